@@ -1,0 +1,1 @@
+//! A model checker for hyperproperties of systems with any number of processes.
