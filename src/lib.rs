@@ -1,1 +1,24 @@
 //! A model checker for hyperproperties of systems with any number of processes.
+
+mod automata;
+mod budget;
+mod certificate;
+mod context;
+mod error;
+mod finite;
+mod formats;
+mod input;
+mod limits;
+mod logic;
+mod model;
+mod options;
+mod parameterized;
+mod portfolio;
+mod source;
+
+pub use budget::Cancel;
+pub use error::{Error, ErrorKind, Location};
+pub use hyperreg_solvers::Backend;
+pub use input::{Input, Role};
+pub use options::{Deadlock, Engine, Inclusion, OmegaBackend, Options, Progress, Step};
+pub use source::Source;

@@ -1,0 +1,118 @@
+//! Reading a guard: its variables, its assignments and its cubes.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Guard, Guards, Var};
+
+/// A conjunction of literals, ordered by variable.
+pub(crate) type Cube = Vec<(Var, bool)>;
+
+impl Guards {
+    /// The first variable, and the guard with it false and true; `None` for a constant.
+    pub fn split(&self, f: Guard) -> Option<(Var, Guard, Guard)> {
+        let store = self.store.borrow();
+        let var = store.var(f);
+        let (low, high) = store.branches(f, var);
+        (!f.is_constant()).then_some((var, low, high))
+    }
+
+    pub fn holds(&self, mut f: Guard, value: impl Fn(Var) -> bool) -> bool {
+        while let Some((var, low, high)) = self.split(f) {
+            f = if value(var) { high } else { low };
+        }
+        f == Guard::TRUE
+    }
+
+    /// The values of `vars` in the least assignment that satisfies `f`.
+    pub fn pick(&self, mut f: Guard, vars: &[Var]) -> Vec<bool> {
+        let mut set: smallvec::SmallVec<[Var; 32]> = smallvec::SmallVec::new();
+        while let Some((var, low, high)) = self.split(f) {
+            if low.is_false() {
+                set.push(var);
+            }
+            f = if low.is_false() { high } else { low };
+        }
+        vars.iter().map(|var| set.binary_search(var).is_ok()).collect()
+    }
+
+    pub fn pick_cube(&self, f: Guard, vars: &[Var]) -> Guard {
+        self.cube(vars.iter().copied().zip(self.pick(f, vars)))
+    }
+
+    /// Calls `visit` with the variable of each node.
+    fn walk(&self, f: Guard, mut visit: impl FnMut(Var)) {
+        let mut store = self.store.borrow_mut();
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![f]);
+        while let Some(f) = pending.pop() {
+            if !f.is_constant() && seen.insert(f.node()) && !store.tick() {
+                let node = store.nodes[f.node()];
+                visit(node.var);
+                pending.extend([node.low, node.high]);
+            }
+        }
+    }
+
+    pub fn size(&self, f: Guard) -> usize {
+        let mut size = 0;
+        self.walk(f, |_| size += 1);
+        size
+    }
+
+    /// The variables that `f` reads, in order.
+    pub fn support(&self, f: Guard) -> Vec<Var> {
+        let mut vars = FxHashSet::default();
+        self.walk(f, |var| _ = vars.insert(var));
+        let mut vars: Vec<Var> = vars.into_iter().collect();
+        vars.sort_unstable();
+        vars
+    }
+
+    /// Cubes whose union is `f`, none of them redundant (Minato and Morreale's algorithm).
+    pub fn cover(&self, f: Guard) -> Vec<Cube> {
+        self.cover_between(f, f, &mut FxHashMap::default()).1
+    }
+
+    fn cover_between(
+        &self,
+        lower: Guard,
+        upper: Guard,
+        known: &mut FxHashMap<(Guard, Guard), (Guard, Vec<Cube>)>,
+    ) -> (Guard, Vec<Cube>) {
+        if lower.is_false() || self.check().is_err() {
+            return (Guard::FALSE, Vec::new());
+        }
+        if upper == Guard::TRUE {
+            return (Guard::TRUE, vec![Vec::new()]);
+        }
+        if let Some(result) = known.get(&(lower, upper)) {
+            return result.clone();
+        }
+        let (var, (lower0, lower1), (upper0, upper1)) = {
+            let store = self.store.borrow();
+            let var = store.var(lower).min(store.var(upper));
+            (var, store.branches(lower, var), store.branches(upper, var))
+        };
+        let (f0, cubes0) = self.cover_between(self.and(lower0, !upper1), upper0, known);
+        let (f1, cubes1) = self.cover_between(self.and(lower1, !upper0), upper1, known);
+        let left = self.or(self.and(lower0, !f0), self.and(lower1, !f1));
+        let (both, mut cubes) = self.cover_between(left, self.and(upper0, upper1), known);
+        for (value, more) in [(false, cubes0), (true, cubes1)] {
+            cubes.extend(more.into_iter().map(|cube| std::iter::once((var, value)).chain(cube).collect::<Cube>()));
+        }
+        let _ = self.budget.spend(cubes.len() as u64);
+        let result = (self.or(both, self.ite(self.var(var), f1, f0)), cubes);
+        known.insert((lower, upper), result.clone());
+        result
+    }
+
+    /// Up to `most` assignments of `vars` that satisfy `f`, which reads no other variable.
+    pub fn assignments(&self, mut f: Guard, vars: &[Var], most: usize) -> Vec<Vec<bool>> {
+        let mut found = Vec::new();
+        while !f.is_false() && found.len() < most && self.check().is_ok() {
+            let values = self.pick(f, vars);
+            f = self.and(f, !self.cube(vars.iter().copied().zip(values.iter().copied())));
+            found.push(values);
+        }
+        found
+    }
+}

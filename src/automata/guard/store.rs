@@ -1,0 +1,381 @@
+//! The node table and the recursive operations on it.
+//!
+//! A node's children are older than the node, and its high edge is never negated. Once the budget
+//! has stopped, every operation returns garbage at once.
+
+use super::{Guard, Var};
+use crate::budget::{Budget, Stop};
+
+/// The variable of the terminal node, which comes after all others.
+pub(super) const LEAF: Var = Var::MAX;
+/// A guard takes 28 bits, which leaves four in a cache key for the operation.
+const MOST_NODES: usize = 1 << 27;
+const FIRST_CAPACITY: usize = 1 << 10;
+const MOST_CACHE: usize = 1 << 22;
+const WORK_PER_REPORT: u32 = 1024;
+
+#[derive(Clone, Copy)]
+pub(super) struct Node {
+    pub var: Var,
+    pub low: Guard,
+    pub high: Guard,
+    /// The next node of the same bucket, or 0.
+    chain: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Operation {
+    And = 1,
+    Ite,
+    AndExists,
+    Cofactor,
+    Shift,
+    Prime,
+    Unprime,
+    Meets,
+    Simplify,
+}
+
+type Key = [u32; 3];
+
+fn key(operation: Operation, first: Guard, second: u32, third: u32) -> Key {
+    [first.0 | (operation as u32) << 28, second, third]
+}
+
+fn hash([first, second, third]: Key) -> usize {
+    let mixed = (u64::from(first) << 32 | u64::from(second)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((mixed ^ mixed >> 32 ^ u64::from(third)).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as usize
+}
+
+pub(super) struct Store {
+    pub nodes: Vec<Node>,
+    buckets: Vec<u32>,
+    cache: Vec<(Key, Guard)>,
+    work: u32,
+    stopped: bool,
+    budget: Budget,
+}
+
+impl Store {
+    pub fn new(budget: Budget) -> Store {
+        Store::with_nodes(vec![Node { var: LEAF, low: Guard::TRUE, high: Guard::TRUE, chain: 0 }], budget)
+    }
+
+    pub fn with_nodes(nodes: Vec<Node>, budget: Budget) -> Store {
+        let mut store = Store { nodes, buckets: Vec::new(), cache: Vec::new(), work: 0, stopped: false, budget };
+        store.rehash((store.nodes.len() + 1).next_power_of_two().max(FIRST_CAPACITY));
+        store
+    }
+
+    /// Rebuilds the buckets, and empties the cache.
+    fn rehash(&mut self, capacity: usize) {
+        self.buckets.clear();
+        self.buckets.resize(capacity, 0);
+        for (index, node) in self.nodes.iter_mut().enumerate().skip(1) {
+            let bucket = &mut self.buckets[hash([node.var, node.low.0, node.high.0]) & (capacity - 1)];
+            node.chain = std::mem::replace(bucket, index as u32);
+        }
+        self.cache.clear();
+        self.cache.resize(capacity.min(MOST_CACHE), ([0; 3], Guard::FALSE));
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let count = self.nodes.len();
+        let fits = count < MOST_NODES
+            && (count < 1 << 16 || self.budget.reserve(count * (size_of::<Node>() + 8)).is_ok())
+            && self.nodes.try_reserve_exact(count).is_ok()
+            && self.buckets.try_reserve_exact(count).is_ok();
+        if !fits {
+            self.budget.stop(Stop::Memory);
+            self.stopped = true;
+            return;
+        }
+        let old = std::mem::take(&mut self.cache);
+        self.rehash(2 * count);
+        old.into_iter().filter(|(key, _)| key[0] != 0).for_each(|(key, result)| _ = self.remember(key, result));
+    }
+
+    /// Drops the nodes from `mark` on that the roots do not need, and renumbers the roots.
+    pub fn collect(&mut self, mark: usize, roots: &mut [&mut Guard]) {
+        let mut moved = vec![0u32; self.nodes.len() - mark];
+        let need = |moved: &mut [u32], guard: Guard| {
+            if let Some(offset) = guard.node().checked_sub(mark) {
+                moved[offset] = 1;
+            }
+        };
+        roots.iter().for_each(|root| need(&mut moved, **root));
+        for offset in (0..moved.len()).rev() {
+            if moved[offset] != 0 {
+                let node = self.nodes[mark + offset];
+                need(&mut moved, node.low);
+                need(&mut moved, node.high);
+            }
+        }
+        let renumber = |moved: &[u32], guard: Guard| match guard.node().checked_sub(mark) {
+            Some(offset) => Guard(moved[offset] << 1 | guard.0 & 1),
+            None => guard,
+        };
+        let mut kept = mark;
+        for offset in 0..moved.len() {
+            if moved[offset] != 0 {
+                let node = self.nodes[mark + offset];
+                self.nodes[kept] = Node { low: renumber(&moved, node.low), high: renumber(&moved, node.high), ..node };
+                moved[offset] = kept as u32;
+                kept += 1;
+            }
+        }
+        self.nodes.truncate(kept);
+        roots.iter_mut().for_each(|root| **root = renumber(&moved, **root));
+        self.rehash(self.buckets.len());
+    }
+
+    #[inline]
+    pub fn var(&self, guard: Guard) -> Var {
+        self.nodes[guard.node()].var
+    }
+
+    /// The guard with `var` false and true. `var` must not come after the guard's first variable.
+    #[inline]
+    pub fn branches(&self, guard: Guard, var: Var) -> (Guard, Guard) {
+        let node = &self.nodes[guard.node()];
+        let sign = guard.0 & 1;
+        if node.var == var { (Guard(node.low.0 ^ sign), Guard(node.high.0 ^ sign)) } else { (guard, guard) }
+    }
+
+    pub fn make(&mut self, var: Var, low: Guard, high: Guard) -> Guard {
+        if low == high || self.stopped {
+            return low;
+        }
+        let sign = high.0 & 1;
+        let (low, high) = (Guard(low.0 ^ sign), Guard(high.0 ^ sign));
+        let bucket = hash([var, low.0, high.0]) & (self.buckets.len() - 1);
+        let mut index = self.buckets[bucket];
+        while index != 0 {
+            let node = &self.nodes[index as usize];
+            if node.var == var && node.low == low && node.high == high {
+                return Guard(index << 1 | sign);
+            }
+            index = node.chain;
+        }
+        let index = self.nodes.len() as u32;
+        self.nodes.push(Node { var, low, high, chain: self.buckets[bucket] });
+        self.buckets[bucket] = index;
+        if self.nodes.len() == self.buckets.len() {
+            self.grow();
+        }
+        Guard(index << 1 | sign)
+    }
+
+    /// Counts one unit of work, and says whether the budget has stopped.
+    #[inline]
+    pub fn tick(&mut self) -> bool {
+        self.work += 1;
+        if self.work == WORK_PER_REPORT {
+            self.work = 0;
+            self.stopped |= self.budget.spend(WORK_PER_REPORT.into()).is_err();
+        }
+        self.stopped
+    }
+
+    #[inline]
+    fn recall(&mut self, key: Key) -> Option<Guard> {
+        if self.tick() {
+            return Some(Guard::FALSE);
+        }
+        let (stored, result) = self.cache[hash(key) & (self.cache.len() - 1)];
+        (stored == key).then_some(result)
+    }
+
+    #[inline]
+    fn remember(&mut self, key: Key, result: Guard) -> Guard {
+        let slot = hash(key) & (self.cache.len() - 1);
+        self.cache[slot] = (key, result);
+        result
+    }
+
+    pub fn and(&mut self, f: Guard, g: Guard) -> Guard {
+        let (f, g) = (f.min(g), f.max(g));
+        if f == Guard::TRUE || f == g {
+            return g;
+        }
+        if f == Guard::FALSE || f == !g {
+            return Guard::FALSE;
+        }
+        let key = key(Operation::And, f, g.0, 0);
+        if let Some(result) = self.recall(key) {
+            return result;
+        }
+        let var = self.var(f).min(self.var(g));
+        let ((f0, f1), (g0, g1)) = (self.branches(f, var), self.branches(g, var));
+        let (low, high) = (self.and(f0, g0), self.and(f1, g1));
+        let result = self.make(var, low, high);
+        self.remember(key, result)
+    }
+
+    pub fn meets(&mut self, f: Guard, g: Guard) -> bool {
+        let (f, g) = (f.min(g), f.max(g));
+        if f == Guard::FALSE || g == Guard::FALSE || f == !g {
+            return false;
+        }
+        if f == Guard::TRUE || f == g {
+            return true;
+        }
+        let key = key(Operation::Meets, f, g.0, 0);
+        if let Some(result) = self.recall(key) {
+            return result == Guard::TRUE;
+        }
+        let var = self.var(f).min(self.var(g));
+        let ((f0, f1), (g0, g1)) = (self.branches(f, var), self.branches(g, var));
+        let result = self.meets(f0, g0) || self.meets(f1, g1);
+        self.remember(key, Guard::constant(result));
+        result
+    }
+
+    pub fn ite(&mut self, f: Guard, g: Guard, h: Guard) -> Guard {
+        match (f, g, h) {
+            (Guard::TRUE, ..) => return g,
+            (Guard::FALSE, ..) => return h,
+            _ if g == h => return g,
+            (_, Guard::TRUE, _) => return !self.and(!f, !h),
+            (_, Guard::FALSE, _) => return self.and(!f, h),
+            (_, _, Guard::TRUE) => return !self.and(f, !g),
+            (_, _, Guard::FALSE) => return self.and(f, g),
+            _ => {}
+        }
+        let key = key(Operation::Ite, f, g.0, h.0);
+        if let Some(result) = self.recall(key) {
+            return result;
+        }
+        let var = self.var(f).min(self.var(g)).min(self.var(h));
+        let ((f0, f1), (g0, g1), (h0, h1)) = (self.branches(f, var), self.branches(g, var), self.branches(h, var));
+        let (low, high) = (self.ite(f0, g0, h0), self.ite(f1, g1, h1));
+        let result = self.make(var, low, high);
+        self.remember(key, result)
+    }
+
+    /// The rest of a cube from `var` on.
+    #[inline]
+    fn skip(&self, mut cube: Guard, var: Var) -> Guard {
+        while self.var(cube) < var {
+            let (low, high) = self.branches(cube, self.var(cube));
+            cube = if high == Guard::FALSE { low } else { high };
+        }
+        cube
+    }
+
+    pub fn and_exists(&mut self, f: Guard, g: Guard, cube: Guard) -> Guard {
+        let (f, g) = if f == g { (Guard::TRUE, g) } else { (f.min(g), f.max(g)) };
+        if f == Guard::FALSE || g == Guard::FALSE || f == !g {
+            return Guard::FALSE;
+        }
+        if g == Guard::TRUE {
+            return g;
+        }
+        let var = self.var(f).min(self.var(g));
+        let cube = self.skip(cube, var);
+        if cube.is_constant() {
+            return self.and(f, g);
+        }
+        let key = key(Operation::AndExists, f, g.0, cube.0);
+        if let Some(result) = self.recall(key) {
+            return result;
+        }
+        let ((f0, f1), (g0, g1)) = (self.branches(f, var), self.branches(g, var));
+        let low = self.and_exists(f0, g0, cube);
+        let result = if self.var(cube) != var {
+            let high = self.and_exists(f1, g1, cube);
+            self.make(var, low, high)
+        } else if low == Guard::TRUE {
+            low
+        } else {
+            let high = self.and_exists(f1, g1, cube);
+            !self.and(!low, !high)
+        };
+        self.remember(key, result)
+    }
+
+    pub fn cofactor(&mut self, f: Guard, cube: Guard) -> Guard {
+        if f.is_constant() {
+            return f;
+        }
+        let var = self.var(f);
+        let cube = self.skip(cube, var);
+        if cube.is_constant() {
+            return f;
+        }
+        let (f0, f1) = self.branches(f, var);
+        if self.var(cube) == var {
+            let positive = self.branches(cube, var).0 == Guard::FALSE;
+            return self.cofactor(if positive { f1 } else { f0 }, cube);
+        }
+        let key = key(Operation::Cofactor, f, cube.0, 0);
+        if let Some(result) = self.recall(key) {
+            return result;
+        }
+        let (low, high) = (self.cofactor(f0, cube), self.cofactor(f1, cube));
+        let result = self.make(var, low, high);
+        self.remember(key, result)
+    }
+
+    /// Coudert and Madre's restrict operator.
+    pub fn simplify(&mut self, f: Guard, care: Guard) -> Guard {
+        if f.is_constant() || care.is_constant() {
+            return f;
+        }
+        let key = key(Operation::Simplify, f, care.0, 0);
+        if let Some(result) = self.recall(key) {
+            return result;
+        }
+        let var = self.var(f).min(self.var(care));
+        let ((f0, f1), (care0, care1)) = (self.branches(f, var), self.branches(care, var));
+        let result = if f0 == f1 {
+            let either = !self.and(!care0, !care1);
+            self.simplify(f, either)
+        } else if care0 == Guard::FALSE {
+            self.simplify(f1, care1)
+        } else if care1 == Guard::FALSE {
+            self.simplify(f0, care0)
+        } else {
+            let (low, high) = (self.simplify(f0, care0), self.simplify(f1, care1));
+            self.make(var, low, high)
+        };
+        self.remember(key, result)
+    }
+
+    /// Rebuilds a guard under a renaming that keeps the order of its variables.
+    fn relabel(&mut self, f: Guard, operation: Operation, argument: u32) -> Guard {
+        if f.is_constant() {
+            return f;
+        }
+        let var = self.var(f);
+        let (argument, renamed) = match operation {
+            Operation::Prime => {
+                let cube = self.skip(Guard(argument), var);
+                (cube.0, var + Var::from(self.var(cube) == var))
+            }
+            Operation::Unprime => (argument, var & !1),
+            _ => (argument, var.wrapping_add(argument)),
+        };
+        let key = key(operation, f, argument, 0);
+        if let Some(result) = self.recall(key) {
+            return result;
+        }
+        let (f0, f1) = self.branches(f, var);
+        let (low, high) = (self.relabel(f0, operation, argument), self.relabel(f1, operation, argument));
+        let result = self.make(renamed, low, high);
+        self.remember(key, result)
+    }
+
+    pub fn shift(&mut self, f: Guard, by: i32) -> Guard {
+        self.relabel(f, Operation::Shift, by as u32)
+    }
+
+    pub fn prime(&mut self, f: Guard, cube: Guard) -> Guard {
+        self.relabel(f, Operation::Prime, cube.0)
+    }
+
+    pub fn unprime(&mut self, f: Guard) -> Guard {
+        self.relabel(f, Operation::Unprime, 0)
+    }
+}

@@ -1,0 +1,136 @@
+//! The one budget of time, memory and work that every long loop consults.
+//!
+//! A budget that has stopped stays stopped. Work is counted in units of about one operation on a
+//! guard node, which unlike time is the same from run to run.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use hyperreg_solvers::Interrupt;
+
+/// Why work ended early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    Timeout,
+    Memory,
+    Interrupted,
+    /// The share of work for one attempt is used up, or another task has the answer.
+    Yielded,
+}
+
+/// Ends a check early, from any thread. The check then answers UNKNOWN.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// Asks every check that holds this handle to stop.
+    pub fn cancel(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// Whether [`Cancel::cancel`] was called.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+}
+
+struct Limits {
+    deadline: Option<Instant>,
+    memory: Option<u64>,
+    cancel: Cancel,
+}
+
+/// Called with the total work so far. It may block, and returns false to stop.
+type Hook = Box<dyn Fn(u64) -> bool + Send + Sync>;
+
+struct Account {
+    limits: Arc<Limits>,
+    parent: Option<Budget>,
+    spent: AtomicU64,
+    stopped: OnceLock<Stop>,
+    hook: Option<Hook>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Budget(Arc<Account>);
+
+const WORK_PER_MEMORY_READING: u64 = 1 << 17;
+
+impl Budget {
+    pub fn new(timeout: Option<Duration>, memory: Option<u64>, cancel: Cancel) -> Budget {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        Budget::account(Arc::new(Limits { deadline, memory, cancel }), None, None)
+    }
+
+    pub fn unlimited() -> Budget {
+        Budget::new(None, None, Cancel::default())
+    }
+
+    fn account(limits: Arc<Limits>, parent: Option<Budget>, hook: Option<Hook>) -> Budget {
+        Budget(Arc::new(Account { limits, parent, spent: AtomicU64::new(0), stopped: OnceLock::new(), hook }))
+    }
+
+    /// A budget that draws on this one and also stops when the hook says so.
+    pub fn child(&self, hook: impl Fn(u64) -> bool + Send + Sync + 'static) -> Budget {
+        Budget::account(self.0.limits.clone(), Some(self.clone()), Some(Box::new(hook)))
+    }
+
+    /// A budget for one attempt of at most this much work.
+    pub fn share(&self, work: u64) -> Budget {
+        self.child(move |spent| spent <= work)
+    }
+
+    /// Accounts for one round of a loop.
+    pub fn check(&self) -> Result<(), Stop> {
+        self.spend(4)
+    }
+
+    pub fn spend(&self, work: u64) -> Result<(), Stop> {
+        let before = self.0.spent.load(Relaxed);
+        self.charge(work)?;
+        if before / WORK_PER_MEMORY_READING != (before + work) / WORK_PER_MEMORY_READING {
+            self.reserve(0)?;
+        }
+        Ok(())
+    }
+
+    fn charge(&self, work: u64) -> Result<(), Stop> {
+        let account = &self.0;
+        self.status()?;
+        let spent = account.spent.fetch_add(work, Relaxed) + work;
+        let outer = match &account.parent {
+            Some(parent) => parent.charge(work),
+            None if account.limits.cancel.is_cancelled() => Err(Stop::Interrupted),
+            None if account.limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) => Err(Stop::Timeout),
+            None => Ok(()),
+        };
+        match outer {
+            Err(stop) => Err(self.stop(stop)),
+            Ok(()) if account.hook.as_ref().is_some_and(|hook| !hook(spent)) => Err(self.stop(Stop::Yielded)),
+            Ok(()) => Ok(()),
+        }
+    }
+
+    /// Stops this budget, but not its parent, unless the process has room for so many more bytes.
+    pub fn reserve(&self, bytes: usize) -> Result<(), Stop> {
+        let Some(limit) = self.0.limits.memory else { return Ok(()) };
+        let used = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
+        if (used + bytes) as u64 > limit { Err(self.stop(Stop::Memory)) } else { Ok(()) }
+    }
+
+    /// Stops this budget, and returns the first reason that it was given.
+    pub fn stop(&self, reason: Stop) -> Stop {
+        *self.0.stopped.get_or_init(|| reason)
+    }
+
+    /// Whether this budget has stopped, at no cost.
+    pub fn status(&self) -> Result<(), Stop> {
+        self.0.stopped.get().map_or(Ok(()), |&stop| Err(stop))
+    }
+
+    pub fn interrupt(&self) -> Interrupt {
+        let budget = self.clone();
+        Interrupt::new(move |work| budget.spend(work).is_err(), self.0.limits.deadline)
+    }
+}

@@ -1,0 +1,349 @@
+//! Expressions and formulas as written, before names and types mean anything.
+
+use super::{Parser, TokenKind};
+use crate::error::Error;
+use crate::limits;
+use crate::logic::{Binary, Formula, Quantifier, Quote};
+use crate::model::Operator;
+use crate::source::{Source, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unary {
+    Not,
+    Minus,
+    Next,
+    Always,
+    Eventually,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Op {
+    Implies,
+    Iff,
+    Xor,
+    Or,
+    And,
+    Temporal(Binary),
+    Value(Operator),
+    In,
+    Subset,
+    Union,
+    Range,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Kind {
+    Bool(bool),
+    Number(i64),
+    Name(String),
+    Field(String),
+    /// `operand[operand]`.
+    Index,
+    /// `{operand}_trace` or `"name"_trace`.
+    OnTrace(String),
+    Call(String),
+    Set,
+    /// Conditions and values in turn.
+    Case,
+    Unary(Unary),
+    /// `And` and `Or` take any number of operands, the others two.
+    Op(Op),
+    Quantified(Quantifier, String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Expr {
+    pub kind: Kind,
+    pub operands: Vec<Expr>,
+    pub span: Span,
+    depth: usize,
+}
+
+/// Which operators there are, and how tightly they bind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grammar {
+    /// NuSMV's expressions.
+    Smv,
+    /// NuSMV's `LTLSPEC`.
+    SmvLtl,
+    /// Our formulas, and HyperLasso's.
+    Native,
+    /// `=` binds loosest.
+    HyperQb,
+    /// Atoms in braces or quotation marks; no chains of `->` or `U`.
+    AutoHyper,
+}
+
+const CHOICE: u8 = 3;
+const PREFIX: u8 = 7;
+const COMPARISON: u8 = 8;
+const TIGHTEST: u8 = 14;
+
+impl Grammar {
+    fn is_smv(self) -> bool {
+        matches!(self, Grammar::Smv | Grammar::SmvLtl)
+    }
+
+    fn infix(self, text: &str) -> Option<(Op, u8)> {
+        let temporal = |op| (self != Grammar::Smv).then_some((Op::Temporal(op), 6));
+        let equality = if self == Grammar::HyperQb { 0 } else { COMPARISON };
+        Some(match text {
+            "<->" => (Op::Iff, if self.is_smv() { 2 } else { 1 }),
+            "->" => (Op::Implies, if self.is_smv() { 1 } else { 2 }),
+            "xor" => (Op::Xor, if self == Grammar::AutoHyper { 1 } else { 4 }),
+            "xnor" => (Op::Iff, 4),
+            "|" | "||" => (Op::Or, 4),
+            "&" | "&&" => (Op::And, 5),
+            "U" => return temporal(Binary::Until),
+            "W" => return temporal(Binary::WeakUntil),
+            "R" | "V" => return temporal(Binary::Release),
+            "=" | "==" => (Op::Value(Operator::Equal), equality),
+            "!=" => (Op::Value(Operator::Unequal), equality),
+            "<" => (Op::Value(Operator::Less), COMPARISON),
+            "<=" => (Op::Value(Operator::AtMost), COMPARISON),
+            ">" => (Op::Value(Operator::Greater), COMPARISON),
+            ">=" => (Op::Value(Operator::AtLeast), COMPARISON),
+            "in" => (Op::In, 9),
+            "subseteq" => (Op::Subset, 9),
+            "union" => (Op::Union, 10),
+            ".." => (Op::Range, 11),
+            "+" => (Op::Value(Operator::Add), 12),
+            "-" => (Op::Value(Operator::Subtract), 12),
+            "*" => (Op::Value(Operator::Multiply), 13),
+            "/" => (Op::Value(Operator::Divide), 13),
+            "mod" | "%" => (Op::Value(Operator::Modulo), 13),
+            _ => return None,
+        })
+    }
+}
+
+impl Expr {
+    pub fn name(&self) -> Option<&str> {
+        if let Kind::Name(name) = &self.kind { Some(name) } else { None }
+    }
+
+    pub fn contains(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        test(self) || self.operands.iter().any(|operand| operand.contains(test))
+    }
+
+    pub fn is_temporal(&self) -> bool {
+        matches!(self.kind, Kind::Unary(Unary::Next | Unary::Always | Unary::Eventually) | Kind::Op(Op::Temporal(_)))
+    }
+
+    /// The formula that this expression is, with `leaf` for all but the Boolean and temporal operators.
+    pub fn formula<A>(
+        &self,
+        source: &Source,
+        leaf: &mut impl FnMut(&Expr) -> Result<Formula<A>, Error>,
+    ) -> Result<Formula<A>, Error> {
+        let mut operand = |index: usize| self.operands[index].formula(source, leaf);
+        let formula = match self.kind {
+            Kind::Bool(value) => Formula::Constant(value),
+            Kind::Unary(Unary::Not) => !operand(0)?,
+            Kind::Unary(Unary::Next) => operand(0)?.next(),
+            Kind::Unary(Unary::Always) => operand(0)?.always(),
+            Kind::Unary(Unary::Eventually) => operand(0)?.eventually(),
+            Kind::Op(Op::And) => Formula::all((0..self.operands.len()).map(operand).collect::<Result<Vec<_>, _>>()?),
+            Kind::Op(Op::Or) => Formula::any((0..self.operands.len()).map(operand).collect::<Result<Vec<_>, _>>()?),
+            Kind::Op(Op::Implies) => operand(0)?.implies(operand(1)?),
+            Kind::Op(Op::Iff) => operand(0)?.iff(operand(1)?),
+            Kind::Op(Op::Xor) => !operand(0)?.iff(operand(1)?),
+            Kind::Op(Op::Temporal(op)) => Formula::Binary(op, Box::new(operand(0)?), Box::new(operand(1)?)),
+            Kind::Op(Op::Value(op @ (Operator::Equal | Operator::Unequal))) if self.contains(&Expr::is_temporal) => {
+                operand(0)?.iff(operand(1)?).signed(op == Operator::Equal)
+            }
+            _ => leaf(self)?,
+        };
+        Ok(Formula::Written(Quote { source: source.clone(), span: self.span }, Box::new(formula)))
+    }
+}
+
+impl Parser<'_> {
+    pub fn expression(&mut self, grammar: Grammar) -> Result<Expr, Error> {
+        self.binding(grammar, 0)
+    }
+
+    fn node(&self, kind: Kind, operands: Vec<Expr>, start: Span) -> Result<Expr, Error> {
+        let depth = operands.iter().map(|operand| operand.depth + 1).max().unwrap_or(0);
+        if depth > limits::NESTING {
+            return Err(self.too_deep());
+        }
+        Ok(Expr { kind, operands, span: self.since(start), depth })
+    }
+
+    /// An expression whose operators bind at least this tightly.
+    fn binding(&mut self, grammar: Grammar, least: u8) -> Result<Expr, Error> {
+        self.nested(|parser| parser.chain(grammar, least))
+    }
+
+    fn chain(&mut self, grammar: Grammar, least: u8) -> Result<Expr, Error> {
+        let start = self.span();
+        let mut left = self.prefixed(grammar)?;
+        loop {
+            if least <= CHOICE && self.peek() == "?" {
+                let otherwise = self.node(Kind::Bool(true), Vec::new(), start)?;
+                self.take();
+                let then = self.expression(grammar)?;
+                self.expect(":")?;
+                let operands = vec![left, then, otherwise, self.binding(grammar, CHOICE)?];
+                left = self.node(Kind::Case, operands, start)?;
+                continue;
+            }
+            if matches!(self.peek(), "::" | "<<" | ">>") {
+                return Err(self.error(format!("words are not supported, and `{}` works on words", self.peek())));
+            }
+            let Some((op, level)) = grammar.infix(self.peek()).filter(|&(_, level)| level >= least) else {
+                return Ok(left);
+            };
+            self.take();
+            let is_temporal = matches!(op, Op::Temporal(_));
+            let groups_right = op == Op::Implies || is_temporal && !grammar.is_smv();
+            let ambiguous = groups_right && grammar == Grammar::AutoHyper;
+            let mut operands = vec![left, self.binding(grammar, level + u8::from(!groups_right || ambiguous))?];
+            while matches!(op, Op::And | Op::Or) && grammar.infix(self.peek()) == Some((op, level)) {
+                self.take();
+                operands.push(self.binding(grammar, level + 1)?);
+            }
+            if ambiguous && grammar.infix(self.peek()).is_some_and(|next| next.1 == level) {
+                return Err(self.error(format!(
+                    "add parentheses: AutoHyper groups a chain of `{}` to the left, and hyperreg to the right",
+                    self.peek()
+                )));
+            }
+            left = self.node(Kind::Op(op), operands, start)?;
+        }
+    }
+
+    /// Whether the token after the next can begin an operand, so that the next is an operator and no name.
+    fn operand_follows(&self, grammar: Grammar) -> bool {
+        let text = self.text_ahead(1);
+        match self.ahead(1).kind {
+            TokenKind::Symbol => matches!(text, "(" | "!" | "~" | "{") || text == "-" && self.peek().len() == 1,
+            TokenKind::Name => grammar.infix(text).is_none() || self.text_ahead(2) == "[",
+            kind => kind != TokenKind::End,
+        }
+    }
+
+    fn prefixed(&mut self, grammar: Grammar) -> Result<Expr, Error> {
+        let (start, text) = (self.span(), self.peek());
+        let temporal = grammar != Grammar::Smv && !text.is_empty() && text.chars().all(|c| "GFX".contains(c));
+        if temporal && self.operand_follows(grammar) {
+            self.take();
+            let operand = self.binding(grammar, PREFIX)?;
+            return text.chars().rev().try_fold(operand, |operand, letter| {
+                let op = match letter {
+                    'G' => Unary::Always,
+                    'F' => Unary::Eventually,
+                    _ => Unary::Next,
+                };
+                self.node(Kind::Unary(op), vec![operand], start)
+            });
+        }
+        let (op, level) = match text {
+            "!" | "~" => (Unary::Not, if grammar.is_smv() { TIGHTEST } else { PREFIX }),
+            "-" => (Unary::Minus, TIGHTEST),
+            "forall" | "Forall" if !grammar.is_smv() => return self.quantified(grammar, Quantifier::Forall),
+            "exists" | "Exists" if !grammar.is_smv() => return self.quantified(grammar, Quantifier::Exists),
+            _ => return self.postfixed(grammar),
+        };
+        self.take();
+        let operand = self.binding(grammar, level)?;
+        match (op, &operand.kind) {
+            (Unary::Minus, Kind::Number(number)) => self.node(Kind::Number(-number), Vec::new(), start),
+            _ => self.node(Kind::Unary(op), vec![operand], start),
+        }
+    }
+
+    fn quantified(&mut self, grammar: Grammar, quantifier: Quantifier) -> Result<Expr, Error> {
+        let start = self.span();
+        self.take();
+        let names = self.list(".", |parser| parser.name("a variable"))?;
+        if names.is_empty() {
+            return Err(self.source.error(start, "this quantifier names no variable"));
+        }
+        let body = self.expression(grammar)?;
+        names
+            .iter()
+            .rev()
+            .try_fold(body, |body, &name| self.node(Kind::Quantified(quantifier, name.into()), vec![body], start))
+    }
+
+    fn postfixed(&mut self, grammar: Grammar) -> Result<Expr, Error> {
+        let start = self.span();
+        let mut expr = self.primary(grammar)?;
+        while matches!(expr.kind, Kind::Name(_) | Kind::Field(_) | Kind::Index) {
+            expr = if self.eat("[") {
+                let index = self.expression(grammar)?;
+                self.expect("]")?;
+                self.node(Kind::Index, vec![expr, index], start)?
+            } else if self.eat(".") {
+                let field = self.name("a name after `.`")?;
+                self.node(Kind::Field(field.into()), vec![expr], start)?
+            } else {
+                break;
+            };
+        }
+        Ok(expr)
+    }
+
+    /// Takes `_trace` after an atom of AutoHyper.
+    fn on_trace(&mut self, atom: Expr, start: Span) -> Result<Expr, Error> {
+        let trace = self.peek().strip_prefix('_').ok_or_else(|| self.expected("`_` and the name of a trace"))?;
+        self.take();
+        self.node(Kind::OnTrace(trace.into()), vec![atom], start)
+    }
+
+    fn primary(&mut self, grammar: Grammar) -> Result<Expr, Error> {
+        let start = self.span();
+        if let Some(name) = self.quoted() {
+            let atom = self.node(Kind::Name(name), Vec::new(), start)?;
+            return self.on_trace(atom, start);
+        }
+        if self.at(TokenKind::Number) {
+            if self.text_ahead(1) == "." && self.ahead(2).kind == TokenKind::Number {
+                return Err(self.error("reals are not supported"));
+            }
+            let number = self.number("a number")?;
+            return self.node(Kind::Number(number), Vec::new(), start);
+        }
+        if !self.at(TokenKind::Name) && !matches!(self.peek(), "(" | "{") {
+            return Err(self.expected("an expression"));
+        }
+        let (kind, operands) = match self.take() {
+            "(" => {
+                let inner = self.expression(grammar)?;
+                return self.expect(")").map(|()| inner);
+            }
+            "{" => {
+                let inner = if grammar == Grammar::AutoHyper { Grammar::Smv } else { grammar };
+                let mut items = self.list("}", |parser| parser.expression(inner))?;
+                match items.len() {
+                    0 => return Err(self.source.error(self.since(start), "a set needs an element")),
+                    1 if grammar == Grammar::AutoHyper && !self.peek().starts_with('_') => {
+                        return Ok(items.swap_remove(0));
+                    }
+                    1 if grammar == Grammar::AutoHyper => return self.on_trace(items.swap_remove(0), start),
+                    _ => (Kind::Set, items),
+                }
+            }
+            "case" => {
+                let mut branches = Vec::new();
+                while branches.is_empty() || !self.eat("esac") {
+                    for end in [":", ";"] {
+                        branches.push(self.expression(grammar)?);
+                        self.expect(end)?;
+                    }
+                }
+                (Kind::Case, branches)
+            }
+            "true" | "TRUE" => (Kind::Bool(true), Vec::new()),
+            "false" | "FALSE" => (Kind::Bool(false), Vec::new()),
+            name if name.starts_with('0') && name.contains('_') => {
+                return Err(self.source.error(start, "words are not supported"));
+            }
+            name if self.eat("(") => (Kind::Call(name.into()), self.list(")", |parser| parser.expression(grammar))?),
+            name => (Kind::Name(name.into()), Vec::new()),
+        };
+        self.node(kind, operands, start)
+    }
+}

@@ -1,0 +1,117 @@
+//! Text to tokens.
+
+use nom::branch::alt;
+use nom::bytes::complete::{is_not, tag, take, take_till, take_until, take_while, take_while1};
+use nom::character::complete::{char, one_of, satisfy};
+use nom::combinator::{recognize, value, verify};
+use nom::multi::many0_count;
+use nom::{IResult, Parser};
+
+use crate::error::Error;
+use crate::source::{Source, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TokenKind {
+    Name,
+    Number,
+    Quoted,
+    Symbol,
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Token {
+    pub kind: TokenKind,
+    pub span: Span,
+}
+
+/// How a format spells comments and names. `/* */` is a comment in all of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Lexicon {
+    pub line_comments: &'static [&'static str],
+    /// Besides letters, digits and `_`.
+    pub name_characters: &'static str,
+    /// Whether a hyphen between two characters of a name belongs to it.
+    pub hyphens: bool,
+}
+
+impl Lexicon {
+    pub const PLAIN: Lexicon = Lexicon { line_comments: &["//"], name_characters: "", hyphens: false };
+    pub const SMV: Lexicon = Lexicon { line_comments: &["--"], name_characters: "$#", hyphens: true };
+    pub const HYPERLTL: Lexicon = Lexicon { line_comments: &["//", "--"], ..Lexicon::SMV };
+    pub const HOA: Lexicon = Lexicon { line_comments: &["//"], name_characters: "@", hyphens: true };
+}
+
+const LONG_SYMBOLS: &[&str] =
+    &["--BODY--", "--END--", "<->", "->", "<=", ">=", "!=", "==", ":=", "::", "..", "&&", "||", "<<", ">>"];
+
+fn comment<'a>(input: &'a str, lexicon: &Lexicon) -> IResult<&'a str, &'a str> {
+    if lexicon.line_comments.iter().any(|start| input.starts_with(start)) {
+        return take_till(|c| c == '\n' || c == '\r')(input);
+    }
+    if lexicon.line_comments.contains(&"--") && input.starts_with("/--") {
+        return recognize((tag("/--"), take_until("--/"), tag("--/"))).parse(input);
+    }
+    recognize((tag("/*"), take_until("*/"), tag("*/"))).parse(input)
+}
+
+fn token<'a>(input: &'a str, lexicon: &Lexicon) -> IResult<&'a str, TokenKind> {
+    let in_name = |c: char| c.is_alphanumeric() || c == '_' || lexicon.name_characters.contains(c);
+    if input.starts_with(in_name) {
+        let (rest, word) = take_while(in_name)(input)?;
+        if word.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Ok((rest, TokenKind::Number));
+        }
+        let hyphenated = (verify(char('-'), |_| lexicon.hyphens), take_while1(in_name));
+        return value(TokenKind::Name, many0_count(hyphenated)).parse(rest);
+    }
+    if let Some(rest) = LONG_SYMBOLS.iter().find_map(|symbol| input.strip_prefix(symbol)) {
+        return Ok((rest, TokenKind::Symbol));
+    }
+    let escaped = recognize((char('\\'), satisfy(|_| true)));
+    let quoted = (char('"'), many0_count(alt((is_not("\"\\\n"), escaped))), char('"'));
+    let symbol = (one_of("()[]{}<>=!~&|^+-*/%.,;:?@"), take(0usize));
+    alt((value(TokenKind::Quoted, quoted), value(TokenKind::Symbol, symbol))).parse(input)
+}
+
+pub(super) fn tokens(source: &Source, lexicon: &Lexicon) -> Result<Vec<Token>, Error> {
+    let (mut rest, mut tokens) = (source.text().trim_start(), Vec::new());
+    while let Some(first) = rest.chars().next() {
+        let after = match comment(rest, lexicon) {
+            Ok((after, _)) => after,
+            Err(_) if rest.starts_with("/*") || rest.starts_with("/--") => {
+                return Err(source.error_at(&rest[..2], "this comment is never closed"));
+            }
+            Err(_) => {
+                let (after, kind) = token(rest, lexicon).map_err(|_| {
+                    let cause = match first {
+                        '"' => "this quotation mark is never closed".to_owned(),
+                        '\0' => "the text holds a zero byte, so it is in another encoding than UTF-8".to_owned(),
+                        _ => format!("unexpected character `{}`", first.escape_debug()),
+                    };
+                    source.error_at(&rest[..first.len_utf8()], cause)
+                })?;
+                tokens.push(Token { kind, span: source.span_of(&rest[..rest.len() - after.len()]) });
+                after
+            }
+        };
+        rest = after.trim_start();
+    }
+    tokens.push(Token { kind: TokenKind::End, span: source.end() });
+    Ok(tokens)
+}
+
+/// The first two tokens after comments of any kind; empty where there is none.
+pub(crate) fn first_tokens(source: &Source) -> [&str; 2] {
+    let mut rest = source.text();
+    [(); 2].map(|()| {
+        rest = rest.trim_start();
+        while let Ok((after, _)) = comment(rest, &Lexicon::HYPERLTL) {
+            rest = after.trim_start();
+        }
+        let length = token(rest, &Lexicon::HYPERLTL).map_or(0, |(after, _)| rest.len() - after.len());
+        let (found, after) = rest.split_at(length);
+        rest = after;
+        found
+    })
+}

@@ -1,0 +1,134 @@
+//! A cursor over tokens.
+
+use super::lexer::tokens;
+use super::{Lexicon, Token, TokenKind};
+use crate::error::Error;
+use crate::limits;
+use crate::source::{Source, Span};
+
+pub(crate) struct Parser<'a> {
+    pub source: &'a Source,
+    /// Ends with [`TokenKind::End`].
+    pub tokens: Vec<Token>,
+    pub position: usize,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(source: &'a Source, lexicon: Lexicon) -> Result<Parser<'a>, Error> {
+        Ok(Parser { source, tokens: tokens(source, &lexicon)?, position: 0, depth: 0 })
+    }
+
+    pub fn ahead(&self, distance: usize) -> Token {
+        self.tokens[(self.position + distance).min(self.tokens.len() - 1)]
+    }
+
+    pub fn text_ahead(&self, distance: usize) -> &'a str {
+        self.source.slice(self.ahead(distance).span)
+    }
+
+    /// The text of the next token; empty at the end.
+    pub fn peek(&self) -> &'a str {
+        self.text_ahead(0)
+    }
+
+    pub fn at(&self, kind: TokenKind) -> bool {
+        self.ahead(0).kind == kind
+    }
+
+    pub fn span(&self) -> Span {
+        self.ahead(0).span
+    }
+
+    /// From `start` to the end of the last token taken.
+    pub fn since(&self, start: Span) -> Span {
+        start.to(self.tokens[self.position.saturating_sub(1)].span)
+    }
+
+    pub fn take(&mut self) -> &'a str {
+        let text = self.peek();
+        self.position = (self.position + 1).min(self.tokens.len() - 1);
+        text
+    }
+
+    pub fn eat(&mut self, text: &str) -> bool {
+        let found = self.peek() == text;
+        if found {
+            self.take();
+        }
+        found
+    }
+
+    pub fn error(&self, message: impl ToString) -> Error {
+        self.source.error(self.span(), message)
+    }
+
+    pub fn expected(&self, what: &str) -> Error {
+        match self.peek() {
+            "" => self.error(format!("expected {what}, but the file ends")),
+            found => self.error(format!("expected {what}, found `{found:.60}`")),
+        }
+    }
+
+    pub fn expect(&mut self, text: &str) -> Result<(), Error> {
+        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+    }
+
+    pub fn expect_end(&self) -> Result<(), Error> {
+        if self.at(TokenKind::End) { Ok(()) } else { Err(self.expected("the end of the file")) }
+    }
+
+    pub fn name(&mut self, what: &str) -> Result<&'a str, Error> {
+        if self.at(TokenKind::Name) { Ok(self.take()) } else { Err(self.expected(what)) }
+    }
+
+    pub fn number<T: std::str::FromStr>(&mut self, what: &str) -> Result<T, Error> {
+        if !self.at(TokenKind::Number) {
+            return Err(self.expected(what));
+        }
+        let number = self.peek().parse().map_err(|_| self.error("this number is too large"))?;
+        self.take();
+        Ok(number)
+    }
+
+    /// The text between quotation marks, unescaped.
+    pub fn quoted(&mut self) -> Option<String> {
+        let text = self.at(TokenKind::Quoted).then(|| self.take())?;
+        let mut characters = text[1..text.len() - 1].chars();
+        Some(
+            std::iter::from_fn(|| characters.next().and_then(|c| if c == '\\' { characters.next() } else { Some(c) }))
+                .collect(),
+        )
+    }
+
+    /// Items with commas between them, up to and with the closing token.
+    pub fn list<T>(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        let mut items = Vec::new();
+        while !self.eat(close) {
+            items.push(item(self)?);
+            if self.peek() != close && !self.eat(",") {
+                return Err(self.expected(&format!("`,` or `{close}`")));
+            }
+        }
+        Ok(items)
+    }
+
+    pub fn too_deep(&self) -> Error {
+        self.error(format!("the nesting is past the limit of {} levels", limits::NESTING))
+    }
+
+    /// Parses one level deeper, within the limit on nesting.
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        if self.depth > limits::NESTING {
+            return Err(self.too_deep());
+        }
+        self.depth += 1;
+        let result = parse(self);
+        self.depth -= 1;
+        result
+    }
+}

@@ -1,0 +1,17 @@
+//! The limits on input. `docs/limits.md` states them for users.
+
+pub(crate) const FILE_BYTES: u64 = 64 << 20;
+/// Of formulas, expressions, statements, definitions and modules.
+pub(crate) const NESTING: usize = 1000;
+pub(crate) const PROPOSITIONS: usize = 1024;
+pub(crate) const TRACES: usize = 32;
+/// Index and set quantifiers of one formula.
+pub(crate) const INDEX_VARIABLES: usize = 4096;
+/// Of one automaton or explicit model in a file.
+pub(crate) const STATES: usize = 1 << 20;
+/// Processes of one instance.
+pub(crate) const SIZE: usize = 1000;
+/// Variables of one finite model, with modules and arrays flattened.
+pub(crate) const VARIABLES: usize = 10_000;
+/// Values of one variable of a finite model.
+pub(crate) const VALUES: i128 = 1 << 32;

@@ -1,0 +1,111 @@
+//! LTL to symbolic Büchi automata.
+//!
+//! Each temporal subformula gets a state variable, its *claim*. A set claim obliges the run to
+//! satisfy the subformula from that step on; a clear one obliges nothing. Invariants and
+//! recurrences at the top of the formula need no variable.
+
+use rustc_hash::FxHashMap;
+
+use super::ltl::{Ltl, LtlId, Node};
+use crate::automata::omega::{Fresh, Symbolic};
+use crate::automata::{Guard, Guards};
+
+struct Tableau<'a> {
+    g: &'a Guards,
+    ltl: &'a Ltl,
+    fresh: &'a mut Fresh,
+    automaton: Symbolic,
+    /// Each subformula as a guard over the letter and the claims.
+    read: FxHashMap<LtlId, Guard>,
+    /// Claims for what `X` promised one step earlier.
+    promised: FxHashMap<LtlId, Guard>,
+}
+
+/// The automaton of the words that satisfy the formula.
+pub(crate) fn translate(g: &Guards, ltl: &Ltl, formula: LtlId, fresh: &mut Fresh) -> Symbolic {
+    let (read, promised) = Default::default();
+    let mut tableau = Tableau { g, ltl, fresh, automaton: Symbolic::universal(), read, promised };
+    tableau.require(formula, false);
+    let mut automaton = tableau.automaton;
+    // If no eventuality can be raised again and again, an accepted run ends with none claimed.
+    let recurs = |id: &LtlId| match ltl.node(*id) {
+        Node::Release(_, right) => ltl.subformulas(*right).iter().any(|&id| matches!(ltl.node(id), Node::Until(..))),
+        _ => false,
+    };
+    if ltl.subformulas(formula).iter().any(recurs) {
+        automaton.settled = None;
+    }
+    automaton
+}
+
+impl Tableau<'_> {
+    /// Requires the formula at the first step, or at every step.
+    fn require(&mut self, id: LtlId, always: bool) {
+        match *self.ltl.node(id) {
+            Node::And(ref operands) => operands.iter().for_each(|&operand| self.require(operand, always)),
+            Node::Release(Ltl::FALSE, operand) => self.require(operand, true),
+            Node::Until(Ltl::TRUE, goal) if always => {
+                let goal = self.read(goal);
+                self.automaton.fair.push(goal);
+            }
+            _ => {
+                let guard = self.read(id);
+                if always { &mut self.automaton.always } else { &mut self.automaton.initial }.push(guard);
+            }
+        }
+    }
+
+    /// A new claim: its value now and at the next step.
+    fn claim(&mut self) -> (Guard, Guard) {
+        let var = self.fresh.take(1)[0];
+        self.automaton.vars.push(var);
+        (self.g.var(var), self.g.var(var + 1))
+    }
+
+    fn read(&mut self, id: LtlId) -> Guard {
+        if let Some(&guard) = self.read.get(&id) {
+            return guard;
+        }
+        let g = self.g;
+        let guard = match *self.ltl.node(id) {
+            Node::Guard(guard) => guard,
+            Node::And(ref operands) => g.all(operands.iter().map(|&operand| self.read(operand))),
+            Node::Or(ref operands) => g.any(operands.iter().map(|&operand| self.read(operand))),
+            Node::Next(operand) => {
+                let (promise, (now, _)) = (self.promise(operand), self.claim());
+                self.automaton.steps.push(g.implies(now, g.shift(promise, 1)));
+                now
+            }
+            Node::Until(left, right) => {
+                let (left, right, (now, next)) = (self.read(left), self.read(right), self.claim());
+                self.automaton.steps.push(g.implies(now, g.or(right, g.and(left, next))));
+                self.automaton.fair.push(g.implies(now, right));
+                self.automaton.settled = self.automaton.settled.map(|settled| g.and(settled, !now));
+                now
+            }
+            Node::Release(left, right) => {
+                let (left, right, (now, next)) = (self.read(left), self.read(right), self.claim());
+                self.automaton.always.push(g.implies(now, right));
+                self.automaton.steps.push(g.implies(now, g.or(left, next)));
+                now
+            }
+        };
+        self.read.insert(id, guard);
+        guard
+    }
+
+    /// A claim that implies the formula, so that no step has to read the next letter.
+    fn promise(&mut self, id: LtlId) -> Guard {
+        let guard = self.read(id);
+        if matches!(self.ltl.node(id), Node::Next(_) | Node::Until(..) | Node::Release(..)) {
+            return guard;
+        }
+        if let Some(&promise) = self.promised.get(&id) {
+            return promise;
+        }
+        let (now, _) = self.claim();
+        self.automaton.always.push(self.g.implies(now, guard));
+        self.promised.insert(id, now);
+        now
+    }
+}

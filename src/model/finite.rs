@@ -1,0 +1,208 @@
+//! Finite-state models. Every format of them is read into this one flat form.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Domain, Operator, Value};
+use crate::logic::{Formula, Hyper};
+use crate::source::{Source, Span};
+
+#[derive(Clone, Debug)]
+pub(crate) enum TermKind {
+    Constant(Value),
+    Variable(usize),
+    Definition(usize),
+    /// The operand in the next state.
+    Next,
+    /// In a formula: the operand, which belongs to the model of this trace.
+    On(usize),
+    Not,
+    And,
+    Or,
+    Apply(Operator),
+    /// Conditions and values in turn. The first true condition counts.
+    Case,
+    /// Any of the operands.
+    Choice,
+    /// Any number in the range, both ends included.
+    Range(i128, i128),
+    /// Every value of the first operand is one of the second.
+    In,
+    /// Between Booleans and numbers, in either direction.
+    ToNumber,
+    ToBool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Term {
+    pub kind: TermKind,
+    pub operands: Vec<Term>,
+    pub span: Span,
+}
+
+impl Term {
+    pub fn new(kind: TermKind, operands: Vec<Term>) -> Term {
+        Term { kind, operands, span: Span::default() }
+    }
+
+    pub fn at(self, span: Span) -> Term {
+        Term { span, ..self }
+    }
+
+    pub fn constant(value: Value) -> Term {
+        Term::new(TermKind::Constant(value), Vec::new())
+    }
+
+    pub fn truth(value: bool) -> Term {
+        Term::constant(Value::Bool(value))
+    }
+
+    pub fn number(number: usize) -> Term {
+        Term::constant(Value::Number(number as i128))
+    }
+
+    pub fn variable(variable: usize) -> Term {
+        Term::new(TermKind::Variable(variable), Vec::new())
+    }
+
+    pub fn wrap(self, kind: TermKind) -> Term {
+        let span = self.span;
+        Term::new(kind, vec![self]).at(span)
+    }
+
+    pub fn equals(self, other: Term) -> Term {
+        let span = self.span;
+        Term::new(TermKind::Apply(Operator::Equal), vec![self, other]).at(span)
+    }
+
+    pub fn visit(&self, visit: &mut impl FnMut(&Term)) {
+        visit(self);
+        self.operands.iter().for_each(|operand| operand.visit(visit));
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub domain: Domain,
+    pub frozen: bool,
+}
+
+/// Where a constraint applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum When {
+    Initially,
+    EachStep,
+    Always,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Constraint {
+    pub when: When,
+    /// With a variable, the term gives its values (in a step, its next ones); without, it must hold.
+    pub assigns: Option<usize>,
+    pub term: Term,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Model {
+    pub source: Source,
+    pub variables: Vec<Variable>,
+    pub definitions: Vec<Term>,
+    /// A variable or a definition for each name.
+    pub names: FxHashMap<String, TermKind>,
+    /// For each array, its indices.
+    pub arrays: FxHashMap<String, Vec<i64>>,
+    pub symbols: FxHashSet<String>,
+    pub constraints: Vec<Constraint>,
+    /// Every trace satisfies these: fairness and acceptance conditions.
+    pub assumptions: Vec<Formula<Term>>,
+    /// `LTLSPEC`s, which become assumptions on request.
+    pub specifications: Vec<Formula<Term>>,
+    /// Definitions that a witness shows beside the variables.
+    pub shown: Vec<(String, usize)>,
+    /// A state includes the letter to be read, so one without a successor is no deadlock.
+    pub is_automaton: bool,
+}
+
+impl Model {
+    pub fn new(source: &Source) -> Model {
+        Model {
+            source: source.clone(),
+            variables: Vec::new(),
+            definitions: Vec::new(),
+            names: FxHashMap::default(),
+            arrays: FxHashMap::default(),
+            symbols: FxHashSet::default(),
+            constraints: Vec::new(),
+            assumptions: Vec::new(),
+            specifications: Vec::new(),
+            shown: Vec::new(),
+            is_automaton: false,
+        }
+    }
+
+    pub fn declare(&mut self, name: &str, domain: Domain) -> usize {
+        if let Domain::Values(values) = &domain {
+            self.symbols.extend(values.iter().filter(|value| value.number().is_none()).map(Value::to_string));
+        }
+        self.names.insert(name.to_owned(), TermKind::Variable(self.variables.len()));
+        self.variables.push(Variable { name: name.to_owned(), domain, frozen: false });
+        self.variables.len() - 1
+    }
+
+    pub fn define(&mut self, name: &str, term: Term) -> usize {
+        self.names.insert(name.to_owned(), TermKind::Definition(self.definitions.len()));
+        self.definitions.push(term);
+        self.definitions.len() - 1
+    }
+
+    pub fn require(&mut self, when: When, term: Term) {
+        self.constraints.push(Constraint { when, assigns: None, term });
+    }
+
+    pub fn assign(&mut self, when: When, variable: usize, term: Term) {
+        self.constraints.push(Constraint { when, assigns: Some(variable), term });
+    }
+
+    /// A name for bookkeeping that no name of the user's can clash with.
+    pub fn unused_name(wanted: &str, taken: &[String]) -> String {
+        let mut name = wanted.to_owned();
+        while taken.contains(&name) {
+            name.push('_');
+        }
+        name
+    }
+
+    /// The variables that a term reads, through definitions, each with whether it reads the next value.
+    pub fn reads(&self, term: &Term) -> Vec<(usize, bool)> {
+        let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![(term, false)]);
+        while let Some((term, next)) = pending.pop() {
+            match term.kind {
+                TermKind::Variable(variable) => found.push((variable, next)),
+                TermKind::Definition(number) if seen.insert((number, next)) => {
+                    pending.push((&self.definitions[number], next));
+                }
+                _ => pending
+                    .extend(term.operands.iter().map(|operand| (operand, next || matches!(term.kind, TermKind::Next)))),
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+}
+
+/// A formula, with one model for all its traces or one for each.
+#[derive(Clone, Debug)]
+pub(crate) struct FiniteProblem {
+    pub models: Vec<Model>,
+    pub formula: Hyper<Term>,
+    /// The text that the formula's spans point into.
+    pub source: Source,
+}
+
+impl FiniteProblem {
+    pub fn model(&self, trace: usize) -> &Model {
+        &self.models[trace % self.models.len()]
+    }
+}

@@ -1,0 +1,12 @@
+//! Parameterized and finite systems.
+
+pub(crate) mod finite;
+pub(crate) mod interpret;
+mod runs;
+mod system;
+pub(crate) mod typing;
+mod value;
+
+pub(crate) use runs::Runs;
+pub(crate) use system::{Configuration, Problem, Property, Rule, System, Variable, Vocabulary};
+pub(crate) use value::{Domain, Operator, Value};

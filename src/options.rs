@@ -1,0 +1,183 @@
+//! The one table of options.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use hyperreg_solvers::Backend;
+
+use crate::automata::inclusion::Method;
+use crate::budget::{Budget, Cancel};
+
+/// Which searches for advice run. Refutation runs beside each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Engine {
+    /// All of them, side by side
+    #[default]
+    Auto,
+    /// Synthesis by a SAT solver
+    Sat,
+    /// Fixpoints on automata
+    Fixpoint,
+    /// Automata learning from small sizes
+    Learn,
+    /// Local invariants over views of a few processes
+    Views,
+}
+
+/// How inclusion between automata is decided.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Inclusion {
+    /// The method that is measured to be faster on the kind of instance
+    #[default]
+    Auto,
+    /// Queries to the SAT solver
+    Sat,
+    /// Antichains of sets of states
+    Antichain,
+}
+
+/// What becomes of a run that gets stuck.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Deadlock {
+    /// It is no trace
+    #[default]
+    Drop,
+    /// It repeats its last configuration
+    Stutter,
+}
+
+/// Who complements Büchi automata and decides their inclusion.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum OmegaBackend {
+    /// hyperreg itself
+    #[default]
+    BuiltIn,
+    /// Spot's `autfilt`
+    Spot,
+}
+
+/// A step of the finite-state pipeline that only saves time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Step {
+    /// The quotient of each system under what the formula reads
+    Quotient,
+    /// Splitting the body along the innermost quantifiers
+    Decomposition,
+    /// The quotient of each product
+    ProductQuotient,
+    /// Dropping and merging atoms
+    Compaction,
+    /// Trimming and simulation
+    Reduction,
+    /// Moving parts of the formula to the outermost systems
+    Premises,
+    /// Pruning where swapping traces changes nothing
+    Symmetry,
+}
+
+/// Receives a line of text whenever a check moves on.
+#[derive(Clone)]
+pub struct Progress(Arc<dyn Fn(&str) + Send + Sync>);
+
+impl Progress {
+    /// `show` may be called from any thread.
+    pub fn new(show: impl Fn(&str) + Send + Sync + 'static) -> Progress {
+        Progress(Arc::new(show))
+    }
+
+    pub(crate) fn show(&self, text: &str) {
+        (self.0)(text);
+    }
+}
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("Progress")
+    }
+}
+
+/// How to check. Start from [`Options::default`] and set fields.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The most states of an automaton that the SAT search tries.
+    pub max_states: Option<usize>,
+    /// The same for the relation alone.
+    pub relation_bound: Option<usize>,
+    /// The SAT solver.
+    pub solver: Backend,
+    /// Which searches for advice run.
+    pub engine: Engine,
+    /// How inclusion is decided.
+    pub inclusion: Inclusion,
+    /// Decide this number of processes alone.
+    pub size: Option<usize>,
+    /// The largest size that refutation tries.
+    pub max_size: Option<usize>,
+    /// What becomes of a run that gets stuck.
+    pub deadlock: Deadlock,
+    /// Whether a NuSMV model's `LTLSPEC`s restrict its traces.
+    pub assume_specs: bool,
+    /// Wall clock for the whole check.
+    pub timeout: Option<Duration>,
+    /// How many threads work at a time.
+    pub jobs: usize,
+    /// The memory of the process, in bytes, past which the check ends as UNKNOWN.
+    pub memory_limit: Option<u64>,
+    /// Steps of the finite-state pipeline to leave out.
+    pub disabled: Vec<Step>,
+    /// Who complements Büchi automata.
+    pub omega_backend: OmegaBackend,
+    /// Ends the check early.
+    pub cancel: Cancel,
+    /// Where to say what the check is doing.
+    pub progress: Option<Progress>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            max_states: None,
+            relation_bound: None,
+            solver: Backend::default(),
+            engine: Engine::default(),
+            inclusion: Inclusion::default(),
+            size: None,
+            max_size: None,
+            deadlock: Deadlock::default(),
+            assume_specs: false,
+            timeout: Some(Duration::from_secs(60)),
+            jobs: std::thread::available_parallelism().map_or(1, usize::from),
+            memory_limit: Some(2 << 30),
+            disabled: Vec::new(),
+            omega_backend: OmegaBackend::default(),
+            cancel: Cancel::default(),
+            progress: None,
+        }
+    }
+}
+
+impl Options {
+    /// A budget whose clock starts now.
+    pub(crate) fn budget(&self) -> Budget {
+        Budget::new(self.timeout, self.memory_limit, self.cancel.clone())
+    }
+
+    pub(crate) fn inclusion_method(&self) -> Method {
+        match self.inclusion {
+            Inclusion::Sat => Method::Sat(self.solver.clone()),
+            Inclusion::Auto | Inclusion::Antichain => Method::Antichain,
+        }
+    }
+
+    pub(crate) fn uses(&self, step: Step) -> bool {
+        !self.disabled.contains(&step)
+    }
+}

@@ -1,0 +1,177 @@
+//! Runs tasks side by side until one has an answer.
+//!
+//! Each task has a thread, but only the holders of a turn run. Turns pass by work done and not by
+//! time, so with one job the interleaving, and so the answer, is the same in every run.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use crate::budget::{Budget, Stop};
+use crate::error::{Error, Failure, Outcome};
+
+/// Room for recursion over formulas and guards within the stated limits.
+const STACK: usize = 64 << 20;
+const FIRST_TURN: u64 = 10_000;
+/// Until this much work is done, one task runs at a time: an easy case should not pay for two.
+const SOLO_WORK: u64 = 1_000_000;
+
+pub(crate) struct Task<'a, T> {
+    /// Work that the other tasks do before this one starts.
+    delay: u64,
+    /// This task gets one part in `cost` of the work of a task that costs 1.
+    cost: u64,
+    run: Box<dyn FnOnce(Budget) -> Outcome<Option<T>> + Send + 'a>,
+}
+
+impl<'a, T> Task<'a, T> {
+    pub fn new(delay: u64, cost: u64, run: impl FnOnce(Budget) -> Outcome<Option<T>> + Send + 'a) -> Self {
+        Task { delay, cost, run: Box::new(run) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Waiting,
+    Running,
+    Ended,
+}
+
+struct Seat {
+    state: State,
+    /// The waiting task with the earliest clock runs next.
+    clock: u64,
+    spent: u64,
+}
+
+struct Table {
+    seats: Mutex<Vec<Seat>>,
+    changed: Vec<Condvar>,
+    over: AtomicBool,
+    jobs: usize,
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Table {
+    fn deal(&self, seats: &mut [Seat]) {
+        let turns = if seats.iter().map(|seat| seat.spent).sum::<u64>() < SOLO_WORK { 1 } else { self.jobs };
+        while seats.iter().filter(|seat| seat.state == State::Running).count() < turns {
+            let waiting = seats.iter_mut().enumerate().filter(|(_, seat)| seat.state == State::Waiting);
+            let Some((index, seat)) = waiting.min_by_key(|(_, seat)| seat.clock) else { return };
+            seat.state = State::Running;
+            self.changed[index].notify_one();
+        }
+    }
+
+    /// Returns false if the race ended first.
+    fn wait(&self, index: usize, seats: MutexGuard<'_, Vec<Seat>>) -> bool {
+        let idle = |seats: &mut Vec<Seat>| seats[index].state != State::Running && !self.over.load(Relaxed);
+        drop(self.changed[index].wait_while(seats, idle));
+        !self.over.load(Relaxed)
+    }
+
+    fn pass(&self, index: usize, spent: u64, clock: u64) -> bool {
+        let mut seats = lock(&self.seats);
+        seats[index] = Seat { state: State::Waiting, clock, spent };
+        self.deal(&mut seats);
+        self.wait(index, seats)
+    }
+
+    fn leave(&self, index: usize, ends_race: bool) {
+        let mut seats = lock(&self.seats);
+        seats[index].state = State::Ended;
+        if ends_race {
+            self.over.store(true, Relaxed);
+            self.changed.iter().for_each(Condvar::notify_one);
+        } else {
+            self.deal(&mut seats);
+        }
+    }
+}
+
+fn seat_budget(table: &Arc<Table>, index: usize, delay: u64, cost: u64, parent: &Budget) -> Budget {
+    let (table, turn_ends) = (table.clone(), AtomicU64::new(FIRST_TURN));
+    parent.child(move |spent| {
+        if spent < turn_ends.load(Relaxed) {
+            return !table.over.load(Relaxed);
+        }
+        turn_ends.store(spent + (spent / 4).clamp(FIRST_TURN, 2_000_000), Relaxed);
+        table.pass(index, spent, delay + spent * cost)
+    })
+}
+
+fn caught<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    outcome.unwrap_or_else(|_| Err(Error::internal("a worker panicked").into()))
+}
+
+/// Runs `work` on a thread whose stack suffices for any input within the limits.
+pub(crate) fn with_stack<T: Send>(work: impl FnOnce() -> Outcome<T> + Send) -> Outcome<T> {
+    std::thread::scope(|scope| {
+        let worker = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || caught(work));
+        worker.map_err(|_| Stop::Memory)?.join().map_err(|_| Error::internal("a worker panicked"))?
+    })
+}
+
+/// The first answer or error of any task; `None` if all gave up. A task that runs out of memory
+/// leaves the race to the others.
+pub(crate) fn race<T: Send>(tasks: Vec<Task<'_, T>>, jobs: usize, budget: &Budget) -> Outcome<Option<T>> {
+    let seats = tasks.iter().map(|task| Seat { state: State::Waiting, clock: task.delay, spent: 0 }).collect();
+    let changed = tasks.iter().map(|_| Condvar::new()).collect();
+    let table = Arc::new(Table { seats: Mutex::new(seats), changed, over: AtomicBool::new(false), jobs: jobs.max(1) });
+    table.deal(&mut lock(&table.seats));
+    let (result, out_of_memory) = (Mutex::new(None), AtomicBool::new(false));
+    let play = |index: usize, task: Task<'_, T>| {
+        if !table.wait(index, lock(&table.seats)) {
+            return;
+        }
+        let own = seat_budget(&table, index, task.delay, task.cost, budget);
+        // Guards are garbage once a budget has stopped, so nothing computed from them may count.
+        let outcome = caught(|| (task.run)(own.clone()));
+        let end = match own.status().map_err(Failure::from).and(outcome) {
+            Ok(None) | Err(Failure::Stopped(Stop::Yielded)) => None,
+            Err(Failure::Stopped(Stop::Memory)) => {
+                out_of_memory.store(true, Relaxed);
+                None
+            }
+            end => Some(end),
+        };
+        let ends_race = end.is_some();
+        if let Some(end) = end {
+            lock(&result).get_or_insert(end);
+        }
+        table.leave(index, ends_race);
+    };
+    std::thread::scope(|scope| {
+        let mut tasks = tasks.into_iter().enumerate();
+        let (first, play) = (tasks.next(), &play);
+        for (index, task) in tasks {
+            if std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, move || play(index, task)).is_err() {
+                out_of_memory.store(true, Relaxed);
+                table.leave(index, false);
+            }
+        }
+        if let Some((index, task)) = first {
+            play(index, task);
+        }
+    });
+    match result.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        Some(end) => end,
+        None => {
+            budget.check()?;
+            if out_of_memory.into_inner() { Err(Stop::Memory.into()) } else { Ok(None) }
+        }
+    }
+}
+
+/// Gives `work` a share of the budget; `None` if that was not enough.
+pub(crate) fn attempt<T>(budget: &Budget, share: u64, work: impl FnOnce(Budget) -> Outcome<T>) -> Outcome<Option<T>> {
+    let own = budget.share(share);
+    let outcome = work(own.clone());
+    match own.status().map_err(Failure::from).and(outcome) {
+        Err(Failure::Stopped(Stop::Yielded)) => budget.check().map(|()| None).map_err(Failure::from),
+        outcome => outcome.map(Some),
+    }
+}
