@@ -3,8 +3,10 @@
 mod automata;
 mod budget;
 mod certificate;
+mod check;
 mod context;
 mod error;
+mod evidence;
 mod finite;
 mod formats;
 mod input;
@@ -14,11 +16,14 @@ mod model;
 mod options;
 mod parameterized;
 mod portfolio;
+pub mod report;
 mod source;
 
 pub use budget::Cancel;
+pub use check::{check, tracks};
 pub use error::{Error, ErrorKind, Location};
 pub use hyperreg_solvers::Backend;
 pub use input::{Input, Role};
 pub use options::{Deadlock, Engine, Inclusion, OmegaBackend, Options, Progress, Step};
+pub use report::{Report, Verdict};
 pub use source::Source;

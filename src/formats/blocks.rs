@@ -49,7 +49,9 @@ fn block<'a>(parser: &mut Parser<'a>, transducer: bool, letters: &mut Numbering<
                 "accepting" => block.accepting.extend(listed),
                 "loop" if transducer => block.edges.extend(listed.into_iter().map(|state| (state, Label::Copy, state))),
                 _ => {
-                    return Err(parser.source.error_at(key, "expected `init`, `accepting` or, in a transducer, `loop`"));
+                    return Err(parser
+                        .source
+                        .error_at(key, "expected `init`, `accepting` or, in a transducer, `loop`"));
                 }
             }
             keys.push(key);

@@ -207,7 +207,9 @@ impl<'a> Scope<'a> {
                 "right" if op.is_equality() => self.neighbours(j, i),
                 "left" if op.is_equality() => self.neighbours(i, j),
                 _ => {
-                    return Err(self.source.error(call.span, "expected `i = succ(j)`, `i = left(j)` or `i = right(j)`"));
+                    return Err(self
+                        .source
+                        .error(call.span, "expected `i = succ(j)`, `i = left(j)` or `i = right(j)`"));
                 }
             };
             return Ok(holds.signed(op == Operator::Equal));

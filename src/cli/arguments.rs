@@ -1,0 +1,179 @@
+//! The flags that name an input and say how to check it. Several commands share them.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use hyperreg::{Backend, Deadlock, Engine, Error, Inclusion, Input, OmegaBackend, Options, Role, Source, Step};
+
+use super::Console;
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Input")]
+pub struct Inputs {
+    /// A protocol; without --formula, every property that it declares is checked
+    #[arg(long, value_name = "FILE")]
+    pub protocol: Option<PathBuf>,
+    /// Only this property of the protocol
+    #[arg(long, value_name = "NAME")]
+    pub property: Option<String>,
+    /// A formula of HyperLTL(MSO), or of HyperLTL for --model
+    #[arg(long, value_name = "FILE")]
+    formula: Option<PathBuf>,
+    /// The automaton of the initial configurations
+    #[arg(long, alias = "initial_config", value_name = "FILE")]
+    initial_config: Option<PathBuf>,
+    /// The transducer of the steps
+    #[arg(long, alias = "system_transducer", value_name = "FILE")]
+    system_transducer: Option<PathBuf>,
+    /// The names of the bits of a letter, one per line
+    #[arg(long, alias = "symbol_mapping", value_name = "FILE")]
+    symbol_mapping: Option<PathBuf>,
+    /// A safety problem or a game in the block format
+    #[arg(long, value_name = "FILE")]
+    problem: Option<PathBuf>,
+    /// A finite-state model: one for all traces, or one per trace quantifier
+    #[arg(long, value_name = "FILE")]
+    model: Vec<PathBuf>,
+    /// A hand-written invariant, used as given
+    #[arg(long, value_name = "FILE")]
+    invariant: Option<PathBuf>,
+    /// A hand-written relation, used as given
+    #[arg(long, value_name = "FILE")]
+    relation: Option<PathBuf>,
+}
+
+impl Inputs {
+    pub fn files(&self) -> impl Iterator<Item = (Role, &Path)> {
+        let single = [
+            (Role::Protocol, &self.protocol),
+            (Role::Formula, &self.formula),
+            (Role::InitialConfig, &self.initial_config),
+            (Role::SystemTransducer, &self.system_transducer),
+            (Role::SymbolMapping, &self.symbol_mapping),
+            (Role::Problem, &self.problem),
+            (Role::Invariant, &self.invariant),
+            (Role::Relation, &self.relation),
+        ];
+        let single = single.into_iter().filter_map(|(role, path)| Some((role, path.as_deref()?)));
+        single.chain(self.model.iter().map(|path| (Role::Model, path.as_path())))
+    }
+
+    pub fn read(&self) -> Result<Input, Error> {
+        let input = self.property.as_ref().map_or_else(Input::new, |name| Input::new().only(name));
+        self.files().try_fold(input, |input, (role, path)| Ok(input.with(role, Source::read(path)?)))
+    }
+}
+
+#[derive(Args, Clone)]
+pub struct Settings {
+    /// Decide this number of processes alone
+    #[arg(long, value_name = "N", help_heading = "Meaning")]
+    size: Option<usize>,
+    /// What becomes of a run that gets stuck
+    #[arg(long, value_enum, default_value_t, value_name = "MODE", help_heading = "Meaning")]
+    deadlock: Deadlock,
+    /// Let a NuSMV model's LTLSPECs restrict its traces
+    #[arg(long, help_heading = "Meaning")]
+    assume_specs: bool,
+
+    /// Which searches for advice run
+    #[arg(long, value_enum, default_value_t, value_name = "NAME", help_heading = "Search")]
+    engine: Engine,
+    /// The most states of an automaton that the SAT search tries [default: grow until the time is up]
+    #[arg(long, alias = "max_states", value_name = "K", help_heading = "Search")]
+    max_states: Option<usize>,
+    /// The same for the relation alone
+    #[arg(long, alias = "relation_bound", value_name = "K", help_heading = "Search")]
+    relation_bound: Option<usize>,
+    /// The largest size that refutation tries
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    max_size: Option<usize>,
+    /// The SAT solver [default: batsat]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Backend::NAMES), help_heading = "Search")]
+    solver: Option<String>,
+    /// A program that takes a DIMACS file as its last argument and answers in the competition format
+    #[arg(long, value_name = "CMD", value_parser = command, overrides_with = "solver", help_heading = "Search")]
+    solver_command: Option<Backend>,
+    /// How inclusion between automata is decided
+    #[arg(long, value_enum, default_value_t, value_name = "METHOD", help_heading = "Search")]
+    inclusion: Inclusion,
+    /// Who complements Büchi automata
+    #[arg(long, value_enum, default_value_t, value_name = "NAME", help_heading = "Search")]
+    omega_backend: OmegaBackend,
+    /// Steps of the finite-state pipeline to leave out
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "STEP", help_heading = "Search")]
+    disable: Vec<Step>,
+
+    /// Wall clock for the whole run, 0 for none
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds, help_heading = "Limits")]
+    timeout: Duration,
+    /// How many threads work at a time [default: one per core]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    jobs: Option<usize>,
+    /// The memory past which the run ends as UNKNOWN, 0 for none [default: 2GiB]
+    #[arg(long, value_name = "SIZE", help_heading = "Limits")]
+    memory_limit: Option<ByteSize>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a number of seconds, 0 or more")
+}
+
+fn command(text: &str) -> Result<Backend, &'static str> {
+    // A path with a space in it needs no second level of quotes.
+    let words = if Path::new(text).is_file() { Some(vec![text.to_owned()]) } else { shlex::split(text) };
+    let mut words = words.ok_or("a quotation mark is never closed")?.into_iter();
+    Ok(Backend::command(words.next().ok_or("the command is empty")?, words.collect()))
+}
+
+impl Settings {
+    pub fn options(&self, console: &Console) -> Options {
+        let mut options = Options::default();
+        options.size = self.size;
+        options.deadlock = self.deadlock;
+        options.assume_specs = self.assume_specs;
+        options.engine = self.engine;
+        options.max_states = self.max_states;
+        options.relation_bound = self.relation_bound;
+        options.max_size = self.max_size;
+        options.solver =
+            self.solver_command.clone().or_else(|| Backend::named(self.solver.as_ref()?)).unwrap_or_default();
+        options.inclusion = self.inclusion;
+        options.omega_backend = self.omega_backend;
+        options.disabled = self.disable.clone();
+        options.timeout = Some(self.timeout).filter(|timeout| !timeout.is_zero());
+        options.jobs = self.jobs.unwrap_or(options.jobs);
+        options.memory_limit = self.memory_limit.map(|size| size.0).or(options.memory_limit).filter(|&bytes| bytes > 0);
+        options.cancel = console.cancel.clone();
+        options
+    }
+}
+
+/// An input and how to check it.
+#[derive(Args, Clone)]
+pub struct Request {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+impl Request {
+    /// Reads the files, and hands them to the library with progress and Ctrl-C in place.
+    pub fn run<T>(
+        &self,
+        console: &Console,
+        work: impl FnOnce(&Input, &Options) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (input, mut options) = (self.inputs.read()?, self.settings.options(console));
+        console.catch_interrupts();
+        console.with_progress(|progress| {
+            options.progress = progress;
+            work(&input, &options)
+        })
+    }
+}

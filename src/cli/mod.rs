@@ -1,0 +1,92 @@
+//! Arguments in, library call, report out. Nothing else prints or exits.
+
+mod arguments;
+mod check;
+mod console;
+mod document;
+mod out;
+mod solvers;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use hyperreg::{Error, ErrorKind, Verdict};
+
+use console::Console;
+use document::Document;
+
+const AFTER_HELP: &str = "\
+Examples:
+  hyperreg check --protocol ring.protocol
+  hyperreg check --formula f.hltl --model system.smv
+
+Exit codes:
+  0  holds      1  violated      2  bad usage or input      3  unknown      4  internal error";
+
+/// A model checker for hyperproperties of systems with any number of processes
+#[derive(Parser)]
+#[command(name = "hyperreg", version, after_help = AFTER_HELP, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document instead of text
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+    /// Print verdicts and errors alone
+    #[arg(long, short, global = true, help_heading = "Output")]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Decide whether a system has a property
+    Check(check::Check),
+    /// Say what each bit of hand-written advice means, and print a file to fill in
+    Tracks(check::Tracks),
+    /// List the SAT solvers and say which are installed
+    Solvers,
+}
+
+fn exit_code(verdict: Verdict) -> u8 {
+    match verdict {
+        Verdict::Holds => 0,
+        Verdict::Violated => 1,
+        Verdict::Unknown => 3,
+    }
+}
+
+fn run(command: Command, console: &Console) -> Result<u8, Error> {
+    match command {
+        Command::Check(check) => check.run(console),
+        Command::Tracks(tracks) => tracks.run(console),
+        Command::Solvers => solvers::run(console),
+    }
+}
+
+pub fn main() -> ExitCode {
+    let (console, outcome) = match Cli::try_parse() {
+        Ok(cli) => {
+            let console = Console::new(cli.json, cli.quiet);
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(cli.command, &console)));
+            let Ok(outcome) = outcome else { return ExitCode::from(4) };
+            (console, outcome)
+        }
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let text = error.render().to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            (Console::new(true, false), Err(Error::usage(cause)))
+        }
+        Err(error) => error.exit(),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        console.note(&(error.render() + "\n"));
+        let code = match error.kind {
+            ErrorKind::Internal => 4,
+            _ if console.cancel.is_cancelled() => 3,
+            _ => 2,
+        };
+        // The error is on stderr already, should stdout fail too.
+        let _ = console.show(&Document::Error(error), String::new);
+        code
+    }))
+}

@@ -1,0 +1,110 @@
+//! Runs of bits and states, put into the user's names.
+
+use crate::budget::{Budget, Stop};
+use crate::logic::evaluate::{Bindings, Evaluator, atom_holds, values_of};
+use crate::logic::{Atom, Formula, Index};
+use crate::model::finite::FiniteProblem;
+use crate::model::interpret::{Interpreter, State};
+use crate::model::{Configuration, Runs, System, Value};
+use crate::report::{Action, Datum, Entry, Moment, Run, Variable, Witness, WitnessKind};
+
+fn datum(value: Option<Value>) -> Datum {
+    match value {
+        Some(Value::Bool(value)) => Datum::Bool(value),
+        Some(Value::Number(number)) => {
+            number.try_into().map_or_else(|_| Datum::Text(number.to_string()), Datum::Number)
+        }
+        Some(Value::Symbol(name)) => Datum::Text(name.to_string()),
+        None => Datum::Text("?".to_owned()),
+    }
+}
+
+/// The step after this one, if there is one.
+pub(super) fn after<S>(runs: &Runs<S>, step: usize) -> Option<usize> {
+    if step + 1 < runs.traces[0].len() { Some(step + 1) } else { runs.loop_start }
+}
+
+/// Extends the bindings by values of `free` under which the formula holds.
+fn satisfy(
+    evaluator: &Evaluator<Atom>,
+    formula: &Formula,
+    free: &[Index],
+    bindings: &mut Bindings,
+) -> Result<bool, Stop> {
+    let Some((&index, rest)) = free.split_first() else { return Ok(evaluator.values(formula, bindings)?[0]) };
+    for value in values_of(index, evaluator.size) {
+        bindings.push((index, value));
+        if satisfy(evaluator, formula, rest, bindings)? {
+            return Ok(true);
+        }
+        bindings.pop();
+    }
+    Ok(false)
+}
+
+/// The first rule that leads from one configuration to the other.
+fn action(system: &System, step: [&Configuration; 2], budget: &Budget) -> Result<Option<Action>, Stop> {
+    let atom =
+        |atom: &Atom, _, bindings: &Bindings| atom_holds(atom, bindings, |at, process, bit| step[at][process][bit]);
+    let evaluator = Evaluator { steps: 1, loop_start: 0, size: step[0].len(), atom: &atom, budget };
+    for rule in &system.rules {
+        let mut bindings = Bindings::new();
+        if satisfy(&evaluator, &rule.relation, &rule.processes, &mut bindings)? {
+            let processes = bindings.iter().filter_map(|(_, flags)| flags.iter().position(|&set| set)).collect();
+            return Ok(Some(Action { rule: rule.name.clone(), processes }));
+        }
+    }
+    let idle = !system.rules.is_empty() && step[0] == step[1];
+    Ok(idle.then(|| Action { rule: "(stutter)".to_owned(), processes: Vec::new() }))
+}
+
+/// Runs of a parameterized system. Once the budget has stopped, steps go without the names of their rules.
+pub(crate) fn configurations(
+    system: &System,
+    runs: &Runs<Configuration>,
+    names: &[&str],
+    kind: WitnessKind,
+    budget: &Budget,
+) -> Witness {
+    let variables = &system.vocabulary.variables;
+    let moment = |trace: &[Configuration], step: usize| {
+        let values = variables.iter().map(|variable| {
+            let mut data: Vec<Datum> = trace[step].iter().map(|letter| datum(variable.value(letter))).collect();
+            (variable.name.clone(), if variable.shared { Entry::One(data.swap_remove(0)) } else { Entry::Each(data) })
+        });
+        let action = after(runs, step).and_then(|next| match kind {
+            WitnessKind::Play => Some(Action { rule: format!("P{}", step % 2 + 1), processes: Vec::new() }),
+            _ => action(system, [&trace[step], &trace[next]], budget).ok()?,
+        });
+        Moment { values: values.collect(), action }
+    };
+    let traces = runs.traces.iter().zip(names).map(|(trace, &name)| Run {
+        name: name.to_owned(),
+        variables: variables.iter().map(|v| Variable { name: v.name.clone(), hidden: v.hidden }).collect(),
+        steps: (0..trace.len()).map(|step| moment(trace, step)).collect(),
+    });
+    let size = runs.traces.first().and_then(|trace| trace.first()).map(Vec::len);
+    Witness { kind, size, loop_start: runs.loop_start, traces: traces.collect() }
+}
+
+/// Runs of finite-state models, for the traces of the prefix from `first` on.
+pub(super) fn states(problem: &FiniteProblem, runs: &Runs<State>, first: usize, kind: WitnessKind) -> Witness {
+    let traces = runs.traces.iter().zip(first..).map(|(states, trace)| {
+        let model = problem.model(trace);
+        let names =
+            || model.variables.iter().map(|variable| &variable.name).chain(model.shown.iter().map(|shown| &shown.0));
+        let moment = |step: usize| {
+            let interpreter =
+                Interpreter::new(vec![(model, [&states[step], &states[after(runs, step).unwrap_or(step)]])]);
+            let shown = model.shown.iter().map(|&(_, number)| interpreter.value(&model.definitions[number]));
+            let values = states[step].iter().cloned().map(Some).chain(shown).map(|value| Entry::One(datum(value)));
+            Moment { values: names().cloned().zip(values).collect(), action: None }
+        };
+        Run {
+            name: problem.formula.prefix[trace].name.clone(),
+            variables: names().map(|name| Variable { name: name.clone(), hidden: false }).collect(),
+            steps: (0..states.len()).map(moment).collect(),
+        }
+    });
+    Witness { kind, size: None, loop_start: runs.loop_start, traces: traces.collect() }
+}

@@ -1,0 +1,64 @@
+//! A run as a grid of steps by processes, for text and for HTML.
+
+use super::{Datum, Entry, Moment, Run};
+
+pub(super) struct Column {
+    pub heading: String,
+    /// The process that it shows, unless it shows one variable.
+    pub process: Option<usize>,
+    /// By step.
+    pub cells: Vec<String>,
+}
+
+/// The values of one process: the Booleans that are set, and the other values.
+fn letter(moment: &Moment, locals: &[&str], named: &[bool], process: usize) -> String {
+    let words = locals.iter().zip(named).filter_map(|(&name, &named)| match moment.values.get(name)?.at(process)? {
+        Datum::Bool(set) => set.then(|| name.to_owned()),
+        datum if named => Some(format!("{name}={datum}")),
+        datum => Some(datum.to_string()),
+    });
+    let words: Vec<String> = words.collect();
+    if words.is_empty() { "-".to_owned() } else { words.join(" ") }
+}
+
+/// A column for each process, then one for each variable that belongs to no process.
+pub(super) fn columns(run: &Run) -> Vec<Column> {
+    let Some(first) = run.steps.first() else { return Vec::new() };
+    let each = |name: &str| if let Some(Entry::Each(data)) = first.values.get(name) { Some(data) } else { None };
+    let (locals, single): (Vec<&str>, Vec<&str>) = run.visible().partition(|name| each(name).is_some());
+    let sample = |name: &str| each(name).and_then(|data| data.first());
+    let valued: Vec<&str> =
+        locals.iter().copied().filter(|name| !matches!(sample(name), Some(Datum::Bool(_)))).collect();
+    // A bare value is clear if it is the only one, or the first symbol, which is mostly the program counter.
+    let bare = valued.iter().find(|name| locals.len() == 1 || matches!(sample(name), Some(Datum::Text(_))));
+    let named: Vec<bool> = locals.iter().map(|name| Some(name) != bare).collect();
+    let size = locals.iter().filter_map(|name| each(name)).map(Vec::len).max().unwrap_or(0);
+    let processes = (0..size).map(|process| Column {
+        heading: format!("p{process}"),
+        process: Some(process),
+        cells: run.steps.iter().map(|moment| letter(moment, &locals, &named, process)).collect(),
+    });
+    let variables = single.iter().map(|&name| {
+        let cell = |moment: &Moment| moment.values.get(name).and_then(|entry| entry.at(0)).map(Datum::to_string);
+        let cells = run.steps.iter().map(|moment| cell(moment).unwrap_or_else(|| "?".to_owned())).collect();
+        Column { heading: name.to_owned(), process: None, cells }
+    });
+    processes.chain(variables).collect()
+}
+
+/// Lines of cells that are padded to columns, each line indented.
+pub(super) fn align(rows: &[Vec<String>]) -> String {
+    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
+    for row in rows {
+        widths.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.chars().count().max(*width));
+    }
+    let mut text = String::new();
+    for row in rows {
+        let padded = row.iter().zip(&widths).filter(|(_, width)| **width > 0);
+        let line: String =
+            padded.map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.chars().count()))).collect();
+        text += line.trim_end();
+        text.push('\n');
+    }
+    text
+}

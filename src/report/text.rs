@@ -1,0 +1,287 @@
+//! Results as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::table::{Column, align, columns};
+use super::{
+    Answer, Automaton, Condition, Doubt, Proof, Rejection, Remedy, Report, Run, Statistics, Suggestion, Tracks,
+    Verdict, Warning, Witness, WitnessKind,
+};
+
+/// The widest table of variables. Past it, a run is listed as its changes.
+const WIDTH: usize = 120;
+/// The most edges of an automaton, and characters of a formula, that the text shows.
+const EDGES: usize = 12;
+const FORMULA: usize = 1000;
+
+/// `3 states`, `1 state`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+impl Display for Verdict {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Verdict::Holds => "HOLDS",
+            Verdict::Unknown => "UNKNOWN",
+            Verdict::Violated => "VIOLATED",
+        })
+    }
+}
+
+impl Answer {
+    /// The verdict with its size or its reason: `VIOLATED at size 3`.
+    pub fn headline(&self) -> String {
+        match (&self.doubt, self.size) {
+            (Some(doubt), _) => format!("{}: {}", self.verdict, doubt.reason),
+            (None, Some(size)) => format!("{} at size {size}", self.verdict),
+            (None, None) if self.parameterized => format!("{} for every size", self.verdict),
+            (None, None) => self.verdict.to_string(),
+        }
+    }
+
+    fn expectation(&self) -> &'static str {
+        match (self.expected, self.verdict) {
+            (Some(Verdict::Violated), Verdict::Violated) => " (as expected)",
+            (Some(Verdict::Violated), Verdict::Holds) if self.size.is_none() => " (expected a violation)",
+            (Some(Verdict::Holds), Verdict::Violated) => " (expected to hold)",
+            _ => "",
+        }
+    }
+
+    /// All below the headline, each part after a blank line.
+    fn details(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let suggestions: String =
+            self.suggestions.iter().filter(|next| next.remedy != Remedy::NoAction).map(Suggestion::to_string).collect();
+        let parts = [
+            self.rejection.as_ref().map(Rejection::to_string),
+            self.doubt.as_ref().map(|doubt| doubt.established().iter().map(|fact| format!("{fact}\n")).collect()),
+            self.explanation.as_ref().map(|explanation| format!("{}\n", explanation.summary)),
+            self.witness.as_ref().map(Witness::to_string),
+            self.proof.as_ref().map(Proof::to_string),
+            (!suggestions.is_empty()).then(|| format!("What to try:\n{suggestions}")),
+            self.statistics.as_ref().map(Statistics::to_string),
+        ];
+        parts.iter().flatten().filter(|part| !part.is_empty()).try_for_each(|part| write!(out, "\n{part}"))
+    }
+}
+
+impl Doubt {
+    pub(super) fn established(&self) -> Vec<String> {
+        let sizes = format!("The property holds at every size up to {}.", self.holds_up_to);
+        let states = format!("The SAT search found no proof with up to {}.", count(self.exhausted_states, "state"));
+        let facts = [(self.holds_up_to, sizes), (self.exhausted_states, states)];
+        facts.into_iter().filter(|(bound, _)| *bound > 0).map(|(_, fact)| fact).collect()
+    }
+}
+
+impl Report {
+    /// One line for each property. With one property, the line starts with the verdict.
+    pub fn summary(&self) -> String {
+        if let [answer] = &self.properties[..] {
+            return answer.headline() + "\n";
+        }
+        let line = |answer: &Answer| {
+            format!("{}: {}{}\n", answer.name.as_deref().unwrap_or("property"), answer.headline(), answer.expectation())
+        };
+        self.properties.iter().map(line).collect()
+    }
+}
+
+/// The summary and the details, but not the warnings. Among several properties, those that hold get no details.
+impl Display for Report {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.summary())?;
+        if let [answer] = &self.properties[..] {
+            return answer.details(out);
+        }
+        for answer in &self.properties {
+            if answer.verdict != Verdict::Holds || answer.statistics.is_some() {
+                write!(out, "\n== {} ==\n", answer.name.as_deref().unwrap_or("property"))?;
+                answer.details(out)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Display for Answer {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(out, "{}", self.headline())?;
+        self.details(out)
+    }
+}
+
+impl Witness {
+    pub(super) fn caption(&self, run: &Run) -> String {
+        match self.kind {
+            WitnessKind::Counterexample | WitnessKind::Example => format!("Trace {}", run.name),
+            WitnessKind::Path => "Path".to_owned(),
+            WitnessKind::Play => "Play".to_owned(),
+        }
+    }
+
+    fn mark(&self, step: usize) -> String {
+        match self.loop_start {
+            Some(start) if step == start => format!("{step} >"),
+            Some(start) if step > start => format!("{step} |"),
+            _ => step.to_string(),
+        }
+    }
+
+    fn grid(&self, run: &Run, columns: &[Column]) -> String {
+        let mut heading = vec!["step".to_owned()];
+        heading.extend(columns.iter().map(|column| column.heading.clone()));
+        heading.extend(run.steps.iter().any(|moment| moment.action.is_some()).then(|| "then".to_owned()));
+        let rows = run.steps.iter().enumerate().map(|(step, moment)| {
+            let cells = columns.iter().map(|column| column.cells[step].clone());
+            [self.mark(step)].into_iter().chain(cells).chain(moment.action.iter().map(ToString::to_string)).collect()
+        });
+        align(&[heading].into_iter().chain(rows).collect::<Vec<_>>())
+    }
+
+    /// Every value of the first step, and after it only those that change.
+    fn changes(&self, run: &Run, columns: &[Column]) -> String {
+        let mut rows = vec![vec!["step".to_owned(), "changes".to_owned()]];
+        for step in 0..run.steps.len() {
+            rows.push(vec![self.mark(step), String::new()]);
+            for column in columns.iter().filter(|column| step == 0 || column.cells[step] != column.cells[step - 1]) {
+                let change = format!("{}={} ", column.heading, column.cells[step]);
+                match rows.last_mut().map(|row| &mut row[1]) {
+                    Some(line) if line.is_empty() || line.len() + change.len() < WIDTH - 10 => *line += &change,
+                    _ => rows.push(vec![String::new(), change]),
+                }
+            }
+        }
+        align(&rows)
+    }
+}
+
+impl Display for Witness {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        for (number, run) in self.traces.iter().enumerate() {
+            let columns = columns(run);
+            let mut table = self.grid(run, &columns);
+            if self.size.is_none() && table.lines().any(|line| line.len() > WIDTH) {
+                table = self.changes(run, &columns);
+            }
+            write!(out, "{}{}:\n{table}", if number == 0 { "" } else { "\n" }, self.caption(run))?;
+        }
+        let last = self.traces.first().map_or(0, |run| run.steps.len().saturating_sub(1));
+        match self.loop_start {
+            Some(start) if start == last => writeln!(out, "Step {start} repeats for ever."),
+            Some(start) => writeln!(out, "Steps {start} to {last} repeat for ever."),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Automaton {
+    pub(super) fn heading(&self) -> String {
+        format!("{} ({})", self.name, count(self.accepting.len(), "state"))
+    }
+}
+
+impl Display for Automaton {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        if self.edges.len() > EDGES || self.edges.iter().any(|edge| edge.1.len() > 2 * WIDTH) {
+            return writeln!(out, "{}: too large to print; --out DIR writes it.", self.heading());
+        }
+        let list = |states: Vec<usize>| states.iter().map(|state| format!(" q{state}")).collect::<String>();
+        let accepting = (0..self.accepting.len()).filter(|&state| self.accepting[state]).collect();
+        writeln!(out, "{}: from{} to{}", self.heading(), list(self.initial.clone()), list(accepting))?;
+        let edges = self.edges.iter().map(|(from, letters, to)| vec![format!("q{from} -> q{to}"), letters.clone()]);
+        out.write_str(&align(&edges.collect::<Vec<_>>()))
+    }
+}
+
+impl Display for Proof {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let mut shown = match (self.formula.as_ref().filter(|text| text.len() <= FORMULA), &self.expression) {
+            (Some(formula), _) => format!("Invariant:\n  {}\n", formula.trim_end().replace('\n', "\n  ")),
+            (None, Some(expression)) => format!("Invariant, one [letter] for each process:\n  {expression}\n"),
+            (None, None) => self.invariant.to_string(),
+        };
+        shown.extend(self.conserved.iter().map(|count| format!("Conserved: {count}\n")));
+        match (&self.ranking, &self.relation) {
+            (Some(ranking), _) => shown += &format!("The relation ranks by: {ranking}\n"),
+            (None, relation) => shown.extend(relation.iter().map(Automaton::to_string)),
+        }
+        shown.extend(self.strategies.iter().map(Automaton::to_string));
+        let words: Vec<&str> = shown.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)).collect();
+        let used = self.tracks.iter().filter(|track| words.contains(&track.name.as_str()));
+        let legend: Vec<_> = used.map(|track| vec![track.name.clone(), track.meaning.clone()]).collect();
+        write!(out, "{shown}{}{}", if legend.is_empty() { "" } else { "where\n" }, align(&legend))
+    }
+}
+
+impl Display for Condition {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Rejection {
+    pub(super) fn sentence(&self) -> String {
+        let message = self.message.trim_end_matches('.');
+        format!("The advice is rejected by the {} condition: {message}.", self.condition)
+    }
+
+    /// A heading and a row for each word.
+    pub(super) fn rows(&self) -> Vec<Vec<String>> {
+        let size = self.words.iter().map(|word| word.letters.len()).max().unwrap_or(0);
+        let heading = [String::new()].into_iter().chain((0..size).map(|process| format!("p{process}"))).collect();
+        let rows = self.words.iter().map(|word| [&word.caption].into_iter().chain(&word.letters).cloned().collect());
+        (size > 0).then_some(heading).into_iter().chain(rows).collect()
+    }
+}
+
+impl Display for Rejection {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        write!(out, "{}\n{}", self.sentence(), align(&self.rows()))
+    }
+}
+
+impl Suggestion {
+    /// The command, quoted for a POSIX shell.
+    pub fn command_line(&self) -> Option<String> {
+        shlex::try_join(self.command.as_ref()?.iter().map(String::as_str)).ok()
+    }
+}
+
+impl Display for Suggestion {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(out, "  - {}", self.message)?;
+        self.command_line().iter().try_for_each(|line| writeln!(out, "      {line}"))
+    }
+}
+
+impl Display for Warning {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(out, "warning: {}", self.message)?;
+        self.path.iter().try_for_each(|path| write!(out, "{path}"))
+    }
+}
+
+impl Display for Statistics {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let mut rows = vec![["step", "runs", "seconds", "largest"].map(String::from).to_vec()];
+        for step in &self.steps {
+            let sizes: Vec<String> = step.sizes.iter().map(|(what, size)| format!("{size} {what}")).collect();
+            rows.push(vec![step.step.clone(), step.runs.to_string(), format!("{:.4}", step.seconds), sizes.join(", ")]);
+        }
+        write!(out, "Statistics ({:.4} s in all):\n{}", self.seconds, align(&rows))
+    }
+}
+
+/// A Mata file: the tracks as comments, and then the skeleton.
+impl Display for Tracks {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let row =
+            |(bit, track): (usize, &super::Track)| vec![bit.to_string(), track.name.clone(), track.meaning.clone()];
+        writeln!(out, "# The bits of a letter, from the left:")?;
+        let rows: Vec<_> = self.tracks.iter().enumerate().map(row).collect();
+        align(&rows).lines().try_for_each(|line| writeln!(out, "#{line}"))?;
+        write!(out, "\n{}", self.skeleton)
+    }
+}

@@ -1,0 +1,99 @@
+//! What the integration tests share.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+/// Whether an outside program is on the path. A test that needs a missing one returns early with a
+/// note, or fails if `HYPERREG_REQUIRE_TOOLS` is set.
+pub fn has_tool(name: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
+    if !found {
+        assert!(std::env::var_os("HYPERREG_REQUIRE_TOOLS").is_none(), "`{name}` is required but not installed");
+        // The test harness would swallow the output of `eprintln!`.
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        writeln!(std::io::stderr(), "skipped {test}: `{name}` is not installed").unwrap();
+    }
+    found
+}
+
+/// What a program did.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Ran {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Ran { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
+impl Ran {
+    pub fn first_line(&self) -> &str {
+        self.stdout.lines().next().unwrap_or_default()
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Ran {
+        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|cause| panic!("{cause}: {self:?}"))
+    }
+}
+
+/// The binary with the arguments of a line that is quoted as in a shell, to run in a folder.
+pub fn command(folder: &Path, line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hyperreg"));
+    command.args(shlex::split(line).unwrap()).current_dir(folder).env_remove("CLICOLOR_FORCE");
+    command
+}
+
+/// Runs the binary at the top of the repository.
+pub fn hyperreg(line: &str) -> Ran {
+    command(Path::new(env!("CARGO_MANIFEST_DIR")), line).output().unwrap().into()
+}
+
+/// A temporary folder.
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    /// A folder with these names and texts.
+    pub fn with(files: &[(&str, &str)]) -> Sandbox {
+        let sandbox = Sandbox(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| sandbox.write(name, text));
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Runs the binary in this folder.
+    pub fn run(&self, line: &str) -> Ran {
+        command(self.0.path(), line).output().unwrap().into()
+    }
+
+    /// Runs an outside program in this folder.
+    pub fn tool(&self, program: &str, arguments: &[&str]) -> Ran {
+        Command::new(program).args(arguments).current_dir(self.0.path()).output().unwrap().into()
+    }
+}
