@@ -2,14 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::{Error, Failure, Outcome};
+use crate::evidence::{self, Advisor, Case, convert};
 use crate::input::{Input, Loaded, Question, Role, Subject};
 use crate::options::Options;
 use crate::portfolio::with_stack;
-use crate::report::{Answer, Cause, Measure, Report, Statistics, Tracks, Verdict, Warning, WarningKind};
-use crate::{evidence, limits, parameterized};
+use crate::report::{Answer, Cause, Measure, Report, Statistics, Tracks, Warning, WarningKind};
+use crate::{limits, parameterized};
 
 /// Decides every property of the input. Running out of time or memory, or being cancelled, is an
 /// unknown verdict and not an error.
@@ -31,7 +32,9 @@ pub fn check(input: &Input, options: &Options) -> Result<Report, Error> {
         Ok(report) => Ok(report),
         Err(Failure::Error(error)) => Err(error),
         Err(Failure::Stopped(stop)) => {
-            Ok(Report { properties: vec![unknown(input, stop, &budget)], ..Report::default() })
+            let mut answer = evidence::unknown(input, stop, &budget);
+            Advisor { input, property: None, options }.suggest(&mut answer);
+            Ok(Report { properties: vec![answer], ..Report::default() })
         }
     }
 }
@@ -43,7 +46,7 @@ pub fn tracks(input: &Input, options: &Options) -> Result<Tracks, Error> {
             return Err(Error::usage("finite-state models need no advice, so they have no tracks").into());
         };
         let (tracks, skeleton) = parameterized::tracks(problem, budget)?;
-        Ok(Tracks { tracks: evidence::tracks(tracks), skeleton })
+        Ok(Tracks { tracks: convert::tracks(tracks), skeleton })
     })
 }
 
@@ -95,12 +98,6 @@ fn validate(input: &Input, options: &Options) -> Result<(), Error> {
     }
 }
 
-fn unknown(input: &Input, stop: Stop, budget: &Budget) -> Answer {
-    // A solver only says that it was interrupted. The budget knows why.
-    let stop = if stop == Stop::Yielded { budget.check().err().unwrap_or(stop) } else { stop };
-    Answer { doubt: Some(evidence::stopped(stop)), ..Answer::new(Verdict::Unknown, input.get(Role::Model).is_none()) }
-}
-
 /// Each open property gets an equal share of the time that is left. Those that run out of it start
 /// again for as long as the others leave them a clearly larger share.
 fn answer_all(
@@ -131,14 +128,8 @@ fn answer(question: &Question, input: &Input, options: &Options, time: Option<Du
     let (start, context) = (Instant::now(), Context::new(options));
     let budget = Budget::new(time, options.memory_limit, options.cancel.clone());
     context.progress(|| format!("checking {}", question.name.as_deref().unwrap_or("the property")));
-    let outcome = budget.check().map_err(Failure::from).and_then(|()| match &question.subject {
-        Subject::Parameterized(problem) => evidence::parameterized(problem, input, &context, &budget),
-        Subject::Finite(problem) => evidence::finite(problem, &context, &budget),
-    });
-    let answer = match outcome {
-        Err(Failure::Stopped(stop)) => unknown(input, stop, &budget),
-        outcome => outcome?,
-    };
+    let case = Case { question, input, context: &context, budget: &budget };
+    let answer = case.finish(budget.check().map_err(Failure::from).and_then(|()| case.decide()))?;
     let steps = context.measures().into_iter().map(|measure| Measure {
         step: measure.step.to_owned(),
         runs: measure.runs,
@@ -146,9 +137,6 @@ fn answer(question: &Question, input: &Input, options: &Options, time: Option<Du
         sizes: measure.sizes.iter().map(|&(what, size)| (what.to_owned(), size)).collect(),
     });
     Ok(Answer {
-        name: question.name.clone(),
-        property: question.text.clone(),
-        expected: question.expected.map(Verdict::of),
         statistics: Some(Statistics { seconds: start.elapsed().as_secs_f64(), steps: steps.collect() }),
         ..answer
     })

@@ -54,6 +54,12 @@ impl Backend {
         }
     }
 
+    /// Its name, and then the arguments of an external program.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        let arguments = if let Kind::External { arguments, .. } = &self.0 { &arguments[..] } else { &[] };
+        std::iter::once(self.name()).chain(arguments.iter().map(String::as_str))
+    }
+
     /// Whether the solver is part of this crate.
     pub fn is_built_in(&self) -> bool {
         !matches!(self.0, Kind::External { .. })

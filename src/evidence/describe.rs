@@ -19,11 +19,6 @@ fn datum(value: Option<Value>) -> Datum {
     }
 }
 
-/// The step after this one, if there is one.
-pub(super) fn after<S>(runs: &Runs<S>, step: usize) -> Option<usize> {
-    if step + 1 < runs.traces[0].len() { Some(step + 1) } else { runs.loop_start }
-}
-
 /// Extends the bindings by values of `free` under which the formula holds.
 fn satisfy(
     evaluator: &Evaluator<Atom>,
@@ -72,7 +67,7 @@ pub(crate) fn configurations(
             let mut data: Vec<Datum> = trace[step].iter().map(|letter| datum(variable.value(letter))).collect();
             (variable.name.clone(), if variable.shared { Entry::One(data.swap_remove(0)) } else { Entry::Each(data) })
         });
-        let action = after(runs, step).and_then(|next| match kind {
+        let action = runs.after(step).and_then(|next| match kind {
             WitnessKind::Play => Some(Action { rule: format!("P{}", step % 2 + 1), processes: Vec::new() }),
             _ => action(system, [&trace[step], &trace[next]], budget).ok()?,
         });
@@ -95,7 +90,7 @@ pub(super) fn states(problem: &FiniteProblem, runs: &Runs<State>, first: usize, 
             || model.variables.iter().map(|variable| &variable.name).chain(model.shown.iter().map(|shown| &shown.0));
         let moment = |step: usize| {
             let interpreter =
-                Interpreter::new(vec![(model, [&states[step], &states[after(runs, step).unwrap_or(step)]])]);
+                Interpreter::new(vec![(model, [&states[step], &states[runs.after(step).unwrap_or(step)]])]);
             let shown = model.shown.iter().map(|&(_, number)| interpreter.value(&model.definitions[number]));
             let values = states[step].iter().cloned().map(Some).chain(shown).map(|value| Entry::One(datum(value)));
             Moment { values: names().cloned().zip(values).collect(), action: None }

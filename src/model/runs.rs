@@ -8,3 +8,10 @@ pub(crate) struct Runs<S> {
     /// The step that follows the last; `None` for finite paths.
     pub loop_start: Option<usize>,
 }
+
+impl<S> Runs<S> {
+    /// The step after this one, if there is one.
+    pub fn after(&self, step: usize) -> Option<usize> {
+        if step + 1 < self.traces[0].len() { Some(step + 1) } else { self.loop_start }
+    }
+}

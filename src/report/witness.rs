@@ -112,7 +112,7 @@ impl Entry {
 }
 
 impl Run {
-    pub(crate) fn visible(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn visible(&self) -> impl Iterator<Item = &str> + Clone {
         self.variables.iter().filter(|variable| !variable.hidden).map(|variable| variable.name.as_str())
     }
 }

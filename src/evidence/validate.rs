@@ -1,0 +1,122 @@
+//! The check that every witness passes before it is shown, whoever found it.
+
+use super::semantics::{Instance, Models, Semantics, can_move};
+use crate::budget::Budget;
+use crate::error::Outcome;
+use crate::logic::Quantifier;
+use crate::logic::evaluate::Bindings;
+use crate::model::finite::FiniteProblem;
+use crate::model::interpret::State;
+use crate::model::{Configuration, Problem, Property, Runs};
+use crate::options::Options;
+
+/// Why runs are no witness, in words; `None` if they are one.
+pub(crate) type Flaw = Option<String>;
+
+/// Ends the function with a flaw unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($flaw:tt)+) => {
+        if !$condition {
+            return Ok(Some(format!($($flaw)+)));
+        }
+    };
+}
+
+pub(super) fn shape<S>(runs: &Runs<S>, traces: usize, fits: impl Fn(usize, &S) -> bool) -> Outcome<Flaw> {
+    require!(
+        runs.traces.len() == traces,
+        "it needs {}, not {}",
+        crate::report::count(traces, "trace"),
+        runs.traces.len()
+    );
+    let length = runs.traces[0].len();
+    require!(
+        length > 0 && runs.traces.iter().all(|run| run.len() == length),
+        "its traces are empty or differ in length"
+    );
+    require!(runs.loop_start.is_none_or(|start| start < length), "its loop starts after its last step");
+    let fit = runs.traces.iter().enumerate().all(|(trace, run)| run.iter().all(|state| fits(trace, state)));
+    require!(fit, "its states do not all have the size and the variables of the system");
+    Ok(None)
+}
+
+/// Whether each of the runs, which have the right shape, starts and moves as its system does.
+pub(super) fn moves<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
+    for (trace, run) in runs.traces.iter().enumerate() {
+        let name = &semantics.formula().prefix[trace].name;
+        require!(semantics.starts(trace, &run[0]), "trace {name} does not start in an initial state");
+        for (step, next) in (0..run.len()).filter_map(|step| Some((step, runs.after(step)?))) {
+            let legal = semantics.steps(trace, &run[step], &run[next], budget)?;
+            require!(legal, "on trace {name}, the system cannot move from step {step} to step {next}");
+        }
+    }
+    Ok(None)
+}
+
+/// Whether lassos along which the system can move are fair, and settle the formula.
+pub(super) fn meaning<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
+    let formula = semantics.formula();
+    for (trace, bound) in formula.prefix.iter().enumerate().take(runs.traces.len()) {
+        let fair = semantics.is_fair(trace, runs, budget)?;
+        require!(fair, "trace {} breaks a fairness condition or an assumption of its model", bound.name);
+    }
+    let holds = match semantics.alternates() {
+        true => semantics.decide(&formula.body, runs, budget)?,
+        false => semantics.evaluate(runs, budget, |on| on.values(&formula.body, &mut Bindings::new()))?[0],
+    };
+    let wanted = formula.prefix[0].quantifier == Quantifier::Exists;
+    require!(holds == wanted, "the formula is {holds} on its traces");
+    Ok(None)
+}
+
+/// Whether the runs violate a formula that starts with ∀, or satisfy one that starts with ∃.
+pub(super) fn lassos<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
+    require!(runs.loop_start.is_some(), "it has no loop");
+    let mut flaw = shape(runs, semantics.formula().outer_block(), |trace, state| semantics.fits(trace, state))?;
+    for check in [moves, meaning] {
+        flaw = if flaw.is_some() { flaw } else { check(semantics, runs, budget)? };
+    }
+    Ok(flaw)
+}
+
+/// Checks a witness of finite-state models.
+pub(crate) fn states(problem: &FiniteProblem, runs: &Runs<State>, options: &Options, budget: &Budget) -> Outcome<Flaw> {
+    lassos(&Models { problem, options }, runs, budget)
+}
+
+/// Checks a witness of a parameterized problem. Of a play it checks the moves and that the goal is
+/// missed: that the player could do no better is more than one play can show.
+pub(crate) fn configurations(
+    Problem { system, property }: &Problem,
+    size: usize,
+    runs: &Runs<Configuration>,
+    options: &Options,
+    budget: &Budget,
+) -> Outcome<Flaw> {
+    let movers = match property {
+        Property::Formula(formula) => return lassos(&Instance { system, formula, size, options }, runs, budget),
+        Property::Safety { .. } => [&system.step, &system.step],
+        Property::Game { answer, .. } => [&system.step, answer],
+    };
+    let fits = |_, word: &Configuration| word.len() == size && word.iter().all(|letter| letter.len() == system.width());
+    if let Some(flaw) = shape(runs, 1, fits)? {
+        return Ok(Some(flaw));
+    }
+    let (run, last) = (&runs.traces[0], runs.traces[0].len() - 1);
+    require!(system.initial.has(&run[0]), "it does not start in an initial configuration");
+    for (step, next) in (0..run.len()).filter_map(|step| Some((step, runs.after(step)?))) {
+        budget.check()?;
+        require!(movers[step % 2].relates(&run[step], &run[next]), "no move leads from step {step} to step {next}");
+    }
+    if let Property::Safety { bad } = property {
+        require!(bad.has(&run[last]), "it does not end in a bad configuration");
+    }
+    if let Property::Game { answer, goal, everywhere } = property {
+        require!(last % 2 == 1 && runs.loop_start.is_none_or(|start| start % 2 == 0), "its players do not alternate");
+        require!(runs.loop_start.is_some() || !can_move(answer, &run[last], budget)?, "it ends where P2 can move");
+        let start = if *everywhere { runs.loop_start.unwrap_or(last) } else { 0 };
+        let visit = (start..=last).find(|&step| goal.has(&run[step]));
+        require!(visit.is_none(), "it reaches the goal at step {}", visit.unwrap_or(0));
+    }
+    Ok(None)
+}
