@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::automata::Guards;
 use crate::budget::Budget;
+use crate::certificate::Rejection;
 use crate::error::{Error, Outcome};
-use crate::formats::{blocks, hyperltl, hyperltl_mso, mata, read_model};
+use crate::formats::protocol::{Declared, Protocol};
+use crate::formats::{blocks, hyperltl, hyperltl_mso, mata, read_model, templates};
 use crate::model::finite::FiniteProblem;
 use crate::model::{Problem, Property, System};
 use crate::options::{Deadlock, Options};
@@ -68,6 +70,8 @@ pub(crate) struct Question {
     /// Whether its author expects it to hold.
     pub expected: Option<bool>,
     pub subject: Subject,
+    /// Why the invariants that a protocol declares are not used.
+    pub rejection: Option<Rejection>,
 }
 
 pub(crate) enum Subject {
@@ -138,12 +142,16 @@ impl Input {
         if self.property.is_some() && kind[0] != Protocol {
             return Err(Error::usage("--property needs --protocol"));
         }
+        if self.property.is_some() && self.sources.contains_key(&Formula) {
+            return Err(Error::usage("--property does not go with --formula"));
+        }
         Ok(kind[0])
     }
 
     /// The parameterized system, as written.
     pub(crate) fn system(&self, g: &Guards) -> Outcome<System> {
         match self.kind()? {
+            Role::Protocol => Ok(Protocol::read(g, self.need(Role::Protocol)?)?.system),
             Role::Problem => Ok(blocks::read(g, self.need(Role::Problem)?)?.system),
             Role::InitialConfig => {
                 let (initial, step) = (self.need(Role::InitialConfig)?, self.need(Role::SystemTransducer)?);
@@ -153,11 +161,41 @@ impl Input {
         }
     }
 
+    fn load_protocol(&self, g: &Guards) -> Outcome<Loaded> {
+        let protocol = Protocol::read(g, self.need(Role::Protocol)?)?;
+        let question = |name, text, expected, problem| {
+            let (subject, rejection) = (Subject::Parameterized(problem), protocol.rejection.clone());
+            Question { name, text, expected, subject, rejection }
+        };
+        let questions = match self.get(Role::Formula) {
+            Some(formula) => {
+                let problem = protocol.problem(formula, &hyperltl_mso::parse(formula)?, true)?;
+                vec![question(None, formula.text().trim().to_owned(), None, problem)]
+            }
+            None => (protocol.properties(self.property.as_deref())?.into_iter())
+                .map(|Declared { name, text, expected, problem }| question(Some(name), text, expected, problem))
+                .collect(),
+        };
+        let warnings = protocol.warnings()?;
+        g.check()?;
+        Ok(Loaded { questions, warnings })
+    }
+
+    fn load_automata(&self, g: &Guards, deadlock: Deadlock) -> Outcome<Problem> {
+        let (system, source) = (self.system(g)?, self.need(Role::Formula)?);
+        if templates::is_deadlock_freedom(source, &hyperltl_mso::parse(source)?)? {
+            return Ok(Problem { property: Property::Safety { bad: system.deadlocks(g)?.store(g) }, system });
+        }
+        let property = Property::Formula(hyperltl_mso::read(source, &system.vocabulary)?);
+        Ok(Problem { system: if deadlock == Deadlock::Stutter { system.stuttering(g)? } else { system }, property })
+    }
+
     /// Reads every text. Under [`Deadlock::Stutter`], the system of a formula has no deadlock left.
     pub(crate) fn load(&self, options: &Options, budget: &Budget) -> Outcome<Loaded> {
         let (g, mut warnings) = (Guards::new(budget.clone()), Vec::new());
         let text = self.get(Role::Formula).map(|formula| formula.text().trim().to_owned());
         let subject = match self.kind()? {
+            Role::Protocol => return self.load_protocol(&g),
             Role::Model => {
                 let mut models = self.sources[&Role::Model].iter().map(read_model).collect::<Result<Vec<_>, _>>()?;
                 for model in models.iter_mut().filter(|model| !model.specifications.is_empty()) {
@@ -174,12 +212,7 @@ impl Input {
                 Subject::Finite(FiniteProblem { formula: hyperltl::read(&source, &models)?, models, source })
             }
             Role::Problem => Subject::Parameterized(blocks::read(&g, self.need(Role::Problem)?)?),
-            _ => {
-                let system = self.system(&g)?;
-                let property = Property::Formula(hyperltl_mso::read(self.need(Role::Formula)?, &system.vocabulary)?);
-                let system = if options.deadlock == Deadlock::Stutter { system.stuttering(&g)? } else { system };
-                Subject::Parameterized(Problem { system, property })
-            }
+            _ => Subject::Parameterized(self.load_automata(&g, options.deadlock)?),
         };
         let text = text.unwrap_or_else(|| match &subject {
             Subject::Parameterized(Problem { property: Property::Game { .. }, .. }) => {
@@ -188,6 +221,6 @@ impl Input {
             _ => "no bad configuration is reachable".into(),
         });
         g.check()?;
-        Ok(Loaded { questions: vec![Question { name: None, text, expected: None, subject }], warnings })
+        Ok(Loaded { questions: vec![Question { name: None, text, expected: None, subject, rejection: None }], warnings })
     }
 }

@@ -22,6 +22,7 @@ mod source;
 pub use budget::Cancel;
 pub use check::{check, tracks};
 pub use error::{Error, ErrorKind, Location};
+pub use formats::templates::Template;
 pub use hyperreg_solvers::Backend;
 pub use input::{Input, Role};
 pub use options::{Deadlock, Engine, Inclusion, OmegaBackend, Options, Progress, Step};

@@ -7,6 +7,7 @@ pub(crate) mod hyperltl;
 pub(crate) mod hyperltl_mso;
 pub(crate) mod mata;
 mod program;
+pub(crate) mod protocol;
 mod smv;
 mod syntax;
 pub(crate) mod templates;

@@ -56,7 +56,7 @@ pub(crate) struct Expr {
     pub kind: Kind,
     pub operands: Vec<Expr>,
     pub span: Span,
-    depth: usize,
+    pub depth: usize,
 }
 
 /// Which operators there are, and how tightly they bind.
