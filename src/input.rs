@@ -221,6 +221,9 @@ impl Input {
             _ => "no bad configuration is reachable".into(),
         });
         g.check()?;
-        Ok(Loaded { questions: vec![Question { name: None, text, expected: None, subject, rejection: None }], warnings })
+        Ok(Loaded {
+            questions: vec![Question { name: None, text, expected: None, subject, rejection: None }],
+            warnings,
+        })
     }
 }

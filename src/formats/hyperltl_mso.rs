@@ -134,7 +134,18 @@ impl Process {
 
 impl<'a> Scope<'a> {
     pub fn new(source: &'a Source, names: Names<'a>) -> Scope<'a> {
-        Scope { source, names, traces: Vec::new(), trace: 0, implicit: None, depth: 0, expansions: 0, bound: Vec::new(), index_names: Vec::new(), anchor: None }
+        Scope {
+            source,
+            names,
+            traces: Vec::new(),
+            trace: 0,
+            implicit: None,
+            depth: 0,
+            expansions: 0,
+            bound: Vec::new(),
+            index_names: Vec::new(),
+            anchor: None,
+        }
     }
 
     /// A new process variable that no name refers to.
@@ -236,8 +247,7 @@ impl<'a> Scope<'a> {
     }
 
     fn is_unknown(&self, expr: &Expr) -> bool {
-        expr.name()
-            .is_some_and(|name| !name.contains('_') && !self.names.has(name) && !self.names.is_symbol(name))
+        expr.name().is_some_and(|name| !name.contains('_') && !self.names.has(name) && !self.names.is_symbol(name))
     }
 
     fn is_process(&self, expr: &Expr) -> bool {

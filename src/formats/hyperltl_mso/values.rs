@@ -114,7 +114,8 @@ impl<'a> Scope<'a> {
         let found = self.names.vocabulary.find(own).filter(|variable| !variable.hidden);
         found.map(|variable| (variable, trace)).ok_or_else(|| {
             let only_bools = self.names.vocabulary.visible().all(|variable| variable.domain == Domain::Bool);
-            let values = self.names.vocabulary.visible().filter(|variable| matches!(variable.domain, Domain::Values(_)));
+            let values =
+                self.names.vocabulary.visible().filter(|variable| matches!(variable.domain, Domain::Values(_)));
             let mut known: Vec<String> =
                 values.flat_map(|variable| variable.domain.values()).map(|value| value.to_string()).collect();
             known.extend(self.names.vocabulary.visible().map(|variable| variable.name.clone()));

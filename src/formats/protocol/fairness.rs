@@ -100,7 +100,9 @@ impl Protocol<'_> {
     fn instance(rule: &Compiled, formula: &Formula, offset: usize) -> Formula {
         let processes = &rule.rule.processes;
         let formula = shifted(&for_some(processes.get(1..).unwrap_or_default(), formula.clone()), offset);
-        processes.first().map_or(formula.clone(), |&own| formula.substitute(Index { id: own.id + offset, ..own }, PROCESS))
+        processes
+            .first()
+            .map_or(formula.clone(), |&own| formula.substitute(Index { id: own.id + offset, ..own }, PROCESS))
     }
 
     fn condition(&self, text: &FairnessText, system: &mut System) -> Outcome<Condition> {

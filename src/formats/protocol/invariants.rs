@@ -20,7 +20,8 @@ impl Protocol<'_> {
             });
             Some(values.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty()).unwrap_or_else(|| "-".into())
         };
-        let side = |(side, &caption): (usize, &&str)| (caption.into(), word.iter().map(|&at| letter(at, side)).collect());
+        let side =
+            |(side, &caption): (usize, &&str)| (caption.into(), word.iter().map(|&at| letter(at, side)).collect());
         captions.iter().enumerate().map(side).collect()
     }
 

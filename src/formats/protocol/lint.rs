@@ -62,7 +62,8 @@ impl Protocol<'_> {
         let mut warnings = Vec::new();
         for (number, rule) in self.rules.iter().enumerate() {
             let (fires, blocks) = (sizes[2 * number + 1], sizes[2 * number + 2]);
-            let mut warn = |text| warnings.push(format!("{}the rule `{}` {text}", self.place(rule.span), rule.rule.name));
+            let mut warn =
+                |text| warnings.push(format!("{}the rule `{}` {text}", self.place(rule.span), rule.rule.name));
             if !self.is_possible(&targets[2 * number + 1])? {
                 warn("can never fire".to_owned());
             } else if let (None, Some(size)) = (fires, explored.last().filter(|_| explored.len() > 1)) {

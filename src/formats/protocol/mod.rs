@@ -12,8 +12,6 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use parse::is_usable_name;
-
 use super::hyperltl_mso::{self, Scope};
 use super::syntax::Expr;
 use super::templates;
@@ -203,9 +201,8 @@ impl<'a> Protocol<'a> {
     /// The problem of a formula or a template. A run that is stuck repeats its last configuration, so
     /// that no violation hides behind a later deadlock.
     pub fn problem(&self, source: &Source, expr: &Expr, fair: bool) -> Outcome<Problem> {
-        let safety = |bad: &Nfa| {
-            Problem { system: self.system.clone(), property: Property::Safety { bad: bad.store(self.g) } }
-        };
+        let safety =
+            |bad: &Nfa| Problem { system: self.system.clone(), property: Property::Safety { bad: bad.store(self.g) } };
         if templates::is_deadlock_freedom(source, expr)? {
             return Ok(safety(&self.deadlocks));
         }

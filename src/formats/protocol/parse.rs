@@ -10,8 +10,21 @@ use crate::model::{Domain, Value, Vocabulary};
 use crate::source::{Source, Span};
 
 const DECLARATIONS: &[&str] = &[
-    "version", "line", "ring", "type", "var", "shared", "define", "init", "final", "rule", "fair", "strongly",
-    "invariant", "property", "unfair",
+    "version",
+    "line",
+    "ring",
+    "type",
+    "var",
+    "shared",
+    "define",
+    "init",
+    "final",
+    "rule",
+    "fair",
+    "strongly",
+    "invariant",
+    "property",
+    "unfair",
 ];
 
 /// Words that would mean something else inside an expression or a rule.
@@ -199,7 +212,8 @@ impl Reader<'_> {
             return Err(self.error(span, format!("`{name}` {why}, so no {kind} can have this name")));
         }
         let mut clashes = if is_term { &rivals[..] } else { std::slice::from_ref(&kind) }.iter();
-        match clashes.find(|&&other| (kind, other) != ("value", "value") && self.taken.contains(&(other, name.clone()))) {
+        match clashes.find(|&&other| (kind, other) != ("value", "value") && self.taken.contains(&(other, name.clone())))
+        {
             Some(other) => Err(self.error(span, format!("`{name}` is already the name of another {other}"))),
             None => {
                 self.taken.insert((kind, name.clone()));
@@ -217,7 +231,11 @@ impl Reader<'_> {
         if self.parser.at(TokenKind::Name) {
             let name = self.parser.take();
             let hint = nearest(name, self.types.keys().map(String::as_str).chain(["bool"]));
-            return self.types.get(name).cloned().ok_or_else(|| self.error(start, format!("unknown type `{name}`{hint}")));
+            return self
+                .types
+                .get(name)
+                .cloned()
+                .ok_or_else(|| self.error(start, format!("unknown type `{name}`{hint}")));
         }
         if self.parser.eat("{") {
             let mut values = Vec::new();
@@ -254,7 +272,9 @@ impl Reader<'_> {
             self.text.initial_values.extend(initial.clone().map(|value| (vocabulary.variables.len(), value)));
             vocabulary.declare(&name, domain.clone()).shared = shared;
             if vocabulary.width().max(vocabulary.variables.len()) > limits::PROPOSITIONS {
-                return Err(self.error(start, format!("the variables are past the limit of {} bits", limits::PROPOSITIONS)));
+                return Err(
+                    self.error(start, format!("the variables are past the limit of {} bits", limits::PROPOSITIONS))
+                );
             }
         }
         Ok(())

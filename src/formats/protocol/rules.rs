@@ -228,7 +228,8 @@ fn implies(premise: Formula, conclusion: Formula) -> Formula {
 
 pub(super) fn compile(source: &Source, names: Names, text: &RuleText) -> Result<Compiled, Error> {
     let mut scope = Scope::new(source, names);
-    let processes = text.parameters.iter().map(|(name, span)| scope.bind(name, *span)).collect::<Result<Vec<_>, _>>()?;
+    let processes =
+        text.parameters.iter().map(|(name, span)| scope.bind(name, *span)).collect::<Result<Vec<_>, _>>()?;
     let pairs = processes.iter().enumerate().flat_map(|(n, &i)| processes[..n].iter().map(move |&j| !equal(i, j)));
     let guard = text.guard.as_ref().map(|guard| scope.condition(guard)).transpose()?;
     let guard = Formula::all(pairs.chain(guard));
