@@ -7,13 +7,13 @@
 use rustc_hash::FxHashMap;
 
 use super::ltl::{Ltl, LtlId, Node};
-use crate::automata::omega::{Fresh, Symbolic};
+use crate::automata::omega::{Supply, Symbolic};
 use crate::automata::{Guard, Guards};
 
 struct Tableau<'a> {
     g: &'a Guards,
     ltl: &'a Ltl,
-    fresh: &'a mut Fresh,
+    fresh: &'a mut dyn Supply,
     automaton: Symbolic,
     /// Each subformula as a guard over the letter and the claims.
     read: FxHashMap<LtlId, Guard>,
@@ -22,7 +22,7 @@ struct Tableau<'a> {
 }
 
 /// The automaton of the words that satisfy the formula.
-pub(crate) fn translate(g: &Guards, ltl: &Ltl, formula: LtlId, fresh: &mut Fresh) -> Symbolic {
+pub(crate) fn translate(g: &Guards, ltl: &Ltl, formula: LtlId, fresh: &mut dyn Supply) -> Symbolic {
     let (read, promised) = Default::default();
     let mut tableau = Tableau { g, ltl, fresh, automaton: Symbolic::universal(), read, promised };
     tableau.require(formula, false);
@@ -55,9 +55,9 @@ impl Tableau<'_> {
         }
     }
 
-    /// A new claim: its value now and at the next step.
-    fn claim(&mut self) -> (Guard, Guard) {
-        let var = self.fresh.take(1)[0];
+    /// A new claim about these guards: its value now and at the next step.
+    fn claim(&mut self, about: &[Guard]) -> (Guard, Guard) {
+        let var = self.fresh.near(about.iter().filter_map(|&guard| Some(self.g.split(guard)?.0)).min());
         self.automaton.vars.push(var);
         (self.g.var(var), self.g.var(var + 1))
     }
@@ -72,19 +72,22 @@ impl Tableau<'_> {
             Node::And(ref operands) => g.all(operands.iter().map(|&operand| self.read(operand))),
             Node::Or(ref operands) => g.any(operands.iter().map(|&operand| self.read(operand))),
             Node::Next(operand) => {
-                let (promise, (now, _)) = (self.promise(operand), self.claim());
+                let promise = self.promise(operand);
+                let (now, _) = self.claim(&[promise]);
                 self.automaton.steps.push(g.implies(now, g.shift(promise, 1)));
                 now
             }
             Node::Until(left, right) => {
-                let (left, right, (now, next)) = (self.read(left), self.read(right), self.claim());
+                let (left, right) = (self.read(left), self.read(right));
+                let (now, next) = self.claim(&[left, right]);
                 self.automaton.steps.push(g.implies(now, g.or(right, g.and(left, next))));
                 self.automaton.fair.push(g.implies(now, right));
                 self.automaton.settled = self.automaton.settled.map(|settled| g.and(settled, !now));
                 now
             }
             Node::Release(left, right) => {
-                let (left, right, (now, next)) = (self.read(left), self.read(right), self.claim());
+                let (left, right) = (self.read(left), self.read(right));
+                let (now, next) = self.claim(&[left, right]);
                 self.automaton.always.push(g.implies(now, right));
                 self.automaton.steps.push(g.implies(now, g.or(left, next)));
                 now
@@ -103,7 +106,7 @@ impl Tableau<'_> {
         if let Some(&promise) = self.promised.get(&id) {
             return promise;
         }
-        let (now, _) = self.claim();
+        let (now, _) = self.claim(&[guard]);
         self.automaton.always.push(self.g.implies(now, guard));
         self.promised.insert(id, now);
         now

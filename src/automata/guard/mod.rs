@@ -7,6 +7,7 @@
 //! turns guards into an answer calls [`Guards::check`] first.
 
 mod inspect;
+mod limit;
 mod portable;
 mod store;
 
@@ -100,8 +101,8 @@ impl Guards {
 
     /// Accounts for one round of a loop. It fails if any earlier result may be garbage.
     pub fn check(&self) -> Result<(), Stop> {
-        self.store.borrow_mut().tick();
-        self.budget.status()
+        let stopped = self.store.borrow_mut().tick();
+        self.budget.status().and(if stopped { Err(Stop::Yielded) } else { Ok(()) })
     }
 
     pub fn node_count(&self) -> usize {

@@ -52,6 +52,9 @@ pub(super) struct Store {
     buckets: Vec<u32>,
     cache: Vec<(Key, Guard)>,
     work: u32,
+    /// The work reported so far, and how much of it may be done before operations are cut short.
+    pub reported: u64,
+    pub limit: u64,
     stopped: bool,
     budget: Budget,
 }
@@ -62,7 +65,8 @@ impl Store {
     }
 
     pub fn with_nodes(nodes: Vec<Node>, budget: Budget) -> Store {
-        let mut store = Store { nodes, buckets: Vec::new(), cache: Vec::new(), work: 0, stopped: false, budget };
+        let (buckets, cache) = (Vec::new(), Vec::new());
+        let mut store = Store { nodes, buckets, cache, work: 0, reported: 0, limit: u64::MAX, stopped: false, budget };
         store.rehash((store.nodes.len() + 1).next_power_of_two().max(FIRST_CAPACITY));
         store
     }
@@ -173,9 +177,20 @@ impl Store {
         self.work += 1;
         if self.work == WORK_PER_REPORT {
             self.work = 0;
-            self.stopped |= self.budget.spend(WORK_PER_REPORT.into()).is_err();
+            self.reported += u64::from(WORK_PER_REPORT);
+            self.stopped |= self.budget.spend(WORK_PER_REPORT.into()).is_err() || self.reported > self.limit;
         }
         self.stopped
+    }
+
+    /// Goes back to an earlier limit. Returns whether the current one had cut operations short.
+    pub fn restore_limit(&mut self, limit: u64) -> bool {
+        let cut = self.reported > std::mem::replace(&mut self.limit, limit);
+        if cut {
+            self.cache.fill(([0; 3], Guard::FALSE));
+            self.stopped = self.budget.status().is_err() || self.reported > limit;
+        }
+        cut
     }
 
     #[inline]

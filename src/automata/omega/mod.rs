@@ -1,22 +1,43 @@
 //! Automata on infinite words.
 
-use super::{Guard, Nfa, Var};
+mod bisimulation;
+mod bounded;
+mod complement;
+mod determinize;
+mod emptiness;
+mod explicit;
+mod lasso;
+mod relation;
+mod simulation;
+
+use super::{Guard, Guards, Nfa, Var, bits_for};
+pub(crate) use bounded::search_lassos;
+pub(crate) use complement::{Complement, Savings};
+pub(crate) use emptiness::Graph;
+pub(crate) use lasso::Lasso;
+pub(crate) use relation::cluster;
+pub(crate) use simulation::simulates;
 
 /// A Büchi automaton with explicit states and acceptance on states.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Buchi(pub Nfa);
 
 /// A generalized Büchi automaton whose states are the values of variables. Each list is a conjunction.
+///
+/// Every other variable that its guards read belongs to the current letter. An automaton without
+/// such variables is *closed*.
 #[derive(Clone, Debug)]
 pub(crate) struct Symbolic {
     /// Even variables; the next value of each is the variable after it.
     pub vars: Vec<Var>,
+    /// State variables that never change, and so have no next value.
+    pub frozen: Vec<Var>,
     pub initial: Vec<Guard>,
     pub always: Vec<Guard>,
     pub steps: Vec<Guard>,
     /// Each holds infinitely often.
     pub fair: Vec<Guard>,
-    /// If known, a word is accepted exactly when some run ends up in this guard for good.
+    /// If known: a run that ends up in this guard for good is fair, and every accepted word has one.
     pub settled: Option<Guard>,
 }
 
@@ -25,6 +46,7 @@ impl Symbolic {
         let none = Vec::new;
         Symbolic {
             vars: Vec::new(),
+            frozen: Vec::new(),
             initial: none(),
             always: none(),
             steps: none(),
@@ -32,9 +54,116 @@ impl Symbolic {
             settled: Some(Guard::TRUE),
         }
     }
+
+    /// The words whose first letter satisfies the guard.
+    pub fn starting(guard: Guard) -> Symbolic {
+        Symbolic { initial: vec![guard], ..Symbolic::universal() }
+    }
+
+    /// The product. The state of either may be the letter of the other.
+    pub fn and(mut self, g: &Guards, other: &Symbolic) -> Symbolic {
+        self.vars.extend(&other.vars);
+        self.frozen.extend(&other.frozen);
+        self.initial.extend(&other.initial);
+        self.always.extend(&other.always);
+        self.steps.extend(&other.steps);
+        self.fair.extend(&other.fair);
+        self.settled = self.settled.zip(other.settled).map(|(own, other)| g.and(own, other));
+        self
+    }
+
+    pub fn map_guards(&self, mut map: impl FnMut(Guard) -> Guard) -> Symbolic {
+        let mut mapped = self.clone();
+        let Symbolic { initial, always, steps, fair, settled, .. } = &mut mapped;
+        [initial, always, steps, fair].into_iter().flatten().chain(settled).for_each(|guard| *guard = map(*guard));
+        mapped
+    }
+
+    /// The same automaton on variables that are greater by a constant.
+    pub fn shift(&self, g: &Guards, by: Var) -> Symbolic {
+        let mut shifted = self.map_guards(|guard| if by == 0 { guard } else { g.shift(guard, by as i32) });
+        shifted.vars.iter_mut().chain(&mut shifted.frozen).for_each(|var| *var += by);
+        shifted
+    }
+
+    /// All state variables, in order.
+    pub fn state(&self) -> Vec<Var> {
+        let mut state = [&self.vars[..], &self.frozen].concat();
+        state.sort_unstable();
+        state
+    }
+
+    /// The guards that apply after the first step too.
+    fn lasting(&self) -> impl Iterator<Item = Guard> {
+        self.always.iter().chain(&self.steps).chain(&self.fair).chain(&self.settled).copied()
+    }
+
+    pub fn guards(&self) -> impl Iterator<Item = Guard> {
+        self.lasting().chain(self.initial.iter().copied())
+    }
+
+    fn letters_in(&self, g: &Guards, guards: impl IntoIterator<Item = Guard>) -> Vec<Var> {
+        let state = self.state();
+        without(&support(g, guards), |var| state.binary_search(&(var & !1)).is_ok())
+    }
+
+    /// The variables of the letter, in order.
+    pub fn letters(&self, g: &Guards) -> Vec<Var> {
+        self.letters_in(g, self.guards())
+    }
+
+    /// The state variables whose next value no step constrains, in order.
+    fn inputs(&self, g: &Guards) -> Vec<Var> {
+        let read = support(g, self.steps.iter().copied());
+        let mut inputs = without(&self.vars, |var| read.binary_search(&(var + 1)).is_ok());
+        inputs.sort_unstable();
+        inputs
+    }
+
+    /// The closed automaton that guesses its letters.
+    pub fn guessing(&self, g: &Guards) -> Symbolic {
+        Symbolic { vars: [self.vars.clone(), self.letters(g)].concat(), ..self.clone() }
+    }
+
+    /// The same language with exactly one fairness guard.
+    fn degeneralized(&self, g: &Guards, supply: &mut dyn Supply) -> Symbolic {
+        let count = self.fair.len();
+        if count <= 1 {
+            return Symbolic { fair: vec![g.all(self.fair.iter().copied())], ..self.clone() };
+        }
+        let counter = Counter::new(supply, count);
+        // One step passes every guard that holds in a row.
+        let (mut target, mut completes) = (counter.next_is(g, 0), Guard::TRUE);
+        let (mut steps, mut fair) = (Guard::FALSE, Guard::FALSE);
+        for (awaited, &guard) in self.fair.iter().enumerate().rev() {
+            (target, completes) = (g.ite(guard, target, counter.next_is(g, awaited)), g.and(guard, completes));
+            steps = g.ite(counter.is(g, awaited), target, steps);
+            fair = g.ite(counter.is(g, awaited), completes, fair);
+        }
+        let counting = Symbolic { steps: vec![steps], ..counter.starting(g) };
+        Symbolic { fair: vec![fair], ..self.clone().and(g, &counting) }
+    }
+}
+
+/// The variables that any of the guards reads, in order.
+pub(crate) fn support(g: &Guards, guards: impl IntoIterator<Item = Guard>) -> Vec<Var> {
+    let mut vars: Vec<Var> = guards.into_iter().flat_map(|guard| g.support(guard)).collect();
+    vars.sort_unstable();
+    vars.dedup();
+    vars
+}
+
+fn without(vars: &[Var], unwanted: impl Fn(Var) -> bool) -> Vec<Var> {
+    vars.iter().copied().filter(|&var| !unwanted(var)).collect()
 }
 
 /// Hands out unused state variables.
+pub(crate) trait Supply {
+    /// A variable, if possible shortly before `reader`; without one, early in the order.
+    fn near(&mut self, reader: Option<Var>) -> Var;
+}
+
+/// The supply of all even variables from one on.
 pub(crate) struct Fresh(pub Var);
 
 impl Fresh {
@@ -42,5 +171,47 @@ impl Fresh {
         let first = self.0;
         self.0 += 2 * count as Var;
         (first..self.0).step_by(2).collect()
+    }
+}
+
+impl Supply for Fresh {
+    fn near(&mut self, _: Option<Var>) -> Var {
+        self.take(1)[0]
+    }
+}
+
+/// State variables that hold a number.
+struct Counter {
+    now: Vec<Var>,
+    next: Vec<Var>,
+}
+
+impl Counter {
+    fn new(supply: &mut dyn Supply, values: usize) -> Counter {
+        let now: Vec<Var> = (0..bits_for(values)).map(|_| supply.near(None)).collect();
+        Counter { next: now.iter().map(|var| var + 1).collect(), now }
+    }
+
+    fn is(&self, g: &Guards, value: usize) -> Guard {
+        g.number(&self.now, value as u64)
+    }
+
+    fn next_is(&self, g: &Guards, value: usize) -> Guard {
+        g.number(&self.next, value as u64)
+    }
+
+    /// The guard that is the first of these at 0, the second at 1, and false after the last.
+    fn select(&self, g: &Guards, guards: impl IntoIterator<Item = Guard>) -> Guard {
+        let mut level: Vec<Guard> = guards.into_iter().collect();
+        for &var in self.now.iter().rev() {
+            let choose = |pair: &[Guard]| g.ite(g.var(var), pair.get(1).copied().unwrap_or(Guard::FALSE), pair[0]);
+            level = level.chunks(2).map(choose).collect();
+        }
+        level.first().copied().unwrap_or(Guard::FALSE)
+    }
+
+    /// The automaton in which the counter starts at 0, and then does anything.
+    fn starting(&self, g: &Guards) -> Symbolic {
+        Symbolic { vars: self.now.clone(), ..Symbolic::starting(self.is(g, 0)) }
     }
 }

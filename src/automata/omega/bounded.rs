@@ -1,0 +1,176 @@
+//! Inclusion as SAT: the solver proposes lassos of growing length, and each is checked completely.
+//!
+//! A run that accepts a proposal rules out every other word that it accepts in the same way.
+
+use hyperreg_solvers::{Backend, Builder, Lit};
+
+use super::{Lasso, Supply, Symbolic};
+use crate::automata::{Diagram, Guard, Guards, Var};
+use crate::error::{Outcome, ensured};
+
+/// Proposals of one length before the next length is tried, not counting those that taught something
+/// about every length.
+const PROPOSALS_PER_LENGTH: usize = 6;
+
+/// The runs of a closed automaton up to some length.
+struct Unrolling<'a> {
+    builder: Builder,
+    automaton: &'a Symbolic,
+    state: Vec<Var>,
+    /// A literal for each state variable, at each step.
+    frames: Vec<Vec<Lit>>,
+    /// The state at which the loop starts.
+    knot: Vec<Lit>,
+    loop_starts: Vec<Lit>,
+    /// Whether the loop has started, and whether each fairness guard has held since.
+    looping: Lit,
+    met: Vec<Lit>,
+    required: Diagram,
+    fair: Diagram,
+}
+
+impl<'a> Unrolling<'a> {
+    fn new(g: &Guards, automaton: &'a Symbolic, backend: &Backend) -> Unrolling<'a> {
+        let (mut builder, state) = (Builder::new(backend.open(g.budget().interrupt())), automaton.state());
+        let first: Vec<Lit> = state.iter().map(|_| builder.fresh()).collect();
+        let mut unrolling = Unrolling {
+            builder,
+            automaton,
+            state,
+            frames: vec![first],
+            knot: Vec::new(),
+            loop_starts: Vec::new(),
+            looping: Builder::FALSE,
+            met: vec![Builder::FALSE; automaton.fair.len()],
+            required: g.export(automaton.always.iter().chain(&automaton.steps).copied()),
+            fair: g.export(automaton.fair.iter().copied()),
+        };
+        unrolling.knot = unrolling.frame();
+        for lit in unrolling.encode(&g.export(automaton.initial.iter().copied()), 0) {
+            unrolling.builder.clause([lit]);
+        }
+        unrolling
+    }
+
+    fn frame(&mut self) -> Vec<Lit> {
+        let mut frame = self.frames[0].clone();
+        for index in self.automaton.vars.iter().filter_map(|var| self.state.binary_search(var).ok()) {
+            frame[index] = self.builder.fresh();
+        }
+        frame
+    }
+
+    fn encode(&mut self, diagram: &Diagram, step: usize) -> Vec<Lit> {
+        encode(&mut self.builder, diagram, &self.state, &self.frames[step..])
+    }
+
+    /// A literal that makes the state at this step the knot.
+    fn ties(&mut self, step: usize) -> Lit {
+        let tied = self.builder.fresh();
+        for (&own, &knot) in self.frames[step].iter().zip(&self.knot).filter(|(own, knot)| own != knot) {
+            self.builder.clause([!tied, !own, knot]);
+            self.builder.clause([!tied, own, !knot]);
+        }
+        tied
+    }
+
+    /// Adds a step. Returns a literal that makes it the last of an accepting lasso.
+    fn lengthen(&mut self) -> Lit {
+        let (step, frame) = (self.loop_starts.len(), self.frame());
+        self.frames.push(frame);
+        for lit in encode(&mut self.builder, &self.required, &self.state, &self.frames[step..]) {
+            self.builder.clause([lit]);
+        }
+        let (starts, ends) = (self.ties(step), self.ties(step + 1));
+        self.builder.clause([!starts, !self.looping]);
+        self.looping = self.builder.or([self.looping, starts]);
+        self.loop_starts.push(starts);
+        self.builder.clause([!ends, self.looping]);
+        let fair = encode(&mut self.builder, &self.fair, &self.state, &self.frames[step..]);
+        for (met, holds) in self.met.iter_mut().zip(fair) {
+            let now = self.builder.and([self.looping, holds]);
+            *met = self.builder.or([*met, now]);
+            self.builder.clause([!ends, *met]);
+        }
+        ends
+    }
+
+    fn propose(&mut self, ends: Lit) -> Outcome<Option<Lasso>> {
+        let Some(model) = self.builder.solve(&[ends])? else { return Ok(None) };
+        let frames = self.frames[..self.loop_starts.len()].iter();
+        let steps = frames.map(|frame| frame.iter().map(|&lit| model.value(lit)).collect()).collect();
+        let loop_start = ensured(self.loop_starts.iter().position(|&lit| model.value(lit)), "start of a loop")?;
+        Ok(Some(Lasso { vars: self.state.clone(), steps, loop_start }))
+    }
+}
+
+fn encode(builder: &mut Builder, diagram: &Diagram, state: &[Var], frames: &[Vec<Lit>]) -> Vec<Lit> {
+    let literal = |var: Var| state.binary_search(&(var & !1)).map(|index| frames[var as usize & 1][index]);
+    diagram.encode(builder, |_, var| literal(var).unwrap_or(Builder::FALSE))
+}
+
+/// For each position of the word, the letters with which the run would still be an accepting one,
+/// given the right inputs.
+fn conditions(g: &Guards, automaton: &Symbolic, word: &Lasso, run: &Lasso) -> Vec<Guard> {
+    let inputs = automaton.inputs(g);
+    let moving: Vec<Var> = automaton.vars.iter().copied().filter(|var| inputs.binary_search(var).is_err()).collect();
+    let holds = |guard: Guard, time: usize| g.holds(guard, |var| run.value(time, var) || word.value(time, var));
+    let visits = automaton.fair.iter().map(|&fair| (fair, (run.loop_start..run.steps.len()).find(|&time| holds(fair, time))));
+    let visits: Vec<(Guard, Option<usize>)> = visits.collect();
+    let (mut conditions, inputs) = (vec![Guard::TRUE; word.steps.len()], g.vars(inputs.iter().copied()));
+    for time in 0..run.steps.len() {
+        let now = moving.iter().chain(&automaton.frozen).map(|&var| (var, run.value(time, var)));
+        let states = g.cube(now.chain(moving.iter().map(|&var| (var + 1, run.value(time + 1, var)))));
+        let required = (automaton.always.iter().chain(&automaton.steps))
+            .chain(automaton.initial.iter().filter(|_| time == 0))
+            .chain(visits.iter().filter(|visit| visit.1.is_none_or(|at| at == time)).map(|visit| &visit.0));
+        let letters = g.exists(inputs, g.all(required.map(|&guard| g.cofactor(guard, states))));
+        let condition = &mut conditions[word.position(time)];
+        *condition = g.and(*condition, letters);
+    }
+    conditions
+}
+
+/// A run of the closed automaton `left` that none of `right` accepts; `None` if the solver shows that
+/// there is none. It may go on until the budget stops.
+pub(crate) fn search_lassos(
+    g: &Guards,
+    left: &Symbolic,
+    right: &[Symbolic],
+    supply: &(impl Supply + Clone),
+    backend: &Backend,
+) -> Outcome<Option<Lasso>> {
+    let mut unrolling = Unrolling::new(g, left, backend);
+    // Such an automaton treats a word as it treats any other with the same first letter.
+    let timeless = |automaton: &Symbolic| automaton.letters_in(g, automaton.lasting()).iter().all(|var| left.frozen.contains(var));
+    let timeless: Vec<bool> = right.iter().map(timeless).collect();
+    let mut mark = g.mark();
+    loop {
+        let (ends, mut proposals) = (unrolling.lengthen(), 0);
+        g.budget().spend(4 * unrolling.required.size() as u64 + 100)?;
+        while proposals < PROPOSALS_PER_LENGTH {
+            let Some(word) = unrolling.propose(ends)? else { break };
+            let mut runs = right.iter().enumerate().filter_map(|(index, automaton)| {
+                word.run_of(g, automaton, &mut supply.clone()).transpose().map(|run| run.map(|run| (index, run)))
+            });
+            let Some((index, run)) = runs.next().transpose()? else { return Ok(Some(word)) };
+            let mut conditions = conditions(g, &right[index], &word, &run);
+            let mut clause = Vec::new();
+            if timeless[index] {
+                conditions = vec![g.all(conditions)];
+            } else {
+                clause.extend([!ends, !unrolling.loop_starts[word.loop_start]]);
+                proposals += 1;
+            }
+            g.check()?;
+            for (step, condition) in conditions.into_iter().enumerate() {
+                clause.push(!unrolling.encode(&g.export([condition]), step)[0]);
+            }
+            unrolling.builder.clause(clause);
+            g.collect(&mut mark, []);
+        }
+        if unrolling.builder.solve(&[])?.is_none() {
+            return Ok(None);
+        }
+    }
+}

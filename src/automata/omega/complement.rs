@@ -1,0 +1,293 @@
+//! The complement of an automaton, built on the fly and only for the words of a guide.
+//!
+//! At any time the part that has been built accepts only words that the automaton rejects. Once it is
+//! finished, it accepts all of those that the guide can read.
+
+use std::collections::VecDeque;
+
+use petgraph::graph::DiGraph;
+use rustc_hash::FxHashMap;
+
+use super::determinize::{Determinizer, Priority, Tree};
+use super::{Counter, Graph, Supply, Symbolic, without};
+use crate::automata::{Guard, Guards, Var, Vars};
+use crate::budget::Stop;
+
+/// How many classes of letters a state gets in one visit, so that a wide state does not hold up the rest.
+const CLASSES_PER_VISIT: usize = 16;
+const REDUCTION_WORK: u64 = 300_000;
+
+/// What may be done to save time.
+#[derive(Clone, Copy)]
+pub(crate) struct Savings {
+    /// Handle at once all letters that have the same effect.
+    pub merge_letters: bool,
+    /// Drop the states that accept nothing, and the sets with a state that accepts everything.
+    pub reduce: bool,
+}
+
+struct Node {
+    tree: Tree,
+    /// The states of the guide that come with this node, and those of them not yet followed.
+    reached: Guard,
+    pending: Guard,
+    /// The letters that have been given an edge, or need none.
+    covered: Guard,
+    edges: Vec<(Guard, usize, Priority)>,
+}
+
+pub(crate) struct Complement<'a> {
+    g: &'a Guards,
+    guide: &'a Graph<'a>,
+    determinizer: Determinizer<'a>,
+    letters: Vec<Var>,
+    own: Vars,
+    /// The guide's variables that the automaton does not read.
+    unread: Vars,
+    merge_letters: bool,
+    /// No other state accepts anything.
+    useful: Guard,
+    /// These states accept everything.
+    universal: Guard,
+    nodes: Vec<Node>,
+    numbers: FxHashMap<Tree, usize>,
+    queue: VecDeque<usize>,
+    visits: usize,
+}
+
+impl Symbolic {
+    /// The complement on the guide's words, if their first letter decides. That is so if later steps
+    /// read only frozen variables of the guide.
+    pub fn complement_at_start(&self, g: &Guards, guide: &Graph, frozen: &[Var]) -> Result<Option<Symbolic>, Stop> {
+        let parameters = self.letters_in(g, self.lasting());
+        if !parameters.iter().all(|var| frozen.contains(var)) {
+            return Ok(None);
+        }
+        let graph = Graph::new(g, self);
+        let others = g.vars(without(&guide.state, |var| parameters.binary_search(&var).is_ok()));
+        let live = graph.live(graph.reachable(g.and_exists(others, graph.initial, guide.initial))?)?;
+        Ok(Some(Symbolic::starting(!g.and_exists(g.vars(self.state()), graph.initial, live))))
+    }
+}
+
+impl<'a> Complement<'a> {
+    pub fn new(
+        automaton: &Symbolic,
+        guide: &'a Graph<'a>,
+        supply: &mut dyn Supply,
+        savings: Savings,
+    ) -> Result<Complement<'a>, Stop> {
+        let (g, letters) = (guide.g, automaton.letters(guide.g));
+        let determinizer = Determinizer::new(g, automaton, supply);
+        let unread = g.vars(without(&guide.state, |var| letters.binary_search(&var).is_ok()));
+        let root = determinizer.root(g.exists(unread, guide.initial));
+        let mut complement = Complement {
+            g,
+            guide,
+            own: g.vars(determinizer.automaton.state()),
+            determinizer,
+            letters,
+            unread,
+            merge_letters: savings.merge_letters,
+            useful: Guard::TRUE,
+            universal: Guard::FALSE,
+            nodes: Vec::new(),
+            numbers: FxHashMap::default(),
+            queue: VecDeque::new(),
+            visits: 0,
+        };
+        if savings.reduce {
+            complement.useful = g.within(REDUCTION_WORK, || complement.useful_states())?.unwrap_or(Guard::TRUE);
+            complement.universal = g.within(REDUCTION_WORK, || complement.universal_states())?.unwrap_or(Guard::FALSE);
+        }
+        let root = complement.number(root);
+        complement.arrive(root, guide.initial);
+        Ok(complement)
+    }
+
+    fn useful_states(&self) -> Result<Guard, Stop> {
+        let (g, automaton) = (self.g, &self.determinizer.automaton);
+        let graph = Graph::new(g, &Symbolic { initial: Vec::new(), ..automaton.guessing(g) });
+        let chosen_later = g.vars(automaton.inputs(g).into_iter().chain(self.letters.iter().copied()));
+        Ok(g.exists(chosen_later, graph.live(graph.initial)?))
+    }
+
+    /// The states that simulate an accepting sink.
+    fn universal_states(&self) -> Result<Guard, Stop> {
+        let (g, Determinizer { automaton, relation, .. }) = (self.g, &self.determinizer);
+        let good = relation.legal(automaton.settled.unwrap_or_else(|| g.all(automaton.fair.iter().copied())));
+        let (inputs, letters) = (g.vars(automaton.inputs(g)), g.vars(self.letters.iter().copied()));
+        let mut universal = g.forall(letters, g.exists(inputs, good));
+        loop {
+            let kept = g.forall(letters, g.and_exists(inputs, good, relation.preimage(universal)));
+            g.check()?;
+            if kept == std::mem::replace(&mut universal, kept) {
+                return Ok(universal);
+            }
+        }
+    }
+
+    fn number(&mut self, tree: Tree) -> usize {
+        let number = self.nodes.len();
+        *self.numbers.entry(tree).or_insert_with_key(|tree| {
+            // The guide need not be followed once no run is left.
+            let (reached, edges) =
+                if tree.is_empty() { (Guard::TRUE, vec![(Guard::TRUE, number, 1)]) } else { (Guard::FALSE, Vec::new()) };
+            self.nodes.push(Node { tree: tree.clone(), reached, pending: Guard::FALSE, covered: reached, edges });
+            number
+        })
+    }
+
+    fn arrive(&mut self, number: usize, states: Guard) {
+        let new = self.g.and(states, !self.nodes[number].reached);
+        self.nodes[number].reached = self.g.or(self.nodes[number].reached, new);
+        self.postpone(number, new);
+    }
+
+    fn postpone(&mut self, number: usize, states: Guard) {
+        let node = &mut self.nodes[number];
+        if node.pending.is_false() && !states.is_false() {
+            self.queue.push_back(number);
+        }
+        node.pending = self.g.or(node.pending, states);
+    }
+
+    /// Gives edges to some of these letters.
+    fn cover(&mut self, number: usize, mut letters: Guard) -> Result<(), Stop> {
+        let (g, tree) = (self.g, self.nodes[number].tree.clone());
+        let (wanted, mut images) = (letters, self.determinizer.images(&tree, letters));
+        letters = g.and(letters, !g.and_exists(self.own, images[0], self.universal));
+        images.iter_mut().for_each(|image| *image = g.and(*image, self.useful));
+        // Letters that end every run come first: they are the shortest way to a counterexample.
+        let mut fatal = g.and(letters, !g.exists(self.own, images[0]));
+        for _ in 0..CLASSES_PER_VISIT {
+            if letters.is_false() {
+                break;
+            }
+            let (class, sets) = if !self.merge_letters {
+                let letter = g.pick_cube(letters, &self.letters);
+                (letter, images.iter().map(|&image| g.cofactor(image, letter)).collect())
+            } else if fatal.is_false() {
+                g.class(letters, &self.letters, self.own, &images)
+            } else {
+                (std::mem::replace(&mut fatal, Guard::FALSE), vec![Guard::FALSE])
+            };
+            g.check()?;
+            letters = g.and(letters, !class);
+            let (next, priority) = self.determinizer.step(&tree, &sets);
+            let target = self.number(next);
+            let edges = &mut self.nodes[number].edges;
+            match edges.iter_mut().find(|edge| (edge.1, edge.2) == (target, priority)) {
+                Some(edge) => edge.0 = g.or(edge.0, class),
+                None => edges.push((class, target, priority)),
+            }
+        }
+        self.nodes[number].covered = g.or(self.nodes[number].covered, g.and(wanted, !letters));
+        Ok(())
+    }
+
+    fn visit(&mut self, number: usize) -> Result<(), Stop> {
+        let g = self.g;
+        let states = std::mem::replace(&mut self.nodes[number].pending, Guard::FALSE);
+        let letters = g.and_exists(self.unread, states, !self.nodes[number].covered);
+        if !letters.is_false() {
+            self.cover(number, letters)?;
+        }
+        self.postpone(number, g.and(states, !self.nodes[number].covered));
+        for index in 0..self.nodes[number].edges.len() {
+            let (guard, target, _) = self.nodes[number].edges[index];
+            if self.nodes[target].reached != Guard::TRUE && g.meets(states, guard) {
+                self.arrive(target, self.guide.successors(g.and(states, guard)));
+            }
+        }
+        g.check()
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    pub fn states(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Builds on for about this much work, or until it first finds a word on which no run is left.
+    pub fn extend(&mut self, work: u64) -> Result<(), Stop> {
+        let (g, mut mark) = (self.g, self.g.mark());
+        let (until, had_sink) = (g.work().saturating_add(work), self.numbers.contains_key(&Tree::new()));
+        while g.work() <= until && (had_sink || !self.numbers.contains_key(&Tree::new())) {
+            // Mostly breadth first, which visits a node least often; some depth finds long witnesses.
+            self.visits += 1;
+            let next = if self.visits % 16 < 4 { self.queue.pop_back() } else { self.queue.pop_front() };
+            let Some(number) = next else { break };
+            self.visit(number)?;
+            let before = g.node_count();
+            let roots = self.nodes.iter_mut().flat_map(|Node { tree, reached, pending, covered, edges }| {
+                let sets = tree.iter_mut().map(|node| &mut node.0);
+                sets.chain([reached, pending, covered]).chain(edges.iter_mut().map(|edge| &mut edge.0))
+            });
+            g.collect(&mut mark, roots);
+            if g.node_count() != before {
+                self.numbers = self.nodes.iter().enumerate().map(|(number, node)| (node.tree.clone(), number)).collect();
+            }
+        }
+        g.check()
+    }
+
+    /// The odd priorities that lie on a cycle, and for each node whether it can reach such a cycle.
+    fn rejections(&self) -> (Vec<Priority>, Vec<bool>) {
+        let mut graph = DiGraph::<(), ()>::new();
+        let ids: Vec<_> = self.nodes.iter().map(|_| graph.add_node(())).collect();
+        for (node, &id) in self.nodes.iter().zip(&ids) {
+            node.edges.iter().for_each(|edge| _ = graph.add_edge(id, ids[edge.1], ()));
+        }
+        let (mut odd, mut kept, mut seen) = (Vec::new(), vec![false; ids.len()], vec![usize::MAX; ids.len()]);
+        // Components come in an order in which edges lead back.
+        for (index, component) in petgraph::algo::kosaraju_scc(&graph).iter().enumerate() {
+            component.iter().for_each(|id| seen[id.index()] = index);
+            let (edges, known) = (component.iter().flat_map(|id| &self.nodes[id.index()].edges), odd.len());
+            odd.extend(edges.clone().filter(|edge| seen[edge.1] == index && edge.2 % 2 == 1).map(|edge| edge.2));
+            let keep = odd.len() > known || edges.clone().any(|edge| kept[edge.1]);
+            component.iter().for_each(|id| kept[id.index()] = keep);
+        }
+        odd.sort_unstable();
+        odd.dedup();
+        (odd, kept)
+    }
+
+    /// What has been built; `None` if that plainly accepts nothing.
+    pub fn automaton(&self, supply: &mut dyn Supply) -> Option<Symbolic> {
+        let (g, (odd, kept)) = (self.g, self.rejections());
+        if !kept[0] {
+            return None;
+        }
+        let counter = Counter::new(supply, self.nodes.len());
+        let over_edges = |meaning: &dyn Fn(usize, Priority) -> Guard| {
+            let each = self.nodes.iter().map(|node| {
+                let edges = node.edges.iter().filter(|edge| kept[edge.1]);
+                g.any(edges.map(|&(guard, target, priority)| g.and(guard, meaning(target, priority))))
+            });
+            counter.select(g, each)
+        };
+        let with = |test: &dyn Fn(Priority) -> bool| over_edges(&|_, priority| Guard::constant(test(priority)));
+        let steps = vec![over_edges(&|target, _| counter.next_is(g, target))];
+        let mut automaton = Symbolic { steps, settled: None, ..counter.starting(g) };
+        if odd == [1] {
+            automaton.fair.push(with(&|priority| priority == 1));
+            let only_sink = |node: &Node| node.edges.iter().all(|edge| edge.2 != 1 || self.nodes[edge.1].tree.is_empty());
+            if self.nodes.iter().all(only_sink) {
+                automaton.settled = Some(automaton.fair[0]);
+            }
+            return Some(automaton);
+        }
+        // At some point the run commits itself to the least priority that it will see from then on.
+        let choice = Counter::new(supply, odd.len() + 1);
+        let kept_to = odd.iter().enumerate().map(|(index, &least)| {
+            g.and(choice.next_is(g, index + 1), with(&|priority| priority >= least))
+        });
+        let met = odd.iter().map(|&least| with(&|priority| priority == least));
+        automaton.steps.push(choice.select(g, [Guard::TRUE].into_iter().chain(kept_to)));
+        automaton.fair.push(choice.select(g, [Guard::FALSE].into_iter().chain(met)));
+        Some(automaton.and(g, &choice.starting(g)))
+    }
+}

@@ -1,0 +1,256 @@
+//! Reachability and fair cycles in a closed automaton, by Emerson and Lei's fixpoint.
+
+use super::relation::Relation;
+use super::{Lasso, Symbolic};
+use crate::automata::{Guard, Guards, Var};
+use crate::budget::Stop;
+
+/// The work that an early look for a cycle gets, beyond what the search has taken so far.
+const EARLY_WORK: u64 = 20_000;
+
+pub(crate) struct Graph<'a> {
+    pub(super) g: &'a Guards,
+    pub(super) relation: Relation<'a>,
+    pub(super) state: Vec<Var>,
+    pub initial: Guard,
+    /// A cycle is accepting if it stays in `settled` and meets each of `fair`.
+    pub(super) settled: Guard,
+    pub(super) fair: Vec<Guard>,
+}
+
+/// A breadth-first search: each ring holds the states that are first reached after so many steps.
+struct Rings {
+    rings: Vec<Guard>,
+    reached: Guard,
+}
+
+impl Rings {
+    fn new(start: Guard) -> Rings {
+        Rings { rings: vec![start], reached: start }
+    }
+
+    fn last(&self) -> Guard {
+        self.rings[self.rings.len() - 1]
+    }
+
+    fn roots(&mut self) -> impl Iterator<Item = &mut Guard> {
+        self.rings.iter_mut().chain([&mut self.reached])
+    }
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(g: &'a Guards, automaton: &Symbolic) -> Graph<'a> {
+        let relation = Relation::new(g, automaton);
+        let initial = relation.legal(automaton.initial.iter().fold(Guard::TRUE, |all, &guard| g.and(all, guard)));
+        let fair = automaton.fair.iter().copied().filter(|&fair| automaton.settled.is_none() && fair != Guard::TRUE);
+        let settled = automaton.settled.unwrap_or(Guard::TRUE);
+        Graph { g, relation, state: automaton.state(), initial, settled, fair: fair.collect() }
+    }
+
+    pub(super) fn successors(&self, set: Guard) -> Guard {
+        self.relation.legal(self.relation.image(set))
+    }
+
+    /// The legal states with a step to a legal state that satisfies `step`, which may read next values.
+    pub fn enabling(&self, step: Guard) -> Guard {
+        let legal = self.relation.legal(Guard::TRUE);
+        self.g.and(legal, self.relation.enabling(self.g.and(self.relation.prime(legal), step)))
+    }
+
+    /// The legal states without a successor.
+    pub fn stuck(&self) -> Guard {
+        self.relation.legal(!self.enabling(Guard::TRUE))
+    }
+
+    fn pick(&self, set: Guard) -> Guard {
+        self.g.pick_cube(set, &self.state)
+    }
+
+    /// Adds a ring, unless no new state is found.
+    fn widen(&self, search: &mut Rings, within: Guard) -> Result<bool, Stop> {
+        let g = self.g;
+        let ring = g.and(g.and(self.successors(search.last()), within), !search.reached);
+        search.reached = g.or(search.reached, ring);
+        search.rings.extend((!ring.is_false()).then_some(ring));
+        g.check().map(|()| !ring.is_false())
+    }
+
+    /// Searches until the last ring meets the goal or nothing new is found.
+    fn search(&self, start: Guard, within: Guard, goal: Guard) -> Result<Rings, Stop> {
+        let (mut search, mut mark) = (Rings::new(start), self.g.mark());
+        while !self.g.meets(search.last(), goal) && self.widen(&mut search, within)? {
+            self.g.collect(&mut mark, search.roots());
+        }
+        self.g.check().map(|()| search)
+    }
+
+    /// One state of each ring, up to the first that meets the goal.
+    fn trace_back(&self, rings: &[Guard], goal: Guard) -> Result<Vec<Guard>, Stop> {
+        let g = self.g;
+        let end = rings.iter().position(|&ring| g.meets(ring, goal)).map_or(0, |last| last + 1);
+        let (mut path, mut wanted) = (Vec::new(), goal);
+        for &ring in rings[..end].iter().rev() {
+            let state = self.pick(g.and(ring, wanted));
+            path.push(state);
+            wanted = self.relation.preimage(state);
+            g.check()?;
+        }
+        path.reverse();
+        g.check().map(|()| path)
+    }
+
+    /// A shortest path from an initial state to the goal.
+    pub fn path(&self, goal: Guard) -> Result<Option<Lasso>, Stop> {
+        if goal.is_false() {
+            return self.g.check().map(|()| None);
+        }
+        let path = self.trace_back(&self.search(self.initial, Guard::TRUE, goal)?.rings, goal)?;
+        Ok((!path.is_empty()).then(|| self.lasso_of(&path, 0)))
+    }
+
+    fn lasso_of(&self, states: &[Guard], loop_start: usize) -> Lasso {
+        let steps = states.iter().map(|&state| self.g.pick(state, &self.state)).collect();
+        Lasso { vars: self.state.clone(), steps, loop_start }
+    }
+
+    /// The least superset of `start` that `expand` adds nothing to.
+    fn closure(&self, start: Guard, expand: impl Fn(Guard) -> Guard) -> Result<Guard, Stop> {
+        let (g, mut mark) = (self.g, self.g.mark());
+        let (mut reached, mut frontier) = (start, start);
+        while !frontier.is_false() {
+            frontier = g.and(expand(frontier), !reached);
+            reached = g.or(reached, frontier);
+            g.check()?;
+            g.collect(&mut mark, [&mut reached, &mut frontier]);
+        }
+        g.check().map(|()| reached)
+    }
+
+    pub(super) fn reachable(&self, start: Guard) -> Result<Guard, Stop> {
+        self.closure(start, |set| self.successors(set))
+    }
+
+    fn predecessors(&self, set: Guard, within: Guard) -> Guard {
+        self.g.and(within, self.relation.preimage(set))
+    }
+
+    /// The greatest part of `within` in which a run can go on for ever and be accepting from the start.
+    fn core(&self, within: Guard) -> Result<Guard, Stop> {
+        let (g, mut mark) = (self.g, self.g.mark());
+        let mut core = g.and(within, self.settled);
+        loop {
+            let mut before = core;
+            for &fair in &self.fair {
+                core = self.closure(g.and(core, fair), |set| self.predecessors(set, core))?;
+                g.collect(&mut mark, [&mut core, &mut before]);
+            }
+            loop {
+                let (longer, shorter) = (self.predecessors(core, core), core);
+                g.check()?;
+                if longer == shorter {
+                    break;
+                }
+                core = longer;
+                g.collect(&mut mark, [&mut core, &mut before]);
+            }
+            if core == before || self.fair.is_empty() {
+                return Ok(core);
+            }
+        }
+    }
+
+    /// The states of `within` that start an accepting run inside it.
+    pub(super) fn live(&self, within: Guard) -> Result<Guard, Stop> {
+        let core = self.core(within)?;
+        if self.settled == Guard::TRUE { Ok(core) } else { self.closure(core, |set| self.predecessors(set, within)) }
+    }
+
+    /// A path from a state of the core, and where on it an accepting cycle starts.
+    fn cycle(&self, start: Guard, core: Guard) -> Result<(Vec<Guard>, usize), Stop> {
+        let (g, mut path) = (self.g, vec![start]);
+        let onward = |path: &[Guard], goal| self.search(g.and(self.successors(path[path.len() - 1]), core), core, goal);
+        loop {
+            let first = path.len() - 1;
+            for &fair in &self.fair {
+                if !path[first..].iter().any(|&state| g.meets(state, fair)) {
+                    path.extend(self.trace_back(&onward(&path, fair)?.rings, fair)?);
+                }
+            }
+            let back = onward(&path, path[first])?;
+            if g.meets(back.last(), path[first]) {
+                path.extend(self.trace_back(&back.rings, path[first])?);
+                path.pop();
+                return g.check().map(|()| (path, first));
+            }
+            // No way leads back, so the farthest state lies in a later component.
+            path.extend(self.trace_back(&back.rings, back.last())?);
+        }
+    }
+
+    /// Follows single states from the ring in the hope of closing an accepting cycle, which is cheap
+    /// where sets of states are not.
+    fn dive(&self, ring: Guard, length: usize) -> Result<Option<(Vec<Guard>, usize)>, Stop> {
+        let g = self.g;
+        let (mut path, mut choices) = (Vec::new(), g.and(ring, self.settled));
+        // The last step at which each fairness guard held, plus one.
+        let mut met = vec![0; self.fair.len()];
+        let (mut visited, mut closing, mut closable) = (Guard::FALSE, Guard::FALSE, 0);
+        while !choices.is_false() && path.len() < length {
+            let mut wishes: Vec<usize> = (0..met.len()).collect();
+            wishes.sort_by_key(|&index| met[index]);
+            let wishes = [!visited].into_iter().chain(wishes.into_iter().map(|index| self.fair[index]));
+            let state = self.pick(wishes.fold(choices, |set, wish| if g.meets(set, wish) { g.and(set, wish) } else { set }));
+            path.push(state);
+            visited = g.or(visited, state);
+            met.iter_mut().zip(&self.fair).filter(|(_, fair)| g.meets(state, **fair)).for_each(|(at, _)| *at = path.len());
+            let covered = met.iter().copied().min().unwrap_or(path.len());
+            closing = path[closable..covered].iter().fold(closing, |closing, &state| g.or(closing, state));
+            closable = covered;
+            choices = g.and(self.successors(state), self.settled);
+            if g.meets(choices, closing) {
+                let first = path[..covered].iter().rposition(|&state| g.meets(choices, state));
+                return g.check().map(|()| first.map(|first| (path, first)));
+            }
+            g.check()?;
+        }
+        Ok(None)
+    }
+
+    fn cycle_in(&self, search: &Rings) -> Result<Option<(Vec<Guard>, usize)>, Stop> {
+        let core = self.core(search.reached)?;
+        let nearest = search.rings.iter().find(|&&ring| self.g.meets(ring, core));
+        nearest.map(|&ring| self.cycle(self.pick(self.g.and(ring, core)), core)).transpose()
+    }
+
+    /// An accepting run. What has been reached is searched for cycles whenever the work has doubled.
+    pub fn accepting_run(&self) -> Result<Option<Lasso>, Stop> {
+        let (g, started) = (self.g, self.g.work());
+        let (mut search, mut mark, mut due) = (Rings::new(self.initial), g.mark(), 0);
+        let found = loop {
+            let spent = g.work() - started;
+            let hopeful = |set| self.fair.iter().chain([&self.settled]).all(|&guard| g.meets(set, guard));
+            if spent >= due && hopeful(search.reached) {
+                let length = 16 + 4 * (search.rings.len() + self.fair.len()) + (spent >> 12) as usize;
+                let mut found = g.within(spent + 50 * EARLY_WORK, || self.dive(search.last(), length))?.flatten();
+                if found.is_none() && spent > 0 {
+                    found = g.within(spent / 2 + EARLY_WORK, || self.cycle_in(&search))?.flatten();
+                }
+                if found.is_some() {
+                    break found;
+                }
+                due = 2 * (g.work() - started) + EARLY_WORK;
+            }
+            if !self.widen(&mut search, Guard::TRUE)? {
+                break if hopeful(search.reached) { self.cycle_in(&search)? } else { None };
+            }
+            g.collect(&mut mark, search.roots());
+        };
+        g.check()?;
+        let Some((path, first)) = found else { return Ok(None) };
+        let mut states = self.trace_back(&search.rings, path[0])?;
+        states.pop();
+        let loop_start = states.len() + first;
+        states.extend(path);
+        Ok(Some(self.lasso_of(&states, loop_start)))
+    }
+}

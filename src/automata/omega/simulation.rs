@@ -1,0 +1,76 @@
+//! Fair simulation, as a game with generalized Büchi conditions on both sides (Piterman, Pnueli and
+//! Sa'ar's fixpoint). It proves an inclusion, but cannot refute one.
+
+use super::relation::Relation;
+use super::{Graph, Symbolic};
+use crate::automata::{Guard, Guards, Vars};
+use crate::budget::Stop;
+
+struct Game<'a> {
+    g: &'a Guards,
+    left: &'a Graph<'a>,
+    right: Relation<'a>,
+    own: Vars,
+    /// The states of the left side that start an accepting run, and that the right side must answer.
+    live: Guard,
+    starts: Guard,
+}
+
+impl Game<'_> {
+    /// The positions of `within` where each step on the left has an answer that leads to the goal.
+    fn forcing(&self, goal: Guard, within: Guard) -> Guard {
+        let (g, left) = (self.g, &self.left.relation);
+        let answered = self.right.preimage(left.prime(goal));
+        g.and(within, !left.enabling(g.and(left.prime(self.live), !answered)))
+    }
+
+    fn answers_every_start(&self, region: Guard) -> bool {
+        let g = self.g;
+        g.entails(g.and(self.left.initial, self.live), g.and_exists(self.own, self.starts, region))
+    }
+
+    fn fixpoint(&self, mut set: Guard, improve: impl Fn(Guard) -> Result<Guard, Stop>) -> Result<Guard, Stop> {
+        let mut mark = self.g.mark();
+        loop {
+            let improved = improve(set)?;
+            self.g.check()?;
+            if improved == set {
+                return Ok(set);
+            }
+            set = improved;
+            self.g.collect(&mut mark, [&mut set]);
+        }
+    }
+
+    /// Where the right side can stay in the region and reach the goal, unless the left side is unfair.
+    fn attractor(&self, region: Guard, goal: Guard, assumptions: &[Guard]) -> Result<Guard, Stop> {
+        let g = self.g;
+        self.fixpoint(goal, |won| {
+            let closer = self.fixpoint(won, |won| Ok(g.or(won, self.forcing(won, region))))?;
+            assumptions.iter().try_fold(closer, |won, &fair| {
+                let waiting = g.or(won, g.and(region, !fair));
+                self.fixpoint(waiting, |waiting| Ok(g.or(won, self.forcing(waiting, waiting))))
+            })
+        })
+    }
+}
+
+/// Whether `right` can follow every accepting run of the closed automaton `left`, step by step, with an
+/// accepting run of its own.
+pub(crate) fn simulates(g: &Guards, left: &Symbolic, right: &Symbolic) -> Result<bool, Stop> {
+    let (graph, both) = (Graph::new(g, left), Graph::new(g, &left.clone().and(g, right)));
+    let live = graph.live(graph.reachable(graph.initial)?)?;
+    let (own, starts) = (g.vars(right.state()), g.and(both.initial, live));
+    let game = Game { g, left: &graph, right: Relation::new(g, right), own, live, starts };
+    let hopeful = |region| if game.answers_every_start(region) { region } else { Guard::FALSE };
+    let arena = game.right.legal(live);
+    let region = game.fixpoint(hopeful(arena), |mut region| {
+        region = game.fixpoint(region, |region| Ok(hopeful(game.forcing(region, region))))?;
+        for &fair in &right.fair {
+            region = hopeful(game.attractor(region, g.and(region, fair), &left.fair)?);
+        }
+        Ok(region)
+    })?;
+    let wins = game.answers_every_start(region);
+    g.check().map(|()| wins)
+}
