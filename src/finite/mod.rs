@@ -1,12 +1,29 @@
 //! Decides HyperLTL on finite systems, by eliminating trace quantifiers from the inside out.
 
+mod backend;
+mod decomposition;
+mod elimination;
+mod export;
+mod layout;
+mod pipeline;
+mod spot;
+mod symmetry;
+mod systems;
+
+use crate::automata::omega::Lasso;
+use crate::automata::{Guards, Var};
 use crate::budget::Budget;
 use crate::context::Context;
-use crate::error::{Error, Outcome};
+use crate::error::{Outcome, ensured};
 use crate::logic::Hyper;
+use crate::logic::ltl::Ltl;
 use crate::model::finite::FiniteProblem;
 use crate::model::interpret::State;
 use crate::model::{Configuration, Runs, System};
+pub(crate) use export::{body_hoa, instance_body_hoa, instance_hoa, model_hoa};
+use pipeline::{Answer, Pipeline};
+use systems::instance::Instance;
+use systems::model::{Encoder, place};
 
 /// The verdict on a finite system whose states are `S`.
 #[derive(Clone, Debug)]
@@ -20,25 +37,92 @@ pub(crate) struct Decision<S> {
     pub traceless: bool,
 }
 
+impl Answer {
+    /// `states` reads the run of one of the outermost traces from a lasso.
+    fn decision<S>(
+        self,
+        outermost: usize,
+        deadlock: Option<(usize, Vec<S>)>,
+        states: impl Fn(&Lasso, usize) -> Outcome<Vec<S>>,
+    ) -> Outcome<Decision<S>> {
+        let runs = |lasso: Lasso| -> Outcome<_> {
+            let traces = (0..outermost).map(|trace| states(&lasso, trace)).collect::<Outcome<_>>()?;
+            Ok(Runs { traces, loop_start: Some(lasso.loop_start) })
+        };
+        Ok(Decision {
+            holds: self.holds,
+            witness: self.witness.map(runs).transpose()?,
+            deadlock,
+            traceless: self.traceless,
+        })
+    }
+}
+
+/// `literals` gives the variables of one trace their values in one state.
+fn word<S>(runs: &Runs<S>, literals: impl Fn(&S, usize) -> Outcome<Vec<(Var, bool)>>) -> Outcome<Lasso> {
+    let length = runs.traces.iter().map(Vec::len).min().unwrap_or(1);
+    let loop_start = ensured(runs.loop_start.filter(|&start| start < length), "loop of a witness")?;
+    let mut word = Lasso { vars: Vec::new(), steps: Vec::new(), loop_start };
+    for step in 0..length {
+        let all = runs.traces.iter().enumerate().map(|(trace, states)| literals(&states[step], trace));
+        let mut all = all.collect::<Outcome<Vec<_>>>()?.concat();
+        all.sort_unstable();
+        word.vars = all.iter().map(|literal| literal.0).collect();
+        word.steps.push(all.iter().map(|literal| literal.1).collect());
+    }
+    Ok(word)
+}
+
 /// With `fixed`, the outermost block of traces is restricted to these lassos.
 pub(crate) fn check_models(
-    _problem: &FiniteProblem,
-    _fixed: Option<&Runs<State>>,
-    _context: &Context,
-    _budget: &Budget,
+    problem: &FiniteProblem,
+    fixed: Option<&Runs<State>>,
+    context: &Context,
+    budget: &Budget,
 ) -> Outcome<Decision<State>> {
-    Err(Error::usage("finite-state models are not supported").into())
+    let (g, formula, options) = (&Guards::new(budget.clone()), &problem.formula, context.options);
+    context.progress(|| "translating the models".to_owned());
+    let (mut layout, traces) = context.timed("order", || place(problem));
+    let (mut encoder, mut ltl) = (Encoder::new(g, &traces), Ltl::new());
+    let (machines, deadlock) =
+        context.timed("systems", || encoder.machines(g, problem, &mut layout, options.deadlock))?;
+    context.size("systems", "guard nodes", g.node_count());
+    let body = context.timed("atoms", || encoder.formula(g, &mut ltl, &formula.body, 0))?;
+    let fixed = fixed.map(|runs| word(runs, |state, trace| traces[trace].literals(state))).transpose()?;
+    context.progress(|| "eliminating the trace quantifiers".to_owned());
+    let alike = problem.models.len() == 1;
+    let pipeline = Pipeline { g, context, jobs: options.jobs, layout, ltl, machines, alike, systems: Vec::new() };
+    let answer = pipeline.decide(&formula.prefix, body, fixed.as_ref());
+    budget.status()?;
+    answer?.decision(formula.outer_block(), deadlock, |lasso, trace| traces[trace].states(lasso))
 }
 
 /// Decides the instance of a parameterized system at one size; `None` if the system has no initial
 /// configuration of that size. Stuck runs are dropped: pass [`System::stuttering`] to keep them.
+///
+/// It keeps one thread busy at a time, so it may be a task of a race.
 pub(crate) fn check_size(
-    _system: &System,
-    _formula: &Hyper,
-    _size: usize,
-    _fixed: Option<&Runs<Configuration>>,
-    _context: &Context,
-    _budget: &Budget,
+    system: &System,
+    formula: &Hyper,
+    size: usize,
+    fixed: Option<&Runs<Configuration>>,
+    context: &Context,
+    budget: &Budget,
 ) -> Outcome<Option<Decision<Configuration>>> {
-    Ok(None)
+    let (g, traces, mut ltl) = (&Guards::new(budget.clone()), formula.prefix.len().max(1), Ltl::new());
+    let mut instance = Instance::new(g, system, size, traces);
+    let Some(machines) = context.timed("systems", || instance.machines(system, traces)) else {
+        return Ok(g.check().map(|()| None)?);
+    };
+    let deadlock =
+        context.timed("systems", || machines[0].deadlock(g))?.map(|path| (0, instance.configurations(&path, 0)));
+    let body = context.timed("atoms", || instance.formula(&mut ltl, &formula.body, &mut Vec::new()))?;
+    let fixed = fixed.map(|runs| word(runs, |state, trace| Ok(instance.literals(state, trace)))).transpose()?;
+    let (layout, machines) = (instance.layout.clone(), machines.into_iter().take(formula.prefix.len()).collect());
+    let pipeline = Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new() };
+    let answer = pipeline.decide(&formula.prefix, body, fixed.as_ref());
+    budget.status()?;
+    answer?
+        .decision(formula.outer_block(), deadlock, |lasso, trace| Ok(instance.configurations(lasso, trace)))
+        .map(Some)
 }

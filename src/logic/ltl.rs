@@ -73,6 +73,13 @@ impl Ltl {
         found.into_iter().collect()
     }
 
+    /// The guards that the formula is made of.
+    pub fn guards(&self, root: LtlId) -> impl Iterator<Item = Guard> {
+        self.subformulas(root)
+            .into_iter()
+            .filter_map(|id| if let Node::Guard(guard) = self.node(id) { Some(*guard) } else { None })
+    }
+
     /// The conjunction if `conjunction`, else the disjunction.
     pub fn junction(&mut self, g: &Guards, conjunction: bool, operands: Vec<LtlId>) -> LtlId {
         let (mut flat, mut guards, mut pending) = (Vec::new(), Vec::new(), operands);

@@ -40,8 +40,10 @@ impl Symbolic {
             return Ok(None);
         }
         let (own, chosen) = (g.vars(state.iter().copied()), g.any(members.iter().copied()));
-        let starts = blocks.iter().zip(&members).map(|(&block, &member)| g.and(member, g.and_exists(own, open.initial, block)));
-        let steps = tests.iter().zip(&members).map(|(&before, &member)| g.and(g.and(before, chosen), g.prime(member, own)));
+        let starts =
+            blocks.iter().zip(&members).map(|(&block, &member)| g.and(member, g.and_exists(own, open.initial, block)));
+        let steps =
+            tests.iter().zip(&members).map(|(&before, &member)| g.and(g.and(before, chosen), g.prime(member, own)));
         let (initial, steps, always) = (vec![g.any(starts)], vec![g.any(steps)], vec![g.and(legal, chosen)]);
         g.check().map(|()| Some(Symbolic { vars: state, frozen: Vec::new(), initial, steps, always, ..self.clone() }))
     }

@@ -115,7 +115,8 @@ fn conditions(g: &Guards, automaton: &Symbolic, word: &Lasso, run: &Lasso) -> Ve
     let inputs = automaton.inputs(g);
     let moving: Vec<Var> = automaton.vars.iter().copied().filter(|var| inputs.binary_search(var).is_err()).collect();
     let holds = |guard: Guard, time: usize| g.holds(guard, |var| run.value(time, var) || word.value(time, var));
-    let visits = automaton.fair.iter().map(|&fair| (fair, (run.loop_start..run.steps.len()).find(|&time| holds(fair, time))));
+    let visits =
+        automaton.fair.iter().map(|&fair| (fair, (run.loop_start..run.steps.len()).find(|&time| holds(fair, time))));
     let visits: Vec<(Guard, Option<usize>)> = visits.collect();
     let (mut conditions, inputs) = (vec![Guard::TRUE; word.steps.len()], g.vars(inputs.iter().copied()));
     for time in 0..run.steps.len() {
@@ -141,9 +142,7 @@ pub(crate) fn search_lassos(
     backend: &Backend,
 ) -> Outcome<Option<Lasso>> {
     let mut unrolling = Unrolling::new(g, left, backend);
-    // Such an automaton treats a word as it treats any other with the same first letter.
-    let timeless = |automaton: &Symbolic| automaton.letters_in(g, automaton.lasting()).iter().all(|var| left.frozen.contains(var));
-    let timeless: Vec<bool> = right.iter().map(timeless).collect();
+    let timeless: Vec<bool> = right.iter().map(|automaton| automaton.parameters(g, left).is_some()).collect();
     let mut mark = g.mark();
     loop {
         let (ends, mut proposals) = (unrolling.lengthen(), 0);

@@ -56,14 +56,10 @@ pub(crate) struct Complement<'a> {
 }
 
 impl Symbolic {
-    /// The complement on the guide's words, if their first letter decides. That is so if later steps
-    /// read only frozen variables of the guide.
-    pub fn complement_at_start(&self, g: &Guards, guide: &Graph, frozen: &[Var]) -> Result<Option<Symbolic>, Stop> {
-        let parameters = self.letters_in(g, self.lasting());
-        if !parameters.iter().all(|var| frozen.contains(var)) {
-            return Ok(None);
-        }
-        let graph = Graph::new(g, self);
+    /// The complement on the guide's words, if their first letter decides.
+    pub fn complement_at_start(&self, g: &Guards, guide: &Symbolic) -> Result<Option<Symbolic>, Stop> {
+        let Some(parameters) = self.parameters(g, guide) else { return Ok(None) };
+        let (graph, guide) = (Graph::new(g, self), Graph::new(g, guide));
         let others = g.vars(without(&guide.state, |var| parameters.binary_search(&var).is_ok()));
         let live = graph.live(graph.reachable(g.and_exists(others, graph.initial, guide.initial))?)?;
         Ok(Some(Symbolic::starting(!g.and_exists(g.vars(self.state()), graph.initial, live))))
@@ -131,8 +127,11 @@ impl<'a> Complement<'a> {
         let number = self.nodes.len();
         *self.numbers.entry(tree).or_insert_with_key(|tree| {
             // The guide need not be followed once no run is left.
-            let (reached, edges) =
-                if tree.is_empty() { (Guard::TRUE, vec![(Guard::TRUE, number, 1)]) } else { (Guard::FALSE, Vec::new()) };
+            let (reached, edges) = if tree.is_empty() {
+                (Guard::TRUE, vec![(Guard::TRUE, number, 1)])
+            } else {
+                (Guard::FALSE, Vec::new())
+            };
             self.nodes.push(Node { tree: tree.clone(), reached, pending: Guard::FALSE, covered: reached, edges });
             number
         })
@@ -228,7 +227,8 @@ impl<'a> Complement<'a> {
             });
             g.collect(&mut mark, roots);
             if g.node_count() != before {
-                self.numbers = self.nodes.iter().enumerate().map(|(number, node)| (node.tree.clone(), number)).collect();
+                self.numbers =
+                    self.nodes.iter().enumerate().map(|(number, node)| (node.tree.clone(), number)).collect();
             }
         }
         g.check()
@@ -274,7 +274,8 @@ impl<'a> Complement<'a> {
         let mut automaton = Symbolic { steps, settled: None, ..counter.starting(g) };
         if odd == [1] {
             automaton.fair.push(with(&|priority| priority == 1));
-            let only_sink = |node: &Node| node.edges.iter().all(|edge| edge.2 != 1 || self.nodes[edge.1].tree.is_empty());
+            let only_sink =
+                |node: &Node| node.edges.iter().all(|edge| edge.2 != 1 || self.nodes[edge.1].tree.is_empty());
             if self.nodes.iter().all(only_sink) {
                 automaton.settled = Some(automaton.fair[0]);
             }
@@ -282,9 +283,10 @@ impl<'a> Complement<'a> {
         }
         // At some point the run commits itself to the least priority that it will see from then on.
         let choice = Counter::new(supply, odd.len() + 1);
-        let kept_to = odd.iter().enumerate().map(|(index, &least)| {
-            g.and(choice.next_is(g, index + 1), with(&|priority| priority >= least))
-        });
+        let kept_to = odd
+            .iter()
+            .enumerate()
+            .map(|(index, &least)| g.and(choice.next_is(g, index + 1), with(&|priority| priority >= least)));
         let met = odd.iter().map(|&least| with(&|priority| priority == least));
         automaton.steps.push(choice.select(g, [Guard::TRUE].into_iter().chain(kept_to)));
         automaton.fair.push(choice.select(g, [Guard::FALSE].into_iter().chain(met)));

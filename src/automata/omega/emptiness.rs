@@ -199,10 +199,14 @@ impl<'a> Graph<'a> {
             let mut wishes: Vec<usize> = (0..met.len()).collect();
             wishes.sort_by_key(|&index| met[index]);
             let wishes = [!visited].into_iter().chain(wishes.into_iter().map(|index| self.fair[index]));
-            let state = self.pick(wishes.fold(choices, |set, wish| if g.meets(set, wish) { g.and(set, wish) } else { set }));
+            let state =
+                self.pick(wishes.fold(choices, |set, wish| if g.meets(set, wish) { g.and(set, wish) } else { set }));
             path.push(state);
             visited = g.or(visited, state);
-            met.iter_mut().zip(&self.fair).filter(|(_, fair)| g.meets(state, **fair)).for_each(|(at, _)| *at = path.len());
+            met.iter_mut()
+                .zip(&self.fair)
+                .filter(|(_, fair)| g.meets(state, **fair))
+                .for_each(|(at, _)| *at = path.len());
             let covered = met.iter().copied().min().unwrap_or(path.len());
             closing = path[closable..covered].iter().fold(closing, |closing, &state| g.or(closing, state));
             closable = covered;

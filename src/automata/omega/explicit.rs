@@ -40,7 +40,8 @@ impl Symbolic {
 impl Buchi {
     pub fn symbolic(&self, g: &Guards, supply: &mut dyn Supply) -> Symbolic {
         let (Buchi(nfa), counter) = (self, Counter::new(supply, self.0.len()));
-        let leaving = nfa.edges.iter().map(|edges| g.any(edges.iter().map(|&(guard, to)| g.and(guard, counter.next_is(g, to)))));
+        let leaving =
+            nfa.edges.iter().map(|edges| g.any(edges.iter().map(|&(guard, to)| g.and(guard, counter.next_is(g, to)))));
         Symbolic {
             initial: vec![g.any(nfa.initial.iter().map(|&state| counter.is(g, state)))],
             steps: vec![counter.select(g, leaving)],
@@ -70,7 +71,8 @@ impl Buchi {
         let (mut below, mut changed): (Vec<Vec<bool>>, _) = (states.clone().map(row).collect(), true);
         while std::mem::take(&mut changed) {
             for (p, q) in states.clone().flat_map(|p| states.clone().map(move |q| (p, q))) {
-                let answers = |to: usize| g.any(nfa.edges[q].iter().filter(|edge| below[to][edge.1]).map(|edge| edge.0));
+                let answers =
+                    |to: usize| g.any(nfa.edges[q].iter().filter(|edge| below[to][edge.1]).map(|edge| edge.0));
                 if below[p][q] && !nfa.edges[p].iter().all(|&(guard, to)| g.entails(guard, answers(to))) {
                     (below[p][q], changed) = (false, true);
                 }
@@ -92,7 +94,8 @@ impl Buchi {
         nfa.initial = nfa.initial_set();
         for edges in &mut nfa.edges {
             let merged = merge_edges(g, edges.iter().map(|&(guard, to)| (guard, first(to))).collect());
-            let better = |to: usize| g.any(merged.iter().filter(|edge| edge.1 != to && below[to][edge.1]).map(|edge| edge.0));
+            let better =
+                |to: usize| g.any(merged.iter().filter(|edge| edge.1 != to && below[to][edge.1]).map(|edge| edge.0));
             *edges = merge_edges(g, merged.iter().map(|&(guard, to)| (g.and(guard, !better(to)), to)).collect());
         }
         g.check().map(|()| reduced.trim())

@@ -112,6 +112,12 @@ impl Symbolic {
         self.letters_in(g, self.guards())
     }
 
+    /// The letters that are read after the first step, if the other automaton keeps them all frozen.
+    /// Of its words, this one then treats those alike that start alike.
+    fn parameters(&self, g: &Guards, other: &Symbolic) -> Option<Vec<Var>> {
+        Some(self.letters_in(g, self.lasting())).filter(|letters| letters.iter().all(|var| other.frozen.contains(var)))
+    }
+
     /// The state variables whose next value no step constrains, in order.
     fn inputs(&self, g: &Guards) -> Vec<Var> {
         let read = support(g, self.steps.iter().copied());

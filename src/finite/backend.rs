@@ -1,0 +1,134 @@
+//! Complement and inclusion, and our own way to do them.
+
+use super::layout::Layout;
+use crate::automata::omega::{Complement, Graph, Lasso, Savings, Symbolic, search_lassos, simulates};
+use crate::automata::{Guard, Guards};
+use crate::context::Context;
+use crate::error::{Outcome, ensured};
+use crate::options::{Inclusion, Step};
+use crate::portfolio::{Task, race};
+
+/// An easy inclusion is decided within this much work, and then needs no threads.
+const QUICK_WORK: u64 = 60_000;
+/// The work on a complement before the first look at what it accepts.
+const FIRST_ROUND: u64 = 20_000;
+
+pub(super) trait Backend {
+    /// An automaton that accepts a word of the closed automaton `guide` exactly if `automaton` does not.
+    fn complement(&self, g: &Guards, automaton: &Symbolic, guide: &Symbolic, layout: &mut Layout) -> Outcome<Symbolic>;
+
+    /// A run of the closed automaton `left` that none of `right` accepts.
+    fn counterexample(
+        &self,
+        g: &Guards,
+        left: &Symbolic,
+        right: &[Symbolic],
+        layout: &Layout,
+    ) -> Outcome<Option<Lasso>>;
+}
+
+pub(super) struct BuiltIn<'a> {
+    pub context: &'a Context<'a>,
+    pub jobs: usize,
+}
+
+impl BuiltIn<'_> {
+    fn savings(&self) -> Savings {
+        let uses = |step| self.context.options.uses(step);
+        Savings { merge_letters: uses(Step::Compaction), reduce: uses(Step::Reduction) }
+    }
+
+    /// Builds the complements as far as `left` leads, and looks for a common word whenever they have doubled.
+    fn explore(&self, g: &Guards, left: &Symbolic, right: &[Symbolic], layout: &Layout) -> Outcome<Option<Lasso>> {
+        let (mut layout, mut narrowed, mut rest) = (layout.clone(), left.clone(), Vec::new());
+        for automaton in right {
+            match automaton.complement_at_start(g, &narrowed)? {
+                Some(complement) => narrowed = narrowed.and(g, &complement),
+                None => rest.push(automaton),
+            }
+        }
+        let guide = Graph::new(g, &narrowed);
+        if rest.is_empty() {
+            return Ok(guide.accepting_run()?);
+        }
+        let complements =
+            rest.into_iter().map(|automaton| Complement::new(automaton, &guide, &mut layout, self.savings()));
+        let (mut complements, mut work) = (complements.collect::<Result<Vec<_>, _>>()?, FIRST_ROUND);
+        loop {
+            let (mut product, mut layout) = (Some(narrowed.clone()), layout.clone());
+            for complement in &mut complements {
+                complement.extend(work)?;
+                self.context.size("inclusion", "sets of states", complement.states());
+                match complement.automaton(&mut layout) {
+                    None if complement.is_finished() => return Ok(None),
+                    part => product = product.zip(part).map(|(product, part)| part.and(g, &product)),
+                }
+            }
+            if let Some(product) = product {
+                let search = || Graph::new(g, &product).accepting_run();
+                if complements.iter().all(Complement::is_finished) {
+                    return Ok(search()?);
+                }
+                if let Some(found) = g.within(2 * work, search)?.flatten() {
+                    return Ok(Some(found));
+                }
+            }
+            work = work.saturating_mul(2);
+        }
+    }
+}
+
+impl Backend for BuiltIn<'_> {
+    fn complement(&self, g: &Guards, automaton: &Symbolic, guide: &Symbolic, layout: &mut Layout) -> Outcome<Symbolic> {
+        if let Some(complement) = automaton.complement_at_start(g, guide)? {
+            return Ok(complement);
+        }
+        let guide = Graph::new(g, guide);
+        let mut complement = Complement::new(automaton, &guide, layout, self.savings())?;
+        while !complement.is_finished() {
+            complement.extend(u64::MAX)?;
+        }
+        self.context.size("complement", "sets of states", complement.states());
+        Ok(complement.automaton(layout).unwrap_or_else(|| Symbolic::starting(Guard::FALSE)))
+    }
+
+    fn counterexample(
+        &self,
+        g: &Guards,
+        left: &Symbolic,
+        right: &[Symbolic],
+        layout: &Layout,
+    ) -> Outcome<Option<Lasso>> {
+        let (context, options) = (self.context, self.context.options);
+        let explore = |g: &Guards| context.timed("inclusion by sets", || self.explore(g, left, right, layout));
+        if options.inclusion == Inclusion::Antichain {
+            return explore(g);
+        }
+        if options.inclusion == Inclusion::Auto
+            && let Some(Ok(answer)) = g.within(QUICK_WORK, || Ok(explore(g)))?
+        {
+            return Ok(answer);
+        }
+        let table = g.snapshot();
+        let lassos =
+            |g: &Guards| context.timed("inclusion by SAT", || search_lassos(g, left, right, layout, &options.solver));
+        let simulation = |g: &Guards| {
+            for automaton in right {
+                if context.timed("inclusion by simulation", || simulates(g, left, automaton))? {
+                    return Ok(Some(None));
+                }
+            }
+            Ok(None)
+        };
+        // Only the sets of states decide every inclusion, so they also stand behind the SAT search.
+        let (delay, cost) = if options.inclusion == Inclusion::Sat { (10 * QUICK_WORK, 4) } else { (0, 1) };
+        let mut tasks = vec![
+            Task::new(delay, cost, |budget| explore(&table.resume(budget)).map(Some)),
+            Task::new(0, 2, |budget| lassos(&table.resume(budget)).map(Some)),
+        ];
+        if !right.is_empty() {
+            tasks.push(Task::new(0, 1, |budget| simulation(&table.resume(budget))));
+        }
+        ensured(race(tasks, self.jobs, g.budget())?, "answer to an inclusion")
+    }
+}

@@ -1,0 +1,75 @@
+//! The systems of the traces, as closed automata.
+
+pub(super) mod instance;
+pub(super) mod model;
+mod order;
+mod quotient;
+mod terms;
+mod word;
+
+use crate::automata::omega::{Graph, Lasso, Symbolic, cluster};
+use crate::automata::{Guard, Guards, Var};
+use crate::budget::Stop;
+
+/// What a warning about a deadlock is worth.
+const DEADLOCK_WORK: u64 = 200_000;
+
+/// The system of one trace: the product of its parts.
+#[derive(Clone)]
+pub(super) struct Machine {
+    /// A part for each variable, which gives it a value whatever the other variables hold.
+    pub assignments: Vec<Symbolic>,
+    /// All that can rule a run out.
+    pub constraints: Symbolic,
+}
+
+impl Machine {
+    fn shift(&self, g: &Guards, by: Var) -> Machine {
+        let assignments = self.assignments.iter().map(|part| part.shift(g, by)).collect();
+        Machine { assignments, constraints: self.constraints.shift(g, by) }
+    }
+
+    fn product(&self, g: &Guards, wanted: impl Fn(usize) -> bool) -> Symbolic {
+        let parts = self.assignments.iter().enumerate().filter(|(index, _)| wanted(*index));
+        let product = parts.fold(Symbolic::universal(), |all, (_, part)| all.and(g, part)).and(g, &self.constraints);
+        let initial = product.initial.iter().rev().copied().collect::<Vec<_>>();
+        Symbolic {
+            initial: cluster(g, &initial),
+            always: cluster(g, &product.always),
+            steps: cluster(g, &product.steps),
+            ..product
+        }
+    }
+
+    pub fn whole(&self, g: &Guards) -> Symbolic {
+        self.product(g, |_| true)
+    }
+
+    /// The states without a successor.
+    fn stuck(&self, g: &Guards) -> Guard {
+        let cone = self.cone(g, &[]);
+        Graph::new(g, &cone).stuck()
+    }
+
+    /// A path to a state without a successor, if one is found quickly.
+    pub fn deadlock(&self, g: &Guards) -> Result<Option<Lasso>, Stop> {
+        let search = || match self.stuck(g) {
+            Guard::FALSE => Ok(None),
+            stuck => Graph::new(g, &self.whole(g)).path(stuck),
+        };
+        Ok(g.within(DEADLOCK_WORK, search)?.flatten())
+    }
+
+    pub fn has_trace(&self, g: &Guards) -> Result<bool, Stop> {
+        Ok(Graph::new(g, &self.cone(g, &[])).accepting_run()?.is_some())
+    }
+
+    /// Lets each state without a successor repeat.
+    fn stutter(&mut self, g: &Guards) {
+        let stuck = self.stuck(g);
+        for part in self.assignments.iter_mut().chain([&mut self.constraints]).filter(|_| !stuck.is_false()) {
+            part.steps.iter_mut().for_each(|step| *step = g.or(stuck, *step));
+            part.steps.push(g.implies(stuck, g.equal(part.vars.iter().map(|&var| (var, var + 1)))));
+        }
+    }
+}

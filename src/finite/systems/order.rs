@@ -1,0 +1,167 @@
+//! The order of the models' variables in the guards, which decides how large the guards grow.
+//!
+//! Variables of one name share their slots across the models. Those that steer most others come first,
+//! and the rest stand next to those that they meet in small terms.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::automata::Numbering;
+use crate::model::finite::{FiniteProblem, Term, TermKind};
+
+/// With more names than this, the order is that of the declarations.
+const MOST_ARRANGED: usize = 400;
+/// A term that reads more names than this says nothing about which belong together.
+const MOST_RELATED: usize = 8;
+/// Variables with more bits than this are interleaved, so that comparing and adding them stays cheap.
+const NARROW_BITS: usize = 6;
+
+/// The names that a term reads, in order; `None` if they are too many.
+type Names = Option<SmallVec<[usize; MOST_RELATED]>>;
+
+struct Survey<'a> {
+    problem: &'a FiniteProblem,
+    /// The number of the name of each variable of each model.
+    names: &'a [Vec<usize>],
+    definitions: FxHashMap<(usize, usize), Names>,
+    groups: FxHashSet<SmallVec<[usize; MOST_RELATED]>>,
+}
+
+impl Survey<'_> {
+    fn join(&mut self, left: Names, right: Names) -> Names {
+        let (mut all, right) = (left?, right?);
+        for name in right {
+            if let Err(index) = all.binary_search(&name) {
+                all.insert(index, name);
+            }
+        }
+        (all.len() <= MOST_RELATED).then_some(all)
+    }
+
+    fn note(&mut self, names: Names) -> Names {
+        if let Some(group) = names.as_ref().filter(|group| group.len() > 1 && !self.groups.contains(*group)) {
+            self.groups.insert(group.clone());
+        }
+        names
+    }
+
+    fn term(&mut self, term: &Term, model: usize) -> Names {
+        match term.kind {
+            TermKind::Variable(variable) => Some([self.names[model][variable]].into_iter().collect()),
+            TermKind::Definition(number) => {
+                if !self.definitions.contains_key(&(model, number)) {
+                    let names = self.term(&self.problem.models[model].definitions[number], model);
+                    self.definitions.insert((model, number), names);
+                }
+                self.definitions[&(model, number)].clone()
+            }
+            TermKind::On(trace) => self.term(&term.operands[0], trace % self.names.len()),
+            _ => {
+                let all = term.operands.iter().fold(Some(SmallVec::new()), |all, operand| {
+                    let names = self.term(operand, model);
+                    self.join(all, names)
+                });
+                self.note(all)
+            }
+        }
+    }
+
+    /// Relates an assigned variable to each value that it may get.
+    fn assigned(&mut self, name: usize, term: &Term, model: usize) {
+        if matches!(term.kind, TermKind::Case) {
+            term.operands.chunks(2).for_each(|branch| self.assigned(name, &branch[1], model));
+        }
+        let read = self.term(term, model);
+        let all = self.join(read, Some([name].into_iter().collect()));
+        self.note(all);
+    }
+}
+
+/// Joins the two lists that attract each other most on average, until no two do.
+fn arrange(mut lists: Vec<Vec<usize>>, mut attraction: Vec<Vec<f32>>) -> Vec<usize> {
+    let pairwise = attraction.clone();
+    loop {
+        let live: Vec<usize> = (0..lists.len()).filter(|&list| !lists[list].is_empty()).collect();
+        let pairs = live.iter().flat_map(|&a| live.iter().filter(move |&&b| a < b).map(move |&b| (a, b)));
+        let average = |(a, b): (usize, usize)| attraction[a][b] / (lists[a].len() * lists[b].len()) as f32;
+        let best = pairs.filter(|&pair| average(pair) > 0.0).min_by(|&x, &y| average(y).total_cmp(&average(x)));
+        let Some((a, b)) = best else { return lists.concat() };
+        let (mut first, mut second) = (std::mem::take(&mut lists[a]), std::mem::take(&mut lists[b]));
+        // Each list turns the end to the other that is drawn to it more.
+        let lean = |list: &[usize], other: &[usize]| -> f32 {
+            let pull = |name: usize| other.iter().map(|&other| pairwise[name][other]).sum::<f32>();
+            list.iter().enumerate().map(|(at, &name)| pull(name) * (2.0 * at as f32 + 1.0 - list.len() as f32)).sum()
+        };
+        if lean(&first, &second) < -1e-3 {
+            first.reverse();
+        }
+        if lean(&second, &first) > 1e-3 {
+            second.reverse();
+        }
+        lists[a] = [first, second].concat();
+        for &other in &live {
+            attraction[a][other] += attraction[b][other];
+            attraction[other][a] = attraction[a][other];
+        }
+    }
+}
+
+fn order(problem: &FiniteProblem, names: &[Vec<usize>], count: usize) -> Vec<usize> {
+    let mut survey = Survey { problem, names, definitions: FxHashMap::default(), groups: FxHashSet::default() };
+    let mut steers = vec![false; count];
+    for (index, model) in problem.models.iter().enumerate() {
+        let (mut readers, mut assigned) = (vec![FxHashSet::default(); model.variables.len()], FxHashSet::default());
+        for constraint in &model.constraints {
+            let Some(variable) = constraint.assigns else {
+                survey.term(&constraint.term, index);
+                continue;
+            };
+            survey.assigned(names[index][variable], &constraint.term, index);
+            for (read, _) in model.reads(&constraint.term).into_iter().filter(|read| read.0 != variable) {
+                readers[read].insert(variable);
+                assigned.insert(variable);
+            }
+        }
+        for (variable, readers) in readers.iter().enumerate() {
+            steers[names[index][variable]] |= readers.len() > 1 && 4 * readers.len() >= 3 * assigned.len();
+        }
+    }
+    problem.formula.body.visit_atoms(&mut |atom| _ = survey.term(atom, 0));
+    let mut attraction = vec![vec![0.0; count]; count];
+    let groups = survey.groups.iter().map(|group| group.iter().copied().filter(|&name| !steers[name]).collect());
+    for group in groups.collect::<std::collections::BTreeSet<Vec<usize>>>() {
+        let weight = 1.0 / (group.len() * group.len().saturating_sub(1)).pow(2) as f32;
+        for (&a, &b) in group.iter().flat_map(|a| group.iter().map(move |b| (a, b))).filter(|(a, b)| a != b) {
+            attraction[a][b] += weight;
+        }
+    }
+    let lists = (0..count).map(|name| if steers[name] { Vec::new() } else { vec![name] }).collect();
+    (0..count).filter(|&name| steers[name]).chain(arrange(lists, attraction)).collect()
+}
+
+/// For each model and variable the slots of its bits, most significant first; and the number of slots.
+pub(super) fn slots(problem: &FiniteProblem) -> (Vec<Vec<Vec<usize>>>, usize) {
+    let (mut numbering, mut widths) = (Numbering::default(), Vec::new());
+    let mut names: Vec<Vec<usize>> = Vec::new();
+    for model in &problem.models {
+        names.push(model.variables.iter().map(|variable| numbering.number(variable.name.as_str())).collect());
+        widths.resize(numbering.len(), 0);
+        for (variable, &name) in model.variables.iter().zip(&names[names.len() - 1]) {
+            widths[name] = variable.domain.bits().max(widths[name]);
+        }
+    }
+    let count = widths.len();
+    let order = if count <= MOST_ARRANGED { order(problem, &names, count) } else { (0..count).collect() };
+    let (narrow, wide): (Vec<usize>, Vec<usize>) = order.into_iter().partition(|&name| widths[name] <= NARROW_BITS);
+    let mut owners: Vec<usize> = narrow.iter().flat_map(|&name| std::iter::repeat_n(name, widths[name])).collect();
+    for bit in (0..widths.iter().copied().max().unwrap_or(0)).rev() {
+        owners.extend(wide.iter().filter(|&&name| bit < widths[name]));
+    }
+    let mut slots = vec![Vec::new(); count];
+    owners.iter().enumerate().for_each(|(slot, &name)| slots[name].push(slot));
+    let of_model = problem.models.iter().zip(&names).map(|(model, names)| {
+        let variables = model.variables.iter().zip(names);
+        variables.map(|(variable, &name)| slots[name][widths[name] - variable.domain.bits()..].to_vec()).collect()
+    });
+    (of_model.collect(), owners.len())
+}

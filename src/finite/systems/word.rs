@@ -1,0 +1,121 @@
+//! Integers whose bits are guards.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::automata::{Guard, Guards};
+
+/// Two's complement, least significant bit first. The last bit is the sign, and repeats for ever.
+#[derive(Clone, Debug)]
+pub(super) struct Word(SmallVec<[Guard; 8]>);
+
+impl Word {
+    fn new(bits: impl IntoIterator<Item = Guard>) -> Word {
+        let mut bits: SmallVec<[Guard; 8]> = bits.into_iter().collect();
+        while matches!(bits[..], [.., before, last] if before == last) {
+            bits.pop();
+        }
+        Word(bits)
+    }
+
+    pub fn constant(number: i128) -> Word {
+        let width = 129 - (if number < 0 { !number } else { number }).leading_zeros();
+        Word((0..width).map(|bit| Guard::constant(number >> bit & 1 == 1)).collect())
+    }
+
+    pub fn unsigned(bits: impl IntoIterator<Item = Guard>) -> Word {
+        Word::new(bits.into_iter().chain([Guard::FALSE]))
+    }
+
+    fn bit(&self, index: usize) -> Guard {
+        self.0[index.min(self.0.len() - 1)]
+    }
+
+    fn sign(&self) -> Guard {
+        self.bit(usize::MAX)
+    }
+
+    fn pairs(&self, other: &Word, extra: usize) -> impl DoubleEndedIterator<Item = (Guard, Guard)> {
+        (0..self.0.len().max(other.0.len()) + extra).map(|index| (self.bit(index), other.bit(index)))
+    }
+
+    pub fn nonzero(&self, g: &Guards) -> Guard {
+        self.0.iter().fold(Guard::FALSE, |any, &bit| g.or(any, bit))
+    }
+
+    pub fn equals(&self, g: &Guards, other: &Word) -> Guard {
+        self.pairs(other, 0).fold(Guard::TRUE, |same, (own, other)| g.and(same, g.iff(own, other)))
+    }
+
+    pub fn less(&self, g: &Guards, other: &Word) -> Guard {
+        let below = self.pairs(other, 0).fold(Guard::FALSE, |less, (own, other)| g.ite(g.iff(own, other), less, other));
+        g.ite(g.iff(self.sign(), other.sign()), below, self.sign())
+    }
+
+    /// Both ends included.
+    pub fn between(&self, g: &Guards, low: i128, high: i128) -> Guard {
+        g.and(!self.less(g, &Word::constant(low)), !Word::constant(high).less(g, self))
+    }
+
+    /// This word where the test holds, and the other elsewhere.
+    pub fn when(&self, g: &Guards, test: Guard, otherwise: &Word) -> Word {
+        Word::new(self.pairs(otherwise, 0).map(|(then, otherwise)| g.ite(test, then, otherwise)))
+    }
+
+    fn sum(&self, g: &Guards, other: &Word, adds: bool) -> Word {
+        let mut carry = Guard::constant(!adds);
+        Word::new(self.pairs(other, 1).map(|(own, other)| {
+            let same = g.iff(own, other.signed(adds));
+            let bit = g.iff(same, carry);
+            carry = g.ite(same, own, carry);
+            bit
+        }))
+    }
+
+    pub fn add(&self, g: &Guards, other: &Word) -> Word {
+        self.sum(g, other, true)
+    }
+
+    pub fn subtract(&self, g: &Guards, other: &Word) -> Word {
+        self.sum(g, other, false)
+    }
+
+    fn negate_if(&self, g: &Guards, test: Guard) -> Word {
+        if test.is_false() { self.clone() } else { Word::constant(0).subtract(g, self).when(g, test, self) }
+    }
+
+    fn doubled(&self, lowest: Guard) -> Word {
+        Word::new([lowest].into_iter().chain(self.0.iter().copied()))
+    }
+
+    pub fn multiply(&self, g: &Guards, other: &Word) -> Word {
+        let times = |bit: Guard| self.when(g, bit, &Word::constant(0));
+        let signed = Word::constant(0).subtract(g, &times(other.sign()));
+        other.0.iter().rev().skip(1).fold(signed, |product, &bit| product.doubled(Guard::FALSE).add(g, &times(bit)))
+    }
+
+    /// The quotient, rounded toward zero, and the remainder. Both mean nothing where the divisor is 0.
+    pub fn divide(&self, g: &Guards, divisor: &Word) -> (Word, Word) {
+        let (dividend, size) = (self.negate_if(g, self.sign()), divisor.negate_if(g, divisor.sign()));
+        let (mut quotient, mut rest) = (Word::constant(0), Word::constant(0));
+        for &bit in dividend.0.iter().rev() {
+            rest = rest.doubled(bit);
+            let fits = !rest.less(g, &size);
+            rest = rest.subtract(g, &size).when(g, fits, &rest);
+            quotient = quotient.doubled(fits);
+        }
+        (quotient.negate_if(g, !g.iff(self.sign(), divisor.sign())), rest.negate_if(g, self.sign()))
+    }
+
+    /// The word cut to the bits of an `i128`, and where that changes nothing.
+    pub fn clipped(mut self, g: &Guards) -> (Word, Guard) {
+        let fits = g.all(self.0.iter().skip(128).map(|&bit| g.iff(bit, self.bit(127))));
+        self.0.truncate(128);
+        (self, fits)
+    }
+}
+
+impl From<Guard> for Word {
+    fn from(truth: Guard) -> Word {
+        Word(smallvec![truth, Guard::FALSE])
+    }
+}
