@@ -9,24 +9,45 @@ use crate::evidence::{self, Advisor, Case, convert};
 use crate::input::{Input, Loaded, Question, Role, Subject};
 use crate::options::Options;
 use crate::portfolio::with_stack;
-use crate::report::{Answer, Cause, Measure, Report, Statistics, Tracks, Warning, WarningKind};
+use crate::report::{Answer, Cause, Measure, Report, Statistics, Tracks, Verdict, Warning, WarningKind, Witness};
 use crate::{limits, parameterized};
 
 /// Decides every property of the input. Running out of time or memory, or being cancelled, is an
 /// unknown verdict and not an error.
 pub fn check(input: &Input, options: &Options) -> Result<Report, Error> {
+    let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    report(input, options, |loaded, _| answer_all(&loaded.questions, input, options, deadline))
+}
+
+/// Checks a witness against the system and its one property, and explains it. A witness that does not
+/// stand gives an unknown verdict. A path is extended to a lasso where the property needs one.
+pub fn replay(input: &Input, options: &Options, witness: &Witness) -> Result<Report, Error> {
+    report(input, options, |loaded, budget| {
+        let case = Case { question: loaded.only()?, input, context: &Context::new(options), budget };
+        Ok(vec![case.finish(case.replay(witness))?])
+    })
+}
+
+/// The name of each property that a protocol declares, and the verdict that its author expects.
+pub fn properties(input: &Input, options: &Options) -> Result<Vec<(String, Option<Verdict>)>, Error> {
+    let declared = |question: &Question| Some((question.name.clone()?, question.expected.map(Verdict::of)));
+    with_loaded(input, options, |loaded, _| Ok(loaded.questions.iter().filter_map(declared).collect()))
+}
+
+fn report(
+    input: &Input,
+    options: &Options,
+    answers: impl FnOnce(&Loaded, &Budget) -> Outcome<Vec<Answer>> + Send,
+) -> Result<Report, Error> {
     validate(input, options)?;
-    let (start, budget) = (Instant::now(), options.budget());
+    let budget = options.budget();
     let outcome = with_stack(|| {
         options.solver.probe(budget.interrupt())?;
-        let loaded = input.load(options, &budget)?;
-        let deadline = options.timeout.and_then(|timeout| start.checked_add(timeout));
+        let loaded = input.load(options, &budget);
+        let loaded = budget.status().map_err(Failure::from).and(loaded)?;
         let warning = |message: &String| Warning { kind: WarningKind::Input, message: message.clone(), path: None };
-        Ok(Report {
-            properties: answer_all(&loaded.questions, input, options, deadline)?,
-            warnings: loaded.warnings.iter().map(warning).collect(),
-            system: Vec::new(),
-        })
+        let warnings = loaded.warnings.iter().map(warning).collect();
+        Ok(Report { properties: answers(&loaded, &budget)?, warnings, system: Vec::new() })
     });
     match outcome {
         Ok(report) => Ok(report),
@@ -50,16 +71,25 @@ pub fn tracks(input: &Input, options: &Options) -> Result<Tracks, Error> {
     })
 }
 
-/// Reads the input for work that has no unknown verdict to give.
+/// Runs work that has no unknown verdict to give, so that a stopped budget is an error.
+pub(crate) fn with_budget<T: Send>(
+    input: &Input,
+    options: &Options,
+    work: impl FnOnce(&Budget) -> Outcome<T> + Send,
+) -> Result<T, Error> {
+    validate(input, options)?;
+    let budget = options.budget();
+    let outcome = with_stack(|| work(&budget));
+    Ok(budget.status().map_err(Failure::from).and(outcome)?)
+}
+
+/// The same for work on the input's properties.
 pub(crate) fn with_loaded<T: Send>(
     input: &Input,
     options: &Options,
     work: impl FnOnce(&Loaded, &Budget) -> Outcome<T> + Send,
 ) -> Result<T, Error> {
-    validate(input, options)?;
-    let budget = options.budget();
-    let outcome = with_stack(|| work(&input.load(options, &budget)?, &budget));
-    Ok(budget.status().map_err(Failure::from).and(outcome)?)
+    with_budget(input, options, |budget| work(&input.load(options, budget)?, budget))
 }
 
 /// The same for work on exactly one property.

@@ -110,6 +110,10 @@ impl Input {
         self.sources.get(&role)?.first()
     }
 
+    pub(crate) fn names_property(&self) -> bool {
+        self.property.is_some()
+    }
+
     fn need(&self, role: Role) -> Result<&Source, Error> {
         self.get(role).ok_or_else(|| Error::usage(format!("this input needs --{}", role.flag())))
     }

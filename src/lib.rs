@@ -7,6 +7,7 @@ mod check;
 mod context;
 mod error;
 mod evidence;
+mod export;
 mod finite;
 mod formats;
 mod input;
@@ -20,8 +21,9 @@ pub mod report;
 mod source;
 
 pub use budget::Cancel;
-pub use check::{check, tracks};
+pub use check::{check, properties, replay, tracks};
 pub use error::{Error, ErrorKind, Location};
+pub use export::{Format, automata, export};
 pub use formats::templates::Template;
 pub use hyperreg_solvers::Backend;
 pub use input::{Input, Role};

@@ -92,7 +92,8 @@ impl Progress {
         Progress(Arc::new(show))
     }
 
-    pub(crate) fn show(&self, text: &str) {
+    /// Passes a line on.
+    pub fn show(&self, text: &str) {
         (self.0)(text);
     }
 }

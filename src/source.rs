@@ -93,6 +93,11 @@ impl Source {
         Error { location: Some(Box::new(location)), ..Error::input(message) }
     }
 
+    /// An error that points at these bytes of [`Source::text`].
+    pub fn error_in(&self, bytes: std::ops::Range<usize>, message: impl ToString) -> Error {
+        self.error(Span { start: bytes.start as u32, end: bytes.end as u32 }, message)
+    }
+
     /// An error that points at a slice of [`Source::text`].
     pub(crate) fn error_at(&self, slice: &str, message: impl ToString) -> Error {
         self.error(self.span_of(slice), message)

@@ -1,12 +1,16 @@
 //! `hyperreg check` and `hyperreg tracks`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
-use hyperreg::Error;
+use hyperreg::{Error, Report};
 
 use super::arguments::Request;
-use super::{Console, Document, exit_code, out};
+use super::{Console, Document, exit_code, files, out};
+
+/// The most time that the pictures of the system may add to a check.
+const DRAWING: Duration = Duration::from_millis(500);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,6 +20,28 @@ Examples:
   hyperreg check --problem szymanski.txt --timeout 300
   hyperreg check --formula f.hltl --model left.smv --model right.smv --json";
 
+/// The HTML report.
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Page {
+    /// Write the result as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Overwrite what is there
+    #[arg(long)]
+    force: bool,
+}
+
+impl Page {
+    pub fn ensure_new(&self) -> Result<(), Error> {
+        self.html.iter().try_for_each(|path| files::ensure_new(path, self.force))
+    }
+
+    pub fn write(&self, report: &Report) -> Result<(), Error> {
+        self.html.iter().try_for_each(|path| files::save(path, &report.to_html(), self.force))
+    }
+}
+
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {
@@ -24,9 +50,8 @@ pub struct Check {
     /// Write the certificate or the witness into this folder
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     out: Option<PathBuf>,
-    /// Overwrite what is there
-    #[arg(long, help_heading = "Output")]
-    force: bool,
+    #[command(flatten)]
+    page: Page,
     /// Say where the time went
     #[arg(long, help_heading = "Output")]
     stats: bool,
@@ -34,16 +59,24 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
-        self.out.iter().try_for_each(|folder| out::ensure_free(folder, self.force))?;
-        let report = self.request.run(console, |input, options| {
+        self.out.iter().try_for_each(|folder| out::ensure_free(folder, self.page.force))?;
+        self.page.ensure_new()?;
+        let (report, written) = self.request.run(console, |input, options| {
             let mut report = hyperreg::check(input, options)?;
             if !self.stats {
                 report.properties.iter_mut().for_each(|answer| answer.statistics = None);
             }
-            self.out.iter().try_for_each(|folder| out::write(folder, &report))?;
-            Ok(report)
+            if self.page.html.is_some() && report.properties.iter().all(|answer| answer.parameterized) {
+                let mut brief = options.clone();
+                brief.timeout = Some(DRAWING);
+                // The page is worth having without its pictures.
+                report.system = hyperreg::automata(input, &brief).unwrap_or_default();
+            }
+            let written = self.out.iter().try_for_each(|folder| out::write(folder, &report));
+            let written = written.and(self.page.write(&report));
+            Ok((report, written))
         })?;
-        console.show_report(&report)?;
+        console.unless_failed(written, || console.show_report(&report))?;
         Ok(exit_code(report.verdict()))
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::AnsiColor;
-use hyperreg::report::Report;
+use hyperreg::report::{File, Report};
 use hyperreg::{Cancel, Error, Progress};
 use indicatif::ProgressBar;
 
@@ -69,6 +69,23 @@ impl Console {
             false => coloured(&harmless(&text())),
         };
         self.raw(text.as_bytes())
+    }
+
+    /// Prints files as a document, or this text exactly as it is.
+    pub fn show_files(&self, files: &[File], text: &str) -> Result<(), Error> {
+        if self.json { self.show(&Document::Files { files }, String::new) } else { self.raw(text.as_bytes()) }
+    }
+
+    /// Shows a result even if its files could not be written, unless the one document must be that error.
+    pub fn unless_failed<T>(
+        &self,
+        written: Result<T, Error>,
+        show: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<T, Error> {
+        if written.is_ok() || !self.json {
+            show()?;
+        }
+        written
     }
 
     pub fn show_report(&self, report: &Report) -> Result<(), Error> {

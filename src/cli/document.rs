@@ -1,6 +1,6 @@
 //! The JSON that the commands print.
 
-use hyperreg::report::{FORMAT_VERSION, Report, Tracks};
+use hyperreg::report::{FORMAT_VERSION, File, Report, Tracks};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -17,6 +17,12 @@ pub enum Document<'a> {
     /// The result of `tracks`.
     #[serde(rename = "hyperreg-tracks")]
     Tracks(&'a Tracks),
+    /// The result of `suite`.
+    #[serde(rename = "hyperreg-suite")]
+    Suite(&'a super::suite::Summary),
+    /// The result of `export`, `completions` and `man`.
+    #[serde(rename = "hyperreg-files")]
+    Files { files: &'a [File] },
     /// The result of `solvers`.
     #[serde(rename = "hyperreg-solvers")]
     Solvers { solvers: &'a [super::solvers::Solver] },
@@ -30,6 +36,10 @@ struct Versioned<'a> {
     document: &'a Document<'a>,
     /// The version of the format. New fields and new kinds do not change it.
     version: u32,
+}
+
+pub fn schema() -> String {
+    format!("{:#}\n", schemars::schema_for!(Versioned).as_value())
 }
 
 impl Document<'_> {

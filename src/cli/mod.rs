@@ -4,8 +4,13 @@ mod arguments;
 mod check;
 mod console;
 mod document;
+mod export;
+mod files;
+mod manual;
 mod out;
 mod solvers;
+mod stored;
+mod suite;
 
 use std::process::ExitCode;
 
@@ -41,10 +46,24 @@ struct Cli {
 enum Command {
     /// Decide whether a system has a property
     Check(check::Check),
+    /// Run many cases against their expected verdicts
+    Suite(suite::Suite),
+    /// Print a stored result as text or HTML
+    Explain(stored::Explain),
+    /// Check a stored witness against a system, and explain it
+    Replay(stored::Replay),
+    /// Write a problem in the format of another tool
+    Export(export::Export),
     /// Say what each bit of hand-written advice means, and print a file to fill in
     Tracks(check::Tracks),
     /// List the SAT solvers and say which are installed
     Solvers,
+    /// Print the JSON Schema of all that --json prints
+    Schema,
+    /// Print completions for a shell
+    Completions(manual::Completions),
+    /// Print the man page
+    Man,
 }
 
 fn exit_code(verdict: Verdict) -> u8 {
@@ -55,10 +74,24 @@ fn exit_code(verdict: Verdict) -> u8 {
     }
 }
 
+/// What the parser of arguments refuses, without its hints on usage.
+fn usage(error: &clap::Error) -> Error {
+    let text = error.render().to_string();
+    let lines = text.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
+    Error::usage(lines.flat_map(str::split_whitespace).skip(1).collect::<Vec<_>>().join(" "))
+}
+
 fn run(command: Command, console: &Console) -> Result<u8, Error> {
     match command {
         Command::Check(check) => check.run(console),
         Command::Tracks(tracks) => tracks.run(console),
+        Command::Suite(suite) => suite.run(console),
+        Command::Explain(explain) => explain.run(console),
+        Command::Replay(replay) => replay.run(console),
+        Command::Export(export) => export.run(console),
+        Command::Schema => manual::schema(console),
+        Command::Completions(completions) => completions.run(console),
+        Command::Man => manual::man(console),
         Command::Solvers => solvers::run(console),
     }
 }
@@ -72,9 +105,7 @@ pub fn main() -> ExitCode {
             (console, outcome)
         }
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
-            let text = error.render().to_string();
-            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            (Console::new(true, false), Err(Error::usage(cause)))
+            (Console::new(true, false), Err(usage(&error)))
         }
         Err(error) => error.exit(),
     };

@@ -5,9 +5,7 @@ use std::path::Path;
 use hyperreg::Error;
 use hyperreg::report::Report;
 
-fn failed(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::input(format!("{}: {cause}", path.display()))
-}
+use super::files::{failed, save};
 
 /// Refuses, before any work is done, a folder that holds something.
 pub fn ensure_free(folder: &Path, force: bool) -> Result<(), Error> {
@@ -20,18 +18,18 @@ pub fn ensure_free(folder: &Path, force: bool) -> Result<(), Error> {
 
 /// With several properties, each gets a folder of its own name.
 pub fn write(folder: &Path, report: &Report) -> Result<(), Error> {
-    let save = |folder: &Path, name: &str, text: &str| {
-        let path = folder.join(name);
-        std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, text)).map_err(|cause| failed(&path, cause))
-    };
-    save(folder, "result.json", &report.to_json())?;
+    save(&folder.join("result.json"), &report.to_json(), true)?;
     for answer in &report.properties {
         let folder = folder.join(answer.name.as_deref().filter(|_| report.properties.len() > 1).unwrap_or_default());
         answer
             .proof
             .iter()
             .flat_map(|proof| &proof.files)
-            .try_for_each(|file| save(&folder, &file.name, &file.text))?;
+            .try_for_each(|file| save(&folder.join(&file.name), &file.text, true))?;
+        answer
+            .witness
+            .iter()
+            .try_for_each(|witness| save(&folder.join("witness.itf.json"), &witness.to_itf(), true))?;
     }
     Ok(())
 }

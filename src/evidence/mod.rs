@@ -6,6 +6,7 @@ pub(crate) mod describe;
 mod explain;
 mod fairness;
 mod regex;
+pub(crate) mod replay;
 mod semantics;
 mod shorten;
 mod suggest;

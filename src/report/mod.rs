@@ -1,5 +1,7 @@
 //! The result of a check as data. Its text, JSON and HTML are all made from these types alone.
 
+mod html;
+mod itf;
 mod table;
 mod text;
 mod witness;
@@ -518,6 +520,13 @@ impl Answer {
             suggestions: Vec::new(),
             statistics: None,
         }
+    }
+}
+
+impl File {
+    /// A file of this name and content.
+    pub fn new(name: &str, text: String) -> File {
+        File { name: name.to_owned(), text }
     }
 }
 
