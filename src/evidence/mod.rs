@@ -85,6 +85,7 @@ impl Case<'_> {
         answer.name.clone_from(&self.question.name);
         answer.property.clone_from(&self.question.text);
         answer.expected = self.question.expected.map(Verdict::of);
+        answer.rejection = answer.rejection.or_else(|| self.question.rejection.clone().map(convert::rejection));
         self.advisor().suggest(&mut answer);
         Ok(answer)
     }
