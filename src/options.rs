@@ -136,6 +136,8 @@ pub struct Options {
     pub disabled: Vec<Step>,
     /// Who complements Büchi automata.
     pub omega_backend: OmegaBackend,
+    /// Whether a proof carries its advice as files, which can be large.
+    pub advice_files: bool,
     /// Ends the check early.
     pub cancel: Cancel,
     /// Where to say what the check is doing.
@@ -159,6 +161,7 @@ impl Default for Options {
             memory_limit: Some(2 << 30),
             disabled: Vec::new(),
             omega_backend: OmegaBackend::default(),
+            advice_files: false,
             cancel: Cancel::default(),
             progress: None,
         }

@@ -213,6 +213,11 @@ impl StoredNfa {
         self.shape.map_guards(|_| loaded.next().unwrap_or(Guard::FALSE))
     }
 
+    /// The variables that its guards read, some of them repeatedly.
+    pub fn reads(&self) -> impl Iterator<Item = Var> {
+        self.guards.reads()
+    }
+
     /// Runs the automaton on the word whose letters `value(position, var)` gives.
     pub fn accepts(&self, length: usize, value: impl Fn(usize, Var) -> bool) -> bool {
         let mut current = vec![false; self.shape.len()];

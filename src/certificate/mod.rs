@@ -1,5 +1,17 @@
 //! The game that advice must win, and the checker of advice. Nothing here imports a search.
 
+pub(crate) mod balance;
+pub(crate) mod check;
+pub(crate) mod claims;
+pub(crate) mod describe;
+pub(crate) mod files;
+pub(crate) mod formula;
+pub(crate) mod game;
+pub(crate) mod language;
+pub(crate) mod narrow;
+pub(crate) mod rules;
+pub(crate) mod tracks;
+
 /// An automaton of the advice, for people and for files.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sketch {
@@ -24,7 +36,7 @@ pub(crate) struct Proof {
     pub ranking: Option<String>,
     /// Counts that no step changes, in words.
     pub conserved: Vec<String>,
-    /// The name and text of each file that holds the advice.
+    /// The name and text of each file that holds the advice, if the options ask for them.
     pub files: Vec<(String, String)>,
 }
 

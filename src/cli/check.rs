@@ -62,7 +62,9 @@ impl Check {
         self.out.iter().try_for_each(|folder| out::ensure_free(folder, self.page.force))?;
         self.page.ensure_new()?;
         let (report, written) = self.request.run(console, |input, options| {
-            let mut report = hyperreg::check(input, options)?;
+            let mut options = options.clone();
+            options.advice_files = self.out.is_some();
+            let mut report = hyperreg::check(input, &options)?;
             if !self.stats {
                 report.properties.iter_mut().for_each(|answer| answer.statistics = None);
             }

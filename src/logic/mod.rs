@@ -5,6 +5,7 @@ mod formula;
 pub(crate) mod ltl;
 pub(crate) mod mso;
 mod normal;
+mod show;
 pub(crate) mod tableau;
 
 pub(crate) use formula::{Atom, Binary, Formula, Hyper, Index, Quantifier, Quote, Trace};

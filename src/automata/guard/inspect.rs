@@ -1,5 +1,8 @@
 //! Reading a guard: its variables, its assignments and its cubes.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Guard, Guards, Var};
@@ -65,6 +68,47 @@ impl Guards {
         let mut vars: Vec<Var> = vars.into_iter().collect();
         vars.sort_unstable();
         vars
+    }
+
+    /// How many paths lead to true, which bounds the work of [`Guards::cover`].
+    pub fn paths(&self, f: Guard) -> u64 {
+        fn count(g: &Guards, f: Guard, known: &mut FxHashMap<Guard, u64>) -> u64 {
+            let Some((_, low, high)) = g.split(f) else { return u64::from(f == Guard::TRUE) };
+            if let Some(&paths) = known.get(&f) {
+                return paths;
+            }
+            let paths = count(g, low, known).saturating_add(count(g, high, known));
+            *known.entry(f).or_insert(paths)
+        }
+        count(self, f, &mut FxHashMap::default())
+    }
+
+    /// Splits `f` by the values of its variables in `head`, before which it reads none. Gives each
+    /// possible rest, and the values that leave it, with `head` moved to start at variable 0.
+    pub fn cut(&self, f: Guard, head: Range<Var>) -> Vec<(Guard, Guard)> {
+        fn visit(
+            g: &Guards,
+            f: Guard,
+            head: &Range<Var>,
+            known: &mut FxHashMap<Guard, Vec<(Guard, Guard)>>,
+        ) -> Vec<(Guard, Guard)> {
+            let inside = g.split(f).filter(|split| head.contains(&split.0) && g.check().is_ok());
+            let Some((var, low, high)) = inside else { return vec![(f, Guard::TRUE)] };
+            if let Some(parts) = known.get(&f) {
+                return parts.clone();
+            }
+            let mut sides = BTreeMap::<Guard, [Guard; 2]>::new();
+            for (side, child) in [low, high].into_iter().enumerate() {
+                for (rest, values) in visit(g, child, head, known) {
+                    sides.entry(rest).or_insert([Guard::FALSE; 2])[side] = values;
+                }
+            }
+            let test = g.var(var - head.start);
+            let parts: Vec<_> = sides.into_iter().map(|(rest, [low, high])| (rest, g.ite(test, high, low))).collect();
+            known.insert(f, parts.clone());
+            parts
+        }
+        visit(self, f, &head, &mut FxHashMap::default())
     }
 
     /// Cubes whose union is `f`, none of them redundant (Minato and Morreale's algorithm).

@@ -66,6 +66,11 @@ impl Diagram {
         self.fold(true, |var, high, low| if value(var) { high } else { low })
     }
 
+    /// The variable of each node.
+    pub fn reads(&self) -> impl Iterator<Item = Var> {
+        self.nodes.iter().map(|node| node.0)
+    }
+
     pub fn size(&self) -> usize {
         self.nodes.len()
     }

@@ -1,0 +1,20 @@
+//! Searches for advice other than synthesis by SAT.
+
+pub(super) mod fixpoint;
+pub(super) mod learn;
+pub(super) mod pieces;
+pub(super) mod views;
+
+use crate::automata::{Guards, Nfa};
+use crate::certificate::game::Game;
+use crate::context::Context;
+use crate::error::Outcome;
+
+/// Whether the prover can start in a set and stay in it.
+fn is_closed(g: &Guards, game: &Game, set: &Nfa, context: &Context) -> Outcome<bool> {
+    let method = context.options.inclusion_method();
+    context.timed("candidate checks", || {
+        Ok(game.missed_start(g, &method, set)?.is_none()
+            && game.missed_step(g, &method, set, &Nfa::universal())?.is_none())
+    })
+}

@@ -1,0 +1,100 @@
+//! Witnesses for safety problems and games: a shortest path, or a play that avoids the goal.
+
+use crate::automata::{Guard, Guards, StoredNfa, Var, Vars};
+use crate::error::{Outcome, ensured};
+use crate::model::{Configuration, Problem, Property, Runs};
+
+/// Sets of configurations of one size.
+struct Space<'a> {
+    g: &'a Guards,
+    size: usize,
+    width: usize,
+    now: Vec<Var>,
+    next: Vars,
+}
+
+impl Space<'_> {
+    fn unroll(&self, nfa: &StoredNfa) -> Guard {
+        nfa.load(self.g, |var| var)
+            .unroll(self.g, self.size, |position, guard| self.g.shift(guard, (2 * self.width * position) as i32))
+    }
+
+    fn after(&self, set: Guard, step: Guard) -> Guard {
+        self.g.unprime(self.g.and_exists(self.g.vars(self.now.iter().copied()), set, step))
+    }
+
+    fn before(&self, set: Guard, step: Guard) -> Guard {
+        self.g.and_exists(self.next, self.g.shift(set, 1), step)
+    }
+
+    fn one(&self, set: Guard) -> Guard {
+        self.g.pick_cube(set, &self.now)
+    }
+
+    /// A shortest path to the target that takes the `steps` in turn, a whole number of rounds.
+    fn path(&self, start: Guard, steps: &[Guard], target: Guard) -> Outcome<Vec<Guard>> {
+        let (g, mut rings, mut seen) = (self.g, vec![start], start);
+        while !g.meets(rings[rings.len() - 1], target) {
+            steps.iter().for_each(|&step| rings.push(self.after(rings[rings.len() - 1], step)));
+            let last = rings.len() - 1;
+            (rings[last], seen) = (g.and(rings[last], !seen), g.or(seen, rings[last]));
+            g.check()?;
+            ensured((!rings[last].is_false()).then_some(()), "path to a violation")?;
+        }
+        let mut wanted = target;
+        for at in (0..rings.len()).rev() {
+            rings[at] = self.one(g.and(rings[at], wanted));
+            wanted = self.before(rings[at], steps[(at + steps.len() - 1) % steps.len()]);
+        }
+        Ok(rings)
+    }
+
+    fn configuration(&self, one: Guard) -> Configuration {
+        let bits = self.g.pick(one, &self.now);
+        (0..self.size).map(|process| bits[process * self.width..][..self.width].to_vec()).collect()
+    }
+}
+
+/// The witness for a safety problem or a game that is violated at this size.
+pub(super) fn witness(g: &Guards, problem: &Problem, size: usize) -> Outcome<Option<Runs<Configuration>>> {
+    let width = problem.system.width();
+    let now: Vec<Var> = (0..(size * width) as Var).map(|bit| 2 * bit).collect();
+    let space = Space { g, size, width, next: g.vars(now.iter().map(|var| var + 1)), now };
+    let (start, step, mut loop_start) =
+        (space.unroll(&problem.system.initial), space.unroll(&problem.system.step), None);
+    let path = match &problem.property {
+        Property::Formula(_) => return Ok(None),
+        Property::Safety { bad } => space.path(start, &[step], space.unroll(bad))?,
+        Property::Game { answer, goal, .. } => {
+            let (answer, goal) = (space.unroll(answer), space.unroll(goal));
+            // The opponent avoids the goal from `lost` before its own move, and from `trapped` after it.
+            let (mut lost, mut trapped) = (!goal, Guard::TRUE);
+            loop {
+                let fewer = g.and(!goal, !space.before(!lost, answer));
+                g.check()?;
+                if std::mem::replace(&mut trapped, fewer) == fewer && g.entails(lost, space.before(trapped, step)) {
+                    break;
+                }
+                lost = g.and(lost, space.before(trapped, step));
+            }
+            let mut play = space.path(start, &[step, answer], lost)?;
+            let (first, mut visited) = (play.len() - 1, play[play.len() - 1]);
+            loop {
+                let moves = g.and(space.after(play[play.len() - 1], step), trapped);
+                let closing = g.and(moves, space.before(visited, answer));
+                play.push(space.one(if closing.is_false() { moves } else { closing }));
+                let answers = space.after(play[play.len() - 1], answer);
+                loop_start = (first..play.len()).step_by(2).find(|&at| g.meets(play[at], answers));
+                g.check()?;
+                if loop_start.is_some() || answers.is_false() {
+                    break play;
+                }
+                play.push(space.one(answers));
+                visited = g.or(visited, play[play.len() - 1]);
+            }
+        }
+    };
+    let runs = Runs { traces: vec![path.into_iter().map(|one| space.configuration(one)).collect()], loop_start };
+    g.check()?;
+    Ok(Some(runs))
+}
