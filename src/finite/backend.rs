@@ -2,7 +2,7 @@
 
 use super::layout::Layout;
 use crate::automata::omega::{Complement, Graph, Lasso, Savings, Symbolic, search_lassos, simulates};
-use crate::automata::{Guard, Guards};
+use crate::automata::{Guard, Guards, Var};
 use crate::context::Context;
 use crate::error::{Outcome, ensured};
 use crate::options::{Inclusion, Step};
@@ -53,7 +53,7 @@ impl BuiltIn<'_> {
         }
         let complements =
             rest.into_iter().map(|automaton| Complement::new(automaton, &guide, &mut layout, self.savings()));
-        let (mut complements, mut work) = (complements.collect::<Result<Vec<_>, _>>()?, FIRST_ROUND);
+        let (mut complements, mut work) = (complements.collect::<Vec<_>>(), FIRST_ROUND);
         loop {
             let (mut product, mut layout) = (Some(narrowed.clone()), layout.clone());
             for complement in &mut complements {
@@ -84,9 +84,11 @@ impl Backend for BuiltIn<'_> {
             return Ok(complement);
         }
         let guide = Graph::new(g, guide);
-        let mut complement = Complement::new(automaton, &guide, layout, self.savings())?;
+        let mut complement = Complement::new(automaton, &guide, layout, self.savings());
+        let mut work = FIRST_ROUND;
         while !complement.is_finished() {
-            complement.extend(u64::MAX)?;
+            complement.extend(work)?;
+            work = work.saturating_mul(2);
         }
         self.context.size("complement", "sets of states", complement.states());
         Ok(complement.automaton(layout).unwrap_or_else(|| Symbolic::starting(Guard::FALSE)))
@@ -99,6 +101,22 @@ impl Backend for BuiltIn<'_> {
         right: &[Symbolic],
         layout: &Layout,
     ) -> Outcome<Option<Lasso>> {
+        let read: Vec<Var> = right.iter().flat_map(|automaton| automaton.letters(g)).collect();
+        let hide = |automaton: &Symbolic, read| self.context.timed("inputs", || automaton.hiding_inputs(g, read));
+        let right = right.iter().map(|automaton| Ok(hide(automaton, &[])?.unwrap_or_else(|| automaton.clone())));
+        let right = right.collect::<Outcome<Vec<_>>>()?;
+        let Some(smaller) = hide(left, &read)? else { return self.search(g, left, &right, layout) };
+        let Some(run) = self.search(g, &smaller, &right, layout)? else { return Ok(None) };
+        let state = smaller.state();
+        let word = run.project(|var| state.binary_search(&var).is_ok()).automaton(g, &mut layout.clone());
+        // The run is fair, but need not be one that settles.
+        let product = Symbolic { settled: None, ..word.and(g, left) };
+        ensured(Graph::new(g, &product).accepting_run()?, "inputs of a run").map(Some)
+    }
+}
+
+impl BuiltIn<'_> {
+    fn search(&self, g: &Guards, left: &Symbolic, right: &[Symbolic], layout: &Layout) -> Outcome<Option<Lasso>> {
         let (context, options) = (self.context, self.context.options);
         let explore = |g: &Guards| context.timed("inclusion by sets", || self.explore(g, left, right, layout));
         if options.inclusion == Inclusion::Antichain {

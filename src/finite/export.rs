@@ -1,18 +1,20 @@
 //! Systems and formula bodies as Büchi automata in HOA.
 
 use super::layout::Layout;
+use super::systems::Placed;
 use super::systems::instance::Instance;
-use super::systems::model::{Encoder, Placed, place};
+use super::systems::translation::{Translation, translate};
 use crate::automata::omega::Symbolic;
 use crate::automata::{Guard, Guards, Var};
 use crate::budget::Budget;
+use crate::context::Context;
 use crate::error::Outcome;
 use crate::formats::hoa;
 use crate::logic::ltl::Ltl;
 use crate::logic::{Hyper, tableau};
 use crate::model::finite::FiniteProblem;
 use crate::model::{Domain, System};
-use crate::options::Deadlock;
+use crate::options::{Options, Step};
 
 type Names = Vec<(Var, String)>;
 
@@ -48,10 +50,14 @@ fn instance_names(instance: &Instance, system: &System, size: usize, trace: usiz
     bits.map(|(process, bit, name)| (instance.var(trace, process, bit), format!("{name}{suffix}[{process}]"))).collect()
 }
 
+/// The translation in which the models' own variables are the only ones.
+fn plain<'a>(problem: &'a FiniteProblem, options: &Options, budget: &Budget) -> Outcome<Translation<'a>> {
+    translate(problem, &Context::new(&Options { disabled: vec![Step::Compaction], ..options.clone() }), budget)
+}
+
 /// The body of the formula, with propositions such as `x[A]`.
-pub(crate) fn body_hoa(problem: &FiniteProblem, budget: &Budget) -> Outcome<String> {
-    let (g, (mut layout, traces), mut ltl) = (&Guards::new(budget.clone()), place(problem), Ltl::new());
-    let body = Encoder::new(g, &traces).formula(g, &mut ltl, &problem.formula.body, 0)?;
+pub(crate) fn body_hoa(problem: &FiniteProblem, options: &Options, budget: &Budget) -> Outcome<String> {
+    let Translation { ref g, mut layout, traces, ltl, body, .. } = plain(problem, options, budget)?;
     let names = traces
         .iter()
         .zip(&problem.formula.prefix)
@@ -60,9 +66,8 @@ pub(crate) fn body_hoa(problem: &FiniteProblem, budget: &Budget) -> Outcome<Stri
 }
 
 /// The traces of the model of one trace quantifier.
-pub(crate) fn model_hoa(problem: &FiniteProblem, trace: usize, deadlock: Deadlock, budget: &Budget) -> Outcome<String> {
-    let (g, (mut layout, traces)) = (&Guards::new(budget.clone()), place(problem));
-    let (machines, _) = Encoder::new(g, &traces).machines(g, problem, &mut layout, deadlock)?;
+pub(crate) fn model_hoa(problem: &FiniteProblem, trace: usize, options: &Options, budget: &Budget) -> Outcome<String> {
+    let Translation { ref g, mut layout, traces, machines, .. } = plain(problem, options, budget)?;
     text(g, &machines[trace].whole(g), &model_names(&traces[trace], ""), &mut layout)
 }
 

@@ -23,7 +23,7 @@ use crate::model::{Configuration, Runs, System};
 pub(crate) use export::{body_hoa, instance_body_hoa, instance_hoa, model_hoa};
 use pipeline::{Answer, Pipeline};
 use systems::instance::Instance;
-use systems::model::{Encoder, place};
+use systems::translation::{Translation, translate};
 
 /// The verdict on a finite system whose states are `S`.
 #[derive(Clone, Debug)]
@@ -80,14 +80,9 @@ pub(crate) fn check_models(
     context: &Context,
     budget: &Budget,
 ) -> Outcome<Decision<State>> {
-    let (g, formula, options) = (&Guards::new(budget.clone()), &problem.formula, context.options);
     context.progress(|| "translating the models".to_owned());
-    let (mut layout, traces) = context.timed("order", || place(problem));
-    let (mut encoder, mut ltl) = (Encoder::new(g, &traces), Ltl::new());
-    let (machines, deadlock) =
-        context.timed("systems", || encoder.machines(g, problem, &mut layout, options.deadlock))?;
-    context.size("systems", "guard nodes", g.node_count());
-    let body = context.timed("atoms", || encoder.formula(g, &mut ltl, &formula.body, 0))?;
+    let Translation { ref g, layout, traces, machines, deadlock, ltl, body } = translate(problem, context, budget)?;
+    let (formula, options) = (&problem.formula, context.options);
     let fixed = fixed.map(|runs| word(runs, |state, trace| traces[trace].literals(state))).transpose()?;
     context.progress(|| "eliminating the trace quantifiers".to_owned());
     let alike = problem.models.len() == 1;

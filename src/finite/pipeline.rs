@@ -115,10 +115,10 @@ impl<'a> Pipeline<'a> {
     /// Whether the word is a run of the outermost systems that satisfies the case. This takes no
     /// complement of the outermost claims.
     fn is_satisfied(&mut self, case: &Claim, word: &Lasso, outermost: Traces) -> Outcome<bool> {
+        let mut word = word.clone();
         for trace in members(outermost) {
-            if self.follow(trace, word)?.is_none() {
-                return Ok(false);
-            }
+            let Some(run) = self.follow(trace, &word)? else { return Ok(false) };
+            word = word.zip(self.g, &run)?;
         }
         let premise = self.translate(case);
         if word.run_of(self.g, &premise, &mut self.layout)?.is_none() {

@@ -90,10 +90,12 @@ impl Ltl {
                 _ => flat.push(id),
             }
         }
-        let mut joined = Guard::TRUE;
-        let (mut full, mut built) = (Vec::new(), g.node_count());
+        let (mut joined, mut full, mut built) = (Guard::TRUE, Vec::new(), g.node_count());
         for guard in guards {
-            joined = g.and(joined, guard);
+            match g.within(8 * JOINED_GUARD as u64, || Ok(g.and(joined, guard))) {
+                Ok(Some(both)) => joined = both,
+                _ => full.push(std::mem::replace(&mut joined, guard)),
+            }
             // A guard cannot have grown by more nodes than were built.
             if g.node_count() - built > JOINED_GUARD {
                 built = g.node_count();

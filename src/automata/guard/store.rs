@@ -12,6 +12,7 @@ pub(super) const LEAF: Var = Var::MAX;
 const MOST_NODES: usize = 1 << 27;
 const FIRST_CAPACITY: usize = 1 << 10;
 const MOST_CACHE: usize = 1 << 22;
+const MOST_BUSY_CACHE: usize = 1 << 18;
 const WORK_PER_REPORT: u32 = 1024;
 
 #[derive(Clone, Copy)]
@@ -71,7 +72,7 @@ impl Store {
         store
     }
 
-    /// Rebuilds the buckets, and empties the cache.
+    /// Rebuilds the buckets.
     fn rehash(&mut self, capacity: usize) {
         self.buckets.clear();
         self.buckets.resize(capacity, 0);
@@ -79,8 +80,9 @@ impl Store {
             let bucket = &mut self.buckets[hash([node.var, node.low.0, node.high.0]) & (capacity - 1)];
             node.chain = std::mem::replace(bucket, index as u32);
         }
-        self.cache.clear();
-        self.cache.resize(capacity.min(MOST_CACHE), ([0; 3], Guard::FALSE));
+        if self.cache.len() < capacity.min(MOST_CACHE) {
+            self.resize_cache(capacity.min(MOST_CACHE));
+        }
     }
 
     #[cold]
@@ -95,9 +97,7 @@ impl Store {
             self.stopped = true;
             return;
         }
-        let old = std::mem::take(&mut self.cache);
         self.rehash(2 * count);
-        old.into_iter().filter(|(key, _)| key[0] != 0).for_each(|(key, result)| _ = self.remember(key, result));
     }
 
     /// Drops the nodes from `mark` on that the roots do not need, and renumbers the roots.
@@ -131,6 +131,7 @@ impl Store {
         }
         self.nodes.truncate(kept);
         roots.iter_mut().for_each(|root| **root = renumber(&moved, **root));
+        self.cache.fill(([0; 3], Guard::FALSE));
         self.rehash(self.buckets.len());
     }
 
@@ -178,16 +179,29 @@ impl Store {
         if self.work == WORK_PER_REPORT {
             self.work = 0;
             self.reported += u64::from(WORK_PER_REPORT);
+            self.widen_cache();
             self.stopped |= self.budget.spend(WORK_PER_REPORT.into()).is_err() || self.reported > self.limit;
         }
         self.stopped
+    }
+
+    /// Much work on few nodes needs a larger cache than the nodes alone would bring.
+    fn widen_cache(&mut self) {
+        let size = self.cache.len();
+        if size < MOST_BUSY_CACHE && self.reported > 8 * size as u64 {
+            self.resize_cache(4 * size);
+        }
+    }
+
+    fn resize_cache(&mut self, size: usize) {
+        let old = std::mem::replace(&mut self.cache, vec![([0; 3], Guard::FALSE); size]);
+        old.into_iter().filter(|(key, _)| key[0] != 0).for_each(|(key, result)| _ = self.remember(key, result));
     }
 
     /// Goes back to an earlier limit. Returns whether the current one had cut operations short.
     pub fn restore_limit(&mut self, limit: u64) -> bool {
         let cut = self.reported > std::mem::replace(&mut self.limit, limit);
         if cut {
-            self.cache.fill(([0; 3], Guard::FALSE));
             self.stopped = self.budget.status().is_err() || self.reported > limit;
         }
         cut
@@ -205,7 +219,9 @@ impl Store {
     #[inline]
     fn remember(&mut self, key: Key, result: Guard) -> Guard {
         let slot = hash(key) & (self.cache.len() - 1);
-        self.cache[slot] = (key, result);
+        if !self.stopped {
+            self.cache[slot] = (key, result);
+        }
         result
     }
 

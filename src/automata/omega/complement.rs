@@ -15,7 +15,6 @@ use crate::budget::Stop;
 
 /// How many classes of letters a state gets in one visit, so that a wide state does not hold up the rest.
 const CLASSES_PER_VISIT: usize = 16;
-const REDUCTION_WORK: u64 = 300_000;
 
 /// What may be done to save time.
 #[derive(Clone, Copy)]
@@ -45,10 +44,10 @@ pub(crate) struct Complement<'a> {
     /// The guide's variables that the automaton does not read.
     unread: Vars,
     merge_letters: bool,
-    /// No other state accepts anything.
-    useful: Guard,
+    /// No other state accepts anything. This and the next are `None` while they are still to be found.
+    useful: Option<Guard>,
     /// These states accept everything.
-    universal: Guard,
+    universal: Option<Guard>,
     nodes: Vec<Node>,
     numbers: FxHashMap<Tree, usize>,
     queue: VecDeque<usize>,
@@ -72,7 +71,7 @@ impl<'a> Complement<'a> {
         guide: &'a Graph<'a>,
         supply: &mut dyn Supply,
         savings: Savings,
-    ) -> Result<Complement<'a>, Stop> {
+    ) -> Complement<'a> {
         let (g, letters) = (guide.g, automaton.letters(guide.g));
         let determinizer = Determinizer::new(g, automaton, supply);
         let unread = g.vars(without(&guide.state, |var| letters.binary_search(&var).is_ok()));
@@ -85,20 +84,16 @@ impl<'a> Complement<'a> {
             letters,
             unread,
             merge_letters: savings.merge_letters,
-            useful: Guard::TRUE,
-            universal: Guard::FALSE,
+            useful: (!savings.reduce).then_some(Guard::TRUE),
+            universal: (!savings.reduce).then_some(Guard::FALSE),
             nodes: Vec::new(),
             numbers: FxHashMap::default(),
             queue: VecDeque::new(),
             visits: 0,
         };
-        if savings.reduce {
-            complement.useful = g.within(REDUCTION_WORK, || complement.useful_states())?.unwrap_or(Guard::TRUE);
-            complement.universal = g.within(REDUCTION_WORK, || complement.universal_states())?.unwrap_or(Guard::FALSE);
-        }
         let root = complement.number(root);
         complement.arrive(root, guide.initial);
-        Ok(complement)
+        complement
     }
 
     fn useful_states(&self) -> Result<Guard, Stop> {
@@ -155,8 +150,8 @@ impl<'a> Complement<'a> {
     fn cover(&mut self, number: usize, mut letters: Guard) -> Result<(), Stop> {
         let (g, tree) = (self.g, self.nodes[number].tree.clone());
         let (wanted, mut images) = (letters, self.determinizer.images(&tree, letters));
-        letters = g.and(letters, !g.and_exists(self.own, images[0], self.universal));
-        images.iter_mut().for_each(|image| *image = g.and(*image, self.useful));
+        letters = g.and(letters, !g.and_exists(self.own, images[0], self.universal.unwrap_or(Guard::FALSE)));
+        images.iter_mut().for_each(|image| *image = g.and(*image, self.useful.unwrap_or(Guard::TRUE)));
         // Letters that end every run come first: they are the shortest way to a counterexample.
         let mut fatal = g.and(letters, !g.exists(self.own, images[0]));
         for _ in 0..CLASSES_PER_VISIT {
@@ -212,7 +207,15 @@ impl<'a> Complement<'a> {
 
     /// Builds on for about this much work, or until it first finds a word on which no run is left.
     pub fn extend(&mut self, work: u64) -> Result<(), Stop> {
-        let (g, mut mark) = (self.g, self.g.mark());
+        let g = self.g;
+        // A reduction is sound from any moment on, so it waits until it is cheap beside the rest.
+        if self.universal.is_none() {
+            self.universal = g.within(work / 2, || self.universal_states())?;
+        }
+        if self.useful.is_none() {
+            self.useful = g.within(work / 4, || self.useful_states())?;
+        }
+        let mut mark = g.mark();
         let (until, had_sink) = (g.work().saturating_add(work), self.numbers.contains_key(&Tree::new()));
         while g.work() <= until && (had_sink || !self.numbers.contains_key(&Tree::new())) {
             // Mostly breadth first, which visits a node least often; some depth finds long witnesses.

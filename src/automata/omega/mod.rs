@@ -6,6 +6,7 @@ mod complement;
 mod determinize;
 mod emptiness;
 mod explicit;
+mod inputs;
 mod lasso;
 mod relation;
 mod simulation;

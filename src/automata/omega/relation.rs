@@ -85,6 +85,12 @@ impl<'a> Relation<'a> {
         }
     }
 
+    /// The conjunction without these variables.
+    pub fn project(g: &Guards, conjuncts: &[Guard], vars: &[Var]) -> Guard {
+        let conjuncts: Vec<_> = conjuncts.iter().map(|&guard| (guard, g.support(guard))).collect();
+        Schedule::new(g, &conjuncts, vars.iter().copied()).apply(g, Guard::TRUE)
+    }
+
     /// The part of the set that the automaton may be in.
     pub fn legal(&self, set: Guard) -> Guard {
         self.always.iter().fold(set, |set, &always| self.g.and(set, always))

@@ -1,15 +1,18 @@
 //! The systems of the traces, as closed automata.
 
+mod atoms;
 pub(super) mod instance;
-pub(super) mod model;
+mod model;
 mod order;
 mod quotient;
 mod terms;
+pub(super) mod translation;
 mod word;
 
 use crate::automata::omega::{Graph, Lasso, Symbolic, cluster};
 use crate::automata::{Guard, Guards, Var};
 use crate::budget::Stop;
+pub(super) use terms::Placed;
 
 /// What a warning about a deadlock is worth.
 const DEADLOCK_WORK: u64 = 200_000;

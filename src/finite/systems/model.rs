@@ -1,8 +1,8 @@
 //! Finite models as machines.
 
+use super::Machine;
 use super::terms::Place;
-pub(in crate::finite) use super::terms::{Encoder, Placed};
-use super::{Machine, order};
+use super::terms::{Encoder, Placed};
 use crate::automata::omega::{Graph, Lasso, Symbolic};
 use crate::automata::{Guard, Guards, Var};
 use crate::error::{Outcome, ensured};
@@ -14,6 +14,9 @@ use crate::model::interpret::State;
 use crate::model::{Operator, Value};
 use crate::options::Deadlock;
 use crate::source::Span;
+
+/// A trace, and a path of its model to a state without a successor.
+pub(in crate::finite) type Stuck = (usize, Vec<State>);
 
 /// Of a longer path to a fault, only the end is shown.
 const SHOWN_STEPS: usize = 50;
@@ -38,7 +41,7 @@ fn is_variable(term: &Term, variable: usize) -> bool {
 }
 
 /// The variables that are declared frozen, or plainly keep their value in every step.
-fn frozen(model: &Model) -> Vec<bool> {
+pub(super) fn frozen(model: &Model) -> Vec<bool> {
     let mut frozen: Vec<bool> = model.variables.iter().map(|variable| variable.frozen).collect();
     let mut required = Vec::new();
     for constraint in model.constraints.iter().filter(|constraint| constraint.when == When::EachStep) {
@@ -55,19 +58,6 @@ fn frozen(model: &Model) -> Vec<bool> {
         }
     }
     frozen
-}
-
-/// Gives the variables of every trace their place.
-pub(in crate::finite) fn place(problem: &FiniteProblem) -> (Layout, Vec<Placed<'_>>) {
-    let ((slots, count), traces) = (order::slots(problem), problem.formula.prefix.len());
-    let layout = Layout::new(count, traces);
-    let placed = (0..traces).map(|trace| {
-        let vars = |slots: &Vec<usize>| slots.iter().map(|&slot| layout.var(slot, trace)).collect();
-        let model = problem.model(trace);
-        Placed { model, bits: slots[trace % slots.len()].iter().map(vars).collect(), frozen: frozen(model) }
-    });
-    let placed = placed.collect();
-    (layout, placed)
 }
 
 impl Placed<'_> {
@@ -104,7 +94,7 @@ impl Placed<'_> {
 }
 
 /// Something that a model must not reach.
-struct Fault {
+pub(super) struct Fault {
     when: When,
     guard: Guard,
     span: Span,
@@ -115,7 +105,7 @@ const UNDEFINED: &str = "this has no value: no branch of a `case` is true, or it
 
 impl Encoder<'_> {
     /// The machine, which lets anything happen at a fault, and the faults.
-    fn machine(&mut self, g: &Guards, trace: usize) -> (Machine, Vec<Fault>) {
+    pub(super) fn machine(&mut self, g: &Guards, trace: usize) -> (Machine, Vec<Fault>) {
         let (Placed { model, bits, frozen }, now) = (&self.traces[trace], Place { trace, next: false });
         let part = |variable: usize| {
             let mut part = Symbolic { always: vec![self.legal(variable, now)], ..Symbolic::universal() };
@@ -211,10 +201,18 @@ impl Encoder<'_> {
         Err(placed.model.source.error(fault.span, message).into())
     }
 
-    pub fn formula(&mut self, g: &Guards, ltl: &mut Ltl, formula: &Formula<Term>, trace: usize) -> Outcome<LtlId> {
+    /// `name` may replace the guard of each atom.
+    pub fn formula(
+        &mut self,
+        g: &Guards,
+        ltl: &mut Ltl,
+        formula: &Formula<Term>,
+        trace: usize,
+        mut name: impl FnMut(Guard) -> Guard,
+    ) -> Outcome<LtlId> {
         ltl.translate(g, formula, &mut |ltl, part| {
             g.check()?;
-            Ok(if let Formula::Atom(term) = part { Some(ltl.guard(self.holds(term, trace))) } else { None })
+            Ok(if let Formula::Atom(term) = part { Some(ltl.guard(name(self.holds(term, trace)))) } else { None })
         })
     }
 
@@ -225,7 +223,7 @@ impl Encoder<'_> {
         problem: &FiniteProblem,
         layout: &mut Layout,
         deadlock: Deadlock,
-    ) -> Outcome<(Vec<Machine>, Option<(usize, Vec<State>)>)> {
+    ) -> Outcome<(Vec<Machine>, Option<Stuck>)> {
         let (mut machines, mut stuck) = (Vec::<Machine>::new(), None);
         for trace in 0..self.traces.len() {
             if trace >= problem.models.len() {
@@ -249,7 +247,7 @@ impl Encoder<'_> {
         }
         for (trace, machine) in machines.iter_mut().enumerate() {
             let (mut ltl, assumed) = (Ltl::new(), Formula::all(problem.model(trace).assumptions.iter().cloned()));
-            let assumed = self.formula(g, &mut ltl, &assumed, trace)?;
+            let assumed = self.formula(g, &mut ltl, &assumed, trace, |guard| guard)?;
             if assumed != Ltl::TRUE {
                 machine.constraints = tableau::translate(g, &ltl, assumed, layout).and(g, &machine.constraints);
             }

@@ -1,12 +1,14 @@
 //! The order of the models' variables in the guards, which decides how large the guards grow.
 //!
 //! Variables of one name share their slots across the models. Those that steer most others come first,
-//! and the rest stand next to those that they meet in small terms.
+//! and there are several ways to arrange the rest, of which the caller takes the best.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::model::frozen;
 use crate::automata::Numbering;
+use crate::logic::Formula;
 use crate::model::finite::{FiniteProblem, Term, TermKind};
 
 /// With more names than this, the order is that of the declarations.
@@ -66,6 +68,17 @@ impl Survey<'_> {
         }
     }
 
+    fn formula(&mut self, formula: &Formula<Term>) -> Names {
+        if let Formula::Atom(term) = formula {
+            return self.term(term, 0);
+        }
+        let all = formula.operands().into_iter().fold(Some(SmallVec::new()), |all, operand| {
+            let names = self.formula(operand);
+            self.join(all, names)
+        });
+        self.note(all)
+    }
+
     /// Relates an assigned variable to each value that it may get.
     fn assigned(&mut self, name: usize, term: &Term, model: usize) {
         if matches!(term.kind, TermKind::Case) {
@@ -106,62 +119,108 @@ fn arrange(mut lists: Vec<Vec<usize>>, mut attraction: Vec<Vec<f32>>) -> Vec<usi
     }
 }
 
-fn order(problem: &FiniteProblem, names: &[Vec<usize>], count: usize) -> Vec<usize> {
-    let mut survey = Survey { problem, names, definitions: FxHashMap::default(), groups: FxHashSet::default() };
-    let mut steers = vec![false; count];
-    for (index, model) in problem.models.iter().enumerate() {
-        let (mut readers, mut assigned) = (vec![FxHashSet::default(); model.variables.len()], FxHashSet::default());
-        for constraint in &model.constraints {
-            let Some(variable) = constraint.assigns else {
-                survey.term(&constraint.term, index);
-                continue;
-            };
-            survey.assigned(names[index][variable], &constraint.term, index);
-            for (read, _) in model.reads(&constraint.term).into_iter().filter(|read| read.0 != variable) {
-                readers[read].insert(variable);
-                assigned.insert(variable);
-            }
-        }
-        for (variable, readers) in readers.iter().enumerate() {
-            steers[names[index][variable]] |= readers.len() > 1 && 4 * readers.len() >= 3 * assigned.len();
-        }
-    }
-    problem.formula.body.visit_atoms(&mut |atom| _ = survey.term(atom, 0));
-    let mut attraction = vec![vec![0.0; count]; count];
-    let groups = survey.groups.iter().map(|group| group.iter().copied().filter(|&name| !steers[name]).collect());
-    for group in groups.collect::<std::collections::BTreeSet<Vec<usize>>>() {
-        let weight = 1.0 / (group.len() * group.len().saturating_sub(1)).pow(2) as f32;
-        for (&a, &b) in group.iter().flat_map(|a| group.iter().map(move |b| (a, b))).filter(|(a, b)| a != b) {
-            attraction[a][b] += weight;
-        }
-    }
-    let lists = (0..count).map(|name| if steers[name] { Vec::new() } else { vec![name] }).collect();
-    (0..count).filter(|&name| steers[name]).chain(arrange(lists, attraction)).collect()
+/// The numbers in a name such as `cell[2][0]` or `reads_2_0`.
+fn indices(name: &str) -> Vec<u64> {
+    name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
-/// For each model and variable the slots of its bits, most significant first; and the number of slots.
-pub(super) fn slots(problem: &FiniteProblem) -> (Vec<Vec<Vec<usize>>>, usize) {
-    let (mut numbering, mut widths) = (Numbering::default(), Vec::new());
-    let mut names: Vec<Vec<usize>> = Vec::new();
-    for model in &problem.models {
-        names.push(model.variables.iter().map(|variable| numbering.number(variable.name.as_str())).collect());
-        widths.resize(numbering.len(), 0);
-        for (variable, &name) in model.variables.iter().zip(&names[names.len() - 1]) {
-            widths[name] = variable.domain.bits().max(widths[name]);
+/// The names of the variables of all models.
+pub(super) struct Variables<'a> {
+    problem: &'a FiniteProblem,
+    names: Numbering<&'a str>,
+    /// For each model and variable, the number of its name.
+    numbers: Vec<Vec<usize>>,
+    widths: Vec<usize>,
+}
+
+impl<'a> Variables<'a> {
+    pub fn new(problem: &'a FiniteProblem) -> Variables<'a> {
+        let (mut names, mut widths, mut numbers) = (Numbering::default(), Vec::new(), Vec::new());
+        for model in &problem.models {
+            let own: Vec<usize> = model.variables.iter().map(|variable| names.number(variable.name.as_str())).collect();
+            widths.resize(names.len(), 0);
+            for (variable, &name) in model.variables.iter().zip(&own) {
+                widths[name] = variable.domain.bits().max(widths[name]);
+            }
+            numbers.push(own);
         }
+        Variables { problem, names, numbers, widths }
     }
-    let count = widths.len();
-    let order = if count <= MOST_ARRANGED { order(problem, &names, count) } else { (0..count).collect() };
-    let (narrow, wide): (Vec<usize>, Vec<usize>) = order.into_iter().partition(|&name| widths[name] <= NARROW_BITS);
-    let mut owners: Vec<usize> = narrow.iter().flat_map(|&name| std::iter::repeat_n(name, widths[name])).collect();
-    for bit in (0..widths.iter().copied().max().unwrap_or(0)).rev() {
-        owners.extend(wide.iter().filter(|&&name| bit < widths[name]));
+
+    /// For each name, whether it changes and most assignments of some model read it.
+    fn steering(&self) -> Vec<bool> {
+        let mut steers = vec![false; self.names.len()];
+        for (model, numbers) in self.problem.models.iter().zip(&self.numbers) {
+            let (mut readers, mut assigned) = (vec![FxHashSet::default(); numbers.len()], FxHashSet::default());
+            for (variable, term) in model.constraints.iter().filter_map(|each| Some((each.assigns?, &each.term))) {
+                for (read, _) in model.reads(term).into_iter().filter(|read| read.0 != variable) {
+                    readers[read].insert(variable);
+                    assigned.insert(variable);
+                }
+            }
+            for ((readers, &name), frozen) in readers.iter().zip(numbers).zip(frozen(model)) {
+                steers[name] |= !frozen && readers.len() > 1 && 4 * readers.len() >= 3 * assigned.len();
+            }
+        }
+        steers
     }
-    let mut slots = vec![Vec::new(); count];
-    owners.iter().enumerate().for_each(|(slot, &name)| slots[name].push(slot));
-    let of_model = problem.models.iter().zip(&names).map(|(model, names)| {
-        let variables = model.variables.iter().zip(names);
-        variables.map(|(variable, &name)| slots[name][widths[name] - variable.domain.bits()..].to_vec()).collect()
-    });
-    (of_model.collect(), owners.len())
+
+    /// The names that do not steer, each next to those that it meets in small terms.
+    fn by_attraction(&self, steers: &[bool]) -> Vec<usize> {
+        let (problem, names, count) = (self.problem, &self.numbers[..], steers.len());
+        let mut survey = Survey { problem, names, definitions: FxHashMap::default(), groups: FxHashSet::default() };
+        for (index, model) in problem.models.iter().enumerate() {
+            for constraint in &model.constraints {
+                match constraint.assigns {
+                    Some(variable) => survey.assigned(names[index][variable], &constraint.term, index),
+                    None => _ = survey.term(&constraint.term, index),
+                }
+            }
+        }
+        survey.formula(&problem.formula.body);
+        let mut attraction = vec![vec![0.0; count]; count];
+        let groups = survey.groups.iter().map(|group| group.iter().copied().filter(|&name| !steers[name]).collect());
+        for group in groups.collect::<std::collections::BTreeSet<Vec<usize>>>() {
+            let weight = 1.0 / (group.len() * group.len().saturating_sub(1)).pow(2) as f32;
+            for (&a, &b) in group.iter().flat_map(|a| group.iter().map(move |b| (a, b))).filter(|(a, b)| a != b) {
+                attraction[a][b] += weight;
+            }
+        }
+        arrange((0..count).map(|name| if steers[name] { Vec::new() } else { vec![name] }).collect(), attraction)
+    }
+
+    /// Different orders of the names, the most promising first.
+    pub fn orders(&self) -> Vec<Vec<usize>> {
+        let (steers, declared) = (self.steering(), 0..self.names.len());
+        let (first, rest): (Vec<usize>, Vec<usize>) = declared.clone().partition(|&name| steers[name]);
+        let by_index = |pick: fn(&[u64]) -> Option<&u64>| {
+            let mut sorted = rest.clone();
+            sorted.sort_by_cached_key(|&name| pick(&indices(self.names[name])).copied());
+            sorted
+        };
+        let attracted = if declared.len() <= MOST_ARRANGED { self.by_attraction(&steers) } else { rest.clone() };
+        let mut orders = Numbering::default();
+        for rest in [attracted, by_index(<[u64]>::first), by_index(<[u64]>::last)] {
+            orders.number([&first[..], &rest].concat());
+        }
+        orders.number(declared.collect());
+        orders.to_vec()
+    }
+
+    /// For each model and variable the slots of its bits, most significant first; and the number of slots.
+    pub fn slots(&self, order: &[usize]) -> (Vec<Vec<Vec<usize>>>, usize) {
+        let widths = &self.widths;
+        let (narrow, wide): (Vec<usize>, Vec<usize>) = order.iter().partition(|&&name| widths[name] <= NARROW_BITS);
+        let mut owners: Vec<usize> = narrow.iter().flat_map(|&name| std::iter::repeat_n(name, widths[name])).collect();
+        for bit in (0..widths.iter().copied().max().unwrap_or(0)).rev() {
+            owners.extend(wide.iter().filter(|&&name| bit < widths[name]));
+        }
+        let mut slots = vec![Vec::new(); widths.len()];
+        owners.iter().enumerate().for_each(|(slot, &name)| slots[name].push(slot));
+        let of_model = self.problem.models.iter().zip(&self.numbers).map(|(model, names)| {
+            let variables = model.variables.iter().zip(names);
+            variables.map(|(variable, &name)| slots[name][widths[name] - variable.domain.bits()..].to_vec()).collect()
+        });
+        (of_model.collect(), owners.len())
+    }
 }

@@ -1,0 +1,31 @@
+//! Free inputs leave the state of an automaton, and stay on its edges only as a choice of successors.
+
+use super::relation::Relation;
+use super::{Symbolic, support, without};
+use crate::automata::{Guard, Guards, Var};
+use crate::budget::Stop;
+
+const HIDING_WORK: u64 = 1_000_000;
+
+impl Symbolic {
+    /// The automaton without the inputs that only its steps depend on, but for those in `read`. Each of
+    /// its runs is part of a run of this one. `None` if there is no such input, or the steps grow too large.
+    pub fn hiding_inputs(&self, g: &Guards, read: &[Var]) -> Result<Option<Symbolic>, Stop> {
+        let judged = support(g, self.initial.iter().chain(&self.fair).chain(&self.settled).copied());
+        let hidden = without(&self.inputs(g), |var| judged.binary_search(&var).is_ok() || read.contains(&var));
+        if hidden.is_empty() {
+            return Ok(None);
+        }
+        let is_hidden = |var: Var| hidden.binary_search(&var).is_ok();
+        let split = |guards: &[Guard]| -> (Vec<Guard>, Vec<Guard>) {
+            guards.iter().partition(|&&guard| g.support(guard).into_iter().any(is_hidden))
+        };
+        let ((mut joined, always), (moved, mut steps)) = (split(&self.always), split(&self.steps));
+        joined.extend(moved);
+        let size: usize = joined.iter().map(|&guard| g.size(guard)).sum();
+        let limit = HIDING_WORK.min(20_000 + 500 * size as u64);
+        let Some(step) = g.within(limit, || Ok(Relation::project(g, &joined, &hidden)))? else { return Ok(None) };
+        steps.push(step);
+        Ok(Some(Symbolic { vars: without(&self.vars, is_hidden), always, steps, ..self.clone() }))
+    }
+}
