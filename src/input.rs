@@ -8,6 +8,7 @@ use crate::certificate::Rejection;
 use crate::error::{Error, Outcome};
 use crate::formats::protocol::{Declared, Protocol};
 use crate::formats::{blocks, hyperltl, hyperltl_mso, mata, read_model, templates};
+use crate::logic::Hyper;
 use crate::model::finite::FiniteProblem;
 use crate::model::{Problem, Property, System};
 use crate::options::{Deadlock, Options};
@@ -72,6 +73,18 @@ pub(crate) struct Question {
     pub subject: Subject,
     /// Why the invariants that a protocol declares are not used.
     pub rejection: Option<Rejection>,
+    /// The formula that a protocol's safety problem stands for.
+    pub invariant: Option<Hyper>,
+}
+
+impl Question {
+    /// The property of a parameterized system as a formula, if it was written as one.
+    pub fn formula(&self) -> Option<&Hyper> {
+        match &self.subject {
+            Subject::Parameterized(Problem { property: Property::Formula(formula), .. }) => Some(formula),
+            _ => self.invariant.as_ref(),
+        }
+    }
 }
 
 pub(crate) enum Subject {
@@ -167,9 +180,9 @@ impl Input {
 
     fn load_protocol(&self, g: &Guards) -> Outcome<Loaded> {
         let protocol = Protocol::read(g, self.need(Role::Protocol)?)?;
-        let question = |name, text, expected, problem| {
+        let question = |name, text, expected, (problem, invariant)| {
             let (subject, rejection) = (Subject::Parameterized(problem), protocol.rejection.clone());
-            Question { name, text, expected, subject, rejection }
+            Question { name, text, expected, subject, rejection, invariant }
         };
         let questions = match self.get(Role::Formula) {
             Some(formula) => {
@@ -226,7 +239,7 @@ impl Input {
         });
         g.check()?;
         Ok(Loaded {
-            questions: vec![Question { name: None, text, expected: None, subject, rejection: None }],
+            questions: vec![Question { name: None, text, expected: None, subject, rejection: None, invariant: None }],
             warnings,
         })
     }

@@ -140,9 +140,12 @@ pub(super) fn conflict<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budge
     }
     let quote =
         |part: &&Formula<M::Atom>| if let Formula::Written(quote, _) = part { Some(quote.text()) } else { None };
-    let quotes = parts.iter().map(quote).collect::<Option<Vec<_>>>();
-    let part =
-        quotes.map(|quotes| if let [one] = &quotes[..] { one.clone() } else { format!("({})", quotes.join(") & (")) });
+    // What has no text is the fairness that a protocol adds.
+    let part = match &parts.iter().filter_map(quote).collect::<Vec<_>>()[..] {
+        [] => None,
+        [only] => Some(only.clone()),
+        quotes => Some(format!("({})", quotes.join(") & ("))),
+    };
     let mut summary = inner(semantics.formula(), false).summary;
     summary.extend(part.iter().map(|part| format!("\nThe part that cannot be met is `{}`.", brief(part))));
     summary.extend(step.iter().map(|step| format!("\nEvery choice has failed by step {step}.")));

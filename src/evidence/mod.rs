@@ -181,6 +181,12 @@ impl Case<'_> {
                     answer.suggestions.push(suggest::plain(remedy, message));
                 }
             }
+            Property::Safety { .. } if let Some(formula) = self.question.formula() => {
+                // The formula asks the same of every step, so a loop on the last one changes nothing.
+                let (instance, name) = (Instance { system, formula, size, options }, formula.prefix[0].name.as_str());
+                let lasso = Runs { loop_start: Some(last), ..runs.clone() };
+                self.show_lassos(answer, &instance, &lasso, |_, _| describe(runs, &[name], WitnessKind::Path))?;
+            }
             Property::Safety { bad } => {
                 answer.witness = Some(describe(runs, &["t"], WitnessKind::Path));
                 let summary = format!("A bad configuration is reached after {}.", count(last, "step"));

@@ -19,6 +19,7 @@ const EXPLICIT_LETTERS: usize = 1024;
 pub(super) struct Parts<'a> {
     pub system: &'a System,
     pub property: Option<&'a Property>,
+    pub formula: Option<&'a Hyper>,
 }
 
 fn paths(g: &Guards, guard: Guard, known: &mut rustc_hash::FxHashMap<Guard, u64>) -> u64 {
@@ -251,7 +252,7 @@ impl Parts<'_> {
             files.push(File::new(&format!("{name}.mata"), mata::write(&keys, &nfa.initial, &accepting, edges)));
         }
         files.push(File::new("mapping.txt", propositions.join("\n") + "\n"));
-        if let Some(Property::Formula(formula)) = self.property {
+        if let Some(formula) = self.formula {
             let body = Native { propositions: &propositions, budget }.text(&formula.body)?;
             let prefix = prefix(formula, |trace| format!("t{}", trace + 1));
             files.push(File::new("formula.hltl", format!("// {}\n{prefix}{body}\n", signature())));

@@ -8,12 +8,14 @@ mod tla;
 
 use clap::ValueEnum;
 
+use crate::automata::Guards;
 use crate::budget::Budget;
 use crate::check::{with_budget, with_loaded, with_question};
 use crate::context::Context;
 use crate::error::{Error, Outcome};
+use crate::finite;
 use crate::input::{Input, Question, Role, Subject};
-use crate::model::Problem;
+use crate::model::{Problem, Property};
 use crate::options::Options;
 use crate::parameterized;
 use crate::report::{Automaton, FORMAT_VERSION, File};
@@ -81,12 +83,12 @@ fn with_automata<T: Send>(
     if input.get(Role::Formula).or(input.get(Role::Problem)).is_some() || input.names_property() {
         return with_question(input, options, |question, budget| {
             let Problem { system, property } = problem(question)?;
-            work(automata::Parts { system, property: Some(property) }, budget)
+            work(automata::Parts { system, property: Some(property), formula: question.formula() }, budget)
         });
     }
     with_budget(input, options, |budget| {
-        let system = input.system(&crate::automata::Guards::new(budget.clone()))?;
-        work(automata::Parts { system: &system, property: None }, budget)
+        let system = input.system(&Guards::new(budget.clone()))?;
+        work(automata::Parts { system: &system, property: None, formula: None }, budget)
     })
 }
 
@@ -94,6 +96,38 @@ fn with_automata<T: Send>(
 /// Those that are too large to draw come without their edges.
 pub fn automata(input: &Input, options: &Options) -> Result<Vec<Automaton>, Error> {
     with_automata(input, options, |parts, budget| parts.sketches(64, budget))
+}
+
+fn hoa(question: &Question, options: &Options, budget: &Budget) -> Outcome<Vec<File>> {
+    let mut files = Vec::new();
+    match &question.subject {
+        Subject::Finite(problem) => {
+            for (trace, bound) in problem.formula.prefix.iter().enumerate().take(problem.models.len()) {
+                let name = if problem.models.len() == 1 {
+                    "system.hoa".to_owned()
+                } else {
+                    format!("system-{}.hoa", bound.name)
+                };
+                files.push(File::new(&name, finite::model_hoa(problem, trace, options.deadlock, budget)?));
+            }
+            files.push(File::new("formula.hoa", finite::body_hoa(problem, budget)?));
+        }
+        Subject::Parameterized(Problem { system, property }) => {
+            let size = options.size.ok_or_else(|| Error::usage("--to hoa needs --size"))?;
+            if matches!(property, Property::Game { .. }) {
+                return Err(Error::usage("a game is no property of traces, so HOA cannot hold it").into());
+            }
+            // A bad configuration counts even if the run cannot go on.
+            let is_safety = matches!(property, Property::Safety { .. });
+            let lasting = is_safety.then(|| system.stuttering(&Guards::new(budget.clone()))).transpose()?;
+            files
+                .push(File::new("system.hoa", finite::instance_hoa(lasting.as_ref().unwrap_or(system), size, budget)?));
+            if let Some(formula) = question.formula() {
+                files.push(File::new("formula.hoa", finite::instance_body_hoa(system, formula, size, budget)?));
+            }
+        }
+    }
+    Ok(files)
 }
 
 /// Writes the input in another tool's format. [`Options::size`] is the size, where the format has one.
@@ -111,7 +145,7 @@ pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<Fi
         Format::Horn => with_question(input, options, |question, budget| {
             Ok(vec![File::new("problem.smt2", horn::write(problem(question)?, options.size, budget)?)])
         }),
-        Format::Hoa => Err(Error::usage("--to hoa is not supported")),
+        Format::Hoa => with_question(input, options, |question, budget| hoa(question, options, budget)),
         Format::Dimacs => with_question(input, options, |question, budget| {
             options.max_states.ok_or_else(|| Error::usage("--to dimacs needs --max-states"))?;
             let query = parameterized::synthesis_query(problem(question)?, &Context::new(options), budget)?;

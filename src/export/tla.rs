@@ -10,7 +10,7 @@ use crate::automata::{Guards, StoredNfa, Var};
 use crate::budget::Budget;
 use crate::error::{Error, ErrorKind, Failure, Outcome, ensured};
 use crate::input::Question;
-use crate::logic::{Atom, Formula, Index, Quantifier};
+use crate::logic::{Atom, Formula, Hyper, Index, Quantifier};
 use crate::model::{Domain, Problem, Property, Value, Vocabulary};
 use crate::report::File;
 
@@ -27,7 +27,7 @@ Words(Start, Final, Edges(_, _, _), Choices(_)) ==
         ELSE UNION {{<<_r, Append(_p[2], _b)>> : _r \\in Edges(_p[1], _i, _b)} : _p \\in Paths[_i - 1], _b \\in Choices(_i)}
   IN {_p[2] : _p \\in {_e \\in Paths[N] : _e[1] \\in Final}}
 When(_c, _q) == IF _c THEN {_q} ELSE {}
-Any(_i) == Letters
+Free(_i) == Letters
 Own(_i) == {Here(_i)}
 ";
 
@@ -102,18 +102,22 @@ impl Module<'_> {
     }
 
     /// The definitions for a property, and the keyword that TLC checks it under; `None` if TLA+ cannot state it.
-    fn property(&mut self, name: &str, problem: &Problem) -> Outcome<Option<(String, &'static str)>> {
-        Ok(match &problem.property {
-            Property::Safety { bad } => Some((
-                self.automaton(&format!("Bad_{name}_"), bad, false, "Own")?
-                    + &format!("{name} == Bad_{name}_ = {{}}\n"),
-                "INVARIANT",
-            )),
-            Property::Formula(formula) if matches!(&formula.prefix[..], [only] if only.quantifier == Quantifier::Forall) => {
+    fn property(
+        &mut self,
+        name: &str,
+        property: &Property,
+        formula: Option<&Hyper>,
+    ) -> Outcome<Option<(String, &'static str)>> {
+        Ok(match (property, formula) {
+            (_, Some(formula)) if matches!(&formula.prefix[..], [only] if only.quantifier == Quantifier::Forall) => {
                 match self.text(&formula.body) {
                     Err(Failure::Error(Error { kind: ErrorKind::Usage, .. })) => None,
                     text => Some((format!("{name} == {}\n", text?), "PROPERTY")),
                 }
+            }
+            (Property::Safety { bad }, _) => {
+                let words = format!("Bad_{name}_");
+                Some((self.automaton(&words, bad, false, "Own")? + &format!("{name} == {words} = {{}}\n"), "INVARIANT"))
             }
             _ => None,
         })
@@ -185,8 +189,8 @@ pub(super) fn write(questions: &[Question], size: Option<usize>, budget: &Budget
         all = module.names.join(", "),
         kinds = kinds.collect::<Vec<_>>().join(", "),
         here = module.each(", ", |name, shared| format!("{name} |-> {name}{}", if shared { "" } else { "[_i]" })),
-        starts = module.automaton("Starts", &system.initial, false, "Any")?,
-        steps = module.automaton("Successors", &system.step, true, "Any")?,
+        starts = module.automaton("Starts", &system.initial, false, "Free")?,
+        steps = module.automaton("Successors", &system.step, true, "Free")?,
         init = module.spell("Starts", ""),
         next = module.spell("Successors", "'"),
     );
@@ -196,7 +200,7 @@ pub(super) fn write(questions: &[Question], size: Option<usize>, budget: &Budget
     for (question, problem) in questions.iter().zip(problems) {
         let name = identifiers.fresh(question.name.as_deref().unwrap_or("property"));
         let fits = vocabulary.bit_names().starts_with(&problem.system.vocabulary.bit_names());
-        match if fits { module.property(&name, problem)? } else { None } {
+        match if fits { module.property(&name, &problem.property, question.formula())? } else { None } {
             Some((definitions, keyword)) => {
                 text += &definitions;
                 configuration += &format!("{keyword} {name}\n");

@@ -50,7 +50,7 @@ impl Answer {
     }
 
     /// All below the headline, each part after a blank line.
-    fn details(&self, out: &mut Formatter<'_>) -> fmt::Result {
+    fn details(&self) -> String {
         let suggestions: String =
             self.suggestions.iter().filter(|next| next.remedy != Remedy::NoAction).map(Suggestion::to_string).collect();
         let parts = [
@@ -62,7 +62,7 @@ impl Answer {
             (!suggestions.is_empty()).then(|| format!("What to try:\n{suggestions}")),
             self.statistics.as_ref().map(Statistics::to_string),
         ];
-        parts.iter().flatten().filter(|part| !part.is_empty()).try_for_each(|part| write!(out, "\n{part}"))
+        parts.iter().flatten().filter(|part| !part.is_empty()).map(|part| format!("\n{part}")).collect()
     }
 }
 
@@ -93,12 +93,14 @@ impl Display for Report {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         out.write_str(&self.summary())?;
         if let [answer] = &self.properties[..] {
-            return answer.details(out);
+            return out.write_str(&answer.details());
         }
         for answer in &self.properties {
-            if answer.verdict != Verdict::Holds || answer.statistics.is_some() {
-                write!(out, "\n== {} ==\n", answer.name.as_deref().unwrap_or("property"))?;
-                answer.details(out)?;
+            let details = answer.details();
+            if !details.is_empty()
+                && (answer.verdict != Verdict::Holds || answer.rejection.is_some() || answer.statistics.is_some())
+            {
+                write!(out, "\n== {} ==\n{}", answer.name.as_deref().unwrap_or("property"), &details[1..])?;
             }
         }
         Ok(())
@@ -107,8 +109,7 @@ impl Display for Report {
 
 impl Display for Answer {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(out, "{}", self.headline())?;
-        self.details(out)
+        write!(out, "{}\n{}", self.headline(), self.details())
     }
 }
 

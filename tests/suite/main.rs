@@ -1,4 +1,11 @@
 //! The integration tests. They are one binary, so that they link once.
 
 mod command_line;
+mod exports;
+mod fixtures;
+mod pages;
+mod replay;
+mod results;
+mod suggestions;
+mod suites;
 mod support;

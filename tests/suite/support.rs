@@ -8,7 +8,21 @@ use std::process::{Command, Output};
 /// note, or fails if `HYPERREG_REQUIRE_TOOLS` is set.
 pub fn has_tool(name: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
+    available(name, std::env::split_paths(&path).any(|folder| folder.join(name).is_file()))
+}
+
+/// The same for a module of `tests/judges/requirements.txt`.
+pub fn has_python_module(name: &str) -> bool {
+    let import = Command::new("python3").args(["-c", &format!("import {name}")]).output();
+    available(name, import.is_ok_and(|output| output.status.success()))
+}
+
+/// The path of a script in `tests/judges`.
+pub fn judge(name: &str) -> String {
+    format!("{}/tests/judges/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+fn available(name: &str, found: bool) -> bool {
     if !found {
         assert!(std::env::var_os("HYPERREG_REQUIRE_TOOLS").is_none(), "`{name}` is required but not installed");
         // The test harness would swallow the output of `eprintln!`.

@@ -53,7 +53,8 @@ pub(crate) struct Declared {
     pub name: String,
     pub text: String,
     pub expected: Option<bool>,
-    pub problem: Problem,
+    /// As [`Protocol::problem`] gives it.
+    pub problem: (Problem, Option<Hyper>),
 }
 
 /// The automaton of a closed formula about one configuration, or the transducer of one about two.
@@ -200,19 +201,20 @@ impl<'a> Protocol<'a> {
 
     /// The problem of a formula or a template. A run that is stuck repeats its last configuration, so
     /// that no violation hides behind a later deadlock.
-    pub fn problem(&self, source: &Source, expr: &Expr, fair: bool) -> Outcome<Problem> {
+    /// A formula that becomes a safety problem comes with it, to explain a violation.
+    pub fn problem(&self, source: &Source, expr: &Expr, fair: bool) -> Outcome<(Problem, Option<Hyper>)> {
         let safety =
             |bad: &Nfa| Problem { system: self.system.clone(), property: Property::Safety { bad: bad.store(self.g) } };
         if templates::is_deadlock_freedom(source, expr)? {
-            return Ok(safety(&self.deadlocks));
+            return Ok((safety(&self.deadlocks), None));
         }
         let formula = hyperltl_mso::elaborate(source, expr, self.text.names())?;
         if let Some(condition) = state_invariant(&formula) {
-            return Ok(safety(&self.language(&!condition)?));
+            return Ok((safety(&self.language(&!condition)?), Some(formula)));
         }
         let (system, formula) = if fair { self.with_fairness(formula)? } else { (self.system.clone(), formula) };
         let system = if self.can_stop { system.stuttering(self.g)? } else { system };
-        Ok(Problem { system, property: Property::Formula(formula) })
+        Ok((Problem { system, property: Property::Formula(formula) }, None))
     }
 
     /// The declared properties, or the one of this name.

@@ -1,0 +1,73 @@
+//! The HTML report, in a real browser.
+
+use crate::fixtures::{LINE, sandbox};
+use crate::support::{Sandbox, has_tool};
+
+/// Opens the page with a script added that logs one line. Returns that line, which must be the only one.
+fn browse(sandbox: &Sandbox, script: &str) -> String {
+    sandbox.write(
+        "driven.html",
+        &format!("{}<script>console.log(['', {script}, ''].join('|'))</script>", sandbox.read("page.html")),
+    );
+    let (profile, page) =
+        (format!("--user-data-dir={}", sandbox.path("profile").display()), sandbox.path("driven.html"));
+    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                 --disable-component-update --disable-sync --enable-logging=stderr --dump-dom";
+    let mut arguments: Vec<&str> = flags.split_whitespace().chain([profile.as_str(), page.to_str().unwrap()]).collect();
+    // Chromium refuses to start its sandbox as root.
+    arguments.extend((sandbox.tool("id", &["-u"]).stdout.trim() == "0").then_some("--no-sandbox"));
+    let log = sandbox.tool("chromium", &arguments).exits(0).stderr;
+    let lines: Vec<&str> = log.lines().filter(|line| line.contains(":CONSOLE")).collect();
+    let [line] = lines[..] else { panic!("{log}") };
+    line[line.find('|').unwrap() + 1..line.rfind('|').unwrap()].to_owned()
+}
+
+#[test]
+fn a_witness_marks_differences_and_steps_round_its_loop() {
+    let sandbox = sandbox();
+    sandbox.run(&format!("check {LINE} --formula same.hltl --html page.html")).exits(1);
+    if has_tool("chromium") {
+        let script =
+            "...['td.differs', 'tr.loop', 'td.blamed', 'svg'].map(query => document.querySelectorAll(query).length),
+            [1, 1, 0].map(button => {
+                document.querySelectorAll('button')[button].click();
+                return [...document.querySelectorAll('tr.current')].map(row => row.dataset.step).join('');
+            })";
+        assert_eq!(browse(&sandbox, script), "4|2|2|2|11,11,00");
+    }
+}
+
+#[test]
+fn the_users_text_stays_text() {
+    const NAME: &str = "</script><i a='1' b=\"2\">&amp;";
+    let sandbox = sandbox();
+    let mut report = sandbox.run("check --protocol lock.protocol --json --html page.html").json();
+    fn spoil(value: &mut serde_json::Value, key: &str) {
+        match value {
+            serde_json::Value::Object(fields) => fields.iter_mut().for_each(|(key, value)| spoil(value, key)),
+            serde_json::Value::Array(items) => items.iter_mut().for_each(|item| spoil(item, key)),
+            serde_json::Value::String(text) if !["format", "kind", "verdict", "expected", "name"].contains(&key) => {
+                *text = NAME.into()
+            }
+            _ => {}
+        }
+    }
+    spoil(&mut report, "");
+    let quoted = serde_json::Value::from(NAME).to_string();
+    let names = ["pc", "a", "counted", "Steps"]
+        .iter()
+        .fold(report.to_string(), |json, name| json.replace(&format!("\"{name}\""), &quoted));
+    sandbox.write("result.json", &names);
+    sandbox.run("explain result.json --html page.html --force").exits(0);
+    assert!(!sandbox.read("page.html").contains("<i "));
+    if has_tool("chromium") {
+        let shows = |query: &str| {
+            format!(
+                "[...document.querySelectorAll('{query}')].some(node => node.textContent.includes(atob('PC9zY3JpcHQ+PGkgYT0nMScgYj0iMiI+JmFtcDs=')))"
+            )
+        };
+        let script =
+            ["h2", "td", "svg", "figcaption", "pre"].map(shows).join(", ") + ", document.querySelectorAll('i').length";
+        assert_eq!(browse(&sandbox, &script), "true|true|true|true|true|0");
+    }
+}
