@@ -22,15 +22,6 @@ pub(super) struct Parts<'a> {
     pub formula: Option<&'a Hyper>,
 }
 
-fn paths(g: &Guards, guard: Guard, known: &mut rustc_hash::FxHashMap<Guard, u64>) -> u64 {
-    let Some((_, low, high)) = g.split(guard) else { return u64::from(guard == Guard::TRUE) };
-    if let Some(&paths) = known.get(&guard) {
-        return paths;
-    }
-    let paths = paths(g, low, known).saturating_add(paths(g, high, known));
-    *known.entry(guard).or_insert(paths)
-}
-
 /// What a cube says of each variable; `None` if it fits no value.
 fn conjunction(vocabulary: &Vocabulary, cube: &Cube) -> Option<String> {
     let mut places: Vec<(Var, usize)> =
@@ -67,7 +58,7 @@ fn label(g: &Guards, vocabulary: &Vocabulary, mut guard: Guard) -> String {
             changing += 1;
         }
     }
-    let cubes = (paths(g, guard, &mut Default::default()) <= LABEL_PATHS).then(|| g.cover(guard));
+    let cubes = (g.paths(guard) <= LABEL_PATHS).then(|| g.cover(guard));
     let alternatives =
         cubes.map(|cubes| cubes.iter().filter_map(|cube| conjunction(vocabulary, cube)).collect::<Vec<_>>());
     let text = alternatives.map_or("…".to_owned(), |alternatives| alternatives.join(" | "));
@@ -80,7 +71,7 @@ fn label(g: &Guards, vocabulary: &Vocabulary, mut guard: Guard) -> String {
 }
 
 fn letters(g: &Guards, guard: Guard, width: usize, transducer: bool) -> Outcome<Vec<String>> {
-    if paths(g, guard, &mut Default::default()) > EDGE_PATHS {
+    if g.paths(guard) > EDGE_PATHS {
         return Err(
             Error::input(format!("an edge is past the limit of {EDGE_PATHS} letters that a Mata file lists")).into()
         );
