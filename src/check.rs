@@ -113,7 +113,7 @@ impl Loaded {
 
 fn validate(input: &Input, options: &Options) -> Result<(), Error> {
     for (flag, size) in [("--size", options.size), ("--max-size", options.max_size)] {
-        if size.is_some() && input.get(Role::Model).is_some() {
+        if flag == "--size" && size.is_some() && input.get(Role::Model).is_some() {
             return Err(Error::usage(format!("{flag} does not go with --model: a finite-state model has no sizes")));
         }
         if size.is_some_and(|size| size > limits::SIZE) {

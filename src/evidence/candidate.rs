@@ -6,7 +6,7 @@
 use crate::report::{Datum, Entry, Witness};
 
 const INDICES: [&str; 4] = ["i", "j", "k", "l"];
-const LITERALS: usize = 24;
+const LITERALS: usize = 20;
 
 fn literal(place: String, datum: &Datum) -> String {
     match datum {

@@ -72,12 +72,15 @@ fn brief(text: &str) -> String {
 /// An explanation, and whether the steps up to its step suffice for the failure.
 pub(super) type Finding = (Explanation, bool);
 
-fn blame<A>(formula: &Hyper<A>, holds: bool, on: &Evaluator<A>) -> Result<Option<Finding>, Stop> {
+/// The innermost part, of those that the user wrote and that read a trace, which makes the body false.
+fn blame<M: Semantics>(formula: &Hyper<M::Atom>, on: &Evaluator<M::Atom>) -> Result<Option<Finding>, Stop> {
     let (mut next, mut written) =
-        (Some(Blame { formula: &formula.body, step: 0, value: holds, bindings: Vec::new() }), None);
+        (Some(Blame { formula: &formula.body, step: 0, value: false, bindings: Vec::new() }), None);
     while let Some(blame) = next {
         next = blame.narrow(on)?;
-        if let Formula::Written(quote, _) = blame.formula {
+        if let Formula::Written(quote, _) = blame.formula
+            && blame.formula.contains(&|part| matches!(part, Formula::Atom(atom) if M::reads_trace(atom)))
+        {
             written = Some((quote.text(), blame));
         }
     }
@@ -171,7 +174,7 @@ pub(super) fn lassos<M: Semantics>(
     if semantics.alternates() {
         return Ok((inner(formula, holds), false));
     }
-    let found = if holds { None } else { semantics.evaluate(runs, budget, |on| blame(formula, holds, on))? };
+    let found = if holds { None } else { semantics.evaluate(runs, budget, |on| blame::<M>(formula, on))? };
     Ok(found.unwrap_or_else(|| {
         (plain(format!("With {} as below, the formula is {holds}.", names(&formula.prefix))), false)
     }))

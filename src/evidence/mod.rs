@@ -63,7 +63,7 @@ fn vacuous(answer: &mut Answer, cause: &str) {
 fn propose(answer: &mut Answer, step: usize, blamed: &[usize], part: &str) {
     if let Some(formula) = answer.witness.as_ref().and_then(|witness| candidate::property(witness, step, blamed, part))
     {
-        let message = format!("To rule out the move to step {step}, make the system keep this invariant: {formula}");
+        let message = format!("To rule out the move to step {step}, make the system keep this invariant:\n`{formula}`");
         answer.suggestions.push(suggest::plain(Remedy::CandidateInvariant { formula, step: step - 1 }, message));
     }
 }
@@ -190,6 +190,10 @@ impl Case<'_> {
             Property::Safety { bad } => {
                 answer.witness = Some(describe(runs, &["t"], WitnessKind::Path));
                 let summary = format!("A bad configuration is reached after {}.", count(last, "step"));
+                let is_stuck = self
+                    .extra("explanation", |budget| semantics::can_move(&system.step, &run[last], budget))?
+                    == Some(false);
+                let summary = if is_stuck { summary + " No step leads on from it." } else { summary };
                 answer.explanation = Some(Explanation { step: Some(last), ..explain::plain(summary) });
                 let matters = |&process: &usize| {
                     let mut undone = run[last].clone();

@@ -20,6 +20,9 @@ pub(crate) trait Semantics {
 
     fn formula(&self) -> &Hyper<Self::Atom>;
 
+    /// Whether the atom reads a trace, and does not only compare processes.
+    fn reads_trace(atom: &Self::Atom) -> bool;
+
     /// Whether the state has the right shape. No other method takes one that has not.
     fn fits(&self, trace: usize, state: &Self::State) -> bool;
 
@@ -92,6 +95,10 @@ impl Semantics for Instance<'_> {
 
     fn formula(&self) -> &Hyper {
         self.formula
+    }
+
+    fn reads_trace(atom: &Atom) -> bool {
+        matches!(atom, Atom::Bit { .. })
     }
 
     fn fits(&self, _: usize, state: &Configuration) -> bool {
@@ -196,6 +203,10 @@ impl Semantics for Models<'_> {
 
     fn formula(&self) -> &Hyper<Term> {
         &self.problem.formula
+    }
+
+    fn reads_trace(_: &Term) -> bool {
+        true
     }
 
     fn fits(&self, trace: usize, state: &State) -> bool {

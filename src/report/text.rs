@@ -200,6 +200,7 @@ impl Display for Proof {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let mut shown = match (self.formula.as_ref().filter(|text| text.len() <= FORMULA), &self.expression) {
             (Some(formula), _) => format!("Invariant:\n  {}\n", formula.trim_end().replace('\n', "\n  ")),
+            (None, Some(expression)) if expression == "[true]*" => "Invariant: true\n".to_owned(),
             (None, Some(expression)) => format!("Invariant, one [letter] for each process:\n  {expression}\n"),
             (None, None) => self.invariant.to_string(),
         };
@@ -252,7 +253,7 @@ impl Suggestion {
 
 impl Display for Suggestion {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(out, "  - {}", self.message)?;
+        writeln!(out, "  - {}", self.message.replace('\n', "\n    "))?;
         self.command_line().iter().try_for_each(|line| writeln!(out, "      {line}"))
     }
 }

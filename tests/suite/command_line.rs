@@ -131,10 +131,10 @@ fn statistics_come_on_request_and_all_else_repeats() {
 #[test]
 fn the_skeleton_of_tracks_is_advice_that_can_be_read() {
     let sandbox = sandbox();
-    let tracks = sandbox.run(&format!("tracks {LINE} --formula unique.hltl")).exits(0).stdout;
+    let tracks = sandbox.run(&format!("tracks {LINE} --formula stays.hltl")).exits(0).stdout;
     assert!(tracks.contains("t_t1"), "{tracks}");
     sandbox.write("advice.mata", &tracks);
-    let ran = sandbox.run(&format!("check {LINE} --formula unique.hltl --invariant advice.mata")).exits(3);
+    let ran = sandbox.run(&format!("check {LINE} --formula stays.hltl --invariant advice.mata")).exits(1);
     assert!(ran.stdout.contains("rejected"), "{ran:?}");
 }
 

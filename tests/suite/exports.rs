@@ -48,11 +48,12 @@ fn smv_and_mata_read_back_to_the_same_verdict() {
         }
         export(&sandbox, &format!("mata {input}"));
         if input.starts_with("--problem") {
-            let bad = "--initial-config out/bad.mata --system-transducer out/step.mata";
-            assert_eq!(
-                sandbox.run(&format!("export --to mata {bad} --json")).exits(0).json()["files"][0]["text"],
-                sandbox.read("out/bad.mata")
-            );
+            // The bad configurations of a safety problem come without a formula, so start in them.
+            sandbox.write("some.hltl", "exists a. true");
+            let from_bad = "check --initial-config out/bad.mata --system-transducer out/step.mata --formula some.hltl";
+            let found = sandbox.run(&format!("{from_bad} --deadlock stutter --size 3 --json")).exits(0).json();
+            let first = &found["properties"][0]["witness"]["traces"][0]["steps"][0]["values"]["letter_0"];
+            assert_eq!(*first, serde_json::json!([true, true, holds]), "{input}");
         } else {
             let system =
                 "--initial-config out/initial.mata --system-transducer out/step.mata --symbol-mapping out/mapping.txt";
@@ -159,7 +160,6 @@ fn spot_gives_the_same_verdict_on_hoa() {
 fn an_external_solver_answers_the_synthesis_query() {
     let sandbox = sandbox();
     if has_tool("cadical") {
-        // An invariant must tell a word with a token from one without, which takes two states.
         for (states, code) in [(1, 20), (2, 10)] {
             export(&sandbox, &format!("dimacs --problem kept.txt --max-states {states}"));
             sandbox.tool("cadical", &["-q", "out/query.cnf"]).exits(code);

@@ -31,9 +31,17 @@ ASSIGN
   init(out) := FALSE; next(out) := tick = 2 & secret;
 ";
 
-const MOVES: &str = "
+const THIRD: &str = "
 Initial { init: a; a -> b t; b -> b n; accepting: b; }
 Transition { init: a; a -> a n/n; a -> b t/n; b -> c n/t; c -> c n/n; accepting: c; }
+Bad { init: a; a -> b n; b -> c n; c -> d t; d -> d n; accepting: d; }
+";
+
+/// No step loses the token. An invariant must tell a word with a token from one without, which takes two states.
+const KEPT: &str = "
+Initial { init: a; a -> b t; b -> b n; accepting: b; }
+Transition { init: a; loop: a, c; a -> b t/n; b -> c n/t; accepting: a, c; }
+Bad { init: a; a -> a n; accepting: a; }
 ";
 
 /// P2 must move the token right, to the third place. With two processes it gets stuck.
@@ -68,8 +76,8 @@ pub fn sandbox() -> Sandbox {
         ("quiet.hltl", "forall A. forall B. G (tick[A] = tick[B]) & G (out[A] = out[B])"),
         ("deniable.hltl", "forall A. exists B. secret[A] != secret[B] & F tick[B] = 3 & G (out[A] = out[B])"),
         ("shows.hltl", "exists A. F out[A]"),
-        ("third.txt", &format!("{MOVES}Bad {{ init: a; a -> b n; b -> c n; c -> d t; d -> d n; accepting: d; }}")),
-        ("kept.txt", &format!("{MOVES}Bad {{ init: a; a -> a n; accepting: a; }}")),
+        ("third.txt", THIRD),
+        ("kept.txt", KEPT),
         ("game.txt", GAME),
     ])
 }

@@ -98,7 +98,10 @@ fn a_path_of_another_tool_is_extended_to_a_lasso() {
         &json!({ "#meta": {}, "vars": ["t", "seen"], "states": [state(1), state(2)] }).to_string(),
     );
     let ran = sandbox.run(&format!("replay trace.json {LINE} --formula stays.hltl")).exits(1);
-    assert!(ran.stdout.starts_with("VIOLATED at size 3\n\nAt step 1, `first(i)` is false, for i = p1."), "{ran:?}");
+    assert!(
+        ran.stdout.starts_with("VIOLATED at size 3\n\nAt step 1, `t_t1[i] -> first(i)` is false, for i = p1."),
+        "{ran:?}"
+    );
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn answer(arguments: &str) -> Value {
 #[test]
 fn a_violation_is_a_table_with_the_part_the_step_and_the_process() {
     let ran = sandbox().run(&format!("check {LINE} --formula stays.hltl")).exits(1);
-    let wanted = "VIOLATED at size 2\n\nAt step 1, `first(i)` is false, for i = p1.\n\n\
+    let wanted = "VIOLATED at size 2\n\nAt step 1, `t_t1[i] -> first(i)` is false, for i = p1.\n\n\
                   Trace t1:\n  step  p0  p1\n  0     t   -\n  1 >   -   t\nStep 1 repeats for ever.\n";
     assert!(ran.stdout.starts_with(wanted), "{}", ran.stdout);
 }
@@ -120,7 +120,7 @@ fn one_slow_property_leaves_time_for_the_others() {
     let sandbox = sandbox();
     let counter = "var bit: bool = false\n\
         rule count(i) when !bit[i] & (forall j. j < i -> bit[j]) { bit[i] := true; for j { if j < i { bit[j] := false } } }\n\
-        property slow: forall a. G (exists i. !bit_a[i])\nproperty quick: forall a. forall i. bit_a[i]\n";
+        property slow: forall a. G (exists i. !bit_a[i])\nproperty quick: forall a. G (exists i. bit_a[i])\n";
     sandbox.write("counter.protocol", counter);
     let ran = sandbox.run("check --protocol counter.protocol --size 60 --timeout 2 --quiet").exits(1);
     assert_eq!(ran.stdout, "slow: UNKNOWN: the time limit was reached\nquick: VIOLATED at size 60\n");

@@ -31,7 +31,7 @@ fn no_action_or_a_fix() {
     let sandbox = sandbox();
     suggested(&sandbox, "no_action", &line("unique"), &format!("{HASTY} --formula unique.hltl"));
     let fix = suggested(&sandbox, "fix_or_weaken", &line("stays"), &(line("stays") + " --size 1"));
-    assert_eq!(fix["part"], "first(i)");
+    assert_eq!(fix["part"], "t_t1[i] -> first(i)");
 }
 
 #[test]
@@ -127,7 +127,10 @@ fn larger_limits() {
 #[test]
 fn one_size_for_a_formula_that_fits_no_proof() {
     let sandbox = sandbox();
-    sandbox.write("nested.hltl", "forall a. G (forall I. F (forall i. i in I -> (t_a[i] | X !t_a[i] | X t_a[i])))");
+    sandbox.write(
+        "nested.hltl",
+        "forall a. G (exists I. G (forall i. t_a[i] <-> i in I) | F G (forall i. t_a[i] -> i in I))",
+    );
     let nested = line("nested") + " --engine sat";
     let found = suggested(&sandbox, "check_one_size", &format!("{nested} --max-size 2"), &line("unique"));
     assert_eq!(follow(&sandbox, &found).first_line(), "HOLDS at size 3");

@@ -23,3 +23,12 @@ for (const witness of document.querySelectorAll(".witness")) {
   });
   show(0);
 }
+// The layout leaves wide margins, and labels may stick out of them.
+for (const picture of document.querySelectorAll("svg")) {
+  picture.append(...picture.querySelectorAll("text"));
+  const { x, y, width, height } = picture.getBBox();
+  picture.setAttribute("viewBox", `${x - 8} ${y - 8} ${width + 16} ${height + 16}`);
+  picture.setAttribute("width", width + 16);
+  picture.setAttribute("height", height + 16);
+  picture.style.minWidth = `${0.7 * width}px`;
+}
