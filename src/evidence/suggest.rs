@@ -98,7 +98,7 @@ impl Advisor<'_> {
         Ok(None)
     }
 
-    fn for_doubt(&self, doubt: &Doubt, parameterized: bool) -> Vec<Suggestion> {
+    fn for_doubt(&self, doubt: &Doubt) -> Vec<Suggestion> {
         let (options, mut found) = (self.options, Vec::new());
         if let (Cause::Timeout, Some(limit)) = (doubt.cause, options.timeout) {
             let remedy = Remedy::RaiseTimeout { milliseconds: limit.as_millis() as u64 };
@@ -118,24 +118,13 @@ impl Advisor<'_> {
                 }
             }));
         }
-        match options.max_size.filter(|&bound| doubt.holds_up_to >= bound && bound < limits::SIZE) {
-            Some(exhausted) => {
-                let larger = |options: &mut Options| options.max_size = Some((2 * exhausted).clamp(1, limits::SIZE));
-                found.push(self.rerun(
-                    Remedy::RaiseMaxSize { exhausted },
-                    "Look for a violation at larger sizes.",
-                    larger,
-                ));
-            }
-            None if parameterized
-                && options.size.is_none()
-                && doubt.cause == Cause::Unfit
-                && doubt.holds_up_to < limits::SIZE =>
-            {
-                let (size, message) = (doubt.holds_up_to + 1, "Rewrite that part, or decide the size that you need.");
-                found.push(self.rerun(Remedy::CheckOneSize { size }, message, |options| options.size = Some(size)));
-            }
-            None => {}
+        if let Some(exhausted) = options.max_size.filter(|&bound| doubt.holds_up_to >= bound && bound < limits::SIZE) {
+            let larger = |options: &mut Options| options.max_size = Some((2 * exhausted).clamp(1, limits::SIZE));
+            found.push(self.rerun(Remedy::RaiseMaxSize { exhausted }, "Look for a violation at larger sizes.", larger));
+        }
+        if doubt.cause == Cause::Unfit && doubt.holds_up_to < limits::SIZE {
+            let (size, message) = (doubt.holds_up_to + 1, "Rewrite that part, or decide the size that you need.");
+            found.push(self.rerun(Remedy::CheckOneSize { size }, message, |options| options.size = Some(size)));
         }
         found
     }
@@ -143,7 +132,7 @@ impl Advisor<'_> {
     /// Adds the suggestions that need no further search.
     pub(crate) fn suggest(&self, answer: &mut Answer) {
         let mut found: Vec<Suggestion> = answer.rejection.iter().map(for_rejection).collect();
-        found.extend(answer.doubt.iter().flat_map(|doubt| self.for_doubt(doubt, answer.parameterized)));
+        found.extend(answer.doubt.iter().flat_map(|doubt| self.for_doubt(doubt)));
         if answer.verdict == Verdict::Violated && answer.expected != Some(Verdict::Violated) {
             let part = answer.explanation.as_ref().and_then(|explanation| explanation.part.clone());
             found.push(plain(Remedy::FixOrWeaken { part }, "Fix the system, or weaken the property."));
