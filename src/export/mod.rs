@@ -108,9 +108,9 @@ fn hoa(question: &Question, options: &Options, budget: &Budget) -> Outcome<Vec<F
                 } else {
                     format!("system-{}.hoa", bound.name)
                 };
-                files.push(File::new(&name, finite::model_hoa(problem, trace, options.deadlock, budget)?));
+                files.push(File::new(&name, finite::model_hoa(problem, trace, options, budget)?));
             }
-            files.push(File::new("formula.hoa", finite::body_hoa(problem, budget)?));
+            files.push(File::new("formula.hoa", finite::body_hoa(problem, options, budget)?));
         }
         Subject::Parameterized(Problem { system, property }) => {
             let size = options.size.ok_or_else(|| Error::usage("--to hoa needs --size"))?;

@@ -4,6 +4,7 @@ mod command_line;
 mod exports;
 mod fixtures;
 mod pages;
+mod readme;
 mod replay;
 mod results;
 mod suggestions;
