@@ -1,6 +1,8 @@
 //! The integration tests. They are one binary, so that they link once.
 
 mod command_line;
+mod damage;
+mod differential;
 mod exports;
 mod fixtures;
 mod pages;
