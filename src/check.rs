@@ -34,7 +34,7 @@ pub fn properties(input: &Input, options: &Options) -> Result<Vec<(String, Optio
     with_loaded(input, options, |loaded, _| Ok(loaded.questions.iter().filter_map(declared).collect()))
 }
 
-fn report(
+pub(crate) fn report(
     input: &Input,
     options: &Options,
     answers: impl FnOnce(&Loaded, &Budget) -> Outcome<Vec<Answer>> + Send,

@@ -3,6 +3,7 @@
 mod automata;
 mod budget;
 mod certificate;
+mod certify;
 mod check;
 mod context;
 mod error;
@@ -21,6 +22,7 @@ pub mod report;
 mod source;
 
 pub use budget::Cancel;
+pub use certify::Certificate;
 pub use check::{check, properties, replay, tracks};
 pub use error::{Error, ErrorKind, Location};
 pub use export::{Format, automata, export};

@@ -23,7 +23,7 @@ pub(crate) struct Balance {
 
 impl Balance {
     /// Each weight, and the guard of its letters over the system's current or next variables.
-    fn classes(&self, g: &Guards, next: bool) -> Vec<(i64, Guard)> {
+    pub fn classes(&self, g: &Guards, next: bool) -> Vec<(i64, Guard)> {
         let mut classes = std::collections::BTreeMap::from([(0, Guard::TRUE)]);
         for (letter, weight) in self.weights.iter().filter(|(_, weight)| *weight != 0) {
             let cube = g.cube(letter.iter().enumerate().map(|(bit, &value)| (2 * bit as Var + Var::from(next), value)));
@@ -34,13 +34,17 @@ impl Balance {
         classes.into_iter().collect()
     }
 
+    /// Each change of a process's weight in a step, and the guard of its pairs of letters.
+    pub fn changes(&self, g: &Guards) -> Vec<(i64, Guard)> {
+        let (now, next) = (self.classes(g, false), self.classes(g, true));
+        now.iter()
+            .flat_map(|&(before, from)| next.iter().map(move |&(after, to)| (after - before, g.and(from, to))))
+            .collect()
+    }
+
     /// Why the count is not conserved, or does not start at zero though it is said to.
     pub fn fault(&self, g: &Guards, system: &System) -> Outcome<Option<String>> {
-        let (now, next) = (self.classes(g, false), self.classes(g, true));
-        let pairs = now
-            .iter()
-            .flat_map(|&(before, from)| next.iter().map(move |&(after, to)| (after - before, g.and(from, to))));
-        let changes: Vec<(i64, Guard)> = pairs.collect();
+        let (now, changes) = (self.classes(g, false), self.changes(g));
         let fault = if !sums_to_zero(g, &system.step.load(g, |var| var).trim(), &changes) {
             Some("a step changes a count that is said to be conserved")
         } else if self.between.is_none() && !sums_to_zero(g, &system.initial.load(g, |var| var).trim(), &now) {

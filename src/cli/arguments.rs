@@ -107,12 +107,18 @@ pub struct Settings {
     #[arg(long, value_enum, value_delimiter = ',', value_name = "STEP", help_heading = "Search")]
     disable: Vec<Step>,
 
-    /// Wall clock for the whole run, 0 for none
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds, help_heading = "Limits")]
-    timeout: Duration,
+    #[command(flatten)]
+    limits: Limits,
     /// How many threads work at a time [default: one per core]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     jobs: Option<usize>,
+}
+
+#[derive(Args, Clone)]
+pub struct Limits {
+    /// Wall clock for the whole run, 0 for none
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds, help_heading = "Limits")]
+    timeout: Duration,
     /// The memory past which the run ends as UNKNOWN, 0 for none [default: 2GiB]
     #[arg(long, value_name = "SIZE", help_heading = "Limits")]
     memory_limit: Option<ByteSize>,
@@ -130,9 +136,19 @@ fn command(text: &str) -> Result<Backend, &'static str> {
     Ok(Backend::command(words.next().ok_or("the command is empty")?, words.collect()))
 }
 
-impl Settings {
+impl Limits {
     pub fn options(&self, console: &Console) -> Options {
         let mut options = Options::default();
+        options.timeout = Some(self.timeout).filter(|timeout| !timeout.is_zero());
+        options.memory_limit = self.memory_limit.map(|size| size.0).or(options.memory_limit).filter(|&bytes| bytes > 0);
+        options.cancel = console.cancel.clone();
+        options
+    }
+}
+
+impl Settings {
+    pub fn options(&self, console: &Console) -> Options {
+        let mut options = self.limits.options(console);
         options.size = self.size;
         options.deadlock = self.deadlock;
         options.assume_specs = self.assume_specs;
@@ -145,10 +161,7 @@ impl Settings {
         options.inclusion = self.inclusion;
         options.omega_backend = self.omega_backend;
         options.disabled = self.disable.clone();
-        options.timeout = Some(self.timeout).filter(|timeout| !timeout.is_zero());
         options.jobs = self.jobs.unwrap_or(options.jobs);
-        options.memory_limit = self.memory_limit.map(|size| size.0).or(options.memory_limit).filter(|&bytes| bytes > 0);
-        options.cancel = console.cancel.clone();
         options
     }
 }

@@ -74,7 +74,7 @@ impl Check {
                 // The page is worth having without its pictures.
                 report.system = hyperreg::automata(input, &brief).unwrap_or_default();
             }
-            let written = self.out.iter().try_for_each(|folder| out::write(folder, &report));
+            let written = self.out.iter().try_for_each(|folder| out::write(folder, input, &options, &report));
             let written = written.and(self.page.write(&report));
             Ok((report, written))
         })?;

@@ -8,7 +8,7 @@ use serde::Serialize;
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "format")]
 pub enum Document<'a> {
-    /// The result of `check`, `explain` and `replay`.
+    /// The result of `check`, `certify`, `explain` and `replay`.
     #[serde(rename = "hyperreg-report")]
     Report(&'a Report),
     /// Why a command has no result.

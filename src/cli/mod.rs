@@ -1,6 +1,7 @@
 //! Arguments in, library call, report out. Nothing else prints or exits.
 
 mod arguments;
+mod certify;
 mod check;
 mod console;
 mod document;
@@ -46,6 +47,8 @@ struct Cli {
 enum Command {
     /// Decide whether a system has a property
     Check(check::Check),
+    /// Check a certificate that `check --out` wrote
+    Certify(certify::Certify),
     /// Run many cases against their expected verdicts
     Suite(suite::Suite),
     /// Print a stored result as text or HTML
@@ -84,6 +87,7 @@ fn usage(error: &clap::Error) -> Error {
 fn run(command: Command, console: &Console) -> Result<u8, Error> {
     match command {
         Command::Check(check) => check.run(console),
+        Command::Certify(certify) => certify.run(console),
         Command::Tracks(tracks) => tracks.run(console),
         Command::Suite(suite) => suite.run(console),
         Command::Explain(explain) => explain.run(console),

@@ -46,7 +46,7 @@ pub(super) fn proof(proof: certificate::Proof) -> Proof {
     }
 }
 
-pub(super) fn rejection(rejection: certificate::Rejection) -> Rejection {
+pub(crate) fn rejection(rejection: certificate::Rejection) -> Rejection {
     let condition = match rejection.condition {
         certificate::Condition::Start => Condition::Start,
         certificate::Condition::Step => Condition::Step,

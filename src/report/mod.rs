@@ -449,6 +449,21 @@ pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(source: &Source) -> Res
     })
 }
 
+/// A JSON document that states its format and version.
+pub(crate) fn to_stored(content: &impl Serialize, format: &str) -> String {
+    let stored = Stored { format: format.to_owned(), version: FORMAT_VERSION, content };
+    serde_json::to_string_pretty(&stored).expect("every map in a document has text for keys") + "\n"
+}
+
+pub(crate) fn from_stored<T: serde::de::DeserializeOwned>(source: &Source, wanted: &str) -> Result<T, Error> {
+    let Stored::<serde::de::IgnoredAny> { format, version, .. } = parse_json(source)?;
+    if (format.as_str(), version) != (wanted, FORMAT_VERSION) {
+        let cause = format!("this is version {version} of `{format}`, not version {FORMAT_VERSION} of `{wanted}`");
+        return Err(source.error(Span::default(), cause));
+    }
+    parse_json(source)
+}
+
 impl Report {
     /// The worst verdict of any property.
     pub fn verdict(&self) -> Verdict {
@@ -487,18 +502,12 @@ impl Report {
 
     /// The document that `hyperreg check --json` prints.
     pub fn to_json(&self) -> String {
-        let stored = Stored { format: FORMAT.to_owned(), version: FORMAT_VERSION, content: self };
-        serde_json::to_string_pretty(&stored).expect("every map in a report has text for keys") + "\n"
+        to_stored(self, FORMAT)
     }
 
     /// Reads back what [`Report::to_json`] or `hyperreg check --json` wrote.
     pub fn from_json(source: &Source) -> Result<Report, Error> {
-        let Stored::<serde::de::IgnoredAny> { format, version, .. } = parse_json(source)?;
-        if (format.as_str(), version) != (FORMAT, FORMAT_VERSION) {
-            let cause = format!("this is version {version} of `{format}`, not version {FORMAT_VERSION} of `{FORMAT}`");
-            return Err(source.error(Span::default(), cause));
-        }
-        parse_json(source)
+        from_stored(source, FORMAT)
     }
 }
 

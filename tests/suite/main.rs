@@ -1,5 +1,6 @@
 //! The integration tests. They are one binary, so that they link once.
 
+mod certificates;
 mod command_line;
 mod damage;
 mod differential;

@@ -14,9 +14,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use fastrand::Rng;
-use hyperreg::report::{Answer, File};
-use hyperreg::{ErrorKind, Input, Options, Role, Source, Verdict};
+use hyperreg::report::{Answer, Cause, File};
+use hyperreg::{Certificate, ErrorKind, Input, Options, Role, Source, Verdict};
 
+use crate::certificates::{damaged, mona, stands};
 use crate::damage;
 use crate::support::{Sandbox, has_tool};
 use cases::{Case, Question};
@@ -136,7 +137,23 @@ impl Run {
         None
     }
 
-    fn certified(&mut self, _input: &Input, _options: &Options, _answer: &Answer) -> Option<String> {
+    /// What is wrong with the answer's certificate. MONA sees some of the proofs.
+    fn certified(&mut self, input: &Input, options: &Options, answer: &Answer) -> Option<String> {
+        let certificate = Certificate::new(input, options, answer)?;
+        match certificate.check(options).map(|mut report| report.properties.remove(0).doubt) {
+            Ok(None) => self.count("certified"),
+            Ok(Some(doubt)) if doubt.cause == Cause::Timeout => self.count("certify gave up"),
+            other => return Some(format!("the certificate does not stand: {other:?}")),
+        }
+        if self.outside && answer.proof.is_some() && self.seed.is_multiple_of(3) {
+            for (what, certificate) in [("damaged", damaged(&mut self.rng, &certificate)), ("whole", certificate)] {
+                match mona(&certificate.to_mona(&Options::default()).unwrap(), 1) {
+                    None => self.count("MONA gave up"),
+                    Some(valid) if valid == stands(&certificate) => self.count(format!("MONA agrees, {what}: {valid}")),
+                    Some(valid) => return Some(format!("only MONA says {valid} of {:?}", certificate.files())),
+                }
+            }
+        }
         None
     }
 
@@ -208,8 +225,9 @@ impl Run {
 
 #[test]
 fn no_verdict_contradicts_brute_force() {
-    let outside =
-        ["autfilt", "ltl2tgba", "timeout", "cadical", "picosat", "minisat", "cryptominisat5"].into_iter().all(has_tool);
+    let outside = ["autfilt", "ltl2tgba", "timeout", "mona", "cadical", "picosat", "minisat", "cryptominisat5"]
+        .into_iter()
+        .all(has_tool);
     let (first, cases) = (setting("HYPERREG_SEED", 0), setting("HYPERREG_CASES", 400));
     let mut run = Run { seed: first, rng: Rng::with_seed(first), outside, counts: BTreeMap::new(), faults: Vec::new() };
     for (done, seed) in (first..first + cases).enumerate() {
