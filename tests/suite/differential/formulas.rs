@@ -103,9 +103,20 @@ impl Generator<'_> {
         }
     }
 
+    /// The present of the last trace depends on the future of the first.
+    fn foresight(&mut self) -> Body {
+        let (traces, depth) = (std::mem::replace(&mut self.traces, 1), self.rng.usize(..2));
+        let (future, index) = (self.temporal(depth), self.index(false));
+        self.traces = traces;
+        let present = Body::Bit(0, traces - 1, index.unwrap_or(self.bound.len()));
+        let present = if index.is_some() { present } else { self.bind(false, |_| present) };
+        let link = binary("<->", future, present);
+        if self.rng.bool() { Body::Unary('G', link.into()) } else { link }
+    }
+
     fn property(&mut self) -> Body {
         let depth = self.rng.usize(..3);
-        match self.rng.u8(..10) {
+        match self.rng.u8(..13) {
             0 => self.bind(false, |outer| outer.temporal(depth)),
             1 => self.bind(false, |outer| outer.bind(false, |inner| inner.temporal(depth))),
             2 => {
@@ -120,6 +131,14 @@ impl Generator<'_> {
             }
             5 => binary(self.pick(&["&", "|"]), Body::Unary('G', self.alike().into()), self.body(depth + 1)),
             6 => self.temporal(depth),
+            7 => self.foresight(),
+            8 => self.bind(false, Self::foresight),
+            9 => {
+                let premise = self.temporal(depth);
+                let mut goal = premise.clone();
+                goal.mutate(self.rng);
+                binary("->", premise, goal)
+            }
             _ => self.body(depth + 2),
         }
     }
@@ -156,7 +175,7 @@ impl Body {
 
 impl Formula {
     pub fn random(rng: &mut Rng, traces: usize, width: usize) -> Formula {
-        let prefix = (0..traces).map(|_| rng.u8(..5) < 3).collect();
+        let prefix = (0..traces).map(|trace| rng.u8(..6) < if trace == 0 { 4 } else { 3 }).collect();
         Formula { prefix, body: Generator { rng, traces, width, bound: Vec::new(), temporal_left: 3 }.property() }
     }
 

@@ -32,8 +32,8 @@ impl Machine {
 
     pub fn set(rng: &mut Rng, letters: usize) -> Machine {
         let [a, b, c] = [(); 3].map(|()| rng.usize(..letters));
-        let (accepting, edges) = match rng.u8(..7) {
-            0 => (0, (0..letters).map(|letter| (0, letter, 0)).collect()),
+        let (accepting, edges) = match rng.u8(..8) {
+            0 | 5 => (0, (0..letters).map(|letter| (0, letter, 0)).collect()),
             1 => (0, vec![(0, a, 0), (0, b, 0)]),
             2 => (1, vec![(0, a, 1), (1, b, 1)]),
             3 => (1, vec![(0, a, 0), (0, b, 1), (1, c, 1)]),
@@ -45,9 +45,13 @@ impl Machine {
     }
 
     pub fn steps(rng: &mut Rng, letters: usize) -> Machine {
-        let (kind, mut machine) = (rng.u8(..8), Machine::new(&[1]));
+        let (kind, mut machine) = (rng.u8(..9), Machine::new(&[1]));
         match kind {
             0 | 1 => return Machine::arbitrary(rng, letters, letters + 1),
+            8 => {
+                machine.accepting = vec![0];
+                machine.edges.extend((0..letters * letters).map(|pair| [0, pair / letters, pair % letters, 0]));
+            }
             // All processes move at once, each by itself or after a look at its left neighbour.
             2 | 3 => {
                 let states = usize::from(kind) - 1;

@@ -1,0 +1,5 @@
+@NFA-explicit
+%Version 1
+%Tracks token pc.0
+%Initial
+%Final
