@@ -99,7 +99,14 @@ fn conditions(g: &Guards, method: &Method, game: &Game, invariant: &Nfa, relatio
     }))
 }
 
-fn lemmas(g: &Guards, method: &Method, problem: &Problem, plan: &Plan, rules: &Rules) -> Outcome<Option<Rejection>> {
+/// The first fault of the plan itself: of a strategy, a declared invariant or a conserved count.
+pub(crate) fn lemmas(
+    g: &Guards,
+    method: &Method,
+    problem: &Problem,
+    plan: &Plan,
+    rules: &Rules,
+) -> Outcome<Option<Rejection>> {
     for lemma in &rules.lemmas {
         if let Some(letters) = method.counterexample(g, &lemma.all.automaton(g)?, &lemma.within.automaton(g)?)? {
             let words = vec![("state".to_owned(), state(g, &rules.tracks, &letters, NOW))];

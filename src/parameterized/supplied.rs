@@ -8,7 +8,7 @@ use super::discipline::Frame;
 use super::{Conclusion, Supplied, ranking, schedule};
 use crate::automata::{Guard, Guards, Nfa};
 use crate::budget::Budget;
-use crate::certificate::check::{Advice, check, check_closed, reject_start};
+use crate::certificate::check::{Advice, check, check_closed, lemmas, reject_start};
 use crate::certificate::describe::state;
 use crate::certificate::game::Game;
 use crate::certificate::rules::{Plan, Rules};
@@ -87,6 +87,8 @@ pub(super) fn review(problem: &Problem, supplied: Supplied, context: &Context, b
             (Review::Rejected(Rejection { condition: Condition::Descent, .. }), None) => {}
             (done, _) => return Ok(done),
         }
+    } else if let Some(rejection) = lemmas(g, &method, problem, &plan, &rules)? {
+        return Ok(Review::Rejected(rejection));
     }
     let game = Game::new(g, &rules)?;
     let left = match (&invariant, &relation) {

@@ -163,3 +163,14 @@ fn mona_agrees_on_stored_proofs_and_on_damaged_ones() {
     }
     assert!(refused >= 2 * stored().len());
 }
+
+#[test]
+fn a_wrong_strategy_beside_a_relation_alone_is_rejected() {
+    let sandbox = Sandbox::with(&[]);
+    let (_, certificate) = stored().into_iter().find(|(folder, _)| folder.ends_with("strategy")).unwrap();
+    certificate.files().iter().for_each(|file| sandbox.write(&file.name, &file.text));
+    sandbox.write("strategy1_start.mata", "@NFA-explicit\n%Tracks a_s\n%Initial q\n%Final\n");
+    let system = "--initial-config initial-config.mata --system-transducer system-transducer.mata";
+    let ran = sandbox.run(&format!("check {system} --formula formula.hltl --relation relation.mata")).exits(3);
+    assert!(ran.stdout.contains("rejected") && ran.stdout.contains("cannot start"), "{ran:?}");
+}
