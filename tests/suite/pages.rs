@@ -39,7 +39,7 @@ fn a_witness_marks_differences_and_steps_round_its_loop() {
 
 #[test]
 fn the_users_text_stays_text() {
-    const NAME: &str = "</script><i a='1' b=\"2\">&amp;";
+    const NAME: &str = "</td><i '\">&amp;";
     let sandbox = sandbox();
     let mut report = sandbox.run("check --protocol lock.protocol --json --html page.html").json();
     fn spoil(value: &mut serde_json::Value, key: &str) {
@@ -61,11 +61,8 @@ fn the_users_text_stays_text() {
     sandbox.run("explain result.json --html page.html --force").exits(0);
     assert!(!sandbox.read("page.html").contains("<i "));
     if has_tool("chromium") {
-        let shows = |query: &str| {
-            format!(
-                "[...document.querySelectorAll('{query}')].some(node => node.textContent.includes(atob('PC9zY3JpcHQ+PGkgYT0nMScgYj0iMiI+JmFtcDs=')))"
-            )
-        };
+        let name = quoted.replace('<', "\\x3c");
+        let shows = |query| format!("[...document.querySelectorAll('{query}')].some(node => node.textContent.includes({name}))");
         let script =
             ["h2", "td", "svg", "figcaption", "pre"].map(shows).join(", ") + ", document.querySelectorAll('i').length";
         assert_eq!(browse(&sandbox, &script), "true|true|true|true|true|0");

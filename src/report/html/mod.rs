@@ -4,6 +4,7 @@ mod picture;
 
 use super::table::{Column, columns};
 use super::{Answer, Automaton, FORMAT_VERSION, Proof, Report, Run, Suggestion, Warning, Witness};
+use picture::Picture;
 
 fn text(text: &str) -> String {
     html_escape::encode_quoted_attribute(text).into_owned()
@@ -27,6 +28,11 @@ fn table(rows: &[Vec<String>]) -> String {
         )
     };
     format!("<div class=wide><table>{}</table></div>\n", rows.iter().enumerate().map(row).collect::<String>())
+}
+
+fn glossary(heading: [&str; 2], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let rows: Vec<_> = [heading.map(String::from).to_vec()].into_iter().chain(rows).collect();
+    format!("<div class=glossary>{}</div>", table(&rows))
 }
 
 /// One run. A cell is marked where it differs from the same cell of another run.
@@ -88,8 +94,12 @@ fn witness(witness: &Witness, answer: Option<&Answer>) -> String {
 
 fn figures<'a>(automata: impl Iterator<Item = &'a Automaton>) -> String {
     let figure = |automaton: &Automaton| {
-        let content = picture::svg(automaton).unwrap_or_else(|| element("p", "It is too large to draw."));
-        format!("<figure>{}<div class=wide>{content}</div></figure>\n", element("figcaption", &automaton.heading()))
+        let content = match picture::draw(automaton) {
+            Some(Picture { svg, legend }) if legend.is_empty() => format!("<div class=wide>{svg}</div>"),
+            Some(Picture { svg, legend }) => format!("<div class=wide>{svg}</div>{}", glossary(["label", "letters"], legend)),
+            None => element("p", "It is too large to draw."),
+        };
+        format!("<figure>{}{content}</figure>\n", element("figcaption", &automaton.heading()))
     };
     format!("<div class=row>{}</div>\n", automata.map(figure).collect::<String>())
 }
@@ -105,8 +115,7 @@ fn proof(proof: &Proof) -> String {
     }
     html += &figures([&proof.invariant].into_iter().chain(&proof.relation).chain(&proof.strategies));
     let tracks = proof.tracks.iter().map(|track| vec![track.name.clone(), track.meaning.clone()]);
-    let rows: Vec<_> = [vec!["track".to_owned(), "meaning".to_owned()]].into_iter().chain(tracks).collect();
-    html + &format!("<details><summary>Tracks</summary>{}</details>\n", table(&rows))
+    html + &format!("<details><summary>Tracks</summary>{}</details>\n", glossary(["track", "meaning"], tracks))
 }
 
 fn warning(warning: &Warning) -> String {

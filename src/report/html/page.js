@@ -30,5 +30,5 @@ for (const picture of document.querySelectorAll("svg")) {
   picture.setAttribute("viewBox", `${x - 8} ${y - 8} ${width + 16} ${height + 16}`);
   picture.setAttribute("width", width + 16);
   picture.setAttribute("height", height + 16);
-  picture.style.minWidth = `${0.7 * width}px`;
+  picture.style.minWidth = `${0.5 * width}px`;
 }

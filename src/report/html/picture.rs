@@ -11,23 +11,17 @@ use crate::report::Automaton;
 
 const STATES: usize = 24;
 const EDGES: usize = 60;
-const LINES: usize = 4;
-const LINE_LENGTH: usize = 44;
+/// Longer labels would pull the picture apart.
+const LABEL: usize = 20;
 
-/// One alternative on each line, cut short where there are many or long ones.
-fn label(letters: &str) -> String {
-    let cut =
-        |line: &str| if line.chars().count() > LINE_LENGTH { format!("{line:.LINE_LENGTH$}…") } else { line.into() };
-    let mut lines: Vec<String> = letters.split(" | ").map(cut).collect();
-    if lines.len() > LINES {
-        let rest = lines.drain(LINES - 1..).count();
-        lines.push(format!("or {rest} more"));
-    }
-    lines.join("\n")
+/// A picture, and the rows of the legend for its labels if they are abbreviated.
+pub(super) struct Picture {
+    pub svg: String,
+    pub legend: Vec<Vec<String>>,
 }
 
 /// `None` for an automaton that is too large to read, or that names a state which it does not have.
-pub(super) fn svg(automaton: &Automaton) -> Option<String> {
+pub(super) fn draw(automaton: &Automaton) -> Option<Picture> {
     if !(1..=STATES).contains(&automaton.accepting.len()) || automaton.edges.len() + automaton.initial.len() > EDGES {
         return None;
     }
@@ -44,11 +38,18 @@ pub(super) fn svg(automaton: &Automaton) -> Option<String> {
     for (entry, &state) in entries.into_iter().zip(&automaton.initial) {
         graph.add_edge(Arrow::simple(""), entry, *states.get(state)?);
     }
+    let is_long = automaton.edges.iter().any(|edge| edge.1.chars().count() > LABEL);
+    let mut legend: Vec<Vec<String>> = Vec::new();
     for (from, letters, to) in &automaton.edges {
-        graph.add_edge(Arrow::simple(&label(letters)), *states.get(*from)?, *states.get(*to)?);
+        let number = legend.iter().position(|row| row[1] == *letters).unwrap_or(legend.len());
+        if is_long && number == legend.len() {
+            legend.push(vec![format!("L{}", number + 1), letters.clone()]);
+        }
+        let label = legend.get(number).map_or(letters, |row| &row[0]);
+        graph.add_edge(Arrow::simple(label), *states.get(*from)?, *states.get(*to)?);
     }
     let mut writer = SVGWriter::new();
     graph.do_it(false, false, false, &mut writer);
     let document = writer.finalize();
-    Some(document[document.find("<svg")?..].to_owned())
+    Some(Picture { svg: document[document.find("<svg")?..].to_owned(), legend })
 }
