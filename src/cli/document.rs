@@ -23,6 +23,15 @@ pub enum Document<'a> {
     /// The result of `export`, `completions` and `man`.
     #[serde(rename = "hyperreg-files")]
     Files { files: &'a [File] },
+    /// The result of `new`.
+    #[serde(rename = "hyperreg-new")]
+    New { file: &'a str },
+    /// The result of `simulate`.
+    #[serde(rename = "hyperreg-simulation")]
+    Simulation(&'a hyperreg::Simulation),
+    /// The result of `templates`.
+    #[serde(rename = "hyperreg-templates")]
+    Templates { templates: &'a [hyperreg::Template] },
     /// The result of `solvers`.
     #[serde(rename = "hyperreg-solvers")]
     Solvers { solvers: &'a [super::solvers::Solver] },

@@ -8,10 +8,13 @@ mod document;
 mod export;
 mod files;
 mod manual;
+mod new;
 mod out;
+mod simulate;
 mod solvers;
 mod stored;
 mod suite;
+mod templates;
 
 use std::process::ExitCode;
 
@@ -59,6 +62,18 @@ enum Command {
     Export(export::Export),
     /// Say what each bit of hand-written advice means, and print a file to fill in
     Tracks(check::Tracks),
+    /// Write a protocol to start from
+    New {
+        /// The file to write; `.protocol` is added. Nothing is overwritten
+        name: std::path::PathBuf,
+    },
+    /// Show a random run of a parameterized system
+    Simulate(simulate::Simulate),
+    /// List the property templates, or show what one expands to
+    Templates {
+        /// The template to show
+        name: Option<String>,
+    },
     /// List the SAT solvers and say which are installed
     Solvers,
     /// Print the JSON Schema of all that --json prints
@@ -96,6 +111,9 @@ fn run(command: Command, console: &Console) -> Result<u8, Error> {
         Command::Schema => manual::schema(console),
         Command::Completions(completions) => completions.run(console),
         Command::Man => manual::man(console),
+        Command::New { name } => new::run(&name, console),
+        Command::Simulate(simulate) => simulate.run(console),
+        Command::Templates { name } => templates::run(name.as_deref(), console),
         Command::Solvers => solvers::run(console),
     }
 }

@@ -2,6 +2,7 @@
 
 mod candidate;
 pub(crate) mod convert;
+mod declared;
 pub(crate) mod describe;
 mod explain;
 mod fairness;
@@ -243,7 +244,7 @@ impl Case<'_> {
     }
 
     fn parameterized(&self, problem: &Problem) -> Outcome<Answer> {
-        let (conclusion, findings) = parameterized::decide(problem, self.input.supplied(), self.context, self.budget)?;
+        let (conclusion, findings) = self.conclude(problem)?;
         let unknown =
             |doubt| Answer { doubt: Some(convert::doubt(doubt, &findings)), ..Answer::new(Verdict::Unknown, true) };
         let mut answer = match conclusion {

@@ -6,7 +6,7 @@ use crate::error::{Error, nearest};
 use crate::source::{Source, Span};
 
 /// A named property with parameters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Template {
     /// The name that a property calls it by.

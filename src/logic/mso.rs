@@ -55,10 +55,14 @@ impl Mso<'_> {
     fn language(&self, meaning: Meaning) -> Outcome<Nfa> {
         Ok(match meaning {
             Meaning::Language(nfa) => nfa,
-            Meaning::Letter(at, guard) => {
-                let here = at.map_or(Guard::TRUE, |at| self.marked(at));
-                Nfa::everywhere(self.g.implies(here, guard)).restrict(self.g, Guard::TRUE)
+            // Only the first mark counts. Otherwise a product would remember which of its tests have
+            // failed at some mark, in exponentially many states.
+            Meaning::Letter(Some(at), guard) if !guard.is_constant() => {
+                let here = self.marked(at);
+                let edges = vec![vec![(!here, 0), (self.g.and(here, guard), 1)], vec![(Guard::TRUE, 1)]];
+                Nfa { initial: vec![0], accepting: vec![false, true], edges }.restrict(self.g, Guard::TRUE)
             }
+            Meaning::Letter(_, guard) => Nfa::everywhere(guard).restrict(self.g, Guard::TRUE),
         })
     }
 
@@ -68,6 +72,7 @@ impl Mso<'_> {
             Atom::Bit { trace, bit, at } => return Ok(Meaning::Letter(Some(at), (self.bit)(trace, bit))),
             Atom::Within(i, set) if !i.is_set => return Ok(Meaning::Letter(Some(i), self.marked(set))),
             Atom::Within(small, large) => Nfa::everywhere(g.implies(self.marked(small), self.marked(large))),
+            Atom::Equal(i, j) if !i.is_set => return Ok(Meaning::Letter(Some(i.max(j)), self.marked(i.min(j)))),
             Atom::Equal(i, j) => Nfa::everywhere(g.iff(self.marked(i), self.marked(j))),
             Atom::Less(i, j) => {
                 let mut nfa = pattern(true, &[self.marked(i), self.marked(j)], true);
@@ -120,7 +125,7 @@ impl Mso<'_> {
     fn exists(&self, index: Index, body: Meaning) -> Outcome<Meaning> {
         let g = self.g;
         let nfa = match body {
-            Meaning::Letter(at, guard) if at == Some(index) => Nfa::somewhere(guard),
+            Meaning::Letter(at, guard) if at == Some(index) => Nfa::somewhere(g.cofactor(guard, self.marked(index))),
             body => {
                 let valid = if index.is_set { Nfa::universal() } else { once(self.marked(index)) };
                 self.language(body)?.intersect(g, &valid)?.project(g, g.vars([(self.mark)(index)]))

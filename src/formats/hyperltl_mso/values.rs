@@ -6,7 +6,7 @@ use super::{Process, Scope};
 use crate::error::{Error, nearest};
 use crate::formats::syntax::{Expr, Kind, Op, Unary};
 use crate::formats::templates;
-use crate::logic::Formula;
+use crate::logic::{Atom, Formula};
 use crate::model::{Domain, Operator, Value, Variable};
 use crate::source::Span;
 
@@ -50,6 +50,10 @@ impl<'a> Scope<'a> {
         let outer = std::mem::replace(&mut self.anchor, used.map(|&(_, index)| (index, false)));
         let formula = build(self)?;
         Ok(match std::mem::replace(&mut self.anchor, outer) {
+            // Read at just any process, the many tests of a rule would multiply its states.
+            Some((index, true)) if self.traces.is_empty() => {
+                Formula::Atom(Atom::First(index)).and(formula).exists(index)
+            }
             Some((index, true)) => formula.exists(index),
             _ => formula,
         })

@@ -1,5 +1,7 @@
 //! Warnings of likely slips. Some come from the reachable configurations of the smallest sizes.
 
+use std::collections::BTreeMap;
+
 use super::{Protocol, for_some};
 use crate::automata::{Guard, Guards, Nfa, StoredNfa, Var};
 use crate::budget::Stop;
@@ -60,11 +62,21 @@ impl Protocol<'_> {
         }
         let Reached { sizes, explored } = self.reach(&targets);
         let mut warnings = Vec::new();
-        for (number, rule) in self.rules.iter().enumerate() {
-            let (fires, blocks) = (sizes[2 * number + 1], sizes[2 * number + 2]);
+        // Rules of one name are the alternatives of one rule.
+        let mut by_name = BTreeMap::<_, Vec<_>>::new();
+        self.rules
+            .iter()
+            .enumerate()
+            .for_each(|(number, rule)| by_name.entry(&rule.rule.name).or_default().push(number));
+        let mut groups: Vec<Vec<usize>> = by_name.into_values().collect();
+        groups.sort();
+        for group in groups {
+            let least = |kind: usize| group.iter().filter_map(|number| sizes[2 * number + kind]).min();
+            let (rule, fires, blocks) = (&self.rules[group[0]], least(1), least(2));
+            let enabled = group.iter().fold(Nfa::empty(), |union, number| union.union(&targets[2 * number + 1]));
             let mut warn =
                 |text| warnings.push(format!("{}the rule `{}` {text}", self.place(rule.span), rule.rule.name));
-            if !self.is_possible(&targets[2 * number + 1])? {
+            if !self.is_possible(&enabled)? {
                 warn("can never fire".to_owned());
             } else if let (None, Some(size)) = (fires, explored.last().filter(|_| explored.len() > 1)) {
                 warn(format!("never fires with up to {size} processes"));

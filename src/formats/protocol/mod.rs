@@ -12,13 +12,15 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use parse::{MOST_VALUES, is_usable_name};
+
 use super::hyperltl_mso::{self, Scope};
 use super::syntax::Expr;
 use super::templates;
 use crate::automata::{Guard, Guards, Nfa, Var};
 use crate::certificate::Rejection;
 use crate::error::{Error, Outcome, nearest};
-use crate::logic::mso::Mso;
+use crate::logic::mso::{Mso, once};
 use crate::logic::{Atom, Formula, Hyper, Index, Quantifier};
 use crate::model::{Problem, Property, Rule, System, Vocabulary};
 use crate::source::Source;
@@ -60,8 +62,18 @@ pub(crate) struct Declared {
 /// The automaton of a closed formula about one configuration, or the transducer of one about two.
 fn automaton(g: &Guards, vocabulary: &Vocabulary, formula: &Formula) -> Outcome<Nfa> {
     let bit = |trace: usize, bit: usize| g.var((2 * bit + trace) as Var);
-    let mark = |index: Index| (2 * vocabulary.width() + index.id) as Var;
-    Mso { g, bit: &bit, mark: &mark }.automaton(formula)
+    Mso { g, bit: &bit, mark: &|index| mark(vocabulary, index) }.automaton(formula)
+}
+
+fn mark(vocabulary: &Vocabulary, index: Index) -> Var {
+    (2 * vocabulary.width() + index.id) as Var
+}
+
+/// The transducer of a rule, whose letters also have these variables to mark each of its processes.
+pub(crate) fn marked_transducer(g: &Guards, vocabulary: &Vocabulary, rule: &Rule) -> Outcome<(Nfa, Vec<Var>)> {
+    let marks: Vec<Var> = rule.processes.iter().map(|&process| mark(vocabulary, process)).collect();
+    let steps = automaton(g, vocabulary, &rule.relation)?;
+    Ok((marks.iter().try_fold(steps, |steps, &mark| steps.intersect(g, &once(g.var(mark))))?, marks))
 }
 
 fn for_some(processes: &[Index], formula: Formula) -> Formula {

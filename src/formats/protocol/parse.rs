@@ -35,7 +35,7 @@ const RESERVED: &[&str] = &[
 ];
 
 /// Values of one variable.
-const MOST_VALUES: i128 = 256;
+pub(crate) const MOST_VALUES: i128 = 256;
 
 pub(super) type Name = (String, Span);
 
