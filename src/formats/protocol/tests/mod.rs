@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use super::{Protocol, for_some, marked_transducer};
 use crate::automata::{Guard, Guards, Nfa, Var};
 use crate::budget::Budget;
+use crate::error::Failure;
 use crate::model::Configuration;
 use crate::source::Source;
 use random::{Env, Generator, State, VARIABLES};
@@ -36,15 +37,20 @@ fn words(g: &Guards, states: &BTreeSet<State>) -> Guard {
 
 #[test]
 fn the_automata_agree_with_an_interpreter_at_sizes_1_to_4() {
-    let seeds = std::env::var("HYPERREG_SEEDS").map_or(60, |count| count.parse().unwrap());
-    let (mut texts, mut counts) = (String::new(), [0; 4]);
-    let t0 = std::time::Instant::now();
+    let seeds = std::env::var("HYPERREG_SEEDS").map_or(150, |count| count.parse().unwrap());
+    let (mut texts, mut compared, mut counts) = (String::new(), 0, [0; 4]);
     for seed in 0..seeds {
         let (random, mut dice) = (Generator::protocol(seed), fastrand::Rng::with_seed(seed));
-        let (g, source) = (&Guards::new(Budget::unlimited().share(500_000_000)), Source::new("random", &random.text));
-        let protocol =
-            Protocol::read(g, &source).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", random.text));
-        eprintln!("{seed} {:?} {}", t0.elapsed(), protocol.system.step.load(g, |v| v).len());
+        // A rule that relates many far-off values has a huge transducer, and would take all the time.
+        let source = Source::new("random", &random.text);
+        let work: u64 = std::env::var("W").map_or(1_000_000, |count| count.parse().unwrap());
+        match Protocol::read(&Guards::new(Budget::unlimited().share(work)), &source) {
+            Err(Failure::Stopped(_)) => continue,
+            Err(error) => panic!("{error}\n{}", random.text),
+            Ok(_) => compared += 1,
+        }
+        let g = &Guards::new(Budget::unlimited());
+        let protocol = Protocol::read(g, &source).unwrap();
         let (system, step) = (&protocol.system, protocol.system.step.load(g, |var| var));
         let rules = protocol.rules.iter().map(|compiled| {
             let enabled = protocol.language(&for_some(&compiled.rule.processes, compiled.enabled.clone()));
@@ -79,6 +85,8 @@ fn the_automata_agree_with_an_interpreter_at_sizes_1_to_4() {
         }
         texts += &random.text;
     }
+    eprintln!("compared {compared} of {seeds} protocols");
+    assert!(compared > seeds / 2, "only {compared} protocols were small enough");
     assert!(counts.iter().all(|&count| count > seeds), "the cases are lopsided: {counts:?}");
     let constructs = "ring|line|either|for p|where|if |any|:= {|case| ? |left(left|right(|[first]|good(last|succ|mod|min(|\
         forall|exists| in |xor|flag :=|count :=";

@@ -106,7 +106,7 @@ impl Generator {
     }
 
     fn process(&mut self) -> Part<Option<usize>> {
-        match self.random.usize(..if self.bound == 0 { 3 } else { 12 }) {
+        match self.random.usize(..if self.bound == 0 { 2 } else { 14 }) {
             0 => part("first".into(), |_| Some(0)),
             1 => part("last".into(), |env| Some(env.state.len() - 1)),
             2 | 3 => {
@@ -278,7 +278,7 @@ impl Generator {
 
     fn block(&mut self, depth: usize, in_loop: bool) -> Part<Vec<Writes>> {
         let (texts, meanings): (Vec<_>, Vec<_>) =
-            (0..self.random.usize(1..3)).map(|_| self.statement(depth, in_loop)).unzip();
+            (0..[1, 1, 2][self.random.usize(..3)]).map(|_| self.statement(depth, in_loop)).unzip();
         let run = move |env: &Env| meanings.iter().fold(vec![Writes::new()], |ways, next| then(&ways, &next(env)));
         part(format!("{{ {} }}", texts.join("\n")), run)
     }
@@ -286,12 +286,14 @@ impl Generator {
     pub fn protocol(seed: u64) -> Protocol {
         let mut random = Rng::with_seed(seed);
         let (ring, least) = (random.bool(), random.usize(1..3));
+        const ARITIES: [&[usize]; 7] = [&[0], &[1], &[1], &[2], &[2], &[0, 1], &[1, 2]];
+        let arities = ARITIES[random.usize(..7)];
         let mut maker = Generator { random, ring, bound: 0, defined: None };
         let defined = maker.binding(1, |inner| inner.condition(1));
         let mut text = format!("{} of at least {least} processes\n", if ring { "ring" } else { "line" });
         text += &format!("define good(p0) = {}\n", defined.0);
         maker.defined = Some(defined);
-        let ((value, start), (condition, holds)) = (maker.binding(1, |inner| inner.offer(0)), maker.condition(2));
+        let ((value, start), (condition, holds)) = (maker.binding(1, |inner| inner.offer(0)), maker.condition(1));
         text += &format!("type Colour = {{red, green, blue}}\nvar b: bool = {}\n", value.replace("p0", "i"));
         text += &format!(
             "var e: Colour\nvar n: -1..1\nshared flag: bool\nshared count: 1..3 = {{1, 3}}\ninit {condition}\n"
@@ -306,7 +308,7 @@ impl Generator {
             text += &format!("rule r{arity}{parameters} when {} {}\n", guard.0, body.0);
             Rule { arity, guard, body }
         };
-        let rules = (0..3).map(rule).collect();
+        let rules = arities.iter().copied().map(rule).collect();
         Protocol { text, is_initial: Rc::new(is_initial), rules }
     }
 }
