@@ -62,7 +62,9 @@ fn the_users_text_stays_text() {
     assert!(!sandbox.read("page.html").contains("<i "));
     if has_tool("chromium") {
         let name = quoted.replace('<', "\\x3c");
-        let shows = |query| format!("[...document.querySelectorAll('{query}')].some(node => node.textContent.includes({name}))");
+        let shows = |query| {
+            format!("[...document.querySelectorAll('{query}')].some(node => node.textContent.includes({name}))")
+        };
         let script =
             ["h2", "td", "svg", "figcaption", "pre"].map(shows).join(", ") + ", document.querySelectorAll('i').length";
         assert_eq!(browse(&sandbox, &script), "true|true|true|true|true|0");

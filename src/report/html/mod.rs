@@ -96,7 +96,9 @@ fn figures<'a>(automata: impl Iterator<Item = &'a Automaton>) -> String {
     let figure = |automaton: &Automaton| {
         let content = match picture::draw(automaton) {
             Some(Picture { svg, legend }) if legend.is_empty() => format!("<div class=wide>{svg}</div>"),
-            Some(Picture { svg, legend }) => format!("<div class=wide>{svg}</div>{}", glossary(["label", "letters"], legend)),
+            Some(Picture { svg, legend }) => {
+                format!("<div class=wide>{svg}</div>{}", glossary(["label", "letters"], legend))
+            }
             None => element("p", "It is too large to draw."),
         };
         format!("<figure>{}{content}</figure>\n", element("figcaption", &automaton.heading()))

@@ -1,0 +1,200 @@
+//! The protocol language: mistakes, warnings, deadlocks, fairness and invariants.
+
+use hyperreg::{Error, Input, Options, Report, Role, Source, Verdict};
+
+fn check_at(text: &str, size: Option<usize>) -> Result<Report, Error> {
+    let mut options = Options::default();
+    options.size = size;
+    hyperreg::check(&Input::new().with(Role::Protocol, Source::new("p", text)), &options)
+}
+
+#[track_caller]
+fn check(text: &str) -> Report {
+    check_at(text, None).unwrap_or_else(|error| panic!("{}", error.render()))
+}
+
+/// The first line for a protocol with one property.
+#[track_caller]
+pub fn verdict(text: &str) -> String {
+    check(text).properties[0].headline()
+}
+
+#[test]
+fn mistakes_point_at_their_cause() {
+    // `§` marks the place.
+    let cases = [
+        ("§rul r { }", "did you mean `rule`"),
+        ("var y: §boolean", "unknown type"),
+        ("var y: §3..1", "empty"),
+        ("var y: §0..256", "limit of 256"),
+        ("var y: {a, §a}", "twice"),
+        ("var §x: bool", "already the name"),
+        ("var y: {§x}", "already the name"),
+        ("var y: {E, §F}", "reserved"),
+        ("var y: 0..1 = §2", "no value of `y`"),
+        ("shared y: bool = x[§i]", "not bound"),
+        ("line §ring", "twice"),
+        ("ring of at least §0", "least size"),
+        ("version §2", "version 1"),
+        ("rule r(i) { pc[i] := §true }", "no value of `pc`"),
+        ("rule r(i) { x[i] := §idle }", "expected a condition"),
+        ("rule r(i) { pc[i] := §idel }", "did you mean `idle`"),
+        ("rule r(i) { §x[i] = true }", ":="),
+        ("rule r(i) { §x := true }", "of which process"),
+        ("rule r(i) { §s[i] := true }", "is shared"),
+        ("rule r(i) { x[§j] := true }", "not bound"),
+        ("rule r(i, §i) { }", "twice"),
+        ("rule r(§I) { }", "small letter"),
+        ("rule r(i) when §pc[i] = 1 { }", "a number"),
+        ("rule r(i) when §F x[i] { }", "temporal"),
+        ("rule r(i) { for j { §x[i] := true } }", "only the variables of `j`"),
+        ("rule r { for j { §s := true } }", "only the variables of `j`"),
+        ("rule r { for j { for §k { } } }", "inside another"),
+        ("rule r { either { } §}", "`or`"),
+        ("define d = §d", "unknown name"),
+        ("define d(i) = x[i] init §d", "takes 1"),
+        ("rule go { } fair §og", "did you mean `go`"),
+        ("rule a { } rule b(i) { } fair §{a, b}", "one group"),
+        ("rule a { } fair §processes", "no rule"),
+        ("invariant v: §G s", "temporal"),
+        ("property q: forall a. G §s", "which trace"),
+        ("property q: forall a. G §s_b", "not bound"),
+        ("property q: §mutual_exclusio(x)", "did you mean `mutual_exclusion`"),
+        ("property q: §response(x)", "response(request, grant)"),
+        ("property q: always(x & §pc)", "expected a condition"),
+        ("property q: forall a. G §always(x)", "whole property"),
+        ("property q: always(x) expect §true", "`holds` or `violated`"),
+        ("property §p: always(x)", "already the name"),
+        ("var y: {s_a, z} property q: forall a. G (forall i. y_a[i] = §s_a)", "both a value"),
+    ];
+    for (line, cause) in cases {
+        let text = format!("var x: bool var pc: {{idle, busy}} shared s: bool property p: always(x)\n{line}");
+        let error = check_at(&text.replace('§', ""), Some(1)).map(drop).expect_err(line);
+        let place = error.location.as_ref().map(|at| (at.line, at.column));
+        assert!(place == Some((2, line.find('§').unwrap() + 1)) && error.message.contains(cause), "{line}: {error}");
+    }
+}
+
+#[test]
+fn what_would_explode_is_refused() {
+    let doubling: String = (1..40).map(|n| format!("define d{n} = d{0} & d{0}\n", n - 1)).collect();
+    let choices = format!("rule r {{ {} }}", "either { s := true } or { } ".repeat(40));
+    let nested = format!("rule r {{ {} }}", "if s { ".repeat(5000));
+    for text in [doubling, choices, nested] {
+        let error = check_at(&format!("shared s: bool define d0 = s {text}"), None).unwrap_err();
+        assert!(error.message.contains("limit"), "{error}");
+    }
+}
+
+#[test]
+fn likely_slips_get_warnings() {
+    let warnings = |rules: &str| {
+        let report = check(&format!("var n: 0..2 = 0 property p: always(true)\n{rules}"));
+        report.warnings.iter().map(|warning| warning.message.clone()).collect::<Vec<_>>().join("\n")
+    };
+    assert_eq!(warnings("rule s { } rule r(i) when n[i] > 2 { }"), "p:2:17: the rule `r` can never fire");
+    assert!(warnings("rule s { } rule r(i) when n[i] > 1 { }").ends_with("never fires with up to 4 processes"));
+    assert!(warnings("rule s { } rule r(i) { n[i] := n[i] + 1 }").contains("`r` is blocked at size 1"));
+    assert!(warnings("rule s { } rule r(i) { n[i] := n[left(i)] }").contains("`r` is blocked at size 1"));
+    assert!(warnings("rule r(i) when n[i] = 0 { n[i] := 1 }").contains("a deadlock is reachable at size 1"));
+    assert_eq!(warnings("rule r(i) when n[i] < 2 { n[i] := n[i] + 1 } final forall i. n[i] = 2"), "");
+    assert_eq!(warnings("rule s { } rule r(i) { n[right(i)] := 1 }"), "");
+}
+
+#[test]
+fn a_later_deadlock_hides_no_violation() {
+    let ending = "var x: bool = false rule set(i) when !x[i] { x[i] := true } property p:";
+    assert_eq!(verdict(&format!("{ending} mutual_exclusion(x)")), "VIOLATED at size 2");
+    assert_eq!(verdict(&format!("{ending} stability(!x)")), "VIOLATED at size 1");
+    assert_eq!(verdict(&format!("{ending} determinism()")), "VIOLATED at size 2");
+    assert_eq!(verdict(&format!("{ending} deadlock_freedom() final x[first] & x[last]")), "HOLDS for every size");
+    assert_eq!(verdict(&format!("{ending} deadlock_freedom() final forall i. first(i)")), "VIOLATED at size 2");
+}
+
+#[test]
+fn fairness_means_what_the_page_says() {
+    let flips = "var x: bool = false rule idle { } rule flip(i) { x[i] := !x[i] }";
+    let blinking = "var x: bool = false shared on: bool rule blink { on := !on } rule set(i) when on { x[i] := true }";
+    let choice = "var x, y: bool = false rule idle { } rule a(i) { x[i] := true } rule b(i) { y[i] := true }";
+    let pairs = "var x: bool = false rule idle { } rule meet(i, j) { x[j] := true }";
+    let (all, any) = ("forall a. forall i. F x_a[i]", "forall a. forall i. F (x_a[i] | y_a[i])");
+    let cases = [
+        (flips, "", all, false),
+        (flips, "fair flip", all, true),
+        (flips, "fair idle", all, false),
+        (flips, "fair processes", "forall a. forall i. G F !x_a[i]", true),
+        (flips, "fair flip unfair", all, false),
+        (blinking, "fair set, blink", all, false),
+        (blinking, "fair blink strongly fair set", all, true),
+        (blinking, "strongly fair set", all, false),
+        (choice, "fair {a, b}", any, true),
+        (choice, "fair {a, b}", all, false),
+        (choice, "fair a, b", all, true),
+        // Each process meets some other, but not each other.
+        (pairs, "fair meet", "forall a. F (exists i. x_a[i])", true),
+        (pairs, "fair meet", all, false),
+        // Existential traces are fair too, wherever they stand.
+        (flips, "", "exists a. G !x_a[first]", true),
+        (flips, "fair flip", "exists a. G !x_a[first]", false),
+        (flips, "fair flip", "forall a. exists b. G (x_b[first] -> !x_a[first] & x_a[first])", false),
+        (flips, "fair flip", "forall a. exists b. G (x_a[first] = x_b[first])", true),
+        (flips, "fair flip", "exists a. forall b. G (x_a[first] -> x_b[first])", false),
+        (flips, "", "exists a. forall b. G (x_a[first] -> x_b[first])", true),
+        (flips, "fair flip", "exists a. forall b. !x_a[first] & F x_b[first]", true),
+        // Safety is not changed.
+        (flips, "fair flip", "forall a, b. G (x_a[first] = x_b[first])", false),
+    ];
+    for (system, fairness, property, holds) in cases {
+        let report = check_at(&format!("{system} {fairness} property p: {property}"), Some(3)).unwrap();
+        assert_eq!(report.verdict(), if holds { Verdict::Holds } else { Verdict::Violated }, "{fairness}: {property}");
+    }
+}
+
+#[test]
+fn fairness_costs_a_hidden_variable_only_where_it_must() {
+    let hidden = |guard: &str, property: &str| {
+        let text =
+            format!("var x: bool = false rule r(i) when {guard} {{ x[i] := true }} fair r property p: {property}");
+        let witness = check(&text).properties.remove(0).witness.unwrap();
+        witness.traces[0].variables.iter().filter(|variable| variable.hidden).count()
+    };
+    assert_eq!(hidden("true", "termination(false)"), 1);
+    assert_eq!(hidden("!x[i]", "termination(false)"), 0);
+    assert_eq!(hidden("true", "stability(!x)"), 0);
+}
+
+#[test]
+fn invariants_are_checked_before_they_are_used() {
+    let ring = "ring var t: bool = first(i) var c: bool = false
+        rule enter(i) when t[i] { c[i] := true }
+        rule pass(i) when t[i] { c[i] := false; t[i] := false; t[right(i)] := true }";
+    let (unique, entitled) = ("forall i, j. t[i] & t[j] -> i = j", "forall i. c[i] -> t[i]");
+    let with = |invariants: &str, property| check(&format!("{ring} {invariants} property p: {property}"));
+    assert_eq!(
+        with(&format!("invariant u: {unique} invariant e: {entitled}"), "mutual_exclusion(c)").verdict(),
+        Verdict::Holds
+    );
+
+    // True, but not inductive alone.
+    let report = with("invariant alone: forall i, j. c[i] & c[j] -> i = j", "mutual_exclusion(c)");
+    let (text, rejection) = (report.to_string(), report.properties[0].rejection.as_ref().unwrap());
+    assert!(text.starts_with("UNKNOWN") && text.contains("rejected"), "{text}");
+    assert!(rejection.message.contains("`enter`") && rejection.message.contains("`alone`"), "{text}");
+    assert_eq!(rejection.words.iter().map(|word| word.letters.len()).collect::<Vec<_>>(), [2, 2]);
+
+    // A false invariant proves nothing, not even itself.
+    for invariant in ["forall i. !c[i]", "false"] {
+        let text = with(&format!("invariant wrong: {invariant}"), "always(!c)").to_string();
+        assert!(text.starts_with("VIOLATED at size 1") && text.contains("rejected"), "{text}");
+    }
+}
+
+#[test]
+fn a_witness_names_rules_processes_and_values() {
+    let text = "line of at least 3 var pc: {idle, busy} = idle shared jobs: 0..3 = 0
+        rule hire(i, j) when first(i) & last(j) & jobs = 0 { pc[j] := busy; jobs := 2 } property p: always(pc = idle)";
+    let report = check(text);
+    let steps = &report.properties[0].witness.as_ref().unwrap().traces[0].steps;
+    assert_eq!(steps[0].action.as_ref().unwrap().to_string(), "hire(p0, p2)");
+    assert_eq!(serde_json::to_string(&steps[1].values).unwrap(), r#"{"jobs":2,"pc":["idle","idle","busy"]}"#);
+}
