@@ -114,7 +114,7 @@ fn a_later_deadlock_hides_no_violation() {
 #[test]
 fn fairness_means_what_the_page_says() {
     let flips = "var x: bool = false rule idle { } rule flip(i) { x[i] := !x[i] }";
-    let blinking = "var x: bool = false shared on: bool rule blink { on := !on } rule set(i) when on { x[i] := true }";
+    let blinking = "var x: bool = false shared on: bool rule idle { } rule blink { on := !on } rule set(i) when on { x[i] := true }";
     let choice = "var x, y: bool = false rule idle { } rule a(i) { x[i] := true } rule b(i) { y[i] := true }";
     let pairs = "var x: bool = false rule idle { } rule meet(i, j) { x[j] := true }";
     let (all, any) = ("forall a. forall i. F x_a[i]", "forall a. forall i. F (x_a[i] | y_a[i])");
