@@ -30,7 +30,7 @@ use crate::report::{Answer, Explanation, Remedy, Verdict, Warning, WarningKind, 
 use semantics::{Instance, Models, Semantics};
 pub(crate) use suggest::Advisor;
 
-/// The most work for each search that only adds to an answer, about 30 ms.
+/// The most work for each search that only adds to an answer.
 const EXTRA_WORK: u64 = 1_500_000;
 
 /// One property on its way to an answer.

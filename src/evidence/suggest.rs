@@ -16,6 +16,10 @@ use crate::report::{Answer, Cause, Condition, Doubt, Rejection, Remedy, Suggesti
 
 /// A property must hold at so many sizes in a row before a least size is suggested.
 const SIZES_CHECKED: usize = 3;
+/// Up to this size, a second violation may still be an artefact of having too few processes.
+const DEGENERATE: usize = 2;
+/// The work for a size until one has held. Most violations persist, and should not cost much more for that.
+const FIRST_LOOK: u64 = 150_000;
 
 fn choice<T: ValueEnum + Default + PartialEq>(value: &T) -> Option<String> {
     Some(value.to_possible_value().filter(|_| *value != T::default())?.get_name().to_owned())
@@ -82,10 +86,11 @@ impl Advisor<'_> {
         let (mut least, mut held) = (violated + 1, 0);
         for size in (violated + 1..=limits::SIZE).take(3 * SIZES_CHECKED) {
             let options = Options { size: Some(size), max_size: None, progress: None, ..self.options.clone() };
-            match parameterized::decide(problem, Supplied::default(), &Context::new(&options), budget)? {
+            let budget = if held == 0 { budget.share(FIRST_LOOK) } else { budget.clone() };
+            match parameterized::decide(problem, Supplied::default(), &Context::new(&options), &budget)? {
                 (_, findings) if findings.sizeless || findings.traceless => {}
                 (Conclusion::AtSize { holds: true, .. }, _) => held += 1,
-                (Conclusion::AtSize { .. }, _) if held == 0 && size < violated + SIZES_CHECKED => least = size + 1,
+                (Conclusion::AtSize { .. }, _) if held == 0 && size <= DEGENERATE => least = size + 1,
                 _ => break,
             }
             if held == SIZES_CHECKED {
