@@ -1,7 +1,7 @@
 //! The one table of options.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -144,6 +144,9 @@ pub struct Options {
     pub progress: Option<Progress>,
 }
 
+/// Asking the system takes a dozen calls.
+static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
 impl Default for Options {
     fn default() -> Options {
         Options {
@@ -157,7 +160,7 @@ impl Default for Options {
             deadlock: Deadlock::default(),
             assume_specs: false,
             timeout: Some(Duration::from_secs(60)),
-            jobs: std::thread::available_parallelism().map_or(1, usize::from),
+            jobs: *CORES,
             memory_limit: Some(2 << 30),
             disabled: Vec::new(),
             omega_backend: OmegaBackend::default(),

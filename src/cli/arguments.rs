@@ -166,7 +166,7 @@ impl Settings {
     }
 }
 
-/// An input and how to check it.
+// A doc comment here would replace the description of each command that has these flags.
 #[derive(Args, Clone)]
 pub struct Request {
     #[command(flatten)]

@@ -20,7 +20,6 @@ Examples:
   hyperreg check --problem szymanski.txt --timeout 300
   hyperreg check --formula f.hltl --model left.smv --model right.smv --json";
 
-/// The HTML report.
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Page {

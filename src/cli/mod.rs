@@ -46,7 +46,9 @@ struct Cli {
     quiet: bool,
 }
 
+// Building the flags of every command would be a good part of an easy check.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Decide whether a system has a property
     Check(check::Check),
@@ -119,6 +121,13 @@ fn run(command: Command, console: &Console) -> Result<u8, Error> {
 }
 
 pub fn main() -> ExitCode {
+    // The library recovers from these panics with a plainer picture, so they are no news to the user.
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| place.file().ends_with("edge_fixer.rs")) {
+            usual(panic);
+        }
+    }));
     let (console, outcome) = match Cli::try_parse() {
         Ok(cli) => {
             let console = Console::new(cli.json, cli.quiet);

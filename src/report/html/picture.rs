@@ -25,6 +25,11 @@ pub(super) fn draw(automaton: &Automaton) -> Option<Picture> {
     if !(1..=STATES).contains(&automaton.accepting.len()) || automaton.edges.len() + automaton.initial.len() > EDGES {
         return None;
     }
+    // On a few graphs in a hundred, layout-rs fails an assertion of its own while it straightens edges.
+    std::panic::catch_unwind(|| place(automaton, true)).unwrap_or_else(|_| place(automaton, false))
+}
+
+fn place(automaton: &Automaton, straighten: bool) -> Option<Picture> {
     let mut graph = VisualGraph::new(Orientation::LeftToRight);
     let mut node = |shape, size| {
         graph.add_node(Element::create(shape, StyleAttr::simple(), Orientation::LeftToRight, Point::splat(size)))
@@ -49,7 +54,29 @@ pub(super) fn draw(automaton: &Automaton) -> Option<Picture> {
         graph.add_edge(Arrow::simple(label), *states.get(*from)?, *states.get(*to)?);
     }
     let mut writer = SVGWriter::new();
-    graph.do_it(false, false, false, &mut writer);
+    graph.do_it(false, false, !straighten, &mut writer);
     let document = writer.finalize();
     Some(Picture { svg: document[document.find("<svg")?..].to_owned(), legend })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_small_automaton_is_drawn() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..100 {
+            let states = random.usize(1..=STATES);
+            let edges = (0..random.usize(..EDGES))
+                .map(|_| (random.usize(..states), "a".repeat(random.usize(..3)), random.usize(..states)));
+            let automaton = Automaton {
+                name: String::new(),
+                initial: vec![0],
+                accepting: vec![true; states],
+                edges: edges.collect(),
+            };
+            assert!(draw(&automaton).unwrap().svg.contains(&format!(">q{}<", states - 1)));
+        }
+    }
 }

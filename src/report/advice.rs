@@ -1,0 +1,123 @@
+//! Advice that was accepted or rejected, in the user's names.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// An automaton for people to read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Automaton {
+    /// What it stands for.
+    pub name: String,
+    /// The initial states.
+    pub initial: Vec<usize>,
+    /// For each state, whether it accepts.
+    pub accepting: Vec<bool>,
+    /// Source, letters in the user's names, and target.
+    pub edges: Vec<(usize, String, usize)>,
+}
+
+/// What one bit of a letter of advice means.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Track {
+    /// Its name in advice.
+    pub name: String,
+    /// Its meaning in words.
+    pub meaning: String,
+}
+
+/// What is needed to write advice by hand.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Tracks {
+    /// The bits of a letter, in order.
+    pub tracks: Vec<Track>,
+    /// A file for `--invariant` to fill in.
+    pub skeleton: String,
+}
+
+/// Advice that the checker has accepted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Proof {
+    /// The bits of a letter, in order.
+    pub tracks: Vec<Track>,
+    /// The set that no step leaves.
+    pub invariant: Automaton,
+    /// The order in which steps descend until they accept.
+    pub relation: Option<Automaton>,
+    /// The choices of existential traces that stand before universal ones.
+    #[serde(default)]
+    pub strategies: Vec<Automaton>,
+    /// The invariant as a quantified formula, where it has that form.
+    pub formula: Option<String>,
+    /// The invariant as a regular expression, where that is short.
+    pub expression: Option<String>,
+    /// What the relation ranks by, in words.
+    pub ranking: Option<String>,
+    /// Counts that no step changes, in words.
+    #[serde(default)]
+    pub conserved: Vec<String>,
+    /// The advice as files that can be handed back.
+    #[serde(default)]
+    pub files: Vec<File>,
+}
+
+/// A text with the name to save it under.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct File {
+    /// A name without a folder.
+    pub name: String,
+    /// The content.
+    pub text: String,
+}
+
+/// A condition that advice must meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Condition {
+    /// The invariant holds at the start.
+    Start,
+    /// No step leaves the invariant or breaks a claim.
+    Step,
+    /// Each step accepts or descends in the relation.
+    Descent,
+    /// The relation is transitive and has no cycle.
+    Order,
+    /// Each strategy can start and move.
+    Strategy,
+    /// No step changes a count that is said to be conserved.
+    Balance,
+}
+
+/// Why hand-written advice is wrong.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Rejection {
+    /// The condition that it breaks.
+    pub condition: Condition,
+    /// One sentence.
+    pub message: String,
+    /// The shortest configurations that show it.
+    pub words: Vec<Word>,
+}
+
+/// A configuration with a caption.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Word {
+    /// The part that it plays.
+    pub caption: String,
+    /// For each process, its letter in the user's names.
+    pub letters: Vec<String>,
+}
+
+impl File {
+    /// A file of this name and content.
+    pub fn new(name: &str, text: String) -> File {
+        File { name: name.to_owned(), text }
+    }
+}
