@@ -27,7 +27,7 @@ fn available(name: &str, found: bool) -> bool {
         assert!(std::env::var_os("HYPERREG_REQUIRE_TOOLS").is_none(), "`{name}` is required but not installed");
         // The test harness would swallow the output of `eprintln!`.
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        writeln!(std::io::stderr(), "skipped {test}: `{name}` is not installed").unwrap();
+        std::io::stderr().write_all(format!("skipped {test}: `{name}` is not installed\n").as_bytes()).unwrap();
     }
     found
 }
