@@ -57,6 +57,15 @@ pub(crate) struct Budget(Arc<Account>);
 
 const WORK_PER_MEMORY_READING: u64 = 1 << 17;
 
+/// The cap on the address space of the process, as `ulimit -v` sets it, where the system tells.
+pub(crate) fn address_space() -> Option<u64> {
+    static CAP: OnceLock<Option<u64>> = OnceLock::new();
+    *CAP.get_or_init(|| {
+        let limits = std::fs::read_to_string("/proc/self/limits").ok()?;
+        limits.lines().find_map(|line| line.strip_prefix("Max address space"))?.split_whitespace().next()?.parse().ok()
+    })
+}
+
 impl Budget {
     pub fn new(timeout: Option<Duration>, memory: Option<u64>, cancel: Cancel) -> Budget {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
@@ -114,9 +123,12 @@ impl Budget {
 
     /// Stops this budget, but not its parent, unless the process has room for so many more bytes.
     pub fn reserve(&self, bytes: usize) -> Result<(), Stop> {
-        let Some(limit) = self.0.limits.memory else { return Ok(()) };
-        let used = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
-        if (used + bytes) as u64 > limit { Err(self.stop(Stop::Memory)) } else { Ok(()) }
+        let Some(used) = memory_stats::memory_stats() else { return Ok(()) };
+        let past = |used: usize, limit: Option<u64>| limit.is_some_and(|limit| (used + bytes) as u64 > limit);
+        // An allocation past the cap would abort the process, so a quarter of it is kept free.
+        let full = past(used.physical_mem, self.0.limits.memory)
+            || past(used.virtual_mem, address_space().map(|cap| cap / 4 * 3));
+        if full { Err(self.stop(Stop::Memory)) } else { Ok(()) }
     }
 
     /// Stops this budget, and returns the first reason that it was given.

@@ -6,11 +6,9 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use crate::budget::{Budget, Stop};
+use crate::budget::{Budget, Stop, address_space};
 use crate::error::{Error, Failure, Outcome};
 
-/// Room for recursion over formulas and guards within the stated limits.
-const STACK: usize = 64 << 20;
 const FIRST_TURN: u64 = 10_000;
 /// Until this much work is done, one task runs at a time: an easy case should not pay for two.
 const SOLO_WORK: u64 = 1_000_000;
@@ -107,11 +105,18 @@ fn caught<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     outcome.unwrap_or_else(|_| Err(Error::internal("a worker panicked").into()))
 }
 
+/// A thread with room for recursion over formulas and guards within the stated limits. Under a cap on
+/// the address space, the stacks of all tasks must leave most of it free.
+fn worker() -> std::thread::Builder {
+    let stack = address_space().map_or(u64::MAX, |cap| cap / 128).clamp(16 << 20, 64 << 20);
+    std::thread::Builder::new().stack_size(stack as usize)
+}
+
 /// Runs `work` on a thread whose stack suffices for any input within the limits.
 pub(crate) fn with_stack<T: Send>(work: impl FnOnce() -> Outcome<T> + Send) -> Outcome<T> {
     std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || caught(work));
-        worker.map_err(|_| Stop::Memory)?.join().map_err(|_| Error::internal("a worker panicked"))?
+        let spawned = worker().spawn_scoped(scope, || caught(work));
+        spawned.map_err(|_| Stop::Memory)?.join().map_err(|_| Error::internal("a worker panicked"))?
     })
 }
 
@@ -148,7 +153,7 @@ pub(crate) fn race<T: Send>(tasks: Vec<Task<'_, T>>, jobs: usize, budget: &Budge
         let mut tasks = tasks.into_iter().enumerate();
         let (first, play) = (tasks.next(), &play);
         for (index, task) in tasks {
-            if std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, move || play(index, task)).is_err() {
+            if worker().spawn_scoped(scope, move || play(index, task)).is_err() {
                 out_of_memory.store(true, Relaxed);
                 table.leave(index, false);
             }

@@ -43,10 +43,15 @@ impl Source {
             return Err(Error::io(path, format!("the file is past the limit of {} MiB", limits::FILE_BYTES >> 20)));
         }
         let name = path.display().to_string();
-        std::str::from_utf8(&bytes).map(|text| Source::new(&name, text)).map_err(|cause| {
-            let valid = Source::new(&name, &String::from_utf8_lossy(&bytes[..cause.valid_up_to()]));
-            valid.error(valid.end(), "the text is in another encoding than UTF-8; save the file as UTF-8")
-        })
+        // UTF-16 without a byte-order mark is valid UTF-8, with many zero bytes.
+        let valid = bytes.utf8_chunks().next().and_then(|chunk| chunk.valid().split('\0').next()).unwrap_or_default();
+        let source = Source::new(&name, valid);
+        if valid.len() < bytes.len() {
+            return Err(
+                source.error(source.end(), "the text is in another encoding than UTF-8; save the file as UTF-8")
+            );
+        }
+        Ok(source)
     }
 
     /// The name that messages use.

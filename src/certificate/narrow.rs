@@ -141,7 +141,7 @@ impl Narrow {
     /// The error names the subformula that does not fit.
     pub fn new(formula: &Hyper, bit_names: &[String]) -> Result<Narrow, String> {
         let too_large =
-            || "its negation normal form is too large, because `<->` nests around temporal operators".to_owned();
+            || "its negation normal form, which doubles each `<->` around a temporal operator, is too large".to_owned();
         if formula.body.normal_size() > MOST_NODES {
             return Err(too_large());
         }

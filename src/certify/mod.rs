@@ -11,11 +11,14 @@ use crate::automata::Guards;
 use crate::automata::inclusion::Method;
 use crate::certificate::check::{Advice, check};
 use crate::certificate::files::read_all;
+use crate::certificate::rules::Placed;
+use crate::certificate::tracks::{NEXT, NOW};
 use crate::check::{replay, report, with_question};
 use crate::error::{Error, Outcome};
 use crate::evidence::convert;
 use crate::input::{Input, Question, Role, Subject};
-use crate::model::Problem;
+use crate::logic::Formula;
+use crate::model::{Problem, Property, Rule};
 use crate::options::{Deadlock, Inclusion, Options};
 use crate::report::{Answer, Cause, Doubt, File, Report, Verdict, Witness};
 use crate::source::Source;
@@ -41,6 +44,20 @@ fn file_name(role: Role, number: usize, source: &Source) -> String {
     let extension = extension.filter(|text| text.len() <= 10 && text.chars().all(|c| c.is_ascii_alphanumeric()));
     let number = if role == Role::Model { number.to_string() } else { String::new() };
     format!("{}{number}.{}", role.flag(), extension.filter(|text| !text.is_empty()).unwrap_or("txt"))
+}
+
+/// The rules of a protocol, or the transducer of a file to which repetitions were added.
+fn written(g: &Guards, input: &Input, options: &Options, problem: &Problem) -> Outcome<Option<mona::Written>> {
+    let (system, stutters) = (&problem.system, matches!(problem.property, Property::Formula(_)));
+    let steps = if input.get(Role::Protocol).is_some() {
+        let fires = |rule: &Rule| rule.processes.iter().copied().fold(rule.relation.clone(), Formula::exists);
+        Formula::any(system.rules.iter().map(fires)).into()
+    } else if stutters && options.deadlock == Deadlock::Stutter {
+        Placed::new(&input.system(g)?).step(&(0..system.width()).collect::<Vec<_>>(), NOW, NEXT)
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(mona::Written { steps, stutters }))
 }
 
 impl Certificate {
@@ -166,7 +183,7 @@ impl Certificate {
         with_question(&input, &options, |question, budget| {
             let g = Guards::new(budget.clone());
             let (problem, advice) = self.advice(&g, question)?;
-            mona::obligations(&g, problem, &advice)
+            mona::obligations(&g, problem, &advice, written(&g, &input, &options, problem)?)
         })
     }
 }

@@ -9,8 +9,8 @@ use crate::automata::{Guard, Guards, Nfa, StoredNfa};
 use crate::certificate::balance::Balance;
 use crate::certificate::check::Advice;
 use crate::certificate::language::Language;
-use crate::certificate::rules::Rules;
-use crate::certificate::tracks::{NEXT, NOW, Player, THIRD, var};
+use crate::certificate::rules::{Placed, Rules};
+use crate::certificate::tracks::{NEXT, NOW, Player, THIRD, same, var};
 use crate::error::Outcome;
 use crate::model::{Problem, System};
 
@@ -84,7 +84,27 @@ fn conserved(g: &Guards, system: &System, balance: &Balance) -> Outcome<Vec<Obli
     sums.into_iter().map(obligation).collect()
 }
 
-pub(super) fn obligations(g: &Guards, problem: &Problem, advice: &Advice) -> Outcome<String> {
+/// How the input states the steps, where the transducer was computed from something else.
+pub(super) struct Written {
+    /// Over the first slots.
+    pub steps: Language,
+    /// Whether a configuration without a step repeats.
+    pub stutters: bool,
+}
+
+/// That the transducer has just the steps that the input states, wherever a run can be.
+fn faithful(system: &System, Written { steps, stutters }: Written) -> [Obligation; 2] {
+    let (placed, slots) = (Placed::new(system), (0..system.width()).collect::<Vec<_>>());
+    let possible = placed.invariant(&slots, NOW).and(placed.initial(&slots, THIRD).hide(&slots, THIRD));
+    let repeats = (!steps.clone().hide(&slots, NEXT)).and(same(slots.clone(), NOW, NEXT));
+    let (written, computed) = (if stutters { steps.or(repeats) } else { steps }, placed.step(&slots, NOW, NEXT));
+    [
+        ("The transducer has every step of the input.".into(), possible.clone().and(written.clone()), computed.clone()),
+        ("The transducer has no other step.".into(), possible.and(computed), written),
+    ]
+}
+
+pub(super) fn obligations(g: &Guards, problem: &Problem, advice: &Advice, written: Option<Written>) -> Outcome<String> {
     let rules = Rules::new(problem, &advice.plan)?;
     let mut all = Vec::from(conditions(&rules, advice));
     all.extend(
@@ -96,6 +116,7 @@ pub(super) fn obligations(g: &Guards, problem: &Problem, advice: &Advice) -> Out
     for balance in &advice.plan.balances {
         all.extend(conserved(g, &problem.system, balance)?);
     }
+    all.extend(written.into_iter().flat_map(|written| faithful(&problem.system, written)));
     let mut text = String::from(
         "# The obligations of a hyperreg certificate. It stands if MONA says \"Formula is valid\".\n\
          # There are n processes. Each track is a set of them: A now, B next, C and D at two more moments.\n\

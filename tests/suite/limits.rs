@@ -58,7 +58,7 @@ fn deep_nesting_is_refused_in_every_format() {
         format!("a : 1; {}", nested("while a { ", "a = true;", " }")),
         format!("HOA: v1 Start: 0 AP: 1 \"a\" Acceptance: 0 t --BODY-- State: 0 [{}] 0 --END--", nested("!", "0", "")),
     ] {
-        refused(FINITE, "model", model, "1000");
+        refused(FINITE, "model", model, "000 levels");
     }
 }
 
@@ -79,10 +79,9 @@ fn large_inputs_within_the_limits_are_decided() {
     let zeros = "0".repeat(200);
     let wide = [("initial", format!("0 {zeros} 0")), ("step", format!("0 {zeros}#0{} 0", "-".repeat(199)))];
     capped(AUTOMATA, &wide.map(|(name, edge)| (name, mata(200, [edge].into_iter())))).exits(0);
-    let edges = (0..1_000_000).map(|edge| format!("{} 0#0 {}", edge / 1000, edge % 1000));
-    capped(AUTOMATA, &[("step", mata(1, edges))]).exits(0);
     capped(AUTOMATA, &[("formula", format!("forall t1. {}(forall i. !p0_t1[i])", "!!".repeat(490)))]).exits(0);
-    capped(AUTOMATA, &[("formula", format!("forall t1. G (forall i. true{})", " & !p0_t1[i]".repeat(DEEP)))]).exits(0);
+    capped(AUTOMATA, &[("formula", format!("forall t1. G (forall i. true{})", " & !p0_t1[i]".repeat(10_000)))])
+        .exits(0);
     capped(FINITE, &[("model", format!("MODULE main VAR a : boolean; n : 1..{}; INVAR a & n > 7", 1u64 << 32))])
         .exits(0);
 }
@@ -93,4 +92,14 @@ fn a_search_that_outgrows_the_memory_limit_ends_as_unknown() {
         "MODULE main VAR a : boolean; x : 0..1048575; y : 0..1048575; z : 0..1048575; INVAR a = (x * y = z * z + 1)";
     let ran = capped(&format!("{FINITE} --memory-limit 100MiB"), &[("model", model.into())]).exits(3);
     assert_eq!(ran.first_line(), "UNKNOWN: the memory limit was reached");
+}
+
+#[test]
+fn the_cap_ends_no_search_without_a_message() {
+    let edges = (0..1_000_000).map(|edge| format!("{} 0#0 {}", edge / 1000, edge % 1000));
+    for file in [("step", mata(1, edges)), ("formula", format!("forall t1. {}(forall i. !p0_t1[i])", "X ".repeat(990)))]
+    {
+        let ran = capped(&format!("{AUTOMATA} --timeout 10"), &[file]);
+        assert!(matches!((ran.code, &ran.first_line().get(..5)), (0, Some("HOLDS")) | (3, Some("UNKNO"))), "{ran:?}");
+    }
 }

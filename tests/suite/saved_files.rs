@@ -16,7 +16,7 @@ const FORMULAS: [(&str, &str); 4] = [
 /// Commands that between them read a file of each format, and their exit codes.
 fn commands() -> Vec<(String, i32)> {
     vec![
-        (format!("check {SYSTEM} --formula formula/swap.hltl --size 2"), 0),
+        (format!("check {SYSTEM} --formula formula/swap.hltl --size 2"), 1),
         (format!("check {SYSTEM} --formula often.hltl --invariant advice/invariant.mata"), 3),
         (format!("replay stored/witness.itf.json {SYSTEM} --formula formula/never.hltl"), 1),
         ("check --problem blocks/safety.txt".into(), 0),
