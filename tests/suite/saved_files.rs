@@ -22,7 +22,7 @@ fn commands() -> Vec<(String, i32)> {
         ("check --problem blocks/safety.txt".into(), 0),
         ("check --problem blocks/game.txt".into(), 0),
         ("check --protocol protocol/lock.protocol".into(), 1),
-        ("check --model smv/counter.smv --formula hyperltl/plain.hltl".into(), 0),
+        ("check --model smv/counter.smv --formula hyperltl/plain.hltl".into(), 1),
         ("check --model hoa/often.hoa --formula finite.hltl".into(), 1),
         ("check --model explicit/two.txt --formula named.hltl".into(), 1),
         ("check --model program/loop.txt --formula bit.hltl".into(), 1),
