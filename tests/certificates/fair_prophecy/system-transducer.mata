@@ -2,5 +2,4 @@
 %Propositions a
 %Initial q
 %Final q
-q 0#- q
-q 1#1 q
+q -#- q

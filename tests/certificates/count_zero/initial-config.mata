@@ -1,0 +1,6 @@
+@NFA-explicit
+%Propositions a
+%Initial a
+%Final a
+a 1 b
+b 0 a
