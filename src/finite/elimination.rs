@@ -3,7 +3,8 @@
 use super::decomposition::Claim;
 use super::layout::{Traces, members};
 use super::pipeline::Pipeline;
-use crate::automata::omega::Symbolic;
+use crate::automata::Guard;
+use crate::automata::omega::{Symbolic, cluster};
 use crate::error::Outcome;
 use crate::logic::tableau;
 use crate::options::Step;
@@ -20,16 +21,12 @@ impl Pipeline<'_> {
         let (g, context) = (self.g, self.context);
         let automaton =
             context.timed("translation", || tableau::translate(g, &self.ltl, claim.formula, &mut self.layout));
+        let automaton = Symbolic { steps: cluster(g, &automaton.steps), ..automaton };
         context.size("translation", "state bits", automaton.vars.len());
         automaton
     }
 
-    fn quotient(
-        &self,
-        name: &'static str,
-        automaton: Symbolic,
-        observed: &[crate::automata::Guard],
-    ) -> Outcome<Symbolic> {
+    fn quotient(&self, name: &'static str, automaton: Symbolic, observed: &[Guard]) -> Outcome<Symbolic> {
         let attempt = || self.g.within(QUOTIENT_WORK, || automaton.quotient(self.g, observed));
         Ok(self.context.timed(name, attempt)?.flatten().unwrap_or(automaton))
     }

@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use super::systems::Placed;
 use super::systems::instance::Instance;
-use super::systems::translation::{Translation, translate};
+use super::systems::translation::{Translation, Translator};
 use crate::automata::omega::Symbolic;
 use crate::automata::{Guard, Guards, Var};
 use crate::budget::Budget;
@@ -50,25 +50,35 @@ fn instance_names(instance: &Instance, system: &System, size: usize, trace: usiz
     bits.map(|(process, bit, name)| (instance.var(trace, process, bit), format!("{name}{suffix}[{process}]"))).collect()
 }
 
-/// The translation in which the models' own variables are the only ones.
-fn plain<'a>(problem: &'a FiniteProblem, options: &Options, budget: &Budget) -> Outcome<Translation<'a>> {
-    translate(problem, &Context::new(&Options { disabled: vec![Step::Compaction], ..options.clone() }), budget)
+/// Gives `write` the translation in which the models' own variables are the only ones.
+fn translated(
+    problem: &FiniteProblem,
+    options: &Options,
+    budget: &Budget,
+    write: impl FnOnce(Translation) -> Outcome<String>,
+) -> Outcome<String> {
+    let options = Options { disabled: vec![Step::Compaction], ..options.clone() };
+    let context = Context::new(&options);
+    let translator = Translator::new(problem, &context);
+    write(translator.translate(translator.best(&translator.orders(), budget)?, budget)?)
 }
 
 /// The body of the formula, with propositions such as `x[A]`.
 pub(crate) fn body_hoa(problem: &FiniteProblem, options: &Options, budget: &Budget) -> Outcome<String> {
-    let Translation { ref g, mut layout, traces, ltl, body, .. } = plain(problem, options, budget)?;
-    let names = traces
-        .iter()
-        .zip(&problem.formula.prefix)
-        .flat_map(|(placed, trace)| model_names(placed, &format!("[{}]", trace.name)));
-    formula_text(g, &tableau::translate(g, &ltl, body, &mut layout), names.collect(), &mut layout)
+    translated(problem, options, budget, |Translation { ref g, mut layout, traces, ltl, body, .. }| {
+        let names = traces
+            .iter()
+            .zip(&problem.formula.prefix)
+            .flat_map(|(placed, trace)| model_names(placed, &format!("[{}]", trace.name)));
+        formula_text(g, &tableau::translate(g, &ltl, body, &mut layout), names.collect(), &mut layout)
+    })
 }
 
 /// The traces of the model of one trace quantifier.
 pub(crate) fn model_hoa(problem: &FiniteProblem, trace: usize, options: &Options, budget: &Budget) -> Outcome<String> {
-    let Translation { ref g, mut layout, traces, machines, .. } = plain(problem, options, budget)?;
-    text(g, &machines[trace].whole(g), &model_names(&traces[trace], ""), &mut layout)
+    translated(problem, options, budget, |Translation { ref g, mut layout, traces, machines, .. }| {
+        text(g, &machines[trace].whole(g), &model_names(&traces[trace], ""), &mut layout)
+    })
 }
 
 /// The body of the formula at one size, with propositions such as `p_t1[0]`.

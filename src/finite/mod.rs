@@ -9,6 +9,8 @@ mod pipeline;
 mod spot;
 mod symmetry;
 mod systems;
+#[cfg(test)]
+mod tests;
 
 use crate::automata::omega::Lasso;
 use crate::automata::{Guards, Var};
@@ -20,10 +22,14 @@ use crate::logic::ltl::Ltl;
 use crate::model::finite::FiniteProblem;
 use crate::model::interpret::State;
 use crate::model::{Configuration, Runs, System};
+use crate::portfolio::attempt;
 pub(crate) use export::{body_hoa, instance_body_hoa, instance_hoa, model_hoa};
 use pipeline::{Answer, Pipeline};
 use systems::instance::Instance;
-use systems::translation::{Translation, translate};
+use systems::translation::{Translation, Translator};
+
+/// If the first order of variables gives no verdict within this much work, the orders are compared.
+const FIRST_ORDER_WORK: u64 = 2_000_000;
 
 /// The verdict on a finite system whose states are `S`.
 #[derive(Clone, Debug)]
@@ -80,15 +86,34 @@ pub(crate) fn check_models(
     context: &Context,
     budget: &Budget,
 ) -> Outcome<Decision<State>> {
-    context.progress(|| "translating the models".to_owned());
-    let Translation { ref g, layout, traces, machines, deadlock, ltl, body } = translate(problem, context, budget)?;
+    let translator = Translator::new(problem, context);
+    let orders = translator.orders();
+    let decide = |order, budget: &Budget| {
+        context.progress(|| "translating the models".to_owned());
+        decide_models(problem, translator.translate(order, budget)?, fixed, context)
+    };
+    if let [only] = &orders[..] {
+        return decide(only, budget);
+    }
+    match attempt(budget, FIRST_ORDER_WORK, |share| decide(&orders[0], &share))? {
+        Some(decision) => Ok(decision),
+        None => decide(context.timed("order", || translator.best(&orders, budget))?, budget),
+    }
+}
+
+fn decide_models(
+    problem: &FiniteProblem,
+    Translation { ref g, layout, traces, machines, deadlock, ltl, body }: Translation,
+    fixed: Option<&Runs<State>>,
+    context: &Context,
+) -> Outcome<Decision<State>> {
     let (formula, options) = (&problem.formula, context.options);
     let fixed = fixed.map(|runs| word(runs, |state, trace| traces[trace].literals(state))).transpose()?;
     context.progress(|| "eliminating the trace quantifiers".to_owned());
     let alike = problem.models.len() == 1;
     let pipeline = Pipeline { g, context, jobs: options.jobs, layout, ltl, machines, alike, systems: Vec::new() };
     let answer = pipeline.decide(&formula.prefix, body, fixed.as_ref());
-    budget.status()?;
+    g.check()?;
     answer?.decision(formula.outer_block(), deadlock, |lasso, trace| traces[trace].states(lasso))
 }
 

@@ -2,7 +2,8 @@
 //!
 //! Each temporal subformula gets a state variable, its *claim*. A set claim obliges the run to
 //! satisfy the subformula from that step on; a clear one obliges nothing. Invariants and
-//! recurrences at the top of the formula need no variable.
+//! recurrences at the top of the formula need no variable. A claim may be set only while a formula
+//! around it has a use for it, which keeps the sets of reachable states small.
 
 use rustc_hash::FxHashMap;
 
@@ -19,13 +20,16 @@ struct Tableau<'a> {
     read: FxHashMap<LtlId, Guard>,
     /// Claims for what `X` promised one step earlier.
     promised: FxHashMap<LtlId, Guard>,
+    /// The formulas that are required at every step.
+    lasting: Vec<LtlId>,
 }
 
 /// The automaton of the words that satisfy the formula.
 pub(crate) fn translate(g: &Guards, ltl: &Ltl, formula: LtlId, fresh: &mut dyn Supply) -> Symbolic {
-    let (read, promised) = Default::default();
-    let mut tableau = Tableau { g, ltl, fresh, automaton: Symbolic::universal(), read, promised };
+    let (read, promised, lasting) = Default::default();
+    let mut tableau = Tableau { g, ltl, fresh, automaton: Symbolic::universal(), read, promised, lasting };
     tableau.require(formula, false);
+    tableau.forbid_idle_claims(formula);
     let mut automaton = tableau.automaton;
     // If no eventuality can be raised again and again, an accepted run ends with none claimed.
     let recurs = |id: &LtlId| match ltl.node(*id) {
@@ -45,12 +49,48 @@ impl Tableau<'_> {
             Node::And(ref operands) => operands.iter().for_each(|&operand| self.require(operand, always)),
             Node::Release(Ltl::FALSE, operand) => self.require(operand, true),
             Node::Until(Ltl::TRUE, goal) if always => {
+                self.lasting.push(goal);
                 let goal = self.read(goal);
                 self.automaton.fair.push(goal);
             }
             _ => {
+                self.lasting.extend(always.then_some(id));
                 let guard = self.read(id);
                 if always { &mut self.automaton.always } else { &mut self.automaton.initial }.push(guard);
+            }
+        }
+    }
+
+    fn forbid_idle_claims(&mut self, root: LtlId) {
+        let (g, never) = (self.g, (Guard::FALSE, Guard::FALSE));
+        // When each formula is of use: at the first step, and after a step.
+        let mut uses: FxHashMap<LtlId, (Guard, Guard)> = [(root, (Guard::TRUE, Guard::FALSE))].into_iter().collect();
+        uses.extend(self.lasting.iter().map(|&id| (id, (Guard::TRUE, Guard::TRUE))));
+        for id in self.ltl.subformulas(root).into_iter().rev() {
+            let (node, (first, later)) = (self.ltl.node(id), uses.get(&id).copied().unwrap_or(never));
+            let mut restrict = |claim: Guard, kept: Guard| {
+                self.automaton.initial.extend((first != Guard::TRUE).then(|| g.implies(claim, first)));
+                self.automaton
+                    .steps
+                    .extend((later != Guard::TRUE).then(|| g.implies(g.shift(claim, 1), g.or(later, kept))));
+            };
+            let passed = match (node, self.read.get(&id)) {
+                (Node::Next(_), Some(&claim)) => {
+                    restrict(claim, Guard::FALSE);
+                    (Guard::FALSE, claim)
+                }
+                (Node::Until(..) | Node::Release(..), Some(&claim)) => {
+                    restrict(claim, claim);
+                    (claim, g.shift(claim, 1))
+                }
+                _ => {
+                    self.promised.get(&id).inspect(|&&promise| restrict(promise, Guard::FALSE));
+                    (first, later)
+                }
+            };
+            for operand in node.operands() {
+                let known = uses.entry(operand).or_insert(never);
+                *known = (g.or(known.0, passed.0), g.or(known.1, passed.1));
             }
         }
     }

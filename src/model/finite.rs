@@ -80,11 +80,19 @@ impl Term {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    State,
+    Frozen,
+    /// It labels the step that leaves a state: the state is stuck only if no value of it allows one.
+    Input,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {
     pub name: String,
     pub domain: Domain,
-    pub frozen: bool,
+    pub role: Role,
 }
 
 /// Where a constraint applies.
@@ -146,7 +154,7 @@ impl Model {
             self.symbols.extend(values.iter().filter(|value| value.number().is_none()).map(Value::to_string));
         }
         self.names.insert(name.to_owned(), TermKind::Variable(self.variables.len()));
-        self.variables.push(Variable { name: name.to_owned(), domain, frozen: false });
+        self.variables.push(Variable { name: name.to_owned(), domain, role: Role::State });
         self.variables.len() - 1
     }
 

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::Value;
-use super::finite::{Model, Term, TermKind, When};
+use super::finite::{Model, Role, Term, TermKind, When};
 
 /// A value for each variable.
 pub(crate) type State = Vec<Value>;
@@ -42,7 +42,8 @@ impl<'a> Interpreter<'a> {
         let (model, [now, next]) = self.traces[0];
         let state = if when == When::EachStep { next } else { now };
         let legal = model.variables.iter().enumerate().all(|(number, variable)| {
-            variable.domain.code(&state[number]).is_some() && (!variable.frozen || state[number] == now[number])
+            variable.domain.code(&state[number]).is_some()
+                && (variable.role != Role::Frozen || state[number] == now[number])
         });
         legal
             && model.constraints.iter().filter(|constraint| constraint.when == when).all(|constraint| match constraint

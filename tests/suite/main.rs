@@ -7,6 +7,7 @@ mod command_line;
 mod damage;
 mod differential;
 mod exports;
+mod finite;
 mod fixtures;
 mod language;
 mod limits;

@@ -47,7 +47,7 @@ impl<'a> Graph<'a> {
         Graph { g, relation, state: automaton.state(), initial, settled, fair: fair.collect() }
     }
 
-    pub(super) fn successors(&self, set: Guard) -> Guard {
+    pub fn successors(&self, set: Guard) -> Guard {
         self.relation.legal(self.relation.image(set))
     }
 
@@ -57,9 +57,8 @@ impl<'a> Graph<'a> {
         self.g.and(legal, self.relation.enabling(self.g.and(self.relation.prime(legal), step)))
     }
 
-    /// The legal states without a successor.
-    pub fn stuck(&self) -> Guard {
-        self.relation.legal(!self.enabling(Guard::TRUE))
+    pub fn legal(&self, set: Guard) -> Guard {
+        self.relation.legal(set)
     }
 
     fn pick(&self, set: Guard) -> Guard {

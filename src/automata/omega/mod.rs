@@ -170,23 +170,6 @@ pub(crate) trait Supply {
     fn near(&mut self, reader: Option<Var>) -> Var;
 }
 
-/// The supply of all even variables from one on.
-pub(crate) struct Fresh(pub Var);
-
-impl Fresh {
-    pub fn take(&mut self, count: usize) -> Vec<Var> {
-        let first = self.0;
-        self.0 += 2 * count as Var;
-        (first..self.0).step_by(2).collect()
-    }
-}
-
-impl Supply for Fresh {
-    fn near(&mut self, _: Option<Var>) -> Var {
-        self.take(1)[0]
-    }
-}
-
 /// State variables that hold a number.
 struct Counter {
     now: Vec<Var>,

@@ -64,7 +64,7 @@ impl<'a> Instance<'a> {
             steps: vec![unroll(&step)],
             ..Symbolic::starting(initial)
         };
-        let machine = Machine { assignments: Vec::new(), constraints };
+        let machine = Machine { assignments: Vec::new(), constraints, inputs: Vec::new() };
         Some((0..traces).map(|trace| machine.shift(g, 2 * trace as Var)).collect())
     }
 

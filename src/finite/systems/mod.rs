@@ -24,12 +24,15 @@ pub(super) struct Machine {
     pub assignments: Vec<Symbolic>,
     /// All that can rule a run out.
     pub constraints: Symbolic,
+    /// The variables that label a step, and are no part of the state that it leaves.
+    pub inputs: Vec<Var>,
 }
 
 impl Machine {
     fn shift(&self, g: &Guards, by: Var) -> Machine {
         let assignments = self.assignments.iter().map(|part| part.shift(g, by)).collect();
-        Machine { assignments, constraints: self.constraints.shift(g, by) }
+        let inputs = self.inputs.iter().map(|var| var + by).collect();
+        Machine { assignments, constraints: self.constraints.shift(g, by), inputs }
     }
 
     fn product(&self, g: &Guards, wanted: impl Fn(usize) -> bool) -> Symbolic {
@@ -50,8 +53,8 @@ impl Machine {
 
     /// The states without a successor.
     fn stuck(&self, g: &Guards) -> Guard {
-        let cone = self.cone(g, &[]);
-        Graph::new(g, &cone).stuck()
+        let graph = Graph::new(g, &self.cone(g, &[]));
+        graph.legal(!g.exists(g.vars(self.inputs.iter().copied()), graph.enabling(Guard::TRUE)))
     }
 
     /// A path to a state without a successor, if one is found quickly.

@@ -9,7 +9,7 @@ use crate::error::{Outcome, ensured};
 use crate::finite::layout::Layout;
 use crate::logic::ltl::{Ltl, LtlId};
 use crate::logic::{Formula, tableau};
-use crate::model::finite::{FiniteProblem, Model, Term, TermKind, When};
+use crate::model::finite::{FiniteProblem, Model, Role, Term, TermKind, When};
 use crate::model::interpret::State;
 use crate::model::{Operator, Value};
 use crate::options::Deadlock;
@@ -42,7 +42,7 @@ fn is_variable(term: &Term, variable: usize) -> bool {
 
 /// The variables that are declared frozen, or plainly keep their value in every step.
 pub(super) fn frozen(model: &Model) -> Vec<bool> {
-    let mut frozen: Vec<bool> = model.variables.iter().map(|variable| variable.frozen).collect();
+    let mut frozen: Vec<bool> = model.variables.iter().map(|variable| variable.role == Role::Frozen).collect();
     let mut required = Vec::new();
     for constraint in model.constraints.iter().filter(|constraint| constraint.when == When::EachStep) {
         match constraint.assigns {
@@ -112,8 +112,10 @@ impl Encoder<'_> {
             if frozen[variable] { &mut part.frozen } else { &mut part.vars }.extend(&bits[variable]);
             part
         };
+        let inputs = model.variables.iter().zip(bits).filter(|(variable, _)| variable.role == Role::Input);
+        let inputs = inputs.flat_map(|(_, bits)| bits).copied().collect();
         let mut machine =
-            Machine { assignments: (0..bits.len()).map(part).collect(), constraints: Symbolic::universal() };
+            Machine { assignments: (0..bits.len()).map(part).collect(), constraints: Symbolic::universal(), inputs };
         let mut faults = Vec::new();
         for constraint in &model.constraints {
             let (when, term, mut guards) = (constraint.when, &constraint.term, Vec::new());

@@ -124,6 +124,9 @@ fn indices(name: &str) -> Vec<u64> {
     name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
+/// Groups of names. The bits of the variables of one group are interleaved.
+pub(in crate::finite) type Order = Vec<Vec<usize>>;
+
 /// The names of the variables of all models.
 pub(super) struct Variables<'a> {
     problem: &'a FiniteProblem,
@@ -190,7 +193,7 @@ impl<'a> Variables<'a> {
     }
 
     /// Different orders of the names, the most promising first.
-    pub fn orders(&self) -> Vec<Vec<usize>> {
+    pub fn orders(&self) -> Vec<Order> {
         let (steers, declared) = (self.steering(), 0..self.names.len());
         let (first, rest): (Vec<usize>, Vec<usize>) = declared.clone().partition(|&name| steers[name]);
         let by_index = |pick: fn(&[u64]) -> Option<&u64>| {
@@ -199,21 +202,30 @@ impl<'a> Variables<'a> {
             sorted
         };
         let attracted = if declared.len() <= MOST_ARRANGED { self.by_attraction(&steers) } else { rest.clone() };
+        let alike = |&a: &usize, &b: &usize| {
+            self.widths[a] > 2 && self.widths[a] == self.widths[b] && indices(self.names[a]) == indices(self.names[b])
+        };
+        let lists =
+            [attracted, by_index(<[u64]>::first), by_index(<[u64]>::last)].map(|rest| [&first[..], &rest].concat());
         let mut orders = Numbering::default();
-        for rest in [attracted, by_index(<[u64]>::first), by_index(<[u64]>::last)] {
-            orders.number([&first[..], &rest].concat());
+        for list in lists.into_iter().chain([declared.collect()]) {
+            let (narrow, wide): (Vec<usize>, Vec<usize>) =
+                list.iter().partition(|&&name| self.widths[name] <= NARROW_BITS);
+            for joins in [false, true] {
+                let groups = narrow.chunk_by(|a, b| joins && alike(a, b)).map(<[usize]>::to_vec);
+                orders.number(groups.chain([wide.clone()]).collect());
+            }
         }
-        orders.number(declared.collect());
         orders.to_vec()
     }
 
     /// For each model and variable the slots of its bits, most significant first; and the number of slots.
-    pub fn slots(&self, order: &[usize]) -> (Vec<Vec<Vec<usize>>>, usize) {
-        let widths = &self.widths;
-        let (narrow, wide): (Vec<usize>, Vec<usize>) = order.iter().partition(|&&name| widths[name] <= NARROW_BITS);
-        let mut owners: Vec<usize> = narrow.iter().flat_map(|&name| std::iter::repeat_n(name, widths[name])).collect();
-        for bit in (0..widths.iter().copied().max().unwrap_or(0)).rev() {
-            owners.extend(wide.iter().filter(|&&name| bit < widths[name]));
+    pub fn slots(&self, order: &Order) -> (Vec<Vec<Vec<usize>>>, usize) {
+        let (widths, mut owners) = (&self.widths, Vec::<usize>::new());
+        for group in order {
+            for bit in (0..group.iter().map(|&name| widths[name]).max().unwrap_or(0)).rev() {
+                owners.extend(group.iter().filter(|&&name| bit < widths[name]));
+            }
         }
         let mut slots = vec![Vec::new(); widths.len()];
         owners.iter().enumerate().for_each(|(slot, &name)| slots[name].push(slot));

@@ -1,22 +1,26 @@
 //! Finite models and their formula as guards, in the best order of variables that can be found.
 
+use std::cmp::Reverse;
+
 use super::Machine;
 use super::atoms::{Atoms, MOST_NAMED};
 use super::model::{Stuck, frozen};
-use super::order::Variables;
+use super::order::{Order, Variables};
 use super::terms::{Encoder, Placed};
-use crate::automata::Guards;
+use crate::automata::omega::Graph;
+use crate::automata::{Guard, Guards};
 use crate::budget::Budget;
 use crate::context::Context;
-use crate::error::{Outcome, ensured};
+use crate::error::Outcome;
 use crate::finite::layout::Layout;
 use crate::logic::ltl::{Ltl, LtlId};
 use crate::logic::tableau;
 use crate::model::finite::FiniteProblem;
 use crate::options::Step;
 
-/// An order is good enough if the translation takes no more work than this.
-const QUICK_WORK: u64 = 400_000;
+/// An order is judged by the guards of the models, of the formula, and of what this many steps reach.
+const TRIAL_STEPS: usize = 8;
+const TRIAL_WORK: u64 = 500_000;
 
 pub(in crate::finite) struct Translation<'a> {
     pub g: Guards,
@@ -29,15 +33,23 @@ pub(in crate::finite) struct Translation<'a> {
     pub body: LtlId,
 }
 
-struct Translator<'a> {
+pub(in crate::finite) struct Translator<'a> {
     problem: &'a FiniteProblem,
     variables: Variables<'a>,
-    names_atoms: bool,
-    budget: Budget,
+    context: &'a Context<'a>,
 }
 
 impl<'a> Translator<'a> {
-    fn place(&self, order: &[usize]) -> (Layout, Vec<Placed<'a>>, Atoms) {
+    pub fn new(problem: &'a FiniteProblem, context: &'a Context<'a>) -> Translator<'a> {
+        Translator { problem, variables: Variables::new(problem), context }
+    }
+
+    /// At least one, the most promising first.
+    pub fn orders(&self) -> Vec<Order> {
+        self.context.timed("order", || self.variables.orders())
+    }
+
+    fn place(&self, order: &Order) -> (Layout, Vec<Placed<'a>>, Atoms) {
         let ((slots, count), traces) = (self.variables.slots(order), self.problem.formula.prefix.len());
         let layout = Layout::new(count + MOST_NAMED, traces);
         let placed = (0..traces).map(|trace| {
@@ -57,77 +69,58 @@ impl<'a> Translator<'a> {
         layout: &Layout,
         atoms: &mut Atoms,
     ) -> Outcome<LtlId> {
-        let name = |guard| if self.names_atoms { atoms.name(g, layout, guard) } else { guard };
+        let name =
+            |guard| if self.context.options.uses(Step::Compaction) { atoms.name(g, layout, guard) } else { guard };
         encoder.formula(g, ltl, &self.problem.formula.body, 0, name)
     }
 
-    /// The size of the guards in an order and the work to build them; `None` if that is over the limit.
-    fn try_order(&self, order: &[usize], limit: u64) -> Outcome<Option<(usize, u64)>> {
-        let (g, (mut layout, traces, mut atoms)) = (&Guards::new(self.budget.clone()), self.place(order));
+    /// The nodes of the guards in an order, and then of the reached states after each step, for as long
+    /// as the table allows.
+    fn sizes(&self, g: &Guards, order: &Order, sizes: &mut Vec<usize>) -> Outcome<()> {
+        let (mut layout, traces, mut atoms) = self.place(order);
         let (mut encoder, mut ltl) = (Encoder::new(g, &traces), Ltl::new());
-        let mut measure = || -> Outcome<usize> {
-            let body = self.body(g, &mut encoder, &mut ltl, &layout, &mut atoms)?;
-            let mut parts = vec![tableau::translate(g, &ltl, body, &mut layout)];
-            for trace in 0..self.problem.models.len() {
-                let Machine { assignments, constraints } = encoder.machine(g, trace).0;
-                parts.extend(assignments.into_iter().chain([constraints]));
-            }
-            Ok(parts.iter().flat_map(|part| part.guards()).map(|guard| g.size(guard)).sum())
-        };
-        Ok(g.within(limit, || Ok(measure()))?.transpose()?.map(|size| (size, g.work())))
+        let body = self.body(g, &mut encoder, &mut ltl, &layout, &mut atoms)?;
+        let machines: Vec<Machine> = (0..self.problem.models.len()).map(|trace| encoder.machine(g, trace).0).collect();
+        let formula = tableau::translate(g, &ltl, body, &mut layout);
+        let parts = machines.iter().flat_map(|machine| machine.assignments.iter().chain([&machine.constraints]));
+        let size = parts.chain([&formula]).flat_map(|part| part.guards()).map(|guard| g.size(guard)).sum();
+        sizes.push(g.check().map(|()| size)?);
+        let graphs: Vec<Graph> = machines.iter().map(|machine| Graph::new(g, &machine.whole(g))).collect();
+        let mut reached: Vec<Guard> = graphs.iter().map(|graph| graph.initial).collect();
+        for _ in 0..TRIAL_STEPS {
+            reached.iter_mut().zip(&graphs).for_each(|(set, graph)| *set = g.or(*set, graph.successors(*set)));
+            let size = reached.iter().map(|&set| g.size(set)).sum();
+            sizes.push(g.check().map(|()| size)?);
+        }
+        Ok(())
     }
 
-    fn best<'o>(&self, orders: &'o [Vec<usize>]) -> Outcome<&'o [usize]> {
-        let (mut limit, mut best) = (QUICK_WORK, None);
+    /// The order that gets farthest in a trial, and of those the one with the smallest guards.
+    pub fn best<'o>(&self, orders: &'o [Order], budget: &Budget) -> Outcome<&'o Order> {
+        let (mut limit, mut trials) = (TRIAL_WORK, Vec::new());
         loop {
             for order in orders {
-                let found = self.try_order(order, limit)?;
-                if let Some((size, work)) = found {
-                    limit = limit.min(2 * work);
-                    best = best.filter(|&(least, _)| least <= size).or(Some((size, order)));
+                let (g, mut sizes) = (Guards::new(budget.clone()), Vec::new());
+                if g.within(limit, || Ok(self.sizes(&g, order, &mut sizes)))?.transpose()?.is_some() {
+                    limit = limit.min(2 * g.work() + 10_000);
                 }
+                trials.extend((!sizes.is_empty()).then(|| (Reverse(sizes.len()), sizes.iter().sum::<usize>(), order)));
             }
-            if let Some((_, order)) = best {
+            if let Some(&(.., order)) = trials.iter().min_by_key(|trial| (trial.0, trial.1)) {
                 return Ok(order);
             }
             limit = limit.saturating_mul(4);
         }
     }
 
-    fn translate(&self, order: &[usize], context: &Context, limit: u64) -> Outcome<Option<Translation<'a>>> {
-        let (g, (mut layout, traces, mut atoms)) = (Guards::new(self.budget.clone()), self.place(order));
-        let (mut encoder, mut ltl, problem) = (Encoder::new(&g, &traces), Ltl::new(), self.problem);
-        let mut encode = || -> Outcome<_> {
-            let body = context.timed("atoms", || self.body(&g, &mut encoder, &mut ltl, &layout, &mut atoms))?;
-            if limit != u64::MAX {
-                // A bad order may first show in the formula's automaton.
-                tableau::translate(&g, &ltl, body, &mut layout.clone());
-            }
-            let machines = || encoder.machines(&g, problem, &mut layout, context.options.deadlock);
-            let (mut machines, deadlock) = context.timed("systems", machines)?;
-            atoms.define(&g, &layout, &mut machines);
-            Ok((body, machines, deadlock))
-        };
-        let encoded = g.within(limit, || Ok(encode()))?.transpose()?;
+    pub fn translate(&self, order: &Order, budget: &Budget) -> Outcome<Translation<'a>> {
+        let (g, (mut layout, traces, mut atoms)) = (Guards::new(budget.clone()), self.place(order));
+        let (mut encoder, mut ltl, context) = (Encoder::new(&g, &traces), Ltl::new(), self.context);
+        let body = context.timed("atoms", || self.body(&g, &mut encoder, &mut ltl, &layout, &mut atoms))?;
+        let machines = || encoder.machines(&g, self.problem, &mut layout, context.options.deadlock);
+        let (mut machines, deadlock) = context.timed("systems", machines)?;
+        atoms.define(&g, &layout, &mut machines);
         context.size("systems", "guard nodes", g.node_count());
-        Ok(encoded.map(|(body, machines, deadlock)| Translation { g, layout, traces, machines, deadlock, ltl, body }))
+        Ok(Translation { g, layout, traces, machines, deadlock, ltl, body })
     }
-}
-
-pub(in crate::finite) fn translate<'a>(
-    problem: &'a FiniteProblem,
-    context: &Context,
-    budget: &Budget,
-) -> Outcome<Translation<'a>> {
-    let names_atoms = context.options.uses(Step::Compaction);
-    let translator = Translator { problem, names_atoms, variables: Variables::new(problem), budget: budget.clone() };
-    let orders = context.timed("order", || translator.variables.orders());
-    let mut order = &orders[0][..];
-    if orders.len() > 1 {
-        if let Some(translation) = translator.translate(order, context, QUICK_WORK)? {
-            return Ok(translation);
-        }
-        order = context.timed("order", || translator.best(&orders))?;
-    }
-    ensured(translator.translate(order, context, u64::MAX)?, "translation")
 }

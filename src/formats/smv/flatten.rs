@@ -8,7 +8,7 @@ use crate::formats::syntax::{Expr, Kind, Op};
 use crate::formats::terms::{Names, constant_number, is_path, places, term};
 use crate::limits;
 use crate::logic::Formula;
-use crate::model::finite::{Model, Term, TermKind, When};
+use crate::model::finite::{Model, Role, Term, TermKind, When};
 use crate::model::{Domain, Value};
 use crate::source::{Source, Span};
 
@@ -143,7 +143,7 @@ impl<'a> Flattener<'a> {
         }
         for declaration in &module.declarations {
             let name = self.flat_name(number, &declaration.name)?;
-            self.declare(number, name, declaration.name.span, &declaration.kind, declaration.frozen)?;
+            self.declare(number, name, declaration.name.span, &declaration.kind, declaration.role)?;
         }
         self.open.pop();
         Ok(())
@@ -173,14 +173,7 @@ impl<'a> Flattener<'a> {
         Ok(Domain::Values(values))
     }
 
-    fn declare(
-        &mut self,
-        instance: usize,
-        name: String,
-        span: Span,
-        kind: &'a Type,
-        frozen: bool,
-    ) -> Result<(), Error> {
+    fn declare(&mut self, instance: usize, name: String, span: Span, kind: &'a Type, role: Role) -> Result<(), Error> {
         if self.model.variables.len().max(self.instances.len()) >= limits::VARIABLES
             || self.open.len() > limits::NESTING
         {
@@ -196,12 +189,12 @@ impl<'a> Flattener<'a> {
                     return Err(self.error(indices.span, "expected a range of indices"));
                 };
                 return (low..=high)
-                    .try_for_each(|index| self.declare(instance, format!("{name}[{index}]"), span, element, frozen));
+                    .try_for_each(|index| self.declare(instance, format!("{name}[{index}]"), span, element, role));
             }
         };
         self.introduce(&name, span)?;
         let variable = self.model.declare(&name, domain);
-        self.model.variables[variable].frozen = frozen;
+        self.model.variables[variable].role = role;
         Ok(())
     }
 
@@ -254,8 +247,11 @@ impl<'a> Flattener<'a> {
                 {
                     return Err(self.error(target.span, "this variable is assigned twice"));
                 }
-                if *when == When::EachStep && self.model.variables[variable].frozen {
+                if *when == When::EachStep && self.model.variables[variable].role == Role::Frozen {
                     return Err(self.error(target.span, "a frozen variable has no next value to assign"));
+                }
+                if self.model.variables[variable].role == Role::Input {
+                    return Err(self.error(target.span, "an input variable cannot be assigned"));
                 }
                 self.model.assign(*when, variable, value);
             }

@@ -3,7 +3,7 @@
 use crate::error::Error;
 use crate::formats::syntax::{Expr, Grammar, Kind, Lexicon, Op, Parser, TokenKind};
 use crate::formats::terms::is_path;
-use crate::model::finite::When;
+use crate::model::finite::{Role, When};
 use crate::source::Source;
 
 pub(super) enum Type {
@@ -18,7 +18,7 @@ pub(super) enum Type {
 pub(super) struct Declaration {
     pub name: Expr,
     pub kind: Type,
-    pub frozen: bool,
+    pub role: Role,
 }
 
 #[derive(Default)]
@@ -118,10 +118,15 @@ fn section<'a>(parser: &mut Parser<'a>, module: &mut Module<'a>) -> Result<(), E
     }
     match parser.take() {
         keyword @ ("VAR" | "IVAR" | "FROZENVAR") => {
+            let role = match keyword {
+                "VAR" => Role::State,
+                "IVAR" => Role::Input,
+                _ => Role::Frozen,
+            };
             while in_section(parser) {
                 let name = path(parser)?;
                 parser.expect(":")?;
-                module.declarations.push(Declaration { name, kind: kind(parser)?, frozen: keyword == "FROZENVAR" });
+                module.declarations.push(Declaration { name, kind: kind(parser)?, role });
                 parser.expect(";")?;
             }
         }
