@@ -109,6 +109,16 @@ impl<'a> Arena<'a> {
         let unfair = g.and(self.prover_move, g.and(!accepting, !self.layout.unroll(g, &self.game.fair)));
         let answers = |steps: Guard, target: Guard| g.and_exists(prover, steps, g.shift(target, NEXT as i32));
         let (mut mark, mut safe) = (g.mark(), within);
+        if accepting == self.prover_move {
+            loop {
+                let fewer = g.and(safe, !g.and_exists(refuter, self.refuter_move, !answers(accepting, safe)));
+                g.check()?;
+                if std::mem::replace(&mut safe, fewer) == fewer {
+                    return Ok(safe);
+                }
+                g.collect(&mut mark, [&mut safe]);
+            }
+        }
         loop {
             let (mut moves, mut ranked) =
                 (g.and(g.and(self.refuter_move, safe), !answers(accepting, safe)), Guard::FALSE);

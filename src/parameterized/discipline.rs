@@ -8,7 +8,7 @@ use crate::certificate::claims::{Claim, all_pending, deterministic_pending, each
 use crate::certificate::game::Game;
 use crate::certificate::language::Language;
 use crate::certificate::rules::Rules;
-use crate::certificate::tracks::{HERE, NEXT, NOW, OTHER, blank, same, somewhere};
+use crate::certificate::tracks::{HERE, NEXT, NOW, OTHER, Player, blank, same, somewhere};
 use crate::error::Outcome;
 use crate::logic::{Atom, Formula};
 
@@ -111,11 +111,24 @@ impl Frame {
     }
 }
 
-pub(super) fn game(g: &Guards, rules: &Rules) -> Outcome<(Game, Frame)> {
+/// If the prover's traces depend on the refuter's at the start alone, lets the refuter move as it likes.
+/// The letters then no longer differ by the refuter's tracks.
+fn detached(g: &Guards, game: Game) -> Outcome<Game> {
+    let theirs = g.vars([NOW, NEXT].into_iter().flat_map(|moment| game.tracks.owned(Player::Refuter, moment)));
+    let blind = |nfa: &Nfa| nfa.guards().all(|guard| g.exists(theirs, guard) == guard);
+    if !blind(&game.prover_move) || !blind(&game.accepting) || game.fair != Nfa::universal() {
+        return Ok(game);
+    }
+    let domain = game.domain.project(g, theirs).minimize(g)?;
+    Ok(Game { refuter_move: domain.clone(), domain, ..game })
+}
+
+pub(super) fn game(g: &Guards, rules: &Rules, prophetic: bool) -> Outcome<(Game, Frame)> {
     if rules.claims.is_empty() && rules.conceded.is_none() {
         return Ok((Game::new(g, rules)?, Frame::none()));
     }
     let ((start, step), mut strict, frame) = (restrictions(rules), rules.clone(), Frame::new(g, rules)?);
     (strict.prover_start, strict.prover_move) = (strict.prover_start.and(start), strict.prover_move.and(step));
-    Ok((frame.apply(g, Game::new(g, &strict)?)?, frame))
+    let game = frame.apply(g, Game::new(g, &strict)?)?;
+    Ok((if rules.conceded.is_none() && !prophetic { detached(g, game)? } else { game }, frame))
 }

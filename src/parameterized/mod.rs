@@ -2,6 +2,7 @@
 
 mod arena;
 mod board;
+mod counting;
 mod discipline;
 mod engines;
 mod plans;
@@ -13,10 +14,11 @@ mod schedule;
 mod strategies;
 mod supplied;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use plans::Plans;
 use refute::Refutation;
+pub(crate) use sat::query::synthesis_query;
 use supplied::Review;
 
 use crate::automata::{Guards, Nfa};
@@ -140,7 +142,8 @@ fn conclude(
     if let Some(Some(violation)) = attempt(budget, GLANCE_WORK, |budget| refutation.glance(&budget))? {
         return Ok(violation);
     }
-    let mut tasks = refutation.plans.map_or(Vec::new(), |plans| schedule::tasks(plans, context));
+    let counted = OnceLock::new();
+    let mut tasks = refutation.plans.map_or(Vec::new(), |plans| schedule::tasks(plans, &counted, context));
     tasks.push(Task::new(30_000, 2, |budget| refutation.search(&budget, |_| true)));
     let doubt = unfit.map_or(Doubt::Exhausted, |cause| Doubt::Unfit(cause.clone()));
     match race(tasks, context.options.jobs, budget) {
@@ -180,9 +183,4 @@ pub(crate) fn tracks(problem: &Problem, budget: &Budget) -> Outcome<(Vec<(String
     }
     let tracks = Rules::new(problem, &plan)?.tracks;
     Ok((tracks.legend(), files::write(&g, &tracks, &plan, &Nfa::universal(), false)?))
-}
-
-/// The synthesis query for an invariant of `max_states` states, in DIMACS with its variables named.
-pub(crate) fn synthesis_query(_problem: &Problem, _context: &Context, _budget: &Budget) -> Outcome<String> {
-    Err(Error::usage("the problem has no query").into())
 }

@@ -104,7 +104,8 @@ impl<'a> Plans<'a> {
                 plan.strategies.push(strategy);
             }
         }
-        let (game, frame) = context.timed("game", || discipline::game(&g, &Rules::new(self.problem, &plan)?))?;
+        let (game, frame) = context
+            .timed("game", || discipline::game(&g, &Rules::new(self.problem, &plan)?, !plan.foreseen.is_empty()))?;
         context.size("game", "tracks", game.tracks.list.len());
         let board = Board::new(&g, game)?;
         for size in (1..=SCREENING.0).filter(|_| self.built.len() > 1) {

@@ -1,7 +1,7 @@
-//! Witnesses for safety problems and games: a shortest path, or a play that avoids the goal.
+//! Violations of safety problems and games at one size: a shortest path, or a play that avoids the goal.
 
 use crate::automata::{Guard, Guards, StoredNfa, Var, Vars};
-use crate::error::{Outcome, ensured};
+use crate::error::Outcome;
 use crate::model::{Configuration, Problem, Property, Runs};
 
 /// Sets of configurations of one size.
@@ -31,22 +31,41 @@ impl Space<'_> {
         self.g.pick_cube(set, &self.now)
     }
 
-    /// A shortest path to the target that takes the `steps` in turn, a whole number of rounds.
-    fn path(&self, start: Guard, steps: &[Guard], target: Guard) -> Outcome<Vec<Guard>> {
-        let (g, mut rings, mut seen) = (self.g, vec![start], start);
-        while !g.meets(rings[rings.len() - 1], target) {
-            steps.iter().for_each(|&step| rings.push(self.after(rings[rings.len() - 1], step)));
-            let last = rings.len() - 1;
-            (rings[last], seen) = (g.and(rings[last], !seen), g.or(seen, rings[last]));
+    /// A shortest path to the target that takes the `steps` in turn, a whole number of rounds. It is
+    /// searched from both ends, which get equal work, until they meet or one has nowhere to go.
+    fn path(&self, start: Guard, steps: &[Guard], target: Guard) -> Outcome<Option<Vec<Guard>>> {
+        let (g, mut mark) = (self.g, self.g.mark());
+        let (mut rings, mut seen, mut work) = ([vec![start], vec![target]], [start, target], [0, 0]);
+        let last = |rings: &[Guard]| rings[rings.len() - 1];
+        while !g.meets(last(&rings[0]), last(&rings[1])) {
             g.check()?;
-            ensured((!rings[last].is_false()).then_some(()), "path to a violation")?;
+            if rings.iter().any(|side| last(side).is_false()) {
+                return Ok(None);
+            }
+            let (side, before) = (usize::from(work[1] < work[0]), g.node_count());
+            for turn in 0..steps.len() {
+                let from = last(&rings[side]);
+                let ring = if side == 0 {
+                    self.after(from, steps[turn])
+                } else {
+                    self.before(from, steps[steps.len() - 1 - turn])
+                };
+                rings[side].push(if turn + 1 == steps.len() { g.and(ring, !seen[side]) } else { ring });
+            }
+            seen[side] = g.or(seen[side], last(&rings[side]));
+            work[side] += 1 + g.node_count() - before;
+            g.collect(&mut mark, rings.iter_mut().flatten().chain(&mut seen));
         }
-        let mut wanted = target;
-        for at in (0..rings.len()).rev() {
-            rings[at] = self.one(g.and(rings[at], wanted));
-            wanted = self.before(rings[at], steps[(at + steps.len() - 1) % steps.len()]);
+        let [mut path, back] = rings;
+        let mut wanted = last(&back);
+        for at in (0..path.len()).rev() {
+            path[at] = self.one(g.and(path[at], wanted));
+            wanted = self.before(path[at], steps[(at + steps.len() - 1) % steps.len()]);
         }
-        Ok(rings)
+        for (turn, &ring) in back.iter().rev().skip(1).enumerate() {
+            path.push(self.one(g.and(self.after(last(&path), steps[turn % steps.len()]), ring)));
+        }
+        Ok(Some(path))
     }
 
     fn configuration(&self, one: Guard) -> Configuration {
@@ -55,7 +74,7 @@ impl Space<'_> {
     }
 }
 
-/// The witness for a safety problem or a game that is violated at this size.
+/// The witness if a safety problem or a game is violated at this size.
 pub(super) fn witness(g: &Guards, problem: &Problem, size: usize) -> Outcome<Option<Runs<Configuration>>> {
     let width = problem.system.width();
     let now: Vec<Var> = (0..(size * width) as Var).map(|bit| 2 * bit).collect();
@@ -77,7 +96,7 @@ pub(super) fn witness(g: &Guards, problem: &Problem, size: usize) -> Outcome<Opt
                 }
                 lost = g.and(lost, space.before(trapped, step));
             }
-            let mut play = space.path(start, &[step, answer], lost)?;
+            let Some(mut play) = space.path(start, &[step, answer], lost)? else { return Ok(None) };
             let (first, mut visited) = (play.len() - 1, play[play.len() - 1]);
             loop {
                 let moves = g.and(space.after(play[play.len() - 1], step), trapped);
@@ -87,14 +106,15 @@ pub(super) fn witness(g: &Guards, problem: &Problem, size: usize) -> Outcome<Opt
                 loop_start = (first..play.len()).step_by(2).find(|&at| g.meets(play[at], answers));
                 g.check()?;
                 if loop_start.is_some() || answers.is_false() {
-                    break play;
+                    break Some(play);
                 }
                 play.push(space.one(answers));
                 visited = g.or(visited, play[play.len() - 1]);
             }
         }
     };
-    let runs = Runs { traces: vec![path.into_iter().map(|one| space.configuration(one)).collect()], loop_start };
+    let runs = path
+        .map(|path| Runs { traces: vec![path.into_iter().map(|one| space.configuration(one)).collect()], loop_start });
     g.check()?;
-    Ok(Some(runs))
+    Ok(runs)
 }

@@ -1,14 +1,20 @@
 //! Finds a relation for a given invariant.
 
+use std::ops::RangeInclusive;
+
+use super::arena::Arena;
 use super::board::Found;
 use super::engines::pieces;
 use super::sat::{Ranker, Shape, Solution, Synthesis};
-use crate::automata::{Guards, Nfa, StoredNfa};
+use crate::automata::{Guard, Guards, Nfa, StoredNfa};
 use crate::certificate::game::Game;
-use crate::certificate::tracks::NEXT;
+use crate::certificate::tracks::{NEXT, NOW};
 use crate::context::Context;
 use crate::error::Outcome;
-use crate::portfolio::{Task, race};
+use crate::portfolio::{Task, attempt, race};
+
+/// Before a long search, sizes up to this one get this much work to show that there is no relation.
+const SCREENING: (usize, u64) = (5, 300_000);
 
 /// The most states of an automaton that the SAT search tries for the relation.
 pub(super) fn bound(context: &Context) -> usize {
@@ -25,6 +31,24 @@ pub(super) fn confined(g: &Guards, game: &Game, invariant: &Nfa) -> Outcome<Game
         prover_move: game.prover_move.intersect(g, &invariant.shift(g, NEXT as i32))?.reduce(g)?,
         ..game.clone()
     })
+}
+
+/// A state of the set, of one of these sizes, from which the prover cannot win inside the set.
+pub(super) fn unrankable(
+    g: &Guards,
+    game: &Game,
+    set: &Nfa,
+    sizes: RangeInclusive<usize>,
+) -> Outcome<Option<Vec<Guard>>> {
+    for size in sizes {
+        let arena = Arena::new(g, game, size);
+        let states = g.and(arena.layout.unroll(g, set), arena.layout.unroll(g, &game.domain));
+        let lost = g.and(states, !arena.winning(states)?);
+        if !lost.is_false() {
+            return Ok(Some(arena.layout.sample(g, lost, &game.tracks.all(NOW))));
+        }
+    }
+    Ok(None)
 }
 
 /// Shapes of growing size, each with the work that others do before it and its cost.
@@ -54,6 +78,9 @@ fn lanes() -> Vec<Lane> {
 
 /// A relation for a game that [`confined`] gave, and what it ranks by.
 fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Option<(StoredNfa, Option<String>)>> {
+    if std::env::var("PIECES").is_ok() {
+        return pieces::search(g, game, context);
+    }
     let mut synthesis = Synthesis::new(g, game, context)?;
     let stored = |g: &Guards, solution: Solution| (solution.relation.store(g), solution.ranking);
     for last_first in [false, true] {
@@ -63,8 +90,16 @@ fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Option<(StoredN
         }
     }
     g.check()?;
-    let (snapshot, synthesis) = (&g.snapshot(), &synthesis);
-    let mut tasks = vec![Task::new(0, 1, |budget| pieces::search(&snapshot.resume(budget), game, context))];
+    let snapshot = g.snapshot();
+    let hopeless = |budget| unrankable(&snapshot.resume(budget), game, &game.domain, 1..=SCREENING.0);
+    if attempt(g.budget(), SCREENING.1, hopeless)?.flatten().is_some() {
+        return Ok(None);
+    }
+    let (snapshot, synthesis) = (&snapshot, &synthesis);
+    let mut tasks = vec![
+        Task::new(0, 2, |budget| pieces::layers(&snapshot.resume(budget), game)),
+        Task::new(200_000, 1, |budget| pieces::search(&snapshot.resume(budget), game, context)),
+    ];
     tasks.extend(lanes().into_iter().map(|(delay, cost, shape)| {
         Task::new(delay, cost, move |budget| {
             let (g, mut synthesis) = (snapshot.resume(budget), synthesis.clone());

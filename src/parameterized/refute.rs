@@ -15,7 +15,7 @@ use crate::{finite, limits};
 
 pub(super) struct Refutation<'a> {
     pub problem: &'a Problem,
-    /// For a safety problem or a game, whose one plan decides each size and keeps what it learns.
+    /// For a game, whose one plan decides each size and keeps what it learns.
     pub plans: Option<&'a Plans<'a>>,
     pub context: &'a Context<'a>,
     pub findings: Mutex<Findings>,
@@ -44,13 +44,15 @@ impl Refutation<'_> {
         if !self.problem.system.initial.load(&g, |var| var).accepts(size, |_, _| true) {
             return Ok(None);
         }
-        let candidate = ensured(ensured(self.plans, "plan")?.get(0, self.context, budget)?, "game")?;
-        let holds = candidate.board.lesson(Lesson::Kept, size, self.context, budget)?.is_some();
-        Ok(Some(Conclusion::AtSize {
-            size,
-            holds,
-            witness: if holds { None } else { play::witness(&g, self.problem, size)? },
-        }))
+        let witness = match self.problem.property {
+            Property::Game { .. } => {
+                let candidate = ensured(ensured(self.plans, "plan")?.get(0, self.context, budget)?, "game")?;
+                let lost = candidate.board.lesson(Lesson::Kept, size, self.context, budget)?.is_none();
+                lost.then(|| ensured(play::witness(&g, self.problem, size)?, "play for a lost game")).transpose()?
+            }
+            _ => self.context.timed("paths at one size", || play::witness(&g, self.problem, size))?,
+        };
+        Ok(Some(Conclusion::AtSize { size, holds: witness.is_none(), witness }))
     }
 
     /// Goes on from the last size that is known to hold, while `more` says so of the next.

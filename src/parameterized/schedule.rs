@@ -1,12 +1,14 @@
 //! The portfolio: which searches run side by side, and when each starts.
 
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::board::{Board, Found, Search};
 use super::discipline::Frame;
-use super::engines::{fixpoint, learn, views};
+use super::engines::{abstraction, fixpoint, learn, views};
 use super::plans::Plans;
-use super::{Conclusion, sat};
+use super::{Conclusion, counting, sat};
+use crate::automata::Guards;
 use crate::budget::{Budget, Stop};
 use crate::certificate::Proof;
 use crate::certificate::check::{Advice, check};
@@ -18,16 +20,20 @@ use crate::options::Engine;
 use crate::portfolio::Task;
 
 /// Each search with its engine, the work that the others do before it, and its cost.
-const SEARCHES: [(Engine, Search, u64, u64); 5] = [
+const SEARCHES: [(Engine, Search, u64, u64); 6] = [
     (Engine::Learn, learn::forward, 0, 1),
     (Engine::Fixpoint, fixpoint::search, 20_000, 2),
     (Engine::Learn, learn::backward, 60_000, 2),
     (Engine::Sat, sat::search, 100_000, 1),
     (Engine::Views, views::search, 150_000, 2),
+    (Engine::Fixpoint, abstraction::search, 400_000, 1),
 ];
 
 /// The work before the second and the third plan that small sizes allow are searched too.
 const LATER_PLANS: [u64; 2] = [5_000_000, 20_000_000];
+
+/// The work before the searches start again with conserved counts assumed.
+const COUNTING: u64 = 1_000_000;
 
 /// The searches that the options ask for, the first of them without delay.
 pub(super) fn searches(context: &Context) -> Vec<(Search, u64, u64)> {
@@ -97,14 +103,31 @@ pub(super) fn prove(
     Ok(None)
 }
 
-pub(super) fn tasks<'a>(plans: &'a Plans, context: &'a Context) -> Vec<Task<'a, Conclusion>> {
+/// `counted` keeps the plans that assume the system's conserved counts, once a task has inferred them.
+pub(super) fn tasks<'a, 'p>(
+    plans: &'a Plans<'p>,
+    counted: &'a OnceLock<Option<Plans<'p>>>,
+    context: &'a Context,
+) -> Vec<Task<'a, Conclusion>> {
     let mut tasks = Vec::new();
-    for (rank, later) in [0].into_iter().chain(LATER_PLANS).enumerate().take(plans.count()) {
-        for (search, delay, cost) in searches(context) {
+    for (search, delay, cost) in searches(context) {
+        for (rank, later) in [0].into_iter().chain(LATER_PLANS).enumerate().take(plans.count()) {
             tasks.push(Task::new(later + delay, cost * (1 + 3 * rank as u64), move |budget| {
                 prove(search, plans, rank, context, &budget)
             }));
         }
+        tasks.push(Task::new(COUNTING + delay, 2 * cost, move |budget| {
+            if counted.get().is_none() {
+                let balances =
+                    context.timed("counting", || counting::balances(&Guards::new(budget.clone()), plans.problem))?;
+                counted.get_or_init(|| {
+                    Some(balances)
+                        .filter(|balances| !balances.is_empty())
+                        .and_then(|balances| Plans::new(plans.problem, balances).ok())
+                });
+            }
+            counted.get().and_then(Option::as_ref).map_or(Ok(None), |plans| prove(search, plans, 0, context, &budget))
+        }));
     }
     tasks
 }

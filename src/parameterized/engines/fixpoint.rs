@@ -1,5 +1,6 @@
 //! The greatest fixpoint of the step condition, computed on automata while they stay small.
 
+use super::flow::{self, Flow};
 use super::is_closed;
 use crate::automata::{Guards, Nfa};
 use crate::budget::Budget;
@@ -43,18 +44,15 @@ pub(crate) fn greatest(g: &Guards, game: &Game, mut set: Nfa, context: &Context)
 pub(crate) fn search(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
     let (g, game) = (&board.open(budget), &board.game);
     // Authors often give the whole reachable set as the initial one.
-    let starts = game
-        .refuter_start
-        .intersect(g, &game.prover_start)?
-        .project(g, g.vars(game.tracks.passing.iter().copied()))
-        .reduce(g)?;
+    let starts = flow::starts(g, game)?;
     let found = match is_closed(g, game, &starts, context)? {
         true => Some(starts.minimize(g)?),
         false => {
             // No state needs to be in the invariant unless the prover may enter it.
             let before = g.vars(game.tracks.all(NOW).into_iter().chain(game.tracks.passing.iter().copied()));
             let entered = game.prover_move.project(g, before).shift(g, -(NEXT as i32));
-            greatest(g, game, entered.union(&starts).intersect(g, &game.domain)?.minimize(g)?, context)?
+            let possible = game.domain.restrict(g, Flow::new(g, game)?.letters(g)?);
+            greatest(g, game, entered.union(&starts).intersect(g, &possible)?.minimize(g)?, context)?
         }
     };
     found.map_or(Ok(None), |invariant| ranking::complete(g, game, &invariant, context))

@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::flow::Flow;
 use super::is_closed;
 use crate::automata::{Guard, Guards, Nfa, merge_edges};
 use crate::budget::{Budget, Stop};
@@ -86,10 +87,16 @@ fn learn<T>(
     mut visit: impl FnMut(&Nfa, bool) -> Outcome<Option<T>>,
 ) -> Outcome<Option<T>> {
     let (tracks, mut sets) = (&board.game.tracks, vec![Guard::FALSE]);
+    let letters = if lesson == Lesson::Winning { Flow::new(g, &board.game)?.letters(g)? } else { Guard::TRUE };
     let mut last: Option<(Nfa, bool)> = None;
     for size in 1..=limits::SIZE {
         context.progress(|| format!("learning from size {size}"));
         let Some(set) = board.learn(g, lesson, size, context)? else { break };
+        let set = if letters == Guard::TRUE {
+            set
+        } else {
+            g.and(set, Layout { tracks, size }.unroll(g, &Nfa::everywhere(letters)))
+        };
         sets.push(set);
         let confirmed = last.as_ref().is_some_and(|(nfa, _)| Layout { tracks, size }.unroll(g, nfa) == set);
         if !confirmed {

@@ -1,8 +1,11 @@
 //! Searches for advice other than synthesis by SAT.
 
+pub(super) mod abstraction;
 pub(super) mod fixpoint;
+mod flow;
 pub(super) mod learn;
 pub(super) mod pieces;
+mod rotation;
 pub(super) mod views;
 
 use crate::automata::{Guards, Nfa};

@@ -162,6 +162,20 @@ impl Machine {
         self.run(builder, word).1[0]
     }
 
+    /// For an acceptor: what each of its own variables means. `letter` names a letter.
+    pub fn legend(&self, letter: impl Fn(usize) -> String) -> Vec<(Lit, String)> {
+        let mut legend: Vec<_> =
+            (0..self.states).map(|state| (self.ends[state][0], format!("q{state} is final"))).collect();
+        for (&number, moves) in &self.moves {
+            for (from, own) in moves[..self.states].iter().enumerate() {
+                legend.extend(
+                    (0..self.states).map(|to| (own.state[to], format!("q{from} goes to q{to} on {}", letter(number)))),
+                );
+            }
+        }
+        legend
+    }
+
     pub fn end(&self, model: &Model, state: usize) -> usize {
         value(model, &self.ends[state])
     }

@@ -4,13 +4,14 @@ mod answers;
 mod letters;
 mod machine;
 mod order;
+pub(super) mod query;
 mod synthesis;
 
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(super) use order::{Ranker, Shape};
 use synthesis::Seed;
-pub(super) use synthesis::{Solution, Synthesis};
+pub(super) use synthesis::{Encoding, Solution, Synthesis};
 
 use super::board::{Board, Found, Lesson};
 use super::ranking;
@@ -18,6 +19,7 @@ use crate::automata::{Diagram, Guards};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Outcome;
+use crate::limits;
 use crate::portfolio::{Task, attempt, race};
 
 /// The work that the seeds of one size may take, for each state of the invariant.
@@ -25,11 +27,22 @@ const SEED_WORK: u64 = 300_000;
 /// The work of the search for the invariant alone, before one for both halves starts.
 const HEAD_START: u64 = 300_000;
 
-/// Adds the seeds of the sizes that suit this bound. Returns false if the game is lost.
-fn add_seeds(g: &Guards, synthesis: &mut Synthesis, board: &Board, states: usize, context: &Context) -> Outcome<bool> {
-    for size in synthesis.seeds.len() + 1..=states + 2 {
+/// The work of the first search for a relation that goes with a found invariant.
+const RANKING_WORK: u64 = 4_000_000;
+
+/// Adds the seeds of the sizes that suit this bound; the invariant must have the `least` states.
+/// Returns false if the game is lost.
+fn add_seeds(
+    g: &Guards,
+    synthesis: &mut Synthesis,
+    board: &Board,
+    least: Lesson,
+    states: usize,
+    context: &Context,
+) -> Outcome<bool> {
+    for size in synthesis.seeds.len() + 1..=(states + 2).min(limits::SIZE) {
         let solved = attempt(g.budget(), SEED_WORK * states as u64, |budget| {
-            Ok(board.lesson(Lesson::Forced, size, context, &budget)?.zip(board.lesson(
+            Ok(board.lesson(least, size, context, &budget)?.zip(board.lesson(
                 Lesson::Winning,
                 size,
                 context,
@@ -47,19 +60,37 @@ fn bounds(context: &Context) -> std::ops::RangeInclusive<usize> {
     1..=context.options.max_states.unwrap_or(usize::MAX)
 }
 
-/// The smallest invariant first, and then a relation for it.
+/// A small invariant first, and then a relation for it. So that one exists, the invariant has to leave
+/// the prover all its winning moves at small sizes.
 fn invariant_first(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let g = board.open(budget);
-    let mut synthesis = Synthesis::new(&g, &board.game, context)?;
+    let (g, game) = (board.open(budget), &board.game);
+    let mut synthesis = Synthesis::new(&g, game, context)?;
+    let (live, mut work) = (synthesis.needs_relation(), RANKING_WORK);
     for states in bounds(context) {
         context.progress(|| format!("SAT: invariants of {states} states"));
-        if !add_seeds(&g, &mut synthesis, board, states, context)? {
+        if !add_seeds(&g, &mut synthesis, board, if live { Lesson::Kept } else { Lesson::Forced }, states, context)? {
             break;
         }
-        match synthesis.solve(&g, Some(states), &Shape::Any, context)? {
-            Some(solution) => return ranking::complete(&g, &board.game, &solution.invariant, context),
-            None => board.exhausted.fetch_max(states, Relaxed),
-        };
+        let mut encoding = Encoding::open(&g, Some(states), &Shape::Any, context);
+        while let Some(Solution { invariant, .. }) = synthesis.refine(&g, &mut encoding, &[], context)? {
+            if !live {
+                return Ok(Some(Found { invariant: invariant.store(&g), ..Found::default() }));
+            }
+            if let Some(word) = ranking::unrankable(&g, game, &invariant, 1..=synthesis.seeds.len())? {
+                synthesis.exclude(&g, &word)?;
+                continue;
+            }
+            work = if states == *bounds(context).end() { u64::MAX } else { work.saturating_mul(4) };
+            match attempt(budget, work, |budget| {
+                ranking::complete(&g.snapshot().resume(budget), game, &invariant, context)
+            })? {
+                Some(Some(found)) => return Ok(Some(found)),
+                _ => break,
+            }
+        }
+        if !live {
+            board.exhausted.fetch_max(states, Relaxed);
+        }
     }
     Ok(None)
 }
@@ -70,7 +101,7 @@ fn together(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option
     let mut synthesis = Synthesis::new(&g, &board.game, context)?;
     let (most, most_ranking) = (*bounds(context).end(), ranking::bound(context));
     for total in 2..=most.saturating_add(most_ranking) {
-        if !synthesis.needs_relation() || !add_seeds(&g, &mut synthesis, board, total - 1, context)? {
+        if !synthesis.needs_relation() || !add_seeds(&g, &mut synthesis, board, Lesson::Forced, total - 1, context)? {
             break;
         }
         for ranking in (1..total).filter(|&ranking| ranking <= most_ranking && total - ranking <= most) {

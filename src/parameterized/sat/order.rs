@@ -12,7 +12,7 @@ use crate::certificate::tracks::NEXT;
 use crate::error::Outcome;
 
 /// A rank that an automaton gives a word: a phase from its last state, then a digit for each letter.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Ranker {
     pub states: usize,
     pub levels: usize,

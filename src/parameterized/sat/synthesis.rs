@@ -48,7 +48,7 @@ pub(crate) struct Synthesis<'a> {
     unfair: Nfa,
     /// The prover's moves of the three kinds that a step's example tells apart.
     kinds: [Nfa; 3],
-    letters: Letters,
+    pub(super) letters: Letters,
     examples: Vec<Example>,
     pub seeds: Vec<Seed>,
 }
@@ -57,7 +57,7 @@ pub(crate) struct Synthesis<'a> {
 pub(crate) struct Encoding {
     pub builder: Builder,
     /// `None` stands for every word.
-    invariant: Option<Machine>,
+    pub(super) invariant: Option<Machine>,
     order: Order,
     encoded: usize,
 }
@@ -66,6 +66,11 @@ impl Encoding {
     pub fn new(mut builder: Builder, states: Option<usize>, shape: &Shape) -> Encoding {
         let invariant = states.map(|states| Machine::acceptor(&mut builder, states));
         Encoding { order: Order::new(&mut builder, shape), builder, invariant, encoded: 0 }
+    }
+
+    /// The same, in the solver of the options.
+    pub fn open(g: &Guards, states: Option<usize>, shape: &Shape, context: &Context) -> Encoding {
+        Encoding::new(Builder::new(context.options.solver.open(g.budget().interrupt())), states, shape)
     }
 
     fn has(&mut self, word: &Word) -> Lit {
@@ -196,6 +201,24 @@ impl<'a> Synthesis<'a> {
         Ok(())
     }
 
+    /// Keeps a word out of every later invariant.
+    pub fn exclude(&mut self, g: &Guards, word: &[Guard]) -> Outcome<()> {
+        self.examples.push(Example::Member(self.letters.word(g, word, NOW)?, false));
+        Ok(())
+    }
+
+    /// A literal that says whether the invariant of one encoding has any of these words.
+    pub fn demand(
+        &mut self,
+        g: &Guards,
+        encoding: &mut Encoding,
+        words: impl Iterator<Item = Vec<Guard>>,
+    ) -> Outcome<Lit> {
+        let members = words.map(|word| Ok(encoding.has(&concrete(&self.letters.word(g, &word, NOW)?))));
+        let members = members.collect::<Outcome<Vec<_>>>()?;
+        Ok(encoding.builder.or(members))
+    }
+
     pub fn encode(&self, g: &Guards, encoding: &mut Encoding) -> Outcome<()> {
         for example in &self.examples[encoding.encoded..] {
             encoding.add(example);
@@ -253,7 +276,6 @@ impl<'a> Synthesis<'a> {
         shape: &Shape,
         context: &Context,
     ) -> Outcome<Option<Solution>> {
-        let builder = Builder::new(context.options.solver.open(g.budget().interrupt()));
-        self.refine(g, &mut Encoding::new(builder, states, shape), &[], context)
+        self.refine(g, &mut Encoding::open(g, states, shape, context), &[], context)
     }
 }
