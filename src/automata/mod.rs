@@ -6,6 +6,8 @@ pub(crate) mod inclusion;
 mod nfa;
 mod numbering;
 pub(crate) mod omega;
+#[cfg(test)]
+pub(crate) mod tests;
 mod unroll;
 
 pub(crate) use determinize::split_letters;

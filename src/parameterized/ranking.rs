@@ -57,7 +57,7 @@ type Lane = (u64, u64, Box<dyn Fn(usize) -> Shape + Send>);
 fn lanes() -> Vec<Lane> {
     let mut lanes: Vec<Lane> = Vec::new();
     for (reads_back, last_first) in [(false, false), (true, true), (false, true), (true, false)] {
-        let ranker = move |states, levels| Ranker { states, levels, reads_back, last_first };
+        let ranker = move |states, levels| Ranker { states, levels, local: false, reads_back, last_first };
         let delay = if reads_back == last_first { 0 } else { 100_000 };
         lanes.push((delay, 1, Box::new(move |round| Shape::Ranks(vec![ranker(round + 1, round + 2)]))));
         let pair = move |round: usize| {
@@ -66,7 +66,7 @@ fn lanes() -> Vec<Lane> {
         };
         lanes.push((delay + 50_000, 2, Box::new(pair)));
     }
-    let plain = |last_first| Ranker { states: 1, levels: 4, reads_back: false, last_first };
+    let plain = |last_first| Ranker { states: 1, levels: 4, local: false, reads_back: false, last_first };
     lanes.push((
         200_000,
         2,
@@ -84,7 +84,7 @@ fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Option<(StoredN
     let mut synthesis = Synthesis::new(g, game, context)?;
     let stored = |g: &Guards, solution: Solution| (solution.relation.store(g), solution.ranking);
     for last_first in [false, true] {
-        let shape = Shape::Ranks(vec![Ranker { states: 1, levels: 5, reads_back: false, last_first }]);
+        let shape = Shape::Ranks(vec![Ranker { states: 1, levels: 5, local: false, reads_back: false, last_first }]);
         if let Some(solution) = synthesis.solve(g, None, &shape, context)? {
             return Ok(Some(stored(g, solution)));
         }
@@ -97,11 +97,11 @@ fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Option<(StoredN
     }
     let (snapshot, synthesis) = (&snapshot, &synthesis);
     let mut tasks = vec![
-        Task::new(0, 2, |budget| pieces::layers(&snapshot.resume(budget), game)),
+        Task::new(0, 4, |budget| pieces::layers(&snapshot.resume(budget), game)),
         Task::new(200_000, 1, |budget| pieces::search(&snapshot.resume(budget), game, context)),
     ];
     tasks.extend(lanes().into_iter().map(|(delay, cost, shape)| {
-        Task::new(delay, cost, move |budget| {
+        Task::new(delay, 4 * cost, move |budget| {
             let (g, mut synthesis) = (snapshot.resume(budget), synthesis.clone());
             let rounds = (1..=bound(context)).map(shape).take_while(|shape| shape.states() <= bound(context));
             for shape in rounds {

@@ -1,11 +1,13 @@
 //! The integration tests. They are one binary, so that they link once.
 
 mod adapter;
+mod advice;
 mod case_studies;
 mod certificates;
 mod command_line;
 mod damage;
 mod differential;
+mod engines;
 mod exports;
 mod finite;
 mod fixtures;

@@ -142,3 +142,26 @@ pub(crate) fn forward(board: &Board, context: &Context, budget: &Budget) -> Outc
 pub(crate) fn backward(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
     search(board, Lesson::Winning, context, budget)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::automata::tests::random_nfa;
+
+    #[test]
+    fn hypotheses_fit_the_sizes_seen_and_reach_the_target() {
+        let (g, mut random) = (Guards::new(Budget::unlimited()), fastrand::Rng::with_seed(5));
+        let tracks = Tracks { slots: 2, ..Tracks::default() };
+        let at = |nfa: &Nfa, size| Layout { tracks: &tracks, size }.unroll(&g, nfa);
+        for _ in 0..60 {
+            let target = random_nfa(&g, &mut random).minimize(&g).unwrap();
+            let (mut sets, enough) = (vec![Guard::FALSE], 2 * target.len() + 3);
+            for size in 1..=enough {
+                sets.push(at(&target, size));
+                let guess = hypothesis(&g, &tracks, &sets).unwrap();
+                let known = if size == enough { 2 * enough } else { size };
+                assert!((1..=known).all(|size| at(&guess, size) == at(&target, size)));
+            }
+        }
+    }
+}

@@ -7,7 +7,7 @@ use super::fixpoint::escapes;
 use super::rotation;
 use crate::automata::{Guard, Guards, Nfa, StoredNfa};
 use crate::certificate::game::Game;
-use crate::certificate::tracks::{NEXT, NOW, Tracks};
+use crate::certificate::tracks::{NEXT, NOW, Player, Tracks};
 use crate::context::Context;
 use crate::error::Outcome;
 use crate::limits;
@@ -94,6 +94,8 @@ struct Round<'a> {
     g: &'a Guards,
     synthesis: Synthesis<'a>,
     rotates: bool,
+    /// The letters of the words that are not covered yet.
+    letters: Guard,
     /// Random words that are not covered yet, the longest first.
     sample: Vec<Vec<Guard>>,
     context: &'a Context<'a>,
@@ -125,9 +127,12 @@ fn sample(g: &Guards, tracks: &Tracks, set: &Nfa, random: &mut fastrand::Rng) ->
 impl Round<'_> {
     /// A small automaton that has a long random word has many others too, so the piece takes in as
     /// many words of the sample as it can.
-    fn piece(&mut self, states: usize, ranker: Ranker) -> Outcome<Option<Piece>> {
+    fn piece(&mut self, states: usize, pattern: bool, ranker: Ranker) -> Outcome<Option<Piece>> {
         let g = self.g;
         let mut encoding = Encoding::open(g, Some(states), &Shape::Ranks(vec![ranker]), self.context);
+        if pattern {
+            encoding.make_pattern();
+        }
         let has = |set: &Nfa, word: &[Guard]| set.accepts(word.len(), |at, guard| g.meets(guard, word[at]));
         let (mut best, mut wanted, mut failures) = (None::<Piece>, Vec::new(), 0);
         for word in &self.sample {
@@ -137,7 +142,8 @@ impl Round<'_> {
                 continue;
             }
             match self.synthesis.refine(g, &mut encoding, &wanted, self.context)? {
-                Some(solution) => {
+                Some(mut solution) => {
+                    solution.invariant = solution.invariant.restrict(g, self.letters).minimize(g)?;
                     let covers = if self.rotates {
                         rotation::closure(g, &solution.invariant)?
                     } else {
@@ -161,13 +167,12 @@ impl Round<'_> {
     /// The piece that covers most of the sample, from shapes that grow until one covers enough.
     fn best(&mut self) -> Outcome<Option<Piece>> {
         let (mut best, bound) = (None::<Piece>, ranking::bound(self.context));
-        for states in 1..=bound {
-            for (ranking, last_first) in
-                (1..=states.div_ceil(2)).flat_map(|ranking| [(ranking, false), (ranking, true)])
-            {
-                let found =
-                    self.piece(states, Ranker { states: ranking, levels: LEVELS, reads_back: last_first, last_first })?;
-                best = [found, best].into_iter().flatten().max_by_key(|piece| piece.score);
+        // Patterns are found sooner than other automata of their size, and their rotations stay small.
+        let kinds = (1..=bound).flat_map(|size| [(size + 1, true), (size, false)]).filter(|kind| kind.0 <= bound);
+        for (states, pattern) in kinds {
+            for (ranking, last_first) in (1..=states.div_ceil(2)).flat_map(|ranking| [(ranking, false), (ranking, true)]) {
+                let ranker = Ranker { states: ranking, levels: LEVELS, local: true, reads_back: last_first, last_first };
+                best = [self.piece(states, pattern, ranker)?, best].into_iter().flatten().max_by_key(|piece| piece.score);
                 if best.as_ref().is_some_and(|piece| 4 * piece.score >= 3 * self.sample.len()) {
                     return Ok(best);
                 }
@@ -184,6 +189,7 @@ impl Round<'_> {
 pub(crate) fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Ranked> {
     let mut cover = Cover { g, game, covered: Nfa::empty(), pieces: Vec::new() };
     let (rotates, mut random) = (rotation::seems_symmetric(g, game), fastrand::Rng::with_seed(1));
+    cover.add(&game.refuter_move.project(g, game.tracks.choice(g, Player::Refuter, NEXT)).complement(g)?, Nfa::empty())?;
     let start = std::time::Instant::now();
     for _ in 0..MOST_PIECES {
         let rest = cover.rest()?;
@@ -208,7 +214,7 @@ pub(crate) fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Rank
         let refuter_move = game.refuter_move.intersect(g, &rest)?.difference(g, &easy)?.shrink(g)?;
         let left = Game { refuter_move, accepting: Nfa::empty(), ..game.clone() };
         let sample = sample(g, &game.tracks, &rest, &mut random)?;
-        let mut round = Round { g, synthesis: Synthesis::new(g, &left, context)?, rotates, sample, context };
+        let mut round = Round { g, synthesis: Synthesis::new(g, &left, context)?, rotates, letters: g.any(rest.guards()), sample, context };
         let Some(Piece { solution, covers, score }) = round.best()? else { break };
         eprintln!(
             "{:?} rot {rotates} score {score}/{} k={} r={} moves {} covers {}",
@@ -223,7 +229,7 @@ pub(crate) fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Rank
         let order = if whole || !rotates {
             solution.relation
         } else {
-            rotation::order(g, &solution.invariant, &solution.relation)?
+            rotation::order(g, &solution.invariant, &solution.relation, &rest)?
         };
         eprintln!("{:?} order {}", start.elapsed(), order.len());
         cover.add(&covers, order)?;

@@ -41,18 +41,18 @@ fn from_mark(g: &Guards, nfa: &Nfa) -> Result<Nfa, Stop> {
             edges.extend(first.map(|&(guard, to)| (g.and(guard, marked), (guess, true, to))));
             Ok(passed && state == guess)
         })?;
-    turned.shrink(g)?.minimize(g)
+    turned.shrink(g)
 }
 
 /// Every rotation of every word.
 pub(super) fn closure(g: &Guards, set: &Nfa) -> Result<Nfa, Stop> {
-    from_mark(g, set)?.project(g, g.vars([mark()])).minimize(g)
+    from_mark(g, set)?.minimize(g)?.project(g, g.vars([mark()])).minimize(g)
 }
 
-/// An order on the rotations of a set, from one on the set: first by the earliest process from which
-/// a word is in the set, then by the order from there.
-pub(super) fn order(g: &Guards, set: &Nfa, order: &Nfa) -> Result<Nfa, Stop> {
-    let (marked, hidden, inside) = (g.var(mark()), g.vars([mark()]), from_mark(g, set)?);
+/// An order on the `wanted` rotations of a set, from one on the set: first by the earliest process from
+/// which a word is in the set, then by the order from there.
+pub(super) fn order(g: &Guards, set: &Nfa, order: &Nfa, wanted: &Nfa) -> Result<Nfa, Stop> {
+    let (marked, hidden, inside) = (g.var(mark()), g.vars([mark()]), from_mark(g, set)?.minimize(g)?);
     let earlier = Nfa::explore(g, inside.initial.iter().map(|&state| (state, 0)), |&(state, marks), edges| {
         for &(guard, to) in &inside.edges[state] {
             let [plain, own] = [!marked, marked].map(|value| g.cofactor(guard, value));
@@ -63,11 +63,29 @@ pub(super) fn order(g: &Guards, set: &Nfa, order: &Nfa) -> Result<Nfa, Stop> {
     })?;
     let earlier = earlier.minimize(g)?;
     let next = |nfa: &Nfa| nfa.rename(g, |var| if var as usize % 4 == NOW { var + NEXT as Var } else { var });
-    let within = from_mark(g, &order.intersect(g, set)?.intersect(g, &next(set))?.minimize(g)?)?;
-    inside
-        .difference(g, &earlier)?
-        .intersect(g, &next(&earlier).union(&within))?
-        .minimize(g)?
-        .project(g, hidden)
-        .minimize(g)
+    let first = inside.difference(g, &earlier)?.intersect(g, wanted)?.reduce(g)?;
+    let level = first.intersect(g, &next(&first))?.intersect(g, &from_mark(g, &order.minimize(g)?)?)?.project(g, hidden).reduce(g)?;
+    let lower = first.intersect(g, &next(&earlier.intersect(g, wanted)?))?.project(g, hidden).minimize(g)?;
+    eprintln!("inside {} first {} level {} lower {}", inside.len(), first.len(), level.len(), lower.len());
+    lower.union(&level.minimize(g)?).minimize(g)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::automata::tests::{has, random_nfa, words};
+    use crate::budget::Budget;
+
+    #[test]
+    fn the_closure_has_exactly_the_rotations() {
+        let (g, mut random) = (Guards::new(Budget::unlimited()), fastrand::Rng::with_seed(4));
+        for _ in 0..40 {
+            let set = random_nfa(&g, &mut random);
+            let turned = closure(&g, &set).unwrap();
+            for word in words(4) {
+                let some = (0..word.len()).any(|by| has(&g, &set, &[&word[by..], &word[..by]].concat()));
+                assert_eq!(has(&g, &turned, &word), some);
+            }
+        }
+    }
 }

@@ -33,6 +33,10 @@ pub(super) struct Machine {
     states: usize,
     /// Whether a transition may be missing. It then leads to one more state, which has the output 0.
     partial: bool,
+    /// Whether the state after a letter depends on that letter alone.
+    pub local: bool,
+    /// Whether the last state is never left.
+    pub absorbing: bool,
     levels: usize,
     /// The output at the end of a word, by state.
     ends: Vec<Digit>,
@@ -76,10 +80,7 @@ impl Machine {
         ends.extend(partial.then(|| vec![Builder::FALSE; phases - 1]));
         let state: Vec<Lit> = (0..ends.len()).map(|state| Builder::constant(state == 0)).collect();
         let root = Move { state: state.clone(), output: Vec::new() };
-        Machine {
-            states,
-            partial,
-            levels,
+        Machine { states, partial, local: false, absorbing: false, levels,
             ends,
             moves: BTreeMap::new(),
             nodes: vec![root],
@@ -96,9 +97,12 @@ impl Machine {
         let all = self.ends.len();
         for &(_, letter) in options {
             self.moves.entry(letter).or_insert_with(|| {
-                let mut moves: Vec<Move> = (0..self.states)
-                    .map(|_| Move { state: builder.one_hot(all), output: digit(builder, self.levels) })
-                    .collect();
+                let shared = self.local.then(|| builder.one_hot(all));
+                let own = |_| Move { state: shared.clone().unwrap_or_else(|| builder.one_hot(all)), output: digit(builder, self.levels) };
+                let mut moves: Vec<Move> = (0..self.states).map(own).collect();
+                if self.absorbing {
+                    builder.clause([moves[self.states - 1].state[self.states - 1]]);
+                }
                 let stuck = (0..all).map(|state| Builder::constant(state == self.states)).collect();
                 moves.extend(self.partial.then_some(Move { state: stuck, output: Vec::new() }));
                 moves
@@ -111,8 +115,9 @@ impl Machine {
         if let [only] = cases[..] {
             return only.2.clone();
         }
-        let state = builder.one_hot(all);
-        for &(at, picked, own) in &cases {
+        let certain = self.local && options.len() == 1;
+        let state = if certain { cases[0].2.state.clone() } else { builder.one_hot(all) };
+        for &(at, picked, own) in cases.iter().filter(|_| !certain) {
             for (&target, &reached) in own.state.iter().zip(&state) {
                 builder.clause([!at, !picked, !target, reached]);
                 builder.clause([!at, !picked, target, !reached]);

@@ -106,7 +106,7 @@ fn together(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option
         }
         for ranking in (1..total).filter(|&ranking| ranking <= most_ranking && total - ranking <= most) {
             let templates = [false, true].map(|last_first| {
-                Shape::Ranks(vec![Ranker { states: ranking, levels: 3, reads_back: false, last_first }])
+                Shape::Ranks(vec![Ranker { states: ranking, levels: 3, local: false, reads_back: false, last_first }])
             });
             for shape in templates.into_iter().chain((ranking > 1).then_some(Shape::Free(ranking))) {
                 if let Some(Solution { invariant, relation, ranking }) =

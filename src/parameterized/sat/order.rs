@@ -16,6 +16,8 @@ use crate::error::Outcome;
 pub(crate) struct Ranker {
     pub states: usize,
     pub levels: usize,
+    /// Whether a digit depends on its letter and the one before alone. There is no phase then.
+    pub local: bool,
     /// Whether the automaton reads from the right.
     pub reads_back: bool,
     /// Whether the digit of the last process is the most significant.
@@ -122,8 +124,11 @@ fn descend(builder: &mut Builder, mut active: Lit, high: &[Digit], low: &[Digit]
 
 impl Order {
     pub fn new(builder: &mut Builder, shape: &Shape) -> Order {
-        let machine =
-            |ranker: &Ranker| (*ranker, Machine::new(builder, ranker.states, false, ranker.levels, ranker.states));
+        let machine = |&ranker: &Ranker| {
+            let mut machine = Machine::new(builder, ranker.states, false, ranker.levels, if ranker.local { 1 } else { ranker.states });
+            machine.local = ranker.local;
+            (ranker, machine)
+        };
         match shape {
             Shape::Any => Order::Any,
             Shape::Ranks(rankers) => Order::Ranks(rankers.iter().map(machine).collect()),
@@ -220,7 +225,7 @@ impl Order {
                     levels.join(" above ")
                 ),
                 None => format!(
-                    "a phase and a digit for each process from the {side} on, lexicographically, given by a {}-state automaton",
+                    "digits that a {}-state automaton gives the processes, lexicographically from the {side} on",
                     ranker.states
                 ),
             }

@@ -73,6 +73,11 @@ impl Encoding {
         Encoding::new(Builder::new(context.options.solver.open(g.budget().interrupt())), states, shape)
     }
 
+    /// Restricts the invariant to a pattern at the start of a word, after which anything may follow.
+    pub fn make_pattern(&mut self) {
+        self.invariant.iter_mut().for_each(|machine| machine.absorbing = true);
+    }
+
     fn has(&mut self, word: &Word) -> Lit {
         self.invariant.as_mut().map_or(Builder::TRUE, |machine| machine.accepts(&mut self.builder, word))
     }

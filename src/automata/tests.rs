@@ -1,0 +1,85 @@
+//! Random guards and automata against truth tables and lists of words.
+
+use fastrand::Rng;
+use hyperreg_solvers::Backend;
+
+use super::inclusion::Method;
+use super::{Guard, Guards, Nfa, Var};
+use crate::budget::Budget;
+
+/// The guard over these variables with this truth table.
+fn guard(g: &Guards, vars: &[Var], table: u64) -> Guard {
+    g.any((0..1 << vars.len()).filter(|row| table >> row & 1 == 1).map(|row| g.number(vars, row)))
+}
+
+/// Its letters are the values of variables 0 and 4.
+pub(crate) fn random_nfa(g: &Guards, random: &mut Rng) -> Nfa {
+    let states = random.usize(1..5);
+    let edges = |_| (0..states).map(|to| (guard(g, &[0, 4], random.u64(..) & random.u64(..)), to)).collect();
+    let edges = (0..states).map(edges).collect();
+    let initial = (0..states).filter(|&state| state == 0 || random.u8(..4) == 0).collect();
+    Nfa { initial, accepting: (0..states).map(|_| random.bool()).collect(), edges }
+}
+
+/// Every word of one to `longest` letters, the shortest first.
+pub(crate) fn words(longest: u32) -> impl Iterator<Item = Vec<u32>> {
+    (1..=longest).flat_map(|length| (0..4u32.pow(length)).map(move |code| (0..length).map(|at| code >> (2 * at) & 3).collect()))
+}
+
+pub(crate) fn has(g: &Guards, nfa: &Nfa, word: &[u32]) -> bool {
+    nfa.accepts(word.len(), |at, guard| g.holds(guard, |var| word[at] >> u32::from(var == 0) & 1 == 1))
+}
+
+#[test]
+fn guards_agree_with_truth_tables() {
+    let (g, mut random, vars) = (Guards::new(Budget::unlimited()), Rng::with_seed(1), [0, 1, 2, 3, 4, 5]);
+    for _ in 0..200 {
+        let [a, b, c] = [(); 3].map(|()| random.u64(..) & random.u64(..));
+        let [f, h, k] = [a, b, c].map(|table| guard(&g, &vars, table));
+        assert_eq!(g.and(f, h), guard(&g, &vars, a & b));
+        assert_eq!(g.ite(f, h, k), guard(&g, &vars, a & b | !a & c));
+        assert_eq!(g.meets(g.and(f, h), k), a & b & c != 0);
+        assert_eq!(g.and_exists(g.vars([0]), f, h), guard(&g, &vars, a & b | (a & b).rotate_left(32)));
+        assert_eq!(g.and(g.simplify(f, h), h), g.and(f, h));
+        assert_eq!(g.any(g.cover(f).into_iter().map(|cube| g.cube(cube))), f);
+        assert_eq!(g.any(g.cut(f, 0..3).into_iter().map(|(rest, head)| g.and(rest, head))), f);
+    }
+}
+
+#[test]
+fn operations_agree_with_lists_of_words() {
+    let (g, mut random) = (Guards::new(Budget::unlimited()), Rng::with_seed(2));
+    for _ in 0..100 {
+        let (a, b) = (random_nfa(&g, &mut random), random_nfa(&g, &mut random));
+        let same = [a.minimize(&g).unwrap(), a.clone().shrink(&g).unwrap()];
+        let (both, not, hidden) = (a.intersect(&g, &b).unwrap(), a.complement(&g).unwrap(), a.project(&g, g.vars([4])));
+        assert_eq!(same[0], same[1].union(&both).minimize(&g).unwrap(), "equal languages have equal minimal automata");
+        for word in words(3) {
+            let inside = has(&g, &a, &word);
+            assert!(same.iter().all(|nfa| has(&g, nfa, &word) == inside));
+            assert_eq!(has(&g, &both, &word), inside && has(&g, &b, &word));
+            assert_eq!(has(&g, &not, &word), !inside);
+            let alike = |other: &Vec<u32>| other.iter().map(|letter| letter >> 1).eq(word.iter().map(|letter| letter >> 1));
+            assert_eq!(has(&g, &hidden, &word), words(3).filter(alike).any(|other| has(&g, &a, &other)));
+        }
+    }
+}
+
+#[test]
+fn both_inclusion_methods_give_a_shortest_counterexample() {
+    let (g, mut random, mut included) = (Guards::new(Budget::unlimited()), Rng::with_seed(3), 0);
+    for _ in 0..300 {
+        let (left, right) = (random_nfa(&g, &mut random), random_nfa(&g, &mut random).union(&random_nfa(&g, &mut random)));
+        let shortest = words(4).find(|word| has(&g, &left, word) && !has(&g, &right, word)).map(|word| word.len());
+        let lengths = [Method::Antichain, Method::Sat(Backend::default())].map(|method| {
+            let letters = method.counterexample(&g, &left, &right).unwrap()?;
+            let word: Vec<u32> = letters.iter().map(|&letter| g.pick(letter, &[0, 4]).iter().fold(0, |code, &bit| 2 * code + u32::from(bit))).collect();
+            assert!(has(&g, &left, &word) && !has(&g, &right, &word));
+            Some(word.len())
+        });
+        assert_eq!(lengths[0], lengths[1]);
+        assert_eq!(lengths[0].filter(|&length| length <= 4), shortest);
+        included += usize::from(lengths[0].is_none());
+    }
+    assert!((30..270).contains(&included), "{included} of 300 were included");
+}
