@@ -77,7 +77,10 @@ fn operators(k: usize) -> Input {
 /// The token is duplicated when it enters process `k`.
 fn fault(k: usize) -> Input {
     let skip = joined(k - 2, "", |at| format!("c{at} 0#0 c{}\n", at + 1));
-    let step = format!("@NFA-explicit\n%Initial p c0\n%Final r\np 0#0 p\np 1#1 r\np 1#0 q\nq 0#1 r\nr 0#0 r\nr 1#1 r\n{skip}c{} 1#1 q\n", k - 2);
+    let step = format!(
+        "@NFA-explicit\n%Initial p c0\n%Final r\np 0#0 p\np 1#1 r\np 1#0 q\nq 0#1 r\nr 0#0 r\nr 1#1 r\n{skip}c{} 1#1 q\n",
+        k - 2
+    );
     input(&[
         (Role::InitialConfig, "@NFA-explicit\n%Propositions t\n%Initial p\n%Final q\np 1 q\nq 0 q\n"),
         (Role::SystemTransducer, &step),
@@ -87,14 +90,16 @@ fn fault(k: usize) -> Input {
 
 /// A counter of `k` values that may pause, whatever a secret input is.
 fn finite(k: usize) -> Input {
-    let model = format!("MODULE main VAR x: 0..{}; h: boolean; ASSIGN init(x) := 0; next(x) := {{x, (x + 1) mod {k}}};", k - 1);
+    let model =
+        format!("MODULE main VAR x: 0..{}; h: boolean; ASSIGN init(x) := 0; next(x) := {{x, (x + 1) mod {k}}};", k - 1);
     input(&[(Role::Model, &model), (Role::Formula, "forall A. forall B. exists C. G (h[A] = h[C] & x[B] = x[C])")])
 }
 
 fn measure(family: &Family, step: usize) -> Result<String, Box<dyn Error>> {
     let (input, mut options, start) = ((family.input)(step), Options::default(), Instant::now());
     (options.jobs, options.timeout) = (1, Some(Duration::from_secs(20)));
-    let worker = std::thread::spawn(move || hyperreg::check(&input, &options).map(|report| (report.verdict(), start.elapsed())));
+    let worker =
+        std::thread::spawn(move || hyperreg::check(&input, &options).map(|report| (report.verdict(), start.elapsed())));
     let mut peak = 0;
     while !worker.is_finished() {
         peak = peak.max(memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem));

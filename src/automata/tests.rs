@@ -23,7 +23,8 @@ pub(crate) fn random_nfa(g: &Guards, random: &mut Rng) -> Nfa {
 
 /// Every word of one to `longest` letters, the shortest first.
 pub(crate) fn words(longest: u32) -> impl Iterator<Item = Vec<u32>> {
-    (1..=longest).flat_map(|length| (0..4u32.pow(length)).map(move |code| (0..length).map(|at| code >> (2 * at) & 3).collect()))
+    (1..=longest)
+        .flat_map(|length| (0..4u32.pow(length)).map(move |code| (0..length).map(|at| code >> (2 * at) & 3).collect()))
 }
 
 pub(crate) fn has(g: &Guards, nfa: &Nfa, word: &[u32]) -> bool {
@@ -59,7 +60,8 @@ fn operations_agree_with_lists_of_words() {
             assert!(same.iter().all(|nfa| has(&g, nfa, &word) == inside));
             assert_eq!(has(&g, &both, &word), inside && has(&g, &b, &word));
             assert_eq!(has(&g, &not, &word), !inside);
-            let alike = |other: &Vec<u32>| other.iter().map(|letter| letter >> 1).eq(word.iter().map(|letter| letter >> 1));
+            let alike =
+                |other: &Vec<u32>| other.iter().map(|letter| letter >> 1).eq(word.iter().map(|letter| letter >> 1));
             assert_eq!(has(&g, &hidden, &word), words(3).filter(alike).any(|other| has(&g, &a, &other)));
         }
     }
@@ -69,11 +71,15 @@ fn operations_agree_with_lists_of_words() {
 fn both_inclusion_methods_give_a_shortest_counterexample() {
     let (g, mut random, mut included) = (Guards::new(Budget::unlimited()), Rng::with_seed(3), 0);
     for _ in 0..300 {
-        let (left, right) = (random_nfa(&g, &mut random), random_nfa(&g, &mut random).union(&random_nfa(&g, &mut random)));
+        let (left, right) =
+            (random_nfa(&g, &mut random), random_nfa(&g, &mut random).union(&random_nfa(&g, &mut random)));
         let shortest = words(4).find(|word| has(&g, &left, word) && !has(&g, &right, word)).map(|word| word.len());
         let lengths = [Method::Antichain, Method::Sat(Backend::default())].map(|method| {
             let letters = method.counterexample(&g, &left, &right).unwrap()?;
-            let word: Vec<u32> = letters.iter().map(|&letter| g.pick(letter, &[0, 4]).iter().fold(0, |code, &bit| 2 * code + u32::from(bit))).collect();
+            let word: Vec<u32> = letters
+                .iter()
+                .map(|&letter| g.pick(letter, &[0, 4]).iter().fold(0, |code, &bit| 2 * code + u32::from(bit)))
+                .collect();
             assert!(has(&g, &left, &word) && !has(&g, &right, &word));
             Some(word.len())
         });

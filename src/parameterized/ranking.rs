@@ -78,9 +78,6 @@ fn lanes() -> Vec<Lane> {
 
 /// A relation for a game that [`confined`] gave, and what it ranks by.
 fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Option<(StoredNfa, Option<String>)>> {
-    if std::env::var("PIECES").is_ok() {
-        return pieces::search(g, game, context);
-    }
     let mut synthesis = Synthesis::new(g, game, context)?;
     let stored = |g: &Guards, solution: Solution| (solution.relation.store(g), solution.ranking);
     for last_first in [false, true] {

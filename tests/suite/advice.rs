@@ -59,7 +59,10 @@ fn each_condition_is_rejected_with_its_shortest_word() {
 
 #[test]
 fn wrong_advice_for_a_false_formula_is_rejected_and_refuted() {
-    let ran = check("forall t1. G (exists i. first(i) & t_t1[i])", &[("invariant", "%Initial a\n%Final a\na -- a")], "").1.exits(1);
+    let ran =
+        check("forall t1. G (exists i. first(i) & t_t1[i])", &[("invariant", "%Initial a\n%Final a\na -- a")], "")
+            .1
+            .exits(1);
     assert!(ran.first_line() == "VIOLATED at size 2" && ran.stdout.contains("rejected"), "{ran:?}");
 }
 
@@ -91,7 +94,8 @@ fn written_advice_passes_when_handed_back() {
         let (sandbox, ran) = check(formula, &[], "--out proof");
         ran.exits(0);
         let advice = "--invariant proof/invariant.mata --relation proof/relation.mata";
-        let again = sandbox.run(&format!("check --formula f --initial-config i --system-transducer s --stats {advice}"));
+        let again =
+            sandbox.run(&format!("check --formula f --initial-config i --system-transducer s --stats {advice}"));
         assert!(!again.exits(0).stdout.contains("SAT solving"), "{formula} needed a search");
     }
 }

@@ -27,7 +27,10 @@ fn every_engine_proves_safety_and_liveness() {
 
 #[test]
 fn views_give_a_quantified_formula() {
-    let ran = check(&format!("{TOKEN}\nproperty p: forall a. G (forall i, j. t_a[i] & t_a[j] -> i = j)"), "--engine views --json");
+    let ran = check(
+        &format!("{TOKEN}\nproperty p: forall a. G (forall i, j. t_a[i] & t_a[j] -> i = j)"),
+        "--engine views --json",
+    );
     let formula = ran.exits(0).json()["properties"][0]["proof"]["formula"].to_string();
     assert!(formula.contains("forall i, j. i < j -> !(t_a[i] & t_a[j])"), "{formula}");
 }
@@ -59,7 +62,8 @@ fn an_existential_trace_sees_the_future_of_earlier_traces_and_nothing_of_later_o
 
 #[test]
 fn a_formula_that_does_not_fit_is_unknown_with_its_cause() {
-    let ran = check(&format!("{FREE}\nproperty p: forall a. G (exists i, j. G (b_a[i] -> b_a[j]))"), "--max-size 3").exits(3);
+    let ran =
+        check(&format!("{FREE}\nproperty p: forall a. G (exists i, j. G (b_a[i] -> b_a[j]))"), "--max-size 3").exits(3);
     assert!(ran.first_line().contains("`G (!b_a[i] | b_a[j])`"), "{ran:?}");
 }
 

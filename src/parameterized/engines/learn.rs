@@ -17,10 +17,7 @@ use crate::limits;
 use crate::parameterized::arena::Layout;
 use crate::parameterized::board::{Board, Found, Lesson};
 use crate::parameterized::ranking;
-use crate::portfolio::attempt;
-
-/// The work of the search for a relation before another size has confirmed the invariant.
-const FIRST_TRY: u64 = 2_000_000;
+use crate::portfolio::{Task, race};
 
 /// The classes of first letters, each with what it leaves of the suffixes of every length.
 fn after_letter(g: &Guards, tracks: &Tracks, suffixes: &[Guard]) -> Result<Vec<(Guard, Vec<Guard>)>, Stop> {
@@ -78,59 +75,80 @@ pub(super) fn hypothesis(g: &Guards, tracks: &Tracks, sets: &[Guard]) -> Result<
     nfa.reduce(g)
 }
 
-/// Calls `visit` with each hypothesis that is closed, and with whether it has outlasted a size.
-fn learn<T>(
-    board: &Board,
-    g: &Guards,
+struct Teacher<'a> {
+    board: &'a Board,
     lesson: Lesson,
-    context: &Context,
-    mut visit: impl FnMut(&Nfa, bool) -> Outcome<Option<T>>,
-) -> Outcome<Option<T>> {
-    let (tracks, mut sets) = (&board.game.tracks, vec![Guard::FALSE]);
-    let letters = if lesson == Lesson::Winning { Flow::new(g, &board.game)?.letters(g)? } else { Guard::TRUE };
-    let mut last: Option<(Nfa, bool)> = None;
-    for size in 1..=limits::SIZE {
-        context.progress(|| format!("learning from size {size}"));
-        let Some(set) = board.learn(g, lesson, size, context)? else { break };
-        let set = if letters == Guard::TRUE {
-            set
-        } else {
-            g.and(set, Layout { tracks, size }.unroll(g, &Nfa::everywhere(letters)))
-        };
-        sets.push(set);
-        let confirmed = last.as_ref().is_some_and(|(nfa, _)| Layout { tracks, size }.unroll(g, nfa) == set);
-        if !confirmed {
-            let nfa = context.timed("learning", || hypothesis(g, tracks, &sets))?;
-            context.size("learning", "states", nfa.len());
-            last = Some((nfa.clone(), is_closed(g, &board.game, &nfa, context)?));
-        }
-        if let Some((nfa, true)) = &last
-            && let Some(result) = visit(nfa, confirmed)?
-        {
-            return Ok(Some(result));
-        }
+    /// The target has no other letters.
+    letters: Guard,
+    context: &'a Context<'a>,
+}
+
+impl<'a> Teacher<'a> {
+    fn new(g: &Guards, board: &'a Board, lesson: Lesson, context: &'a Context<'a>) -> Outcome<Teacher<'a>> {
+        let letters = if lesson == Lesson::Winning { Flow::new(g, &board.game)?.letters(g)? } else { Guard::TRUE };
+        Ok(Teacher { board, lesson, letters, context })
     }
-    Ok(None)
+
+    /// The target at one size, and whether the hypothesis has just that. `None` if the game is lost.
+    fn ask(&self, g: &Guards, size: usize, hypothesis: &Nfa) -> Outcome<Option<(Guard, bool)>> {
+        self.context.progress(|| format!("learning from size {size}"));
+        let layout = Layout { tracks: &self.board.game.tracks, size };
+        let set = self
+            .board
+            .learn(g, self.lesson, size, self.context)?
+            .map(|set| g.and(set, layout.unroll(g, &Nfa::everywhere(self.letters))));
+        Ok(set.map(|set| (set, layout.unroll(g, hypothesis) == set)))
+    }
+
+    /// Calls `visit` with each hypothesis that is closed, and the last size that it is known to fit.
+    fn teach<T>(&self, g: &Guards, mut visit: impl FnMut(&Nfa, usize) -> Outcome<Option<T>>) -> Outcome<Option<T>> {
+        let (game, mut sets, mut nfa) = (&self.board.game, vec![Guard::FALSE], Nfa::empty());
+        for size in 1..=limits::SIZE {
+            let Some((set, fits)) = self.ask(g, size, &nfa)? else { break };
+            sets.push(set);
+            if fits && size > 1 {
+                continue;
+            }
+            nfa = self.context.timed("learning", || hypothesis(g, &game.tracks, &sets))?;
+            self.context.size("learning", "states", nfa.len());
+            if is_closed(g, game, &nfa, self.context)?
+                && let Some(result) = visit(&nfa, size)?
+            {
+                return Ok(Some(result));
+            }
+        }
+        Ok(None)
+    }
 }
 
 /// The first closed set that is learnt of the winning states.
 pub(crate) fn closed_set(board: &Board, g: &Guards, context: &Context) -> Outcome<Option<Nfa>> {
-    learn(board, g, Lesson::Winning, context, |nfa, _| Ok(Some(nfa.clone())))
+    Teacher::new(g, board, Lesson::Winning, context)?.teach(g, |nfa, _| Ok(Some(nfa.clone())))
 }
 
 fn search(board: &Board, lesson: Lesson, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let (g, mut confirmations) = (board.open(budget), 0);
-    let found = learn(board, &g, lesson, context, |invariant, confirmed| {
-        confirmations = if confirmed { confirmations + 1 } else { 0 };
-        let complete = |g: &Guards| ranking::complete(g, &board.game, invariant, context);
-        match confirmations {
-            _ if board.game.accepting == Nfa::universal() => complete(&g).map(Some),
-            0 => Ok(None),
-            1 => Ok(attempt(budget, FIRST_TRY, |budget| complete(&g.snapshot().resume(budget)))?.flatten().map(Some)),
-            _ => complete(&g).map(Some),
+    let g = board.open(budget);
+    let teacher = &Teacher::new(&g, board, lesson, context)?;
+    teacher.teach(&g, |invariant, known| {
+        if board.game.accepting == Nfa::universal() {
+            return ranking::complete(&g, &board.game, invariant, context);
         }
-    })?;
-    Ok(found.flatten())
+        // The search for a relation may never end, so larger sizes test the hypothesis meanwhile.
+        let snapshot = &g.snapshot();
+        let rank = Task::new(0, 1, |budget| {
+            Ok(ranking::complete(&snapshot.resume(budget), &board.game, invariant, context)?.map(Some))
+        });
+        let doubt = Task::new(0, 8, |budget| {
+            let g = snapshot.resume(budget);
+            for size in known + 1..=limits::SIZE {
+                if !teacher.ask(&g, size, invariant)?.is_some_and(|(_, fits)| fits) {
+                    return Ok(Some(None));
+                }
+            }
+            Ok(None)
+        });
+        Ok(race(vec![rank, doubt], 1, budget)?.flatten())
+    })
 }
 
 /// Learns the states that plays reach while the prover keeps winning.

@@ -170,9 +170,13 @@ impl Round<'_> {
         // Patterns are found sooner than other automata of their size, and their rotations stay small.
         let kinds = (1..=bound).flat_map(|size| [(size + 1, true), (size, false)]).filter(|kind| kind.0 <= bound);
         for (states, pattern) in kinds {
-            for (ranking, last_first) in (1..=states.div_ceil(2)).flat_map(|ranking| [(ranking, false), (ranking, true)]) {
-                let ranker = Ranker { states: ranking, levels: LEVELS, local: true, reads_back: last_first, last_first };
-                best = [self.piece(states, pattern, ranker)?, best].into_iter().flatten().max_by_key(|piece| piece.score);
+            for (ranking, last_first) in
+                (1..=states.div_ceil(2)).flat_map(|ranking| [(ranking, false), (ranking, true)])
+            {
+                let ranker =
+                    Ranker { states: ranking, levels: LEVELS, local: true, reads_back: last_first, last_first };
+                best =
+                    [self.piece(states, pattern, ranker)?, best].into_iter().flatten().max_by_key(|piece| piece.score);
                 if best.as_ref().is_some_and(|piece| 4 * piece.score >= 3 * self.sample.len()) {
                     return Ok(best);
                 }
@@ -189,13 +193,14 @@ impl Round<'_> {
 pub(crate) fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Ranked> {
     let mut cover = Cover { g, game, covered: Nfa::empty(), pieces: Vec::new() };
     let (rotates, mut random) = (rotation::seems_symmetric(g, game), fastrand::Rng::with_seed(1));
-    cover.add(&game.refuter_move.project(g, game.tracks.choice(g, Player::Refuter, NEXT)).complement(g)?, Nfa::empty())?;
-    let start = std::time::Instant::now();
+    cover.add(
+        &game.refuter_move.project(g, game.tracks.choice(g, Player::Refuter, NEXT)).complement(g)?,
+        Nfa::empty(),
+    )?;
     for _ in 0..MOST_PIECES {
         let rest = cover.rest()?;
         if rest.is_empty() {
             let relation = cover.relation()?;
-            eprintln!("{:?} relation {}", start.elapsed(), relation.len());
             // The symmetry was a guess.
             let missed = game.missed_step(
                 g,
@@ -206,7 +211,6 @@ pub(crate) fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Rank
             let from = if rotates { " from some process round the ring" } else { "" };
             let ranking =
                 format!("{} pieces in turn, each with a lexicographic order of its own{from}", cover.pieces.len());
-            eprintln!("{:?} checked {}", start.elapsed(), missed.is_none());
             return Ok(missed.is_none().then(|| (relation.store(g), Some(ranking))));
         }
         context.progress(|| format!("ranking piece {}", cover.pieces.len() + 1));
@@ -214,24 +218,21 @@ pub(crate) fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Rank
         let refuter_move = game.refuter_move.intersect(g, &rest)?.difference(g, &easy)?.shrink(g)?;
         let left = Game { refuter_move, accepting: Nfa::empty(), ..game.clone() };
         let sample = sample(g, &game.tracks, &rest, &mut random)?;
-        let mut round = Round { g, synthesis: Synthesis::new(g, &left, context)?, rotates, letters: g.any(rest.guards()), sample, context };
-        let Some(Piece { solution, covers, score }) = round.best()? else { break };
-        eprintln!(
-            "{:?} rot {rotates} score {score}/{} k={} r={} moves {} covers {}",
-            start.elapsed(),
-            round.sample.len(),
-            solution.invariant.len(),
-            solution.relation.len(),
-            left.refuter_move.len(),
-            covers.len()
-        );
+        let mut round = Round {
+            g,
+            synthesis: Synthesis::new(g, &left, context)?,
+            rotates,
+            letters: g.any(rest.guards()),
+            sample,
+            context,
+        };
+        let Some(Piece { solution, covers, .. }) = round.best()? else { break };
         let whole = covers == solution.invariant.minimize(g)?;
         let order = if whole || !rotates {
             solution.relation
         } else {
             rotation::order(g, &solution.invariant, &solution.relation, &rest)?
         };
-        eprintln!("{:?} order {}", start.elapsed(), order.len());
         cover.add(&covers, order)?;
     }
     Ok(None)

@@ -64,9 +64,12 @@ pub(super) fn order(g: &Guards, set: &Nfa, order: &Nfa, wanted: &Nfa) -> Result<
     let earlier = earlier.minimize(g)?;
     let next = |nfa: &Nfa| nfa.rename(g, |var| if var as usize % 4 == NOW { var + NEXT as Var } else { var });
     let first = inside.difference(g, &earlier)?.intersect(g, wanted)?.reduce(g)?;
-    let level = first.intersect(g, &next(&first))?.intersect(g, &from_mark(g, &order.minimize(g)?)?)?.project(g, hidden).reduce(g)?;
+    let level = first
+        .intersect(g, &next(&first))?
+        .intersect(g, &from_mark(g, &order.minimize(g)?)?)?
+        .project(g, hidden)
+        .reduce(g)?;
     let lower = first.intersect(g, &next(&earlier.intersect(g, wanted)?))?.project(g, hidden).minimize(g)?;
-    eprintln!("inside {} first {} level {} lower {}", inside.len(), first.len(), level.len(), lower.len());
     lower.union(&level.minimize(g)?).minimize(g)
 }
 

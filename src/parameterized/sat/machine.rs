@@ -80,7 +80,12 @@ impl Machine {
         ends.extend(partial.then(|| vec![Builder::FALSE; phases - 1]));
         let state: Vec<Lit> = (0..ends.len()).map(|state| Builder::constant(state == 0)).collect();
         let root = Move { state: state.clone(), output: Vec::new() };
-        Machine { states, partial, local: false, absorbing: false, levels,
+        Machine {
+            states,
+            partial,
+            local: false,
+            absorbing: false,
+            levels,
             ends,
             moves: BTreeMap::new(),
             nodes: vec![root],
@@ -98,7 +103,10 @@ impl Machine {
         for &(_, letter) in options {
             self.moves.entry(letter).or_insert_with(|| {
                 let shared = self.local.then(|| builder.one_hot(all));
-                let own = |_| Move { state: shared.clone().unwrap_or_else(|| builder.one_hot(all)), output: digit(builder, self.levels) };
+                let own = |_| Move {
+                    state: shared.clone().unwrap_or_else(|| builder.one_hot(all)),
+                    output: digit(builder, self.levels),
+                };
                 let mut moves: Vec<Move> = (0..self.states).map(own).collect();
                 if self.absorbing {
                     builder.clause([moves[self.states - 1].state[self.states - 1]]);

@@ -125,7 +125,13 @@ fn descend(builder: &mut Builder, mut active: Lit, high: &[Digit], low: &[Digit]
 impl Order {
     pub fn new(builder: &mut Builder, shape: &Shape) -> Order {
         let machine = |&ranker: &Ranker| {
-            let mut machine = Machine::new(builder, ranker.states, false, ranker.levels, if ranker.local { 1 } else { ranker.states });
+            let mut machine = Machine::new(
+                builder,
+                ranker.states,
+                false,
+                ranker.levels,
+                if ranker.local { 1 } else { ranker.states },
+            );
             machine.local = ranker.local;
             (ranker, machine)
         };
