@@ -100,6 +100,33 @@ mod tests {
     }
 
     #[test]
+    fn an_expression_matches_the_words_that_its_automaton_accepts() {
+        let (mut random, mut compared) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..300 {
+            let accepting: Vec<bool> = (0..random.usize(1..5)).map(|_| random.bool()).collect();
+            let states = ..accepting.len();
+            let edges: Vec<_> = (0..random.usize(..7))
+                .map(|_| (random.usize(states), ["a", "b"][random.usize(..2)], random.usize(states)))
+                .collect();
+            let Some(text) = of(&accepting, &edges) else { continue };
+            let judge = ::regex::Regex::new(&format!("^({})$", text.replace(' ', ""))).unwrap();
+            for number in 1..64 {
+                let word = format!("{number:b}")[1..].replace('0', "a").replace('1', "b");
+                let ends = word.chars().fold(vec![0], |here, letter| {
+                    edges
+                        .iter()
+                        .filter(|edge| here.contains(&edge.0) && edge.1.starts_with(letter))
+                        .map(|edge| edge.2)
+                        .collect()
+                });
+                assert_eq!(judge.is_match(&word), ends.iter().any(|&state| accepting[state]), "{text} on {word}");
+            }
+            compared += 1;
+        }
+        assert!(compared > 100);
+    }
+
+    #[test]
     fn known_languages() {
         let one_token = [(0, "!t", 0), (0, "t", 1), (1, "!t", 1)];
         assert_eq!(of(&[false, true], &one_token).unwrap(), "[!t]* [t] [!t]*");
