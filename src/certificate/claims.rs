@@ -4,7 +4,7 @@
 //! the refuter is truthful, so the body may read it under either sign.
 
 use super::narrow::Narrow;
-use super::tracks::{HERE, NEXT, NOW, Player, Tracks, blank, somewhere, uniform};
+use super::tracks::{HERE, NEXT, NOW, Player, Tracks, at_first, blank, only_first, somewhere, uniform};
 use crate::logic::{Atom, Binary, Formula, Index};
 
 /// Its formulas read tracks at `NOW`, and their only free index is `HERE`.
@@ -13,8 +13,10 @@ pub(crate) struct Claim {
     pub slot: usize,
     /// The pending track of an eventuality.
     pub pending: Option<usize>,
-    /// Whether the subformula has no free index, so that the tracks are all 1 or all 0.
+    /// Whether the subformula has no free index, so that each track holds one bit for the whole state.
     pub uniform: bool,
+    /// Whether only the first process holds that bit, and not every process.
+    pub sparse: bool,
     /// What must hold while the claim is set; for `X`, one step later.
     pub holds: Formula,
     /// What lets the claim go; `None` for `X`.
@@ -29,7 +31,11 @@ pub(crate) fn next(formula: &Formula) -> Formula {
 
 impl Claim {
     fn track(&self, slot: usize, moment: usize) -> Formula {
-        if self.uniform { somewhere(slot, moment) } else { Formula::bit(moment, slot, HERE) }
+        match (self.uniform, self.sparse) {
+            (true, true) => at_first(slot, moment),
+            (true, false) => somewhere(slot, moment),
+            (false, _) => Formula::bit(moment, slot, HERE),
+        }
     }
 
     pub fn set(&self, moment: usize) -> Formula {
@@ -51,8 +57,9 @@ impl Claim {
     }
 
     pub fn well_formed(&self, moment: usize) -> Formula {
+        let shape = if self.sparse { only_first } else { uniform };
         Formula::all(
-            self.pending.into_iter().chain([self.slot]).filter(|_| self.uniform).map(|slot| uniform(slot, moment)),
+            self.pending.into_iter().chain([self.slot]).filter(|_| self.uniform).map(|slot| shape(slot, moment)),
         )
     }
 }
@@ -97,10 +104,6 @@ pub(crate) fn foreseeable(narrow: &Narrow) -> Vec<usize> {
     found
 }
 
-fn temporal_count(formula: &Formula) -> usize {
-    usize::from(formula.is_temporal()) + formula.operands().into_iter().map(temporal_count).sum::<usize>()
-}
-
 /// Gives out the tracks while it replaces each temporal subformula by a reading of its own.
 pub(super) struct Reader<'a> {
     pub narrow: &'a Narrow,
@@ -110,6 +113,7 @@ pub(super) struct Reader<'a> {
     /// A subset of [`foreseeable`].
     pub foreseen: &'a [usize],
     pub fairness: bool,
+    pub sparse: bool,
     pub tracks: &'a mut Tracks,
     pub count: usize,
     pub claims: Vec<Claim>,
@@ -124,7 +128,7 @@ impl Reader<'_> {
         if !formula.is_temporal() {
             return formula.map_operands(|operand| self.read(operand, foreseen));
         }
-        foreseen |= self.foreseen.contains(&(self.count + temporal_count(formula)));
+        foreseen |= self.foreseen.contains(&(self.count + formula.count(&Formula::is_temporal)));
         let (index, first_inner) = (formula.free_indices().first().copied(), self.claims.len());
         let mut operands: Vec<Formula> =
             formula.operands().into_iter().map(|operand| self.read(operand, foreseen)).collect();
@@ -138,7 +142,8 @@ impl Reader<'_> {
             Formula::Binary(Binary::Release, ..) => (last, Some(first), false),
             _ => (first.or(last.clone()), Some(last), matches!(formula, Formula::Binary(Binary::Until, ..))),
         };
-        let claim = Claim { slot: 0, pending: None, uniform: index.is_none(), holds, done, parent: None };
+        let claim =
+            Claim { slot: 0, pending: None, uniform: index.is_none(), sparse: self.sparse, holds, done, parent: None };
         if foreseen {
             return self.prophecy(formula, claim, eventual, index);
         }
@@ -185,7 +190,11 @@ impl Reader<'_> {
         let (text, number) = (self.narrow.show(formula, self.bit_names), self.count);
         let (name, waiting, verb) =
             if owner == Player::Prover { ("x", "y", "the prover claims") } else { ("z", "w", "the refuter foretells") };
-        let scope = if claim.uniform { "the same at every process" } else { "for this process" };
+        let scope = match (claim.uniform, claim.sparse) {
+            (true, true) => "at the first process and 0 at the others",
+            (true, false) => "the same at every process",
+            (false, _) => "for this process",
+        };
         let slot = self.tracks.add(format!("{name}{number}"), format!("{verb} `{text}`, {scope}"), owner);
         let pending = pending
             .then(|| self.tracks.add(format!("{waiting}{number}"), format!("`{text}` is pending, {scope}"), owner));

@@ -31,6 +31,7 @@ fn strategy_tracks(problem: &Problem) -> Vec<Tracks> {
 fn plan_keys(plan: &Plan) -> Vec<(&'static str, Vec<String>)> {
     let mut keys = vec![("Prophecy", plan.foreseen.iter().map(usize::to_string).collect::<Vec<_>>())];
     keys.retain(|key| !key.1.is_empty());
+    keys.extend(plan.sparse.then_some(("Sparse", Vec::new())));
     for balance in &plan.balances {
         let scope =
             balance.between.map_or("zero".to_owned(), |(first, second)| format!("{}={}", first + 1, second + 1));
@@ -112,6 +113,7 @@ pub(crate) fn read_plan(file: &Mata, problem: &Problem) -> Result<Plan, Error> {
         foreseen: foreseen.collect::<Result<_, _>>()?,
         fairness: names.iter().any(numbered),
         concede: names.contains(&"conceded"),
+        sparse: file.values("Sparse").is_some(),
         skip_trivial: true,
         strategies: Vec::new(),
         balances,

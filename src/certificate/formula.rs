@@ -194,6 +194,7 @@ pub(super) fn rules(system: &System, formula: &Hyper, plan: &Plan) -> Result<Rul
         slots,
         foreseen,
         fairness,
+        sparse: plan.sparse,
         tracks: &mut tracks,
         count: 0,
         claims: Vec::new(),

@@ -30,6 +30,8 @@ pub(crate) struct Plan {
     /// Whether the refuter's eventualities have pending tracks.
     pub fairness: bool,
     pub concede: bool,
+    /// Whether the tracks of subformulas without a free index are set at the first process only.
+    pub sparse: bool,
     /// Whether starts that satisfy the body with no claim need no advice.
     pub skip_trivial: bool,
     pub strategies: Vec<Strategy>,

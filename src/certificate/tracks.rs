@@ -4,7 +4,7 @@
 //! what a move mentions besides. Files list tracks in their own order, which is not that of the slots.
 
 use crate::automata::{Guards, Var, Vars};
-use crate::logic::{Formula, Index};
+use crate::logic::{Atom, Formula, Index};
 use crate::model::{Domain, Vocabulary};
 
 pub(crate) const NOW: usize = 0;
@@ -31,6 +31,16 @@ pub(crate) fn somewhere(slot: usize, moment: usize) -> Formula {
 /// The track is all 1 or all 0.
 pub(crate) fn uniform(slot: usize, moment: usize) -> Formula {
     somewhere(slot, moment).implies(Formula::bit(moment, slot, ANY).forall(ANY))
+}
+
+/// The first process has the track set.
+pub(crate) fn at_first(slot: usize, moment: usize) -> Formula {
+    Formula::Atom(Atom::First(ANY)).and(Formula::bit(moment, slot, ANY)).exists(ANY)
+}
+
+/// No other process than the first has the track set.
+pub(crate) fn only_first(slot: usize, moment: usize) -> Formula {
+    Formula::bit(moment, slot, ANY).implies(Formula::Atom(Atom::First(ANY))).forall(ANY)
 }
 
 /// The two moments have the same bits on these tracks.

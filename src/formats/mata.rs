@@ -70,8 +70,17 @@ impl<'a> Mata<'a> {
                     return Err(source.error_at(tokens[0], "a file holds one automaton"));
                 }
                 ([key, values @ ..], _) if key.starts_with('%') => {
-                    let known =
-                        ["Initial", "Final", "Propositions", "Tracks", "Version", "Prophecy", "Balance", "Name"];
+                    let known = [
+                        "Initial",
+                        "Final",
+                        "Propositions",
+                        "Tracks",
+                        "Version",
+                        "Prophecy",
+                        "Balance",
+                        "Sparse",
+                        "Name",
+                    ];
                     let key = &key[1..];
                     if !known.contains(&key) && !key.starts_with("States") && !key.starts_with("Alphabet") {
                         return Err(source.error_at(key, format!("unknown key `%{key}`{}", nearest(key, known))));

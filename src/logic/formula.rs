@@ -225,6 +225,11 @@ impl<A> Formula<A> {
         test(self) || self.operands().into_iter().any(|operand| operand.contains(test))
     }
 
+    /// How many subformulas pass the test, this one included.
+    pub fn count(&self, test: &impl Fn(&Self) -> bool) -> usize {
+        usize::from(test(self)) + self.operands().into_iter().map(|operand| operand.count(test)).sum::<usize>()
+    }
+
     pub fn has_temporal(&self) -> bool {
         self.contains(&Formula::is_temporal)
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::arena::Arena;
+use super::shared::Shared;
 use crate::automata::{Diagram, Guard, Guards, Snapshot, StoredNfa};
 use crate::budget::Budget;
 use crate::certificate::game::Game;
@@ -37,11 +38,14 @@ pub(super) struct Found {
 /// A search for advice. It gives `None` if its bounds are exhausted or the game is lost.
 pub(super) type Search = fn(&Board, &Context, &Budget) -> Outcome<Option<Found>>;
 
+/// `None` if the prover loses at that size.
+type Taught = Option<Arc<Diagram>>;
+
 pub(super) struct Board {
     /// Its guards are valid in every table that [`Board::open`] gives.
     pub game: Game,
     snapshot: Snapshot,
-    lessons: Mutex<FxHashMap<(Lesson, usize), Arc<Diagram>>>,
+    lessons: Mutex<FxHashMap<(Lesson, usize), Arc<Shared<Taught>>>>,
     /// Whether the prover loses at some size.
     pub lost: Arc<AtomicBool>,
     /// No invariant has so few states.
@@ -76,20 +80,15 @@ impl Board {
         context: &Context,
         budget: &Budget,
     ) -> Outcome<Option<Arc<Diagram>>> {
-        if let Some(known) = lock(&self.lessons).get(&(lesson, size)) {
-            return Ok(Some(known.clone()));
-        }
-        let g = self.open(budget);
-        let set = context
-            .timed("game at one size", || self.solve(&g, lesson, size, context))?
-            .map(|set| Arc::new(g.export([set])));
-        g.check()?;
-        context.size("game at one size", "processes", size);
-        match &set {
-            Some(set) => _ = lock(&self.lessons).insert((lesson, size), set.clone()),
-            None => self.lost.store(true, Relaxed),
-        }
-        Ok(set)
+        let shared = lock(&self.lessons).entry((lesson, size)).or_default().clone();
+        let taught = shared.get(context, budget, || {
+            let g = self.open(budget);
+            let set = context.timed("game at one size", || self.solve(&g, lesson, size, context))?;
+            context.size("game at one size", "processes", size);
+            Ok(set.map(|set| Arc::new(g.export([set]))))
+        })?;
+        self.lost.fetch_or(taught.is_none(), Relaxed);
+        Ok(taught.clone())
     }
 
     /// The same, in a table of the caller's.

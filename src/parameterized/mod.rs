@@ -11,10 +11,11 @@ mod ranking;
 mod refute;
 mod sat;
 mod schedule;
+mod shared;
 mod strategies;
 mod supplied;
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use plans::Plans;
 use refute::Refutation;
@@ -142,7 +143,7 @@ fn conclude(
     if let Some(Some(violation)) = attempt(budget, GLANCE_WORK, |budget| refutation.glance(&budget))? {
         return Ok(violation);
     }
-    let counted = OnceLock::new();
+    let counted = shared::Shared::default();
     let mut tasks = refutation.plans.map_or(Vec::new(), |plans| schedule::tasks(plans, &counted, context));
     tasks.push(Task::new(30_000, 2, |budget| refutation.search(&budget, |_| true)));
     let doubt = unfit.map_or(Doubt::Exhausted, |cause| Doubt::Unfit(cause.clone()));

@@ -1,9 +1,10 @@
 //! The games that a problem can become, cheapest first. One that is lost at a small size is dropped.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::board::{Board, Lesson};
 use super::discipline::{self, Frame};
+use super::shared::Shared;
 use super::strategies::{self, Taste};
 use crate::automata::Guards;
 use crate::budget::Budget;
@@ -13,9 +14,12 @@ use crate::certificate::formula::Movers;
 use crate::certificate::rules::{Plan, Rules};
 use crate::context::Context;
 use crate::error::Outcome;
+use crate::logic::Formula;
 use crate::model::{Problem, Property};
 use crate::portfolio::attempt;
 
+/// An automaton needs a state for each value of the uniform tracks, so more than these are made sparse.
+const MOST_UNIFORM: usize = 3;
 const MOST_TASTES: usize = 200;
 /// A plan of a formula is first tried at these sizes, each with this much work at most.
 const SCREENING: (usize, u64) = (3, 400_000);
@@ -33,8 +37,8 @@ pub(super) struct Plans<'a> {
     owners: Vec<Plan>,
     /// A taste for each early block.
     tastes: Vec<Vec<Taste>>,
-    /// By owners, then by tastes. Two tasks may both build one, but neither waits for the other.
-    built: Vec<OnceLock<Option<Arc<Candidate>>>>,
+    /// By owners, then by tastes.
+    built: Vec<Shared<Option<Arc<Candidate>>>>,
 }
 
 /// The sets of subformulas to give to the refuter. Premises tend to come first, and the goal last.
@@ -55,6 +59,8 @@ impl<'a> Plans<'a> {
         let (mut movers, mut owners, mut tastes) = (None, vec![plain.clone()], vec![Vec::new()]);
         if let Property::Formula(formula) = &problem.property {
             let movers = movers.insert(Movers::new(&problem.system, formula)?);
+            let closed = |part: &Formula| part.is_temporal() && part.free_indices().is_empty();
+            let plain = Plan { sparse: movers.narrow.body.count(&closed) > MOST_UNIFORM, ..plain.clone() };
             owners.clear();
             for foreseen in prophecies(&foreseeable(&movers.narrow)) {
                 let ways = [(false, false), (true, false), (false, true), (true, true)]
@@ -76,7 +82,13 @@ impl<'a> Plans<'a> {
                 tastes = longer.take(MOST_TASTES).collect();
             }
         }
-        Ok(Plans { problem, built: vec![OnceLock::new(); owners.len() * tastes.len()], movers, owners, tastes })
+        Ok(Plans {
+            problem,
+            built: (0..owners.len() * tastes.len()).map(|_| Shared::default()).collect(),
+            movers,
+            owners,
+            tastes,
+        })
     }
 
     pub fn count(&self) -> usize {
@@ -120,12 +132,7 @@ impl<'a> Plans<'a> {
     }
 
     pub fn get(&self, number: usize, context: &Context, budget: &Budget) -> Outcome<Option<Arc<Candidate>>> {
-        if let Some(known) = self.built[number].get() {
-            return Ok(known.clone());
-        }
-        let built = self.build(number, context, budget)?;
-        budget.status()?;
-        Ok(self.built[number].get_or_init(|| built).clone())
+        self.built[number].get(context, budget, || self.build(number, context, budget)).cloned()
     }
 
     /// The plan after `rank` others that are not known to be lost. One that only adds fairness or
@@ -150,7 +157,7 @@ impl<'a> Plans<'a> {
     /// The SAT search has ruled out invariants of so many states for the first plan that is still open.
     pub fn exhausted(&self) -> usize {
         let open =
-            self.built.iter().filter_map(|built| built.get()?.as_ref()).find(|candidate| !candidate.board.is_lost());
+            self.built.iter().filter_map(|built| built.known()?.as_ref()).find(|candidate| !candidate.board.is_lost());
         open.map_or(0, |candidate| candidate.board.exhausted.load(std::sync::atomic::Ordering::Relaxed))
     }
 }

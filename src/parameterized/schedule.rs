@@ -1,12 +1,12 @@
 //! The portfolio: which searches run side by side, and when each starts.
 
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::board::{Board, Found, Search};
 use super::discipline::Frame;
 use super::engines::{abstraction, fixpoint, learn, views};
 use super::plans::Plans;
+use super::shared::Shared;
 use super::{Conclusion, counting, sat};
 use crate::automata::Guards;
 use crate::budget::{Budget, Stop};
@@ -106,7 +106,7 @@ pub(super) fn prove(
 /// `counted` keeps the plans that assume the system's conserved counts, once a task has inferred them.
 pub(super) fn tasks<'a, 'p>(
     plans: &'a Plans<'p>,
-    counted: &'a OnceLock<Option<Plans<'p>>>,
+    counted: &'a Shared<Option<Plans<'p>>>,
     context: &'a Context,
 ) -> Vec<Task<'a, Conclusion>> {
     let mut tasks = Vec::new();
@@ -117,16 +117,12 @@ pub(super) fn tasks<'a, 'p>(
             }));
         }
         tasks.push(Task::new(COUNTING + delay, 2 * cost, move |budget| {
-            if counted.get().is_none() {
+            let counted = counted.get(context, &budget, || {
                 let balances =
                     context.timed("counting", || counting::balances(&Guards::new(budget.clone()), plans.problem))?;
-                counted.get_or_init(|| {
-                    Some(balances)
-                        .filter(|balances| !balances.is_empty())
-                        .and_then(|balances| Plans::new(plans.problem, balances).ok())
-                });
-            }
-            counted.get().and_then(Option::as_ref).map_or(Ok(None), |plans| prove(search, plans, 0, context, &budget))
+                Ok(if balances.is_empty() { None } else { Plans::new(plans.problem, balances).ok() })
+            })?;
+            counted.as_ref().map_or(Ok(None), |plans| prove(search, plans, 0, context, &budget))
         }));
     }
     tasks

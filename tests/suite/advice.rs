@@ -86,6 +86,7 @@ fn tracks_are_sorted_as_strings() {
 fn written_advice_passes_when_handed_back() {
     let formulas = [
         ARRIVES,
+        "forall a. G X F G X F (exists i. last(i) & t_a[i])",
         "forall a. exists i. F G t_a[i]",
         "exists a. forall b. G (forall i, j. t_b[i] & t_a[j] -> i <= j)",
         "forall a. forall i, j. (i < j -> (F t_a[j] <-> F (t_a[i] & F t_a[j])))",

@@ -3,11 +3,11 @@
 use crate::support::{Ran, Sandbox};
 
 fn check(protocol: &str, flags: &str) -> Ran {
-    Sandbox::with(&[("p", protocol)]).run(&format!("check --protocol p --timeout 100 {flags}"))
+    Sandbox::with(&[("p", protocol)]).run(&format!("check --protocol p --timeout 40 {flags}"))
 }
 
 fn problem(text: &str, flags: &str) -> Ran {
-    Sandbox::with(&[("p", text)]).run(&format!("check --problem p --timeout 100 {flags}"))
+    Sandbox::with(&[("p", text)]).run(&format!("check --problem p --timeout 40 {flags}"))
 }
 
 const TOKEN: &str = "line
@@ -32,7 +32,7 @@ fn views_give_a_quantified_formula() {
         "--engine views --json",
     );
     let formula = ran.exits(0).json()["properties"][0]["proof"]["formula"].to_string();
-    assert!(formula.contains("forall i, j. i < j -> !(t_a[i] & t_a[j])"), "{formula}");
+    assert!(formula.contains("forall i, j. i < j -> !(t[i] & t[j])"), "{formula}");
 }
 
 #[test]

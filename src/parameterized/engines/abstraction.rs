@@ -13,9 +13,6 @@ use crate::error::Outcome;
 use crate::parameterized::board::{Board, Found};
 use crate::parameterized::ranking;
 
-/// A larger set of words on the way to a losing state is cut down.
-const MOST_STATES: usize = 150;
-
 /// Merges the states of an automaton. The predicates are given reversed.
 fn merged(g: &Guards, nfa: &Nfa, predicates: &Nfa) -> Result<Nfa, Stop> {
     let (back, mut met) = (nfa.reverse(), vec![Vec::new(); nfa.len()]);
@@ -46,24 +43,6 @@ fn merged(g: &Guards, nfa: &Nfa, predicates: &Nfa) -> Result<Nfa, Stop> {
     Nfa { initial: nfa.initial.iter().map(|&state| class[state]).collect(), accepting, edges }.minimize(g)
 }
 
-/// Part of a large language, since any part explains a wrong merge: the states of one shortest word.
-fn thinned(mut nfa: Nfa) -> Nfa {
-    if nfa.len() <= MOST_STATES {
-        return nfa;
-    }
-    let (mut found, mut parents) = (Numbering::default(), vec![None]);
-    found.number(nfa.initial[0]);
-    let mut next = 0;
-    while found.get(next).is_some_and(|&state| !nfa.accepting[state]) {
-        nfa.edges[found[next]].iter().for_each(|edge| _ = found.number(edge.1));
-        parents.resize(found.len(), Some(next));
-        next += 1;
-    }
-    let path: Vec<usize> = std::iter::successors(Some(next), |&at| parents[at]).map(|at| found[at]).collect();
-    nfa.edges.iter_mut().for_each(|edges| edges.retain(|edge| path.contains(&edge.1)));
-    nfa.trim()
-}
-
 pub(crate) fn search(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
     let (g, game, method) = (&board.open(budget), &board.game, context.options.inclusion_method());
     let (flow, stuck) = (Flow::new(g, game)?, escapes(g, game, &Nfa::universal(), &Nfa::universal())?);
@@ -89,7 +68,7 @@ pub(crate) fn search(board: &Board, context: &Context, budget: &Budget) -> Outco
         };
         for (exact, wide) in rounds.iter().rev() {
             let causes = flow.before(g, &doomed)?.union(&doomed).intersect(g, wide)?.reduce(g)?.minimize(g)?;
-            doomed = thinned(causes.intersect(g, exact)?.reduce(g)?);
+            doomed = causes.intersect(g, exact)?.reduce(g)?;
             if doomed.is_empty() {
                 predicates = predicates.union(&causes.reverse());
                 continue 'refinement;

@@ -13,6 +13,7 @@ pub(super) use order::{Ranker, Shape};
 use synthesis::Seed;
 pub(super) use synthesis::{Encoding, Solution, Synthesis};
 
+use super::arena::Layout;
 use super::board::{Board, Found, Lesson};
 use super::ranking;
 use crate::automata::{Diagram, Guards};
@@ -51,7 +52,8 @@ fn add_seeds(
         })?;
         let Some(Some((forced, winning))) = solved else { break };
         let load = |set: &Diagram| set.load(g, |var| g.var(var))[0];
-        synthesis.seeds.push(Seed { size, forced: load(&forced), winning: load(&winning) });
+        let losing = g.and(Layout { tracks: &board.game.tracks, size }.unroll(g, &board.game.domain), !load(&winning));
+        synthesis.seeds.push(Seed { size, forced: load(&forced), losing });
     }
     Ok(!board.is_lost())
 }

@@ -32,7 +32,7 @@ enum Example {
 pub(crate) struct Seed {
     pub size: usize,
     pub forced: Guard,
-    pub winning: Guard,
+    pub losing: Guard,
 }
 
 pub(crate) struct Solution {
@@ -160,7 +160,7 @@ impl<'a> Synthesis<'a> {
         for seed in self.seeds.clone() {
             let layout = Layout { tracks, size: seed.size };
             let members = layout.unroll(g, invariant);
-            for (wrong, member) in [(g.and(seed.forced, !members), true), (g.and(members, !seed.winning), false)] {
+            for (wrong, member) in [(g.and(seed.forced, !members), true), (g.and(members, seed.losing), false)] {
                 if !wrong.is_false() {
                     let word = self.letters.word(g, &layout.sample(g, wrong, &tracks.all(NOW)), NOW)?;
                     self.examples.push(Example::Member(word, member));

@@ -1,0 +1,49 @@
+//! A value that one task of the portfolio computes and the others wait for.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
+
+use crate::budget::Budget;
+use crate::context::Context;
+use crate::error::Outcome;
+
+/// The work that one wait counts as, and about the time that this work takes.
+const WAIT: (u64, Duration) = (10_000, Duration::from_micros(200));
+
+pub(super) struct Shared<T> {
+    value: OnceLock<T>,
+    taken: AtomicBool,
+}
+
+impl<T> Default for Shared<T> {
+    fn default() -> Self {
+        Shared { value: OnceLock::new(), taken: AtomicBool::new(false) }
+    }
+}
+
+impl<T> Shared<T> {
+    pub fn known(&self) -> Option<&T> {
+        self.value.get()
+    }
+
+    /// Waiting spends the budget and never blocks, because the other task may need the turn to go on.
+    /// If that task stops, the next one starts again.
+    pub fn get(&self, context: &Context, budget: &Budget, compute: impl FnOnce() -> Outcome<T>) -> Outcome<&T> {
+        loop {
+            if let Some(value) = self.value.get() {
+                return Ok(value);
+            }
+            if !self.taken.swap(true, SeqCst) {
+                let computed = compute().and_then(|value| Ok(budget.status().map(|()| value)?));
+                return computed
+                    .map(|value| self.value.get_or_init(|| value))
+                    .inspect_err(|_| self.taken.store(false, SeqCst));
+            }
+            budget.spend(WAIT.0)?;
+            if context.options.jobs > 1 {
+                std::thread::sleep(WAIT.1);
+            }
+        }
+    }
+}
