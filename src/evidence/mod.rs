@@ -172,7 +172,11 @@ impl Case<'_> {
                 let needs_loop =
                     self.show_lassos(answer, &instance, runs, |runs, kind| describe(runs, &names, kind))?;
                 self.show_conflict(answer, &instance, runs)?;
+                // Fairness cannot mend what has failed after finitely many steps.
+                let has_failed =
+                    instance.alternates() && answer.explanation.as_ref().is_some_and(|found| found.step.is_some());
                 if needs_loop
+                    && !has_failed
                     && answer.verdict == Verdict::Violated
                     && let Some(Some(assumption)) =
                         self.extra("suggestions", |budget| fairness::that_helps(&instance, budget))?
