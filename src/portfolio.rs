@@ -1,7 +1,7 @@
 //! Runs tasks side by side until one has an answer.
 //!
-//! Each task has a thread, but only the holders of a turn run. Turns pass by work done and not by
-//! time, so with one job the interleaving, and so the answer, is the same in every run.
+//! A task gets a thread with its first turn, and only the holders of a turn run. Turns pass by work
+//! done and not by time, so with one job the interleaving, and so the answer, is the same in every run.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -43,6 +43,7 @@ struct Seat {
 
 struct Table {
     seats: Mutex<Vec<Seat>>,
+    /// For each task, and last for the thread that starts them.
     changed: Vec<Condvar>,
     over: AtomicBool,
     jobs: usize,
@@ -59,7 +60,8 @@ impl Table {
             let waiting = seats.iter_mut().enumerate().filter(|(_, seat)| seat.state == State::Waiting);
             let Some((index, seat)) = waiting.min_by_key(|(_, seat)| seat.clock) else { return };
             seat.state = State::Running;
-            self.changed[index].notify_one();
+            let sleeper = if seat.spent == 0 { self.changed.len() - 1 } else { index };
+            self.changed[sleeper].notify_one();
         }
     }
 
@@ -68,6 +70,18 @@ impl Table {
         let idle = |seats: &mut Vec<Seat>| seats[index].state != State::Running && !self.over.load(Relaxed);
         drop(self.changed[index].wait_while(seats, idle));
         !self.over.load(Relaxed)
+    }
+
+    /// The place of one of these tasks that has its first turn; `None` once none will have one.
+    fn next_to_start(&self, unstarted: &[usize]) -> Option<usize> {
+        let mut seats = lock(&self.seats);
+        while !unstarted.is_empty() && !self.over.load(Relaxed) {
+            if let Some(at) = unstarted.iter().position(|&index| seats[index].state == State::Running) {
+                return Some(at);
+            }
+            seats = self.changed[seats.len()].wait(seats).unwrap_or_else(PoisonError::into_inner);
+        }
+        None
     }
 
     fn pass(&self, index: usize, spent: u64, clock: u64) -> bool {
@@ -124,14 +138,11 @@ pub(crate) fn with_stack<T: Send>(work: impl FnOnce() -> Outcome<T> + Send) -> O
 /// leaves the race to the others.
 pub(crate) fn race<T: Send>(tasks: Vec<Task<'_, T>>, jobs: usize, budget: &Budget) -> Outcome<Option<T>> {
     let seats = tasks.iter().map(|task| Seat { state: State::Waiting, clock: task.delay, spent: 0 }).collect();
-    let changed = tasks.iter().map(|_| Condvar::new()).collect();
+    let changed = (0..=tasks.len()).map(|_| Condvar::new()).collect();
     let table = Arc::new(Table { seats: Mutex::new(seats), changed, over: AtomicBool::new(false), jobs: jobs.max(1) });
     table.deal(&mut lock(&table.seats));
     let (result, out_of_memory) = (Mutex::new(None), AtomicBool::new(false));
     let play = |index: usize, task: Task<'_, T>| {
-        if !table.wait(index, lock(&table.seats)) {
-            return;
-        }
         let own = seat_budget(&table, index, task.delay, task.cost, budget);
         // Guards are garbage once a budget has stopped, so nothing computed from them may count.
         let outcome = caught(|| (task.run)(own.clone()));
@@ -150,16 +161,13 @@ pub(crate) fn race<T: Send>(tasks: Vec<Task<'_, T>>, jobs: usize, budget: &Budge
         table.leave(index, ends_race);
     };
     std::thread::scope(|scope| {
-        let mut tasks = tasks.into_iter().enumerate();
-        let (first, play) = (tasks.next(), &play);
-        for (index, task) in tasks {
+        let (mut unstarted, play): (Vec<_>, _) = (tasks.into_iter().enumerate().collect(), &play);
+        while let Some(at) = table.next_to_start(&unstarted.iter().map(|task| task.0).collect::<Vec<_>>()) {
+            let (index, task) = unstarted.remove(at);
             if worker().spawn_scoped(scope, move || play(index, task)).is_err() {
                 out_of_memory.store(true, Relaxed);
                 table.leave(index, false);
             }
-        }
-        if let Some((index, task)) = first {
-            play(index, task);
         }
     });
     match result.into_inner().unwrap_or_else(PoisonError::into_inner) {
@@ -178,5 +186,35 @@ pub(crate) fn attempt<T>(budget: &Budget, share: u64, work: impl FnOnce(Budget) 
     match own.status().map_err(Failure::from).and(outcome) {
         Err(Failure::Stopped(Stop::Yielded)) => budget.check().map(|()| None).map_err(Failure::from),
         outcome => outcome.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Answers after so much work, or gives up then.
+    fn task<'a>(delay: u64, work: u64, answer: Option<char>) -> Task<'a, char> {
+        Task::new(delay, 1, move |budget| Ok((0..work / 1000).try_for_each(|_| budget.spend(1000)).map(|()| answer)?))
+    }
+
+    #[test]
+    fn the_task_that_needs_least_work_answers() {
+        let tasks = vec![
+            task(0, u64::MAX, None),
+            task(0, 900_000, Some('a')),
+            task(50_000, 100_000, Some('b')),
+            task(5_000_000, 0, Some('c')),
+        ];
+        assert_eq!(race(tasks, 1, &Budget::unlimited()).unwrap(), Some('b'));
+    }
+
+    #[test]
+    fn late_tasks_run_when_the_others_give_up() {
+        for jobs in [1, 3] {
+            let tasks = |last| vec![task(0, 2_000_000, None), task(7, 0, None), task(u64::MAX / 2, 30_000, last)];
+            assert_eq!(race(tasks(Some('z')), jobs, &Budget::unlimited()).unwrap(), Some('z'));
+            assert_eq!(race(tasks(None), jobs, &Budget::unlimited()).unwrap(), None);
+        }
     }
 }
