@@ -4,7 +4,7 @@ mod definitions;
 mod values;
 
 pub(crate) use definitions::Definition;
-pub(crate) use values::{Cases, sort_name};
+pub(crate) use values::{Cases, some_case, sort_name};
 
 use super::syntax::{Expr, Grammar, Kind, Lexicon, Op, Parser};
 use super::templates;
@@ -178,7 +178,8 @@ impl<'a> Scope<'a> {
                 format!("`{name}` is not {wanted}: sets, and only they, start with a capital letter")
             }
             (_, Some(name)) => format!("the variable `{name}` is not bound by a quantifier"),
-            _ => format!("expected a variable for {wanted}"),
+            _ if is_set => format!("expected a variable for {wanted}"),
+            _ => "expected a process, such as `i`, `right(i)` or `first`; processes have no numbers".to_owned(),
         };
         Err(self.source.error(expr.span, cause))
     }
@@ -203,6 +204,9 @@ impl<'a> Scope<'a> {
                 let (left, right) = if name == "left" { (index, from) } else { (from, index) };
                 route.push((index, self.neighbours(left, right)));
                 Ok(Process { index, route })
+            }
+            (Kind::Call(name), _) if name == "succ" => {
+                Err(self.source.error(expr.span, "`succ` stands only in `i = succ(j)`; `right(j)` stands anywhere"))
             }
             _ => self.index(expr, false).map(Process::from),
         }
@@ -230,8 +234,8 @@ impl<'a> Scope<'a> {
                 Formula::Quantified(*quantifier, index, Box::new(body))
             }
             Kind::Call(name) if operands.len() == 1 && matches!(name.as_str(), "first" | "last") => {
-                let index = self.index(&operands[0], false)?;
-                Formula::Atom(if name == "first" { Atom::First(index) } else { Atom::Last(index) })
+                let at = self.process(&operands[0])?;
+                at.satisfies(Formula::Atom(if name == "first" { Atom::First(at.index) } else { Atom::Last(at.index) }))
             }
             Kind::Op(Op::In) if self.bound(&operands[0]).is_some() || self.is_unknown(&operands[0]) => {
                 Formula::Atom(Atom::Within(self.index(&operands[0], false)?, self.index(&operands[1], true)?))
@@ -252,31 +256,36 @@ impl<'a> Scope<'a> {
 
     fn is_process(&self, expr: &Expr) -> bool {
         self.bound(expr).is_some()
+            || expr.name().is_some_and(|name| matches!(name, "first" | "last") && !self.names.has(name))
             || matches!(&expr.kind, Kind::Call(name) if matches!(name.as_str(), "succ" | "left" | "right"))
     }
 
+    /// A comparison with a missing process is false, and `!=` is the negation of `=`.
     fn compare_processes(&mut self, op: Operator, left: &Expr, right: &Expr) -> Result<Formula, Error> {
-        for (plain, call) in [(left, right), (right, left)] {
-            let (Kind::Call(name), [argument]) = (&call.kind, &call.operands[..]) else { continue };
-            let (i, j) = (self.index(plain, false)?, self.index(argument, false)?);
-            let holds = match name.as_str() {
-                "succ" if op.is_equality() => Formula::Atom(Atom::Successor(i, j)),
-                "right" if op.is_equality() => self.neighbours(j, i),
-                "left" if op.is_equality() => self.neighbours(i, j),
-                _ => {
-                    return Err(self
-                        .source
-                        .error(call.span, "expected `i = succ(j)`, `i = left(j)` or `i = right(j)`"));
-                }
+        let positive = op != Operator::Unequal;
+        for (other, call) in [(left, right), (right, left)] {
+            let (Kind::Call(name), [argument], true) = (&call.kind, &call.operands[..], op.is_equality()) else {
+                continue;
             };
-            return Ok(holds.signed(op == Operator::Equal));
+            let (i, j) = (self.process(other)?, self.process(argument)?);
+            let holds = match name.as_str() {
+                "succ" => Formula::Atom(Atom::Successor(i.index, j.index)),
+                "right" => self.neighbours(j.index, i.index),
+                "left" => self.neighbours(i.index, j.index),
+                _ => return Err(self.source.error(call.span, "expected `succ(j)`, `left(j)` or `right(j)`")),
+            };
+            return Ok(i.satisfies(j.satisfies(holds)).signed(positive));
         }
-        let is_set = op.is_equality() && self.bound(left).is_some_and(|index| index.is_set);
-        let (i, j) = (self.index(left, is_set)?, self.index(right, is_set)?);
-        Ok(match op {
+        if op.is_equality() && self.bound(left).is_some_and(|index| index.is_set) {
+            return Ok(Formula::Atom(Atom::Equal(self.index(left, true)?, self.index(right, true)?)).signed(positive));
+        }
+        let (left, right) = (self.process(left)?, self.process(right)?);
+        let (i, j) = (left.index, right.index);
+        let holds = match op {
             Operator::Less | Operator::AtLeast => Formula::Atom(Atom::Less(i, j)).signed(op == Operator::Less),
             Operator::Greater | Operator::AtMost => Formula::Atom(Atom::Less(j, i)).signed(op == Operator::Greater),
-            _ => Formula::Atom(Atom::Equal(i, j)).signed(op == Operator::Equal),
-        })
+            _ => Formula::Atom(Atom::Equal(i, j)),
+        };
+        Ok(left.satisfies(right.satisfies(holds)).signed(positive))
     }
 }

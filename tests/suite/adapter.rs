@@ -34,15 +34,12 @@ impl Process for Dice {
 
     fn step(&self, &state: &u8) -> Vec<(&'static str, u8)> {
         let mut dice = self.at([0, state, 0]);
-        ["a", "b"].into_iter().filter_map(|action| (dice.u8(..4) == 0).then(|| (action, dice.u8(..5)))).collect()
+        ["a", "b"].into_iter().map(|action| (action, dice.u8(..20))).filter(|step| step.1 < 5).collect()
     }
 
     fn meet(&self, &state: &u8, &partner: &u8) -> Vec<(&'static str, u8, u8)> {
         let mut dice = self.at([1, state, partner]);
-        ["b", "c"]
-            .into_iter()
-            .filter_map(|action| (dice.u8(..5) == 0).then(|| (action, dice.u8(..5), dice.u8(..5))))
-            .collect()
+        ["b", "c"].into_iter().map(|action| (action, dice.u8(..25), dice.u8(..5))).filter(|step| step.1 < 5).collect()
     }
 
     fn react(&self, action: &str, &state: &u8) -> Option<u8> {
@@ -58,6 +55,8 @@ impl Process for Dice {
         [Topology::Line, Topology::Ring, Topology::Clique][self.seed as usize % 3]
     }
 }
+
+type Test<'a> = &'a dyn Fn(&Vec<u8>) -> bool;
 
 #[test]
 fn verdicts_agree_with_a_search_and_witnesses_replay() {
@@ -75,7 +74,7 @@ fn verdicts_agree_with_a_search_and_witnesses_replay() {
         options.size = Some(size);
         let is_bad = |states: &Vec<u8>| states.contains(&4);
         let is_stuck = |states: &Vec<u8>| adapter.successors(states).is_empty();
-        let questions: [(_, &dyn Fn(&Vec<u8>) -> bool); 3] = [
+        let questions: [(_, Test); 3] = [
             ("always(!bad)", &is_bad),
             ("forall a. !F (exists i. bad_a[i])", &is_bad),
             ("deadlock_freedom()", &is_stuck),

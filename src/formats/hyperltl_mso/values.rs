@@ -6,7 +6,7 @@ use super::{Process, Scope};
 use crate::error::{Error, nearest};
 use crate::formats::syntax::{Expr, Kind, Op, Unary};
 use crate::formats::templates;
-use crate::logic::{Atom, Formula};
+use crate::logic::{Atom, Formula, Index, Quantifier};
 use crate::model::{Domain, Operator, Value, Variable};
 use crate::source::Span;
 
@@ -29,8 +29,24 @@ fn add_case(cases: &mut BTreeMap<Value, Vec<Formula>>, value: Value, when: Formu
     cases.entry(value).or_default().push(when);
 }
 
+/// The disjunction. Tests of one neighbour share the way to it, so that they need one automaton.
+pub(crate) fn some_case(cases: Vec<Formula>) -> Formula {
+    fn route(case: &Formula) -> Option<(Index, &Formula, &[Formula])> {
+        let Formula::Quantified(Quantifier::Exists, index, body) = case else { return None };
+        let Formula::And(parts) = &**body else { return None };
+        parts.split_first().map(|(place, rest)| (*index, place, rest))
+    }
+    match &cases.iter().map(route).collect::<Option<Vec<_>>>().unwrap_or_default()[..] {
+        routes @ [(index, place, _), ..] if routes.iter().all(|other| (other.0, other.1) == (*index, place)) => {
+            let tests = routes.iter().map(|route| Formula::all(route.2.to_vec())).collect();
+            (*place).clone().and(some_case(tests)).exists(*index)
+        }
+        _ => Formula::any(cases),
+    }
+}
+
 fn joined(cases: BTreeMap<Value, Vec<Formula>>) -> Cases {
-    cases.into_iter().map(|(value, when)| (value, Formula::any(when))).collect()
+    cases.into_iter().map(|(value, when)| (value, some_case(when))).collect()
 }
 
 impl<'a> Scope<'a> {
@@ -70,6 +86,14 @@ impl<'a> Scope<'a> {
                     );
                 }
                 return Ok(Formula::any(ways));
+            }
+            Kind::Op(Op::In) if matches!(expr.operands[1].kind, Kind::Op(Op::Range)) => {
+                let (value, ends) = (&expr.operands[0], &expr.operands[1].operands);
+                let mut within = |op, end| {
+                    let holds = self.combine(op, value, end, expr.span)?.remove(&Value::Bool(true));
+                    Ok::<_, Error>(holds.unwrap_or(Formula::Constant(false)))
+                };
+                return Ok(within(Operator::AtLeast, &ends[0])?.and(within(Operator::AtMost, &ends[1])?));
             }
             Kind::Name(_) | Kind::Index | Kind::Number(_) | Kind::Case | Kind::Unary(Unary::Minus) => {
                 self.cases(expr)?
@@ -177,11 +201,15 @@ impl<'a> Scope<'a> {
             return Err(error(format!("this combines more values than the limit of {MOST_PAIRS} pairs")));
         }
         let (mut cases, positive) = (BTreeMap::new(), if op == Operator::Unequal { Operator::Equal } else { op });
-        for ((a, when_a), (b, when_b)) in lefts.iter().flat_map(|left| rights.iter().map(move |right| (left, right))) {
-            let value = positive.apply(a, b).ok_or_else(|| error("this can divide by zero or overflow".into()))?;
-            if value != Value::Bool(false) {
-                add_case(&mut cases, value, when_a.clone().and(when_b.clone()));
+        for (a, when_a) in &lefts {
+            let mut results = BTreeMap::new();
+            for (b, when_b) in &rights {
+                let value = positive.apply(a, b).ok_or_else(|| error("this can divide by zero or overflow".into()))?;
+                if value != Value::Bool(false) {
+                    add_case(&mut results, value, when_b.clone());
+                }
             }
+            joined(results).into_iter().for_each(|(value, when)| add_case(&mut cases, value, when_a.clone().and(when)));
         }
         let mut cases = joined(cases);
         if op == Operator::Unequal {

@@ -23,7 +23,7 @@ use crate::error::{Error, Outcome, nearest};
 use crate::logic::mso::{Mso, once};
 use crate::logic::{Atom, Formula, Hyper, Index, Quantifier};
 use crate::model::{Problem, Property, Rule, System, Vocabulary};
-use crate::source::Source;
+use crate::source::{Source, Span};
 use parse::Text;
 use rules::Compiled;
 
@@ -145,16 +145,19 @@ impl Text {
         Ok(())
     }
 
-    fn start(&self, source: &Source) -> Result<Formula, Error> {
-        let mut parts = Vec::new();
+    /// The condition on initial configurations, and where each initial value is missing or outside its type.
+    fn start(&self, source: &Source) -> Result<(Formula, Vec<(Span, Formula)>), Error> {
+        let (mut parts, mut faults) = (Vec::new(), Vec::new());
         for (number, value) in &self.initial_values {
             let (variable, mut scope) = (&self.vocabulary.variables[*number], Scope::new(source, self.names()));
             let at = if variable.shared { scope.fresh("i") } else { scope.bind("i", value.span)? };
-            let (holds, _) = rules::assignment(&mut scope, variable, Some(value), (0, at))?;
-            parts.push(if variable.shared { holds } else { holds.forall(at) });
+            let (holds, possible) = rules::assignment(&mut scope, variable, Some(value), (0, at))?;
+            let part = possible.clone().implies(holds);
+            parts.push(if variable.shared { part } else { part.forall(at) });
+            faults.push((value.span, (!possible).exists(at)));
         }
         self.initial.iter().try_for_each(|condition| self.condition(source, condition).map(|part| parts.push(part)))?;
-        Ok(Formula::all(parts))
+        Ok((Formula::all(parts), faults))
     }
 }
 
@@ -164,7 +167,7 @@ impl<'a> Protocol<'a> {
         let vocabulary = &text.vocabulary;
         let language = |formula: &Formula| automaton(g, vocabulary, formula);
         text.check_definitions(source)?;
-        let start = text.start(source)?;
+        let (start, faults) = text.start(source)?;
         let mut rules = Vec::new();
         for rule in &text.rules {
             g.check()?;
@@ -177,6 +180,13 @@ impl<'a> Protocol<'a> {
         let formed = language(&well_formed(vocabulary))?;
         let known = formed.intersect(g, &at_least(text.least_size))?.minimize(g)?;
         let initial = language(&start)?.intersect(g, &known)?.minimize(g)?;
+        for (span, fault) in faults {
+            let is_faulty = !initial.intersect(g, &language(&fault)?)?.is_empty();
+            if g.check().map(|()| is_faulty)? {
+                let cause = "this initial value can be outside its variable's type, or be read from a missing process";
+                return Err(source.error(span, cause).into());
+            }
+        }
         let steps = rules.iter().map(|rule| transducer(g, vocabulary, &rule.rule)).collect::<Outcome<Vec<_>>>()?;
         let system = System {
             rules: rules.iter().map(|rule| rule.rule.clone()).collect(),

@@ -31,7 +31,7 @@ const DECLARATIONS: &[&str] = &[
 const RESERVED: &[&str] = &[
     "forall", "Forall", "exists", "Exists", "true", "TRUE", "false", "FALSE", "in", "subseteq", "union", "mod", "xor",
     "xnor", "case", "esac", "U", "W", "R", "V", "first", "last", "left", "right", "succ", "min", "max", "any", "if",
-    "else", "either", "or", "for", "bool", "i",
+    "else", "either", "or", "and", "not", "implies", "for", "bool", "i",
 ];
 
 /// Values of one variable.
@@ -140,7 +140,18 @@ fn parameters(parser: &mut Parser) -> Result<Vec<Name>, Error> {
 }
 
 fn expression(parser: &mut Parser) -> Result<Expr, Error> {
-    parser.expression(Grammar::Native)
+    let expr = parser.expression(Grammar::Native);
+    // The habits of other languages end an expression early, or break it.
+    let before = parser.source.slice(parser.tokens[parser.position.saturating_sub(1)].span);
+    let hint = match (before, parser.peek()) {
+        (_, "and") => "write `&` for and",
+        (_, "or") => "write `|` for or",
+        (_, "implies") => "write `->` for implies",
+        ("not", _) => "write `!` for not",
+        ("+" | "-", "=") => "write `n := n + 1`",
+        _ => return expr,
+    };
+    Err(parser.error(hint))
 }
 
 fn expression_after(parser: &mut Parser, keyword: &str) -> Result<Option<Expr>, Error> {
@@ -205,6 +216,9 @@ impl Reader<'_> {
     /// Takes a name that no other of its kind has. Variables, definitions and values share theirs.
     fn new_name(&mut self, kind: &'static str) -> Result<String, Error> {
         let (name, span) = name(&mut self.parser, &format!("a name for the {kind}"))?;
+        if matches!(kind, "invariant" | "property") && self.parser.peek() != ":" {
+            return Err(self.error(span, format!("expected a name and a colon: `{kind} NAME: …`")));
+        }
         let rivals = ["variable", "definition", "value"];
         let is_term = rivals.contains(&kind);
         if (is_term || kind == "type") && !is_usable_name(&name) {
@@ -230,7 +244,11 @@ impl Reader<'_> {
         }
         if self.parser.at(TokenKind::Name) {
             let name = self.parser.take();
-            let hint = nearest(name, self.types.keys().map(String::as_str).chain(["bool"]));
+            let hint = match name {
+                "int" | "nat" | "integer" => "; give a range, such as `0..3`".to_owned(),
+                "proc" | "process" | "pid" => "; to point at a process, set a `bool` of that process".to_owned(),
+                _ => nearest(name, self.types.keys().map(String::as_str).chain(["bool"])),
+            };
             return self
                 .types
                 .get(name)
@@ -352,6 +370,9 @@ impl Reader<'_> {
             "final" => self.text.finals.push(expression(parser)?),
             "rule" => {
                 let (name, parameters) = (name(parser, "a name for the rule")?, parameters(parser)?);
+                if !matches!(parser.peek(), "when" | "{") {
+                    return Err(parser.expected("`when` or `{`"));
+                }
                 let (guard, body) = (expression_after(parser, "when")?, block(parser)?);
                 self.text.rules.push(RuleText { name, parameters, guard, body });
             }

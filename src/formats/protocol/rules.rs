@@ -6,7 +6,7 @@
 use super::equal;
 use super::parse::{RuleText, Statement};
 use crate::error::Error;
-use crate::formats::hyperltl_mso::{Cases, Names, Scope, sort_name};
+use crate::formats::hyperltl_mso::{Cases, Names, Scope, some_case, sort_name};
 use crate::formats::syntax::{Expr, Kind};
 use crate::logic::{Formula, Index};
 use crate::model::{Domain, Rule, Value, Variable};
@@ -64,16 +64,14 @@ pub(super) fn assignment(
     };
     let (mut results, mut possible) = (Vec::new(), Vec::new());
     for item in if matches!(value.kind, Kind::Set) { &value.operands[..] } else { std::slice::from_ref(value) } {
-        let offer = |scope: &mut Scope, then: &dyn Fn(&Value) -> Formula| {
-            scope.anchored(item, |scope| {
-                let cases = offered(scope, variable, item)?;
-                Ok(Formula::any(cases.into_iter().map(|(value, when)| when.and(then(&value)))))
-            })
-        };
-        results.push(offer(scope, &holds)?);
+        results.push(scope.anchored(item, |scope| {
+            Ok(Formula::any(offered(scope, variable, item)?.into_iter().map(|(value, when)| when.and(holds(&value)))))
+        })?);
         possible.push(match variable.domain {
             Domain::Bool => Formula::Constant(true),
-            _ => offer(scope, &|_| Formula::Constant(true))?,
+            _ => {
+                scope.anchored(item, |scope| Ok(some_case(offered(scope, variable, item)?.into_values().collect())))?
+            }
         });
     }
     let is_certain = possible.contains(&Formula::Constant(true));

@@ -257,7 +257,13 @@ impl Parser<'_> {
     fn quantified(&mut self, grammar: Grammar, quantifier: Quantifier) -> Result<Expr, Error> {
         let start = self.span();
         self.take();
-        let names = self.list(".", |parser| parser.name("a variable"))?;
+        let names = self.list(".", |parser| {
+            let name = parser.name("a variable")?;
+            if matches!(parser.peek(), ":" | "!=" | "<" | ">") {
+                return Err(parser.expected(&format!("`.`, as in `forall {name:.60}. condition -> body`")));
+            }
+            Ok(name)
+        })?;
         if names.is_empty() {
             return Err(self.source.error(start, "this quantifier names no variable"));
         }

@@ -13,6 +13,7 @@ use crate::source::Source;
 use random::{Env, Generator, State, VARIABLES};
 
 const WIDTH: usize = 8;
+const WORK: u64 = 1_000_000;
 
 fn encode(state: &State) -> Configuration {
     let code = |((_, values), value): (&(&str, &[i32]), &i32)| {
@@ -37,14 +38,14 @@ fn words(g: &Guards, states: &BTreeSet<State>) -> Guard {
 
 #[test]
 fn the_automata_agree_with_an_interpreter_at_sizes_1_to_4() {
+    // A larger number in this variable makes a longer run.
     let seeds = std::env::var("HYPERREG_SEEDS").map_or(150, |count| count.parse().unwrap());
     let (mut texts, mut compared, mut counts) = (String::new(), 0, [0; 4]);
     for seed in 0..seeds {
         let (random, mut dice) = (Generator::protocol(seed), fastrand::Rng::with_seed(seed));
         // A rule that relates many far-off values has a huge transducer, and would take all the time.
         let source = Source::new("random", &random.text);
-        let work: u64 = std::env::var("W").map_or(1_000_000, |count| count.parse().unwrap());
-        match Protocol::read(&Guards::new(Budget::unlimited().share(work)), &source) {
+        match Protocol::read(&Guards::new(Budget::unlimited().share(WORK)), &source) {
             Err(Failure::Stopped(_)) => continue,
             Err(error) => panic!("{error}\n{}", random.text),
             Ok(_) => compared += 1,

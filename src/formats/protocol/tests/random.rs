@@ -28,6 +28,8 @@ impl Env<'_> {
     }
 }
 
+type Operator<T> = (&'static str, fn(i32, i32) -> T);
+
 pub type Part<T> = (String, Rc<dyn Fn(&Env) -> T>);
 
 /// The last value written to each process and variable; `None` for no value or no process.
@@ -155,7 +157,7 @@ impl Generator {
                 part(text, move |env| if test(env) { yes(env) } else { no(env) })
             }
             3 | 4 if variable != 1 => {
-                let operators: [(&str, fn(i32, i32) -> i32); 7] = [
+                let operators: [Operator<i32>; 7] = [
                     ("(A + B)", |a, b| a + b),
                     ("(A - B)", |a, b| a - b),
                     ("(A * -B)", |a, b| a * -b),
@@ -176,11 +178,16 @@ impl Generator {
         match self.random.usize(..if depth == 0 { 8 } else { 16 }) {
             0 | 1 => {
                 let variable = [2, 4][self.random.usize(..2)];
-                let tests: [(&str, fn(&i32, &i32) -> bool); 5] =
-                    [("=", i32::eq), ("<", i32::lt), ("<=", i32::le), (">", i32::gt), (">=", i32::ge)];
+                let tests: [Operator<bool>; 5] = [
+                    ("=", |a, b| a == b),
+                    ("<", |a, b| a < b),
+                    ("<=", |a, b| a <= b),
+                    (">", |a, b| a > b),
+                    (">=", |a, b| a >= b),
+                ];
                 let ((op, test), (a, left), (b, right)) =
                     (tests[self.random.usize(..5)], self.read(variable), self.value(2, depth));
-                part(format!("({a} {op} {b})"), move |env| left(env).zip(right(env)).is_some_and(|(a, b)| test(&a, &b)))
+                part(format!("({a} {op} {b})"), move |env| left(env).zip(right(env)).is_some_and(|(a, b)| test(a, b)))
             }
             2 => {
                 let ((a, left), (b, right)) = (self.read(1), self.value(1, depth));
@@ -201,6 +208,14 @@ impl Generator {
                     3 => part(format!("first({i})"), move |env| a(env) == 0),
                     4 => part(format!("last({i})"), move |env| a(env) + 1 == env.state.len()),
                     _ => part(format!("({i} = {beside})"), move |env| Some(a(env)) == neighbour(env)),
+                }
+            }
+            6 if self.random.bool() => {
+                let ((i, a), (j, b), (n, value)) = (self.process(), self.process(), self.read(2));
+                match self.random.usize(..3) {
+                    0 => part(format!("({i} >= {j})"), move |env| b(env).is_some() && a(env) >= b(env)),
+                    1 => part(format!("({i} != {j})"), move |env| a(env).is_none() || a(env) != b(env)),
+                    _ => part(format!("({n} in 0..4)"), move |env| value(env) >= Some(0)),
                 }
             }
             5 if self.defined.is_some() => {
