@@ -2,7 +2,9 @@
 //!
 //! Each index variable is one more bit of the letter. The automaton of a formula is right on the
 //! words where the bit of each free process variable is set exactly once, and says nothing
-//! elsewhere; a quantifier adds that condition before it projects.
+//! elsewhere; a quantifier adds that condition before it projects. Atoms look only at the first mark
+//! of a process variable, or else a product would remember which of its tests have succeeded at some
+//! mark, in exponentially many states.
 
 use super::{Atom, Formula, Index, Quantifier};
 use crate::automata::{Guard, Guards, Nfa, Var};
@@ -22,17 +24,15 @@ pub(crate) fn once(mark: Guard) -> Nfa {
     Nfa { initial: vec![0], accepting: vec![false, true], edges }
 }
 
-/// The words with these letters in a row, and at either end anything if it is open.
-fn pattern(open_start: bool, letters: &[Guard], open_end: bool) -> Nfa {
+/// The words with any number of letters of `before`, then these letters in a row, then any of `after`.
+fn pattern(before: Guard, letters: &[Guard], after: Guard) -> Nfa {
     let mut nfa = Nfa { initial: vec![0], ..Nfa::empty() };
     for state in 0..=letters.len() {
         nfa.add_state(state == letters.len());
-        nfa.edges[state].extend(letters.get(state).map(|&letter| (letter, state + 1)));
-        if state == 0 && open_start || state == letters.len() && open_end {
-            nfa.edges[state].push((Guard::TRUE, state));
-        }
+        nfa.edges[state].push(letters.get(state).map_or((after, state), |&letter| (letter, state + 1)));
     }
-    nfa
+    nfa.edges[0].push((before, 0));
+    nfa.trim()
 }
 
 /// A formula that reads one letter at most stays a guard for as long as it can.
@@ -55,12 +55,8 @@ impl Mso<'_> {
     fn language(&self, meaning: Meaning) -> Outcome<Nfa> {
         Ok(match meaning {
             Meaning::Language(nfa) => nfa,
-            // Only the first mark counts. Otherwise a product would remember which of its tests have
-            // failed at some mark, in exponentially many states.
             Meaning::Letter(Some(at), guard) if !guard.is_constant() => {
-                let here = self.marked(at);
-                let edges = vec![vec![(!here, 0), (self.g.and(here, guard), 1)], vec![(Guard::TRUE, 1)]];
-                Nfa { initial: vec![0], accepting: vec![false, true], edges }.restrict(self.g, Guard::TRUE)
+                pattern(!self.marked(at), &[self.g.and(self.marked(at), guard)], Guard::TRUE)
             }
             Meaning::Letter(_, guard) => Nfa::everywhere(guard).restrict(self.g, Guard::TRUE),
         })
@@ -68,20 +64,18 @@ impl Mso<'_> {
 
     fn atom(&self, atom: Atom) -> Outcome<Meaning> {
         let g = self.g;
+        let neither = |i, j| g.and(!self.marked(i), !self.marked(j));
+        let alone = |i, j| g.and(self.marked(i), !self.marked(j));
         let nfa = match atom {
             Atom::Bit { trace, bit, at } => return Ok(Meaning::Letter(Some(at), (self.bit)(trace, bit))),
             Atom::Within(i, set) if !i.is_set => return Ok(Meaning::Letter(Some(i), self.marked(set))),
             Atom::Within(small, large) => Nfa::everywhere(g.implies(self.marked(small), self.marked(large))),
             Atom::Equal(i, j) if !i.is_set => return Ok(Meaning::Letter(Some(i.max(j)), self.marked(i.min(j)))),
             Atom::Equal(i, j) => Nfa::everywhere(g.iff(self.marked(i), self.marked(j))),
-            Atom::Less(i, j) => {
-                let mut nfa = pattern(true, &[self.marked(i), self.marked(j)], true);
-                nfa.edges[1].push((Guard::TRUE, 1));
-                nfa
-            }
-            Atom::Successor(i, j) => pattern(true, &[self.marked(j), self.marked(i)], true),
-            Atom::First(i) => pattern(false, &[self.marked(i)], true),
-            Atom::Last(i) => pattern(true, &[self.marked(i)], false),
+            Atom::Less(i, j) => pattern(neither(i, j), &[alone(i, j)], Guard::TRUE),
+            Atom::Successor(i, j) => pattern(neither(i, j), &[alone(j, i), self.marked(i)], Guard::TRUE),
+            Atom::First(i) => pattern(Guard::FALSE, &[self.marked(i)], Guard::TRUE),
+            Atom::Last(i) => pattern(!self.marked(i), &[self.marked(i)], Guard::FALSE),
         };
         Ok(Meaning::Language(nfa.minimize(g)?))
     }

@@ -37,6 +37,13 @@ fn words(g: &Guards, states: &BTreeSet<State>) -> Guard {
 }
 
 #[test]
+fn the_work_for_a_neighbours_value_is_not_exponential_in_its_type() {
+    let text = "line var v: 0..31 rule r(i) when v[i] < v[right(i)] { v[i] := v[right(i)] }";
+    let g = Guards::new(Budget::unlimited().share(200 * WORK));
+    assert!(Protocol::read(&g, &Source::new("maximum", text)).is_ok());
+}
+
+#[test]
 fn the_automata_agree_with_an_interpreter_at_sizes_1_to_4() {
     // A larger number in this variable makes a longer run.
     let seeds = std::env::var("HYPERREG_SEEDS").map_or(150, |count| count.parse().unwrap());
