@@ -72,7 +72,7 @@ pub struct Settings {
     /// Decide this number of processes alone
     #[arg(long, value_name = "N", help_heading = "Meaning")]
     size: Option<usize>,
-    /// What becomes of a run that gets stuck
+    /// What becomes of a run that gets stuck; that of a protocol always stutters
     #[arg(long, value_enum, default_value_t, value_name = "MODE", help_heading = "Meaning")]
     deadlock: Deadlock,
     /// Let a NuSMV model's LTLSPECs restrict its traces
