@@ -72,6 +72,7 @@ impl Budget {
         Budget::account(Arc::new(Limits { deadline, memory, cancel }), None, None)
     }
 
+    #[cfg(test)]
     pub fn unlimited() -> Budget {
         Budget::new(None, None, Cancel::default())
     }
@@ -88,6 +89,15 @@ impl Budget {
     /// A budget for one attempt of at most this much work.
     pub fn share(&self, work: u64) -> Budget {
         self.child(move |spent| spent <= work)
+    }
+
+    /// A budget whose work past `cheap` is charged `times` over.
+    pub fn steep(&self, cheap: u64, times: u64) -> Budget {
+        let (parent, charged) = (self.clone(), AtomicU64::new(cheap));
+        self.child(move |spent| {
+            let dear = spent.saturating_sub(charged.fetch_max(spent, Relaxed));
+            dear == 0 || parent.charge(dear * (times - 1)).is_ok()
+        })
     }
 
     /// Accounts for one round of a loop.

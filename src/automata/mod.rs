@@ -11,6 +11,6 @@ pub(crate) mod tests;
 mod unroll;
 
 pub(crate) use determinize::split_letters;
-pub(crate) use guard::{Cube, Diagram, Guard, Guards, Mark, Snapshot, Var, Vars, bits_for};
+pub(crate) use guard::{Cube, Diagram, Guard, Guards, Snapshot, Var, Vars, bits_for};
 pub(crate) use nfa::{Edge, Nfa, StoredNfa, merge_edges};
 pub(crate) use numbering::Numbering;

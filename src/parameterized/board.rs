@@ -38,14 +38,19 @@ pub(super) struct Found {
 /// A search for advice. It gives `None` if its bounds are exhausted or the game is lost.
 pub(super) type Search = fn(&Board, &Context, &Budget) -> Outcome<Option<Found>>;
 
+/// Past this much work on one size, the table of guards outgrows the caches, and work takes so many times as long.
+const LARGE: (u64, u64) = (1_000_000, 5);
+
 /// `None` if the prover loses at that size.
 type Taught = Option<Arc<Diagram>>;
+
+type Lessons = FxHashMap<(Lesson, usize), Arc<Shared<Taught>>>;
 
 pub(super) struct Board {
     /// Its guards are valid in every table that [`Board::open`] gives.
     pub game: Game,
     snapshot: Snapshot,
-    lessons: Mutex<FxHashMap<(Lesson, usize), Arc<Shared<Taught>>>>,
+    lessons: Mutex<Lessons>,
     /// Whether the prover loses at some size.
     pub lost: Arc<AtomicBool>,
     /// No invariant has so few states.
@@ -82,10 +87,11 @@ impl Board {
     ) -> Outcome<Option<Arc<Diagram>>> {
         let shared = lock(&self.lessons).entry((lesson, size)).or_default().clone();
         let taught = shared.get(context, budget, || {
-            let g = self.open(budget);
+            let g = self.open(&budget.steep(LARGE.0, LARGE.1));
             let set = context.timed("game at one size", || self.solve(&g, lesson, size, context))?;
             context.size("game at one size", "processes", size);
-            Ok(set.map(|set| Arc::new(g.export([set]))))
+            let taught = set.map(|set| Arc::new(g.export([set])));
+            Ok(g.check().map(|()| taught)?)
         })?;
         self.lost.fetch_or(taught.is_none(), Relaxed);
         Ok(taught.clone())

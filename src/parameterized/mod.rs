@@ -145,7 +145,7 @@ fn conclude(
     }
     let counted = shared::Shared::default();
     let mut tasks = refutation.plans.map_or(Vec::new(), |plans| schedule::tasks(plans, &counted, context));
-    tasks.push(Task::new(30_000, 2, |budget| refutation.search(&budget, |_| true)));
+    tasks.push(Task::new(30_000, 1, |budget| refutation.search(&budget, |_| true)));
     let doubt = unfit.map_or(Doubt::Exhausted, |cause| Doubt::Unfit(cause.clone()));
     match race(tasks, context.options.jobs, budget) {
         Err(Failure::Stopped(Stop::Timeout)) if unfit.is_some() => Ok(Conclusion::Unknown(doubt)),

@@ -248,24 +248,6 @@ impl Guards {
         });
         (class, rests)
     }
-
-    /// Every class of `care`: see [`Guards::class`].
-    pub fn classes(
-        &self,
-        mut care: Guard,
-        vars: &[Var],
-        others: Vars,
-        functions: &[Guard],
-    ) -> Result<Vec<(Guard, Vec<Guard>)>, Stop> {
-        let mut classes = Vec::new();
-        while !care.is_false() {
-            let (class, rests) = self.class(care, vars, others, functions);
-            self.check()?;
-            care = self.and(care, !class);
-            classes.push((class, rests));
-        }
-        Ok(classes)
-    }
 }
 
 /// How many bits number so many things.

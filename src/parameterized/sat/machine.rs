@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 
 use crate::automata::{Guard, Guards, Nfa, merge_edges};
 
-/// For each position the letters that it may have, exactly one of whose literals is true.
-pub(super) type Word = Vec<Vec<(Lit, usize)>>;
+/// The letters that a position may have, exactly one of whose literals is true.
+pub(super) type Choice = Vec<(Lit, usize)>;
+pub(super) type Word = Vec<Choice>;
 
 pub(super) fn concrete(letters: &[usize]) -> Word {
     letters.iter().map(|&letter| vec![(Builder::TRUE, letter)]).collect()
@@ -148,7 +149,7 @@ impl Machine {
     }
 
     /// The output at each position, and that at the end.
-    pub fn run(&mut self, builder: &mut Builder, word: &[Vec<(Lit, usize)>]) -> (Vec<Digit>, Digit) {
+    pub fn run(&mut self, builder: &mut Builder, word: &[Choice]) -> (Vec<Digit>, Digit) {
         let (mut node, mut last, mut outputs) = (Some(0), self.nodes[0].clone(), Vec::new());
         for options in word {
             let key = node.filter(|_| options.len() == 1).map(|node| (node, options[0].1));
@@ -171,7 +172,7 @@ impl Machine {
     }
 
     /// For an acceptor: whether it accepts.
-    pub fn accepts(&mut self, builder: &mut Builder, word: &[Vec<(Lit, usize)>]) -> Lit {
+    pub fn accepts(&mut self, builder: &mut Builder, word: &[Choice]) -> Lit {
         self.run(builder, word).1[0]
     }
 

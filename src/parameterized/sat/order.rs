@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use hyperreg_solvers::{Builder, Lit, Model};
 
-use super::machine::{Digit, Machine, Word, concrete};
+use super::machine::{Choice, Digit, Machine, Word, concrete};
 use crate::automata::{Guard, Guards, Nfa, Numbering};
 use crate::certificate::game::Game;
 use crate::certificate::tracks::NEXT;
@@ -145,7 +145,7 @@ impl Order {
     /// Whether a free transducer has a pair of words, of which at most one has open letters.
     pub fn relates(&mut self, builder: &mut Builder, from: &Word, to: &Word) -> Lit {
         let Order::Free(machine, pairs) = self else { return Builder::TRUE };
-        let options = |(from, to): (&Vec<(Lit, usize)>, &Vec<(Lit, usize)>)| {
+        let options = |(from, to): (&Choice, &Choice)| {
             let both = from
                 .iter()
                 .flat_map(|a| to.iter().map(move |b| (if a.0 == Builder::TRUE { b.0 } else { a.0 }, (a.1, b.1))));
