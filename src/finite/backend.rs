@@ -59,6 +59,7 @@ impl BuiltIn<'_> {
             for complement in &mut complements {
                 complement.extend(work)?;
                 self.context.size("inclusion", "sets of states", complement.states());
+                self.context.size("inclusion", "classes of letters", complement.classes);
                 match complement.automaton(&mut layout) {
                     None if complement.is_finished() => return Ok(None),
                     part => product = product.zip(part).map(|(product, part)| part.and(g, &product)),

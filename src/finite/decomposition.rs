@@ -114,13 +114,30 @@ impl Pipeline<'_> {
         denials
     }
 
+    /// Formulas whose disjunction this is. A conjunction is multiplied out if only one operand is a
+    /// disjunction that reads the block.
+    fn disjuncts(&mut self, formula: LtlId, block: Traces) -> Vec<LtlId> {
+        match self.ltl.node(formula).clone() {
+            Node::Or(parts) => parts,
+            Node::And(conjuncts) => {
+                let splits = |&id: &LtlId| matches!(self.ltl.node(id), Node::Or(_)) && self.reads(id) & block != 0;
+                let (disjunctions, shared): (Vec<LtlId>, _) = conjuncts.into_iter().partition(splits);
+                let [disjunction] = disjunctions[..] else { return vec![formula] };
+                let parts = self.ltl.node(disjunction).operands().into_iter();
+                parts.map(|part| self.ltl.junction(self.g, true, [&shared[..], &[part]].concat())).collect()
+            }
+            _ => vec![formula],
+        }
+    }
+
     /// `∃ blocks[0]. ¬∃ blocks[1]. ¬∃ … body` as the cases that the outermost traces can satisfy, the
     /// easiest first. Their formulas are the premises on those traces.
     pub(super) fn decompose(&mut self, blocks: &[Traces], body: LtlId) -> Vec<Claim> {
         let mut cases = vec![self.plain(body)];
-        if let (Node::Or(parts), [_, .., innermost]) = (self.ltl.node(body).clone(), blocks)
+        if let [_, .., innermost] = blocks
             && self.uses(Step::Decomposition)
         {
+            let parts = self.disjuncts(body, *innermost);
             let (inner, outer): (Vec<LtlId>, _) =
                 parts.into_iter().partition(|&part| self.reads(part) & innermost != 0);
             let parts = inner.chunks(inner.len().div_ceil(MOST_PARTS).max(1)).map(<[LtlId]>::to_vec).chain([outer]);

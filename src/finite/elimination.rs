@@ -28,7 +28,9 @@ impl Pipeline<'_> {
 
     fn quotient(&self, name: &'static str, automaton: Symbolic, observed: &[Guard]) -> Outcome<Symbolic> {
         let attempt = || self.g.within(QUOTIENT_WORK, || automaton.quotient(self.g, observed));
-        Ok(self.context.timed(name, attempt)?.flatten().unwrap_or(automaton))
+        let Some((quotient, classes)) = self.context.timed(name, attempt)?.flatten() else { return Ok(automaton) };
+        self.context.size(name, "classes", classes);
+        Ok(quotient)
     }
 
     pub(super) fn eliminate(&mut self, claim: &Claim) -> Outcome<Symbolic> {

@@ -24,6 +24,7 @@ impl Pipeline<'_> {
             let own: Vec<Var> = own.collect();
             let start = g.all(self.systems[trace].initial.iter().copied());
             if start != g.pick_cube(start, &own) && self.is_symmetric(body, trace) {
+                self.context.size("symmetry", "ordered bits", own.len());
                 let at_most = |rest, &var: &Var| g.ite(g.equal([(var, var + 2)]), rest, g.var(var + 2));
                 ordered = g.and(ordered, own.iter().rev().fold(Guard::TRUE, at_most));
             }

@@ -12,7 +12,7 @@ pub(super) const LEAF: Var = Var::MAX;
 const MOST_NODES: usize = 1 << 27;
 const FIRST_CAPACITY: usize = 1 << 10;
 const MOST_CACHE: usize = 1 << 22;
-const MOST_BUSY_CACHE: usize = 1 << 18;
+const MOST_BUSY_CACHE: usize = 1 << 16;
 const WORK_PER_REPORT: u32 = 1024;
 
 #[derive(Clone, Copy)]
@@ -155,7 +155,8 @@ impl Store {
         let sign = high.0 & 1;
         let (low, high) = (Guard(low.0 ^ sign), Guard(high.0 ^ sign));
         let bucket = hash([var, low.0, high.0]) & (self.buckets.len() - 1);
-        let mut index = self.buckets[bucket];
+        // The newest node has no parent yet.
+        let mut index = if low.max(high).node() + 1 == self.nodes.len() { 0 } else { self.buckets[bucket] };
         while index != 0 {
             let node = &self.nodes[index as usize];
             if node.var == var && node.low == low && node.high == high {
@@ -239,8 +240,11 @@ impl Store {
         }
         let var = self.var(f).min(self.var(g));
         let ((f0, f1), (g0, g1)) = (self.branches(f, var), self.branches(g, var));
-        let (low, high) = (self.and(f0, g0), self.and(f1, g1));
-        let result = self.make(var, low, high);
+        let result = match (self.and(f0, g0), self.and(f1, g1)) {
+            same if same == (f0, f1) => f,
+            same if same == (g0, g1) => g,
+            (low, high) => self.make(var, low, high),
+        };
         self.remember(key, result)
     }
 

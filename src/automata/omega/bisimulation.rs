@@ -7,9 +7,9 @@ use crate::budget::Stop;
 const MOST_BLOCKS: usize = 64;
 
 impl Symbolic {
-    /// The quotient that keeps the language and the values of the observed guards; `None` if it has
-    /// too many states, or no fewer than this automaton.
-    pub fn quotient(&self, g: &Guards, observed: &[Guard]) -> Result<Option<Symbolic>, Stop> {
+    /// The quotient that keeps the language and the values of the observed guards, and its number of
+    /// states; `None` if it has too many, or no fewer than this automaton.
+    pub fn quotient(&self, g: &Guards, observed: &[Guard]) -> Result<Option<(Symbolic, usize)>, Stop> {
         let (state, closed, open) = (self.state(), Graph::new(g, &self.guessing(g)), Graph::new(g, self));
         let others = g.vars(self.letters_in(g, self.guards().chain(observed.iter().copied())));
         let mut blocks = vec![g.exists(others, closed.reachable(closed.initial)?)];
@@ -45,6 +45,7 @@ impl Symbolic {
         let steps =
             tests.iter().zip(&members).map(|(&before, &member)| g.and(g.and(before, chosen), g.prime(member, own)));
         let (initial, steps, always) = (vec![g.any(starts)], vec![g.any(steps)], vec![g.and(legal, chosen)]);
-        g.check().map(|()| Some(Symbolic { vars: state, frozen: Vec::new(), initial, steps, always, ..self.clone() }))
+        let quotient = Symbolic { vars: state, frozen: Vec::new(), initial, steps, always, ..self.clone() };
+        g.check().map(|()| Some((quotient, blocks.len())))
     }
 }

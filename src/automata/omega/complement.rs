@@ -52,6 +52,8 @@ pub(crate) struct Complement<'a> {
     numbers: FxHashMap<Tree, usize>,
     queue: VecDeque<usize>,
     visits: usize,
+    /// How many classes of letters have been handled.
+    pub classes: usize,
 }
 
 impl Symbolic {
@@ -90,6 +92,7 @@ impl<'a> Complement<'a> {
             numbers: FxHashMap::default(),
             queue: VecDeque::new(),
             visits: 0,
+            classes: 0,
         };
         let root = complement.number(root);
         complement.arrive(root, guide.initial);
@@ -168,6 +171,7 @@ impl<'a> Complement<'a> {
             };
             g.check()?;
             letters = g.and(letters, !class);
+            self.classes += 1;
             let (next, priority) = self.determinizer.step(&tree, &sets);
             let target = self.number(next);
             let edges = &mut self.nodes[number].edges;

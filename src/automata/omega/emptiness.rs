@@ -117,10 +117,8 @@ impl<'a> Graph<'a> {
         let (g, mut mark) = (self.g, self.g.mark());
         let (mut reached, mut frontier) = (start, start);
         while !frontier.is_false() {
-            let before = reached;
-            reached = g.or(before, expand(frontier));
-            // Any set between the new states and all of them will do.
-            frontier = if reached == before { Guard::FALSE } else { g.simplify(reached, !before) };
+            frontier = g.and(expand(frontier), !reached);
+            reached = g.or(reached, frontier);
             g.check()?;
             g.collect(&mut mark, [&mut reached, &mut frontier]);
         }

@@ -8,12 +8,14 @@ use crate::budget::Stop;
 const HIDING_WORK: u64 = 1_000_000;
 
 impl Symbolic {
-    /// The automaton without the inputs that only its steps depend on, but for those in `read`. Each of
-    /// its runs is part of a run of this one. `None` if there is no such input, or the steps grow too large.
+    /// The automaton without its inputs, but for those in `read`. Each of
+    /// its runs is part of a run of this one. `None` if there is none, if more than the steps depend on them, or if
+    /// the steps grow too large.
     pub fn hiding_inputs(&self, g: &Guards, read: &[Var]) -> Result<Option<Symbolic>, Stop> {
         let judged = support(g, self.initial.iter().chain(&self.fair).chain(&self.settled).copied());
-        let hidden = without(&self.inputs(g), |var| judged.binary_search(&var).is_ok() || read.contains(&var));
-        if hidden.is_empty() {
+        let hidden = without(&self.inputs(g), |var| read.contains(&var));
+        // The inputs that would have to stay make the joined step larger than its parts.
+        if hidden.is_empty() || hidden.iter().any(|var| judged.binary_search(var).is_ok()) {
             return Ok(None);
         }
         let is_hidden = |var: Var| hidden.binary_search(&var).is_ok();

@@ -61,10 +61,10 @@ pub(crate) fn simulates(g: &Guards, left: &Symbolic, right: &Symbolic) -> Result
     let (graph, both) = (Graph::new(g, left), Graph::new(g, &left.clone().and(g, right)));
     let live = graph.live(graph.reachable(graph.initial)?)?;
     let (own, starts) = (g.vars(right.state()), g.and(both.initial, live));
-    let game = Game { g, left: &graph, right: Relation::new(g, right), own, live, starts };
-    let hopeful = |region| if game.answers_every_start(region) { region } else { Guard::FALSE };
     // No play changes the frozen values of its start.
     let moving = g.vars(left.vars.iter().chain(&right.vars).copied());
+    let game = Game { g, left: &graph, right: Relation::new(g, right), own, live, starts };
+    let hopeful = |region| if game.answers_every_start(region) { region } else { Guard::FALSE };
     let arena = game.right.legal(g.and(live, g.exists(moving, starts)));
     let region = game.fixpoint(hopeful(arena), |mut region| {
         region = game.fixpoint(region, |region| Ok(hopeful(game.forcing(region, region))))?;

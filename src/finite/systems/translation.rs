@@ -7,14 +7,14 @@ use super::atoms::{Atoms, MOST_NAMED};
 use super::model::{Stuck, frozen};
 use super::order::{Order, Variables};
 use super::terms::{Encoder, Placed};
-use crate::automata::omega::Graph;
-use crate::automata::{Guard, Guards};
+use crate::automata::omega::{Graph, Symbolic};
+use crate::automata::{Guard, Guards, Var};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Outcome;
 use crate::finite::layout::Layout;
 use crate::logic::ltl::{Ltl, LtlId};
-use crate::logic::tableau;
+use crate::logic::{Quantifier, tableau};
 use crate::model::finite::FiniteProblem;
 use crate::options::Step;
 
@@ -75,24 +75,33 @@ impl<'a> Translator<'a> {
     }
 
     /// The nodes of the guards in an order, and then of the reached states after each step, for as long
-    /// as the table allows.
+    /// as the table allows: first of the models alone, then of their product with the formula.
     fn sizes(&self, g: &Guards, order: &Order, sizes: &mut Vec<usize>) -> Outcome<()> {
         let (mut layout, traces, mut atoms) = self.place(order);
         let (mut encoder, mut ltl) = (Encoder::new(g, &traces), Ltl::new());
         let body = self.body(g, &mut encoder, &mut ltl, &layout, &mut atoms)?;
         let machines: Vec<Machine> = (0..self.problem.models.len()).map(|trace| encoder.machine(g, trace).0).collect();
+        let universal = self.problem.formula.prefix.last().is_some_and(|trace| trace.quantifier == Quantifier::Forall);
+        let body = if universal { ltl.not(body) } else { body };
         let formula = tableau::translate(g, &ltl, body, &mut layout);
         let parts = machines.iter().flat_map(|machine| machine.assignments.iter().chain([&machine.constraints]));
         let size = parts.chain([&formula]).flat_map(|part| part.guards()).map(|guard| g.size(guard)).sum();
         sizes.push(g.check().map(|()| size)?);
-        let graphs: Vec<Graph> = machines.iter().map(|machine| Graph::new(g, &machine.whole(g))).collect();
-        let mut reached: Vec<Guard> = graphs.iter().map(|graph| graph.initial).collect();
-        for _ in 0..TRIAL_STEPS {
-            reached.iter_mut().zip(&graphs).for_each(|(set, graph)| *set = g.or(*set, graph.successors(*set)));
-            let size = reached.iter().map(|&set| g.size(set)).sum();
-            sizes.push(g.check().map(|()| size)?);
-        }
-        Ok(())
+        let follow = |automata: &[Symbolic], sizes: &mut Vec<usize>| -> Outcome<()> {
+            let graphs: Vec<Graph> = automata.iter().map(|automaton| Graph::new(g, automaton)).collect();
+            let mut reached: Vec<Guard> = graphs.iter().map(|graph| graph.initial).collect();
+            for _ in 0..TRIAL_STEPS {
+                reached.iter_mut().zip(&graphs).for_each(|(set, graph)| *set = g.or(*set, graph.successors(*set)));
+                let size = reached.iter().map(|&set| g.size(set)).sum();
+                sizes.push(g.check().map(|()| size)?);
+            }
+            Ok(())
+        };
+        let systems: Vec<Symbolic> = machines.iter().map(|machine| machine.whole(g)).collect();
+        follow(&systems, sizes)?;
+        let of_trace =
+            |trace: usize| systems.get(trace).cloned().unwrap_or_else(|| systems[0].shift(g, 2 * trace as Var));
+        follow(&[(0..traces.len()).fold(formula, |product, trace| product.and(g, &of_trace(trace)))], sizes)
     }
 
     /// The order that gets farthest in a trial, and of those the one with the smallest guards.

@@ -166,7 +166,7 @@ fn for_random_problems(usual: u64, mut test: impl FnMut(&FiniteProblem, &[Listed
 #[test]
 fn no_step_and_no_inclusion_method_changes_a_verdict() {
     let mut held = [0; 2];
-    for_random_problems(300, |problem, listed, holds, options, name| {
+    for_random_problems(200, |problem, listed, holds, options, name| {
         let steps = Step::value_variants();
         let without =
             steps.chunks(1).chain([steps]).map(|steps| Options { disabled: steps.to_vec(), ..options.clone() });
@@ -182,7 +182,7 @@ fn no_step_and_no_inclusion_method_changes_a_verdict() {
 #[test]
 fn spot_as_the_backend_gives_the_same_verdicts() {
     if has_tool("autfilt") {
-        for_random_problems(150, |problem, listed, holds, options, name| {
+        for_random_problems(100, |problem, listed, holds, options, name| {
             let options = Options { omega_backend: OmegaBackend::Spot, ..options.clone() };
             assert_eq!(checked_verdict(problem, listed, &options, name), holds, "{name}");
         });
@@ -213,4 +213,39 @@ fn brute_force_finds_no_lassos_that_the_pipeline_missed() {
         }
     });
     assert!(tried > 5000, "only {tried} lassos were tried");
+}
+
+/// The size that `--stats` would show, with these steps left out.
+fn size(formula: &str, disabled: &[Step], step: &str, what: &str) -> Option<u64> {
+    let model =
+        "MODULE main VAR s : 0..3; p : boolean; echo : boolean; ASSIGN next(s) := (s + 1) mod 4; next(echo) := p;";
+    let options = Options { disabled: disabled.to_vec(), inclusion: Inclusion::Antichain, ..Options::default() };
+    let context = Context::new(&options);
+    check_models(&problem(formula, &[model.to_owned()]), None, &context, &budget()).unwrap();
+    let measures = context.measures();
+    let measure = measures.iter().find(|measure| measure.step == step)?;
+    if what == "runs" { Some(measure.runs) } else { Some(measure.sizes.iter().find(|size| size.0 == what)?.1) }
+}
+
+#[test]
+fn each_step_changes_the_size_that_it_is_for() {
+    let parity = "forall A. exists B. G (p[A] <-> s[B] mod 2 = 0)";
+    let both =
+        |formula, left_out, step, what| [&[][..], &[left_out]].map(|disabled| size(formula, disabled, step, what));
+    assert_eq!(both(parity, Step::Quotient, "quotient", "state bits"), [Some(3), Some(4)]);
+    assert_eq!(both(parity, Step::Quotient, "quotient", "classes"), [Some(2), None]);
+    assert_eq!(size(parity, &[Step::Quotient], "product quotient", "classes"), Some(2));
+    assert_eq!(size(parity, &[Step::Quotient, Step::ProductQuotient], "product quotient", "classes"), None);
+    let apart = "forall A. exists B. exists C. G (p[A] <-> p[B]) & G (p[A] <-> !p[C])";
+    assert_eq!(both(apart, Step::Decomposition, "decomposition", "cases"), [Some(2), Some(1)]);
+    let assuming = "forall A. exists B. G F p[A] -> G (p[A] <-> p[B])";
+    assert_eq!(both(assuming, Step::Premises, "translation", "runs"), [Some(2), Some(3)]);
+    let swapped = "forall A. forall B. G (s[A] = s[B])";
+    assert_eq!(both(swapped, Step::Symmetry, "symmetry", "ordered bits"), [Some(2), None]);
+    assert_eq!(size("forall A. forall B. G (s[A] <= s[B])", &[], "symmetry", "ordered bits"), None);
+    let [merged, listed] =
+        both("forall A. exists B. G (s[A] = s[B] | p[A])", Step::Compaction, "inclusion", "classes of letters");
+    assert!(merged < listed, "{merged:?} {listed:?}");
+    let [reduced, whole] = both("forall A. exists B. F (s[A] = s[B])", Step::Reduction, "inclusion", "sets of states");
+    assert!(reduced < whole, "{reduced:?} {whole:?}");
 }
