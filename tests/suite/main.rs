@@ -14,6 +14,7 @@ mod fixtures;
 mod language;
 mod limits;
 mod pages;
+mod proof_rule;
 mod readme;
 mod replay;
 mod results;
