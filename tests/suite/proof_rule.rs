@@ -113,7 +113,7 @@ fn each_condition_refuses_what_breaks_it() {
         ("liveness", &[("relation", "%Final q; q ---#--- q")], Condition::Descent, "descends"),
         (
             "liveness",
-            &[("relation", "%Final q t; q 0--#0-- q; q 1--#0-- s; s 0--#1-- t; t 0--#0-- t")],
+            &[("relation", "%Final q t; q 0--#0-- q; q 1--#0-- s; s 0--#1-- t; t 0--#0-- t; q 1-1#1-0 t")],
             Condition::Order,
             "not from the first to the third",
         ),
@@ -151,7 +151,7 @@ fn a_plan_that_the_rule_does_not_cover_is_an_error() {
         ("count_equal", "%Balance 1=3 1:1", "traces of the refuter"),
         ("count_equal", "%Balance 3=1 1:1", "traces of the refuter"),
         ("count_zero", "%Balance 1:1", "expected `zero`"),
-        ("next_prophecy", "%Prophecy 2", "only the refuter's traces"),
+        ("next_prophecy", "%Prophecy 3", "only the refuter's traces"),
     ] {
         let error = forged(name, &[("invariant", &format!("{key}; %Final"))]).check(&Options::default()).unwrap_err();
         assert!(error.message.contains(cause), "{key}: {error}");
