@@ -2,6 +2,8 @@
 
 mod manifest;
 mod mona;
+#[cfg(test)]
+mod tests;
 mod ws1s;
 
 use std::collections::BTreeMap;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use hyperreg::report::{Condition, File};
 use hyperreg::{Certificate, Input, Options, Role, Source, Verdict};
 
-use crate::certificates::reread;
+use crate::certificates::{reread, stands};
 
 /// Initial configurations and steps, as final states and edges.
 type System = [(&'static str, &'static str); 2];
@@ -32,7 +32,10 @@ fn verdict(system: System, formula: &str, max_size: usize, seconds: f64) -> Verd
         texts.iter().fold(Input::new(), |input, (role, text)| input.with(*role, Source::new(role.flag(), text)));
     let mut options = Options::default();
     (options.max_size, options.jobs, options.timeout) = (Some(max_size), 1, Some(Duration::from_secs_f64(seconds)));
-    hyperreg::check(&input, &options).unwrap().verdict()
+    options.advice_files = true;
+    let answer = hyperreg::check(&input, &options).unwrap().properties.remove(0);
+    assert!(answer.proof.is_none() || stands(&Certificate::new(&input, &options, &answer).unwrap()), "{formula}");
+    answer.verdict
 }
 
 #[test]
@@ -63,6 +66,17 @@ fn true_formulas_are_proved() {
 }
 
 #[test]
+fn quantifiers_pass_each_operator_that_they_commute_with() {
+    let all = "(forall i, j. i = j -> F (a_t[i] | !a_t[j]))";
+    let some = "(exists i, j. i = j & G (a_t[i] | !a_t[j]))";
+    let inward = "F (forall i, j. a_t[j] | G (i = j | i != j))";
+    for body in ["G ALL", "F SOME", "ALL U true", "false U SOME", "false R ALL", "SOME R true", inward] {
+        let formula = format!("forall t. {}", body.replace("ALL", all).replace("SOME", some));
+        assert_eq!(verdict(FREE, &formula, 0, 20.0), Verdict::Holds, "{formula}");
+    }
+}
+
+#[test]
 fn false_formulas_are_not_proved_without_refutation() {
     for (system, formula) in [
         (FREE, "exists t. G (forall i. !a_t[i]) & F (exists i. a_t[i])"),
@@ -71,6 +85,8 @@ fn false_formulas_are_not_proved_without_refutation() {
         (FREE, "forall t. forall i. X a_t[i] <-> X !a_t[i]"),
         (FREE, "forall t. forall i. G F a_t[i] -> F G a_t[i]"),
         (FREE, "forall t. forall i. F a_t[i] -> G a_t[i]"),
+        (FREE, "forall t. forall i. true R a_t[i]"),
+        (FREE, "forall t. G (exists I. (forall i. i in I <-> a_t[i]) & X (forall i. i in I -> a_t[i]))"),
         (STUCK, "exists t. true"),
         (STUCK, "exists s. forall t. false"),
         // A trace must not see what is quantified after it.
@@ -147,6 +163,8 @@ fn each_condition_refuses_what_breaks_it() {
 fn a_plan_that_the_rule_does_not_cover_is_an_error() {
     for (name, key, cause) in [
         ("count_zero", "%Balance zero 1:1 1:-1", "distinct letters"),
+        ("count_zero", "%Tracks x1", "listed twice"),
+        ("count_zero", "%Tracks x9", "unknown track"),
         ("count_zero", "%Balance zero 11:1", "letters of the system"),
         ("count_equal", "%Balance 1=3 1:1", "traces of the refuter"),
         ("count_equal", "%Balance 3=1 1:1", "traces of the refuter"),
@@ -156,4 +174,21 @@ fn a_plan_that_the_rule_does_not_cover_is_an_error() {
         let error = forged(name, &[("invariant", &format!("{key}; %Final"))]).check(&Options::default()).unwrap_err();
         assert!(error.message.contains(cause), "{key}: {error}");
     }
+}
+
+#[test]
+fn a_rejected_step_shows_the_state_and_the_move() {
+    let certificate = forged("liveness", &[("invariant", "%Final r; q 1-- r; r 0-- r")]);
+    let words = certificate.check(&Options::default()).unwrap().properties.remove(0).rejection.unwrap().words;
+    assert_eq!(words.iter().map(|word| &word.caption).collect::<Vec<_>>(), ["state", "move"]);
+    assert_eq!(words[1].letters, ["{}", "{a_t}"]);
+}
+
+#[test]
+fn a_relation_may_be_reflexive() {
+    let mut files = forged("liveness", &[]).files();
+    let equal = (0..8).map(|letter| format!("same {letter:03b}#{letter:03b} same\n")).collect::<String>();
+    let relation = files.iter_mut().find(|file| file.name == "relation.mata").unwrap();
+    relation.text += &format!("%Initial same\n%Final same\n{equal}");
+    assert!(stands(&reread(&files)));
 }

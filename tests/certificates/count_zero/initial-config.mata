@@ -3,4 +3,5 @@
 %Initial a
 %Final a
 a 1 b
-b 0 a
+b 0 c
+c 0 a

@@ -1,0 +1,5 @@
+@NFA-explicit
+%Propositions a
+%Initial q
+%Final q
+q -#- q
