@@ -59,10 +59,11 @@ impl Survey<'_> {
             }
             TermKind::On(trace) => self.term(&term.operands[0], trace % self.names.len()),
             _ => {
-                let all = term.operands.iter().fold(Some(SmallVec::new()), |all, operand| {
+                let mut all = Some(SmallVec::new());
+                for operand in &term.operands {
                     let names = self.term(operand, model);
-                    self.join(all, names)
-                });
+                    all = self.join(all, names);
+                }
                 self.note(all)
             }
         }
@@ -72,10 +73,11 @@ impl Survey<'_> {
         if let Formula::Atom(term) = formula {
             return self.term(term, 0);
         }
-        let all = formula.operands().into_iter().fold(Some(SmallVec::new()), |all, operand| {
+        let mut all = Some(SmallVec::new());
+        for operand in formula.operands() {
             let names = self.formula(operand);
-            self.join(all, names)
-        });
+            all = self.join(all, names);
+        }
         self.note(all)
     }
 
