@@ -39,10 +39,11 @@ fn lines<'a>(source: &'a Source, mut visit: impl FnMut(&[&'a str]) -> Result<(),
         return Err(source
             .error_at(&source.text()[at..=at], "the text holds a zero byte, so it is in another encoding than UTF-8"));
     }
-    let mut tokens = Vec::new();
+    // `dangling` ends a line that was continued into one without a token.
+    let (mut tokens, mut dangling) = (Vec::new(), None);
     for line in source.text().lines().flat_map(|line| line.split('\r')).chain([""]) {
         let continued = line.trim_end().strip_suffix('\\');
-        let mut rest = continued.unwrap_or(line).trim_start();
+        let (mut rest, before) = (continued.unwrap_or(line).trim_start(), tokens.len());
         while !rest.is_empty() && !rest.starts_with('#') {
             let (after, found) =
                 token(rest).map_err(|_| source.error_at(rest, "this quotation mark is never closed"))?;
@@ -50,6 +51,10 @@ fn lines<'a>(source: &'a Source, mut visit: impl FnMut(&[&'a str]) -> Result<(),
             rest = after.trim_start();
         }
         if (continued.is_none() || !rest.is_empty()) && !tokens.is_empty() {
+            if let Some(end) = dangling.filter(|_| !tokens[0].starts_with('%')) {
+                return Err(source.error_at(end, "this line ends with `\\`, but the next is empty; remove one of them"));
+            }
+            dangling = tokens.last().copied().filter(|_| tokens.len() == before);
             visit(&tokens)?;
             tokens.clear();
         }

@@ -50,9 +50,9 @@ fn the_way_of_saving_changes_nothing() {
         commands().iter().map(|(line, code)| sandbox.run(&format!("{line} --jobs 1")).exits(*code).stdout).collect()
     };
     let ways: [fn(&str) -> String; 7] = [
+        |text| format!("\n{}", text.replace('\n', "\n\n").replace("\\\n\n", "\\\n")),
         |text| text.replace('\n', " \t\n"),
         |text| text.replace(' ', "\t"),
-        |text| format!("\n{}", text.replace('\n', "\n\n").replace("\\\n\n", "\\\n")),
         |text| text.replace("comment", "déjà vu, größer, 注释"),
         |text| text.trim_end().to_owned(),
         |text| text.replace('\n', "\r\n"),
@@ -63,6 +63,12 @@ fn the_way_of_saving_changes_nothing() {
         assert_eq!(outputs(saved(way)), plain, "way {number}");
     }
     assert_eq!(outputs(saved(|text| ways.iter().fold(text.to_owned(), |text, way| way(&text)))), plain);
+}
+
+#[test]
+fn an_empty_line_inside_a_continued_one_is_named() {
+    let ran = saved(|text| text.replace('\n', "\n\n")).run(&commands()[0].0).exits(2);
+    assert!(ran.stderr.contains("initial.mata:7:") && ran.stderr.contains("the next is empty"), "{ran:?}");
 }
 
 #[test]

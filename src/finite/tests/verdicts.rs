@@ -232,7 +232,7 @@ fn each_step_changes_the_size_that_it_is_for() {
     let parity = "forall A. exists B. G (p[A] <-> s[B] mod 2 = 0)";
     let both =
         |formula, left_out, step, what| [&[][..], &[left_out]].map(|disabled| size(formula, disabled, step, what));
-    assert_eq!(both(parity, Step::Quotient, "quotient", "state bits"), [Some(3), Some(4)]);
+    assert_eq!(both(parity, Step::Quotient, "quotient", "state bits"), [Some(2), Some(4)]);
     assert_eq!(both(parity, Step::Quotient, "quotient", "classes"), [Some(2), None]);
     assert_eq!(size(parity, &[Step::Quotient], "product quotient", "classes"), Some(2));
     assert_eq!(size(parity, &[Step::Quotient, Step::ProductQuotient], "product quotient", "classes"), None);

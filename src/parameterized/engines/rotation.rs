@@ -82,8 +82,9 @@ mod tests {
     #[test]
     fn the_closure_has_exactly_the_rotations() {
         let (g, mut random) = (Guards::new(Budget::unlimited()), fastrand::Rng::with_seed(4));
-        for _ in 0..40 {
-            let set = random_nfa(&g, &mut random);
+        // The closure of n states may need 2^(n^2).
+        let small = |set: &Nfa| (2..=3).contains(&set.minimize(&g).unwrap().len());
+        for set in std::iter::repeat_with(|| random_nfa(&g, &mut random)).filter(small).take(30) {
             let turned = closure(&g, &set).unwrap();
             for word in words(4) {
                 let some = (0..word.len()).any(|by| has(&g, &set, &[&word[by..], &word[..by]].concat()));

@@ -1,0 +1,140 @@
+#!/usr/bin/env python3
+"""Tests the mutants that cargo-mutants lists for the checker and the game, and prints the survivors.
+
+Usage: tests/mutants.py FOLDER
+
+A build for each mutant would take hours. So a copy of the checkout in FOLDER gets all of them at once:
+each function starts with a mutated copy of its body for each mutant, which `MUTANT=N` switches on.
+Outcomes are kept in FOLDER, and a later run tests only the mutants that no test has caught yet.
+"""
+import json
+import os
+import re
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TESTS = ("proof_rule::", "certificates::", "advice::", "engines::", "certify::", "differential::")
+SECONDS = 90
+SWITCH = """
+fn mutant(number: usize) -> bool {
+    static ON: std::sync::LazyLock<Option<usize>> =
+        std::sync::LazyLock::new(|| std::env::var("MUTANT").ok()?.parse().ok());
+    *ON == Some(number)
+}
+"""
+
+
+@dataclass(frozen=True)
+class Mutant:
+    name: str
+    file: str
+    body: tuple[int, int]
+    mutated: str
+    iterator: bool
+
+
+def listed() -> list[Mutant]:
+    command = ["cargo", "mutants", "--list", "--json", "--file", "src/certificate/*.rs"]
+    mutants = []
+    for entry in json.loads(subprocess.check_output(command, cwd=ROOT)):
+        if not entry["function"]:
+            print("outside a function, not tested:", entry["name"])
+            continue
+        text = (ROOT / entry["file"]).read_text()
+        starts = [0] + [newline.end() for newline in re.finditer("\n", text)]
+        head, end, left, right = (
+            starts[span[side]["line"] - 1] + span[side]["column"] - 1
+            for span in (entry["function"]["span"], entry["span"])
+            for side in ("start", "end")
+        )
+        start = text.index("{\n", head)
+        mutated = f"{text[start:left]} {entry['replacement']} {text[right:end]}"
+        iterator = "impl Iterator" in entry["function"]["return_type"]
+        mutants.append(Mutant(entry["name"], entry["file"], (start, end), mutated, iterator))
+    return mutants
+
+
+def write(folder: Path, mutants: dict[int, Mutant]) -> None:
+    bodies: dict[str, dict[tuple[int, int], list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, mutant in mutants.items():
+        bodies[mutant.file][mutant.body].append(number)
+    for path in (ROOT / "src/certificate").glob("*.rs"):
+        file, text = str(path.relative_to(ROOT)), path.read_text()
+        for (start, end), numbers in sorted(bodies[file].items(), reverse=True):
+            # Every branch must return the same type of iterator.
+            tail = ".collect::<Vec<_>>().into_iter()" if mutants[numbers[0]].iterator else ""
+            branches = "".join(f"//@{n}\nif crate::mutant({n}) {{ return ({mutants[n].mutated}){tail}; }}\n" for n in numbers)
+            text = f"{text[:start]}{{\n{branches}//@\n({text[start:end]}){tail} }}{text[end:]}"
+        (folder / file).write_text(text)
+
+
+def cargo(folder: Path, *words: str) -> list[dict]:
+    done = subprocess.run(["cargo", *words, "--message-format=json"], cwd=folder, stdout=subprocess.PIPE, text=True)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def viable(folder: Path, mutants: dict[int, Mutant]) -> dict[int, Mutant]:
+    """Drops the mutants in which the compiler finds an error, until it finds none."""
+    while True:
+        write(folder, mutants)
+        messages = [line["message"] for line in cargo(folder, "check", "-q", "--lib") if "message" in line]
+        errors = [message for message in messages if message["level"] == "error" and message["spans"]]
+        if not errors:
+            return mutants
+        broken = set()
+        for span in (span for error in errors for span in error["spans"] if span["is_primary"]):
+            while span["expansion"]:
+                span = span["expansion"]["span"]
+            before = (folder / span["file_name"]).read_text().split("\n")[: span["line_start"]]
+            broken.update(int(mark) for mark in re.findall(r"//@(\d*)", "\n".join(before))[-1:] if mark)
+        if not broken:
+            sys.exit(errors[0]["rendered"])
+        mutants = {number: mutant for number, mutant in mutants.items() if number not in broken}
+
+
+def fails(folder: Path, test: tuple[str, str], mutant: str) -> bool:
+    command = ["timeout", "-s", "KILL", str(SECONDS), test[0], "--exact", test[1]]
+    return subprocess.run(command, cwd=folder, env=os.environ | {"MUTANT": mutant}, capture_output=True).returncode != 0
+
+
+def main(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    subprocess.run(["git", "checkout-index", "-af", f"--prefix={folder}/"], cwd=ROOT, check=True)
+    with (folder / "src/lib.rs").open("a") as library:
+        library.write(SWITCH)
+    every = listed()
+    mutants = viable(folder, dict(enumerate(every)))
+    built = cargo(folder, "test", "-q", "--no-run", "--package", "hyperreg", "--lib", "--test", "suite")
+    tests = [
+        (artifact["executable"], name)
+        for artifact in built
+        if artifact.get("executable") and artifact["profile"]["test"]
+        for name in re.findall(r"(\S+): test", subprocess.check_output([artifact["executable"], "--list"], text=True))
+        if name.startswith(TESTS)
+    ]
+    failing = [test for test in tests if fails(folder, test, "")]
+    if failing or not tests:
+        sys.exit(f"without a mutant, these tests fail: {failing}")
+
+    record = folder / "caught.json"
+    caught: dict[str, str] = json.loads(record.read_text()) if record.exists() else {}
+    for number, mutant in mutants.items():
+        if mutant.name in caught:
+            continue
+        catches = Counter(caught.values())
+        tests.sort(key=lambda test: (test[1].startswith(TESTS[-1]), -catches[test[1]]))
+        if catcher := next((test for test in tests if fails(folder, test, str(number))), None):
+            caught[mutant.name] = catcher[1]
+            record.write_text(json.dumps(caught, indent=0))
+        else:
+            print("survived:", mutant.name, flush=True)
+    dead = sum(mutant.name in caught for mutant in mutants.values())
+    print(f"{len(every)} mutants, {len(mutants)} compile, {dead} caught")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())
