@@ -15,6 +15,7 @@ import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 TESTS = ("proof_rule::", "certificates::", "advice::", "engines::", "certify::", "differential::")
@@ -37,20 +38,23 @@ class Mutant:
     iterator: bool
 
 
+def offsets(starts: list[int], span: dict[str, dict[str, int]]) -> list[int]:
+    return [starts[span[side]["line"] - 1] + span[side]["column"] - 1 for side in ("start", "end")]
+
+
 def listed() -> list[Mutant]:
     command = ["cargo", "mutants", "--list", "--json", "--file", "src/certificate/*.rs"]
-    mutants = []
-    for entry in json.loads(subprocess.check_output(command, cwd=ROOT)):
+    entries, mutants = json.loads(subprocess.check_output(command, cwd=ROOT)), []
+    for entry in entries:
         if not entry["function"]:
             print("outside a function, not tested:", entry["name"])
             continue
         text = (ROOT / entry["file"]).read_text()
         starts = [0] + [newline.end() for newline in re.finditer("\n", text)]
-        head, end, left, right = (
-            starts[span[side]["line"] - 1] + span[side]["column"] - 1
-            for span in (entry["function"]["span"], entry["span"])
-            for side in ("start", "end")
-        )
+        left, right = offsets(starts, entry["span"])
+        functions = (offsets(starts, e["function"]["span"]) for e in entries if e["function"] and e["file"] == entry["file"])
+        # Of nested functions, the outer one.
+        head, end = min(function for function in functions if function[0] <= left < function[1])
         start = text.index("{\n", head)
         mutated = f"{text[start:left]} {entry['replacement']} {text[right:end]}"
         iterator = "impl Iterator" in entry["function"]["return_type"]
@@ -72,7 +76,7 @@ def write(folder: Path, mutants: dict[int, Mutant]) -> None:
         (folder / file).write_text(text)
 
 
-def cargo(folder: Path, *words: str) -> list[dict]:
+def cargo(folder: Path, *words: str) -> list[dict[str, Any]]:
     done = subprocess.run(["cargo", *words, "--message-format=json"], cwd=folder, stdout=subprocess.PIPE, text=True)
     return [json.loads(line) for line in done.stdout.splitlines()]
 
