@@ -119,8 +119,9 @@ fn tableau(instance: &Instance, formula: &Formula, positive: bool) -> Option<Buc
     explore(initial, |label, &(due, owed): &(u128, u128)| {
         let table = tables.entry(label.clone()).or_insert_with(|| table(label)).as_ref()?;
         let mut open = (0..duties.len()).filter(|duty| due >> duty & 1 == 1);
-        let (ways, labels) =
-            (open.try_fold(vec![(0, 0)], |all, duty| both(&all, &table[duty]))?, instance.after(label));
+        let ways = open.try_fold(vec![(0, 0)], |all, duty| both(&all, &table[duty]))?;
+        // Only edges count towards giving up, so a state without any must cost nothing.
+        let labels = if ways.is_empty() { Vec::new() } else { instance.after(label) };
         let states = ways.iter().map(|&(due, postponed)| (due, if owed == 0 { postponed } else { owed & postponed }));
         Some((owed == 0, states.flat_map(|state| labels.iter().map(move |label| (label.clone(), state))).collect()))
     })
