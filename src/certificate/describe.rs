@@ -32,7 +32,7 @@ pub(crate) fn state(g: &Guards, tracks: &Tracks, letters: &[Guard], moment: usiz
     word(g, tracks, letters, moment, &(0..tracks.slots).collect::<Vec<_>>())
 }
 
-/// What a cube says of a field: `None` if no value fits, and an empty text if every value does.
+/// What a cube says of a field: `None` if no value fits, and an empty text if it fixes no bit.
 fn constraint(field: &Field, name: &str, cube: &Cube, place: &impl Fn(usize) -> u32) -> Option<String> {
     let fixed: Vec<Option<bool>> = field
         .slots
@@ -54,7 +54,6 @@ fn constraint(field: &Field, name: &str, cube: &Cube, place: &impl Fn(usize) -> 
         .collect();
     match &values[..] {
         [] => None,
-        _ if values.len() as u64 == field.domain.len() => Some(String::new()),
         [only] => Some(format!("{name} = {only}")),
         _ => Some(format!("{name} in {{{}}}", values.join(", "))),
     }

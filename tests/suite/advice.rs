@@ -100,3 +100,43 @@ fn written_advice_passes_when_handed_back() {
         assert!(!again.exits(0).stdout.contains("SAT solving"), "{formula} needed a search");
     }
 }
+
+#[test]
+fn an_invariant_is_shown_in_the_protocols_words() {
+    let protocol = "var pc: {idle, want, wait, busy, gone} = idle\nvar up: bool = false
+        rule ask(i) when pc[i] = idle { pc[i] := want }\nproperty p: forall a. G (forall i. pc_a[i] != gone)";
+    // No value of `pc` has the code 111.
+    let invariant = "@NFA-explicit\n%Initial a\n%Final a b c\na 00-0 a\na 0111 b\nb 1110 b\na -1-0 c";
+    let sandbox = Sandbox::with(&[("p", protocol), ("a", invariant)]);
+    let report = sandbox.run("check --protocol p --invariant a --json").exits(0).json();
+    let edges = report["properties"][0]["proof"]["invariant"]["edges"].as_array().unwrap();
+    let mut labels: Vec<&str> = edges.iter().map(|edge| edge[1].as_str().unwrap()).collect();
+    labels.sort_unstable();
+    assert_eq!(labels, ["pc = busy & up", "pc in {idle, want} & !up", "pc in {wait, busy} & !up"]);
+}
+
+#[test]
+fn a_strategy_needs_no_move_from_a_code_that_is_no_value() {
+    let protocol = "var x: {a, b, c} = a\nrule rest { }\nproperty p: exists s. forall t. G (forall i. x_s[i] = x_t[i])";
+    let sandbox = Sandbox::with(&[("p", protocol)]);
+    sandbox.run("check --protocol p --out proof").exits(0);
+    let with_steps = |steps: &str| {
+        for (part, edges) in [("domain", "q -- q"), ("step", steps)] {
+            let text = format!("@NFA-explicit\n%Tracks x.1_s x.0_s\n%Initial q\n%Final q\n{edges}");
+            sandbox.write(&format!("proof/strategy1_{part}.mata"), &text);
+        }
+        sandbox.run("certify proof")
+    };
+    with_steps("q 00#00 q\nq 01#01 q\nq 10#10 q").exits(0);
+    assert!(with_steps("q 00#00 q\nq 01#01 q").exits(1).stdout.contains("cannot move"));
+}
+
+#[test]
+fn indices_go_to_the_front_with_the_fewest_alternations() {
+    let some = "exists i, j. G (t_a[i] | !t_a[j])";
+    let all = "forall k. exists l, m. G (t_a[k] | !t_a[l] | !t_a[m])";
+    let (sandbox, _) =
+        check(&format!("forall a. ({some}) & ({all}) & (forall n, o. F (t_a[n] | !t_a[o]))"), &[], "--size 1");
+    let tracks = sandbox.run("tracks --formula f --initial-config i --system-transducer s").exits(0).stdout;
+    assert!(tracks.contains("%Tracks t_a k.2 n.4 i.1 l.3 "), "{tracks}");
+}

@@ -59,6 +59,7 @@ fn true_formulas_are_proved() {
         (RISE, "forall t. exists I. (forall i. i in I <-> a_t[i]) & G (forall i. i in I -> a_t[i])"),
         (RISE, "forall t. G (exists I. (forall i. i in I <-> a_t[i]) & X (forall i. i in I -> a_t[i]))"),
         (BLINK, "forall t. forall i. exists j. G (i = j & (a_t[i] <-> a_t[j]))"),
+        (BLINK, "forall t. forall i. exists j, k. G (i = j & j = k & (a_t[i] <-> a_t[k]))"),
         (BLINK, "forall t. G (exists i, j. F (a_t[i] & i = j))"),
     ] {
         assert_eq!(verdict(system, formula, 0, 20.0), Verdict::Holds, "{formula}");
@@ -95,6 +96,7 @@ fn false_formulas_are_not_proved_without_refutation() {
         (FREE, "forall s. exists t. forall i. F a_t[i] & G !a_t[i] | a_s[i]"),
         // Quantifiers must not pass these operators, or each other.
         (PASS, "forall t. exists i, j. G (i = j & a_t[i])"),
+        (BLINK, "forall t. F (forall i, j. (i < j & j < i) U (a_t[i] | i != j))"),
         (BLINK, "forall t. F (forall i, j. X (a_t[i] & i <= j | j < i))"),
         (BLINK, "forall t. true U (forall i, j. G (i = j -> true) & (a_t[i] | !F (i = j)))"),
         (BLINK, "forall t. (forall i, j. a_t[i] | !F (i = j & a_t[j])) R X (exists i. a_t[i]) & (forall i. a_t[i])"),
@@ -181,7 +183,15 @@ fn a_rejected_step_shows_the_state_and_the_move() {
     let certificate = forged("liveness", &[("invariant", "%Final r; q 1-- r; r 0-- r")]);
     let words = certificate.check(&Options::default()).unwrap().properties.remove(0).rejection.unwrap().words;
     assert_eq!(words.iter().map(|word| &word.caption).collect::<Vec<_>>(), ["state", "move"]);
+    assert!(words[0].letters[0].starts_with("{a_t") && !words[0].letters[1].contains("a_t"), "{words:?}");
     assert_eq!(words[1].letters, ["{}", "{a_t}"]);
+}
+
+#[test]
+fn a_state_in_which_an_index_marks_no_process_needs_no_answer() {
+    let with = |letter| format!("%Final r s; q -00 q; q 10- q; q 111 r; r -00 r; r 10- r; q {letter} s");
+    assert!(stands(&forged("two_indices", &[("invariant", &with("001"))])));
+    assert!(!stands(&forged("two_indices", &[("invariant", &with("011"))])));
 }
 
 #[test]
