@@ -142,3 +142,28 @@ pub(crate) fn check(
     g.check()?;
     Ok(rejection.map_or(Ok(Accepted { advice, tracks: rules.tracks }), Err))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Source;
+    use crate::budget::Budget;
+    use crate::formats::protocol::Protocol;
+
+    /// The reader of protocols drops such invariants, so no file brings one this far.
+    #[test]
+    fn a_false_invariant_of_the_system_is_not_assumed() {
+        let g = Guards::new(Budget::unlimited());
+        let text = "var a: bool = false\nrule set(i) { a[i] := true }\nproperty p: forall t. X (forall i. !a_t[i])";
+        let source = Source::new("protocol", text);
+        let mut problem = Protocol::read(&g, &source).unwrap().properties(None).unwrap().remove(0).problem.0;
+        let (nothing, everything) = (Nfa::empty().store(&g), Nfa::universal().store(&g));
+        let start = problem.system.initial.clone();
+        for (invariant, condition) in [(nothing.clone(), Condition::Start), (start, Condition::Step)] {
+            problem.system.invariant = Some(invariant);
+            let advice = Advice { plan: Plan::default(), invariant: everything.clone(), relation: nothing.clone() };
+            let rejection = check(&g, &Method::Antichain, &problem, advice).unwrap().unwrap_err();
+            assert!(rejection.condition == condition && rejection.message.contains("declared"), "{rejection:?}");
+        }
+    }
+}

@@ -4,7 +4,7 @@
 //! Quantifiers are first pushed inward. Those that still leave a subformula too wide are pulled to
 //! the front, where each becomes a trace of one bit that never changes.
 
-use super::tracks::{HERE, OTHER};
+use super::tracks::OTHER;
 use crate::logic::{Atom, Binary, Formula, Hyper, Index, Quantifier};
 
 /// The normal form is refused past this size.
@@ -192,9 +192,8 @@ impl Narrow {
 
     /// A part of the body in the syntax of formulas.
     pub fn show(&self, formula: &Formula, bit_names: &[String]) -> String {
-        let name = |index: &Index| {
-            self.index_names.get(index.id).filter(|name| !name.is_empty() && *index != HERE).map_or("_", String::as_str)
-        };
+        let name =
+            |index: &Index| self.index_names.get(index.id).filter(|name| !name.is_empty()).map_or("_", String::as_str);
         formula.show(&name, &|trace, bit| match self.movers[trace].index {
             Some(_) => self.movers[trace].name.clone(),
             None => format!("{}_{}", bit_names[bit], self.movers[trace].name),

@@ -131,12 +131,39 @@ fn a_strategy_needs_no_move_from_a_code_that_is_no_value() {
     assert!(with_steps("q 00#00 q\nq 01#01 q").exits(1).stdout.contains("cannot move"));
 }
 
+fn tracks(formula: &str) -> Ran {
+    let sandbox = Sandbox::with(&[("i", INITIAL), ("s", STEP), ("f", formula)]);
+    sandbox.run("tracks --formula f --initial-config i --system-transducer s")
+}
+
 #[test]
 fn indices_go_to_the_front_with_the_fewest_alternations() {
     let some = "exists i, j. G (t_a[i] | !t_a[j])";
     let all = "forall k. exists l, m. G (t_a[k] | !t_a[l] | !t_a[m])";
-    let (sandbox, _) =
-        check(&format!("forall a. ({some}) & ({all}) & (forall n, o. F (t_a[n] | !t_a[o]))"), &[], "--size 1");
-    let tracks = sandbox.run("tracks --formula f --initial-config i --system-transducer s").exits(0).stdout;
-    assert!(tracks.contains("%Tracks t_a k.2 n.4 i.1 l.3 "), "{tracks}");
+    let mixed = "exists h. forall k, l. F (t_a[h] | !t_a[k] & !t_a[l])";
+    let three = "exists i, j, m. G (t_a[i] | !t_a[j] & !t_a[m])";
+    for (body, order) in [
+        (format!("({some}) & ({all}) & (forall n, o. F (t_a[n] | !t_a[o]))"), "k.2 n.4 i.1 l.3"),
+        (format!("({mixed}) & ({three})"), "h.1 i.3 j.4 k.2"),
+    ] {
+        let text = tracks(&format!("forall a. {body}")).exits(0).stdout;
+        assert!(text.contains(&format!("%Tracks t_a {order} ")), "{text}");
+    }
+}
+
+#[test]
+fn each_track_is_explained() {
+    let text = tracks(ARRIVES).exits(0).stdout;
+    let claim = text.lines().find(|line| line.contains("the prover claims `F"));
+    assert!(claim.is_some_and(|line| line.contains("x1") && line.contains("t_t1[i]")), "{text}");
+}
+
+#[test]
+fn equivalences_are_split_under_next_up_to_a_depth() {
+    let nested = |depth| {
+        let core = (0..depth).fold("t_a[i]".to_owned(), |inner, _| format!("(t_a[j] <-> {inner})"));
+        tracks(&format!("forall a. G F (forall i, j. i < j | X {core})"))
+    };
+    nested(8).exits(0);
+    assert!(nested(9).exits(2).stderr.contains("too large"));
 }
