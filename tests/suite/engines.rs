@@ -102,3 +102,20 @@ fn one_job_gives_the_same_output_every_time() {
     let first = check(&protocol, "--jobs 1 --json").exits(0).stdout;
     (0..3).for_each(|_| assert_eq!(check(&protocol, "--jobs 1 --json").stdout, first));
 }
+
+/// On this case, splr counts more learnt clauses than clauses.
+#[test]
+fn every_built_in_solver_survives_a_long_series_of_inclusion_queries() {
+    let steps = "0 00#00 0;0 10#01 1;0 10#00 1;0 01#01 0;0 11#11 1;0 11#01 1;1 00#11 0;1 10#00 1;1 01#11 0;1 11#10 1";
+    let mata = |edges: &str| format!("@NFA-explicit\n%Propositions p q\n%Initial 0\n{}", edges.replace(';', "\n"));
+    let sandbox = Sandbox::with(&[
+        ("f", "exists t. forall i. G ((G X !q_t[i]) <-> p_t[i])"),
+        ("i", &mata("%Final 0;0 00 0;0 10 0")),
+        ("s", &mata(&format!("%Final 0 1;{steps}"))),
+    ]);
+    let flags = "--inclusion sat --disable decomposition --disable compaction --disable premises --jobs 1 --size 3";
+    for solver in ["batsat", "varisat", "splr"] {
+        let line = format!("check --formula f --initial-config i --system-transducer s {flags} --solver {solver}");
+        assert_eq!(sandbox.run(&line).exits(1).first_line(), "VIOLATED at size 3");
+    }
+}
