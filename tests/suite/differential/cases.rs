@@ -45,6 +45,14 @@ impl Case {
         Case { letters, initial: Machine::set(rng, letters), steps: Machine::steps(rng, letters), question }
     }
 
+    /// A case that is true because swaps conserve a count, or one near it.
+    pub fn counting(rng: &mut Rng) -> Case {
+        let deadlock = if rng.bool() { Deadlock::Drop } else { Deadlock::Stutter };
+        let question = Question::Formula(Formula::same_count(), deadlock);
+        let case = Case { letters: 2, initial: Machine::set(rng, 2), steps: Machine::swaps(rng, 2), question };
+        (0..rng.u8(..3)).fold(case, |case, _| case.neighbour(rng))
+    }
+
     /// A case that differs in one place.
     pub fn neighbour(&self, rng: &mut Rng) -> Case {
         let mut case = self.clone();

@@ -179,6 +179,16 @@ impl Formula {
         Formula { prefix, body: Generator { rng, traces, width, bound: Vec::new(), temporal_left: 3 }.property() }
     }
 
+    /// If two traces start alike, then where the ones of the first are among those of the second, they are all.
+    pub fn same_count() -> Formula {
+        let everywhere = |op, left, right| {
+            let body = binary(op, Body::Bit(0, left, 0), Body::Bit(0, right, 0)).into();
+            Body::Quantified { universal: true, set: false, body }
+        };
+        let goal = Body::Unary('G', binary("->", everywhere("->", 0, 1), everywhere("->", 1, 0)).into());
+        Formula { prefix: vec![true, true], body: binary("->", everywhere("<->", 0, 1), goal) }
+    }
+
     pub fn text(&self) -> String {
         let bind = |(trace, &universal)| format!("{} t{}. ", if universal { "forall" } else { "exists" }, trace + 1);
         self.prefix.iter().enumerate().map(bind).collect::<String>() + &self.body.text(&mut Vec::new()) + "\n"

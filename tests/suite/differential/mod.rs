@@ -193,8 +193,20 @@ impl Run {
         }
     }
 
-    fn case(&mut self, seed: u64) {
-        (self.seed, self.rng) = (seed, Rng::with_seed(seed));
+    /// A search assumes counts too late for these short checks, so the count comes as advice, with random weights.
+    fn counting_case(&mut self) {
+        let judged = Judged::new(Case::counting(&mut self.rng));
+        let [zero, one] = [(); 2].map(|()| self.rng.i8(-2..=2));
+        let head = format!("@NFA-explicit\n%Tracks p_t1 p_t2 x1 balanced1\n%Balance 1=2 0:{zero} 1:{one}\n");
+        let mut text = head + "%Initial q\n%Final q\nq --11 q\n";
+        if self.rng.u8(..4) == 0 {
+            text = damage::automaton(&mut self.rng, &text);
+        }
+        let mode = if judged.is_false() { "count, false" } else { "count" };
+        self.ask(mode, &judged, None, 0, &[File::new("invariant.mata", text)]);
+    }
+
+    fn random_case(&mut self) {
         let judged = Judged::new(Case::random(&mut self.rng));
         let (size, mode) = (self.rng.usize(1..=SIZES), self.rng.u8(..4));
         judged.1.iter().for_each(|truth| self.count(format!("brute force: {truth:?}")));
@@ -217,28 +229,43 @@ impl Run {
         } else if judged.is_false() && self.rng.u8(..4) == 0 {
             self.invent(&judged);
         }
-        if self.outside && seed.is_multiple_of(25) {
+        if self.outside && self.seed.is_multiple_of(25) {
             self.second_opinion(&judged, size);
         }
     }
 }
 
-#[test]
-fn no_verdict_contradicts_brute_force() {
+/// Each outcome in `expected` must be seen often, so that the run cannot pass by deciding nothing.
+fn run(case: fn(&mut Run), cases: u64, expected: &[&str]) {
     let outside = ["autfilt", "ltl2tgba", "timeout", "mona", "cadical", "picosat", "minisat", "cryptominisat5"]
         .into_iter()
         .all(has_tool);
-    let (first, cases) = (setting("HYPERREG_SEED", 0), setting("HYPERREG_CASES", 400));
+    let (first, cases) = (setting("HYPERREG_SEED", 0), setting("HYPERREG_CASES", cases));
     let mut run = Run { seed: first, rng: Rng::with_seed(first), outside, counts: BTreeMap::new(), faults: Vec::new() };
     for (done, seed) in (first..first + cases).enumerate() {
-        run.case(seed);
+        (run.seed, run.rng) = (seed, Rng::with_seed(seed));
+        case(&mut run);
         if (done + 1) % 1000 == 0 {
             println!("{} cases, {} faults", done + 1, run.faults.len());
         }
     }
     run.counts.iter().for_each(|(what, count)| println!("{count:8} {what}"));
     assert!(run.faults.is_empty(), "{}", run.faults.join("\n"));
-    for what in ["no refutation: Holds", "all sizes: Violated", "one size: Holds", "wrong advice: Unknown"] {
-        assert!(run.counts.get(what).map_or(0, |&count| count as u64) >= cases / 50, "too few of `{what}`");
+    for what in expected {
+        assert!(run.counts.get(*what).map_or(0, |&count| count as u64) >= cases / 50, "too few of `{what}`");
     }
+}
+
+#[test]
+fn no_verdict_contradicts_brute_force() {
+    run(
+        Run::random_case,
+        400,
+        &["no refutation: Holds", "all sizes: Violated", "one size: Holds", "wrong advice: Unknown"],
+    );
+}
+
+#[test]
+fn conserved_counts_prove_nothing_false() {
+    run(Run::counting_case, 200, &["count: Holds", "count, false: Unknown"]);
 }

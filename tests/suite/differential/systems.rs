@@ -45,7 +45,16 @@ impl Machine {
     }
 
     pub fn steps(rng: &mut Rng, letters: usize) -> Machine {
-        let (kind, mut machine) = (rng.u8(..9), Machine::new(&[1]));
+        let kind = rng.u8(..9);
+        Machine::steps_of_kind(rng, letters, kind)
+    }
+
+    pub fn swaps(rng: &mut Rng, letters: usize) -> Machine {
+        Machine::steps_of_kind(rng, letters, 4)
+    }
+
+    fn steps_of_kind(rng: &mut Rng, letters: usize, kind: u8) -> Machine {
+        let mut machine = Machine::new(&[1]);
         match kind {
             0 | 1 => return Machine::arbitrary(rng, letters, letters + 1),
             8 => {
