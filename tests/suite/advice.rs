@@ -21,6 +21,11 @@ fn check(formula: &str, advice: &[(&str, &str)], flags: &str) -> (Sandbox, Ran) 
     (sandbox, ran)
 }
 
+fn tracks(formula: &str) -> Ran {
+    let sandbox = Sandbox::with(&[("i", INITIAL), ("s", STEP), ("f", formula)]);
+    sandbox.run("tracks --formula f --initial-config i --system-transducer s")
+}
+
 #[track_caller]
 fn rejected(advice: &[(&str, &str)], condition: &str) -> serde_json::Value {
     assert!(check(ARRIVES, advice, "").1.exits(3).stdout.contains("rejected"));
@@ -77,8 +82,7 @@ fn a_negated_temporal_operator_needs_named_tracks() {
 
 #[test]
 fn tracks_are_sorted_as_strings() {
-    let (sandbox, _) = check(&format!("forall t1. {}F (exists i. t_t1[i])", "X ".repeat(9)), &[], "--size 1");
-    let ran = sandbox.run("tracks --formula f --initial-config i --system-transducer s").exits(0);
+    let ran = tracks(&format!("forall t1. {}F (exists i. t_t1[i])", "X ".repeat(9))).exits(0);
     assert!(ran.stdout.contains("%Tracks t_t1 x1 x10 x2 x3 x4 x5 x6 x7 x8 x9 y1\n"), "{ran:?}");
 }
 
@@ -129,11 +133,6 @@ fn a_strategy_needs_no_move_from_a_code_that_is_no_value() {
     };
     with_steps("q 00#00 q\nq 01#01 q\nq 10#10 q").exits(0);
     assert!(with_steps("q 00#00 q\nq 01#01 q").exits(1).stdout.contains("cannot move"));
-}
-
-fn tracks(formula: &str) -> Ran {
-    let sandbox = Sandbox::with(&[("i", INITIAL), ("s", STEP), ("f", formula)]);
-    sandbox.run("tracks --formula f --initial-config i --system-transducer s")
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The searches for advice, on systems whose answers are known by construction.
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, mata};
 
 fn check(protocol: &str, flags: &str) -> Ran {
     Sandbox::with(&[("p", protocol)]).run(&format!("check --protocol p --timeout 40 {flags}"))
@@ -106,12 +106,11 @@ fn one_job_gives_the_same_output_every_time() {
 /// On this case, splr counts more learnt clauses than clauses.
 #[test]
 fn every_built_in_solver_survives_a_long_series_of_inclusion_queries() {
-    let steps = "0 00#00 0;0 10#01 1;0 10#00 1;0 01#01 0;0 11#11 1;0 11#01 1;1 00#11 0;1 10#00 1;1 01#11 0;1 11#10 1";
-    let mata = |edges: &str| format!("@NFA-explicit\n%Propositions p q\n%Initial 0\n{}", edges.replace(';', "\n"));
+    let steps = "a 00#00 a;a 10#01 b;a 10#00 b;a 01#01 a;a 11#11 b;a 11#01 b;b 00#11 a;b 10#00 b;b 01#11 a;b 11#10 b";
     let sandbox = Sandbox::with(&[
         ("f", "exists t. forall i. G ((G X !q_t[i]) <-> p_t[i])"),
-        ("i", &mata("%Final 0;0 00 0;0 10 0")),
-        ("s", &mata(&format!("%Final 0 1;{steps}"))),
+        ("i", &mata("p q", ("a", "a 00 a;a 10 a"))),
+        ("s", &mata("p q", ("a b", steps))),
     ]);
     let flags = "--inclusion sat --disable decomposition --disable compaction --disable premises --jobs 1 --size 3";
     for solver in ["batsat", "varisat", "splr"] {

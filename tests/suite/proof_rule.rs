@@ -6,6 +6,7 @@ use hyperreg::report::{Condition, File};
 use hyperreg::{Certificate, Input, Options, Role, Source, Verdict};
 
 use crate::certificates::{reread, stands};
+use crate::support::mata;
 
 /// Initial configurations and steps, as final states and edges.
 type System = [(&'static str, &'static str); 2];
@@ -20,12 +21,9 @@ const PASS: System = [FIRST, ("c d", "a 0#0 a; a 1#0 b; b 0#1 c; c 0#0 c; a 1#1 
 const STUCK: System = [FIRST, ("c", "a 0#0 a; a 1#0 b; b 0#1 c; c 0#0 c")];
 
 fn verdict(system: System, formula: &str, max_size: usize, seconds: f64) -> Verdict {
-    let file = |(accepting, edges): (&str, &str)| {
-        format!("@NFA-explicit\n%Propositions a\n%Initial a\n%Final {accepting}\n{}", edges.replace(';', "\n"))
-    };
     let texts = [
-        (Role::InitialConfig, file(system[0])),
-        (Role::SystemTransducer, file(system[1])),
+        (Role::InitialConfig, mata("a", system[0])),
+        (Role::SystemTransducer, mata("a", system[1])),
         (Role::Formula, formula.into()),
     ];
     let input =

@@ -111,3 +111,8 @@ impl Sandbox {
         Command::new(program).args(arguments).current_dir(self.0.path()).output().unwrap().into()
     }
 }
+
+/// A Mata file that starts in state `a`, from its final states and its edges with `;` between them.
+pub fn mata(propositions: &str, (accepting, edges): (&str, &str)) -> String {
+    format!("@NFA-explicit\n%Propositions {propositions}\n%Initial a\n%Final {accepting}\n{}", edges.replace(';', "\n"))
+}
