@@ -43,7 +43,7 @@ def offsets(starts: list[int], span: dict[str, dict[str, int]]) -> list[int]:
 
 
 def listed() -> list[Mutant]:
-    command = ["cargo", "mutants", "--list", "--json", "--file", "src/certificate/*.rs"]
+    command = ["cargo", "mutants", "--list", "--json", "--file", "src/proof/regular/*.rs"]
     entries, mutants = json.loads(subprocess.check_output(command, cwd=ROOT)), []
     for entry in entries:
         if not entry["function"]:
@@ -66,7 +66,7 @@ def write(folder: Path, mutants: dict[int, Mutant]) -> None:
     bodies: dict[str, dict[tuple[int, int], list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, mutant in mutants.items():
         bodies[mutant.file][mutant.body].append(number)
-    for path in (ROOT / "src/certificate").glob("*.rs"):
+    for path in (ROOT / "src/proof/regular").glob("*.rs"):
         file, text = str(path.relative_to(ROOT)), path.read_text()
         for (start, end), numbers in sorted(bodies[file].items(), reverse=True):
             # Every branch must return the same type of iterator.

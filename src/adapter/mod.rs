@@ -8,8 +8,8 @@ mod text;
 use std::fmt::Debug;
 use std::hash::Hash;
 
+use crate::driver::input::{Input, Role};
 use crate::error::Error;
-use crate::input::{Input, Role};
 use crate::options::Options;
 use crate::report::{Action, Datum, Entry, Report, Run, Witness};
 use crate::source::Source;

@@ -1,67 +1,191 @@
-//! The game that advice must win, and the checker of advice. Nothing here imports a search.
+//! Certificates: an input and the evidence for its verdict, which can be checked without a search.
 
-pub(crate) mod balance;
-pub(crate) mod check;
-pub(crate) mod claims;
-pub(crate) mod describe;
-pub(crate) mod files;
-pub(crate) mod formula;
-pub(crate) mod game;
-pub(crate) mod language;
-pub(crate) mod narrow;
-pub(crate) mod rules;
-pub(crate) mod tracks;
+mod manifest;
+mod mona;
+#[cfg(test)]
+mod tests;
+mod ws1s;
 
-/// An automaton of the advice, for people and for files.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Sketch {
-    pub initial: Vec<usize>,
-    pub accepting: Vec<bool>,
-    /// Source, letters in the user's names, and target.
-    pub edges: Vec<(usize, String, usize)>,
-}
+use std::collections::BTreeMap;
+use std::path::Path;
 
-/// Advice that the checker has accepted.
+use crate::automata::Guards;
+use crate::automata::inclusion::Method;
+use crate::driver::check::{replay, report, with_question};
+use crate::driver::convert;
+use crate::driver::input::{Input, Question, Role, Subject};
+use crate::error::{Error, Outcome};
+use crate::logic::Formula;
+use crate::model::{Problem, Property, Rule};
+use crate::options::{Deadlock, Inclusion, Options};
+use crate::proof::regular::check::{Advice, check};
+use crate::proof::regular::files::read_all;
+use crate::proof::regular::rules::Placed;
+use crate::proof::regular::tracks::{NEXT, NOW};
+use crate::report::{Answer, Cause, Doubt, File, Report, Verdict, Witness};
+use crate::source::Source;
+use manifest::{Evidence, Listed, Manifest};
+
+const WITNESS: &str = "witness.itf.json";
+
+/// A verdict with its input, and the advice or the witness that shows it.
 #[derive(Clone, Debug)]
-pub(crate) struct Proof {
-    /// The name and the meaning of each bit of a letter.
-    pub tracks: Vec<(String, String)>,
-    pub invariant: Sketch,
-    pub relation: Option<Sketch>,
-    /// A name and an automaton for each strategy of an early existential block.
-    pub strategies: Vec<(String, Sketch)>,
-    /// The invariant as a quantified formula, where it has that form.
-    pub formula: Option<String>,
-    /// What the relation ranks by, in words.
-    pub ranking: Option<String>,
-    /// Counts that no step changes, in words.
-    pub conserved: Vec<String>,
-    /// The name and text of each file that holds the advice, if the options ask for them.
-    pub files: Vec<(String, String)>,
+pub struct Certificate {
+    manifest: Manifest,
+    sources: BTreeMap<String, Source>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Condition {
-    /// The invariant misses an initial state.
-    Start,
-    /// A step leaves the invariant, or breaks a claim.
-    Step,
-    /// A step stays in the invariant, but neither accepts nor descends in the relation.
-    Descent,
-    /// The relation has a cycle, or is not transitive.
-    Order,
-    /// A strategy cannot start or move.
-    Strategy,
-    /// A step changes a count that is said to be conserved.
-    Balance,
+fn refused(reason: String, parameterized: bool) -> Answer {
+    let doubt = Doubt { cause: Cause::Rejected, reason, holds_up_to: 0, exhausted_states: 0 };
+    Answer { doubt: Some(doubt), ..Answer::new(Verdict::Unknown, parameterized) }
 }
 
-/// Why advice is rejected.
-#[derive(Clone, Debug)]
-pub(crate) struct Rejection {
-    pub condition: Condition,
-    /// One sentence.
-    pub message: String,
-    /// The shortest words that show it: a caption, and for each process its letter in the user's names.
-    pub words: Vec<(String, Vec<String>)>,
+/// The name of an input in a certificate: its role, and the extension that it had.
+fn file_name(role: Role, number: usize, source: &Source) -> String {
+    let extension = Path::new(source.name()).extension().and_then(|extension| extension.to_str());
+    let extension = extension.filter(|text| text.len() <= 10 && text.chars().all(|c| c.is_ascii_alphanumeric()));
+    let number = if role == Role::Model { number.to_string() } else { String::new() };
+    format!("{}{number}.{}", role.flag(), extension.filter(|text| !text.is_empty()).unwrap_or("txt"))
+}
+
+/// The rules of a protocol, or the transducer of a file to which repetitions were added.
+fn written(g: &Guards, input: &Input, options: &Options, problem: &Problem) -> Outcome<Option<mona::Written>> {
+    let (system, stutters) = (&problem.system, matches!(problem.property, Property::Formula(_)));
+    let steps = if input.get(Role::Protocol).is_some() {
+        let fires = |rule: &Rule| rule.processes.iter().copied().fold(rule.relation.clone(), Formula::exists);
+        Formula::any(system.rules.iter().map(fires)).into()
+    } else if stutters && options.deadlock == Deadlock::Stutter {
+        Placed::new(&input.system(g)?).step(&(0..system.width()).collect::<Vec<_>>(), NOW, NEXT)
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(mona::Written { steps, stutters }))
+}
+
+impl Certificate {
+    /// The file that makes a folder a certificate, and names the others.
+    pub const MANIFEST: &str = "certificate.json";
+
+    /// The certificate of an answer that [`check`](crate::check) gave for this input and these options.
+    /// `None` if it has neither a witness nor, by [`Options::advice_files`], the files of a proof.
+    pub fn new(input: &Input, options: &Options, answer: &Answer) -> Option<Certificate> {
+        let (evidence, files) = match (&answer.proof, &answer.witness) {
+            (Some(proof), _) if !proof.files.is_empty() => (Evidence::Advice, proof.files.clone()),
+            (_, Some(witness)) => (Evidence::Witness, vec![File::new(WITNESS, witness.to_itf())]),
+            _ => return None,
+        };
+        let named = |name: &str, text: &str| (name.to_owned(), Source::new(name, text));
+        let mut sources: BTreeMap<_, _> = files.iter().map(|file| named(&file.name, &file.text)).collect();
+        let mut inputs: Vec<Listed> = Vec::new();
+        for (role, source) in input.sources().filter(|(role, _)| manifest::ROLES.contains(role)) {
+            let file = file_name(role, inputs.iter().filter(|other| other.role == role.flag()).count() + 1, source);
+            sources.extend([named(&file, source.text())]);
+            inputs.push(Listed { role: role.flag().to_owned(), file });
+        }
+        let manifest = Manifest {
+            verdict: answer.verdict,
+            size: answer.size,
+            property: answer.name.clone(),
+            stutter: options.deadlock == Deadlock::Stutter,
+            assume_specs: options.assume_specs,
+            inputs,
+            evidence,
+            files: files.into_iter().map(|file| file.name).collect(),
+            tracks: answer.proof.as_ref().map(|proof| proof.tracks.clone()).unwrap_or_default(),
+        };
+        Some(Certificate { manifest, sources })
+    }
+
+    /// Reads a folder that holds the [`Certificate::files`].
+    pub fn read(folder: impl AsRef<Path>) -> Result<Certificate, Error> {
+        let open = |name: &str| Source::read(folder.as_ref().join(name));
+        let manifest = Manifest::parse(&open(Certificate::MANIFEST)?)?;
+        let sources = manifest.names().map(|name| Ok((name.clone(), open(name)?))).collect::<Result<_, Error>>()?;
+        Ok(Certificate { manifest, sources })
+    }
+
+    /// Every file of the folder. The manifest is the last.
+    pub fn files(&self) -> Vec<File> {
+        let files = self.sources.iter().map(|(name, source)| File::new(name, source.text().to_owned()));
+        files.chain([File::new(Certificate::MANIFEST, self.manifest.to_json())]).collect()
+    }
+
+    fn open(&self, name: &str) -> Result<Source, Error> {
+        self.sources.get(name).cloned().ok_or_else(|| Error::input(format!("the certificate lists no file `{name}`")))
+    }
+
+    /// What was asked. Of the caller's options, only the limits count.
+    fn request(&self, limits: &Options) -> Result<(Input, Options), Error> {
+        let manifest = &self.manifest;
+        let mut input = manifest.property.as_ref().map_or_else(Input::new, |name| Input::new().only(name));
+        for listed in &manifest.inputs {
+            input = input.with(listed.role()?, self.open(&listed.file)?);
+        }
+        let options = Options {
+            size: manifest.size,
+            deadlock: if manifest.stutter { Deadlock::Stutter } else { Deadlock::Drop },
+            assume_specs: manifest.assume_specs,
+            inclusion: Inclusion::Antichain,
+            timeout: limits.timeout,
+            memory_limit: limits.memory_limit,
+            cancel: limits.cancel.clone(),
+            progress: limits.progress.clone(),
+            ..Options::default()
+        };
+        Ok((input, options))
+    }
+
+    fn advice<'a>(&self, g: &Guards, question: &'a Question) -> Outcome<(&'a Problem, Advice)> {
+        let Subject::Parameterized(problem) = &question.subject else {
+            return Err(Error::input("the certificate has advice, but finite-state models take none").into());
+        };
+        Ok((problem, read_all(g, problem, |name| self.open(name))?))
+    }
+
+    fn check_advice(&self, g: &Guards, question: &Question) -> Outcome<Answer> {
+        let (problem, advice) = self.advice(g, question)?;
+        let answer = match check(g, &Method::Antichain, problem, advice)? {
+            Ok(_) => Answer::new(Verdict::Holds, true),
+            Err(rejection) => Answer {
+                rejection: Some(convert::rejection(rejection)),
+                ..refused("the advice is rejected".to_owned(), true)
+            },
+        };
+        Ok(Answer { name: question.name.clone(), property: question.text.clone(), ..answer })
+    }
+
+    /// Checks the evidence against the input, within the time and memory of `limits`. The one answer
+    /// of the report has the stated verdict if the certificate stands. Else it is unknown, with the
+    /// cause [`Cause::Rejected`] or a limit. A certificate that cannot be read is an error.
+    pub fn check(&self, limits: &Options) -> Result<Report, Error> {
+        let (input, options) = self.request(limits)?;
+        let mut found = match self.manifest.evidence {
+            Evidence::Witness => replay(&input, &options, &Witness::from_itf(&self.open(WITNESS)?)?)?,
+            Evidence::Advice => report(&input, &options, |loaded, budget| {
+                Ok(vec![self.check_advice(&Guards::new(budget.clone()), loaded.only()?)?])
+            })?,
+        };
+        for answer in &mut found.properties {
+            if answer.doubt.is_none() && (answer.verdict, answer.size) != (self.manifest.verdict, self.manifest.size) {
+                let reason = format!("the stated verdict is rejected: the evidence shows {}", answer.headline());
+                *answer = Answer { property: answer.property.clone(), ..refused(reason, answer.parameterized) };
+            }
+            answer.name.clone_from(&self.manifest.property);
+            answer.suggestions.clear();
+        }
+        Ok(found)
+    }
+
+    /// The obligations of a proof as a formula of WS1S, which MONA calls valid exactly if the advice stands.
+    pub fn to_mona(&self, limits: &Options) -> Result<String, Error> {
+        if self.manifest.evidence != Evidence::Advice {
+            return Err(Error::usage("only a proof has obligations for MONA, and this certificate holds a witness"));
+        }
+        let (input, options) = self.request(limits)?;
+        with_question(&input, &options, |question, budget| {
+            let g = Guards::new(budget.clone());
+            let (problem, advice) = self.advice(&g, question)?;
+            mona::obligations(&g, problem, &advice, written(&g, &input, &options, problem)?)
+        })
+    }
 }

@@ -10,14 +10,14 @@ use clap::ValueEnum;
 
 use crate::automata::Guards;
 use crate::budget::Budget;
-use crate::check::{with_budget, with_loaded, with_question};
 use crate::context::Context;
+use crate::driver::check::{with_budget, with_loaded, with_question};
+use crate::driver::input::{Input, Question, Role, Subject};
+use crate::engines::finite;
+use crate::engines::regular;
 use crate::error::{Error, Outcome};
-use crate::finite;
-use crate::input::{Input, Question, Role, Subject};
 use crate::model::{Problem, Property};
 use crate::options::Options;
-use crate::parameterized;
 use crate::report::{Automaton, FORMAT_VERSION, File};
 
 /// What [`export`] writes.
@@ -148,7 +148,7 @@ pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<Fi
         Format::Hoa => with_question(input, options, |question, budget| hoa(question, options, budget)),
         Format::Dimacs => with_question(input, options, |question, budget| {
             options.max_states.ok_or_else(|| Error::usage("--to dimacs needs --max-states"))?;
-            let query = parameterized::synthesis_query(problem(question)?, &Context::new(options), budget)?;
+            let query = regular::synthesis_query(problem(question)?, &Context::new(options), budget)?;
             Ok(vec![File::new("query.cnf", format!("c {}\n{query}", signature()))])
         }),
     }

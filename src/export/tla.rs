@@ -8,8 +8,8 @@ use super::syntax::{Circuit, Identifiers, Membership, Syntax, Writer, membership
 use super::{problem, signature};
 use crate::automata::{Guards, StoredNfa, Var};
 use crate::budget::Budget;
+use crate::driver::input::Question;
 use crate::error::{Error, ErrorKind, Failure, Outcome, ensured};
-use crate::input::Question;
 use crate::logic::{Atom, Formula, Hyper, Index, Quantifier};
 use crate::model::{Domain, Problem, Property, Value, Vocabulary};
 use crate::report::File;

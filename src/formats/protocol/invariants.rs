@@ -3,9 +3,9 @@
 use super::Protocol;
 use crate::automata::inclusion::Method;
 use crate::automata::{Guard, Nfa, Var};
-use crate::certificate::{Condition, Rejection};
 use crate::error::Outcome;
 use crate::model::Value;
+use crate::proof::regular::{Condition, Rejection};
 
 impl Protocol<'_> {
     /// For each caption, one side of the word's letters in the user's names.

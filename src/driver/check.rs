@@ -1,0 +1,174 @@
+//! The library's entry points: an input goes in, a report comes out.
+
+use std::time::{Duration, Instant};
+
+use crate::budget::Budget;
+use crate::context::Context;
+use crate::driver::input::{Input, Loaded, Question, Role, Subject};
+use crate::driver::{Advisor, Case, convert};
+use crate::engines::regular;
+use crate::error::{Error, Failure, Outcome};
+use crate::limits;
+use crate::options::Options;
+use crate::portfolio::with_stack;
+use crate::report::{Answer, Cause, Measure, Report, Statistics, Tracks, Verdict, Warning, WarningKind, Witness};
+
+/// Decides every property of the input. Running out of time or memory, or being cancelled, is an
+/// unknown verdict and not an error.
+pub fn check(input: &Input, options: &Options) -> Result<Report, Error> {
+    let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    report(input, options, |loaded, _| answer_all(&loaded.questions, input, options, deadline))
+}
+
+/// Checks a witness against the system and its one property, and explains it. A witness that does not
+/// stand gives an unknown verdict. A path is extended to a lasso where the property needs one.
+pub fn replay(input: &Input, options: &Options, witness: &Witness) -> Result<Report, Error> {
+    report(input, options, |loaded, budget| {
+        let case = Case { question: loaded.only()?, input, context: &Context::new(options), budget };
+        Ok(vec![case.finish(case.replay(witness))?])
+    })
+}
+
+/// The name of each property that a protocol declares, and the verdict that its author expects.
+pub fn properties(input: &Input, options: &Options) -> Result<Vec<(String, Option<Verdict>)>, Error> {
+    let declared = |question: &Question| Some((question.name.clone()?, question.expected.map(Verdict::of)));
+    with_loaded(input, options, |loaded, _| Ok(loaded.questions.iter().filter_map(declared).collect()))
+}
+
+pub(crate) fn report(
+    input: &Input,
+    options: &Options,
+    answers: impl FnOnce(&Loaded, &Budget) -> Outcome<Vec<Answer>> + Send,
+) -> Result<Report, Error> {
+    validate(input, options)?;
+    let budget = options.budget();
+    let outcome = with_stack(|| {
+        options.solver.probe(budget.interrupt())?;
+        let loaded = input.load(options, &budget);
+        let loaded = budget.status().map_err(Failure::from).and(loaded)?;
+        let warning = |message: &String| Warning { kind: WarningKind::Input, message: message.clone(), path: None };
+        let warnings = loaded.warnings.iter().map(warning).collect();
+        Ok(Report { properties: answers(&loaded, &budget)?, warnings, system: Vec::new() })
+    });
+    match outcome {
+        Ok(report) => Ok(report),
+        Err(Failure::Error(error)) => Err(error),
+        Err(Failure::Stopped(stop)) => {
+            let mut answer = super::unknown(input, stop, &budget);
+            Advisor { input, property: None, options }.suggest(&mut answer);
+            Ok(Report { properties: vec![answer], ..Report::default() })
+        }
+    }
+}
+
+/// What each bit of a letter of hand-written advice means, and a file to fill in.
+pub fn tracks(input: &Input, options: &Options) -> Result<Tracks, Error> {
+    with_question(input, options, |question, budget| {
+        let Subject::Parameterized(problem) = &question.subject else {
+            return Err(Error::usage("finite-state models need no advice, so they have no tracks").into());
+        };
+        let (tracks, skeleton) = regular::tracks(problem, budget)?;
+        Ok(Tracks { tracks: convert::tracks(tracks), skeleton })
+    })
+}
+
+/// Runs work that has no unknown verdict to give, so that a stopped budget is an error.
+pub(crate) fn with_budget<T: Send>(
+    input: &Input,
+    options: &Options,
+    work: impl FnOnce(&Budget) -> Outcome<T> + Send,
+) -> Result<T, Error> {
+    validate(input, options)?;
+    let budget = options.budget();
+    let outcome = with_stack(|| work(&budget));
+    Ok(budget.status().map_err(Failure::from).and(outcome)?)
+}
+
+/// The same for work on the input's properties.
+pub(crate) fn with_loaded<T: Send>(
+    input: &Input,
+    options: &Options,
+    work: impl FnOnce(&Loaded, &Budget) -> Outcome<T> + Send,
+) -> Result<T, Error> {
+    with_budget(input, options, |budget| work(&input.load(options, budget)?, budget))
+}
+
+/// The same for work on exactly one property.
+pub(crate) fn with_question<T: Send>(
+    input: &Input,
+    options: &Options,
+    work: impl FnOnce(&Question, &Budget) -> Outcome<T> + Send,
+) -> Result<T, Error> {
+    with_loaded(input, options, |loaded, budget| work(loaded.only()?, budget))
+}
+
+impl Loaded {
+    pub(crate) fn only(&self) -> Result<&Question, Error> {
+        if let [question] = &self.questions[..] {
+            return Ok(question);
+        }
+        let names: Vec<&str> = self.questions.iter().filter_map(|question| question.name.as_deref()).collect();
+        Err(Error::usage(format!("choose one property with --property: {}", names.join(", "))))
+    }
+}
+
+fn validate(input: &Input, options: &Options) -> Result<(), Error> {
+    for (flag, size) in [("--size", options.size), ("--max-size", options.max_size)] {
+        if flag == "--size" && size.is_some() && input.get(Role::Model).is_some() {
+            return Err(Error::usage(format!("{flag} does not go with --model: a finite-state model has no sizes")));
+        }
+        if size.is_some_and(|size| size > limits::SIZE) {
+            return Err(Error::usage(format!("{flag} is past the limit of {} processes", limits::SIZE)));
+        }
+    }
+    let counts =
+        [("--size", options.size), ("--max-states", options.max_states), ("--relation-bound", options.relation_bound)];
+    match counts.into_iter().chain([("--jobs", Some(options.jobs))]).find(|(_, count)| *count == Some(0)) {
+        Some((flag, _)) => Err(Error::usage(format!("{flag} must be at least 1"))),
+        None => Ok(()),
+    }
+}
+
+/// Each open property gets an equal share of the time that is left. Those that run out of it start
+/// again for as long as the others leave them a clearly larger share.
+fn answer_all(
+    questions: &[Question],
+    input: &Input,
+    options: &Options,
+    deadline: Option<Instant>,
+) -> Outcome<Vec<Answer>> {
+    let share = |open: usize| deadline.map(|end| end.saturating_duration_since(Instant::now()) / open as u32);
+    let mut tries = Vec::new();
+    for (number, question) in questions.iter().enumerate() {
+        let time = share(questions.len() - number);
+        tries.push((time, answer(question, input, options, time)?));
+    }
+    let late = |answer: &Answer| answer.doubt.as_ref().is_some_and(|doubt| doubt.cause == Cause::Timeout);
+    let mut open: Vec<usize> = (0..tries.len()).filter(|&number| late(&tries[number].1)).collect();
+    while let Some(number) = open.pop() {
+        let useful = tries[number].0.map(|had| had + had / 4);
+        let time = share(open.len() + 1).max(useful.map(|time| time + time / 2)).min(share(1));
+        if time > useful && !options.cancel.is_cancelled() {
+            tries[number].1 = answer(&questions[number], input, options, time)?;
+        }
+    }
+    Ok(tries.into_iter().map(|(_, answer)| answer).collect())
+}
+
+fn answer(question: &Question, input: &Input, options: &Options, time: Option<Duration>) -> Outcome<Answer> {
+    let (start, context) = (Instant::now(), Context::new(options));
+    let budget = Budget::new(time, options.memory_limit, options.cancel.clone());
+    context.progress(|| format!("checking {}", question.name.as_deref().unwrap_or("the property")));
+    let case = Case { question, input, context: &context, budget: &budget };
+    let answer = case.finish(budget.check().map_err(Failure::from).and_then(|()| case.decide()))?;
+    let steps = context.measures().into_iter().map(|measure| Measure {
+        step: measure.step.to_owned(),
+        runs: measure.runs,
+        seconds: measure.time.as_secs_f64(),
+        sizes: measure.sizes.iter().map(|&(what, size)| (what.to_owned(), size)).collect(),
+    });
+    Ok(Answer {
+        statistics: Some(Statistics { seconds: start.elapsed().as_secs_f64(), steps: steps.collect() }),
+        ..answer
+    })
+}

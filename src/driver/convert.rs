@@ -1,0 +1,60 @@
+//! The deciders' own types as those of a report, which must stay as they are.
+
+use crate::budget::Stop;
+use crate::engines::regular::{self, Findings};
+use crate::proof::regular::{self as checker, Sketch};
+use crate::report::{Automaton, Cause, Condition, Doubt, File, Proof, Rejection, Track, Word};
+
+pub(crate) fn stopped(stop: Stop) -> Doubt {
+    let cause = match stop {
+        Stop::Timeout => Cause::Timeout,
+        Stop::Memory => Cause::Memory,
+        Stop::Interrupted | Stop::Yielded => Cause::Interrupted,
+    };
+    Doubt { cause, reason: stop.reason().to_owned(), holds_up_to: 0, exhausted_states: 0 }
+}
+
+pub(super) fn doubt(doubt: regular::Doubt, findings: &Findings) -> Doubt {
+    let (cause, reason) = match doubt {
+        regular::Doubt::Stopped(stop) => (stopped(stop).cause, stop.reason().to_owned()),
+        regular::Doubt::Rejected => (Cause::Rejected, "the supplied advice is rejected".to_owned()),
+        regular::Doubt::Exhausted => (Cause::Exhausted, "no proof and no violation within the bounds".to_owned()),
+        regular::Doubt::Unfit(reason) => (Cause::Unfit, reason),
+    };
+    Doubt { cause, reason, holds_up_to: findings.holds_up_to, exhausted_states: findings.exhausted_states }
+}
+
+pub(crate) fn tracks(tracks: Vec<(String, String)>) -> Vec<Track> {
+    tracks.into_iter().map(|(name, meaning)| Track { name, meaning }).collect()
+}
+
+pub(super) fn proof(proof: checker::Proof) -> Proof {
+    let automaton =
+        |name: &str, Sketch { initial, accepting, edges }| Automaton { name: name.into(), initial, accepting, edges };
+    let strategy = |(name, sketch): (String, Sketch)| automaton(&format!("Strategy {name}"), sketch);
+    let invariant = automaton("Invariant", proof.invariant);
+    Proof {
+        tracks: tracks(proof.tracks),
+        relation: proof.relation.map(|sketch| automaton("Relation", sketch)),
+        strategies: proof.strategies.into_iter().map(strategy).collect(),
+        formula: proof.formula,
+        expression: super::regex::expression(&invariant),
+        invariant,
+        ranking: proof.ranking,
+        conserved: proof.conserved,
+        files: proof.files.into_iter().map(|(name, text)| File { name, text }).collect(),
+    }
+}
+
+pub(crate) fn rejection(rejection: checker::Rejection) -> Rejection {
+    let condition = match rejection.condition {
+        checker::Condition::Start => Condition::Start,
+        checker::Condition::Step => Condition::Step,
+        checker::Condition::Descent => Condition::Descent,
+        checker::Condition::Order => Condition::Order,
+        checker::Condition::Strategy => Condition::Strategy,
+        checker::Condition::Balance => Condition::Balance,
+    };
+    let words = rejection.words.into_iter().map(|(caption, letters)| Word { caption, letters }).collect();
+    Rejection { condition, message: rejection.message, words }
+}

@@ -1,0 +1,247 @@
+//! What to check: the texts of a system and its properties, and their reading.
+
+use std::collections::BTreeMap;
+
+use crate::automata::Guards;
+use crate::budget::Budget;
+use crate::engines::regular::Supplied;
+use crate::error::{Error, Outcome};
+use crate::formats::protocol::{Declared, Protocol};
+use crate::formats::{blocks, hyperltl, hyperltl_mso, mata, read_model, templates};
+use crate::logic::Hyper;
+use crate::model::finite::FiniteProblem;
+use crate::model::{Problem, Property, System};
+use crate::options::{Deadlock, Options};
+use crate::proof::regular::Rejection;
+use crate::source::Source;
+
+/// The part that a text plays in an [`Input`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Role {
+    /// A formula of HyperLTL(MSO), or of HyperLTL for finite-state models.
+    Formula,
+    /// The automaton of the initial configurations.
+    InitialConfig,
+    /// The transducer of the steps.
+    SystemTransducer,
+    /// The names of the bits of those two.
+    SymbolMapping,
+    /// A protocol.
+    Protocol,
+    /// A safety problem or a game in the block format.
+    Problem,
+    /// A finite-state model: one for all traces, or one for each.
+    Model,
+    /// A hand-written invariant.
+    Invariant,
+    /// A hand-written relation.
+    Relation,
+}
+
+impl Role {
+    /// The flag of the command line, without its dashes.
+    pub fn flag(self) -> &'static str {
+        match self {
+            Role::Formula => "formula",
+            Role::InitialConfig => "initial-config",
+            Role::SystemTransducer => "system-transducer",
+            Role::SymbolMapping => "symbol-mapping",
+            Role::Protocol => "protocol",
+            Role::Problem => "problem",
+            Role::Model => "model",
+            Role::Invariant => "invariant",
+            Role::Relation => "relation",
+        }
+    }
+}
+
+/// A system and what to ask of it.
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    sources: BTreeMap<Role, Vec<Source>>,
+    property: Option<String>,
+}
+
+/// One property of one system.
+pub(crate) struct Question {
+    pub name: Option<String>,
+    /// The property as the user wrote it.
+    pub text: String,
+    /// Whether its author expects it to hold.
+    pub expected: Option<bool>,
+    pub subject: Subject,
+    /// Why the invariants that a protocol declares are not used.
+    pub rejection: Option<Rejection>,
+    /// The formula that a protocol's safety problem stands for.
+    pub invariant: Option<Hyper>,
+}
+
+impl Question {
+    /// The property of a parameterized system as a formula, if it was written as one.
+    pub fn formula(&self) -> Option<&Hyper> {
+        match &self.subject {
+            Subject::Parameterized(Problem { property: Property::Formula(formula), .. }) => Some(formula),
+            _ => self.invariant.as_ref(),
+        }
+    }
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is one for each property, and patterns reach into it")]
+pub(crate) enum Subject {
+    Parameterized(Problem),
+    Finite(FiniteProblem),
+}
+
+pub(crate) struct Loaded {
+    pub questions: Vec<Question>,
+    pub warnings: Vec<String>,
+}
+
+impl Input {
+    /// An input without any text yet.
+    pub fn new() -> Input {
+        Input::default()
+    }
+
+    /// Adds a text. Only [`Role::Model`] may be given more than once.
+    pub fn with(mut self, role: Role, source: Source) -> Input {
+        self.sources.entry(role).or_default().push(source);
+        self
+    }
+
+    /// Asks only the property of this name, among those that a protocol declares.
+    pub fn only(self, property: &str) -> Input {
+        Input { property: Some(property.to_owned()), ..self }
+    }
+
+    /// Every text with its role.
+    pub fn sources(&self) -> impl Iterator<Item = (Role, &Source)> {
+        self.sources.iter().flat_map(|(&role, sources)| sources.iter().map(move |source| (role, source)))
+    }
+
+    pub(crate) fn get(&self, role: Role) -> Option<&Source> {
+        self.sources.get(&role)?.first()
+    }
+
+    pub(crate) fn names_property(&self) -> bool {
+        self.property.is_some()
+    }
+
+    fn need(&self, role: Role) -> Result<&Source, Error> {
+        self.get(role).ok_or_else(|| Error::usage(format!("this input needs --{}", role.flag())))
+    }
+
+    pub(crate) fn supplied(&self) -> Supplied<'_> {
+        Supplied { invariant: self.get(Role::Invariant), relation: self.get(Role::Relation) }
+    }
+
+    /// The role of the system's text, after a check that the roles fit together.
+    fn kind(&self) -> Result<Role, Error> {
+        use Role::*;
+        let kinds: [&[Role]; 4] = [
+            &[Protocol, Formula, Invariant, Relation],
+            &[Problem, Invariant, Relation],
+            &[Model, Formula],
+            &[InitialConfig, SystemTransducer, SymbolMapping, Formula, Invariant, Relation],
+        ];
+        let Some(kind) = kinds.into_iter().find(|kind| self.sources.contains_key(&kind[0])) else {
+            let cause = "name a system: --protocol, --problem, --model, or --initial-config with --system-transducer";
+            return Err(Error::usage(cause));
+        };
+        for (role, sources) in &self.sources {
+            if !kind.contains(role) {
+                return Err(Error::usage(format!("--{} does not go with --{}", role.flag(), kind[0].flag())));
+            }
+            if sources.len() > 1 && *role != Model {
+                return Err(Error::usage(format!("--{} is given twice", role.flag())));
+            }
+        }
+        if self.property.is_some() && kind[0] != Protocol {
+            return Err(Error::usage("--property needs --protocol"));
+        }
+        if self.property.is_some() && self.sources.contains_key(&Formula) {
+            return Err(Error::usage("--property does not go with --formula"));
+        }
+        Ok(kind[0])
+    }
+
+    /// The parameterized system, as written.
+    pub(crate) fn system(&self, g: &Guards) -> Outcome<System> {
+        match self.kind()? {
+            Role::Protocol => Ok(Protocol::read(g, self.need(Role::Protocol)?)?.system),
+            Role::Problem => Ok(blocks::read(g, self.need(Role::Problem)?)?.system),
+            Role::InitialConfig => {
+                let (initial, step) = (self.need(Role::InitialConfig)?, self.need(Role::SystemTransducer)?);
+                mata::read_system(g, initial, step, self.get(Role::SymbolMapping))
+            }
+            _ => Err(Error::usage("this needs a parameterized system").into()),
+        }
+    }
+
+    fn load_protocol(&self, g: &Guards) -> Outcome<Loaded> {
+        let protocol = Protocol::read(g, self.need(Role::Protocol)?)?;
+        let question = |name, text, expected, (problem, invariant)| {
+            let (subject, rejection) = (Subject::Parameterized(problem), protocol.rejection.clone());
+            Question { name, text, expected, subject, rejection, invariant }
+        };
+        let questions = match self.get(Role::Formula) {
+            Some(formula) => {
+                let problem = protocol.problem(formula, &hyperltl_mso::parse(formula)?, true)?;
+                vec![question(None, formula.text().trim().to_owned(), None, problem)]
+            }
+            None => (protocol.properties(self.property.as_deref())?.into_iter())
+                .map(|Declared { name, text, expected, problem }| question(Some(name), text, expected, problem))
+                .collect(),
+        };
+        let warnings = protocol.warnings()?;
+        g.check()?;
+        Ok(Loaded { questions, warnings })
+    }
+
+    fn load_automata(&self, g: &Guards, deadlock: Deadlock) -> Outcome<Problem> {
+        let (system, source) = (self.system(g)?, self.need(Role::Formula)?);
+        if templates::is_deadlock_freedom(source, &hyperltl_mso::parse(source)?)? {
+            return Ok(Problem { property: Property::Safety { bad: system.deadlocks(g)?.store(g) }, system });
+        }
+        let property = Property::Formula(hyperltl_mso::read(source, &system.vocabulary)?);
+        Ok(Problem { system: if deadlock == Deadlock::Stutter { system.stuttering(g)? } else { system }, property })
+    }
+
+    /// Reads every text. Under [`Deadlock::Stutter`], the system of a formula has no deadlock left.
+    pub(crate) fn load(&self, options: &Options, budget: &Budget) -> Outcome<Loaded> {
+        let (g, mut warnings) = (Guards::new(budget.clone()), Vec::new());
+        let text = self.get(Role::Formula).map(|formula| formula.text().trim().to_owned());
+        let subject = match self.kind()? {
+            Role::Protocol => return self.load_protocol(&g),
+            Role::Model => {
+                let mut models = self.sources[&Role::Model].iter().map(read_model).collect::<Result<Vec<_>, _>>()?;
+                for model in models.iter_mut().filter(|model| !model.specifications.is_empty()) {
+                    if options.assume_specs {
+                        model.assumptions.append(&mut model.specifications);
+                    } else {
+                        let name = model.source.name();
+                        warnings.push(format!(
+                            "{name}: its LTLSPECs were skipped; --assume-specs makes them restrict its traces"
+                        ));
+                    }
+                }
+                let source = self.need(Role::Formula)?.clone();
+                Subject::Finite(FiniteProblem { formula: hyperltl::read(&source, &models)?, models, source })
+            }
+            Role::Problem => Subject::Parameterized(blocks::read(&g, self.need(Role::Problem)?)?),
+            _ => Subject::Parameterized(self.load_automata(&g, options.deadlock)?),
+        };
+        let text = text.unwrap_or_else(|| match &subject {
+            Subject::Parameterized(Problem { property: Property::Game { .. }, .. }) => {
+                "P2 can force a visit to F".into()
+            }
+            _ => "no bad configuration is reachable".into(),
+        });
+        g.check()?;
+        Ok(Loaded {
+            questions: vec![Question { name: None, text, expected: None, subject, rejection: None, invariant: None }],
+            warnings,
+        })
+    }
+}

@@ -1,0 +1,185 @@
+//! What to do next, with the command that does it.
+
+use std::time::Duration;
+
+use clap::ValueEnum;
+
+use crate::budget::Budget;
+use crate::context::Context;
+use crate::driver::input::{Input, Role};
+use crate::engines::regular::{self, Conclusion, Supplied};
+use crate::error::Outcome;
+use crate::limits;
+use crate::model::Problem;
+use crate::options::{Deadlock, Options};
+use crate::report::{Answer, Cause, Condition, Doubt, Rejection, Remedy, Suggestion, Verdict, WarningKind, count};
+
+/// A property must hold at so many sizes in a row before a least size is suggested.
+const SIZES_CHECKED: usize = 3;
+/// Up to this size, a second violation may still be an artefact of having too few processes.
+const DEGENERATE: usize = 2;
+/// The work for a size until one has held. Most violations persist, and should not cost much more for that.
+const FIRST_LOOK: u64 = 150_000;
+
+fn choice<T: ValueEnum + Default + PartialEq>(value: &T) -> Option<String> {
+    Some(value.to_possible_value().filter(|_| *value != T::default())?.get_name().to_owned())
+}
+
+/// The `hyperreg check` that asks the same as this input and these options.
+fn command(input: &Input, property: Option<&str>, options: &Options) -> Vec<String> {
+    let (usual, number) = (Options::default(), |value: Option<usize>| value.map(|value| value.to_string()));
+    let seconds = options.timeout.unwrap_or_default().as_secs_f64().to_string();
+    let solver = shlex::try_join(options.solver.words()).ok().filter(|_| options.solver != usual.solver);
+    let is_named = crate::Backend::named(options.solver.name()).as_ref() == Some(&options.solver);
+    let files = input.sources().map(|(role, source)| (role.flag(), Some(source.name().to_owned())));
+    let flags = [
+        ("property", property.filter(|_| input.get(Role::Formula).is_none()).map(str::to_owned)),
+        ("size", number(options.size)),
+        ("deadlock", choice(&options.deadlock)),
+        ("engine", choice(&options.engine)),
+        ("max-states", number(options.max_states)),
+        ("relation-bound", number(options.relation_bound)),
+        ("max-size", number(options.max_size)),
+        (if is_named { "solver" } else { "solver-command" }, solver),
+        ("inclusion", choice(&options.inclusion)),
+        ("omega-backend", choice(&options.omega_backend)),
+        ("timeout", (options.timeout != usual.timeout).then_some(seconds)),
+        (
+            "memory-limit",
+            (options.memory_limit != usual.memory_limit).then(|| bytes(options.memory_limit.unwrap_or(0))),
+        ),
+    ];
+    let pairs = files.chain(flags).filter_map(|(flag, value)| Some([format!("--{flag}"), value?]));
+    let switches = options.assume_specs.then(|| "--assume-specs".to_owned());
+    ["hyperreg", "check"].map(String::from).into_iter().chain(pairs.flatten()).chain(switches).collect()
+}
+
+fn bytes(bytes: u64) -> String {
+    if bytes > 0 && bytes.is_multiple_of(1 << 20) { format!("{}MiB", bytes >> 20) } else { bytes.to_string() }
+}
+
+pub(super) fn plain(remedy: Remedy, message: impl ToString) -> Suggestion {
+    Suggestion { remedy, message: message.to_string(), command: None }
+}
+
+/// Knows what was asked, and so what to ask next.
+pub(crate) struct Advisor<'a> {
+    pub input: &'a Input,
+    pub property: Option<&'a str>,
+    pub options: &'a Options,
+}
+
+impl Advisor<'_> {
+    fn rerun(&self, remedy: Remedy, message: impl ToString, change: impl FnOnce(&mut Options)) -> Suggestion {
+        let mut options = self.options.clone();
+        change(&mut options);
+        Suggestion { command: Some(command(self.input, self.property, &options)), ..plain(remedy, message) }
+    }
+
+    /// Suggests a least size, if the property holds at some sizes in a row soon after the violated one.
+    pub(super) fn least_size(
+        &self,
+        problem: &Problem,
+        violated: usize,
+        budget: &Budget,
+    ) -> Outcome<Option<Suggestion>> {
+        let (mut least, mut held) = (violated + 1, 0);
+        for size in (violated + 1..=limits::SIZE).take(3 * SIZES_CHECKED) {
+            let options = Options { size: Some(size), max_size: None, progress: None, ..self.options.clone() };
+            let budget = if held == 0 { budget.share(FIRST_LOOK) } else { budget.clone() };
+            match regular::decide(problem, Supplied::default(), &Context::new(&options), &budget)? {
+                (_, findings) if findings.sizeless || findings.traceless => {}
+                (Conclusion::AtSize { holds: true, .. }, _) => held += 1,
+                (Conclusion::AtSize { .. }, _) if held == 0 && size <= DEGENERATE => least = size + 1,
+                _ => break,
+            }
+            if held == SIZES_CHECKED {
+                let message =
+                    format!("Require at least {least} processes: the property holds at sizes {least} to {size}.");
+                let remedy = Remedy::RequireSize { least, checked_up_to: size };
+                return Ok(Some(self.rerun(remedy, message, |options| options.size = Some(least))));
+            }
+        }
+        Ok(None)
+    }
+
+    fn for_doubt(&self, doubt: &Doubt) -> Vec<Suggestion> {
+        let (options, mut found) = (self.options, Vec::new());
+        if let (Cause::Timeout, Some(limit)) = (doubt.cause, options.timeout) {
+            let remedy = Remedy::RaiseTimeout { milliseconds: limit.as_millis() as u64 };
+            let longer = Duration::from_secs(limit.as_secs().saturating_mul(5).max(5));
+            found.push(self.rerun(remedy, "Allow more time.", |options| options.timeout = Some(longer)));
+        }
+        if let (Cause::Memory, Some(bytes)) = (doubt.cause, options.memory_limit) {
+            let more = |options: &mut Options| options.memory_limit = Some(bytes.saturating_mul(4));
+            found.push(self.rerun(Remedy::RaiseMemoryLimit { bytes }, "Allow more memory.", more));
+        }
+        let reached = |bound: &usize| doubt.cause == Cause::Exhausted || doubt.exhausted_states >= *bound;
+        if let Some(exhausted) = options.max_states.or(options.relation_bound).filter(reached) {
+            let message = format!("Let the advice have more than {}.", count(exhausted, "state"));
+            found.push(self.rerun(Remedy::RaiseMaxStates { exhausted }, message, |options| {
+                for bound in [&mut options.max_states, &mut options.relation_bound].into_iter().flatten() {
+                    *bound = bound.saturating_mul(2);
+                }
+            }));
+        }
+        if let Some(exhausted) = options.max_size.filter(|&bound| doubt.holds_up_to >= bound && bound < limits::SIZE) {
+            let larger = |options: &mut Options| options.max_size = Some((2 * exhausted).clamp(1, limits::SIZE));
+            found.push(self.rerun(Remedy::RaiseMaxSize { exhausted }, "Look for a violation at larger sizes.", larger));
+        }
+        if doubt.cause == Cause::Unfit && doubt.holds_up_to < limits::SIZE {
+            let (size, message) = (doubt.holds_up_to + 1, "Rewrite that part, or decide the size that you need.");
+            found.push(self.rerun(Remedy::CheckOneSize { size }, message, |options| options.size = Some(size)));
+        }
+        found
+    }
+
+    /// Adds the suggestions that need no further search.
+    pub(crate) fn suggest(&self, answer: &mut Answer) {
+        let mut found: Vec<Suggestion> = answer.rejection.iter().map(for_rejection).collect();
+        found.extend(answer.doubt.iter().flat_map(|doubt| self.for_doubt(doubt)));
+        if answer.verdict == Verdict::Violated && answer.expected != Some(Verdict::Violated) {
+            let part = answer.explanation.as_ref().and_then(|explanation| explanation.part.clone());
+            found.push(plain(Remedy::FixOrWeaken { part }, "Fix the system, or weaken the property."));
+        }
+        found.append(&mut answer.suggestions);
+        for warning in &answer.warnings {
+            let steps = warning.path.iter().flat_map(|path| &path.traces).map(|run| run.steps.len() - 1).sum();
+            found.extend(match warning.kind {
+                WarningKind::Deadlock => Some(self.rerun(
+                    Remedy::HandleDeadlock { steps },
+                    "Remove the deadlock, or let a run that gets stuck repeat its last state.",
+                    |options| options.deadlock = Deadlock::Stutter,
+                )),
+                WarningKind::Vacuous => {
+                    Some(plain(Remedy::Vacuous, "Check the initial states and the steps: the verdict is vacuous."))
+                }
+                WarningKind::Input => None,
+            });
+        }
+        if found.is_empty() && answer.verdict == Verdict::Holds {
+            found.push(plain(Remedy::NoAction, "No action is needed."));
+        }
+        answer.suggestions = found;
+    }
+}
+
+fn for_rejection(rejection: &Rejection) -> Suggestion {
+    let words = rejection.words.clone();
+    match rejection.condition {
+        Condition::Start => {
+            plain(Remedy::WeakenInvariant { missed: words }, "Weaken the invariant, so that it has the start above.")
+        }
+        Condition::Step | Condition::Strategy | Condition::Balance => plain(
+            Remedy::StrengthenInvariant { step: words },
+            "Strengthen the invariant to rule out the step above. If that step can happen, add where it leads.",
+        ),
+        Condition::Descent => {
+            plain(Remedy::FixRelation { words }, "Fix the relation, so that the step above descends in it.")
+        }
+        Condition::Order => plain(
+            Remedy::FixRelation { words },
+            "Fix the relation, so that it is an order on the configurations above.",
+        ),
+    }
+}

@@ -1,0 +1,4 @@
+//! The searches for proofs and violations. Nothing here is trusted.
+
+pub(crate) mod finite;
+pub(crate) mod regular;

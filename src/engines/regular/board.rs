@@ -1,0 +1,120 @@
+//! One game, and what its small sizes have taught, shared between the engines that work on it.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+use super::arena::Arena;
+use super::shared::Shared;
+use crate::automata::{Diagram, Guard, Guards, Snapshot, StoredNfa};
+use crate::budget::Budget;
+use crate::context::Context;
+use crate::error::Outcome;
+use crate::portfolio::lock;
+use crate::proof::regular::game::Game;
+
+/// A set of states of one size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Lesson {
+    /// Those that plays reach while the prover keeps to winning states.
+    Kept,
+    /// All from which the prover wins.
+    Winning,
+    /// Those that every invariant has.
+    Forced,
+}
+
+/// Advice for the game of a board, before the checker has seen it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Found {
+    pub invariant: StoredNfa,
+    pub relation: StoredNfa,
+    /// The invariant as a formula, and the relation in words.
+    pub formula: Option<String>,
+    pub ranking: Option<String>,
+}
+
+/// A search for advice. It gives `None` if its bounds are exhausted or the game is lost.
+pub(super) type Search = fn(&Board, &Context, &Budget) -> Outcome<Option<Found>>;
+
+/// Past this much work on one size, the table of guards outgrows the caches, and work takes so many times as long.
+const LARGE: (u64, u64) = (1_000_000, 5);
+
+/// `None` if the prover loses at that size.
+type Taught = Option<Arc<Diagram>>;
+
+type Lessons = FxHashMap<(Lesson, usize), Arc<Shared<Taught>>>;
+
+pub(super) struct Board {
+    /// Its guards are valid in every table that [`Board::open`] gives.
+    pub game: Game,
+    snapshot: Snapshot,
+    lessons: Mutex<Lessons>,
+    /// Whether the prover loses at some size.
+    pub lost: Arc<AtomicBool>,
+    /// No invariant has so few states.
+    pub exhausted: AtomicUsize,
+}
+
+impl Board {
+    pub fn new(g: &Guards, game: Game) -> Outcome<Board> {
+        g.check()?;
+        Ok(Board {
+            game,
+            snapshot: g.snapshot(),
+            lessons: Mutex::default(),
+            lost: Arc::default(),
+            exhausted: AtomicUsize::new(0),
+        })
+    }
+
+    pub fn open(&self, budget: &Budget) -> Guards {
+        self.snapshot.resume(budget.clone())
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(Relaxed)
+    }
+
+    /// `None` if the prover loses at this size.
+    pub fn lesson(
+        &self,
+        lesson: Lesson,
+        size: usize,
+        context: &Context,
+        budget: &Budget,
+    ) -> Outcome<Option<Arc<Diagram>>> {
+        let shared = lock(&self.lessons).entry((lesson, size)).or_default().clone();
+        let taught = shared.get(context, budget, || {
+            let g = self.open(&budget.steep(LARGE.0, LARGE.1));
+            let set = context.timed("game at one size", || self.solve(&g, lesson, size, context))?;
+            context.size("game at one size", "processes", size);
+            let taught = set.map(|set| Arc::new(g.export([set])));
+            Ok(g.check().map(|()| taught)?)
+        })?;
+        self.lost.fetch_or(taught.is_none(), Relaxed);
+        Ok(taught.clone())
+    }
+
+    /// The same, in a table of the caller's.
+    pub fn learn(&self, g: &Guards, lesson: Lesson, size: usize, context: &Context) -> Outcome<Option<Guard>> {
+        Ok(self.lesson(lesson, size, context, g.budget())?.map(|set| set.load(g, |var| g.var(var))[0]))
+    }
+
+    fn solve(&self, g: &Guards, lesson: Lesson, size: usize, context: &Context) -> Outcome<Option<Guard>> {
+        let arena = Arena::new(g, &self.game, size);
+        let within = match lesson {
+            Lesson::Kept => arena.reachable(Guard::TRUE)?,
+            Lesson::Winning => arena.layout.unroll(g, &self.game.domain),
+            Lesson::Forced => {
+                return Ok(self.learn(g, Lesson::Kept, size, context)?.map(|kept| arena.forced(kept)).transpose()?);
+            }
+        };
+        let winning = arena.winning(within)?;
+        if !arena.lost_starts(winning).is_false() {
+            return Ok(None);
+        }
+        Ok(Some(if lesson == Lesson::Kept && winning != within { arena.reachable(winning)? } else { winning }))
+    }
+}

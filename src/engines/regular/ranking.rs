@@ -1,0 +1,126 @@
+//! Finds a relation for a given invariant.
+
+use std::ops::RangeInclusive;
+
+use super::arena::Arena;
+use super::board::Found;
+use super::sat::{Ranker, Shape, Solution, Synthesis};
+use super::searches::pieces;
+use crate::automata::{Guard, Guards, Nfa, StoredNfa};
+use crate::context::Context;
+use crate::error::Outcome;
+use crate::portfolio::{Task, attempt, race};
+use crate::proof::regular::game::Game;
+use crate::proof::regular::tracks::{NEXT, NOW};
+
+/// Before a long search, sizes up to this one get this much work to show that there is no relation.
+const SCREENING: (usize, u64) = (5, 300_000);
+
+/// The most states of an automaton that the SAT search tries for the relation.
+pub(super) fn bound(context: &Context) -> usize {
+    context.options.relation_bound.or(context.options.max_states).unwrap_or(usize::MAX)
+}
+
+/// The game in which both players stay in the invariant, and every state of it is a start.
+pub(super) fn confined(g: &Guards, game: &Game, invariant: &Nfa) -> Outcome<Game> {
+    Ok(Game {
+        domain: game.domain.intersect(g, invariant)?.reduce(g)?,
+        refuter_start: Nfa::empty(),
+        prover_start: Nfa::empty(),
+        refuter_move: game.refuter_move.intersect(g, invariant)?.reduce(g)?,
+        prover_move: game.prover_move.intersect(g, &invariant.shift(g, NEXT as i32))?.reduce(g)?,
+        ..game.clone()
+    })
+}
+
+/// A state of the set, of one of these sizes, from which the prover cannot win inside the set.
+pub(super) fn unrankable(
+    g: &Guards,
+    game: &Game,
+    set: &Nfa,
+    sizes: RangeInclusive<usize>,
+) -> Outcome<Option<Vec<Guard>>> {
+    for size in sizes {
+        let arena = Arena::new(g, game, size);
+        let states = g.and(arena.layout.unroll(g, set), arena.layout.unroll(g, &game.domain));
+        let lost = g.and(states, !arena.winning(states)?);
+        if !lost.is_false() {
+            return Ok(Some(arena.layout.sample(g, lost, &game.tracks.all(NOW))));
+        }
+    }
+    Ok(None)
+}
+
+/// Shapes of growing size, each with the work that others do before it and its cost.
+type Lane = (u64, u64, Box<dyn Fn(usize) -> Shape + Send>);
+
+fn lanes() -> Vec<Lane> {
+    let mut lanes: Vec<Lane> = Vec::new();
+    for (reads_back, last_first) in [(false, false), (true, true), (false, true), (true, false)] {
+        let ranker = move |states, levels| Ranker { states, levels, local: false, reads_back, last_first };
+        let delay = if reads_back == last_first { 0 } else { 100_000 };
+        lanes.push((delay, 1, Box::new(move |round| Shape::Ranks(vec![ranker(round + 1, round + 2)]))));
+        let pair = move |round: usize| {
+            let own = |last_first| Ranker { last_first, ..ranker(round, 4) };
+            Shape::Ranks(vec![own(reads_back), own(last_first)])
+        };
+        lanes.push((delay + 50_000, 2, Box::new(pair)));
+    }
+    let plain = |last_first| Ranker { states: 1, levels: 4, local: false, reads_back: false, last_first };
+    lanes.push((
+        200_000,
+        2,
+        Box::new(move |round| Shape::Ranks((0..4 * round).map(|place| plain(place % 2 == 1)).collect())),
+    ));
+    lanes.push((1_000_000, 4, Box::new(|round| Shape::Free(round + 1))));
+    lanes
+}
+
+/// A relation for a game that [`confined`] gave, and what it ranks by.
+fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Option<(StoredNfa, Option<String>)>> {
+    let mut synthesis = Synthesis::new(g, game, context)?;
+    let stored = |g: &Guards, solution: Solution| (solution.relation.store(g), solution.ranking);
+    for last_first in [false, true] {
+        let shape = Shape::Ranks(vec![Ranker { states: 1, levels: 5, local: false, reads_back: false, last_first }]);
+        if let Some(solution) = synthesis.solve(g, None, &shape, context)? {
+            return Ok(Some(stored(g, solution)));
+        }
+    }
+    g.check()?;
+    let snapshot = g.snapshot();
+    let hopeless = |budget| unrankable(&snapshot.resume(budget), game, &game.domain, 1..=SCREENING.0);
+    if attempt(g.budget(), SCREENING.1, hopeless)?.flatten().is_some() {
+        return Ok(None);
+    }
+    let (snapshot, synthesis) = (&snapshot, &synthesis);
+    let mut tasks = vec![
+        Task::new(0, 4, |budget| pieces::layers(&snapshot.resume(budget), game)),
+        Task::new(200_000, 1, |budget| pieces::search(&snapshot.resume(budget), game, context)),
+    ];
+    tasks.extend(lanes().into_iter().map(|(delay, cost, shape)| {
+        Task::new(delay, 4 * cost, move |budget| {
+            let (g, mut synthesis) = (snapshot.resume(budget), synthesis.clone());
+            let rounds = (1..=bound(context)).map(shape).take_while(|shape| shape.states() <= bound(context));
+            for shape in rounds {
+                context.progress(|| format!("SAT: relations of {} states", shape.states()));
+                if let Some(solution) = synthesis.solve(&g, None, &shape, context)? {
+                    return Ok(Some(stored(&g, solution)));
+                }
+            }
+            Ok(None)
+        })
+    }));
+    race(tasks, 1, g.budget())
+}
+
+/// Advice with this invariant, which must be closed under the steps of the game.
+pub(super) fn complete(g: &Guards, game: &Game, invariant: &Nfa, context: &Context) -> Outcome<Option<Found>> {
+    let found = Found { invariant: invariant.store(g), ..Found::default() };
+    if game.accepting == Nfa::universal()
+        || game.missed_step(g, &context.options.inclusion_method(), invariant, &game.accepting)?.is_none()
+    {
+        return Ok(Some(found));
+    }
+    let relation = search(g, &confined(g, game, invariant)?, context)?;
+    Ok(relation.map(|(relation, ranking)| Found { relation, ranking, ..found }))
+}

@@ -1,0 +1,129 @@
+//! The portfolio: which searches run side by side, and when each starts.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::board::{Board, Found, Search};
+use super::discipline::Frame;
+use super::plans::Plans;
+use super::searches::{abstraction, fixpoint, learn, views};
+use super::shared::Shared;
+use super::{Conclusion, counting, sat};
+use crate::automata::Guards;
+use crate::budget::{Budget, Stop};
+use crate::context::Context;
+use crate::error::{Error, Failure, Outcome};
+use crate::model::Problem;
+use crate::options::Engine;
+use crate::portfolio::Task;
+use crate::proof::regular::Proof;
+use crate::proof::regular::check::{Advice, check};
+use crate::proof::regular::rules::Plan;
+
+/// Each search with its engine, the work that the others do before it, and its cost.
+const SEARCHES: [(Engine, Search, u64, u64); 6] = [
+    (Engine::Learn, learn::forward, 0, 1),
+    (Engine::Fixpoint, fixpoint::search, 20_000, 2),
+    (Engine::Learn, learn::backward, 60_000, 2),
+    (Engine::Sat, sat::search, 100_000, 1),
+    (Engine::Views, views::search, 150_000, 2),
+    (Engine::Fixpoint, abstraction::search, 400_000, 1),
+];
+
+/// The work before the second and the third plan that small sizes allow are searched too.
+const LATER_PLANS: [u64; 2] = [5_000_000, 20_000_000];
+
+/// The work before the searches start again with conserved counts assumed.
+const COUNTING: u64 = 1_000_000;
+
+/// The searches that the options ask for, the first of them without delay.
+pub(super) fn searches(context: &Context) -> Vec<(Search, u64, u64)> {
+    let chosen = || SEARCHES.into_iter().filter(|search| [Engine::Auto, search.0].contains(&context.options.engine));
+    let first = chosen().next().map_or(0, |search| search.2);
+    chosen().map(|(_, search, delay, cost)| (search, delay - first, cost)).collect()
+}
+
+/// Runs a search until it ends or any task finds its game lost.
+pub(super) fn run(search: Search, board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    let lost = board.lost.clone();
+    let own = budget.child(move |_| !lost.load(Relaxed));
+    let outcome = search(board, context, &own);
+    match own.status().map_err(Failure::from).and(outcome) {
+        Err(Failure::Stopped(Stop::Yielded)) => Ok(budget.check().map(|()| None)?),
+        outcome => outcome,
+    }
+}
+
+/// Hands what a search found to the checker.
+pub(super) fn conclude(
+    problem: &Problem,
+    plan: &Plan,
+    board: &Board,
+    frame: &Frame,
+    found: Found,
+    context: &Context,
+    budget: &Budget,
+) -> Outcome<Conclusion> {
+    let g = board.open(budget);
+    let relation = frame.relation(&g, &found.relation.load(&g, |var| var))?.store(&g);
+    let advice = Advice { plan: plan.clone(), invariant: found.invariant, relation };
+    let checked = context.timed("checker", || check(&g, &context.options.inclusion_method(), problem, advice))?;
+    let accepted = checked.map_err(|rejection| {
+        Error::internal(format!("the checker refused advice that a search found: {}", rejection.message))
+    })?;
+    let proof = *Proof::new(&g, &accepted, problem, context.options.advice_files)?;
+    Ok(Conclusion::Proved(Box::new(Proof { formula: found.formula, ranking: frame.describe(found.ranking), ..proof })))
+}
+
+/// Runs a search on the plan of this rank, and on the next whenever that turns out to be lost.
+pub(super) fn prove(
+    search: Search,
+    plans: &Plans,
+    rank: usize,
+    context: &Context,
+    budget: &Budget,
+) -> Outcome<Option<Conclusion>> {
+    while let Some(candidate) = plans.viable(rank, context, budget)? {
+        match run(search, &candidate.board, context, budget)? {
+            Some(found) => {
+                return conclude(
+                    plans.problem,
+                    &candidate.plan,
+                    &candidate.board,
+                    &candidate.frame,
+                    found,
+                    context,
+                    budget,
+                )
+                .map(Some);
+            }
+            None if candidate.board.is_lost() => {}
+            None => break,
+        }
+    }
+    Ok(None)
+}
+
+/// `counted` keeps the plans that assume the system's conserved counts, once a task has inferred them.
+pub(super) fn tasks<'a, 'p>(
+    plans: &'a Plans<'p>,
+    counted: &'a Shared<Option<Plans<'p>>>,
+    context: &'a Context,
+) -> Vec<Task<'a, Conclusion>> {
+    let mut tasks = Vec::new();
+    for (search, delay, cost) in searches(context) {
+        for (rank, later) in [0].into_iter().chain(LATER_PLANS).enumerate().take(plans.count()) {
+            tasks.push(Task::new(later + delay, cost * (1 + 3 * rank as u64), move |budget| {
+                prove(search, plans, rank, context, &budget)
+            }));
+        }
+        tasks.push(Task::new(COUNTING + delay, 2 * cost, move |budget| {
+            let counted = counted.get(context, &budget, || {
+                let balances =
+                    context.timed("counting", || counting::balances(&Guards::new(budget.clone()), plans.problem))?;
+                Ok(if balances.is_empty() { None } else { Plans::new(plans.problem, balances).ok() })
+            })?;
+            counted.as_ref().map_or(Ok(None), |plans| prove(search, plans, 0, context, &budget))
+        }));
+    }
+    tasks
+}

@@ -1,0 +1,59 @@
+//! The greatest fixpoint of the step condition, computed on automata while they stay small.
+
+use super::flow::{self, Flow};
+use super::is_closed;
+use crate::automata::{Guards, Nfa};
+use crate::budget::Budget;
+use crate::context::Context;
+use crate::engines::regular::board::{Board, Found};
+use crate::engines::regular::ranking;
+use crate::error::Outcome;
+use crate::proof::regular::game::Game;
+use crate::proof::regular::tracks::{NEXT, NOW, Player};
+
+const MOST_ROUNDS: usize = 24;
+const MOST_STATES: usize = 500;
+
+/// The states where some move of the refuter has no allowed answer into the target.
+pub(super) fn escapes(g: &Guards, game: &Game, allowed: &Nfa, target: &Nfa) -> Outcome<Nfa> {
+    let unanswered = game.refuter_move.difference(g, &game.answered(g, allowed, target)?.reduce(g)?)?;
+    Ok(unanswered.project(g, game.tracks.choice(g, Player::Refuter, NEXT)).reduce(g)?.minimize(g)?)
+}
+
+/// The largest subset in which the prover can stay for ever, if a few rounds find it.
+pub(crate) fn greatest(g: &Guards, game: &Game, mut set: Nfa, context: &Context) -> Outcome<Option<Nfa>> {
+    let method = context.options.inclusion_method();
+    for _ in 0..MOST_ROUNDS {
+        context.size("fixpoint", "states", set.len());
+        if set.len() > MOST_STATES || game.missed_start(g, &method, &set)?.is_some() {
+            break;
+        }
+        if game.missed_step(g, &method, &set, &Nfa::universal())?.is_none() {
+            return Ok(Some(set));
+        }
+        let inside = Game { refuter_move: game.refuter_move.intersect(g, &set)?, ..game.clone() };
+        set = context
+            .timed("fixpoint", || escapes(g, &inside, &Nfa::universal(), &set))?
+            .complement(g)?
+            .intersect(g, &set)?
+            .minimize(g)?;
+    }
+    Ok(None)
+}
+
+pub(crate) fn search(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    let (g, game) = (&board.open(budget), &board.game);
+    // Authors often give the whole reachable set as the initial one.
+    let starts = flow::starts(g, game)?;
+    let found = match is_closed(g, game, &starts, context)? {
+        true => Some(starts.minimize(g)?),
+        false => {
+            // No state needs to be in the invariant unless the prover may enter it.
+            let before = g.vars(game.tracks.all(NOW).into_iter().chain(game.tracks.passing.iter().copied()));
+            let entered = game.prover_move.project(g, before).shift(g, -(NEXT as i32));
+            let possible = game.domain.restrict(g, Flow::new(g, game)?.letters(g)?);
+            greatest(g, game, entered.union(&starts).intersect(g, &possible)?.minimize(g)?, context)?
+        }
+    };
+    found.map_or(Ok(None), |invariant| ranking::complete(g, game, &invariant, context))
+}

@@ -1,0 +1,3 @@
+//! The trusted checkers. Nothing here imports a search.
+
+pub(crate) mod regular;
