@@ -111,16 +111,6 @@ pub(crate) enum Failure {
 
 pub(crate) type Outcome<T> = Result<T, Failure>;
 
-impl Stop {
-    pub fn reason(self) -> &'static str {
-        match self {
-            Stop::Timeout => "the time limit was reached",
-            Stop::Memory => "the memory limit was reached",
-            Stop::Interrupted | Stop::Yielded => "interrupted",
-        }
-    }
-}
-
 impl From<Stop> for Failure {
     fn from(stop: Stop) -> Failure {
         Failure::Stopped(stop)

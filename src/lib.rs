@@ -65,7 +65,6 @@
 
 pub mod adapter;
 mod automata;
-mod budget;
 mod certificate;
 mod context;
 mod driver;
@@ -81,6 +80,8 @@ mod portfolio;
 mod proof;
 pub mod report;
 mod source;
+
+use hyperreg_budget as budget;
 
 pub use budget::Cancel;
 pub use certificate::Certificate;

@@ -144,7 +144,7 @@ pub(crate) fn race<T: Send>(tasks: Vec<Task<'_, T>>, jobs: usize, budget: &Budge
     let (result, out_of_memory) = (Mutex::new(None), AtomicBool::new(false));
     let play = |index: usize, task: Task<'_, T>| {
         let own = seat_budget(&table, index, task.delay, task.cost, budget);
-        // Guards are garbage once a budget has stopped, so nothing computed from them may count.
+        // Decision diagrams are garbage once a budget has stopped, so nothing computed from them may count.
         let outcome = caught(|| (task.run)(own.clone()));
         let end = match own.status().map_err(Failure::from).and(outcome) {
             Ok(None) | Err(Failure::Stopped(Stop::Yielded)) => None,

@@ -1,10 +1,10 @@
 //! Determinization, complement and minimization of automata on finite words.
 
-use super::{Edge, Guard, Guards, Nfa, Numbering, merge_edges};
+use super::{Bdd, Bdds, Edge, Nfa, Numbering, merge_edges};
 use crate::budget::Stop;
 
 /// Splits `letters` by which of the edges they take: each class with its sorted targets.
-pub(crate) fn split_letters(g: &Guards, letters: Guard, edges: &[Edge]) -> Result<Vec<(Guard, Vec<usize>)>, Stop> {
+pub(crate) fn split_letters(g: &Bdds, letters: Bdd, edges: &[Edge]) -> Result<Vec<(Bdd, Vec<usize>)>, Stop> {
     let mut classes = vec![(letters, Vec::new())];
     for &(guard, target) in edges {
         for index in 0..classes.len() {
@@ -26,7 +26,7 @@ pub(crate) fn split_letters(g: &Guards, letters: Guard, edges: &[Edge]) -> Resul
 
 impl Nfa {
     /// The edges that leave a set of states, one for each target.
-    pub fn edges_from(&self, g: &Guards, states: &[usize]) -> Vec<Edge> {
+    pub fn edges_from(&self, g: &Bdds, states: &[usize]) -> Vec<Edge> {
         merge_edges(g, states.iter().flat_map(|&state| &self.edges[state]).copied().collect())
     }
 
@@ -38,12 +38,12 @@ impl Nfa {
     }
 
     /// The subset construction. Every letter has exactly one edge from every state.
-    pub fn determinize(&self, g: &Guards) -> Result<Nfa, Stop> {
+    pub fn determinize(&self, g: &Bdds) -> Result<Nfa, Stop> {
         // A set with a state that accepts everything needs no other state.
-        let sink = |state: usize| self.accepting[state] && self.edges[state].contains(&(Guard::TRUE, state));
+        let sink = |state: usize| self.accepting[state] && self.edges[state].contains(&(Bdd::TRUE, state));
         let sinks: Vec<bool> = (0..self.len()).map(sink).collect();
         Nfa::explore(g, [self.initial_set()], |states, edges| {
-            for (class, targets) in split_letters(g, Guard::TRUE, &self.edges_from(g, states))? {
+            for (class, targets) in split_letters(g, Bdd::TRUE, &self.edges_from(g, states))? {
                 edges.push((class, targets.iter().find(|&&state| sinks[state]).map_or(targets.clone(), |&s| vec![s])));
             }
             Ok(states.iter().any(|&state| self.accepting[state]))
@@ -51,7 +51,7 @@ impl Nfa {
     }
 
     /// The minimal deterministic automaton, without a rejecting sink. Equal languages give equal values.
-    pub fn minimize(&self, g: &Guards) -> Result<Nfa, Stop> {
+    pub fn minimize(&self, g: &Bdds) -> Result<Nfa, Stop> {
         let minimal = self.determinize(g)?.reduce(g)?;
         Nfa::explore(g, minimal.initial.clone(), |&state, edges| {
             edges.extend(&minimal.edges[state]);
@@ -60,14 +60,14 @@ impl Nfa {
         })
     }
 
-    pub fn complement(&self, g: &Guards) -> Result<Nfa, Stop> {
+    pub fn complement(&self, g: &Bdds) -> Result<Nfa, Stop> {
         let mut complete = self.determinize(g)?;
         complete.accepting.iter_mut().for_each(|accepting| *accepting = !*accepting);
         complete.reduce(g)
     }
 
     /// Trims, and merges bisimilar states. That minimizes a deterministic automaton.
-    pub fn reduce(self, g: &Guards) -> Result<Nfa, Stop> {
+    pub fn reduce(self, g: &Bdds) -> Result<Nfa, Stop> {
         let nfa = self.trim();
         let mut blocks: Vec<usize> = nfa.accepting.iter().map(|&accepting| usize::from(accepting)).collect();
         let mut count = 0;
@@ -92,11 +92,11 @@ impl Nfa {
     }
 
     /// Merges states that have the same future or the same past, without determinizing.
-    pub fn shrink(self, g: &Guards) -> Result<Nfa, Stop> {
+    pub fn shrink(self, g: &Bdds) -> Result<Nfa, Stop> {
         self.reduce(g)?.reverse().reduce(g)?.reverse().reduce(g)
     }
 
-    pub fn difference(&self, g: &Guards, other: &Nfa) -> Result<Nfa, Stop> {
+    pub fn difference(&self, g: &Bdds, other: &Nfa) -> Result<Nfa, Stop> {
         self.intersect(g, &other.complement(g)?)
     }
 }

@@ -1,7 +1,6 @@
-//! Guards, automata on finite words, and automata on infinite words.
+//! Automata on finite and on infinite words. The guard of an edge is a decision diagram.
 
 mod determinize;
-mod guard;
 pub(crate) mod inclusion;
 mod nfa;
 mod numbering;
@@ -11,6 +10,6 @@ pub(crate) mod tests;
 mod unroll;
 
 pub(crate) use determinize::split_letters;
-pub(crate) use guard::{Cube, Diagram, Guard, Guards, Snapshot, Var, Vars, bits_for};
+pub(crate) use hyperreg_bdd::{Bdd, Bdds, Cube, Diagram, Snapshot, Var, Vars, bits_for};
 pub(crate) use nfa::{Edge, Nfa, StoredNfa, merge_edges};
 pub(crate) use numbering::Numbering;

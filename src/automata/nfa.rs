@@ -3,11 +3,11 @@
 
 use std::hash::Hash;
 
-use super::{Diagram, Guard, Guards, Numbering, Var, Vars};
+use super::{Bdd, Bdds, Diagram, Numbering, Var, Vars};
 use crate::budget::Stop;
 
 /// The guard and the target.
-pub(crate) type Edge = (Guard, usize);
+pub(crate) type Edge = (Bdd, usize);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Nfa {
@@ -17,7 +17,7 @@ pub(crate) struct Nfa {
 }
 
 /// Joins the edges that have one target, drops the false ones, and sorts by target.
-pub(crate) fn merge_edges(g: &Guards, mut edges: Vec<Edge>) -> Vec<Edge> {
+pub(crate) fn merge_edges(g: &Bdds, mut edges: Vec<Edge>) -> Vec<Edge> {
     edges.retain(|(guard, _)| !guard.is_false());
     edges.sort_by_key(|&(_, target)| target);
     edges.chunk_by(|a, b| a.1 == b.1).map(|same| (g.any(same.iter().map(|edge| edge.0)), same[0].1)).collect()
@@ -29,26 +29,26 @@ impl Nfa {
     }
 
     /// The words in which every letter satisfies the guard.
-    pub fn everywhere(guard: Guard) -> Nfa {
+    pub fn everywhere(guard: Bdd) -> Nfa {
         Nfa { initial: vec![0], accepting: vec![true], edges: vec![vec![(guard, 0)]] }
     }
 
     /// The words in which some letter satisfies the guard.
-    pub fn somewhere(guard: Guard) -> Nfa {
-        let edges = vec![vec![(!guard, 0), (guard, 1)], vec![(Guard::TRUE, 1)]];
+    pub fn somewhere(guard: Bdd) -> Nfa {
+        let edges = vec![vec![(!guard, 0), (guard, 1)], vec![(Bdd::TRUE, 1)]];
         Nfa { initial: vec![0], accepting: vec![false, true], edges }
     }
 
     pub fn universal() -> Nfa {
-        Nfa::everywhere(Guard::TRUE)
+        Nfa::everywhere(Bdd::TRUE)
     }
 
     /// The automaton of the states that are reachable from `initial`. `expand` says whether a state
     /// accepts, and lists its edges.
     pub fn explore<S: Clone + Eq + Hash>(
-        g: &Guards,
+        g: &Bdds,
         initial: impl IntoIterator<Item = S>,
-        mut expand: impl FnMut(&S, &mut Vec<(Guard, S)>) -> Result<bool, Stop>,
+        mut expand: impl FnMut(&S, &mut Vec<(Bdd, S)>) -> Result<bool, Stop>,
     ) -> Result<Nfa, Stop> {
         let mut states = Numbering::default();
         let mut nfa = Nfa { initial: initial.into_iter().map(|state| states.number(state)).collect(), ..Nfa::empty() };
@@ -72,11 +72,11 @@ impl Nfa {
         self.len() - 1
     }
 
-    pub fn guards(&self) -> impl Iterator<Item = Guard> {
+    pub fn guards(&self) -> impl Iterator<Item = Bdd> {
         self.edges.iter().flatten().map(|&(guard, _)| guard)
     }
 
-    pub fn map_guards(&self, mut map: impl FnMut(Guard) -> Guard) -> Nfa {
+    pub fn map_guards(&self, mut map: impl FnMut(Bdd) -> Bdd) -> Nfa {
         let mut mapped = self.clone();
         for edges in &mut mapped.edges {
             edges.iter_mut().for_each(|edge| edge.0 = map(edge.0));
@@ -86,24 +86,24 @@ impl Nfa {
     }
 
     /// Forgets these variables in every letter.
-    pub fn project(&self, g: &Guards, vars: Vars) -> Nfa {
+    pub fn project(&self, g: &Bdds, vars: Vars) -> Nfa {
         self.map_guards(|guard| g.exists(vars, guard))
     }
 
-    pub fn rename(&self, g: &Guards, map: impl Fn(Var) -> Var) -> Nfa {
+    pub fn rename(&self, g: &Bdds, map: impl Fn(Var) -> Var) -> Nfa {
         self.store(g).load(g, map)
     }
 
-    pub fn shift(&self, g: &Guards, by: i32) -> Nfa {
+    pub fn shift(&self, g: &Bdds, by: i32) -> Nfa {
         self.map_guards(|guard| g.shift(guard, by))
     }
 
     /// Keeps the words whose letters all satisfy the guard.
-    pub fn restrict(&self, g: &Guards, letters: Guard) -> Nfa {
+    pub fn restrict(&self, g: &Bdds, letters: Bdd) -> Nfa {
         self.map_guards(|guard| g.and(guard, letters)).trim()
     }
 
-    pub fn intersect(&self, g: &Guards, other: &Nfa) -> Result<Nfa, Stop> {
+    pub fn intersect(&self, g: &Bdds, other: &Nfa) -> Result<Nfa, Stop> {
         let initial = self.initial.iter().flat_map(|&p| other.initial.iter().map(move |&q| (p, q)));
         let product = Nfa::explore(g, initial, |&(p, q), edges| {
             for &(left, p2) in &self.edges[p] {
@@ -172,7 +172,7 @@ impl Nfa {
     }
 
     /// `holds(position, guard)` says whether the letter at that position satisfies the guard.
-    pub fn accepts(&self, length: usize, holds: impl Fn(usize, Guard) -> bool) -> bool {
+    pub fn accepts(&self, length: usize, holds: impl Fn(usize, Bdd) -> bool) -> bool {
         let mut states = self.initial.clone();
         for position in 0..length {
             let edges = states.iter().flat_map(|&state| &self.edges[state]);
@@ -194,7 +194,7 @@ impl Nfa {
         reversed
     }
 
-    pub fn store(&self, g: &Guards) -> StoredNfa {
+    pub fn store(&self, g: &Bdds) -> StoredNfa {
         StoredNfa { guards: g.export(self.guards()), shape: self.clone() }
     }
 }
@@ -208,9 +208,9 @@ pub(crate) struct StoredNfa {
 }
 
 impl StoredNfa {
-    pub fn load(&self, g: &Guards, map: impl Fn(Var) -> Var) -> Nfa {
+    pub fn load(&self, g: &Bdds, map: impl Fn(Var) -> Var) -> Nfa {
         let mut loaded = self.guards.load(g, |var| g.var(map(var))).into_iter();
-        self.shape.map_guards(|_| loaded.next().unwrap_or(Guard::FALSE))
+        self.shape.map_guards(|_| loaded.next().unwrap_or(Bdd::FALSE))
     }
 
     /// The variables that its guards read, some of them repeatedly.

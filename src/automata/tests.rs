@@ -4,16 +4,16 @@ use fastrand::Rng;
 use hyperreg_solvers::Backend;
 
 use super::inclusion::Method;
-use super::{Guard, Guards, Nfa, Var};
+use super::{Bdd, Bdds, Nfa, Var};
 use crate::budget::Budget;
 
 /// The guard over these variables with this truth table.
-fn guard(g: &Guards, vars: &[Var], table: u64) -> Guard {
+fn guard(g: &Bdds, vars: &[Var], table: u64) -> Bdd {
     g.any((0..1 << vars.len()).filter(|row| table >> row & 1 == 1).map(|row| g.number(vars, row)))
 }
 
 /// Its letters are the values of variables 0 and 4.
-pub(crate) fn random_nfa(g: &Guards, random: &mut Rng) -> Nfa {
+pub(crate) fn random_nfa(g: &Bdds, random: &mut Rng) -> Nfa {
     let states = random.usize(1..5);
     let edges = |_| (0..states).map(|to| (guard(g, &[0, 4], random.u64(..) & random.u64(..)), to)).collect();
     let edges = (0..states).map(edges).collect();
@@ -27,13 +27,13 @@ pub(crate) fn words(longest: u32) -> impl Iterator<Item = Vec<u32>> {
         .flat_map(|length| (0..4u32.pow(length)).map(move |code| (0..length).map(|at| code >> (2 * at) & 3).collect()))
 }
 
-pub(crate) fn has(g: &Guards, nfa: &Nfa, word: &[u32]) -> bool {
+pub(crate) fn has(g: &Bdds, nfa: &Nfa, word: &[u32]) -> bool {
     nfa.accepts(word.len(), |at, guard| g.holds(guard, |var| word[at] >> u32::from(var == 0) & 1 == 1))
 }
 
 #[test]
 fn guards_agree_with_truth_tables() {
-    let (g, mut random, vars) = (Guards::new(Budget::unlimited()), Rng::with_seed(1), [0, 1, 2, 3, 4, 5]);
+    let (g, mut random, vars) = (Bdds::new(Budget::unlimited()), Rng::with_seed(1), [0, 1, 2, 3, 4, 5]);
     for _ in 0..200 {
         let [a, b, c] = [(); 3].map(|()| random.u64(..) & random.u64(..));
         let [f, h, k] = [a, b, c].map(|table| guard(&g, &vars, table));
@@ -49,7 +49,7 @@ fn guards_agree_with_truth_tables() {
 
 #[test]
 fn operations_agree_with_lists_of_words() {
-    let (g, mut random) = (Guards::new(Budget::unlimited()), Rng::with_seed(2));
+    let (g, mut random) = (Bdds::new(Budget::unlimited()), Rng::with_seed(2));
     for _ in 0..100 {
         let (a, b) = (random_nfa(&g, &mut random), random_nfa(&g, &mut random));
         let same = [a.minimize(&g).unwrap(), a.clone().shrink(&g).unwrap()];
@@ -69,7 +69,7 @@ fn operations_agree_with_lists_of_words() {
 
 #[test]
 fn both_inclusion_methods_give_a_shortest_counterexample() {
-    let (g, mut random, mut included) = (Guards::new(Budget::unlimited()), Rng::with_seed(3), 0);
+    let (g, mut random, mut included) = (Bdds::new(Budget::unlimited()), Rng::with_seed(3), 0);
     for _ in 0..300 {
         let (left, right) =
             (random_nfa(&g, &mut random), random_nfa(&g, &mut random).union(&random_nfa(&g, &mut random)));

@@ -1,12 +1,12 @@
 //! The words of one length as one guard.
 
-use super::{Guard, Guards, Nfa};
+use super::{Bdd, Bdds, Nfa};
 
 impl Nfa {
     /// The accepted words of this length. `place(position, guard)` moves a guard to the variables of
     /// a position; it is cheapest if earlier positions have earlier variables.
-    pub fn unroll(&self, g: &Guards, length: usize, place: impl Fn(usize, Guard) -> Guard) -> Guard {
-        let mut suffixes: Vec<Guard> = self.accepting.iter().map(|&accepting| Guard::constant(accepting)).collect();
+    pub fn unroll(&self, g: &Bdds, length: usize, place: impl Fn(usize, Bdd) -> Bdd) -> Bdd {
+        let mut suffixes: Vec<Bdd> = self.accepting.iter().map(|&accepting| Bdd::constant(accepting)).collect();
         for position in (0..length).rev() {
             let longer = self.edges.iter().map(|edges| {
                 let live = edges.iter().filter(|&&(_, to)| !suffixes[to].is_false());

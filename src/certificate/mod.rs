@@ -9,7 +9,7 @@ mod ws1s;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::automata::Guards;
+use crate::automata::Bdds;
 use crate::automata::inclusion::Method;
 use crate::driver::check::{replay, report, with_question};
 use crate::driver::convert;
@@ -49,7 +49,7 @@ fn file_name(role: Role, number: usize, source: &Source) -> String {
 }
 
 /// The rules of a protocol, or the transducer of a file to which repetitions were added.
-fn written(g: &Guards, input: &Input, options: &Options, problem: &Problem) -> Outcome<Option<mona::Written>> {
+fn written(g: &Bdds, input: &Input, options: &Options, problem: &Problem) -> Outcome<Option<mona::Written>> {
     let (system, stutters) = (&problem.system, matches!(problem.property, Property::Formula(_)));
     let steps = if input.get(Role::Protocol).is_some() {
         let fires = |rule: &Rule| rule.processes.iter().copied().fold(rule.relation.clone(), Formula::exists);
@@ -135,14 +135,14 @@ impl Certificate {
         Ok((input, options))
     }
 
-    fn advice<'a>(&self, g: &Guards, question: &'a Question) -> Outcome<(&'a Problem, Advice)> {
+    fn advice<'a>(&self, g: &Bdds, question: &'a Question) -> Outcome<(&'a Problem, Advice)> {
         let Subject::Parameterized(problem) = &question.subject else {
             return Err(Error::input("the certificate has advice, but finite-state models take none").into());
         };
         Ok((problem, read_all(g, problem, |name| self.open(name))?))
     }
 
-    fn check_advice(&self, g: &Guards, question: &Question) -> Outcome<Answer> {
+    fn check_advice(&self, g: &Bdds, question: &Question) -> Outcome<Answer> {
         let (problem, advice) = self.advice(g, question)?;
         let answer = match check(g, &Method::Antichain, problem, advice)? {
             Ok(_) => Answer::new(Verdict::Holds, true),
@@ -162,7 +162,7 @@ impl Certificate {
         let mut found = match self.manifest.evidence {
             Evidence::Witness => replay(&input, &options, &Witness::from_itf(&self.open(WITNESS)?)?)?,
             Evidence::Advice => report(&input, &options, |loaded, budget| {
-                Ok(vec![self.check_advice(&Guards::new(budget.clone()), loaded.only()?)?])
+                Ok(vec![self.check_advice(&Bdds::new(budget.clone()), loaded.only()?)?])
             })?,
         };
         for answer in &mut found.properties {
@@ -183,7 +183,7 @@ impl Certificate {
         }
         let (input, options) = self.request(limits)?;
         with_question(&input, &options, |question, budget| {
-            let g = Guards::new(budget.clone());
+            let g = Bdds::new(budget.clone());
             let (problem, advice) = self.advice(&g, question)?;
             mona::obligations(&g, problem, &advice, written(&g, &input, &options, problem)?)
         })

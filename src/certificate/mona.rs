@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::ws1s::{Printer, set};
-use crate::automata::{Guard, Guards, Nfa, StoredNfa};
+use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
 use crate::error::Outcome;
 use crate::model::{Problem, System};
 use crate::proof::regular::balance::Balance;
@@ -52,7 +52,7 @@ fn conditions(rules: &Rules, advice: &Advice) -> [Obligation; 3] {
 
 /// An automaton that adds up weights and accepts at zero. Its states are the sums that one path to
 /// each state of `words` has. If all those words have the sum zero, their prefixes have no other sums.
-fn counter(g: &Guards, words: &StoredNfa, weights: &[(i64, Guard)]) -> Outcome<StoredNfa> {
+fn counter(g: &Bdds, words: &StoredNfa, weights: &[(i64, Bdd)]) -> Outcome<StoredNfa> {
     let words = words.load(g, |var| var).trim();
     let (mut sums, mut pending) = (BTreeMap::new(), words.initial.iter().map(|&state| (state, 0)).collect::<Vec<_>>());
     while let Some((state, sum)) = pending.pop() {
@@ -71,7 +71,7 @@ fn counter(g: &Guards, words: &StoredNfa, weights: &[(i64, Guard)]) -> Outcome<S
     Ok(nfa.store(g))
 }
 
-fn conserved(g: &Guards, system: &System, balance: &Balance) -> Outcome<Vec<Obligation>> {
+fn conserved(g: &Bdds, system: &System, balance: &Balance) -> Outcome<Vec<Obligation>> {
     let slots: Vec<usize> = (0..system.width()).collect();
     let placed = |nfa: StoredNfa| Language::of_system(&Arc::new(nfa), &slots, NOW, NEXT);
     let mut sums = vec![("no step changes the count", &system.step, balance.changes(g))];
@@ -104,7 +104,7 @@ fn faithful(system: &System, Written { steps, stutters }: Written) -> [Obligatio
     ]
 }
 
-pub(super) fn obligations(g: &Guards, problem: &Problem, advice: &Advice, written: Option<Written>) -> Outcome<String> {
+pub(super) fn obligations(g: &Bdds, problem: &Problem, advice: &Advice, written: Option<Written>) -> Outcome<String> {
     let rules = Rules::new(problem, &advice.plan)?;
     let mut all = Vec::from(conditions(&rules, advice));
     all.extend(

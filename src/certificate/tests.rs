@@ -11,7 +11,7 @@ fn error(spoil: impl Fn(&mut Advice, crate::automata::StoredNfa) + Sync, reads: 
     let certificate = Certificate::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/certificates/strategy")).unwrap();
     let (input, options) = certificate.request(&Options::default()).unwrap();
     let outcome = with_question(&input, &options, |question, budget| {
-        let g = Guards::new(budget.clone());
+        let g = Bdds::new(budget.clone());
         let (problem, mut advice) = certificate.advice(&g, question)?;
         spoil(&mut advice, Nfa::everywhere(g.var(reads)).store(&g));
         check(&g, &Method::Antichain, problem, advice)

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::automata::{Guard, Guards, StoredNfa, Var, bits_for};
+use crate::automata::{Bdd, Bdds, StoredNfa, Var, bits_for};
 use crate::error::{Error, Outcome};
 use crate::logic::{Atom, Formula, Index, Quantifier};
 use crate::proof::regular::language::Language;
@@ -79,7 +79,7 @@ fn formula(own: &Formula) -> Outcome<String> {
 }
 
 pub(super) struct Printer<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     /// The predicates that the printed formulas call.
     pub predicates: String,
     /// Each automaton that has a predicate, and the variables that it reads.
@@ -87,19 +87,19 @@ pub(super) struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(g: &'a Guards) -> Printer<'a> {
+    pub fn new(g: &'a Bdds) -> Printer<'a> {
         Printer { g, predicates: String::new(), automata: Vec::new() }
     }
 
     /// The letter at `p` satisfies the guard.
-    fn guard(&mut self, guard: Guard, known: &mut FxHashMap<Guard, String>) -> String {
-        let Some((var, low, high)) = self.g.split(guard) else { return (guard == Guard::TRUE).to_string() };
+    fn guard(&mut self, guard: Bdd, known: &mut FxHashMap<Bdd, String>) -> String {
+        let Some((var, low, high)) = self.g.split(guard) else { return (guard == Bdd::TRUE).to_string() };
         if let Some(text) = known.get(&guard) {
             return text.clone();
         }
         let mut cases = Vec::new();
         for (test, rest) in [("in", high), ("notin", low)].into_iter().filter(|case| !case.1.is_false()) {
-            let rest = if rest == Guard::TRUE { String::new() } else { format!(" & {}", self.guard(rest, known)) };
+            let rest = if rest == Bdd::TRUE { String::new() } else { format!(" & {}", self.guard(rest, known)) };
             cases.push(format!("(p {test} V{var}{rest})"));
         }
         let mut text = junction(false, &cases);
@@ -126,7 +126,7 @@ impl<'a> Printer<'a> {
         };
         for (from, edges) in nfa.edges.iter().enumerate() {
             self.g.check()?;
-            let edge = |&(guard, to): &(Guard, usize)| format!("({} & {})", self.guard(guard, &mut known), is(to, "q"));
+            let edge = |&(guard, to): &(Bdd, usize)| format!("({} & {})", self.guard(guard, &mut known), is(to, "q"));
             let edges: Vec<String> = edges.iter().map(edge).collect();
             moves.push(format!("\n    ({} & {})", is(from, "p"), junction(false, &edges)));
         }

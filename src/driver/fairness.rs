@@ -4,7 +4,7 @@
 //! process may set only where no step changes its variables.
 
 use super::semantics::{Instance, some_trace};
-use crate::automata::{Guards, Nfa, Var};
+use crate::automata::{Bdds, Nfa, Var};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::finite::check_size;
@@ -18,7 +18,7 @@ fn own_bits(system: &System) -> Vec<usize> {
 }
 
 fn with_blocked_bit(system: &System, budget: &Budget) -> Outcome<System> {
-    let (g, width) = (Guards::new(budget.clone()), system.width() as Var);
+    let (g, width) = (Bdds::new(budget.clone()), system.width() as Var);
     let (blocked, mark) = (2 * width, 2 * width + 2);
     let changed = !g.equal(own_bits(system).into_iter().map(|bit| (2 * bit as Var, 2 * bit as Var + 1)));
     let step = system.step.load(&g, |var| var);

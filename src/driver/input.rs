@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::automata::Guards;
+use crate::automata::Bdds;
 use crate::budget::Budget;
 use crate::engines::regular::Supplied;
 use crate::error::{Error, Outcome};
@@ -167,7 +167,7 @@ impl Input {
     }
 
     /// The parameterized system, as written.
-    pub(crate) fn system(&self, g: &Guards) -> Outcome<System> {
+    pub(crate) fn system(&self, g: &Bdds) -> Outcome<System> {
         match self.kind()? {
             Role::Protocol => Ok(Protocol::read(g, self.need(Role::Protocol)?)?.system),
             Role::Problem => Ok(blocks::read(g, self.need(Role::Problem)?)?.system),
@@ -179,7 +179,7 @@ impl Input {
         }
     }
 
-    fn load_protocol(&self, g: &Guards) -> Outcome<Loaded> {
+    fn load_protocol(&self, g: &Bdds) -> Outcome<Loaded> {
         let protocol = Protocol::read(g, self.need(Role::Protocol)?)?;
         let question = |name, text, expected, (problem, invariant)| {
             let (subject, rejection) = (Subject::Parameterized(problem), protocol.rejection.clone());
@@ -199,7 +199,7 @@ impl Input {
         Ok(Loaded { questions, warnings })
     }
 
-    fn load_automata(&self, g: &Guards, deadlock: Deadlock) -> Outcome<Problem> {
+    fn load_automata(&self, g: &Bdds, deadlock: Deadlock) -> Outcome<Problem> {
         let (system, source) = (self.system(g)?, self.need(Role::Formula)?);
         if templates::is_deadlock_freedom(source, &hyperltl_mso::parse(source)?)? {
             return Ok(Problem { property: Property::Safety { bad: system.deadlocks(g)?.store(g) }, system });
@@ -210,7 +210,7 @@ impl Input {
 
     /// Reads every text. Under [`Deadlock::Stutter`], the system of a formula has no deadlock left.
     pub(crate) fn load(&self, options: &Options, budget: &Budget) -> Outcome<Loaded> {
-        let (g, mut warnings) = (Guards::new(budget.clone()), Vec::new());
+        let (g, mut warnings) = (Bdds::new(budget.clone()), Vec::new());
         let text = self.get(Role::Formula).map(|formula| formula.text().trim().to_owned());
         let subject = match self.kind()? {
             Role::Protocol => return self.load_protocol(&g),

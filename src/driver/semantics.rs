@@ -2,7 +2,7 @@
 //!
 //! All but [`Semantics::decide`] and [`Semantics::continuation`] read the input directly, with no search.
 
-use crate::automata::{Guards, Nfa, StoredNfa, Var};
+use crate::automata::{Bdds, Nfa, StoredNfa, Var};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::finite;
@@ -66,7 +66,7 @@ fn evaluator<'a, S, A>(
 }
 
 /// The automaton of one configuration.
-fn word(g: &Guards, configuration: &Configuration) -> Nfa {
+fn word(g: &Bdds, configuration: &Configuration) -> Nfa {
     let mut nfa = Nfa { initial: vec![0], ..Nfa::empty() };
     for letter in configuration {
         let state = nfa.add_state(false);
@@ -77,7 +77,7 @@ fn word(g: &Guards, configuration: &Configuration) -> Nfa {
 }
 
 pub(super) fn can_move(moves: &StoredNfa, from: &Configuration, budget: &Budget) -> Outcome<bool> {
-    let g = Guards::new(budget.clone());
+    let g = Bdds::new(budget.clone());
     let stuck = moves.load(&g, |var: Var| var).intersect(&g, &word(&g, from))?.is_empty();
     Ok(g.check().map(|()| !stuck)?)
 }
@@ -132,7 +132,7 @@ impl Semantics for Instance<'_> {
     }
 
     fn continuation(&self, _: usize, state: &Configuration, budget: &Budget) -> Outcome<Option<Runs<Configuration>>> {
-        let g = Guards::new(budget.clone());
+        let g = Bdds::new(budget.clone());
         let system = System { initial: word(&g, state).store(&g), ..self.system.clone() };
         let (formula, context) = (some_trace(Formula::Constant(true), Vec::new()), Context::new(self.options));
         Ok(finite::check_size(&system, &formula, self.size, None, &context, budget)?.and_then(|found| found.witness))

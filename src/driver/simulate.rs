@@ -4,7 +4,7 @@ use fastrand::Rng;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::automata::{Guard, Guards, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::driver::describe;
 use crate::driver::input::{Input, Role};
 use crate::error::{Error, Outcome};
@@ -38,7 +38,7 @@ struct Move {
 }
 
 struct Sampler<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     random: Rng,
     width: usize,
 }
@@ -46,11 +46,11 @@ struct Sampler<'a> {
 impl Sampler<'_> {
     /// The guards on a random accepting path, among those that fit the given letters. All such paths
     /// are equally likely, so no place in the word is preferred.
-    fn path(&mut self, nfa: &Nfa, letters: &[Guard]) -> Outcome<Option<Vec<Guard>>> {
+    fn path(&mut self, nfa: &Nfa, letters: &[Bdd]) -> Outcome<Option<Vec<Bdd>>> {
         let g = self.g;
         let mut weights =
             vec![nfa.accepting.iter().map(|&accepting| f64::from(u8::from(accepting))).collect::<Vec<_>>()];
-        let weight = |later: &[f64], letter, &(guard, to): &(Guard, usize)| {
+        let weight = |later: &[f64], letter, &(guard, to): &(Bdd, usize)| {
             if later[to] > 0.0 && g.meets(guard, letter) { later[to] } else { 0.0 }
         };
         for (done, &letter) in letters.iter().rev().enumerate() {
@@ -85,8 +85,8 @@ impl Sampler<'_> {
     }
 
     /// Random current values that satisfy the guards, or next values if `side` is 1.
-    fn configuration(&mut self, path: &[Guard], side: Var) -> Configuration {
-        let letter = |&(mut guard): &Guard| {
+    fn configuration(&mut self, path: &[Bdd], side: Var) -> Configuration {
+        let letter = |&(mut guard): &Bdd| {
             let bit = |bit: Var| {
                 let (var, wish) = (self.g.var(2 * bit + side), self.random.bool());
                 let value = wish == self.g.meets(guard, var.signed(wish));
@@ -100,7 +100,7 @@ impl Sampler<'_> {
 
     fn step(&mut self, moves: &mut [Move], from: &Configuration) -> Outcome<Option<(Option<Action>, Configuration)>> {
         let g = self.g;
-        let letters: Vec<Guard> = from.iter().map(|letter| g.cube((0..).step_by(2).zip(letter.clone()))).collect();
+        let letters: Vec<Bdd> = from.iter().map(|letter| g.cube((0..).step_by(2).zip(letter.clone()))).collect();
         self.random.shuffle(moves);
         for Move { name, transducer, marks } in moves {
             if let Some(path) = self.path(transducer, &letters)? {
@@ -115,7 +115,7 @@ impl Sampler<'_> {
 }
 
 /// The system, and the moves of each player in turn.
-fn players(input: &Input, g: &Guards) -> Outcome<(System, Vec<Vec<Move>>)> {
+fn players(input: &Input, g: &Bdds) -> Outcome<(System, Vec<Vec<Move>>)> {
     let mut system = input.system(g)?;
     let whole =
         |name: Option<&str>, step: Nfa| vec![Move { name: name.map(From::from), transducer: step, marks: Vec::new() }];
@@ -133,13 +133,13 @@ fn players(input: &Input, g: &Guards) -> Outcome<(System, Vec<Vec<Move>>)> {
 }
 
 fn run(input: &Input, options: &Options, steps: usize, seed: u64) -> Outcome<Simulation> {
-    let g = &Guards::new(options.budget());
+    let g = &Bdds::new(options.budget());
     let (system, mut players) = players(input, g)?;
     let (initial, mut sampler) =
         (system.initial.load(g, |var| var), Sampler { g, random: Rng::with_seed(seed), width: system.width() });
     let mut start = None;
     for size in options.size.map_or_else(|| (3..=limits::SIZE).chain([2, 1]).collect(), |size| vec![size]) {
-        start = sampler.path(&initial, &vec![Guard::TRUE; size])?;
+        start = sampler.path(&initial, &vec![Bdd::TRUE; size])?;
         if start.is_some() {
             break;
         }

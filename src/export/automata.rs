@@ -2,7 +2,7 @@
 
 use super::signature;
 use super::syntax::{Identifiers, Syntax, Writer, owner, values_where};
-use crate::automata::{Cube, Guard, Guards, StoredNfa, Var};
+use crate::automata::{Bdd, Bdds, Cube, StoredNfa, Var};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::formats::mata;
@@ -47,7 +47,7 @@ fn conjunction(vocabulary: &Vocabulary, cube: &Cube) -> Option<String> {
 }
 
 /// A guard in the user's names. The variables that it keeps as they are stand apart.
-fn label(g: &Guards, vocabulary: &Vocabulary, mut guard: Guard) -> String {
+fn label(g: &Bdds, vocabulary: &Vocabulary, mut guard: Bdd) -> String {
     let (mut kept, mut changing) = (Vec::new(), 0);
     for variable in vocabulary.variables.iter().filter(|variable| !variable.bits.is_empty()) {
         let pairs = variable.bits.clone().map(|bit| (2 * bit as Var, 2 * bit as Var + 1));
@@ -70,7 +70,7 @@ fn label(g: &Guards, vocabulary: &Vocabulary, mut guard: Guard) -> String {
     }
 }
 
-fn letters(g: &Guards, guard: Guard, width: usize, transducer: bool) -> Outcome<Vec<String>> {
+fn letters(g: &Bdds, guard: Bdd, width: usize, transducer: bool) -> Outcome<Vec<String>> {
     if g.paths(guard) > EDGE_PATHS {
         return Err(
             Error::input(format!("an edge is past the limit of {EDGE_PATHS} letters that a Mata file lists")).into()
@@ -171,7 +171,7 @@ impl Parts<'_> {
 
     /// An automaton of more than `most_states` comes without its edges.
     pub fn sketches(&self, most_states: usize, budget: &Budget) -> Outcome<Vec<Automaton>> {
-        let g = Guards::new(budget.clone());
+        let g = Bdds::new(budget.clone());
         let sketches = self.list().into_iter().map(|(_, title, stored, _)| {
             let nfa = stored.load(&g, |var| var);
             let states = nfa.edges.iter().enumerate().filter(|_| nfa.len() <= most_states);
@@ -223,7 +223,7 @@ impl Parts<'_> {
     }
 
     pub fn mata(&self, budget: &Budget) -> Outcome<Vec<File>> {
-        let (g, mut identifiers, mut files) = (Guards::new(budget.clone()), Identifiers::new(""), Vec::new());
+        let (g, mut identifiers, mut files) = (Bdds::new(budget.clone()), Identifiers::new(""), Vec::new());
         let mut propositions: Vec<String> =
             self.system.vocabulary.bit_names().iter().map(|name| identifiers.fresh(name)).collect();
         // A letter of no bits cannot be written.

@@ -4,7 +4,7 @@
 
 use super::signature;
 use super::syntax::{Circuit, Syntax};
-use crate::automata::{Guards, Nfa, Var};
+use crate::automata::{Bdds, Nfa, Var};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::logic::mso::Mso;
@@ -44,7 +44,7 @@ fn split(formula: &Formula) -> Option<(Formula, Formula)> {
     Some((Formula::Constant(true), condition))
 }
 
-fn safety(g: &Guards, Problem { system, property }: &Problem) -> Outcome<Safety> {
+fn safety(g: &Bdds, Problem { system, property }: &Problem) -> Outcome<Safety> {
     let refusal =
         || Error::usage("Horn clauses hold a safety problem, or `forall … P -> G Q` where P and Q are not temporal");
     let formula = match property {
@@ -85,7 +85,7 @@ fn declared(shape: &Shape, copies: &str) -> String {
 }
 
 /// Defines `name` on the configurations `x`, and `y` for a transducer, by running the automaton along them.
-fn at_size(g: &Guards, name: &str, nfa: &Nfa, size: usize, parameters: &str) -> Outcome<String> {
+fn at_size(g: &Bdds, name: &str, nfa: &Nfa, size: usize, parameters: &str) -> Outcome<String> {
     let mut reached: Vec<String> = (0..nfa.len()).map(|state| SMT.constant(nfa.initial.contains(&state))).collect();
     let mut definitions = Vec::new();
     for process in 0..size {
@@ -102,7 +102,7 @@ fn at_size(g: &Guards, name: &str, nfa: &Nfa, size: usize, parameters: &str) -> 
 }
 
 /// Defines `name` on lists, with a predicate for the words that each state accepts.
-fn on_lists(g: &Guards, name: &str, nfa: &Nfa, copies: &str) -> Outcome<String> {
+fn on_lists(g: &Bdds, name: &str, nfa: &Nfa, copies: &str) -> Outcome<String> {
     let each = |text: &dyn Fn(char) -> String| copies.chars().map(text).collect::<Vec<_>>().join(" ");
     let (sorts, tails, words) =
         (each(&|_| "Word".into()), each(&|copy| copy.into()), each(&|copy| format!("(cons {copy}a {copy})")));
@@ -134,7 +134,7 @@ fn on_lists(g: &Guards, name: &str, nfa: &Nfa, copies: &str) -> Outcome<String> 
 }
 
 pub(super) fn write(problem: &Problem, size: Option<usize>, budget: &Budget) -> Outcome<String> {
-    let g = Guards::new(budget.clone());
+    let g = Bdds::new(budget.clone());
     let Safety { width, initial, step, bad, needs_lasso } = safety(&g, problem)?;
     let scope = size.map_or("for every size".to_owned(), |size| format!("at size {size}"));
     let mut text = format!(

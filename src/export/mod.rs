@@ -8,7 +8,7 @@ mod tla;
 
 use clap::ValueEnum;
 
-use crate::automata::Guards;
+use crate::automata::Bdds;
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::driver::check::{with_budget, with_loaded, with_question};
@@ -87,7 +87,7 @@ fn with_automata<T: Send>(
         });
     }
     with_budget(input, options, |budget| {
-        let system = input.system(&Guards::new(budget.clone()))?;
+        let system = input.system(&Bdds::new(budget.clone()))?;
         work(automata::Parts { system: &system, property: None, formula: None }, budget)
     })
 }
@@ -119,7 +119,7 @@ fn hoa(question: &Question, options: &Options, budget: &Budget) -> Outcome<Vec<F
             }
             // A bad configuration counts even if the run cannot go on.
             let is_safety = matches!(property, Property::Safety { .. });
-            let lasting = is_safety.then(|| system.stuttering(&Guards::new(budget.clone()))).transpose()?;
+            let lasting = is_safety.then(|| system.stuttering(&Bdds::new(budget.clone()))).transpose()?;
             files
                 .push(File::new("system.hoa", finite::instance_hoa(lasting.as_ref().unwrap_or(system), size, budget)?));
             if let Some(formula) = question.formula() {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::automata::prefix;
 use super::signature;
 use super::syntax::{Circuit, Identifiers, Membership, Syntax, Writer, membership, owner, values_where};
-use crate::automata::{Guards, StoredNfa, Var};
+use crate::automata::{Bdds, StoredNfa, Var};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::logic::evaluate::{Bindings, atom_holds, values_of};
@@ -50,7 +50,7 @@ impl Model<'_> {
 
     /// Adds definitions that run the automaton along the processes, and returns the condition that it accepts.
     fn unroll(&self, name: &str, stored: &StoredNfa, definitions: &mut Vec<(String, String)>) -> Outcome<String> {
-        let g = Guards::new(self.budget.clone());
+        let g = Bdds::new(self.budget.clone());
         let nfa = stored.load(&g, |var| var);
         let mut reached: Vec<String> = (0..nfa.len()).map(|state| SMV.constant(nfa.initial.contains(&state))).collect();
         for process in 0..self.size {

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::automata::{Guard, Guards, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::logic::evaluate::{Bindings, Evaluator};
@@ -72,22 +72,22 @@ impl Syntax {
     }
 }
 
-/// Guards as expressions whose size is linear in that of the guards, since long parts get names.
+/// Decision diagrams as expressions whose size is linear in that of the guards, since long parts get names.
 pub(super) struct Circuit<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     syntax: &'a Syntax,
     /// The test of a variable.
     test: &'a dyn Fn(Var) -> String,
     /// How to refer to the definition with this number.
     name: &'a dyn Fn(usize) -> String,
-    known: FxHashMap<Guard, String>,
+    known: FxHashMap<Bdd, String>,
     /// Each refers to earlier ones alone.
     pub definitions: Vec<(String, String)>,
 }
 
 impl<'a> Circuit<'a> {
     pub fn new(
-        g: &'a Guards,
+        g: &'a Bdds,
         syntax: &'a Syntax,
         test: &'a dyn Fn(Var) -> String,
         name: &'a dyn Fn(usize) -> String,
@@ -95,17 +95,17 @@ impl<'a> Circuit<'a> {
         Circuit { g, syntax, test, name, known: FxHashMap::default(), definitions: Vec::new() }
     }
 
-    pub fn text(&mut self, guard: Guard) -> Outcome<String> {
+    pub fn text(&mut self, guard: Bdd) -> Outcome<String> {
         const LONGEST_UNNAMED: usize = 60;
-        let Some((var, low, high)) = self.g.split(guard) else { return Ok(self.syntax.constant(guard == Guard::TRUE)) };
+        let Some((var, low, high)) = self.g.split(guard) else { return Ok(self.syntax.constant(guard == Bdd::TRUE)) };
         if let Some(text) = self.known.get(&guard) {
             return Ok(text.clone());
         }
         self.g.budget().spend(32)?;
         let (syntax, test) = (self.syntax, (self.test)(var));
         let (low_text, high_text) = (self.text(low)?, self.text(high)?);
-        let when_low = if high == Guard::TRUE { low_text } else { syntax.join(true, [syntax.negate(&test), low_text]) };
-        let when_high = if low == Guard::TRUE { high_text } else { syntax.join(true, [test, high_text]) };
+        let when_low = if high == Bdd::TRUE { low_text } else { syntax.join(true, [syntax.negate(&test), low_text]) };
+        let when_high = if low == Bdd::TRUE { high_text } else { syntax.join(true, [test, high_text]) };
         let mut text = syntax.join(false, [when_high, when_low]);
         if text.len() > LONGEST_UNNAMED {
             let name = (self.name)(self.definitions.len());

@@ -6,7 +6,7 @@
 use super::automata::index_name;
 use super::syntax::{Circuit, Identifiers, Membership, Syntax, Writer, membership, owner, values_where};
 use super::{problem, signature};
-use crate::automata::{Guards, StoredNfa, Var};
+use crate::automata::{Bdds, StoredNfa, Var};
 use crate::budget::Budget;
 use crate::driver::input::Question;
 use crate::error::{Error, ErrorKind, Failure, Outcome, ensured};
@@ -67,7 +67,7 @@ impl Module<'_> {
 
     /// Defines `name` as the set of words that the automaton accepts, with letters from `choices`.
     fn automaton(&self, name: &str, stored: &StoredNfa, transducer: bool, choices: &str) -> Outcome<String> {
-        let g = Guards::new(self.budget.clone());
+        let g = Bdds::new(self.budget.clone());
         let nfa = stored.load(&g, |var| var);
         let test = |var: Var| {
             let (bit, variable) = (var as usize / 2, owner(self.vocabulary, var as usize / 2));

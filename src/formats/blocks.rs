@@ -1,7 +1,7 @@
 //! The block format of the regular model checkers safety-prover and SLRP.
 
 use super::syntax::{Lexicon, Parser, TokenKind};
-use crate::automata::{Guard, Guards, Nfa, Numbering, StoredNfa, Var, bits_for, merge_edges};
+use crate::automata::{Bdd, Bdds, Nfa, Numbering, StoredNfa, Var, bits_for, merge_edges};
 use crate::budget::Stop;
 use crate::error::{Error, Outcome, nearest};
 use crate::limits;
@@ -82,9 +82,9 @@ fn block<'a>(parser: &mut Parser<'a>, transducer: bool, letters: &mut Numbering<
 }
 
 impl Block {
-    fn automaton(&self, g: &Guards, letters: usize) -> Result<StoredNfa, Stop> {
+    fn automaton(&self, g: &Bdds, letters: usize) -> Result<StoredNfa, Stop> {
         let now: Vec<Var> = (0..bits_for(letters) as Var).map(|bit| 2 * bit).collect();
-        let codes: Vec<Guard> = (0..letters).map(|letter| g.number(&now, letter as u64)).collect();
+        let codes: Vec<Bdd> = (0..letters).map(|letter| g.number(&now, letter as u64)).collect();
         let copy = g.and(g.any(codes.iter().copied()), g.equal(now.iter().map(|&var| (var, var + 1))));
         let (mut reading, mut silent) = (vec![Vec::new(); self.states], vec![Vec::new(); self.states]);
         for &(from, label, to) in &self.edges {
@@ -111,7 +111,7 @@ impl Block {
     }
 }
 
-pub(crate) fn read(g: &Guards, source: &Source) -> Outcome<Problem> {
+pub(crate) fn read(g: &Bdds, source: &Source) -> Outcome<Problem> {
     let mut parser = Parser::new(source, Lexicon::PLAIN)?;
     let (mut blocks, mut letters, mut everywhere) = (Vec::<(&str, Block)>::new(), Numbering::default(), false);
     while !parser.at(TokenKind::End) {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::explicit::{among, propositions, state};
 use super::syntax::{Expr, Grammar, Kind, Lexicon, Op, Parser, TokenKind, Unary};
 use crate::automata::omega::Buchi;
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::error::Error;
 use crate::limits;
 use crate::logic::Formula;
@@ -199,12 +199,12 @@ impl Hoa {
     }
 
     /// The automaton, if it has Büchi acceptance on states. `letters` has a guard for each proposition.
-    pub fn buchi(&self, source: &Source, g: &Guards, letters: &[Guard]) -> Option<Buchi> {
-        fn guard(g: &Guards, term: &Term, letters: &[Guard]) -> Option<Guard> {
-            let operands: Vec<Guard> =
+    pub fn buchi(&self, source: &Source, g: &Bdds, letters: &[Bdd]) -> Option<Buchi> {
+        fn guard(g: &Bdds, term: &Term, letters: &[Bdd]) -> Option<Bdd> {
+            let operands: Vec<Bdd> =
                 term.operands.iter().map(|operand| guard(g, operand, letters)).collect::<Option<_>>()?;
             match &term.kind {
-                TermKind::Constant(value) => Some(Guard::constant(value.number()? == 1)),
+                TermKind::Constant(value) => Some(Bdd::constant(value.number()? == 1)),
                 TermKind::Variable(variable) => letters.get(variable - 1).copied(),
                 TermKind::Not => Some(!operands[0]),
                 TermKind::And => Some(g.all(operands)),
@@ -231,7 +231,7 @@ fn single_state(parser: &mut Parser) -> Result<usize, Error> {
 }
 
 /// The text of a Büchi automaton whose guards read these named variables.
-pub(crate) fn write(g: &Guards, Buchi(automaton): &Buchi, propositions: &[(Var, String)]) -> String {
+pub(crate) fn write(g: &Bdds, Buchi(automaton): &Buchi, propositions: &[(Var, String)]) -> String {
     let quoted = |name: &str| format!(" \"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""));
     let names: String = propositions.iter().map(|(_, name)| quoted(name)).collect();
     let numbers: FxHashMap<Var, usize> =

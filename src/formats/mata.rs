@@ -11,7 +11,7 @@ use nom::sequence::delimited;
 use nom::{IResult, Parser};
 use rustc_hash::FxHashMap;
 
-use crate::automata::{Guard, Guards, Nfa, Numbering, Var, merge_edges};
+use crate::automata::{Bdd, Bdds, Nfa, Numbering, Var, merge_edges};
 use crate::error::{Error, Outcome, nearest};
 use crate::limits;
 use crate::model::{Domain, System, Vocabulary};
@@ -126,9 +126,9 @@ impl<'a> Mata<'a> {
     /// The automaton or transducer. `letter(half, next)` gives the guard for one side of a letter.
     pub fn automaton(
         &self,
-        g: &Guards,
+        g: &Bdds,
         transducer: bool,
-        letter: impl Fn(&'a str, bool) -> Result<Guard, Error>,
+        letter: impl Fn(&'a str, bool) -> Result<Bdd, Error>,
     ) -> Outcome<Nfa> {
         let source = self.source;
         let listed =
@@ -177,7 +177,7 @@ impl<'a> Mata<'a> {
     }
 
     /// The guard for a string of `0`, `1` and `-` (either), one for each variable.
-    pub fn bits(&self, g: &Guards, text: &str, vars: &[Var], names: &[String]) -> Result<Guard, Error> {
+    pub fn bits(&self, g: &Bdds, text: &str, vars: &[Var], names: &[String]) -> Result<Bdd, Error> {
         if !is_bits(text) || text.len() != vars.len() {
             let names = names.join(" ");
             let found =
@@ -239,7 +239,7 @@ fn propositions(files: [&Mata; 2], mapping: Option<&Source>) -> Result<Vocabular
     Ok(vocabulary)
 }
 
-pub(crate) fn read_system(g: &Guards, initial: &Source, step: &Source, mapping: Option<&Source>) -> Outcome<System> {
+pub(crate) fn read_system(g: &Bdds, initial: &Source, step: &Source, mapping: Option<&Source>) -> Outcome<System> {
     let (initial, step) = (Mata::parse(initial)?, Mata::parse(step)?);
     let vocabulary = propositions([&initial, &step], mapping)?;
     let names = vocabulary.bit_names();

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Binary, Formula};
-use crate::automata::{Guard, Guards, Numbering};
+use crate::automata::{Bdd, Bdds, Numbering};
 
 /// A formula of one [`Ltl`] table. Its operands have smaller numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -11,7 +11,7 @@ pub(crate) struct LtlId(usize);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Node {
-    Guard(Guard),
+    Bdd(Bdd),
     And(Vec<LtlId>),
     Or(Vec<LtlId>),
     Next(LtlId),
@@ -22,7 +22,7 @@ pub(crate) enum Node {
 impl Node {
     pub fn operands(&self) -> Vec<LtlId> {
         match self {
-            Node::Guard(_) => Vec::new(),
+            Node::Bdd(_) => Vec::new(),
             Node::And(operands) | Node::Or(operands) => operands.clone(),
             Node::Next(operand) => vec![*operand],
             Node::Until(left, right) | Node::Release(left, right) => vec![*left, *right],
@@ -30,7 +30,7 @@ impl Node {
     }
 }
 
-/// Guards are joined into one until it has this many nodes.
+/// Decision diagrams are joined into one until it has this many nodes.
 const JOINED_GUARD: usize = 1000;
 
 #[derive(Clone)]
@@ -45,8 +45,8 @@ impl Ltl {
 
     pub fn new() -> Ltl {
         let mut ltl = Ltl { nodes: Numbering::default(), negations: FxHashMap::default() };
-        ltl.guard(Guard::TRUE);
-        ltl.guard(Guard::FALSE);
+        ltl.guard(Bdd::TRUE);
+        ltl.guard(Bdd::FALSE);
         ltl
     }
 
@@ -58,8 +58,8 @@ impl Ltl {
         LtlId(self.nodes.number(node))
     }
 
-    pub fn guard(&mut self, guard: Guard) -> LtlId {
-        self.add(Node::Guard(guard))
+    pub fn guard(&mut self, guard: Bdd) -> LtlId {
+        self.add(Node::Bdd(guard))
     }
 
     /// The formula and all its subformulas, operands first.
@@ -74,23 +74,23 @@ impl Ltl {
     }
 
     /// The guards that the formula is made of.
-    pub fn guards(&self, root: LtlId) -> impl Iterator<Item = Guard> {
+    pub fn guards(&self, root: LtlId) -> impl Iterator<Item = Bdd> {
         self.subformulas(root)
             .into_iter()
-            .filter_map(|id| if let Node::Guard(guard) = self.node(id) { Some(*guard) } else { None })
+            .filter_map(|id| if let Node::Bdd(guard) = self.node(id) { Some(*guard) } else { None })
     }
 
     /// The conjunction if `conjunction`, else the disjunction.
-    pub fn junction(&mut self, g: &Guards, conjunction: bool, operands: Vec<LtlId>) -> LtlId {
+    pub fn junction(&mut self, g: &Bdds, conjunction: bool, operands: Vec<LtlId>) -> LtlId {
         let (mut flat, mut guards, mut pending) = (Vec::new(), Vec::new(), operands);
         while let Some(id) = pending.pop() {
             match (self.node(id), conjunction) {
                 (Node::And(inner), true) | (Node::Or(inner), false) => pending.extend(inner),
-                (Node::Guard(guard), _) => guards.push(guard.signed(conjunction)),
+                (Node::Bdd(guard), _) => guards.push(guard.signed(conjunction)),
                 _ => flat.push(id),
             }
         }
-        let (mut joined, mut full, mut built) = (Guard::TRUE, Vec::new(), g.node_count());
+        let (mut joined, mut full, mut built) = (Bdd::TRUE, Vec::new(), g.node_count());
         for guard in guards {
             match g.within(8 * JOINED_GUARD as u64, || Ok(g.and(joined, guard))) {
                 Ok(Some(both)) => joined = both,
@@ -100,19 +100,19 @@ impl Ltl {
             if g.node_count() - built > JOINED_GUARD {
                 built = g.node_count();
                 if g.size(joined) > JOINED_GUARD {
-                    full.push(std::mem::replace(&mut joined, Guard::TRUE));
+                    full.push(std::mem::replace(&mut joined, Bdd::TRUE));
                 }
             }
         }
         if joined.is_false() {
             return self.guard(joined.signed(conjunction));
         }
-        full.extend((joined != Guard::TRUE).then_some(joined));
+        full.extend((joined != Bdd::TRUE).then_some(joined));
         flat.extend(full.into_iter().map(|guard| self.guard(guard.signed(conjunction))));
         flat.sort_unstable();
         flat.dedup();
         match flat[..] {
-            [] => self.guard(Guard::constant(conjunction)),
+            [] => self.guard(Bdd::constant(conjunction)),
             [only] => only,
             _ => self.add(if conjunction { Node::And(flat) } else { Node::Or(flat) }),
         }
@@ -139,11 +139,11 @@ impl Ltl {
     }
 
     /// The same formula over other guards.
-    pub fn map_guards(&mut self, g: &Guards, root: LtlId, map: impl Fn(Guard) -> Guard) -> LtlId {
+    pub fn map_guards(&mut self, g: &Bdds, root: LtlId, map: impl Fn(Bdd) -> Bdd) -> LtlId {
         let mut mapped = FxHashMap::default();
         for id in self.subformulas(root) {
             let image = match self.node(id).clone() {
-                Node::Guard(guard) => self.guard(map(guard)),
+                Node::Bdd(guard) => self.guard(map(guard)),
                 Node::And(operands) => self.junction(g, true, operands.iter().map(|id| mapped[id]).collect()),
                 Node::Or(operands) => self.junction(g, false, operands.iter().map(|id| mapped[id]).collect()),
                 Node::Next(operand) => self.next(mapped[&operand]),
@@ -162,7 +162,7 @@ impl Ltl {
         let node = self.node(id).clone();
         let mut negated: Vec<LtlId> = node.operands().into_iter().map(|operand| self.not(operand)).collect();
         let dual = match node {
-            Node::Guard(guard) => Node::Guard(!guard),
+            Node::Bdd(guard) => Node::Bdd(!guard),
             Node::And(_) | Node::Or(_) => {
                 negated.sort_unstable();
                 if matches!(node, Node::And(_)) { Node::Or(negated) } else { Node::And(negated) }
@@ -180,7 +180,7 @@ impl Ltl {
     /// every subformula.
     pub fn translate<A, E>(
         &mut self,
-        g: &Guards,
+        g: &Bdds,
         formula: &Formula<A>,
         leaf: &mut impl FnMut(&mut Ltl, &Formula<A>) -> Result<Option<LtlId>, E>,
     ) -> Result<LtlId, E> {
@@ -190,7 +190,7 @@ impl Ltl {
         let operands = formula.operands().into_iter().map(|operand| self.translate(g, operand, leaf));
         let ids = operands.collect::<Result<Vec<_>, E>>()?;
         Ok(match formula {
-            Formula::Constant(value) => self.guard(Guard::constant(*value)),
+            Formula::Constant(value) => self.guard(Bdd::constant(*value)),
             Formula::Not(_) => self.not(ids[0]),
             Formula::Or(_) => self.junction(g, false, ids),
             Formula::And(_) | Formula::Written(..) | Formula::Atom(_) | Formula::Quantified(..) => {

@@ -7,25 +7,25 @@
 //! mark, in exponentially many states.
 
 use super::{Atom, Formula, Index, Quantifier};
-use crate::automata::{Guard, Guards, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::error::{Error, Outcome};
 
 pub(crate) struct Mso<'a> {
-    pub g: &'a Guards,
+    pub g: &'a Bdds,
     /// The guard for a bit of a trace.
-    pub bit: &'a dyn Fn(usize, usize) -> Guard,
+    pub bit: &'a dyn Fn(usize, usize) -> Bdd,
     /// The variable that marks an index.
     pub mark: &'a dyn Fn(Index) -> Var,
 }
 
 /// The words with exactly one marked letter.
-pub(crate) fn once(mark: Guard) -> Nfa {
+pub(crate) fn once(mark: Bdd) -> Nfa {
     let edges = vec![vec![(!mark, 0), (mark, 1)], vec![(!mark, 1)]];
     Nfa { initial: vec![0], accepting: vec![false, true], edges }
 }
 
 /// The words with any number of letters of `before`, then these letters in a row, then any of `after`.
-fn pattern(before: Guard, letters: &[Guard], after: Guard) -> Nfa {
+fn pattern(before: Bdd, letters: &[Bdd], after: Bdd) -> Nfa {
     let mut nfa = Nfa { initial: vec![0], ..Nfa::empty() };
     for state in 0..=letters.len() {
         nfa.add_state(state == letters.len());
@@ -37,7 +37,7 @@ fn pattern(before: Guard, letters: &[Guard], after: Guard) -> Nfa {
 
 /// A formula that reads one letter at most stays a guard for as long as it can.
 enum Meaning {
-    Letter(Option<Index>, Guard),
+    Letter(Option<Index>, Bdd),
     Language(Nfa),
 }
 
@@ -48,7 +48,7 @@ impl Mso<'_> {
         self.language(meaning)
     }
 
-    fn marked(&self, index: Index) -> Guard {
+    fn marked(&self, index: Index) -> Bdd {
         self.g.var((self.mark)(index))
     }
 
@@ -56,9 +56,9 @@ impl Mso<'_> {
         Ok(match meaning {
             Meaning::Language(nfa) => nfa,
             Meaning::Letter(Some(at), guard) if !guard.is_constant() => {
-                pattern(!self.marked(at), &[self.g.and(self.marked(at), guard)], Guard::TRUE)
+                pattern(!self.marked(at), &[self.g.and(self.marked(at), guard)], Bdd::TRUE)
             }
-            Meaning::Letter(_, guard) => Nfa::everywhere(guard).restrict(self.g, Guard::TRUE),
+            Meaning::Letter(_, guard) => Nfa::everywhere(guard).restrict(self.g, Bdd::TRUE),
         })
     }
 
@@ -72,10 +72,10 @@ impl Mso<'_> {
             Atom::Within(small, large) => Nfa::everywhere(g.implies(self.marked(small), self.marked(large))),
             Atom::Equal(i, j) if !i.is_set => return Ok(Meaning::Letter(Some(i.max(j)), self.marked(i.min(j)))),
             Atom::Equal(i, j) => Nfa::everywhere(g.iff(self.marked(i), self.marked(j))),
-            Atom::Less(i, j) => pattern(neither(i, j), &[alone(i, j)], Guard::TRUE),
-            Atom::Successor(i, j) => pattern(neither(i, j), &[alone(j, i), self.marked(i)], Guard::TRUE),
-            Atom::First(i) => pattern(Guard::FALSE, &[self.marked(i)], Guard::TRUE),
-            Atom::Last(i) => pattern(!self.marked(i), &[self.marked(i)], Guard::FALSE),
+            Atom::Less(i, j) => pattern(neither(i, j), &[alone(i, j)], Bdd::TRUE),
+            Atom::Successor(i, j) => pattern(neither(i, j), &[alone(j, i), self.marked(i)], Bdd::TRUE),
+            Atom::First(i) => pattern(Bdd::FALSE, &[self.marked(i)], Bdd::TRUE),
+            Atom::Last(i) => pattern(!self.marked(i), &[self.marked(i)], Bdd::FALSE),
         };
         Ok(Meaning::Language(nfa.minimize(g)?))
     }
@@ -90,7 +90,7 @@ impl Mso<'_> {
     /// The conjunction of the operands, or of their negations.
     fn conjoin(&self, operands: &[Formula], positive: bool) -> Outcome<Meaning> {
         let g = self.g;
-        let (mut letters, mut languages): (Vec<(Option<Index>, Guard)>, Vec<Nfa>) = (Vec::new(), Vec::new());
+        let (mut letters, mut languages): (Vec<(Option<Index>, Bdd)>, Vec<Nfa>) = (Vec::new(), Vec::new());
         for operand in operands {
             let meaning = self.meaning(operand)?;
             match if positive { meaning } else { self.negate(meaning)? } {
@@ -132,7 +132,7 @@ impl Mso<'_> {
         let g = self.g;
         g.check()?;
         match formula {
-            Formula::Constant(value) => Ok(Meaning::Letter(None, Guard::constant(*value))),
+            Formula::Constant(value) => Ok(Meaning::Letter(None, Bdd::constant(*value))),
             Formula::Atom(atom) => self.atom(*atom),
             Formula::Written(_, operand) => self.meaning(operand),
             Formula::Not(operand) => self.negate(self.meaning(operand)?),

@@ -9,23 +9,23 @@ use rustc_hash::FxHashMap;
 
 use super::ltl::{Ltl, LtlId, Node};
 use crate::automata::omega::{Supply, Symbolic};
-use crate::automata::{Guard, Guards};
+use crate::automata::{Bdd, Bdds};
 
 struct Tableau<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     ltl: &'a Ltl,
     fresh: &'a mut dyn Supply,
     automaton: Symbolic,
     /// Each subformula as a guard over the letter and the claims.
-    read: FxHashMap<LtlId, Guard>,
+    read: FxHashMap<LtlId, Bdd>,
     /// Claims for what `X` promised one step earlier.
-    promised: FxHashMap<LtlId, Guard>,
+    promised: FxHashMap<LtlId, Bdd>,
     /// The formulas that are required at every step.
     lasting: Vec<LtlId>,
 }
 
 /// The automaton of the words that satisfy the formula.
-pub(crate) fn translate(g: &Guards, ltl: &Ltl, formula: LtlId, fresh: &mut dyn Supply) -> Symbolic {
+pub(crate) fn translate(g: &Bdds, ltl: &Ltl, formula: LtlId, fresh: &mut dyn Supply) -> Symbolic {
     let (read, promised, lasting) = Default::default();
     let mut tableau = Tableau { g, ltl, fresh, automaton: Symbolic::universal(), read, promised, lasting };
     tableau.require(formula, false);
@@ -62,29 +62,29 @@ impl Tableau<'_> {
     }
 
     fn forbid_idle_claims(&mut self, root: LtlId) {
-        let (g, never) = (self.g, (Guard::FALSE, Guard::FALSE));
+        let (g, never) = (self.g, (Bdd::FALSE, Bdd::FALSE));
         // When each formula is of use: at the first step, and after a step.
-        let mut uses: FxHashMap<LtlId, (Guard, Guard)> = [(root, (Guard::TRUE, Guard::FALSE))].into_iter().collect();
-        uses.extend(self.lasting.iter().map(|&id| (id, (Guard::TRUE, Guard::TRUE))));
+        let mut uses: FxHashMap<LtlId, (Bdd, Bdd)> = [(root, (Bdd::TRUE, Bdd::FALSE))].into_iter().collect();
+        uses.extend(self.lasting.iter().map(|&id| (id, (Bdd::TRUE, Bdd::TRUE))));
         for id in self.ltl.subformulas(root).into_iter().rev() {
             let (node, (first, later)) = (self.ltl.node(id), uses.get(&id).copied().unwrap_or(never));
-            let mut restrict = |claim: Guard, kept: Guard| {
-                self.automaton.initial.extend((first != Guard::TRUE).then(|| g.implies(claim, first)));
+            let mut restrict = |claim: Bdd, kept: Bdd| {
+                self.automaton.initial.extend((first != Bdd::TRUE).then(|| g.implies(claim, first)));
                 self.automaton
                     .steps
-                    .extend((later != Guard::TRUE).then(|| g.implies(g.shift(claim, 1), g.or(later, kept))));
+                    .extend((later != Bdd::TRUE).then(|| g.implies(g.shift(claim, 1), g.or(later, kept))));
             };
             let passed = match (node, self.read.get(&id)) {
                 (Node::Next(_), Some(&claim)) => {
-                    restrict(claim, Guard::FALSE);
-                    (Guard::FALSE, claim)
+                    restrict(claim, Bdd::FALSE);
+                    (Bdd::FALSE, claim)
                 }
                 (Node::Until(..) | Node::Release(..), Some(&claim)) => {
                     restrict(claim, claim);
                     (claim, g.shift(claim, 1))
                 }
                 _ => {
-                    self.promised.get(&id).inspect(|&&promise| restrict(promise, Guard::FALSE));
+                    self.promised.get(&id).inspect(|&&promise| restrict(promise, Bdd::FALSE));
                     (first, later)
                 }
             };
@@ -96,19 +96,19 @@ impl Tableau<'_> {
     }
 
     /// A new claim about these guards: its value now and at the next step.
-    fn claim(&mut self, about: &[Guard]) -> (Guard, Guard) {
+    fn claim(&mut self, about: &[Bdd]) -> (Bdd, Bdd) {
         let var = self.fresh.near(about.iter().filter_map(|&guard| Some(self.g.split(guard)?.0)).min());
         self.automaton.vars.push(var);
         (self.g.var(var), self.g.var(var + 1))
     }
 
-    fn read(&mut self, id: LtlId) -> Guard {
+    fn read(&mut self, id: LtlId) -> Bdd {
         if let Some(&guard) = self.read.get(&id) {
             return guard;
         }
         let g = self.g;
         let guard = match *self.ltl.node(id) {
-            Node::Guard(guard) => guard,
+            Node::Bdd(guard) => guard,
             Node::And(ref operands) => g.all(operands.iter().map(|&operand| self.read(operand))),
             Node::Or(ref operands) => g.any(operands.iter().map(|&operand| self.read(operand))),
             Node::Next(operand) => {
@@ -138,7 +138,7 @@ impl Tableau<'_> {
     }
 
     /// A claim that implies the formula, so that no step has to read the next letter.
-    fn promise(&mut self, id: LtlId) -> Guard {
+    fn promise(&mut self, id: LtlId) -> Bdd {
         let guard = self.read(id);
         if matches!(self.ltl.node(id), Node::Next(_) | Node::Until(..) | Node::Release(..)) {
             return guard;

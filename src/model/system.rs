@@ -7,7 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{Domain, Value};
-use crate::automata::{Guard, Guards, Nfa, StoredNfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, StoredNfa, Var};
 use crate::budget::Stop;
 use crate::logic::{Formula, Hyper, Index};
 
@@ -108,17 +108,17 @@ impl System {
     }
 
     /// The configurations that have no step.
-    pub fn deadlocks(&self, g: &Guards) -> Result<Nfa, Stop> {
+    pub fn deadlocks(&self, g: &Bdds) -> Result<Nfa, Stop> {
         let next = g.vars((0..self.width() as Var).map(|bit| 2 * bit + 1));
         self.step.load(g, |var| var).project(g, next).complement(g)
     }
 
-    pub fn unchanged(&self, g: &Guards) -> Guard {
+    pub fn unchanged(&self, g: &Bdds) -> Bdd {
         g.equal((0..self.width() as Var).map(|bit| (2 * bit, 2 * bit + 1)))
     }
 
     /// The system in which a deadlocked configuration repeats.
-    pub fn stuttering(&self, g: &Guards) -> Result<System, Stop> {
+    pub fn stuttering(&self, g: &Bdds) -> Result<System, Stop> {
         let repeats = self.deadlocks(g)?.restrict(g, self.unchanged(g));
         let step = self.step.load(g, |var| var).union(&repeats).reduce(g)?.store(g);
         g.check().map(|()| System { step, ..self.clone() })

@@ -1,7 +1,7 @@
 //! Inclusion by antichains: letters are split with guards.
 
 use super::{Counterexample, Pair, word};
-use crate::automata::{Guards, Nfa, split_letters};
+use crate::automata::{Bdds, Nfa, split_letters};
 use crate::budget::Stop;
 
 fn is_subset(small: &[usize], large: &[usize]) -> bool {
@@ -9,7 +9,7 @@ fn is_subset(small: &[usize], large: &[usize]) -> bool {
     small.iter().all(|state| large.find(|&other| other >= state) == Some(state))
 }
 
-pub(super) fn search(g: &Guards, left: &Nfa, right: &Nfa) -> Result<Option<Counterexample>, Stop> {
+pub(super) fn search(g: &Bdds, left: &Nfa, right: &Nfa) -> Result<Option<Counterexample>, Stop> {
     let mut pairs = Pair::initial(left, right);
     let mut minimal: Vec<Vec<usize>> = vec![Vec::new(); left.len()];
     let mut next = 0;

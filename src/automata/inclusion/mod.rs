@@ -10,7 +10,7 @@ mod sat;
 
 use hyperreg_solvers::Backend;
 
-use super::{Guard, Guards, Nfa};
+use super::{Bdd, Bdds, Nfa};
 use crate::error::Outcome;
 
 #[derive(Clone, Debug, Default)]
@@ -21,11 +21,11 @@ pub(crate) enum Method {
 }
 
 /// A word as one guard per position. Every choice of letters from the guards will do.
-pub(crate) type Counterexample = Vec<Guard>;
+pub(crate) type Counterexample = Vec<Bdd>;
 
 impl Method {
     /// A shortest word that `left` accepts and `right` does not.
-    pub fn counterexample(&self, g: &Guards, left: &Nfa, right: &Nfa) -> Outcome<Option<Counterexample>> {
+    pub fn counterexample(&self, g: &Bdds, left: &Nfa, right: &Nfa) -> Outcome<Option<Counterexample>> {
         let found = match self {
             Method::Antichain => antichain::search(g, left, right)?,
             Method::Sat(backend) => sat::search(g, left, right, backend)?,
@@ -40,7 +40,7 @@ struct Pair {
     /// Sorted.
     right: Vec<usize>,
     /// The letters that led here, and the pair that they left.
-    from: Option<(Guard, usize)>,
+    from: Option<(Bdd, usize)>,
 }
 
 impl Pair {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use hyperreg_solvers::{Backend, Builder, Lit};
 
 use super::{Counterexample, Pair, word};
-use crate::automata::{Guards, Nfa, Var};
+use crate::automata::{Bdds, Nfa, Var};
 use crate::error::{Outcome, ensured};
 
 /// One step of an automaton: which states are active before it, and which after.
@@ -15,7 +15,7 @@ struct Step {
     after: Vec<Lit>,
 }
 
-fn encode_step(g: &Guards, nfa: &Nfa, builder: &mut Builder, letter: &mut BTreeMap<Var, Lit>) -> Step {
+fn encode_step(g: &Bdds, nfa: &Nfa, builder: &mut Builder, letter: &mut BTreeMap<Var, Lit>) -> Step {
     let open =
         g.export(nfa.guards()).encode(builder, |builder, var| *letter.entry(var).or_insert_with(|| builder.fresh()));
     let before: Vec<Lit> = (0..nfa.len()).map(|_| builder.fresh()).collect();
@@ -27,7 +27,7 @@ fn encode_step(g: &Guards, nfa: &Nfa, builder: &mut Builder, letter: &mut BTreeM
     Step { before, after: arrivals.into_iter().map(|ways| builder.or(ways)).collect() }
 }
 
-pub(super) fn search(g: &Guards, left: &Nfa, right: &Nfa, backend: &Backend) -> Outcome<Option<Counterexample>> {
+pub(super) fn search(g: &Bdds, left: &Nfa, right: &Nfa, backend: &Backend) -> Outcome<Option<Counterexample>> {
     let mut builder = Builder::new(backend.open(g.budget().interrupt()));
     let mut letter = BTreeMap::new();
     let left_step = encode_step(g, left, &mut builder, &mut letter);

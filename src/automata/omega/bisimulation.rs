@@ -1,7 +1,7 @@
 //! The bisimulation quotient of a symbolic automaton, with one of its states standing for each block.
 
 use super::{Graph, Symbolic};
-use crate::automata::{Guard, Guards};
+use crate::automata::{Bdd, Bdds};
 use crate::budget::Stop;
 
 const MOST_BLOCKS: usize = 64;
@@ -9,12 +9,12 @@ const MOST_BLOCKS: usize = 64;
 impl Symbolic {
     /// The quotient that keeps the language and the values of the observed guards, and its number of
     /// states; `None` if it has too many, or no fewer than this automaton.
-    pub fn quotient(&self, g: &Guards, observed: &[Guard]) -> Result<Option<(Symbolic, usize)>, Stop> {
+    pub fn quotient(&self, g: &Bdds, observed: &[Bdd]) -> Result<Option<(Symbolic, usize)>, Stop> {
         let (state, closed, open) = (self.state(), Graph::new(g, &self.guessing(g)), Graph::new(g, self));
         let others = g.vars(self.letters_in(g, self.guards().chain(observed.iter().copied())));
         let mut blocks = vec![g.exists(others, closed.reachable(closed.initial)?)];
-        let legal = open.relation.legal(Guard::TRUE);
-        let mut tests: Vec<Guard> = observed.iter().chain(&self.fair).chain(&self.settled).copied().collect();
+        let legal = open.relation.legal(Bdd::TRUE);
+        let mut tests: Vec<Bdd> = observed.iter().chain(&self.fair).chain(&self.settled).copied().collect();
         tests.push(legal);
         for round in 0.. {
             let mut refined = Vec::new();
@@ -35,7 +35,7 @@ impl Symbolic {
             blocks = refined;
             tests = blocks.iter().map(|&block| g.and(legal, open.relation.preimage(block))).collect();
         }
-        let members: Vec<Guard> = blocks.iter().map(|&block| g.pick_cube(block, &state)).collect();
+        let members: Vec<Bdd> = blocks.iter().map(|&block| g.pick_cube(block, &state)).collect();
         if members == blocks {
             return Ok(None);
         }

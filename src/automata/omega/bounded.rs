@@ -5,7 +5,7 @@
 use hyperreg_solvers::{Backend, Builder, Lit};
 
 use super::{Lasso, Supply, Symbolic};
-use crate::automata::{Diagram, Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Diagram, Var};
 use crate::error::{Outcome, ensured};
 
 /// Proposals of one length before the next length is tried, not counting those that taught something
@@ -30,7 +30,7 @@ struct Unrolling<'a> {
 }
 
 impl<'a> Unrolling<'a> {
-    fn new(g: &Guards, automaton: &'a Symbolic, backend: &Backend) -> Unrolling<'a> {
+    fn new(g: &Bdds, automaton: &'a Symbolic, backend: &Backend) -> Unrolling<'a> {
         let (mut builder, state) = (Builder::new(backend.open(g.budget().interrupt())), automaton.state());
         let first: Vec<Lit> = state.iter().map(|_| builder.fresh()).collect();
         let mut unrolling = Unrolling {
@@ -111,14 +111,14 @@ fn encode(builder: &mut Builder, diagram: &Diagram, state: &[Var], frames: &[Vec
 
 /// For each position of the word, the letters with which the run would still be an accepting one,
 /// given the right inputs.
-fn conditions(g: &Guards, automaton: &Symbolic, word: &Lasso, run: &Lasso) -> Vec<Guard> {
+fn conditions(g: &Bdds, automaton: &Symbolic, word: &Lasso, run: &Lasso) -> Vec<Bdd> {
     let inputs = automaton.inputs(g);
     let moving: Vec<Var> = automaton.vars.iter().copied().filter(|var| inputs.binary_search(var).is_err()).collect();
-    let holds = |guard: Guard, time: usize| g.holds(guard, |var| run.value(time, var) || word.value(time, var));
+    let holds = |guard: Bdd, time: usize| g.holds(guard, |var| run.value(time, var) || word.value(time, var));
     let visits =
         automaton.fair.iter().map(|&fair| (fair, (run.loop_start..run.steps.len()).find(|&time| holds(fair, time))));
-    let visits: Vec<(Guard, Option<usize>)> = visits.collect();
-    let (mut conditions, inputs) = (vec![Guard::TRUE; word.steps.len()], g.vars(inputs.iter().copied()));
+    let visits: Vec<(Bdd, Option<usize>)> = visits.collect();
+    let (mut conditions, inputs) = (vec![Bdd::TRUE; word.steps.len()], g.vars(inputs.iter().copied()));
     for time in 0..run.steps.len() {
         let now = moving.iter().chain(&automaton.frozen).map(|&var| (var, run.value(time, var)));
         let states = g.cube(now.chain(moving.iter().map(|&var| (var + 1, run.value(time + 1, var)))));
@@ -135,7 +135,7 @@ fn conditions(g: &Guards, automaton: &Symbolic, word: &Lasso, run: &Lasso) -> Ve
 /// A run of the closed automaton `left` that none of `right` accepts; `None` if the solver shows that
 /// there is none. It may go on until the budget stops.
 pub(crate) fn search_lassos(
-    g: &Guards,
+    g: &Bdds,
     left: &Symbolic,
     right: &[Symbolic],
     supply: &(impl Supply + Clone),

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::determinize::{Determinizer, Priority, Tree};
 use super::{Counter, Graph, Supply, Symbolic, without};
-use crate::automata::{Guard, Guards, Var, Vars};
+use crate::automata::{Bdd, Bdds, Var, Vars};
 use crate::budget::Stop;
 
 /// How many classes of letters a state gets in one visit, so that a wide state does not hold up the rest.
@@ -28,15 +28,15 @@ pub(crate) struct Savings {
 struct Node {
     tree: Tree,
     /// The states of the guide that come with this node, and those of them not yet followed.
-    reached: Guard,
-    pending: Guard,
+    reached: Bdd,
+    pending: Bdd,
     /// The letters that have been given an edge, or need none.
-    covered: Guard,
-    edges: Vec<(Guard, usize, Priority)>,
+    covered: Bdd,
+    edges: Vec<(Bdd, usize, Priority)>,
 }
 
 pub(crate) struct Complement<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     guide: &'a Graph<'a>,
     determinizer: Determinizer<'a>,
     letters: Vec<Var>,
@@ -45,9 +45,9 @@ pub(crate) struct Complement<'a> {
     unread: Vars,
     merge_letters: bool,
     /// No other state accepts anything. This and the next are `None` while they are still to be found.
-    useful: Option<Guard>,
+    useful: Option<Bdd>,
     /// These states accept everything.
-    universal: Option<Guard>,
+    universal: Option<Bdd>,
     nodes: Vec<Node>,
     numbers: FxHashMap<Tree, usize>,
     queue: VecDeque<usize>,
@@ -58,7 +58,7 @@ pub(crate) struct Complement<'a> {
 
 impl Symbolic {
     /// The complement on the guide's words, if their first letter decides.
-    pub fn complement_at_start(&self, g: &Guards, guide: &Symbolic) -> Result<Option<Symbolic>, Stop> {
+    pub fn complement_at_start(&self, g: &Bdds, guide: &Symbolic) -> Result<Option<Symbolic>, Stop> {
         let Some(parameters) = self.parameters(g, guide) else { return Ok(None) };
         let (graph, guide) = (Graph::new(g, self), Graph::new(g, guide));
         let others = g.vars(without(&guide.state, |var| parameters.binary_search(&var).is_ok()));
@@ -86,8 +86,8 @@ impl<'a> Complement<'a> {
             letters,
             unread,
             merge_letters: savings.merge_letters,
-            useful: (!savings.reduce).then_some(Guard::TRUE),
-            universal: (!savings.reduce).then_some(Guard::FALSE),
+            useful: (!savings.reduce).then_some(Bdd::TRUE),
+            universal: (!savings.reduce).then_some(Bdd::FALSE),
             nodes: Vec::new(),
             numbers: FxHashMap::default(),
             queue: VecDeque::new(),
@@ -99,7 +99,7 @@ impl<'a> Complement<'a> {
         complement
     }
 
-    fn useful_states(&self) -> Result<Guard, Stop> {
+    fn useful_states(&self) -> Result<Bdd, Stop> {
         let (g, automaton) = (self.g, &self.determinizer.automaton);
         let graph = Graph::new(g, &Symbolic { initial: Vec::new(), ..automaton.guessing(g) });
         let chosen_later = g.vars(automaton.inputs(g).into_iter().chain(self.letters.iter().copied()));
@@ -107,7 +107,7 @@ impl<'a> Complement<'a> {
     }
 
     /// The states that simulate an accepting sink.
-    fn universal_states(&self) -> Result<Guard, Stop> {
+    fn universal_states(&self) -> Result<Bdd, Stop> {
         let (g, Determinizer { automaton, relation, .. }) = (self.g, &self.determinizer);
         let good = relation.legal(automaton.settled.unwrap_or_else(|| g.all(automaton.fair.iter().copied())));
         let (inputs, letters) = (g.vars(automaton.inputs(g)), g.vars(self.letters.iter().copied()));
@@ -125,23 +125,20 @@ impl<'a> Complement<'a> {
         let number = self.nodes.len();
         *self.numbers.entry(tree).or_insert_with_key(|tree| {
             // The guide need not be followed once no run is left.
-            let (reached, edges) = if tree.is_empty() {
-                (Guard::TRUE, vec![(Guard::TRUE, number, 1)])
-            } else {
-                (Guard::FALSE, Vec::new())
-            };
-            self.nodes.push(Node { tree: tree.clone(), reached, pending: Guard::FALSE, covered: reached, edges });
+            let (reached, edges) =
+                if tree.is_empty() { (Bdd::TRUE, vec![(Bdd::TRUE, number, 1)]) } else { (Bdd::FALSE, Vec::new()) };
+            self.nodes.push(Node { tree: tree.clone(), reached, pending: Bdd::FALSE, covered: reached, edges });
             number
         })
     }
 
-    fn arrive(&mut self, number: usize, states: Guard) {
+    fn arrive(&mut self, number: usize, states: Bdd) {
         let new = self.g.and(states, !self.nodes[number].reached);
         self.nodes[number].reached = self.g.or(self.nodes[number].reached, new);
         self.postpone(number, new);
     }
 
-    fn postpone(&mut self, number: usize, states: Guard) {
+    fn postpone(&mut self, number: usize, states: Bdd) {
         let node = &mut self.nodes[number];
         if node.pending.is_false() && !states.is_false() {
             self.queue.push_back(number);
@@ -150,11 +147,11 @@ impl<'a> Complement<'a> {
     }
 
     /// Gives edges to some of these letters.
-    fn cover(&mut self, number: usize, mut letters: Guard) -> Result<(), Stop> {
+    fn cover(&mut self, number: usize, mut letters: Bdd) -> Result<(), Stop> {
         let (g, tree) = (self.g, self.nodes[number].tree.clone());
         let (wanted, mut images) = (letters, self.determinizer.images(&tree, letters));
-        letters = g.and(letters, !g.and_exists(self.own, images[0], self.universal.unwrap_or(Guard::FALSE)));
-        images.iter_mut().for_each(|image| *image = g.and(*image, self.useful.unwrap_or(Guard::TRUE)));
+        letters = g.and(letters, !g.and_exists(self.own, images[0], self.universal.unwrap_or(Bdd::FALSE)));
+        images.iter_mut().for_each(|image| *image = g.and(*image, self.useful.unwrap_or(Bdd::TRUE)));
         // Letters that end every run come first: they are the shortest way to a counterexample.
         let mut fatal = g.and(letters, !g.exists(self.own, images[0]));
         for _ in 0..CLASSES_PER_VISIT {
@@ -167,7 +164,7 @@ impl<'a> Complement<'a> {
             } else if fatal.is_false() {
                 g.class(letters, &self.letters, self.own, &images)
             } else {
-                (std::mem::replace(&mut fatal, Guard::FALSE), vec![Guard::FALSE])
+                (std::mem::replace(&mut fatal, Bdd::FALSE), vec![Bdd::FALSE])
             };
             g.check()?;
             letters = g.and(letters, !class);
@@ -186,7 +183,7 @@ impl<'a> Complement<'a> {
 
     fn visit(&mut self, number: usize) -> Result<(), Stop> {
         let g = self.g;
-        let states = std::mem::replace(&mut self.nodes[number].pending, Guard::FALSE);
+        let states = std::mem::replace(&mut self.nodes[number].pending, Bdd::FALSE);
         let letters = g.and_exists(self.unread, states, !self.nodes[number].covered);
         if !letters.is_false() {
             self.cover(number, letters)?;
@@ -194,7 +191,7 @@ impl<'a> Complement<'a> {
         self.postpone(number, g.and(states, !self.nodes[number].covered));
         for index in 0..self.nodes[number].edges.len() {
             let (guard, target, _) = self.nodes[number].edges[index];
-            if self.nodes[target].reached != Guard::TRUE && g.meets(states, guard) {
+            if self.nodes[target].reached != Bdd::TRUE && g.meets(states, guard) {
                 self.arrive(target, self.guide.successors(g.and(states, guard)));
             }
         }
@@ -269,14 +266,14 @@ impl<'a> Complement<'a> {
             return None;
         }
         let counter = Counter::new(supply, self.nodes.len());
-        let over_edges = |meaning: &dyn Fn(usize, Priority) -> Guard| {
+        let over_edges = |meaning: &dyn Fn(usize, Priority) -> Bdd| {
             let each = self.nodes.iter().map(|node| {
                 let edges = node.edges.iter().filter(|edge| kept[edge.1]);
                 g.any(edges.map(|&(guard, target, priority)| g.and(guard, meaning(target, priority))))
             });
             counter.select(g, each)
         };
-        let with = |test: &dyn Fn(Priority) -> bool| over_edges(&|_, priority| Guard::constant(test(priority)));
+        let with = |test: &dyn Fn(Priority) -> bool| over_edges(&|_, priority| Bdd::constant(test(priority)));
         let steps = vec![over_edges(&|target, _| counter.next_is(g, target))];
         let mut automaton = Symbolic { steps, settled: None, ..counter.starting(g) };
         if odd == [1] {
@@ -295,8 +292,8 @@ impl<'a> Complement<'a> {
             .enumerate()
             .map(|(index, &least)| g.and(choice.next_is(g, index + 1), with(&|priority| priority >= least)));
         let met = odd.iter().map(|&least| with(&|priority| priority == least));
-        automaton.steps.push(choice.select(g, [Guard::TRUE].into_iter().chain(kept_to)));
-        automaton.fair.push(choice.select(g, [Guard::FALSE].into_iter().chain(met)));
+        automaton.steps.push(choice.select(g, [Bdd::TRUE].into_iter().chain(kept_to)));
+        automaton.fair.push(choice.select(g, [Bdd::FALSE].into_iter().chain(met)));
         Some(automaton.and(g, &choice.starting(g)))
     }
 }

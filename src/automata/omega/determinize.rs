@@ -7,33 +7,33 @@ use smallvec::{SmallVec, smallvec};
 
 use super::relation::Relation;
 use super::{Supply, Symbolic};
-use crate::automata::{Guard, Guards};
+use crate::automata::{Bdd, Bdds};
 
 pub(super) type Priority = u32;
 /// The priority of a step in which nothing happens to a tree.
 const QUIET: Priority = Priority::MAX;
 
 /// Sets with the index of their parent, oldest first. The first holds all states; with none, no run is left.
-pub(super) type Tree = SmallVec<[(Guard, usize); 2]>;
+pub(super) type Tree = SmallVec<[(Bdd, usize); 2]>;
 
 #[derive(Clone, Copy)]
 enum Construction {
     /// Miyano and Hayashi's: the second set holds the runs that were settled ever since it last was empty.
     /// If every state is settled, both sets are equal and this is the subset construction.
-    Breakpoint { settled: Guard },
+    Breakpoint { settled: Bdd },
     /// Safra's, with Piterman's priorities.
-    Safra { accepting: Guard },
+    Safra { accepting: Bdd },
 }
 
 pub(super) struct Determinizer<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     pub automaton: Symbolic,
     pub relation: Relation<'a>,
     construction: Construction,
 }
 
 impl<'a> Determinizer<'a> {
-    pub fn new(g: &'a Guards, automaton: &Symbolic, supply: &mut dyn Supply) -> Determinizer<'a> {
+    pub fn new(g: &'a Bdds, automaton: &Symbolic, supply: &mut dyn Supply) -> Determinizer<'a> {
         let (automaton, construction) = match automaton.settled {
             Some(settled) => (automaton.clone(), Construction::Breakpoint { settled }),
             None => {
@@ -46,7 +46,7 @@ impl<'a> Determinizer<'a> {
     }
 
     /// The only tree whose sets may read the letter. `letters` holds all that can come first.
-    pub fn root(&self, letters: Guard) -> Tree {
+    pub fn root(&self, letters: Bdd) -> Tree {
         let initial = self.automaton.initial.iter().fold(letters, |all, &guard| self.g.and(all, guard));
         let initial = self.g.simplify(initial, letters);
         match self.construction {
@@ -56,16 +56,16 @@ impl<'a> Determinizer<'a> {
     }
 
     /// The sets that the next tree is made of, as guards that also read one of these letters.
-    pub fn images(&self, tree: &Tree, letters: Guard) -> Vec<Guard> {
+    pub fn images(&self, tree: &Tree, letters: Bdd) -> Vec<Bdd> {
         let g = self.g;
-        let legal: Vec<Guard> = tree.iter().map(|&(set, _)| self.relation.legal(g.and(set, letters))).collect();
+        let legal: Vec<Bdd> = tree.iter().map(|&(set, _)| self.relation.legal(g.and(set, letters))).collect();
         let sources = match self.construction {
             Construction::Breakpoint { settled } => vec![legal[0], g.and(legal[1], settled)],
             Construction::Safra { accepting } => {
                 legal.iter().copied().chain(legal.iter().map(|&set| g.and(set, accepting))).collect()
             }
         };
-        let mut images: Vec<Guard> = Vec::new();
+        let mut images: Vec<Bdd> = Vec::new();
         for (index, source) in sources.iter().enumerate() {
             let known = sources[..index].iter().position(|other| other == source);
             images.push(known.map_or_else(|| self.relation.image(*source), |earlier| images[earlier]));
@@ -74,7 +74,7 @@ impl<'a> Determinizer<'a> {
     }
 
     /// The next tree, from the images under one letter.
-    pub fn step(&self, tree: &Tree, images: &[Guard]) -> (Tree, Priority) {
+    pub fn step(&self, tree: &Tree, images: &[Bdd]) -> (Tree, Priority) {
         match self.construction {
             _ if images[0].is_false() => (Tree::new(), 1),
             Construction::Breakpoint { .. } if images[1].is_false() => (smallvec![(images[0], 0); 2], 1),
@@ -83,7 +83,7 @@ impl<'a> Determinizer<'a> {
         }
     }
 
-    fn safra(&self, tree: &Tree, images: &[Guard]) -> (Tree, Priority) {
+    fn safra(&self, tree: &Tree, images: &[Bdd]) -> (Tree, Priority) {
         let g = self.g;
         // Each old node has got a youngest child.
         let parents: Vec<usize> = tree.iter().map(|node| node.1).chain(0..tree.len()).collect();

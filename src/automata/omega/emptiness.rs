@@ -2,71 +2,71 @@
 
 use super::relation::Relation;
 use super::{Lasso, Symbolic};
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
 
 /// The work that an early look for a cycle gets, beyond what the search has taken so far.
 const EARLY_WORK: u64 = 20_000;
 
 pub(crate) struct Graph<'a> {
-    pub(super) g: &'a Guards,
+    pub(super) g: &'a Bdds,
     pub(super) relation: Relation<'a>,
     pub(super) state: Vec<Var>,
-    pub initial: Guard,
+    pub initial: Bdd,
     /// A cycle is accepting if it stays in `settled` and meets each of `fair`.
-    pub(super) settled: Guard,
-    pub(super) fair: Vec<Guard>,
+    pub(super) settled: Bdd,
+    pub(super) fair: Vec<Bdd>,
 }
 
 /// A breadth-first search: each ring holds the states that are first reached after so many steps.
 struct Rings {
-    rings: Vec<Guard>,
-    reached: Guard,
+    rings: Vec<Bdd>,
+    reached: Bdd,
 }
 
 impl Rings {
-    fn new(start: Guard) -> Rings {
+    fn new(start: Bdd) -> Rings {
         Rings { rings: vec![start], reached: start }
     }
 
-    fn last(&self) -> Guard {
+    fn last(&self) -> Bdd {
         self.rings[self.rings.len() - 1]
     }
 
-    fn roots(&mut self) -> impl Iterator<Item = &mut Guard> {
+    fn roots(&mut self) -> impl Iterator<Item = &mut Bdd> {
         self.rings.iter_mut().chain([&mut self.reached])
     }
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(g: &'a Guards, automaton: &Symbolic) -> Graph<'a> {
+    pub fn new(g: &'a Bdds, automaton: &Symbolic) -> Graph<'a> {
         let relation = Relation::new(g, automaton);
-        let initial = relation.legal(automaton.initial.iter().fold(Guard::TRUE, |all, &guard| g.and(all, guard)));
-        let fair = automaton.fair.iter().copied().filter(|&fair| automaton.settled.is_none() && fair != Guard::TRUE);
-        let settled = automaton.settled.unwrap_or(Guard::TRUE);
+        let initial = relation.legal(automaton.initial.iter().fold(Bdd::TRUE, |all, &guard| g.and(all, guard)));
+        let fair = automaton.fair.iter().copied().filter(|&fair| automaton.settled.is_none() && fair != Bdd::TRUE);
+        let settled = automaton.settled.unwrap_or(Bdd::TRUE);
         Graph { g, relation, state: automaton.state(), initial, settled, fair: fair.collect() }
     }
 
-    pub fn successors(&self, set: Guard) -> Guard {
+    pub fn successors(&self, set: Bdd) -> Bdd {
         self.relation.legal(self.relation.image(set))
     }
 
     /// The legal states with a step to a legal state that satisfies `step`, which may read next values.
-    pub fn enabling(&self, step: Guard) -> Guard {
-        let legal = self.relation.legal(Guard::TRUE);
+    pub fn enabling(&self, step: Bdd) -> Bdd {
+        let legal = self.relation.legal(Bdd::TRUE);
         self.g.and(legal, self.relation.enabling(self.g.and(self.relation.prime(legal), step)))
     }
 
-    pub fn legal(&self, set: Guard) -> Guard {
+    pub fn legal(&self, set: Bdd) -> Bdd {
         self.relation.legal(set)
     }
 
-    fn pick(&self, set: Guard) -> Guard {
+    fn pick(&self, set: Bdd) -> Bdd {
         self.g.pick_cube(set, &self.state)
     }
 
     /// Adds a ring, unless no new state is found.
-    fn widen(&self, search: &mut Rings, within: Guard) -> Result<bool, Stop> {
+    fn widen(&self, search: &mut Rings, within: Bdd) -> Result<bool, Stop> {
         let g = self.g;
         let ring = g.and(g.and(self.successors(search.last()), within), !search.reached);
         search.reached = g.or(search.reached, ring);
@@ -75,7 +75,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Searches until the last ring meets the goal or nothing new is found.
-    fn search(&self, start: Guard, within: Guard, goal: Guard) -> Result<Rings, Stop> {
+    fn search(&self, start: Bdd, within: Bdd, goal: Bdd) -> Result<Rings, Stop> {
         let (mut search, mut mark) = (Rings::new(start), self.g.mark());
         while !self.g.meets(search.last(), goal) && self.widen(&mut search, within)? {
             self.g.collect(&mut mark, search.roots());
@@ -84,7 +84,7 @@ impl<'a> Graph<'a> {
     }
 
     /// One state of each ring, up to the first that meets the goal.
-    fn trace_back(&self, rings: &[Guard], goal: Guard) -> Result<Vec<Guard>, Stop> {
+    fn trace_back(&self, rings: &[Bdd], goal: Bdd) -> Result<Vec<Bdd>, Stop> {
         let g = self.g;
         let end = rings.iter().position(|&ring| g.meets(ring, goal)).map_or(0, |last| last + 1);
         let (mut path, mut wanted) = (Vec::new(), goal);
@@ -99,21 +99,21 @@ impl<'a> Graph<'a> {
     }
 
     /// A shortest path from an initial state to the goal.
-    pub fn path(&self, goal: Guard) -> Result<Option<Lasso>, Stop> {
+    pub fn path(&self, goal: Bdd) -> Result<Option<Lasso>, Stop> {
         if goal.is_false() {
             return self.g.check().map(|()| None);
         }
-        let path = self.trace_back(&self.search(self.initial, Guard::TRUE, goal)?.rings, goal)?;
+        let path = self.trace_back(&self.search(self.initial, Bdd::TRUE, goal)?.rings, goal)?;
         Ok((!path.is_empty()).then(|| self.lasso_of(&path, 0)))
     }
 
-    fn lasso_of(&self, states: &[Guard], loop_start: usize) -> Lasso {
+    fn lasso_of(&self, states: &[Bdd], loop_start: usize) -> Lasso {
         let steps = states.iter().map(|&state| self.g.pick(state, &self.state)).collect();
         Lasso { vars: self.state.clone(), steps, loop_start }
     }
 
     /// The least superset of `start` that `expand` adds nothing to.
-    fn closure(&self, start: Guard, expand: impl Fn(Guard) -> Guard) -> Result<Guard, Stop> {
+    fn closure(&self, start: Bdd, expand: impl Fn(Bdd) -> Bdd) -> Result<Bdd, Stop> {
         let (g, mut mark) = (self.g, self.g.mark());
         let (mut reached, mut frontier) = (start, start);
         while !frontier.is_false() {
@@ -125,16 +125,16 @@ impl<'a> Graph<'a> {
         g.check().map(|()| reached)
     }
 
-    pub(super) fn reachable(&self, start: Guard) -> Result<Guard, Stop> {
+    pub(super) fn reachable(&self, start: Bdd) -> Result<Bdd, Stop> {
         self.closure(start, |set| self.successors(set))
     }
 
-    fn predecessors(&self, set: Guard, within: Guard) -> Guard {
+    fn predecessors(&self, set: Bdd, within: Bdd) -> Bdd {
         self.g.and(within, self.relation.preimage(set))
     }
 
     /// The greatest part of `within` in which a run can go on for ever and be accepting from the start.
-    fn core(&self, within: Guard) -> Result<Guard, Stop> {
+    fn core(&self, within: Bdd) -> Result<Bdd, Stop> {
         let (g, mut mark) = (self.g, self.g.mark());
         let mut core = g.and(within, self.settled);
         loop {
@@ -159,15 +159,15 @@ impl<'a> Graph<'a> {
     }
 
     /// The states of `within` that start an accepting run inside it.
-    pub(super) fn live(&self, within: Guard) -> Result<Guard, Stop> {
+    pub(super) fn live(&self, within: Bdd) -> Result<Bdd, Stop> {
         let core = self.core(within)?;
-        if self.settled == Guard::TRUE { Ok(core) } else { self.closure(core, |set| self.predecessors(set, within)) }
+        if self.settled == Bdd::TRUE { Ok(core) } else { self.closure(core, |set| self.predecessors(set, within)) }
     }
 
     /// A path from a state of the core, and where on it an accepting cycle starts.
-    fn cycle(&self, start: Guard, core: Guard) -> Result<(Vec<Guard>, usize), Stop> {
+    fn cycle(&self, start: Bdd, core: Bdd) -> Result<(Vec<Bdd>, usize), Stop> {
         let (g, mut path) = (self.g, vec![start]);
-        let onward = |path: &[Guard], goal| self.search(g.and(self.successors(path[path.len() - 1]), core), core, goal);
+        let onward = |path: &[Bdd], goal| self.search(g.and(self.successors(path[path.len() - 1]), core), core, goal);
         loop {
             let first = path.len() - 1;
             for &fair in &self.fair {
@@ -188,12 +188,12 @@ impl<'a> Graph<'a> {
 
     /// Follows single states from the ring in the hope of closing an accepting cycle, which is cheap
     /// where sets of states are not.
-    fn dive(&self, ring: Guard, length: usize) -> Result<Option<(Vec<Guard>, usize)>, Stop> {
+    fn dive(&self, ring: Bdd, length: usize) -> Result<Option<(Vec<Bdd>, usize)>, Stop> {
         let g = self.g;
         let (mut path, mut choices) = (Vec::new(), g.and(ring, self.settled));
         // The last step at which each fairness guard held, plus one.
         let mut met = vec![0; self.fair.len()];
-        let (mut visited, mut closing, mut closable) = (Guard::FALSE, Guard::FALSE, 0);
+        let (mut visited, mut closing, mut closable) = (Bdd::FALSE, Bdd::FALSE, 0);
         while !choices.is_false() && path.len() < length {
             let mut wishes: Vec<usize> = (0..met.len()).collect();
             wishes.sort_by_key(|&index| met[index]);
@@ -219,7 +219,7 @@ impl<'a> Graph<'a> {
         Ok(None)
     }
 
-    fn cycle_in(&self, search: &Rings) -> Result<Option<(Vec<Guard>, usize)>, Stop> {
+    fn cycle_in(&self, search: &Rings) -> Result<Option<(Vec<Bdd>, usize)>, Stop> {
         let core = self.core(search.reached)?;
         let nearest = search.rings.iter().find(|&&ring| self.g.meets(ring, core));
         nearest.map(|&ring| self.cycle(self.pick(self.g.and(ring, core)), core)).transpose()
@@ -243,7 +243,7 @@ impl<'a> Graph<'a> {
                 }
                 due = 2 * (g.work() - started) + EARLY_WORK;
             }
-            if !self.widen(&mut search, Guard::TRUE)? {
+            if !self.widen(&mut search, Bdd::TRUE)? {
                 break if hopeful(search.reached) { self.cycle_in(&search)? } else { None };
             }
             g.collect(&mut mark, search.roots());

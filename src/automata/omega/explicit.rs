@@ -2,7 +2,7 @@
 
 use super::relation::Relation;
 use super::{Buchi, Counter, Supply, Symbolic, without};
-use crate::automata::{Guard, Guards, Nfa, Var, merge_edges};
+use crate::automata::{Bdd, Bdds, Nfa, Var, merge_edges};
 use crate::budget::Stop;
 
 /// Simulation is computed for automata of up to this many states.
@@ -10,7 +10,7 @@ const MOST_SIMULATED: usize = 200;
 
 impl Symbolic {
     /// The automaton of the words over `letters`, which are in order and may be state variables.
-    pub fn explicit(&self, g: &Guards, letters: &[Var], supply: &mut dyn Supply) -> Result<Buchi, Stop> {
+    pub fn explicit(&self, g: &Bdds, letters: &[Var], supply: &mut dyn Supply) -> Result<Buchi, Stop> {
         let automaton = self.degeneralized(g, supply);
         let (state, inputs, all) = (automaton.state(), automaton.inputs(g), automaton.guessing(g).state());
         let kept = without(&state, |var| inputs.binary_search(&var).is_ok());
@@ -38,14 +38,14 @@ impl Symbolic {
 }
 
 impl Buchi {
-    pub fn symbolic(&self, g: &Guards, supply: &mut dyn Supply) -> Symbolic {
+    pub fn symbolic(&self, g: &Bdds, supply: &mut dyn Supply) -> Symbolic {
         let (Buchi(nfa), counter) = (self, Counter::new(supply, self.0.len()));
         let leaving =
             nfa.edges.iter().map(|edges| g.any(edges.iter().map(|&(guard, to)| g.and(guard, counter.next_is(g, to)))));
         Symbolic {
             initial: vec![g.any(nfa.initial.iter().map(|&state| counter.is(g, state)))],
             steps: vec![counter.select(g, leaving)],
-            fair: vec![counter.select(g, nfa.accepting.iter().map(|&accepting| Guard::constant(accepting)))],
+            fair: vec![counter.select(g, nfa.accepting.iter().map(|&accepting| Bdd::constant(accepting)))],
             settled: None,
             ..counter.starting(g)
         }
@@ -65,7 +65,7 @@ impl Buchi {
     }
 
     /// Direct simulation: `below[p][q]` if `q` can follow every run from `p`, and accepts whenever that does.
-    fn simulation(&self, g: &Guards) -> Result<Vec<Vec<bool>>, Stop> {
+    fn simulation(&self, g: &Bdds) -> Result<Vec<Vec<bool>>, Stop> {
         let (Buchi(nfa), states) = (self, 0..self.0.len());
         let row = |p: usize| states.clone().map(|q| nfa.accepting[q] || !nfa.accepting[p]).collect();
         let (mut below, mut changed): (Vec<Vec<bool>>, _) = (states.clone().map(row).collect(), true);
@@ -83,7 +83,7 @@ impl Buchi {
     }
 
     /// Trims, merges states that simulate each other, and drops the edges that a better one makes needless.
-    pub fn reduce(&self, g: &Guards) -> Result<Buchi, Stop> {
+    pub fn reduce(&self, g: &Bdds) -> Result<Buchi, Stop> {
         let mut reduced = Buchi(self.trim().0.reduce(g)?);
         if reduced.0.len() > MOST_SIMULATED {
             return Ok(reduced);

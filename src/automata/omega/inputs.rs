@@ -2,7 +2,7 @@
 
 use super::relation::Relation;
 use super::{Symbolic, support, without};
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
 
 const HIDING_WORK: u64 = 1_000_000;
@@ -11,7 +11,7 @@ impl Symbolic {
     /// The automaton without its inputs, but for those in `read`. Each of
     /// its runs is part of a run of this one. `None` if there is none, if more than the steps depend on them, or if
     /// the steps grow too large.
-    pub fn hiding_inputs(&self, g: &Guards, read: &[Var]) -> Result<Option<Symbolic>, Stop> {
+    pub fn hiding_inputs(&self, g: &Bdds, read: &[Var]) -> Result<Option<Symbolic>, Stop> {
         let judged = support(g, self.initial.iter().chain(&self.fair).chain(&self.settled).copied());
         let hidden = without(&self.inputs(g), |var| read.contains(&var));
         // The inputs that would have to stay make the joined step larger than its parts.
@@ -19,7 +19,7 @@ impl Symbolic {
             return Ok(None);
         }
         let is_hidden = |var: Var| hidden.binary_search(&var).is_ok();
-        let split = |guards: &[Guard]| -> (Vec<Guard>, Vec<Guard>) {
+        let split = |guards: &[Bdd]| -> (Vec<Bdd>, Vec<Bdd>) {
             guards.iter().partition(|&&guard| g.support(guard).into_iter().any(is_hidden))
         };
         let ((mut joined, always), (moved, mut steps)) = (split(&self.always), split(&self.steps));

@@ -1,7 +1,7 @@
 //! Ultimately periodic words, and the runs of an automaton on one.
 
 use super::{Counter, Graph, Supply, Symbolic};
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
 
 /// Values of variables at each step. It belongs to no table of guards.
@@ -29,7 +29,7 @@ impl Lasso {
         self.vars.binary_search(&var).is_ok_and(|index| self.steps[self.position(time)][index])
     }
 
-    pub(super) fn cube(&self, g: &Guards, step: usize) -> Guard {
+    pub(super) fn cube(&self, g: &Bdds, step: usize) -> Bdd {
         g.cube(self.vars.iter().copied().zip(self.steps[step].iter().copied()))
     }
 
@@ -49,7 +49,7 @@ impl Lasso {
     }
 
     /// Both words side by side.
-    pub fn zip(&self, g: &Guards, other: &Lasso) -> Result<Lasso, Stop> {
+    pub fn zip(&self, g: &Bdds, other: &Lasso) -> Result<Lasso, Stop> {
         let mut vars = [&self.vars[..], &other.vars].concat();
         vars.sort_unstable();
         vars.dedup();
@@ -64,7 +64,7 @@ impl Lasso {
     }
 
     /// A counter for the position, and the automaton that moves it.
-    fn clock(&self, g: &Guards, supply: &mut dyn Supply) -> (Counter, Symbolic) {
+    fn clock(&self, g: &Bdds, supply: &mut dyn Supply) -> (Counter, Symbolic) {
         let counter = Counter::new(supply, self.steps.len());
         let ticks = counter.select(g, (0..self.steps.len()).map(|step| counter.next_is(g, self.position(step + 1))));
         let clock = Symbolic { steps: vec![ticks], ..counter.starting(g) };
@@ -72,18 +72,18 @@ impl Lasso {
     }
 
     /// The automaton of this one word.
-    pub fn automaton(&self, g: &Guards, supply: &mut dyn Supply) -> Symbolic {
+    pub fn automaton(&self, g: &Bdds, supply: &mut dyn Supply) -> Symbolic {
         let (counter, clock) = self.clock(g, supply);
         Symbolic { always: vec![counter.select(g, (0..self.steps.len()).map(|step| self.cube(g, step)))], ..clock }
     }
 
     /// An accepting run of an automaton whose letters the word gives. The word is at the same position
     /// at the end of the run's loop as at its start.
-    pub fn run_of(&self, g: &Guards, automaton: &Symbolic, supply: &mut dyn Supply) -> Result<Option<Lasso>, Stop> {
+    pub fn run_of(&self, g: &Bdds, automaton: &Symbolic, supply: &mut dyn Supply) -> Result<Option<Lasso>, Stop> {
         let (counter, clock) = self.clock(g, supply);
-        let letters: Vec<Guard> = (0..self.steps.len()).map(|step| self.cube(g, step)).collect();
+        let letters: Vec<Bdd> = (0..self.steps.len()).map(|step| self.cube(g, step)).collect();
         let mut timed = Symbolic { initial: Vec::new(), ..automaton.clone() }.map_guards(|guard| {
-            let fixed: Vec<Guard> = letters.iter().map(|&letter| g.cofactor(guard, letter)).collect();
+            let fixed: Vec<Bdd> = letters.iter().map(|&letter| g.cofactor(guard, letter)).collect();
             if fixed.iter().all(|&other| other == fixed[0]) { fixed[0] } else { counter.select(g, fixed) }
         });
         timed.initial = automaton.initial.iter().map(|&guard| g.cofactor(guard, letters[0])).collect();

@@ -11,7 +11,7 @@ mod lasso;
 mod relation;
 mod simulation;
 
-use super::{Guard, Guards, Nfa, Var, bits_for};
+use super::{Bdd, Bdds, Nfa, Var, bits_for};
 pub(crate) use bounded::search_lassos;
 pub(crate) use complement::{Complement, Savings};
 pub(crate) use emptiness::Graph;
@@ -33,13 +33,13 @@ pub(crate) struct Symbolic {
     pub vars: Vec<Var>,
     /// State variables that never change, and so have no next value.
     pub frozen: Vec<Var>,
-    pub initial: Vec<Guard>,
-    pub always: Vec<Guard>,
-    pub steps: Vec<Guard>,
+    pub initial: Vec<Bdd>,
+    pub always: Vec<Bdd>,
+    pub steps: Vec<Bdd>,
     /// Each holds infinitely often.
-    pub fair: Vec<Guard>,
+    pub fair: Vec<Bdd>,
     /// If known: a run that ends up in this guard for good is fair, and every accepted word has one.
-    pub settled: Option<Guard>,
+    pub settled: Option<Bdd>,
 }
 
 impl Symbolic {
@@ -52,17 +52,17 @@ impl Symbolic {
             always: none(),
             steps: none(),
             fair: none(),
-            settled: Some(Guard::TRUE),
+            settled: Some(Bdd::TRUE),
         }
     }
 
     /// The words whose first letter satisfies the guard.
-    pub fn starting(guard: Guard) -> Symbolic {
+    pub fn starting(guard: Bdd) -> Symbolic {
         Symbolic { initial: vec![guard], ..Symbolic::universal() }
     }
 
     /// The product. The state of either may be the letter of the other.
-    pub fn and(mut self, g: &Guards, other: &Symbolic) -> Symbolic {
+    pub fn and(mut self, g: &Bdds, other: &Symbolic) -> Symbolic {
         self.vars.extend(&other.vars);
         self.frozen.extend(&other.frozen);
         self.initial.extend(&other.initial);
@@ -73,7 +73,7 @@ impl Symbolic {
         self
     }
 
-    pub fn map_guards(&self, mut map: impl FnMut(Guard) -> Guard) -> Symbolic {
+    pub fn map_guards(&self, mut map: impl FnMut(Bdd) -> Bdd) -> Symbolic {
         let mut mapped = self.clone();
         let Symbolic { initial, always, steps, fair, settled, .. } = &mut mapped;
         [initial, always, steps, fair].into_iter().flatten().chain(settled).for_each(|guard| *guard = map(*guard));
@@ -81,7 +81,7 @@ impl Symbolic {
     }
 
     /// The same automaton on variables that are greater by a constant.
-    pub fn shift(&self, g: &Guards, by: Var) -> Symbolic {
+    pub fn shift(&self, g: &Bdds, by: Var) -> Symbolic {
         let mut shifted = self.map_guards(|guard| if by == 0 { guard } else { g.shift(guard, by as i32) });
         shifted.vars.iter_mut().chain(&mut shifted.frozen).for_each(|var| *var += by);
         shifted
@@ -95,32 +95,32 @@ impl Symbolic {
     }
 
     /// The guards that apply after the first step too.
-    fn lasting(&self) -> impl Iterator<Item = Guard> {
+    fn lasting(&self) -> impl Iterator<Item = Bdd> {
         self.always.iter().chain(&self.steps).chain(&self.fair).chain(&self.settled).copied()
     }
 
-    pub fn guards(&self) -> impl Iterator<Item = Guard> {
+    pub fn guards(&self) -> impl Iterator<Item = Bdd> {
         self.lasting().chain(self.initial.iter().copied())
     }
 
-    fn letters_in(&self, g: &Guards, guards: impl IntoIterator<Item = Guard>) -> Vec<Var> {
+    fn letters_in(&self, g: &Bdds, guards: impl IntoIterator<Item = Bdd>) -> Vec<Var> {
         let state = self.state();
         without(&support(g, guards), |var| state.binary_search(&(var & !1)).is_ok())
     }
 
     /// The variables of the letter, in order.
-    pub fn letters(&self, g: &Guards) -> Vec<Var> {
+    pub fn letters(&self, g: &Bdds) -> Vec<Var> {
         self.letters_in(g, self.guards())
     }
 
     /// The letters that are read after the first step, if the other automaton keeps them all frozen.
     /// Of its words, this one then treats those alike that start alike.
-    fn parameters(&self, g: &Guards, other: &Symbolic) -> Option<Vec<Var>> {
+    fn parameters(&self, g: &Bdds, other: &Symbolic) -> Option<Vec<Var>> {
         Some(self.letters_in(g, self.lasting())).filter(|letters| letters.iter().all(|var| other.frozen.contains(var)))
     }
 
     /// The state variables whose next value no step constrains, in order.
-    fn inputs(&self, g: &Guards) -> Vec<Var> {
+    fn inputs(&self, g: &Bdds) -> Vec<Var> {
         let read = support(g, self.steps.iter().copied());
         let mut inputs = without(&self.vars, |var| read.binary_search(&(var + 1)).is_ok());
         inputs.sort_unstable();
@@ -128,20 +128,20 @@ impl Symbolic {
     }
 
     /// The closed automaton that guesses its letters.
-    pub fn guessing(&self, g: &Guards) -> Symbolic {
+    pub fn guessing(&self, g: &Bdds) -> Symbolic {
         Symbolic { vars: [self.vars.clone(), self.letters(g)].concat(), ..self.clone() }
     }
 
     /// The same language with exactly one fairness guard.
-    fn degeneralized(&self, g: &Guards, supply: &mut dyn Supply) -> Symbolic {
+    fn degeneralized(&self, g: &Bdds, supply: &mut dyn Supply) -> Symbolic {
         let count = self.fair.len();
         if count <= 1 {
             return Symbolic { fair: vec![g.all(self.fair.iter().copied())], ..self.clone() };
         }
         let counter = Counter::new(supply, count);
         // One step passes every guard that holds in a row.
-        let (mut target, mut completes) = (counter.next_is(g, 0), Guard::TRUE);
-        let (mut steps, mut fair) = (Guard::FALSE, Guard::FALSE);
+        let (mut target, mut completes) = (counter.next_is(g, 0), Bdd::TRUE);
+        let (mut steps, mut fair) = (Bdd::FALSE, Bdd::FALSE);
         for (awaited, &guard) in self.fair.iter().enumerate().rev() {
             (target, completes) = (g.ite(guard, target, counter.next_is(g, awaited)), g.and(guard, completes));
             steps = g.ite(counter.is(g, awaited), target, steps);
@@ -153,7 +153,7 @@ impl Symbolic {
 }
 
 /// The variables that any of the guards reads, in order.
-pub(crate) fn support(g: &Guards, guards: impl IntoIterator<Item = Guard>) -> Vec<Var> {
+pub(crate) fn support(g: &Bdds, guards: impl IntoIterator<Item = Bdd>) -> Vec<Var> {
     let mut vars: Vec<Var> = guards.into_iter().flat_map(|guard| g.support(guard)).collect();
     vars.sort_unstable();
     vars.dedup();
@@ -182,26 +182,26 @@ impl Counter {
         Counter { next: now.iter().map(|var| var + 1).collect(), now }
     }
 
-    fn is(&self, g: &Guards, value: usize) -> Guard {
+    fn is(&self, g: &Bdds, value: usize) -> Bdd {
         g.number(&self.now, value as u64)
     }
 
-    fn next_is(&self, g: &Guards, value: usize) -> Guard {
+    fn next_is(&self, g: &Bdds, value: usize) -> Bdd {
         g.number(&self.next, value as u64)
     }
 
     /// The guard that is the first of these at 0, the second at 1, and false after the last.
-    fn select(&self, g: &Guards, guards: impl IntoIterator<Item = Guard>) -> Guard {
-        let mut level: Vec<Guard> = guards.into_iter().collect();
+    fn select(&self, g: &Bdds, guards: impl IntoIterator<Item = Bdd>) -> Bdd {
+        let mut level: Vec<Bdd> = guards.into_iter().collect();
         for &var in self.now.iter().rev() {
-            let choose = |pair: &[Guard]| g.ite(g.var(var), pair.get(1).copied().unwrap_or(Guard::FALSE), pair[0]);
+            let choose = |pair: &[Bdd]| g.ite(g.var(var), pair.get(1).copied().unwrap_or(Bdd::FALSE), pair[0]);
             level = level.chunks(2).map(choose).collect();
         }
-        level.first().copied().unwrap_or(Guard::FALSE)
+        level.first().copied().unwrap_or(Bdd::FALSE)
     }
 
     /// The automaton in which the counter starts at 0, and then does anything.
-    fn starting(&self, g: &Guards) -> Symbolic {
+    fn starting(&self, g: &Bdds) -> Symbolic {
         Symbolic { vars: self.now.clone(), ..Symbolic::starting(self.is(g, 0)) }
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Symbolic;
-use crate::automata::{Guard, Guards, Var, Vars};
+use crate::automata::{Bdd, Bdds, Var, Vars};
 
 /// Conjuncts are joined while the result has at most this many nodes.
 const CLUSTER_NODES: usize = 1500;
@@ -11,9 +11,9 @@ const CLUSTER_NODES: usize = 1500;
 const MOST_SCHEDULED: usize = 200;
 
 /// Joins neighbours in a conjunction, so that an image takes fewer passes.
-pub(crate) fn cluster(g: &Guards, conjuncts: &[Guard]) -> Vec<Guard> {
-    let mut clusters: Vec<(Guard, usize)> = Vec::new();
-    for &conjunct in conjuncts.iter().filter(|&&conjunct| conjunct != Guard::TRUE) {
+pub(crate) fn cluster(g: &Bdds, conjuncts: &[Bdd]) -> Vec<Bdd> {
+    let mut clusters: Vec<(Bdd, usize)> = Vec::new();
+    for &conjunct in conjuncts.iter().filter(|&&conjunct| conjunct != Bdd::TRUE) {
         let size = g.size(conjunct);
         if let Some(last) = clusters.last_mut().filter(|last| last.1 + size <= CLUSTER_NODES)
             && let Ok(Some(joined)) = g.within(8 * CLUSTER_NODES as u64, || Ok(g.and(last.0, conjunct)))
@@ -28,16 +28,16 @@ pub(crate) fn cluster(g: &Guards, conjuncts: &[Guard]) -> Vec<Guard> {
 }
 
 /// Conjuncts, each with the variables that no later one reads.
-struct Schedule(Vec<(Guard, Vars)>);
+struct Schedule(Vec<(Bdd, Vars)>);
 
 impl Schedule {
-    fn new(g: &Guards, conjuncts: &[(Guard, Vec<Var>)], quantified: impl Iterator<Item = Var>) -> Schedule {
+    fn new(g: &Bdds, conjuncts: &[(Bdd, Vec<Var>)], quantified: impl Iterator<Item = Var>) -> Schedule {
         let mut readers: FxHashMap<Var, usize> = quantified.map(|var| (var, 0)).collect();
         for var in conjuncts.iter().flat_map(|conjunct| &conjunct.1) {
             readers.entry(*var).and_modify(|count| *count += 1);
         }
         let unread = g.vars(readers.iter().filter(|entry| *entry.1 == 0).map(|entry| *entry.0));
-        let mut schedule = vec![(Guard::TRUE, unread)];
+        let mut schedule = vec![(Bdd::TRUE, unread)];
         let mut pending: Vec<_> = conjuncts.iter().rev().collect();
         while !pending.is_empty() {
             // A conjunct is as urgent as it brings variables close to being quantified.
@@ -57,23 +57,23 @@ impl Schedule {
         Schedule(schedule)
     }
 
-    fn apply(&self, g: &Guards, set: Guard) -> Guard {
+    fn apply(&self, g: &Bdds, set: Bdd) -> Bdd {
         self.0.iter().fold(set, |set, &(conjunct, done)| g.and_exists(done, set, conjunct))
     }
 }
 
 /// The steps of an automaton. Letters and frozen variables pass through every operation unchanged.
 pub(super) struct Relation<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     forward: Schedule,
     backward: Schedule,
     moving: Vars,
-    always: Vec<Guard>,
+    always: Vec<Bdd>,
 }
 
 impl<'a> Relation<'a> {
-    pub fn new(g: &'a Guards, automaton: &Symbolic) -> Relation<'a> {
-        let steps = automaton.steps.iter().filter(|&&step| step != Guard::TRUE);
+    pub fn new(g: &'a Bdds, automaton: &Symbolic) -> Relation<'a> {
+        let steps = automaton.steps.iter().filter(|&&step| step != Bdd::TRUE);
         let conjuncts: Vec<_> = steps.map(|&step| (step, g.support(step))).collect();
         let vars = || automaton.vars.iter().copied();
         Relation {
@@ -86,31 +86,31 @@ impl<'a> Relation<'a> {
     }
 
     /// The conjunction without these variables.
-    pub fn project(g: &Guards, conjuncts: &[Guard], vars: &[Var]) -> Guard {
+    pub fn project(g: &Bdds, conjuncts: &[Bdd], vars: &[Var]) -> Bdd {
         let conjuncts: Vec<_> = conjuncts.iter().map(|&guard| (guard, g.support(guard))).collect();
-        Schedule::new(g, &conjuncts, vars.iter().copied()).apply(g, Guard::TRUE)
+        Schedule::new(g, &conjuncts, vars.iter().copied()).apply(g, Bdd::TRUE)
     }
 
     /// The part of the set that the automaton may be in.
-    pub fn legal(&self, set: Guard) -> Guard {
+    pub fn legal(&self, set: Bdd) -> Bdd {
         self.always.iter().fold(set, |set, &always| self.g.and(set, always))
     }
 
     /// Where one step leads, legal or not.
-    pub fn image(&self, set: Guard) -> Guard {
+    pub fn image(&self, set: Bdd) -> Bdd {
         self.g.unprime(self.forward.apply(self.g, set))
     }
 
-    pub fn prime(&self, set: Guard) -> Guard {
+    pub fn prime(&self, set: Bdd) -> Bdd {
         self.g.prime(set, self.moving)
     }
 
     /// The states, legal or not, with a step whose next values satisfy the guard.
-    pub fn enabling(&self, next: Guard) -> Guard {
+    pub fn enabling(&self, next: Bdd) -> Bdd {
         self.backward.apply(self.g, next)
     }
 
-    pub fn preimage(&self, set: Guard) -> Guard {
+    pub fn preimage(&self, set: Bdd) -> Bdd {
         self.enabling(self.prime(set))
     }
 }

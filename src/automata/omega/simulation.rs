@@ -3,33 +3,33 @@
 
 use super::relation::Relation;
 use super::{Graph, Symbolic};
-use crate::automata::{Guard, Guards, Vars};
+use crate::automata::{Bdd, Bdds, Vars};
 use crate::budget::Stop;
 
 struct Game<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     left: &'a Graph<'a>,
     right: Relation<'a>,
     own: Vars,
     /// The states of the left side that start an accepting run, and that the right side must answer.
-    live: Guard,
-    starts: Guard,
+    live: Bdd,
+    starts: Bdd,
 }
 
 impl Game<'_> {
     /// The positions of `within` where each step on the left has an answer that leads to the goal.
-    fn forcing(&self, goal: Guard, within: Guard) -> Guard {
+    fn forcing(&self, goal: Bdd, within: Bdd) -> Bdd {
         let (g, left) = (self.g, &self.left.relation);
         let answered = self.right.preimage(left.prime(goal));
         g.and(within, !left.enabling(g.and(left.prime(self.live), !answered)))
     }
 
-    fn answers_every_start(&self, region: Guard) -> bool {
+    fn answers_every_start(&self, region: Bdd) -> bool {
         let g = self.g;
         g.entails(g.and(self.left.initial, self.live), g.and_exists(self.own, self.starts, region))
     }
 
-    fn fixpoint(&self, mut set: Guard, improve: impl Fn(Guard) -> Result<Guard, Stop>) -> Result<Guard, Stop> {
+    fn fixpoint(&self, mut set: Bdd, improve: impl Fn(Bdd) -> Result<Bdd, Stop>) -> Result<Bdd, Stop> {
         let mut mark = self.g.mark();
         loop {
             let improved = improve(set)?;
@@ -43,7 +43,7 @@ impl Game<'_> {
     }
 
     /// Where the right side can stay in the region and reach the goal, unless the left side is unfair.
-    fn attractor(&self, region: Guard, goal: Guard, assumptions: &[Guard]) -> Result<Guard, Stop> {
+    fn attractor(&self, region: Bdd, goal: Bdd, assumptions: &[Bdd]) -> Result<Bdd, Stop> {
         let g = self.g;
         self.fixpoint(goal, |won| {
             let closer = self.fixpoint(won, |won| Ok(g.or(won, self.forcing(won, region))))?;
@@ -57,14 +57,14 @@ impl Game<'_> {
 
 /// Whether `right` can follow every accepting run of the closed automaton `left`, step by step, with an
 /// accepting run of its own.
-pub(crate) fn simulates(g: &Guards, left: &Symbolic, right: &Symbolic) -> Result<bool, Stop> {
+pub(crate) fn simulates(g: &Bdds, left: &Symbolic, right: &Symbolic) -> Result<bool, Stop> {
     let (graph, both) = (Graph::new(g, left), Graph::new(g, &left.clone().and(g, right)));
     let live = graph.live(graph.reachable(graph.initial)?)?;
     let (own, starts) = (g.vars(right.state()), g.and(both.initial, live));
     // No play changes the frozen values of its start.
     let moving = g.vars(left.vars.iter().chain(&right.vars).copied());
     let game = Game { g, left: &graph, right: Relation::new(g, right), own, live, starts };
-    let hopeful = |region| if game.answers_every_start(region) { region } else { Guard::FALSE };
+    let hopeful = |region| if game.answers_every_start(region) { region } else { Bdd::FALSE };
     let arena = game.right.legal(g.and(live, g.exists(moving, starts)));
     let region = game.fixpoint(hopeful(arena), |mut region| {
         region = game.fixpoint(region, |region| Ok(hopeful(game.forcing(region, region))))?;

@@ -2,7 +2,7 @@
 
 use super::layout::Layout;
 use crate::automata::omega::{Complement, Graph, Lasso, Savings, Symbolic, search_lassos, simulates};
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::context::Context;
 use crate::error::{Outcome, ensured};
 use crate::options::{Inclusion, Step};
@@ -15,16 +15,10 @@ const FIRST_ROUND: u64 = 20_000;
 
 pub(super) trait Backend {
     /// An automaton that accepts a word of the closed automaton `guide` exactly if `automaton` does not.
-    fn complement(&self, g: &Guards, automaton: &Symbolic, guide: &Symbolic, layout: &mut Layout) -> Outcome<Symbolic>;
+    fn complement(&self, g: &Bdds, automaton: &Symbolic, guide: &Symbolic, layout: &mut Layout) -> Outcome<Symbolic>;
 
     /// A run of the closed automaton `left` that none of `right` accepts.
-    fn counterexample(
-        &self,
-        g: &Guards,
-        left: &Symbolic,
-        right: &[Symbolic],
-        layout: &Layout,
-    ) -> Outcome<Option<Lasso>>;
+    fn counterexample(&self, g: &Bdds, left: &Symbolic, right: &[Symbolic], layout: &Layout) -> Outcome<Option<Lasso>>;
 }
 
 pub(super) struct BuiltIn<'a> {
@@ -39,7 +33,7 @@ impl BuiltIn<'_> {
     }
 
     /// Builds the complements as far as `left` leads, and looks for a common word whenever they have doubled.
-    fn explore(&self, g: &Guards, left: &Symbolic, right: &[Symbolic], layout: &Layout) -> Outcome<Option<Lasso>> {
+    fn explore(&self, g: &Bdds, left: &Symbolic, right: &[Symbolic], layout: &Layout) -> Outcome<Option<Lasso>> {
         let (mut layout, mut narrowed, mut rest) = (layout.clone(), left.clone(), Vec::new());
         for automaton in right {
             match automaton.complement_at_start(g, &narrowed)? {
@@ -80,7 +74,7 @@ impl BuiltIn<'_> {
 }
 
 impl Backend for BuiltIn<'_> {
-    fn complement(&self, g: &Guards, automaton: &Symbolic, guide: &Symbolic, layout: &mut Layout) -> Outcome<Symbolic> {
+    fn complement(&self, g: &Bdds, automaton: &Symbolic, guide: &Symbolic, layout: &mut Layout) -> Outcome<Symbolic> {
         if let Some(complement) = automaton.complement_at_start(g, guide)? {
             return Ok(complement);
         }
@@ -92,16 +86,10 @@ impl Backend for BuiltIn<'_> {
             work = work.saturating_mul(2);
         }
         self.context.size("complement", "sets of states", complement.states());
-        Ok(complement.automaton(layout).unwrap_or_else(|| Symbolic::starting(Guard::FALSE)))
+        Ok(complement.automaton(layout).unwrap_or_else(|| Symbolic::starting(Bdd::FALSE)))
     }
 
-    fn counterexample(
-        &self,
-        g: &Guards,
-        left: &Symbolic,
-        right: &[Symbolic],
-        layout: &Layout,
-    ) -> Outcome<Option<Lasso>> {
+    fn counterexample(&self, g: &Bdds, left: &Symbolic, right: &[Symbolic], layout: &Layout) -> Outcome<Option<Lasso>> {
         let read: Vec<Var> = right.iter().flat_map(|automaton| automaton.letters(g)).collect();
         let hide = |automaton: &Symbolic, read| self.context.timed("inputs", || automaton.hiding_inputs(g, read));
         let right = right.iter().map(|automaton| Ok(hide(automaton, &[])?.unwrap_or_else(|| automaton.clone())));
@@ -117,9 +105,9 @@ impl Backend for BuiltIn<'_> {
 }
 
 impl BuiltIn<'_> {
-    fn search(&self, g: &Guards, left: &Symbolic, right: &[Symbolic], layout: &Layout) -> Outcome<Option<Lasso>> {
+    fn search(&self, g: &Bdds, left: &Symbolic, right: &[Symbolic], layout: &Layout) -> Outcome<Option<Lasso>> {
         let (context, options) = (self.context, self.context.options);
-        let explore = |g: &Guards| context.timed("inclusion by sets", || self.explore(g, left, right, layout));
+        let explore = |g: &Bdds| context.timed("inclusion by sets", || self.explore(g, left, right, layout));
         if options.inclusion == Inclusion::Antichain {
             return explore(g);
         }
@@ -130,8 +118,8 @@ impl BuiltIn<'_> {
         }
         let table = g.snapshot();
         let lassos =
-            |g: &Guards| context.timed("inclusion by SAT", || search_lassos(g, left, right, layout, &options.solver));
-        let simulation = |g: &Guards| {
+            |g: &Bdds| context.timed("inclusion by SAT", || search_lassos(g, left, right, layout, &options.solver));
+        let simulation = |g: &Bdds| {
             for automaton in right {
                 if context.timed("inclusion by simulation", || simulates(g, left, automaton))? {
                     return Ok(Some(None));

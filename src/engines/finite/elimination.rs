@@ -3,7 +3,7 @@
 use super::decomposition::Claim;
 use super::layout::{Traces, members};
 use super::pipeline::Pipeline;
-use crate::automata::Guard;
+use crate::automata::Bdd;
 use crate::automata::omega::{Symbolic, cluster};
 use crate::error::Outcome;
 use crate::logic::tableau;
@@ -26,7 +26,7 @@ impl Pipeline<'_> {
         automaton
     }
 
-    fn quotient(&self, name: &'static str, automaton: Symbolic, observed: &[Guard]) -> Outcome<Symbolic> {
+    fn quotient(&self, name: &'static str, automaton: Symbolic, observed: &[Bdd]) -> Outcome<Symbolic> {
         let attempt = || self.g.within(QUOTIENT_WORK, || automaton.quotient(self.g, observed));
         let Some((quotient, classes)) = self.context.timed(name, attempt)?.flatten() else { return Ok(automaton) };
         self.context.size(name, "classes", classes);

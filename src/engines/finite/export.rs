@@ -5,7 +5,7 @@ use super::systems::Placed;
 use super::systems::instance::Instance;
 use super::systems::translation::{Translation, Translator};
 use crate::automata::omega::Symbolic;
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Outcome;
@@ -18,7 +18,7 @@ use crate::options::{Options, Step};
 
 type Names = Vec<(Var, String)>;
 
-fn text(g: &Guards, automaton: &Symbolic, names: &Names, layout: &mut Layout) -> Outcome<String> {
+fn text(g: &Bdds, automaton: &Symbolic, names: &Names, layout: &mut Layout) -> Outcome<String> {
     let mut letters: Vec<Var> = names.iter().map(|name| name.0).collect();
     letters.sort_unstable();
     let text = hoa::write(g, &automaton.explicit(g, &letters, layout)?.reduce(g)?, names);
@@ -26,7 +26,7 @@ fn text(g: &Guards, automaton: &Symbolic, names: &Names, layout: &mut Layout) ->
 }
 
 /// The automaton of a formula, over the propositions that it reads.
-fn formula_text(g: &Guards, automaton: &Symbolic, mut names: Names, layout: &mut Layout) -> Outcome<String> {
+fn formula_text(g: &Bdds, automaton: &Symbolic, mut names: Names, layout: &mut Layout) -> Outcome<String> {
     let read = automaton.letters(g);
     names.retain(|name| read.binary_search(&name.0).is_ok());
     text(g, automaton, &names, layout)
@@ -83,7 +83,7 @@ pub(crate) fn model_hoa(problem: &FiniteProblem, trace: usize, options: &Options
 
 /// The body of the formula at one size, with propositions such as `p_t1[0]`.
 pub(crate) fn instance_body_hoa(system: &System, formula: &Hyper, size: usize, budget: &Budget) -> Outcome<String> {
-    let (g, mut ltl) = (&Guards::new(budget.clone()), Ltl::new());
+    let (g, mut ltl) = (&Bdds::new(budget.clone()), Ltl::new());
     let mut instance = Instance::new(g, system, size, formula.prefix.len());
     let body = instance.formula(&mut ltl, &formula.body, &mut Vec::new())?;
     let traces = formula.prefix.iter().enumerate();
@@ -95,9 +95,9 @@ pub(crate) fn instance_body_hoa(system: &System, formula: &Hyper, size: usize, b
 
 /// The traces of a system at one size, with propositions such as `p[0]`.
 pub(crate) fn instance_hoa(system: &System, size: usize, budget: &Budget) -> Outcome<String> {
-    let g = &Guards::new(budget.clone());
+    let g = &Bdds::new(budget.clone());
     let mut instance = Instance::new(g, system, size, 1);
     let automaton =
-        instance.machines(system, 1).map_or(Symbolic::starting(Guard::FALSE), |machines| machines[0].whole(g));
+        instance.machines(system, 1).map_or(Symbolic::starting(Bdd::FALSE), |machines| machines[0].whole(g));
     text(g, &automaton, &instance_names(&instance, system, size, 0, ""), &mut instance.layout)
 }

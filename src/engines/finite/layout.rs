@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::automata::omega::{Supply, support};
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 
 const FIRST_SLOT: Var = 1 << 26;
 
@@ -40,7 +40,7 @@ impl Layout {
         Some((var.checked_sub(FIRST_SLOT)? % self.stride).checked_sub(self.room)? as usize / 2)
     }
 
-    pub fn traces_in(&self, g: &Guards, guard: Guard) -> Traces {
+    pub fn traces_in(&self, g: &Bdds, guard: Bdd) -> Traces {
         support(g, [guard]).into_iter().filter_map(|var| self.trace_of(var)).fold(0, |set, trace| set | 1 << trace)
     }
 }

@@ -13,7 +13,7 @@ mod systems;
 mod tests;
 
 use crate::automata::omega::Lasso;
-use crate::automata::{Guards, Var};
+use crate::automata::{Bdds, Var};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::{Outcome, ensured};
@@ -129,7 +129,7 @@ pub(crate) fn check_size(
     context: &Context,
     budget: &Budget,
 ) -> Outcome<Option<Decision<Configuration>>> {
-    let (g, traces, mut ltl) = (&Guards::new(budget.clone()), formula.prefix.len().max(1), Ltl::new());
+    let (g, traces, mut ltl) = (&Bdds::new(budget.clone()), formula.prefix.len().max(1), Ltl::new());
     let mut instance = Instance::new(g, system, size, traces);
     let Some(machines) = context.timed("systems", || instance.machines(system, traces)) else {
         return Ok(g.check().map(|()| None)?);

@@ -6,7 +6,7 @@ use super::layout::{Layout, Traces, members};
 use super::spot::Spot;
 use super::systems::Machine;
 use crate::automata::omega::{Graph, Lasso, Symbolic, support};
-use crate::automata::{Guard, Guards};
+use crate::automata::{Bdd, Bdds};
 use crate::context::Context;
 use crate::error::{Outcome, ensured};
 use crate::logic::ltl::{Ltl, LtlId};
@@ -14,7 +14,7 @@ use crate::logic::{Quantifier, Trace};
 use crate::options::{OmegaBackend, Step};
 
 pub(super) struct Pipeline<'a> {
-    pub g: &'a Guards,
+    pub g: &'a Bdds,
     pub context: &'a Context<'a>,
     pub jobs: usize,
     pub layout: Layout,
@@ -85,7 +85,7 @@ impl<'a> Pipeline<'a> {
         context.size("decomposition", "cases", cases.len());
         let ordered = match self.alike && fixed.is_none() && self.uses(Step::Symmetry) {
             true => context.timed("symmetry", || self.ordered_starts(body, outermost)),
-            false => Guard::TRUE,
+            false => Bdd::TRUE,
         };
         let mut witness = None;
         for case in &cases {
@@ -103,7 +103,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Outermost traces that satisfy the case and start in order.
-    fn satisfy(&mut self, case: &Claim, ordered: Guard, outermost: Traces) -> Outcome<Option<Lasso>> {
+    fn satisfy(&mut self, case: &Claim, ordered: Bdd, outermost: Traces) -> Outcome<Option<Lasso>> {
         let (g, context) = (self.g, self.context);
         let traces = case.free | self.layout.traces_in(g, ordered);
         let left = self.translate(case).and(g, &self.systems(traces)).and(g, &Symbolic::starting(ordered));

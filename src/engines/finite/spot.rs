@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 use super::backend::Backend;
 use super::layout::Layout;
 use crate::automata::omega::{Buchi, Graph, Lasso, Symbolic};
-use crate::automata::{Guard, Guards, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::error::{Error, Outcome, ensured};
 use crate::formats::hoa::{self, Hoa};
 use crate::source::Source;
@@ -16,7 +16,7 @@ pub(super) struct Spot {
 }
 
 /// Runs `autfilt` with each text in a file, which is named in the argument after its prefix.
-fn autfilt(g: &Guards, arguments: &[&str], texts: &[(&str, &str)]) -> Outcome<Output> {
+fn autfilt(g: &Bdds, arguments: &[&str], texts: &[(&str, &str)]) -> Outcome<Output> {
     let folder = tempfile::tempdir().map_err(Error::tool)?;
     let mut command = Command::new("autfilt");
     command.args(arguments);
@@ -38,7 +38,7 @@ fn autfilt(g: &Guards, arguments: &[&str], texts: &[(&str, &str)]) -> Outcome<Ou
 
 impl Spot {
     /// The text of the union of the automata. Each proposition is named after its variable.
-    fn text(&self, g: &Guards, automata: &[Symbolic], letters: &[Var], layout: &Layout) -> Outcome<String> {
+    fn text(&self, g: &Bdds, automata: &[Symbolic], letters: &[Var], layout: &Layout) -> Outcome<String> {
         let mut union = Buchi(Nfa::empty());
         for automaton in automata {
             union.0 = union.0.union(&automaton.explicit(g, letters, &mut layout.clone())?.0);
@@ -48,30 +48,24 @@ impl Spot {
         Ok(g.check().map(|()| text)?)
     }
 
-    fn complement_of(g: &Guards, text: &str, letters: &[Var], layout: &mut Layout) -> Outcome<Symbolic> {
+    fn complement_of(g: &Bdds, text: &str, letters: &[Var], layout: &mut Layout) -> Outcome<Symbolic> {
         let output = autfilt(g, &["--complement", "--buchi", "--state-based-acceptance", "--low"], &[("", text)])?;
         let source = Source::new("the output of autfilt", &String::from_utf8_lossy(&output.stdout));
         let hoa = Hoa::parse(&source).map_err(Error::tool)?;
         let letter = |name: &String| name.strip_prefix('v')?.parse().ok().filter(|var| letters.contains(var));
-        let read: Option<Vec<Guard>> = hoa.propositions.iter().map(|name| Some(g.var(letter(name)?))).collect();
+        let read: Option<Vec<Bdd>> = hoa.propositions.iter().map(|name| Some(g.var(letter(name)?))).collect();
         let buchi = read.and_then(|letters| hoa.buchi(&source, g, &letters));
         Ok(buchi.ok_or_else(|| Error::tool("`autfilt` did not answer with a Büchi automaton"))?.symbolic(g, layout))
     }
 }
 
 impl Backend for Spot {
-    fn complement(&self, g: &Guards, automaton: &Symbolic, _: &Symbolic, layout: &mut Layout) -> Outcome<Symbolic> {
+    fn complement(&self, g: &Bdds, automaton: &Symbolic, _: &Symbolic, layout: &mut Layout) -> Outcome<Symbolic> {
         let letters = automaton.letters(g);
         Spot::complement_of(g, &self.text(g, std::slice::from_ref(automaton), &letters, layout)?, &letters, layout)
     }
 
-    fn counterexample(
-        &self,
-        g: &Guards,
-        left: &Symbolic,
-        right: &[Symbolic],
-        layout: &Layout,
-    ) -> Outcome<Option<Lasso>> {
+    fn counterexample(&self, g: &Bdds, left: &Symbolic, right: &[Symbolic], layout: &Layout) -> Outcome<Option<Lasso>> {
         let mut letters: Vec<Var> = right.iter().flat_map(|automaton| automaton.letters(g)).collect();
         letters.sort_unstable();
         letters.dedup();

@@ -2,7 +2,7 @@
 
 use super::layout::{Traces, members};
 use super::pipeline::Pipeline;
-use crate::automata::{Guard, Var};
+use crate::automata::{Bdd, Var};
 use crate::logic::ltl::LtlId;
 
 impl Pipeline<'_> {
@@ -17,8 +17,8 @@ impl Pipeline<'_> {
     }
 
     /// A condition on the first states of the outermost traces, which all have one system.
-    pub(super) fn ordered_starts(&mut self, body: LtlId, outermost: Traces) -> Guard {
-        let (g, mut ordered) = (self.g, Guard::TRUE);
+    pub(super) fn ordered_starts(&mut self, body: LtlId, outermost: Traces) -> Bdd {
+        let (g, mut ordered) = (self.g, Bdd::TRUE);
         for trace in members(outermost & outermost >> 1) {
             let own = self.systems[trace].state().into_iter().filter(|&var| self.layout.trace_of(var).is_some());
             let own: Vec<Var> = own.collect();
@@ -26,7 +26,7 @@ impl Pipeline<'_> {
             if start != g.pick_cube(start, &own) && self.is_symmetric(body, trace) {
                 self.context.size("symmetry", "ordered bits", own.len());
                 let at_most = |rest, &var: &Var| g.ite(g.equal([(var, var + 2)]), rest, g.var(var + 2));
-                ordered = g.and(ordered, own.iter().rev().fold(Guard::TRUE, at_most));
+                ordered = g.and(ordered, own.iter().rev().fold(Bdd::TRUE, at_most));
             }
         }
         ordered

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::automata::{Guard, Guards, Nfa, Var, Vars};
+use crate::automata::{Bdd, Bdds, Nfa, Var, Vars};
 use crate::budget::Stop;
 use crate::limits;
 use crate::proof::regular::game::Game;
@@ -24,11 +24,11 @@ impl Layout<'_> {
         start..start + stride
     }
 
-    pub fn place(&self, g: &Guards, position: usize, guard: Guard) -> Guard {
+    pub fn place(&self, g: &Bdds, position: usize, guard: Bdd) -> Bdd {
         g.shift(guard, self.letter(position).start as i32)
     }
 
-    pub fn unroll(&self, g: &Guards, nfa: &Nfa) -> Guard {
+    pub fn unroll(&self, g: &Bdds, nfa: &Nfa) -> Bdd {
         nfa.unroll(g, self.size, |position, guard| self.place(g, position, guard))
     }
 
@@ -38,28 +38,28 @@ impl Layout<'_> {
     }
 
     /// The least word of a set, as a cube over `vars` for each position.
-    pub fn sample(&self, g: &Guards, set: Guard, vars: &[Var]) -> Vec<Guard> {
+    pub fn sample(&self, g: &Bdds, set: Bdd, vars: &[Var]) -> Vec<Bdd> {
         let mut values = g.pick(set, &self.spread(vars)).into_iter();
         (0..self.size).map(|_| g.cube(vars.iter().copied().zip(&mut values))).collect()
     }
 }
 
 pub(super) struct Arena<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     game: &'a Game,
     pub layout: Layout<'a>,
-    refuter_start: Guard,
-    prover_start: Guard,
-    refuter_move: Guard,
-    prover_move: Guard,
+    refuter_start: Bdd,
+    prover_start: Bdd,
+    refuter_move: Bdd,
+    prover_move: Bdd,
     /// The steps of both players together.
-    steps: Guard,
+    steps: Bdd,
     now: Vars,
     passing: Vars,
 }
 
 impl<'a> Arena<'a> {
-    pub fn new(g: &'a Guards, game: &'a Game, size: usize) -> Arena<'a> {
+    pub fn new(g: &'a Bdds, game: &'a Game, size: usize) -> Arena<'a> {
         let layout = Layout { tracks: &game.tracks, size };
         let [refuter_start, prover_start, refuter_move, prover_move] =
             [&game.refuter_start, &game.prover_start, &game.refuter_move, &game.prover_move]
@@ -74,16 +74,16 @@ impl<'a> Arena<'a> {
         self.layout.spread(&self.game.tracks.chosen(player, moment))
     }
 
-    pub fn starts(&self) -> Guard {
+    pub fn starts(&self) -> Bdd {
         self.g.and_exists(self.passing, self.refuter_start, self.prover_start)
     }
 
-    pub fn successors(&self, states: Guard) -> Guard {
+    pub fn successors(&self, states: Bdd) -> Bdd {
         self.g.unprime(self.g.and_exists(self.now, states, self.steps))
     }
 
     /// The states that `steps` lead to from `from` without leaving `within`.
-    fn closure(&self, from: Guard, steps: Guard, within: Guard) -> Result<Guard, Stop> {
+    fn closure(&self, from: Bdd, steps: Bdd, within: Bdd) -> Result<Bdd, Stop> {
         let (g, mut mark) = (self.g, self.g.mark());
         let mut reached = g.and(from, within);
         let mut frontier = reached;
@@ -97,17 +97,17 @@ impl<'a> Arena<'a> {
     }
 
     /// The states that plays reach if the prover stays `within`.
-    pub fn reachable(&self, within: Guard) -> Result<Guard, Stop> {
+    pub fn reachable(&self, within: Bdd) -> Result<Bdd, Stop> {
         self.closure(self.starts(), self.steps, within)
     }
 
     /// The states of `within` from which the prover wins without leaving it.
-    pub fn winning(&self, within: Guard) -> Result<Guard, Stop> {
+    pub fn winning(&self, within: Bdd) -> Result<Bdd, Stop> {
         let g = self.g;
         let (refuter, prover) = (g.vars(self.chosen(Player::Refuter, NEXT)), g.vars(self.chosen(Player::Prover, NEXT)));
         let accepting = g.and(self.prover_move, self.layout.unroll(g, &self.game.accepting));
         let unfair = g.and(self.prover_move, g.and(!accepting, !self.layout.unroll(g, &self.game.fair)));
-        let answers = |steps: Guard, target: Guard| g.and_exists(prover, steps, g.shift(target, NEXT as i32));
+        let answers = |steps: Bdd, target: Bdd| g.and_exists(prover, steps, g.shift(target, NEXT as i32));
         let (mut mark, mut safe) = (g.mark(), within);
         if accepting == self.prover_move {
             loop {
@@ -121,7 +121,7 @@ impl<'a> Arena<'a> {
         }
         loop {
             let (mut moves, mut ranked) =
-                (g.and(g.and(self.refuter_move, safe), !answers(accepting, safe)), Guard::FALSE);
+                (g.and(g.and(self.refuter_move, safe), !answers(accepting, safe)), Bdd::FALSE);
             // `moves` keeps the moves that have no accepting answer, and none into a state of lower rank.
             while ranked != safe {
                 let mut waiting = safe;
@@ -145,17 +145,17 @@ impl<'a> Arena<'a> {
     }
 
     /// The starts of the refuter that the prover cannot complete to one of these states.
-    pub fn lost_starts(&self, winning: Guard) -> Guard {
+    pub fn lost_starts(&self, winning: Bdd) -> Bdd {
         let own = self.g.vars(self.chosen(Player::Prover, NOW));
         self.g.and(self.refuter_start, !self.g.and_exists(own, self.prover_start, winning))
     }
 
     /// The states that every invariant has: the refuter gets there by moves with one winning answer.
-    pub fn forced(&self, winning: Guard) -> Result<Guard, Stop> {
+    pub fn forced(&self, winning: Bdd) -> Result<Bdd, Stop> {
         let g = self.g;
-        let only = |choices: Guard, moment: usize| {
+        let only = |choices: Bdd, moment: usize| {
             let own = self.chosen(Player::Prover, moment);
-            let can = |value: Guard| g.and_exists(g.vars(own.iter().copied()), choices, value);
+            let can = |value: Bdd| g.and_exists(g.vars(own.iter().copied()), choices, value);
             let open = g.any(own.iter().map(|&var| g.and(can(g.var(var)), can(!g.var(var)))));
             g.and_exists(self.passing, choices, !open)
         };

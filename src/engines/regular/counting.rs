@@ -3,7 +3,7 @@
 //! A transducer keeps a sum exactly if each of its states has a potential: what the letters so far have
 //! changed. That is one linear equation for each edge and pair of letters.
 
-use crate::automata::{Guards, Nfa, Var};
+use crate::automata::{Bdds, Nfa, Var};
 use crate::budget::Stop;
 use crate::error::Outcome;
 use crate::logic::Quantifier;
@@ -45,7 +45,7 @@ impl Solutions {
     /// the unknowns from `first` on.
     fn balance(
         &mut self,
-        g: &Guards,
+        g: &Bdds,
         nfa: &Nfa,
         first: usize,
         letters: &[Vec<bool>],
@@ -97,7 +97,7 @@ impl Solutions {
 }
 
 /// The counts that are zero in every run, and those that two of the refuter's traces may share.
-pub(super) fn balances(g: &Guards, problem: &Problem) -> Outcome<Vec<Balance>> {
+pub(super) fn balances(g: &Bdds, problem: &Problem) -> Outcome<Vec<Balance>> {
     let traces = match &problem.property {
         Property::Formula(formula) => {
             formula.prefix.iter().rposition(|trace| trace.quantifier == Quantifier::Forall).map_or(0, |last| last + 1)

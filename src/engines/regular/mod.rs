@@ -1,13 +1,13 @@
 //! Decides a property for every number of processes: searches for advice beside refutation.
 
 mod arena;
-mod board;
 mod counting;
-mod discipline;
+mod oracle;
 mod plans;
 mod play;
 mod ranking;
 mod refute;
+mod restriction;
 mod sat;
 mod schedule;
 mod searches;
@@ -22,7 +22,7 @@ use refute::Refutation;
 pub(crate) use sat::query::synthesis_query;
 use supplied::Review;
 
-use crate::automata::{Guards, Nfa};
+use crate::automata::{Bdds, Nfa};
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::error::{Error, Failure, Outcome};
@@ -122,7 +122,7 @@ fn conclude(
     supplied: Supplied,
     budget: &Budget,
 ) -> Outcome<Conclusion> {
-    let (context, g) = (refutation.context, Guards::new(budget.clone()));
+    let (context, g) = (refutation.context, Bdds::new(budget.clone()));
     let has_advice = supplied.invariant.or(supplied.relation).is_some();
     lock(&refutation.findings).sizeless = refutation.problem.system.initial.load(&g, |var| var).is_empty();
     if let Some(size) = context.options.size {
@@ -174,13 +174,13 @@ pub(crate) fn decide(
 
 /// The name and meaning of each bit of hand-written advice, and a skeleton file for the invariant.
 pub(crate) fn tracks(problem: &Problem, budget: &Budget) -> Outcome<(Vec<(String, String)>, String)> {
-    let (g, mut plan) = (Guards::new(budget.clone()), Plan::default());
+    let (g, mut plan) = (Bdds::new(budget.clone()), Plan::default());
     if let Property::Formula(formula) = &problem.property
         && let Ok(movers) = Movers::new(&problem.system, formula)
     {
         let anything = Arc::new(Nfa::universal().store(&g));
         let strategy = Strategy { start: anything.clone(), step: anything.clone(), domain: anything };
-        plan.strategies = vec![strategy; movers.narrow.early_blocks().len()];
+        plan.strategies = vec![strategy; movers.miniscoped.early_blocks().len()];
     }
     let tracks = Rules::new(problem, &plan)?.tracks;
     Ok((tracks.legend(), files::write(&g, &tracks, &plan, &Nfa::universal(), false)?))

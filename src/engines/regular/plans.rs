@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::board::{Board, Lesson};
-use super::discipline::{self, Frame};
+use super::oracle::{Oracle, Region};
+use super::restriction::{self, Frame};
 use super::shared::Shared;
-use super::strategies::{self, Taste};
-use crate::automata::Guards;
+use super::strategies::{self, Preference};
+use crate::automata::Bdds;
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Outcome;
@@ -20,13 +20,13 @@ use crate::proof::regular::rules::{Plan, Rules};
 
 /// An automaton needs a state for each value of the uniform tracks, so more than these are made sparse.
 const MOST_UNIFORM: usize = 3;
-const MOST_TASTES: usize = 200;
+const MOST_PREFERENCES: usize = 200;
 /// A plan of a formula is first tried at these sizes, each with this much work at most.
 const SCREENING: (usize, u64) = (3, 400_000);
 
 pub(super) struct Candidate {
     pub plan: Plan,
-    pub board: Board,
+    pub oracle: Oracle,
     pub frame: Frame,
 }
 
@@ -35,9 +35,9 @@ pub(super) struct Plans<'a> {
     movers: Option<Movers<'a>>,
     /// Plans without their strategies.
     owners: Vec<Plan>,
-    /// A taste for each early block.
-    tastes: Vec<Vec<Taste>>,
-    /// By owners, then by tastes.
+    /// A preference for each early block.
+    preferences: Vec<Vec<Preference>>,
+    /// By owners, then by preferences.
     built: Vec<Shared<Option<Arc<Candidate>>>>,
 }
 
@@ -56,13 +56,13 @@ impl<'a> Plans<'a> {
     /// The error says why the formula does not fit the proof rule.
     pub fn new(problem: &'a Problem, balances: Vec<Balance>) -> Result<Plans<'a>, String> {
         let plain = Plan { skip_trivial: true, balances, ..Plan::default() };
-        let (mut movers, mut owners, mut tastes) = (None, vec![plain.clone()], vec![Vec::new()]);
+        let (mut movers, mut owners, mut preferences) = (None, vec![plain.clone()], vec![Vec::new()]);
         if let Property::Formula(formula) = &problem.property {
             let movers = movers.insert(Movers::new(&problem.system, formula)?);
             let closed = |part: &Formula| part.is_temporal() && part.free_indices().is_empty();
-            let plain = Plan { sparse: movers.narrow.body.count(&closed) > MOST_UNIFORM, ..plain.clone() };
+            let plain = Plan { sparse: movers.miniscoped.body.count(&closed) > MOST_UNIFORM, ..plain.clone() };
             owners.clear();
-            for foreseen in prophecies(&foreseeable(&movers.narrow)) {
+            for foreseen in prophecies(&foreseeable(&movers.miniscoped)) {
                 let ways = [(false, false), (true, false), (false, true), (true, true)]
                     .into_iter()
                     .filter(|way| !way.0 || !foreseen.is_empty());
@@ -74,20 +74,22 @@ impl<'a> Plans<'a> {
                 }));
             }
             owners.sort_by_key(|plan| plan.concede);
-            for block in movers.narrow.early_blocks() {
-                let own = strategies::tastes(movers, &block);
-                let longer = own.iter().flat_map(|taste| {
-                    tastes.iter().map(move |earlier: &Vec<Taste>| [&earlier[..], std::slice::from_ref(taste)].concat())
+            for block in movers.miniscoped.early_blocks() {
+                let own = strategies::preferences(movers, &block);
+                let longer = own.iter().flat_map(|preference| {
+                    preferences
+                        .iter()
+                        .map(move |earlier: &Vec<Preference>| [&earlier[..], std::slice::from_ref(preference)].concat())
                 });
-                tastes = longer.take(MOST_TASTES).collect();
+                preferences = longer.take(MOST_PREFERENCES).collect();
             }
         }
         Ok(Plans {
             problem,
-            built: (0..owners.len() * tastes.len()).map(|_| Shared::default()).collect(),
+            built: (0..owners.len() * preferences.len()).map(|_| Shared::default()).collect(),
             movers,
             owners,
-            tastes,
+            preferences,
         })
     }
 
@@ -96,39 +98,40 @@ impl<'a> Plans<'a> {
     }
 
     fn build(&self, number: usize, context: &Context, budget: &Budget) -> Outcome<Option<Arc<Candidate>>> {
-        let (g, mut plan) = (Guards::new(budget.clone()), self.owners[number / self.tastes.len()].clone());
+        let (g, mut plan) = (Bdds::new(budget.clone()), self.owners[number / self.preferences.len()].clone());
         if let Some(movers) = &self.movers {
-            if number >= self.tastes.len() {
-                // The first owners have tried these tastes already.
-                let Some(first) = self.get(number % self.tastes.len(), context, budget)? else { return Ok(None) };
+            if number >= self.preferences.len() {
+                // The first owners have tried these preferences already.
+                let Some(first) = self.get(number % self.preferences.len(), context, budget)? else { return Ok(None) };
                 plan.strategies.clone_from(&first.plan.strategies);
             }
-            for (block, taste) in movers
-                .narrow
+            for (block, preference) in movers
+                .miniscoped
                 .early_blocks()
                 .into_iter()
-                .zip(&self.tastes[number % self.tastes.len()])
+                .zip(&self.preferences[number % self.preferences.len()])
                 .skip(plan.strategies.len())
             {
-                let Some(strategy) = strategies::build(&g, movers, block, &plan.strategies, taste, context)? else {
+                let Some(strategy) = strategies::build(&g, movers, block, &plan.strategies, preference, context)?
+                else {
                     return Ok(None);
                 };
                 plan.strategies.push(strategy);
             }
         }
         let (game, frame) = context
-            .timed("game", || discipline::game(&g, &Rules::new(self.problem, &plan)?, !plan.foreseen.is_empty()))?;
+            .timed("game", || restriction::game(&g, &Rules::new(self.problem, &plan)?, !plan.foreseen.is_empty()))?;
         context.size("game", "tracks", game.tracks.list.len());
-        let board = Board::new(&g, game)?;
+        let oracle = Oracle::new(&g, game)?;
         for size in (1..=SCREENING.0).filter(|_| self.built.len() > 1) {
-            if attempt(budget, SCREENING.1, |budget| board.lesson(Lesson::Kept, size, context, &budget))?
+            if attempt(budget, SCREENING.1, |budget| oracle.region(Region::Kept, size, context, &budget))?
                 .flatten()
                 .is_none()
             {
                 break;
             }
         }
-        Ok(Some(Arc::new(Candidate { plan, board, frame })))
+        Ok(Some(Arc::new(Candidate { plan, oracle, frame })))
     }
 
     pub fn get(&self, number: usize, context: &Context, budget: &Budget) -> Outcome<Option<Arc<Candidate>>> {
@@ -140,10 +143,10 @@ impl<'a> Plans<'a> {
     pub fn viable(&self, rank: usize, context: &Context, budget: &Budget) -> Outcome<Option<Arc<Candidate>>> {
         let mut seen = Vec::new();
         for number in 0..self.built.len() {
-            let kind = (&self.owners[number / self.tastes.len()].foreseen, number % self.tastes.len());
+            let kind = (&self.owners[number / self.preferences.len()].foreseen, number % self.preferences.len());
             if !seen.contains(&kind)
                 && let Some(candidate) =
-                    self.get(number, context, budget)?.filter(|candidate| !candidate.board.is_lost())
+                    self.get(number, context, budget)?.filter(|candidate| !candidate.oracle.is_lost())
             {
                 if seen.len() == rank {
                     return Ok(Some(candidate));
@@ -157,7 +160,7 @@ impl<'a> Plans<'a> {
     /// The SAT search has ruled out invariants of so many states for the first plan that is still open.
     pub fn exhausted(&self) -> usize {
         let open =
-            self.built.iter().filter_map(|built| built.known()?.as_ref()).find(|candidate| !candidate.board.is_lost());
-        open.map_or(0, |candidate| candidate.board.exhausted.load(std::sync::atomic::Ordering::Relaxed))
+            self.built.iter().filter_map(|built| built.known()?.as_ref()).find(|candidate| !candidate.oracle.is_lost());
+        open.map_or(0, |candidate| candidate.oracle.exhausted.load(std::sync::atomic::Ordering::Relaxed))
     }
 }

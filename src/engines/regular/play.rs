@@ -1,12 +1,12 @@
 //! Violations of safety problems and games at one size: a shortest path, or a play that avoids the goal.
 
-use crate::automata::{Guard, Guards, StoredNfa, Var, Vars};
+use crate::automata::{Bdd, Bdds, StoredNfa, Var, Vars};
 use crate::error::Outcome;
 use crate::model::{Configuration, Problem, Property, Runs};
 
 /// Sets of configurations of one size.
 struct Space<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     size: usize,
     width: usize,
     now: Vec<Var>,
@@ -14,29 +14,29 @@ struct Space<'a> {
 }
 
 impl Space<'_> {
-    fn unroll(&self, nfa: &StoredNfa) -> Guard {
+    fn unroll(&self, nfa: &StoredNfa) -> Bdd {
         nfa.load(self.g, |var| var)
             .unroll(self.g, self.size, |position, guard| self.g.shift(guard, (2 * self.width * position) as i32))
     }
 
-    fn after(&self, set: Guard, step: Guard) -> Guard {
+    fn after(&self, set: Bdd, step: Bdd) -> Bdd {
         self.g.unprime(self.g.and_exists(self.g.vars(self.now.iter().copied()), set, step))
     }
 
-    fn before(&self, set: Guard, step: Guard) -> Guard {
+    fn before(&self, set: Bdd, step: Bdd) -> Bdd {
         self.g.and_exists(self.next, self.g.shift(set, 1), step)
     }
 
-    fn one(&self, set: Guard) -> Guard {
+    fn one(&self, set: Bdd) -> Bdd {
         self.g.pick_cube(set, &self.now)
     }
 
     /// A shortest path to the target that takes the `steps` in turn, a whole number of rounds. It is
     /// searched from both ends, which get equal work, until they meet or one has nowhere to go.
-    fn path(&self, start: Guard, steps: &[Guard], target: Guard) -> Outcome<Option<Vec<Guard>>> {
+    fn path(&self, start: Bdd, steps: &[Bdd], target: Bdd) -> Outcome<Option<Vec<Bdd>>> {
         let (g, mut mark) = (self.g, self.g.mark());
         let (mut rings, mut seen, mut work) = ([vec![start], vec![target]], [start, target], [0, 0]);
-        let last = |rings: &[Guard]| rings[rings.len() - 1];
+        let last = |rings: &[Bdd]| rings[rings.len() - 1];
         while !g.meets(last(&rings[0]), last(&rings[1])) {
             g.check()?;
             if rings.iter().any(|side| last(side).is_false()) {
@@ -68,14 +68,14 @@ impl Space<'_> {
         Ok(Some(path))
     }
 
-    fn configuration(&self, one: Guard) -> Configuration {
+    fn configuration(&self, one: Bdd) -> Configuration {
         let bits = self.g.pick(one, &self.now);
         (0..self.size).map(|process| bits[process * self.width..][..self.width].to_vec()).collect()
     }
 }
 
 /// The witness if a safety problem or a game is violated at this size.
-pub(super) fn witness(g: &Guards, problem: &Problem, size: usize) -> Outcome<Option<Runs<Configuration>>> {
+pub(super) fn witness(g: &Bdds, problem: &Problem, size: usize) -> Outcome<Option<Runs<Configuration>>> {
     let width = problem.system.width();
     let now: Vec<Var> = (0..(size * width) as Var).map(|bit| 2 * bit).collect();
     let space = Space { g, size, width, next: g.vars(now.iter().map(|var| var + 1)), now };
@@ -87,7 +87,7 @@ pub(super) fn witness(g: &Guards, problem: &Problem, size: usize) -> Outcome<Opt
         Property::Game { answer, goal, .. } => {
             let (answer, goal) = (space.unroll(answer), space.unroll(goal));
             // The opponent avoids the goal from `lost` before its own move, and from `trapped` after it.
-            let (mut lost, mut trapped) = (!goal, Guard::TRUE);
+            let (mut lost, mut trapped) = (!goal, Bdd::TRUE);
             loop {
                 let fewer = g.and(!goal, !space.before(!lost, answer));
                 g.check()?;

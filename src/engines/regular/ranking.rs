@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::arena::Arena;
-use super::board::Found;
+use super::oracle::Found;
 use super::sat::{Ranker, Shape, Solution, Synthesis};
-use super::searches::pieces;
-use crate::automata::{Guard, Guards, Nfa, StoredNfa};
+use super::searches::piecewise;
+use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
 use crate::context::Context;
 use crate::error::Outcome;
 use crate::portfolio::{Task, attempt, race};
@@ -22,7 +22,7 @@ pub(super) fn bound(context: &Context) -> usize {
 }
 
 /// The game in which both players stay in the invariant, and every state of it is a start.
-pub(super) fn confined(g: &Guards, game: &Game, invariant: &Nfa) -> Outcome<Game> {
+pub(super) fn confined(g: &Bdds, game: &Game, invariant: &Nfa) -> Outcome<Game> {
     Ok(Game {
         domain: game.domain.intersect(g, invariant)?.reduce(g)?,
         refuter_start: Nfa::empty(),
@@ -34,12 +34,7 @@ pub(super) fn confined(g: &Guards, game: &Game, invariant: &Nfa) -> Outcome<Game
 }
 
 /// A state of the set, of one of these sizes, from which the prover cannot win inside the set.
-pub(super) fn unrankable(
-    g: &Guards,
-    game: &Game,
-    set: &Nfa,
-    sizes: RangeInclusive<usize>,
-) -> Outcome<Option<Vec<Guard>>> {
+pub(super) fn unrankable(g: &Bdds, game: &Game, set: &Nfa, sizes: RangeInclusive<usize>) -> Outcome<Option<Vec<Bdd>>> {
     for size in sizes {
         let arena = Arena::new(g, game, size);
         let states = g.and(arena.layout.unroll(g, set), arena.layout.unroll(g, &game.domain));
@@ -77,9 +72,9 @@ fn lanes() -> Vec<Lane> {
 }
 
 /// A relation for a game that [`confined`] gave, and what it ranks by.
-fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Option<(StoredNfa, Option<String>)>> {
+fn search(g: &Bdds, game: &Game, context: &Context) -> Outcome<Option<(StoredNfa, Option<String>)>> {
     let mut synthesis = Synthesis::new(g, game, context)?;
-    let stored = |g: &Guards, solution: Solution| (solution.relation.store(g), solution.ranking);
+    let stored = |g: &Bdds, solution: Solution| (solution.relation.store(g), solution.ranking);
     for last_first in [false, true] {
         let shape = Shape::Ranks(vec![Ranker { states: 1, levels: 5, local: false, reads_back: false, last_first }]);
         if let Some(solution) = synthesis.solve(g, None, &shape, context)? {
@@ -94,8 +89,8 @@ fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Option<(StoredN
     }
     let (snapshot, synthesis) = (&snapshot, &synthesis);
     let mut tasks = vec![
-        Task::new(0, 4, |budget| pieces::layers(&snapshot.resume(budget), game)),
-        Task::new(200_000, 1, |budget| pieces::search(&snapshot.resume(budget), game, context)),
+        Task::new(0, 4, |budget| piecewise::layers(&snapshot.resume(budget), game)),
+        Task::new(200_000, 1, |budget| piecewise::search(&snapshot.resume(budget), game, context)),
     ];
     tasks.extend(lanes().into_iter().map(|(delay, cost, shape)| {
         Task::new(delay, 4 * cost, move |budget| {
@@ -114,7 +109,7 @@ fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Option<(StoredN
 }
 
 /// Advice with this invariant, which must be closed under the steps of the game.
-pub(super) fn complete(g: &Guards, game: &Game, invariant: &Nfa, context: &Context) -> Outcome<Option<Found>> {
+pub(super) fn complete(g: &Bdds, game: &Game, invariant: &Nfa, context: &Context) -> Outcome<Option<Found>> {
     let found = Found { invariant: invariant.store(g), ..Found::default() };
     if game.accepting == Nfa::universal()
         || game.missed_step(g, &context.options.inclusion_method(), invariant, &game.accepting)?.is_none()

@@ -2,10 +2,10 @@
 
 use std::sync::Mutex;
 
-use super::board::Lesson;
+use super::oracle::Region;
 use super::plans::Plans;
 use super::{Conclusion, Findings, play};
-use crate::automata::Guards;
+use crate::automata::Bdds;
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::finite;
@@ -41,14 +41,14 @@ impl Refutation<'_> {
     }
 
     fn solve_game(&self, size: usize, budget: &Budget) -> Outcome<Option<Conclusion>> {
-        let g = Guards::new(budget.clone());
+        let g = Bdds::new(budget.clone());
         if !self.problem.system.initial.load(&g, |var| var).accepts(size, |_, _| true) {
             return Ok(None);
         }
         let witness = match self.problem.property {
             Property::Game { .. } => {
                 let candidate = ensured(ensured(self.plans, "plan")?.get(0, self.context, budget)?, "game")?;
-                let lost = candidate.board.lesson(Lesson::Kept, size, self.context, budget)?.is_none();
+                let lost = candidate.oracle.region(Region::Kept, size, self.context, budget)?.is_none();
                 lost.then(|| ensured(play::witness(&g, self.problem, size)?, "play for a lost game")).transpose()?
             }
             _ => self.context.timed("paths at one size", || play::witness(&g, self.problem, size))?,

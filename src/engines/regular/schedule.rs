@@ -2,13 +2,13 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::board::{Board, Found, Search};
-use super::discipline::Frame;
+use super::oracle::{Found, Oracle, Search};
 use super::plans::Plans;
+use super::restriction::Frame;
 use super::searches::{abstraction, fixpoint, learn, views};
 use super::shared::Shared;
 use super::{Conclusion, counting, sat};
-use crate::automata::Guards;
+use crate::automata::Bdds;
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::error::{Error, Failure, Outcome};
@@ -43,10 +43,10 @@ pub(super) fn searches(context: &Context) -> Vec<(Search, u64, u64)> {
 }
 
 /// Runs a search until it ends or any task finds its game lost.
-pub(super) fn run(search: Search, board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let lost = board.lost.clone();
+pub(super) fn run(search: Search, oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    let lost = oracle.lost.clone();
     let own = budget.child(move |_| !lost.load(Relaxed));
-    let outcome = search(board, context, &own);
+    let outcome = search(oracle, context, &own);
     match own.status().map_err(Failure::from).and(outcome) {
         Err(Failure::Stopped(Stop::Yielded)) => Ok(budget.check().map(|()| None)?),
         outcome => outcome,
@@ -57,13 +57,13 @@ pub(super) fn run(search: Search, board: &Board, context: &Context, budget: &Bud
 pub(super) fn conclude(
     problem: &Problem,
     plan: &Plan,
-    board: &Board,
+    oracle: &Oracle,
     frame: &Frame,
     found: Found,
     context: &Context,
     budget: &Budget,
 ) -> Outcome<Conclusion> {
-    let g = board.open(budget);
+    let g = oracle.open(budget);
     let relation = frame.relation(&g, &found.relation.load(&g, |var| var))?.store(&g);
     let advice = Advice { plan: plan.clone(), invariant: found.invariant, relation };
     let checked = context.timed("checker", || check(&g, &context.options.inclusion_method(), problem, advice))?;
@@ -83,12 +83,12 @@ pub(super) fn prove(
     budget: &Budget,
 ) -> Outcome<Option<Conclusion>> {
     while let Some(candidate) = plans.viable(rank, context, budget)? {
-        match run(search, &candidate.board, context, budget)? {
+        match run(search, &candidate.oracle, context, budget)? {
             Some(found) => {
                 return conclude(
                     plans.problem,
                     &candidate.plan,
-                    &candidate.board,
+                    &candidate.oracle,
                     &candidate.frame,
                     found,
                     context,
@@ -96,7 +96,7 @@ pub(super) fn prove(
                 )
                 .map(Some);
             }
-            None if candidate.board.is_lost() => {}
+            None if candidate.oracle.is_lost() => {}
             None => break,
         }
     }
@@ -119,7 +119,7 @@ pub(super) fn tasks<'a, 'p>(
         tasks.push(Task::new(COUNTING + delay, 2 * cost, move |budget| {
             let counted = counted.get(context, &budget, || {
                 let balances =
-                    context.timed("counting", || counting::balances(&Guards::new(budget.clone()), plans.problem))?;
+                    context.timed("counting", || counting::balances(&Bdds::new(budget.clone()), plans.problem))?;
                 Ok(if balances.is_empty() { None } else { Plans::new(plans.problem, balances).ok() })
             })?;
             counted.as_ref().map_or(Ok(None), |plans| prove(search, plans, 0, context, &budget))

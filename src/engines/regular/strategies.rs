@@ -1,14 +1,14 @@
 //! Strategies for existential traces that come before universal ones.
 //!
 //! A strategy first keeps to the states where its block can move for ever and keep the formula's own
-//! invariants. Among the moves that remain it follows a *taste*. Small sizes then show which tastes lose.
+//! invariants. Among the moves that remain it follows a *preference*. Small sizes then show which preferences lose.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::board::Board;
+use super::oracle::Oracle;
 use super::searches::{fixpoint, learn};
-use crate::automata::{Guard, Guards, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::context::Context;
 use crate::error::Outcome;
 use crate::logic::{Atom, Formula};
@@ -23,7 +23,7 @@ const DOMAIN_WORK: u64 = 5_000_000;
 
 /// What a block prefers where it can, and how it breaks ties.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Taste {
+pub(super) struct Preference {
     /// A state to be in, over `NOW`.
     state: Option<Formula>,
     /// A step to take.
@@ -62,10 +62,10 @@ fn demands(formula: &Formula, block: &Range<usize>, always: bool, found: &mut [V
     }
 }
 
-pub(super) fn tastes(movers: &Movers, block: &Range<usize>) -> Vec<Taste> {
+pub(super) fn preferences(movers: &Movers, block: &Range<usize>) -> Vec<Preference> {
     let extremes = [(false, false), (false, true), (true, false), (true, true)].map(Some);
-    let mut tastes: Vec<Taste> =
-        [None].into_iter().chain(extremes).map(|extreme| Taste { extreme, ..Taste::default() }).collect();
+    let mut preferences: Vec<Preference> =
+        [None].into_iter().chain(extremes).map(|extreme| Preference { extreme, ..Preference::default() }).collect();
     let stays = same(movers.slots_of(block.clone()), NOW, NEXT);
     let mut biases = vec![(None, Some(stays.clone())), (None, Some(!stays))];
     for earlier in (0..block.start).filter(|&earlier| movers.slots[earlier].len() == movers.slots[block.start].len()) {
@@ -76,16 +76,16 @@ pub(super) fn tastes(movers: &Movers, block: &Range<usize>) -> Vec<Taste> {
         biases.push((Some(copies.forall(here)), None));
     }
     let mut goals = Vec::new();
-    own_parts(&movers.narrow.body, block, &mut goals);
+    own_parts(&movers.miniscoped.body, block, &mut goals);
     biases.extend(goals.into_iter().take(4).map(|goal| (Some(on_slots(movers, goal)), None)));
     for (state, step) in biases {
-        tastes.extend(extremes.map(|extreme| Taste { state: state.clone(), step: step.clone(), extreme }));
+        preferences.extend(extremes.map(|extreme| Preference { state: state.clone(), step: step.clone(), extreme }));
     }
-    tastes
+    preferences
 }
 
 /// The choices that satisfy the filter, and all choices where none does.
-fn prefer(g: &Guards, tracks: &Tracks, choices: &Nfa, filter: Formula, moment: usize) -> Outcome<Nfa> {
+fn prefer(g: &Bdds, tracks: &Tracks, choices: &Nfa, filter: Formula, moment: usize) -> Outcome<Nfa> {
     let liked = choices.intersect(g, &Language::from(filter).automaton(g)?)?;
     let rest = choices.difference(g, &liked.project(g, tracks.choice(g, Player::Prover, moment)))?;
     Ok(liked.union(&rest).reduce(g)?)
@@ -93,7 +93,7 @@ fn prefer(g: &Guards, tracks: &Tracks, choices: &Nfa, filter: Formula, moment: u
 
 /// The lexicographically least or greatest choice.
 fn extreme(
-    g: &Guards,
+    g: &Bdds,
     tracks: &Tracks,
     choices: &Nfa,
     (last_first, greatest): (bool, bool),
@@ -106,11 +106,11 @@ fn extreme(
     let better = slots
         .iter()
         .rev()
-        .fold(Guard::FALSE, |later, &slot| g.ite(g.iff(own(slot), rival(slot)), later, rival(slot).signed(greatest)));
+        .fold(Bdd::FALSE, |later, &slot| g.ite(g.iff(own(slot), rival(slot)), later, rival(slot).signed(greatest)));
     let beats = Nfa {
         initial: vec![0],
         accepting: vec![false, true],
-        edges: vec![vec![(equal, 0), (better, 1)], vec![(Guard::TRUE, 1)]],
+        edges: vec![vec![(equal, 0), (better, 1)], vec![(Bdd::TRUE, 1)]],
     };
     let owned = tracks.owned(Player::Prover, moment);
     let rivals = choices.rename(g, |var| if owned.contains(&var) { var + (THIRD - moment) as Var } else { var });
@@ -120,35 +120,36 @@ fn extreme(
 
 /// `None` if no states were found in which the block can always move.
 pub(super) fn build(
-    g: &Guards,
+    g: &Bdds,
     movers: &Movers,
     block: Range<usize>,
     earlier: &[Strategy],
-    taste: &Taste,
+    preference: &Preference,
     context: &Context,
 ) -> Outcome<Option<Strategy>> {
     let mut found = [Vec::new(), Vec::new()];
-    demands(&movers.narrow.body, &block, false, &mut found);
+    demands(&movers.miniscoped.body, &block, false, &mut found);
     let [first, always] = found.map(|parts| on_slots(movers, &Formula::all(parts)));
     let mut rules = movers.survival(block, earlier);
     rules.prover_start = rules.prover_start.and(first.and(always.clone()));
     rules.prover_move = rules.prover_move.and(always.map_traces(&|_| NEXT));
-    let board = Board::new(g, Game::new(g, &rules)?)?;
-    let (game, tracks) = (&board.game, &board.game.tracks);
+    let oracle = Oracle::new(g, Game::new(g, &rules)?)?;
+    let (game, tracks) = (&oracle.game, &oracle.game.tracks);
     let domain = attempt(g.budget(), DOMAIN_WORK, |budget| {
-        let g = board.open(&budget);
+        let g = oracle.open(&budget);
         let exact = fixpoint::greatest(&g, game, game.domain.clone(), context)?;
-        Ok(if exact.is_some() { exact } else { learn::closed_set(&board, &g, context)? }.map(|domain| domain.store(&g)))
+        Ok(if exact.is_some() { exact } else { learn::closed_set(&oracle, &g, context)? }
+            .map(|domain| domain.store(&g)))
     })?;
     let Some(domain) = domain.flatten() else { return Ok(None) };
     let mut choices = Vec::new();
     for (options, moment) in [(&game.prover_start, NOW), (&game.prover_move, NEXT)] {
         let mut own = options.intersect(g, &domain.load(g, |var| var + moment as Var))?.reduce(g)?;
-        let state = taste.state.as_ref().map(|state| state.map_traces(&|_| moment));
-        for filter in state.into_iter().chain(taste.step.clone().filter(|_| moment == NEXT)) {
+        let state = preference.state.as_ref().map(|state| state.map_traces(&|_| moment));
+        for filter in state.into_iter().chain(preference.step.clone().filter(|_| moment == NEXT)) {
             own = prefer(g, tracks, &own, filter, moment)?;
         }
-        if let Some(which) = taste.extreme {
+        if let Some(which) = preference.extreme {
             own = extreme(g, tracks, &own, which, moment)?;
         }
         choices.push(Arc::new(own.store(g)));

@@ -3,10 +3,10 @@
 use std::sync::Mutex;
 
 use super::arena::Arena;
-use super::board::{Board, Found, Lesson, Search};
-use super::discipline::Frame;
+use super::oracle::{Found, Oracle, Region, Search};
+use super::restriction::Frame;
 use super::{Conclusion, Supplied, ranking, schedule};
-use crate::automata::{Guard, Guards, Nfa};
+use crate::automata::{Bdd, Bdds, Nfa};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::{Error, Outcome};
@@ -33,14 +33,14 @@ pub(super) enum Review {
 pub(super) struct Completion {
     plan: Plan,
     /// Its game is what remains to be won.
-    board: Board,
+    oracle: Oracle,
     frame: Frame,
     invariant: Option<Nfa>,
     relation: Option<Nfa>,
 }
 
 /// The game in which the refuter takes any step that needs the relation, and must not go on for ever.
-fn needed_steps(g: &Guards, game: &Game, invariant: &Nfa, relation: &Nfa) -> Outcome<Game> {
+fn needed_steps(g: &Bdds, game: &Game, invariant: &Nfa, relation: &Nfa) -> Outcome<Game> {
     let inside = ranking::confined(g, game, invariant)?;
     let needy = inside.refuter_move.difference(g, &inside.answered(g, &game.accepting, &Nfa::universal())?)?;
     let steps = needy.intersect(g, &inside.prover_move)?.intersect(g, &game.progress(g, relation)?)?;
@@ -51,7 +51,7 @@ fn needed_steps(g: &Guards, game: &Game, invariant: &Nfa, relation: &Nfa) -> Out
 }
 
 pub(super) fn review(problem: &Problem, supplied: Supplied, context: &Context, budget: &Budget) -> Outcome<Review> {
-    let (g, method) = (&Guards::new(budget.clone()), context.options.inclusion_method());
+    let (g, method) = (&Bdds::new(budget.clone()), context.options.inclusion_method());
     let (invariant, relation) =
         (supplied.invariant.map(Mata::parse).transpose()?, supplied.relation.map(Mata::parse).transpose()?);
     let named = [&invariant, &relation].into_iter().flatten().min_by_key(|file| file.values("Tracks").is_none());
@@ -100,19 +100,19 @@ pub(super) fn review(problem: &Problem, supplied: Supplied, context: &Context, b
         (None, None) => game,
     };
     let frame = Frame::new(g, &rules)?;
-    Ok(Review::Open(Box::new(Completion { plan, board: Board::new(g, left)?, frame, invariant, relation })))
+    Ok(Review::Open(Box::new(Completion { plan, oracle: Oracle::new(g, left)?, frame, invariant, relation })))
 }
 
 impl Completion {
     /// Why no other half can exist, if this size shows it.
     pub fn fault_at(&self, size: usize, context: &Context, budget: &Budget) -> Outcome<Option<Rejection>> {
-        let (g, game) = (&self.board.open(budget), &self.board.game);
+        let (g, game) = (&self.oracle.open(budget), &self.oracle.game);
         let (arena, tracks) = (Arena::new(g, game, size), &game.tracks);
         if self.invariant.is_none() {
-            if self.board.lesson(Lesson::Kept, size, context, budget)?.is_some() {
+            if self.oracle.region(Region::Kept, size, context, budget)?.is_some() {
                 return Ok(None);
             }
-            let lost = arena.lost_starts(arena.winning(arena.reachable(Guard::TRUE)?)?);
+            let lost = arena.lost_starts(arena.winning(arena.reachable(Bdd::TRUE)?)?);
             let start =
                 reject_start(g, tracks, &arena.layout.sample(g, lost, &[tracks.all(NOW), tracks.all(THIRD)].concat()));
             let message = format!(
@@ -132,7 +132,7 @@ impl Completion {
             g.check()?;
         }
         let first = path.iter().position(|state| *state == path[path.len() - 1]).unwrap_or(0);
-        let show = |(step, &one): (usize, &Guard)| {
+        let show = |(step, &one): (usize, &Bdd)| {
             (format!("state {}", step + 1), state(g, tracks, &arena.layout.sample(g, one, &tracks.all(NOW)), NOW))
         };
         let message = match self.relation {
@@ -147,8 +147,8 @@ impl Completion {
 
     /// A relation for the given invariant, under the frame or without it.
     fn rank(&self, framed: bool, context: &Context, budget: &Budget) -> Outcome<Option<(Found, Frame)>> {
-        let (g, frame) = (&self.board.open(budget), if framed { self.frame.clone() } else { Frame::none() });
-        let game = if framed { frame.impose(g, self.board.game.clone())? } else { self.board.game.clone() };
+        let (g, frame) = (&self.oracle.open(budget), if framed { self.frame.clone() } else { Frame::none() });
+        let game = if framed { frame.impose(g, self.oracle.game.clone())? } else { self.oracle.game.clone() };
         if check_closed(g, &context.options.inclusion_method(), &game, &Nfa::universal())?.is_some() {
             return Ok(None);
         }
@@ -164,13 +164,13 @@ impl Completion {
         context: &Context,
         budget: &Budget,
     ) -> Outcome<Option<Conclusion>> {
-        let Some(found) = schedule::run(search, &self.board, context, budget)? else { return Ok(None) };
-        let g = &self.board.open(budget);
+        let Some(found) = schedule::run(search, &self.oracle, context, budget)? else { return Ok(None) };
+        let g = &self.oracle.open(budget);
         let relation = self.relation.as_ref().map(|relation| relation.store(g)).unwrap_or_default();
         let advice = Advice { plan: self.plan.clone(), invariant: found.invariant.clone(), relation };
         Ok(Some(match check(g, &context.options.inclusion_method(), problem, advice)? {
             Ok(accepted) => Conclusion::Proved(Proof::new(g, &accepted, problem, context.options.advice_files)?),
-            Err(_) => schedule::conclude(problem, &self.plan, &self.board, &Frame::none(), found, context, budget)?,
+            Err(_) => schedule::conclude(problem, &self.plan, &self.oracle, &Frame::none(), found, context, budget)?,
         }))
     }
 
@@ -197,7 +197,7 @@ impl Completion {
                     let found = self.rank(framed, context, &budget)?;
                     found
                         .map(|(found, frame)| {
-                            schedule::conclude(problem, &self.plan, &self.board, &frame, found, context, &budget)
+                            schedule::conclude(problem, &self.plan, &self.oracle, &frame, found, context, &budget)
                         })
                         .transpose()
                 })

@@ -2,17 +2,17 @@
 
 use super::Protocol;
 use crate::automata::inclusion::Method;
-use crate::automata::{Guard, Nfa, Var};
+use crate::automata::{Bdd, Nfa, Var};
 use crate::error::Outcome;
 use crate::model::Value;
 use crate::proof::regular::{Condition, Rejection};
 
 impl Protocol<'_> {
     /// For each caption, one side of the word's letters in the user's names.
-    fn words(&self, word: &[Guard], captions: &[&str]) -> Vec<(String, Vec<String>)> {
+    fn words(&self, word: &[Bdd], captions: &[&str]) -> Vec<(String, Vec<String>)> {
         let vocabulary = &self.text.vocabulary;
         let vars: Vec<Var> = (0..2 * vocabulary.width() as Var).collect();
-        let letter = |guard: Guard, side: usize| {
+        let letter = |guard: Bdd, side: usize| {
             let bits: Vec<bool> = self.g.pick(guard, &vars).into_iter().skip(side).step_by(2).collect();
             let values = vocabulary.variables.iter().filter_map(|variable| match variable.value(&bits)? {
                 Value::Bool(set) => set.then(|| variable.name.clone()),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Protocol, for_some};
-use crate::automata::{Guard, Guards, Nfa, StoredNfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, StoredNfa, Var};
 use crate::budget::Stop;
 use crate::error::Outcome;
 use crate::source::Span;
@@ -25,14 +25,14 @@ impl Protocol<'_> {
     }
 
     fn reach(&self, targets: &[Nfa]) -> Reached {
-        let g = &Guards::new(self.g.budget().share(WORK));
+        let g = &Bdds::new(self.g.budget().share(WORK));
         let load = |stored: &StoredNfa| stored.load(g, |var| var);
         let (initial, step, stride) = (load(&self.system.initial), load(&self.system.step), 2 * self.system.width());
         let targets: Vec<Nfa> = targets.iter().map(|target| load(&target.store(self.g))).collect();
         let mut reached = Reached { sizes: vec![None; targets.len()], explored: Vec::new() };
         let mut explore = |size: usize| -> Result<bool, Stop> {
             let unroll = |nfa: &Nfa| nfa.unroll(g, size, |at, guard| g.shift(guard, (at * stride) as i32));
-            let (mut new, mut all) = (unroll(&initial), Guard::FALSE);
+            let (mut new, mut all) = (unroll(&initial), Bdd::FALSE);
             if new.is_false() {
                 return g.check().map(|()| true);
             }

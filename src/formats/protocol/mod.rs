@@ -17,7 +17,7 @@ pub(crate) use parse::{MOST_VALUES, is_usable_name};
 use super::hyperltl_mso::{self, Scope};
 use super::syntax::Expr;
 use super::templates;
-use crate::automata::{Guard, Guards, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::error::{Error, Outcome, nearest};
 use crate::logic::mso::{Mso, once};
 use crate::logic::{Atom, Formula, Hyper, Index, Quantifier};
@@ -31,7 +31,7 @@ use rules::Compiled;
 const MINIMIZING: u64 = 2_000_000;
 
 pub(crate) struct Protocol<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     source: &'a Source,
     text: Text,
     rules: Vec<Compiled>,
@@ -60,7 +60,7 @@ pub(crate) struct Declared {
 }
 
 /// The automaton of a closed formula about one configuration, or the transducer of one about two.
-fn automaton(g: &Guards, vocabulary: &Vocabulary, formula: &Formula) -> Outcome<Nfa> {
+fn automaton(g: &Bdds, vocabulary: &Vocabulary, formula: &Formula) -> Outcome<Nfa> {
     let bit = |trace: usize, bit: usize| g.var((2 * bit + trace) as Var);
     Mso { g, bit: &bit, mark: &|index| mark(vocabulary, index) }.automaton(formula)
 }
@@ -70,7 +70,7 @@ fn mark(vocabulary: &Vocabulary, index: Index) -> Var {
 }
 
 /// The transducer of a rule, whose letters also have these variables to mark each of its processes.
-pub(crate) fn marked_transducer(g: &Guards, vocabulary: &Vocabulary, rule: &Rule) -> Outcome<(Nfa, Vec<Var>)> {
+pub(crate) fn marked_transducer(g: &Bdds, vocabulary: &Vocabulary, rule: &Rule) -> Outcome<(Nfa, Vec<Var>)> {
     let marks: Vec<Var> = rule.processes.iter().map(|&process| mark(vocabulary, process)).collect();
     let steps = automaton(g, vocabulary, &rule.relation)?;
     Ok((marks.iter().try_fold(steps, |steps, &mark| steps.intersect(g, &once(g.var(mark))))?, marks))
@@ -80,17 +80,17 @@ fn for_some(processes: &[Index], formula: Formula) -> Formula {
     processes.iter().rev().fold(formula, |formula, &process| formula.exists(process))
 }
 
-fn transducer(g: &Guards, vocabulary: &Vocabulary, rule: &Rule) -> Outcome<Nfa> {
+fn transducer(g: &Bdds, vocabulary: &Vocabulary, rule: &Rule) -> Outcome<Nfa> {
     automaton(g, vocabulary, &for_some(&rule.processes, rule.relation.clone()))
 }
 
 /// The smaller of a deterministic and a nondeterministic automaton for the union.
-fn union(g: &Guards, parts: &[Nfa]) -> Outcome<Nfa> {
+fn union(g: &Bdds, parts: &[Nfa]) -> Outcome<Nfa> {
     let mut union = Nfa::empty();
     for chunk in parts.chunks(16) {
         union = chunk.iter().fold(union, |union, part| union.union(part)).shrink(g)?;
     }
-    let (stored, attempt) = (union.store(g), Guards::new(g.budget().share(MINIMIZING)));
+    let (stored, attempt) = (union.store(g), Bdds::new(g.budget().share(MINIMIZING)));
     let minimal = stored.load(&attempt, |var| var).minimize(&attempt).ok();
     let minimal = minimal.filter(|minimal| minimal.len() <= union.len()).map(|minimal| minimal.store(&attempt));
     let minimal = minimal.filter(|_| attempt.check().is_ok());
@@ -111,7 +111,7 @@ fn well_formed(vocabulary: &Vocabulary) -> Formula {
 }
 
 fn at_least(size: usize) -> Nfa {
-    let edges = (0..=size).map(|state| vec![(Guard::TRUE, size.min(state + 1))]).collect();
+    let edges = (0..=size).map(|state| vec![(Bdd::TRUE, size.min(state + 1))]).collect();
     Nfa { initial: vec![0], accepting: (0..=size).map(|state| state == size).collect(), edges }
 }
 
@@ -162,7 +162,7 @@ impl Text {
 }
 
 impl<'a> Protocol<'a> {
-    pub fn read(g: &'a Guards, source: &'a Source) -> Outcome<Protocol<'a>> {
+    pub fn read(g: &'a Bdds, source: &'a Source) -> Outcome<Protocol<'a>> {
         let text = parse::parse(source)?;
         let vocabulary = &text.vocabulary;
         let language = |formula: &Formula| automaton(g, vocabulary, formula);

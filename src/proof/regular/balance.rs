@@ -7,7 +7,7 @@
 use super::language::Language;
 use super::rules::Rules;
 use super::tracks::{HERE, NEXT, NOW, Player, same, somewhere, uniform};
-use crate::automata::{Guard, Guards, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::error::{Error, Outcome};
 use crate::logic::Formula;
 use crate::model::System;
@@ -23,19 +23,19 @@ pub(crate) struct Balance {
 
 impl Balance {
     /// Each weight, and the guard of its letters over the system's current or next variables.
-    pub fn classes(&self, g: &Guards, next: bool) -> Vec<(i64, Guard)> {
-        let mut classes = std::collections::BTreeMap::from([(0, Guard::TRUE)]);
+    pub fn classes(&self, g: &Bdds, next: bool) -> Vec<(i64, Bdd)> {
+        let mut classes = std::collections::BTreeMap::from([(0, Bdd::TRUE)]);
         for (letter, weight) in self.weights.iter().filter(|(_, weight)| *weight != 0) {
             let cube = g.cube(letter.iter().enumerate().map(|(bit, &value)| (2 * bit as Var + Var::from(next), value)));
             classes.values_mut().for_each(|guard| *guard = g.and(*guard, !cube));
-            let class = classes.entry(i64::from(*weight)).or_insert(Guard::FALSE);
+            let class = classes.entry(i64::from(*weight)).or_insert(Bdd::FALSE);
             *class = g.or(*class, cube);
         }
         classes.into_iter().collect()
     }
 
     /// Each change of a process's weight in a step, and the guard of its pairs of letters.
-    pub fn changes(&self, g: &Guards) -> Vec<(i64, Guard)> {
+    pub fn changes(&self, g: &Bdds) -> Vec<(i64, Bdd)> {
         let (now, next) = (self.classes(g, false), self.classes(g, true));
         now.iter()
             .flat_map(|&(before, from)| next.iter().map(move |&(after, to)| (after - before, g.and(from, to))))
@@ -43,7 +43,7 @@ impl Balance {
     }
 
     /// Why the count is not conserved, or does not start at zero though it is said to.
-    pub fn fault(&self, g: &Guards, system: &System) -> Outcome<Option<String>> {
+    pub fn fault(&self, g: &Bdds, system: &System) -> Outcome<Option<String>> {
         let (now, changes) = (self.classes(g, false), self.changes(g));
         let fault = if !sums_to_zero(g, &system.step.load(g, |var| var).trim(), &changes) {
             Some("a step changes a count that is said to be conserved")
@@ -122,7 +122,7 @@ impl Balance {
 
 /// Whether every word of a trimmed automaton has the sum zero. It has exactly if each state can be
 /// given the sum of every path that reaches it.
-fn sums_to_zero(g: &Guards, nfa: &Nfa, weights: &[(i64, Guard)]) -> bool {
+fn sums_to_zero(g: &Bdds, nfa: &Nfa, weights: &[(i64, Bdd)]) -> bool {
     let mut sums: Vec<Option<i64>> = vec![None; nfa.len()];
     let mut pending: Vec<(usize, i64)> = nfa.initial.iter().map(|&state| (state, 0)).collect();
     while let Some((state, sum)) = pending.pop() {

@@ -6,7 +6,7 @@ use super::rules::{Plan, Rules};
 use super::tracks::{NEXT, NOW, Player, THIRD, Tracks};
 use super::{Condition, Rejection};
 use crate::automata::inclusion::Method;
-use crate::automata::{Guard, Guards, Nfa, StoredNfa};
+use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
 use crate::error::Outcome;
 use crate::model::Problem;
 
@@ -37,9 +37,9 @@ impl Accepted {
 
 /// What the refuter chose, in the user's names; nothing if it moves no track.
 fn refuters_part(
-    g: &Guards,
+    g: &Bdds,
     tracks: &Tracks,
-    letters: &[Guard],
+    letters: &[Bdd],
     moment: usize,
     caption: &str,
 ) -> Option<(String, Vec<String>)> {
@@ -48,7 +48,7 @@ fn refuters_part(
     (!slots.is_empty()).then(|| (caption.to_owned(), word(g, tracks, letters, moment, &slots)))
 }
 
-pub(crate) fn reject_start(g: &Guards, tracks: &Tracks, letters: &[Guard]) -> Rejection {
+pub(crate) fn reject_start(g: &Bdds, tracks: &Tracks, letters: &[Bdd]) -> Rejection {
     let message =
         format!("at size {}, no initial state that satisfies the property is in the invariant", letters.len());
     Rejection {
@@ -58,7 +58,7 @@ pub(crate) fn reject_start(g: &Guards, tracks: &Tracks, letters: &[Guard]) -> Re
     }
 }
 
-pub(crate) fn reject_step(g: &Guards, tracks: &Tracks, letters: &[Guard], condition: Condition) -> Rejection {
+pub(crate) fn reject_step(g: &Bdds, tracks: &Tracks, letters: &[Bdd], condition: Condition) -> Rejection {
     let cause = match condition {
         Condition::Step => "has no answer that keeps its claims and stays in the invariant",
         _ => "has no answer that is accepting or descends in the relation",
@@ -73,7 +73,7 @@ pub(crate) fn reject_step(g: &Guards, tracks: &Tracks, letters: &[Guard], condit
 }
 
 /// The first of the conditions Start and Step that fails even with the best relation.
-pub(crate) fn check_closed(g: &Guards, method: &Method, game: &Game, invariant: &Nfa) -> Outcome<Option<Rejection>> {
+pub(crate) fn check_closed(g: &Bdds, method: &Method, game: &Game, invariant: &Nfa) -> Outcome<Option<Rejection>> {
     if let Some(letters) = game.missed_start(g, method, invariant)? {
         return Ok(Some(reject_start(g, &game.tracks, &letters)));
     }
@@ -81,7 +81,7 @@ pub(crate) fn check_closed(g: &Guards, method: &Method, game: &Game, invariant: 
     Ok(missed.map(|letters| reject_step(g, &game.tracks, &letters, Condition::Step)))
 }
 
-fn conditions(g: &Guards, method: &Method, game: &Game, invariant: &Nfa, relation: &Nfa) -> Outcome<Option<Rejection>> {
+fn conditions(g: &Bdds, method: &Method, game: &Game, invariant: &Nfa, relation: &Nfa) -> Outcome<Option<Rejection>> {
     if let Some(letters) = game.missed_start(g, method, invariant)? {
         return Ok(Some(reject_start(g, &game.tracks, &letters)));
     }
@@ -101,7 +101,7 @@ fn conditions(g: &Guards, method: &Method, game: &Game, invariant: &Nfa, relatio
 
 /// The first fault of the plan itself: of a strategy, a declared invariant or a conserved count.
 pub(crate) fn lemmas(
-    g: &Guards,
+    g: &Bdds,
     method: &Method,
     problem: &Problem,
     plan: &Plan,
@@ -123,7 +123,7 @@ pub(crate) fn lemmas(
 
 /// Builds the game anew from the problem and the plan, and checks the advice against it.
 pub(crate) fn check(
-    g: &Guards,
+    g: &Bdds,
     method: &Method,
     problem: &Problem,
     advice: Advice,
@@ -153,7 +153,7 @@ mod tests {
     /// The reader of protocols drops such invariants, so no file brings one this far.
     #[test]
     fn a_false_invariant_of_the_system_is_not_assumed() {
-        let g = Guards::new(Budget::unlimited());
+        let g = Bdds::new(Budget::unlimited());
         let text = "var a: bool = false\nrule set(i) { a[i] := true }\nproperty p: forall t. X (forall i. !a_t[i])";
         let source = Source::new("protocol", text);
         let mut problem = Protocol::read(&g, &source).unwrap().properties(None).unwrap().remove(0).problem.0;

@@ -3,7 +3,7 @@
 //! A claim of the prover implies its subformula. A prophecy of the refuter equals its subformula if
 //! the refuter is truthful, so the body may read it under either sign.
 
-use super::narrow::Narrow;
+use super::miniscope::Miniscoped;
 use super::tracks::{HERE, NEXT, NOW, Player, Tracks, at_first, blank, only_first, somewhere, uniform};
 use crate::logic::{Atom, Binary, Formula, Index};
 
@@ -87,7 +87,7 @@ pub(crate) fn deterministic_pending(claims: &[Claim]) -> Formula {
 }
 
 /// The numbers, from 1 in post-order, of the largest temporal subformulas that the refuter may own.
-pub(crate) fn foreseeable(narrow: &Narrow) -> Vec<usize> {
+pub(crate) fn foreseeable(miniscoped: &Miniscoped) -> Vec<usize> {
     fn visit(formula: &Formula, end: usize, count: &mut usize, found: &mut Vec<usize>) {
         let before = found.len();
         formula.operands().into_iter().for_each(|operand| visit(operand, end, count, found));
@@ -100,13 +100,13 @@ pub(crate) fn foreseeable(narrow: &Narrow) -> Vec<usize> {
         }
     }
     let mut found = Vec::new();
-    visit(&narrow.body, narrow.first_of_prover(), &mut 0, &mut found);
+    visit(&miniscoped.body, miniscoped.first_of_prover(), &mut 0, &mut found);
     found
 }
 
 /// Gives out the tracks while it replaces each temporal subformula by a reading of its own.
 pub(super) struct Reader<'a> {
-    pub narrow: &'a Narrow,
+    pub miniscoped: &'a Miniscoped,
     pub bit_names: &'a [String],
     /// The slots of each mover.
     pub slots: &'a [Vec<usize>],
@@ -187,7 +187,7 @@ impl Reader<'_> {
     }
 
     fn declare(&mut self, formula: &Formula, claim: Claim, pending: bool, owner: Player) -> Claim {
-        let (text, number) = (self.narrow.show(formula, self.bit_names), self.count);
+        let (text, number) = (self.miniscoped.show(formula, self.bit_names), self.count);
         let (name, waiting, verb) =
             if owner == Player::Prover { ("x", "y", "the prover claims") } else { ("z", "w", "the refuter foretells") };
         let scope = match (claim.uniform, claim.sparse) {

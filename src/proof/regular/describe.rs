@@ -4,7 +4,7 @@ use super::balance::Balance;
 use super::check::Accepted;
 use super::tracks::{Field, NEXT, NOW, Tracks, var};
 use super::{Proof, Sketch};
-use crate::automata::{Cube, Guard, Guards, Nfa, StoredNfa};
+use crate::automata::{Bdd, Bdds, Cube, Nfa, StoredNfa};
 use crate::error::Outcome;
 use crate::model::{Domain, Problem, Vocabulary};
 
@@ -12,8 +12,8 @@ use crate::model::{Domain, Problem, Vocabulary};
 const MOST_PATHS: u64 = 200;
 
 /// The letters at one moment of the least word that the guards allow, on these slots.
-pub(super) fn word(g: &Guards, tracks: &Tracks, letters: &[Guard], moment: usize, slots: &[usize]) -> Vec<String> {
-    let letter = |&guard: &Guard| {
+pub(super) fn word(g: &Bdds, tracks: &Tracks, letters: &[Bdd], moment: usize, slots: &[usize]) -> Vec<String> {
+    let letter = |&guard: &Bdd| {
         let fields = tracks.fields.iter().filter(|field| field.slots.iter().all(|slot| slots.contains(slot)));
         let parts = fields.filter_map(|field| {
             let bits = g.pick(guard, &field.slots.iter().map(|&slot| var(slot, moment)).collect::<Vec<_>>());
@@ -28,7 +28,7 @@ pub(super) fn word(g: &Guards, tracks: &Tracks, letters: &[Guard], moment: usize
     letters.iter().map(letter).collect()
 }
 
-pub(crate) fn state(g: &Guards, tracks: &Tracks, letters: &[Guard], moment: usize) -> Vec<String> {
+pub(crate) fn state(g: &Bdds, tracks: &Tracks, letters: &[Bdd], moment: usize) -> Vec<String> {
     word(g, tracks, letters, moment, &(0..tracks.slots).collect::<Vec<_>>())
 }
 
@@ -61,9 +61,9 @@ fn constraint(field: &Field, name: &str, cube: &Cube, place: &impl Fn(usize) -> 
 
 /// A guard as alternatives. Each of the `readings` gives the suffix for names and the variable of a slot.
 pub(crate) fn alternatives<P: Fn(usize) -> u32>(
-    g: &Guards,
+    g: &Bdds,
     tracks: &Tracks,
-    guard: Guard,
+    guard: Bdd,
     readings: &[(&str, P)],
 ) -> Option<Vec<String>> {
     let conjunction = |cube: &Cube| {
@@ -77,7 +77,7 @@ pub(crate) fn alternatives<P: Fn(usize) -> u32>(
     (g.paths(guard) <= MOST_PATHS).then(|| g.cover(guard).iter().filter_map(conjunction).collect())
 }
 
-fn sketch(g: &Guards, tracks: &Tracks, nfa: &Nfa) -> Sketch {
+fn sketch(g: &Bdds, tracks: &Tracks, nfa: &Nfa) -> Sketch {
     let readings = [("", NOW), ("'", NEXT)].map(|(suffix, moment)| (suffix, move |slot| var(slot, moment)));
     let (mut labels, mut edges) = (rustc_hash::FxHashMap::default(), Vec::new());
     for (from, own) in nfa.edges.iter().enumerate() {
@@ -93,7 +93,7 @@ fn sketch(g: &Guards, tracks: &Tracks, nfa: &Nfa) -> Sketch {
 }
 
 impl Proof {
-    pub fn new(g: &Guards, accepted: &Accepted, problem: &Problem, with_files: bool) -> Outcome<Box<Proof>> {
+    pub fn new(g: &Bdds, accepted: &Accepted, problem: &Problem, with_files: bool) -> Outcome<Box<Proof>> {
         let (advice, tracks) = (accepted.advice(), accepted.tracks());
         let draw = |nfa: &StoredNfa| sketch(g, tracks, &nfa.load(g, |var| var));
         let strategies = advice.plan.strategies.iter().enumerate();

@@ -7,7 +7,7 @@ use super::check::{Accepted, Advice};
 use super::formula::Movers;
 use super::rules::{Plan, Rules, Strategy};
 use super::tracks::{NEXT, NOW, Tracks};
-use crate::automata::{Guards, Nfa, StoredNfa};
+use crate::automata::{Bdds, Nfa, StoredNfa};
 use crate::error::{Error, Outcome, nearest};
 use crate::formats::mata::{self, Mata};
 use crate::model::{Problem, Property};
@@ -25,7 +25,7 @@ fn strategy_file(block: usize, part: &str) -> String {
 fn strategy_tracks(problem: &Problem) -> Vec<Tracks> {
     let Property::Formula(formula) = &problem.property else { return Vec::new() };
     let Ok(movers) = Movers::new(&problem.system, formula) else { return Vec::new() };
-    movers.narrow.early_blocks().into_iter().map(|block| movers.tracks(block)).collect()
+    movers.miniscoped.early_blocks().into_iter().map(|block| movers.tracks(block)).collect()
 }
 
 fn plan_keys(plan: &Plan) -> Vec<(&'static str, Vec<String>)> {
@@ -43,7 +43,7 @@ fn plan_keys(plan: &Plan) -> Vec<(&'static str, Vec<String>)> {
 }
 
 /// The file of an automaton, or of a transducer.
-pub(crate) fn write(g: &Guards, tracks: &Tracks, plan: &Plan, nfa: &Nfa, transducer: bool) -> Outcome<String> {
+pub(crate) fn write(g: &Bdds, tracks: &Tracks, plan: &Plan, nfa: &Nfa, transducer: bool) -> Outcome<String> {
     let (halves, mut edges) = ([tracks.all(NOW), tracks.all(NEXT)], Vec::new());
     for (from, own) in nfa.edges.iter().enumerate() {
         for (cube, to) in own.iter().flat_map(|&(guard, to)| g.cover(guard).into_iter().map(move |cube| (cube, to))) {
@@ -68,7 +68,7 @@ pub(crate) fn write(g: &Guards, tracks: &Tracks, plan: &Plan, nfa: &Nfa, transdu
 }
 
 /// The name and text of each file of the advice.
-pub(crate) fn write_all(g: &Guards, problem: &Problem, accepted: &Accepted) -> Outcome<Vec<(String, String)>> {
+pub(crate) fn write_all(g: &Bdds, problem: &Problem, accepted: &Accepted) -> Outcome<Vec<(String, String)>> {
     let (advice, mut files) = (accepted.advice(), Vec::new());
     let mut add = |name: String, tracks: &Tracks, plan: &Plan, nfa: &StoredNfa, transducer| {
         write(g, tracks, plan, &nfa.load(g, |var| var), transducer).map(|text| files.push((name, text)))
@@ -121,7 +121,7 @@ pub(crate) fn read_plan(file: &Mata, problem: &Problem) -> Result<Plan, Error> {
 }
 
 /// The automaton or transducer of a file. Its `%Tracks` line may list the tracks in any order.
-pub(crate) fn read(g: &Guards, file: &Mata, tracks: &Tracks, transducer: bool) -> Outcome<Nfa> {
+pub(crate) fn read(g: &Bdds, file: &Mata, tracks: &Tracks, transducer: bool) -> Outcome<Nfa> {
     let known = tracks.names();
     let names = file.values("Tracks").unwrap_or_else(|| known.iter().map(String::as_str).collect());
     let mut order: Vec<usize> = Vec::new();
@@ -145,7 +145,7 @@ pub(crate) fn read(g: &Guards, file: &Mata, tracks: &Tracks, transducer: bool) -
 
 /// The strategies that the problem needs. `open` gives the file of a name.
 pub(crate) fn read_strategies(
-    g: &Guards,
+    g: &Bdds,
     problem: &Problem,
     open: impl Fn(&str) -> Result<Source, Error>,
 ) -> Outcome<Vec<Strategy>> {
@@ -159,7 +159,7 @@ pub(crate) fn read_strategies(
 }
 
 /// Reads what [`write_all`] wrote.
-pub(crate) fn read_all(g: &Guards, problem: &Problem, open: impl Fn(&str) -> Result<Source, Error>) -> Outcome<Advice> {
+pub(crate) fn read_all(g: &Bdds, problem: &Problem, open: impl Fn(&str) -> Result<Source, Error>) -> Outcome<Advice> {
     let (invariant, relation) = (open(INVARIANT)?, open(RELATION)?);
     let (invariant, relation) = (Mata::parse(&invariant)?, Mata::parse(&relation)?);
     let plan = Plan { strategies: read_strategies(g, problem, open)?, ..read_plan(&invariant, problem)? };

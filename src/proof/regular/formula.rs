@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Condition;
 use super::claims::{Claim, Reader, all_pending, deterministic_pending, each, foreseeable, next, none_pending};
 use super::language::Language;
-use super::narrow::Narrow;
+use super::miniscope::Miniscoped;
 use super::rules::{Lemma, Placed, Plan, Rules, Strategy};
 use super::tracks::{HERE, NEXT, NOW, OTHER, Player, SPARE, Tracks, blank, same, somewhere, uniform};
 use crate::error::Error;
@@ -14,7 +14,7 @@ use crate::model::System;
 
 /// The traces and pulled indices of a formula, on their slots. These do not depend on the plan.
 pub(crate) struct Movers<'a> {
-    pub narrow: Narrow,
+    pub miniscoped: Miniscoped,
     system: &'a System,
     placed: Placed,
     pub slots: Vec<Vec<usize>>,
@@ -23,14 +23,14 @@ pub(crate) struct Movers<'a> {
 impl<'a> Movers<'a> {
     /// The error says why the formula does not fit the rule.
     pub fn new(system: &'a System, formula: &Hyper) -> Result<Movers<'a>, String> {
-        let narrow = Narrow::new(formula, &system.vocabulary.bit_names())?;
+        let miniscoped = Miniscoped::new(formula, &system.vocabulary.bit_names())?;
         let (traces, width) = (formula.prefix.len(), system.width());
         // Like bits of different traces are neighbours, because formulas compare them.
-        let slots = (0..narrow.movers.len()).map(|mover| match mover.checked_sub(traces) {
+        let slots = (0..miniscoped.movers.len()).map(|mover| match mover.checked_sub(traces) {
             None => (0..width).map(|bit| bit * traces + mover).collect(),
             Some(pulled) => vec![traces * width + pulled],
         });
-        Ok(Movers { slots: slots.collect(), narrow, system, placed: Placed::new(system) })
+        Ok(Movers { slots: slots.collect(), miniscoped, system, placed: Placed::new(system) })
     }
 
     pub fn slots_of(&self, movers: Range<usize>) -> Vec<usize> {
@@ -44,7 +44,7 @@ impl<'a> Movers<'a> {
     /// The tracks of the movers up to the end of the prover's.
     pub fn tracks(&self, prover: Range<usize>) -> Tracks {
         let mut tracks = Tracks::default();
-        for (number, mover) in self.narrow.movers[..prover.end].iter().enumerate() {
+        for (number, mover) in self.miniscoped.movers[..prover.end].iter().enumerate() {
             let owner = if prover.contains(&number) { Player::Prover } else { Player::Refuter };
             if mover.index.is_some() {
                 tracks.add(
@@ -60,7 +60,7 @@ impl<'a> Movers<'a> {
     }
 
     fn start(&self, movers: Range<usize>) -> Language {
-        let one = |mover: usize| match self.narrow.movers[mover].index {
+        let one = |mover: usize| match self.miniscoped.movers[mover].index {
             None => self.placed.initial(&self.slots[mover], NOW),
             Some(index) if index.is_set => Language::constant(true),
             Some(_) => {
@@ -72,7 +72,7 @@ impl<'a> Movers<'a> {
     }
 
     fn step(&self, movers: Range<usize>) -> Language {
-        let one = |mover: usize| match self.narrow.movers[mover].index {
+        let one = |mover: usize| match self.miniscoped.movers[mover].index {
             None => self.placed.step(&self.slots[mover], NOW, NEXT),
             Some(_) => same([self.slots[mover][0]], NOW, NEXT).into(),
         };
@@ -80,7 +80,7 @@ impl<'a> Movers<'a> {
     }
 
     fn invariant(&self, movers: Range<usize>) -> Language {
-        let one = |mover: usize| match self.narrow.movers[mover].index {
+        let one = |mover: usize| match self.miniscoped.movers[mover].index {
             None => self.placed.invariant(&self.slots[mover], NOW),
             Some(_) => self.start(mover..mover + 1),
         };
@@ -101,7 +101,7 @@ impl<'a> Movers<'a> {
     pub fn survival(&self, prover: Range<usize>, earlier: &[Strategy]) -> Rules {
         let sizes = self.placed.initial(&self.slots[0], SPARE).hide(&self.slots[0], SPARE);
         let (starts, steps): (Vec<_>, Vec<_>) = earlier.iter().map(|strategy| self.follows(strategy)).unzip();
-        let is_trace = |&mover: &usize| self.narrow.movers[mover].index.is_none();
+        let is_trace = |&mover: &usize| self.miniscoped.movers[mover].index.is_none();
         Rules {
             domain: self.invariant(0..prover.end),
             refuter_start: if prover.start == 0 {
@@ -119,14 +119,14 @@ impl<'a> Movers<'a> {
 
     /// That each strategy is blind to later movers, and can always start and move.
     fn strategy_lemmas(&self, strategies: &[Strategy]) -> Result<Vec<Lemma>, Error> {
-        let (blocks, mut lemmas) = (self.narrow.early_blocks(), Vec::new());
+        let (blocks, mut lemmas) = (self.miniscoped.early_blocks(), Vec::new());
         if blocks.len() != strategies.len() {
             return Err(Error::usage(
                 "an existential trace comes before a universal one, so the advice needs a strategy for it",
             ));
         }
         for (number, (block, strategy)) in blocks.into_iter().zip(strategies).enumerate() {
-            let (visible, name) = (self.slots_of(0..block.end), &self.narrow.movers[block.start].name);
+            let (visible, name) = (self.slots_of(0..block.end), &self.miniscoped.movers[block.start].name);
             let blind =
                 [(&strategy.start, NOW), (&strategy.domain, NOW), (&strategy.step, NEXT)].iter().all(|(nfa, last)| {
                     nfa.reads().all(|var| visible.contains(&(var as usize / 4)) && var as usize % 4 <= *last)
@@ -174,13 +174,13 @@ fn obligations(claims: &[Claim]) -> Formula {
 pub(super) fn rules(system: &System, formula: &Hyper, plan: &Plan) -> Result<Rules, Error> {
     let movers = Movers::new(system, formula)
         .map_err(|cause| Error::usage(format!("the formula does not fit the proof rule: {cause}")))?;
-    let (narrow, bit_names) = (&movers.narrow, system.vocabulary.bit_names());
-    if let Some(number) = plan.foreseen.iter().find(|number| !foreseeable(narrow).contains(number)) {
+    let (miniscoped, bit_names) = (&movers.miniscoped, system.vocabulary.bit_names());
+    if let Some(number) = plan.foreseen.iter().find(|number| !foreseeable(miniscoped).contains(number)) {
         return Err(Error::input(format!(
             "temporal operator {number} is not a largest one that reads only the refuter's traces"
         )));
     }
-    let own = narrow.first_of_prover()..narrow.movers.len();
+    let own = miniscoped.first_of_prover()..miniscoped.movers.len();
     let mut lemmas = movers.strategy_lemmas(&plan.strategies)?;
     lemmas.extend(movers.placed.lemmas(&movers.slots[0]));
     let Rules { mut tracks, refuter_start, prover_start, refuter_move, prover_move, universal, .. } =
@@ -189,7 +189,7 @@ pub(super) fn rules(system: &System, formula: &Hyper, plan: &Plan) -> Result<Rul
     let first_claim = tracks.list.len();
     let (foreseen, fairness, slots) = (&plan.foreseen[..], plan.fairness, &movers.slots[..]);
     let mut reader = Reader {
-        narrow,
+        miniscoped,
         bit_names: &bit_names,
         slots,
         foreseen,
@@ -200,7 +200,7 @@ pub(super) fn rules(system: &System, formula: &Hyper, plan: &Plan) -> Result<Rul
         claims: Vec::new(),
         prophecies: Vec::new(),
     };
-    let body = reader.read(&narrow.body, false);
+    let body = reader.read(&miniscoped.body, false);
     let Reader { claims, prophecies, .. } = reader;
     tracks.list[first_claim..].sort_by(|a, b| a.name.cmp(&b.name));
 

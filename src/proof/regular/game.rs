@@ -3,7 +3,7 @@
 use super::rules::Rules;
 use super::tracks::{NEXT, NOW, Player, THIRD, Tracks};
 use crate::automata::inclusion::{Counterexample, Method};
-use crate::automata::{Guards, Nfa, Var};
+use crate::automata::{Bdds, Nfa, Var};
 use crate::error::Outcome;
 
 #[derive(Clone, Debug)]
@@ -20,12 +20,12 @@ pub(crate) struct Game {
 }
 
 /// The relation that holds from the second state to the first.
-pub(crate) fn converse(g: &Guards, relation: &Nfa) -> Nfa {
+pub(crate) fn converse(g: &Bdds, relation: &Nfa) -> Nfa {
     relation.rename(g, |var| var ^ 1)
 }
 
 impl Game {
-    pub fn new(g: &Guards, rules: &Rules) -> Outcome<Game> {
+    pub fn new(g: &Bdds, rules: &Rules) -> Outcome<Game> {
         let domain = rules.domain.automaton(g)?;
         Ok(Game {
             tracks: rules.tracks.clone(),
@@ -40,7 +40,7 @@ impl Game {
     }
 
     /// The steps that are accepting, or else in the relation and, if fair, not in its converse.
-    pub fn progress(&self, g: &Guards, relation: &Nfa) -> Outcome<Nfa> {
+    pub fn progress(&self, g: &Bdds, relation: &Nfa) -> Outcome<Nfa> {
         if relation.is_empty() {
             return Ok(self.accepting.clone());
         }
@@ -50,14 +50,14 @@ impl Game {
     }
 
     /// A start of the refuter that the prover cannot complete to a state of the invariant.
-    pub fn missed_start(&self, g: &Guards, method: &Method, invariant: &Nfa) -> Outcome<Option<Counterexample>> {
+    pub fn missed_start(&self, g: &Bdds, method: &Method, invariant: &Nfa) -> Outcome<Option<Counterexample>> {
         let completed =
             self.prover_start.intersect(g, invariant)?.project(g, self.tracks.choice(g, Player::Prover, NOW));
         method.counterexample(g, &self.refuter_start, &completed)
     }
 
     /// The states and moves of the refuter that have an answer among the `allowed` steps and into `target`.
-    pub fn answered(&self, g: &Guards, allowed: &Nfa, target: &Nfa) -> Outcome<Nfa> {
+    pub fn answered(&self, g: &Bdds, allowed: &Nfa, target: &Nfa) -> Outcome<Nfa> {
         let answers = self.prover_move.intersect(g, &target.shift(g, NEXT as i32))?.intersect(g, allowed)?;
         Ok(answers.project(g, self.tracks.choice(g, Player::Prover, NEXT)))
     }
@@ -65,7 +65,7 @@ impl Game {
     /// A state of the invariant and a move of the refuter with no allowed answer in the invariant.
     pub fn missed_step(
         &self,
-        g: &Guards,
+        g: &Bdds,
         method: &Method,
         invariant: &Nfa,
         allowed: &Nfa,
@@ -76,7 +76,7 @@ impl Game {
     /// Three states of the invariant on which the relation is not transitive.
     pub fn missed_chain(
         &self,
-        g: &Guards,
+        g: &Bdds,
         method: &Method,
         invariant: &Nfa,
         relation: &Nfa,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::tracks::var;
-use crate::automata::{Guards, Nfa, StoredNfa, Var};
+use crate::automata::{Bdds, Nfa, StoredNfa, Var};
 use crate::error::Outcome;
 use crate::logic::Formula;
 use crate::logic::mso::Mso;
@@ -65,7 +65,7 @@ impl Language {
         Language::Hide(slots.iter().map(|&slot| var(slot, moment)).collect(), Box::new(self))
     }
 
-    pub fn automaton(&self, g: &Guards) -> Outcome<Nfa> {
+    pub fn automaton(&self, g: &Bdds) -> Outcome<Nfa> {
         Ok(match self {
             Language::Formula(formula) => {
                 let bit = |moment: usize, slot: usize| g.var(var(slot, moment));

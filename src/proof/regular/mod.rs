@@ -8,7 +8,7 @@ pub(crate) mod files;
 pub(crate) mod formula;
 pub(crate) mod game;
 pub(crate) mod language;
-pub(crate) mod narrow;
+pub(crate) mod miniscope;
 pub(crate) mod rules;
 pub(crate) mod tracks;
 

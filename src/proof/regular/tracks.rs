@@ -3,7 +3,7 @@
 //! Each track has a *slot* of four guard variables: its value now, its next value, and two more for
 //! what a move mentions besides. Files list tracks in their own order, which is not that of the slots.
 
-use crate::automata::{Guards, Var, Vars};
+use crate::automata::{Bdds, Var, Vars};
 use crate::logic::{Atom, Formula, Index};
 use crate::model::{Domain, Vocabulary};
 
@@ -146,7 +146,7 @@ impl Tracks {
         self.owned(player, moment).into_iter().chain(passing).collect()
     }
 
-    pub fn choice(&self, g: &Guards, player: Player, moment: usize) -> Vars {
+    pub fn choice(&self, g: &Bdds, player: Player, moment: usize) -> Vars {
         g.vars(self.chosen(player, moment))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Machine;
 use crate::automata::omega::Symbolic;
-use crate::automata::{Guard, Guards, Numbering};
+use crate::automata::{Bdd, Bdds, Numbering};
 use crate::engines::finite::layout::Layout;
 
 /// The slots that are set aside for such variables.
@@ -14,7 +14,7 @@ pub(super) struct Atoms {
     /// Whether all traces have one model, and so share their atoms.
     alike: bool,
     /// The model, and the condition on the first trace that has it.
-    named: Numbering<(usize, Guard)>,
+    named: Numbering<(usize, Bdd)>,
 }
 
 impl Atoms {
@@ -23,7 +23,7 @@ impl Atoms {
     }
 
     /// The guard, or a variable that stands for it.
-    pub fn name(&mut self, g: &Guards, layout: &Layout, guard: Guard) -> Guard {
+    pub fn name(&mut self, g: &Bdds, layout: &Layout, guard: Bdd) -> Bdd {
         if self.named.len() == MOST_NAMED || g.size(guard) < LARGE_NODES {
             return guard;
         }
@@ -37,7 +37,7 @@ impl Atoms {
     }
 
     /// Gives the variables their values.
-    pub fn define(&self, g: &Guards, layout: &Layout, machines: &mut [Machine]) {
+    pub fn define(&self, g: &Bdds, layout: &Layout, machines: &mut [Machine]) {
         for (number, &(model, guard)) in self.named.iter().enumerate() {
             let var = layout.var(self.first_slot + number, model);
             let part = Symbolic { vars: vec![var], always: vec![g.iff(g.var(var), guard)], ..Symbolic::universal() };

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Machine;
 use crate::automata::omega::{Lasso, Symbolic};
-use crate::automata::{Guard, Guards, Nfa, StoredNfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, StoredNfa, Var};
 use crate::engines::finite::layout::Layout;
 use crate::error::Outcome;
 use crate::logic::evaluate::{Bindings, atom_holds, values_of};
@@ -18,7 +18,7 @@ const MOST_EXPANDED: usize = 2000;
 
 /// Each process has a run of slots, one for each bit of its letter.
 pub(in crate::engines::finite) struct Instance<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     pub layout: Layout,
     size: usize,
     width: usize,
@@ -27,7 +27,7 @@ pub(in crate::engines::finite) struct Instance<'a> {
 }
 
 impl<'a> Instance<'a> {
-    pub fn new(g: &'a Guards, system: &System, size: usize, traces: usize) -> Instance<'a> {
+    pub fn new(g: &'a Bdds, system: &System, size: usize, traces: usize) -> Instance<'a> {
         let width = system.width();
         Instance { g, layout: Layout::new(size * width, traces), size, width, automata: FxHashMap::default() }
     }
@@ -37,7 +37,7 @@ impl<'a> Instance<'a> {
     }
 
     /// Moves a guard from the first process to another.
-    fn moved(&self, process: usize, guard: Guard) -> Guard {
+    fn moved(&self, process: usize, guard: Bdd) -> Bdd {
         self.g.shift(guard, (self.var(0, process, 0) - self.var(0, 0, 0)) as i32)
     }
 
@@ -90,7 +90,7 @@ impl<'a> Instance<'a> {
         }
     }
 
-    fn through_automaton(&mut self, formula: &Formula, bindings: &Bindings) -> Outcome<Guard> {
+    fn through_automaton(&mut self, formula: &Formula, bindings: &Bindings) -> Outcome<Bdd> {
         let (g, key) = (self.g, std::ptr::from_ref(formula));
         if !self.automata.contains_key(&key) {
             let mso = Mso { g, bit: &|trace, bit| g.var(self.var(trace, 0, bit)), mark: &|index| 2 * index.id as Var };
@@ -114,7 +114,7 @@ impl<'a> Instance<'a> {
                     let members = bindings.iter().rfind(|bound| bound.0 == *at).map_or(&[][..], |bound| &bound.1);
                     g.var(self.var(*trace, members.iter().position(|&member| member).unwrap_or(0), *bit))
                 }
-                Formula::Atom(atom) => Guard::constant(atom_holds(atom, bindings, |_, _, _| false)),
+                Formula::Atom(atom) => Bdd::constant(atom_holds(atom, bindings, |_, _, _| false)),
                 Formula::Quantified(..) if self.expanded_size(part) > MOST_EXPANDED && !part.has_temporal() => {
                     self.through_automaton(part, bindings)?
                 }

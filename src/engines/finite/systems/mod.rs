@@ -10,7 +10,7 @@ pub(super) mod translation;
 mod word;
 
 use crate::automata::omega::{Graph, Lasso, Symbolic, cluster};
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
 pub(super) use terms::Placed;
 
@@ -29,13 +29,13 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    fn shift(&self, g: &Guards, by: Var) -> Machine {
+    fn shift(&self, g: &Bdds, by: Var) -> Machine {
         let assignments = self.assignments.iter().map(|part| part.shift(g, by)).collect();
         let inputs = self.inputs.iter().map(|var| var + by).collect();
         Machine { assignments, constraints: self.constraints.shift(g, by), inputs }
     }
 
-    fn product(&self, g: &Guards, wanted: impl Fn(usize) -> bool) -> Symbolic {
+    fn product(&self, g: &Bdds, wanted: impl Fn(usize) -> bool) -> Symbolic {
         let parts = self.assignments.iter().enumerate().filter(|(index, _)| wanted(*index));
         let product = parts.fold(Symbolic::universal(), |all, (_, part)| all.and(g, part)).and(g, &self.constraints);
         let initial = product.initial.iter().rev().copied().collect::<Vec<_>>();
@@ -47,31 +47,31 @@ impl Machine {
         }
     }
 
-    pub fn whole(&self, g: &Guards) -> Symbolic {
+    pub fn whole(&self, g: &Bdds) -> Symbolic {
         self.product(g, |_| true)
     }
 
     /// The states without a successor.
-    fn stuck(&self, g: &Guards) -> Guard {
+    fn stuck(&self, g: &Bdds) -> Bdd {
         let graph = Graph::new(g, &self.cone(g, &[]));
-        graph.legal(!g.exists(g.vars(self.inputs.iter().copied()), graph.enabling(Guard::TRUE)))
+        graph.legal(!g.exists(g.vars(self.inputs.iter().copied()), graph.enabling(Bdd::TRUE)))
     }
 
     /// A path to a state without a successor, if one is found quickly.
-    pub fn deadlock(&self, g: &Guards) -> Result<Option<Lasso>, Stop> {
+    pub fn deadlock(&self, g: &Bdds) -> Result<Option<Lasso>, Stop> {
         let search = || match self.stuck(g) {
-            Guard::FALSE => Ok(None),
+            Bdd::FALSE => Ok(None),
             stuck => Graph::new(g, &self.whole(g)).path(stuck),
         };
         Ok(g.within(DEADLOCK_WORK, search)?.flatten())
     }
 
-    pub fn has_trace(&self, g: &Guards) -> Result<bool, Stop> {
+    pub fn has_trace(&self, g: &Bdds) -> Result<bool, Stop> {
         Ok(Graph::new(g, &self.cone(g, &[])).accepting_run()?.is_some())
     }
 
     /// Lets each state without a successor repeat.
-    fn stutter(&mut self, g: &Guards) {
+    fn stutter(&mut self, g: &Bdds) {
         let stuck = self.stuck(g);
         for part in self.assignments.iter_mut().chain([&mut self.constraints]).filter(|_| !stuck.is_false()) {
             part.steps.iter_mut().for_each(|step| *step = g.or(stuck, *step));

@@ -4,7 +4,7 @@ use super::Machine;
 use super::terms::Place;
 use super::terms::{Encoder, Placed};
 use crate::automata::omega::{Graph, Lasso, Symbolic};
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::engines::finite::layout::Layout;
 use crate::error::{Outcome, ensured};
 use crate::logic::ltl::{Ltl, LtlId};
@@ -96,7 +96,7 @@ impl Placed<'_> {
 /// Something that a model must not reach.
 pub(super) struct Fault {
     when: When,
-    guard: Guard,
+    guard: Bdd,
     span: Span,
     cause: String,
 }
@@ -105,7 +105,7 @@ const UNDEFINED: &str = "this has no value: no branch of a `case` is true, or it
 
 impl Encoder<'_> {
     /// The machine, which lets anything happen at a fault, and the faults.
-    pub(super) fn machine(&mut self, g: &Guards, trace: usize) -> (Machine, Vec<Fault>) {
+    pub(super) fn machine(&mut self, g: &Bdds, trace: usize) -> (Machine, Vec<Fault>) {
         let (Placed { model, bits, frozen }, now) = (&self.traces[trace], Place { trace, next: false });
         let part = |variable: usize| {
             let mut part = Symbolic { always: vec![self.legal(variable, now)], ..Symbolic::universal() };
@@ -180,7 +180,7 @@ impl Encoder<'_> {
     }
 
     /// Fails with the path to the first fault that can be reached.
-    fn refuse_faults(&self, g: &Guards, trace: usize, machine: &Machine, mut faults: Vec<Fault>) -> Outcome<()> {
+    fn refuse_faults(&self, g: &Bdds, trace: usize, machine: &Machine, mut faults: Vec<Fault>) -> Outcome<()> {
         faults.retain(|fault| !fault.guard.is_false());
         if faults.is_empty() {
             return Ok(());
@@ -192,7 +192,7 @@ impl Encoder<'_> {
         }
         let at_start = |fault: &Fault| fault.when == When::Initially;
         let goal = g.any(
-            faults.iter().map(|fault| g.and(fault.guard, if at_start(fault) { graph.initial } else { Guard::TRUE })),
+            faults.iter().map(|fault| g.and(fault.guard, if at_start(fault) { graph.initial } else { Bdd::TRUE })),
         );
         let Some(path) = graph.path(goal)? else { return Ok(()) };
         let last = path.steps.len() - 1;
@@ -206,11 +206,11 @@ impl Encoder<'_> {
     /// `name` may replace the guard of each atom.
     pub fn formula(
         &mut self,
-        g: &Guards,
+        g: &Bdds,
         ltl: &mut Ltl,
         formula: &Formula<Term>,
         trace: usize,
-        mut name: impl FnMut(Guard) -> Guard,
+        mut name: impl FnMut(Bdd) -> Bdd,
     ) -> Outcome<LtlId> {
         ltl.translate(g, formula, &mut |ltl, part| {
             g.check()?;
@@ -221,7 +221,7 @@ impl Encoder<'_> {
     /// The machine of each trace, and a deadlock if one is seen.
     pub fn machines(
         &mut self,
-        g: &Guards,
+        g: &Bdds,
         problem: &FiniteProblem,
         layout: &mut Layout,
         deadlock: Deadlock,

@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::Machine;
 use crate::automata::omega::{Symbolic, support};
-use crate::automata::{Guards, Var};
+use crate::automata::{Bdds, Var};
 
 impl Machine {
     /// The system without the variables that neither these nor a constraint depend on. Each of its runs
     /// is part of a run of the whole system.
-    pub fn cone(&self, g: &Guards, read: &[Var]) -> Symbolic {
+    pub fn cone(&self, g: &Bdds, read: &[Var]) -> Symbolic {
         let owned = self.assignments.iter().enumerate();
         let owners: FxHashMap<Var, usize> =
             owned.flat_map(|(index, part)| part.state().into_iter().map(move |var| (var, index))).collect();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::word::Word;
-use crate::automata::{Guard, Guards, Numbering, Var};
+use crate::automata::{Bdd, Bdds, Numbering, Var};
 use crate::model::finite::{Model, Term, TermKind};
 use crate::model::{Domain, Operator, Value};
 
@@ -27,8 +27,8 @@ pub(super) struct Place {
 #[derive(Clone)]
 pub(super) struct Scalar {
     number: Word,
-    symbol: Guard,
-    pub defined: Guard,
+    symbol: Bdd,
+    pub defined: Bdd,
 }
 
 #[derive(Clone)]
@@ -39,25 +39,25 @@ enum Member {
 
 /// What a term may be: members, each under a condition.
 #[derive(Clone)]
-pub(super) struct Set(Vec<(Guard, Member)>);
+pub(super) struct Set(Vec<(Bdd, Member)>);
 
 /// Where a term is true and where it is false. Elsewhere it is undefined.
 #[derive(Clone, Copy)]
 pub(super) struct Truth {
-    pub yes: Guard,
-    pub no: Guard,
+    pub yes: Bdd,
+    pub no: Bdd,
 }
 
 impl Scalar {
-    fn new(number: Word, defined: Guard) -> Scalar {
-        Scalar { number, symbol: Guard::FALSE, defined }
+    fn new(number: Word, defined: Bdd) -> Scalar {
+        Scalar { number, symbol: Bdd::FALSE, defined }
     }
 
     fn undefined() -> Scalar {
-        Scalar::new(Word::constant(0), Guard::FALSE)
+        Scalar::new(Word::constant(0), Bdd::FALSE)
     }
 
-    fn when(&self, g: &Guards, test: Guard, otherwise: &Scalar) -> Scalar {
+    fn when(&self, g: &Bdds, test: Bdd, otherwise: &Scalar) -> Scalar {
         Scalar {
             number: self.number.when(g, test, &otherwise.number),
             symbol: g.ite(test, self.symbol, otherwise.symbol),
@@ -65,15 +65,15 @@ impl Scalar {
         }
     }
 
-    fn equals(&self, g: &Guards, other: &Scalar) -> Guard {
+    fn equals(&self, g: &Bdds, other: &Scalar) -> Bdd {
         g.and(self.number.equals(g, &other.number), g.iff(self.symbol, other.symbol))
     }
 
-    fn between(&self, g: &Guards, low: i128, high: i128) -> Guard {
+    fn between(&self, g: &Bdds, low: i128, high: i128) -> Bdd {
         g.and(self.number.between(g, low, high), !self.symbol)
     }
 
-    fn apply(&self, g: &Guards, op: Operator, other: &Scalar) -> Scalar {
+    fn apply(&self, g: &Bdds, op: Operator, other: &Scalar) -> Scalar {
         let (left, right, mut defined) = (&self.number, &other.number, g.and(self.defined, other.defined));
         if !op.is_equality() {
             defined = g.and(defined, !g.or(self.symbol, other.symbol));
@@ -102,14 +102,14 @@ impl Scalar {
 }
 
 impl Set {
-    pub fn contains(&self, g: &Guards, value: &Scalar) -> Guard {
+    pub fn contains(&self, g: &Bdds, value: &Scalar) -> Bdd {
         g.any(self.0.iter().map(|(condition, member)| match member {
             Member::One(one) => g.and(g.and(*condition, one.defined), one.equals(g, value)),
             Member::Range(low, high) => g.and(*condition, value.between(g, *low, *high)),
         }))
     }
 
-    pub fn undefined(&self, g: &Guards) -> Guard {
+    pub fn undefined(&self, g: &Bdds) -> Bdd {
         g.any(self.0.iter().filter_map(|(condition, member)| match member {
             Member::One(one) => Some(g.and(*condition, !one.defined)),
             Member::Range(..) => None,
@@ -117,15 +117,14 @@ impl Set {
     }
 
     /// The members one by one. The list is cut short if the budget stops.
-    fn scalars(&self, g: &Guards) -> Vec<(Guard, Scalar)> {
+    fn scalars(&self, g: &Bdds) -> Vec<(Bdd, Scalar)> {
         let mut scalars = Vec::new();
         for (condition, member) in &self.0 {
             match member {
                 Member::One(one) => scalars.push((*condition, one.clone())),
                 Member::Range(low, high) => {
                     let numbers = (*low..=*high).take_while(|_| g.check().is_ok());
-                    scalars
-                        .extend(numbers.map(|number| (*condition, Scalar::new(Word::constant(number), Guard::TRUE))));
+                    scalars.extend(numbers.map(|number| (*condition, Scalar::new(Word::constant(number), Bdd::TRUE))));
                 }
             }
         }
@@ -134,7 +133,7 @@ impl Set {
 }
 
 pub(in crate::engines::finite) struct Encoder<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     pub traces: &'a [Placed<'a>],
     symbols: Numbering<Arc<str>>,
     variables: FxHashMap<(Place, usize), Scalar>,
@@ -142,17 +141,17 @@ pub(in crate::engines::finite) struct Encoder<'a> {
     /// The members of each definition that is a set.
     sets: FxHashMap<(Place, usize), Option<Set>>,
     /// Where a variable has a value, which generated models ask very often.
-    tests: FxHashMap<(Place, usize, i128), Guard>,
+    tests: FxHashMap<(Place, usize, i128), Bdd>,
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(g: &'a Guards, traces: &'a [Placed<'a>]) -> Encoder<'a> {
+    pub fn new(g: &'a Bdds, traces: &'a [Placed<'a>]) -> Encoder<'a> {
         let (symbols, variables, definitions, sets, tests) = Default::default();
         Encoder { g, traces, symbols, variables, definitions, sets, tests }
     }
 
     /// Where a condition is true. Variables outside `On` belong to this trace.
-    pub fn holds(&mut self, term: &Term, trace: usize) -> Guard {
+    pub fn holds(&mut self, term: &Term, trace: usize) -> Bdd {
         self.truth(term, Place { trace, next: false }).yes
     }
 
@@ -161,11 +160,7 @@ impl<'a> Encoder<'a> {
             Value::Symbol(name) => self.symbols.number(name.clone()) as i128,
             value => value.number().unwrap_or_default(),
         };
-        Scalar {
-            number: Word::constant(number),
-            symbol: Guard::constant(value.number().is_none()),
-            defined: Guard::TRUE,
-        }
+        Scalar { number: Word::constant(number), symbol: Bdd::constant(value.number().is_none()), defined: Bdd::TRUE }
     }
 
     fn code(&self, variable: usize, place: Place) -> Word {
@@ -175,7 +170,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// The bits of the variable are the code of a value.
-    pub(super) fn legal(&self, variable: usize, place: Place) -> Guard {
+    pub(super) fn legal(&self, variable: usize, place: Place) -> Bdd {
         let count = self.traces[place.trace].model.variables[variable].domain.len();
         self.code(variable, place).less(self.g, &Word::constant(count.into()))
     }
@@ -186,8 +181,8 @@ impl<'a> Encoder<'a> {
         }
         let (g, code) = (self.g, self.code(variable, place));
         let scalar = match &self.traces[place.trace].model.variables[variable].domain {
-            Domain::Bool | Domain::Range(0, _) => Scalar::new(code, Guard::TRUE),
-            Domain::Range(low, _) => Scalar::new(code.add(g, &Word::constant(*low)), Guard::TRUE),
+            Domain::Bool | Domain::Range(0, _) => Scalar::new(code, Bdd::TRUE),
+            Domain::Range(low, _) => Scalar::new(code.add(g, &Word::constant(*low)), Bdd::TRUE),
             Domain::Values(values) => {
                 values.iter().enumerate().fold(self.constant(&values[0]), |rest, (index, value)| {
                     self.constant(value).when(g, code.equals(g, &Word::constant(index as i128)), &rest)
@@ -199,13 +194,13 @@ impl<'a> Encoder<'a> {
     }
 
     /// Where some member is not a value of the domain.
-    pub(super) fn outside(&mut self, set: &Set, domain: &Domain) -> Guard {
+    pub(super) fn outside(&mut self, set: &Set, domain: &Domain) -> Bdd {
         let g = self.g;
         let allowed = Set(match domain {
-            Domain::Bool => vec![(Guard::TRUE, Member::Range(0, 1))],
-            Domain::Range(low, high) => vec![(Guard::TRUE, Member::Range(*low, *high))],
+            Domain::Bool => vec![(Bdd::TRUE, Member::Range(0, 1))],
+            Domain::Range(low, high) => vec![(Bdd::TRUE, Member::Range(*low, *high))],
             Domain::Values(values) => {
-                values.iter().map(|value| (Guard::TRUE, Member::One(self.constant(value)))).collect()
+                values.iter().map(|value| (Bdd::TRUE, Member::One(self.constant(value)))).collect()
             }
         });
         let has = |number| domain.code(&Value::Number(number)).is_some();
@@ -214,13 +209,13 @@ impl<'a> Encoder<'a> {
             Member::Range(low, high) => {
                 let inside =
                     if matches!(domain, Domain::Values(_)) { (low..=high).all(has) } else { has(low) && has(high) };
-                g.and(*condition, Guard::constant(!inside))
+                g.and(*condition, Bdd::constant(!inside))
             }
         }))
     }
 
     /// Where `variable = number` holds, if the term is that.
-    fn test(&mut self, term: &Term, mut place: Place) -> Option<Guard> {
+    fn test(&mut self, term: &Term, mut place: Place) -> Option<Bdd> {
         let [left, Term { kind: TermKind::Constant(Value::Number(number)), .. }] = &term.operands[..] else {
             return None;
         };
@@ -265,7 +260,7 @@ impl<'a> Encoder<'a> {
             }
             TermKind::In => {
                 let (left, right) = (self.set(&term.operands[0], place).scalars(g), self.set(&term.operands[1], place));
-                let there = |(condition, one): &(Guard, Scalar)| g.and(*condition, one.defined);
+                let there = |(condition, one): &(Bdd, Scalar)| g.and(*condition, one.defined);
                 let no = g.any(left.iter().map(|member| g.and(there(member), !right.contains(g, &member.1))));
                 Truth { yes: g.and(g.any(left.iter().map(there)), !no), no }
             }
@@ -336,13 +331,13 @@ impl<'a> Encoder<'a> {
     pub(super) fn set(&mut self, term: &Term, place: Place) -> Set {
         let (g, operands) = (self.g, &term.operands);
         match term.kind {
-            TermKind::Range(low, high) => Set(vec![(Guard::TRUE, Member::Range(low, high))]),
+            TermKind::Range(low, high) => Set(vec![(Bdd::TRUE, Member::Range(low, high))]),
             TermKind::Choice => Set(operands.iter().flat_map(|operand| self.set(operand, place).0).collect()),
             TermKind::Definition(number) if let Some(set) = self.defined_set(number, place) => set.clone(),
             TermKind::Next => self.set(&operands[0], Place { next: true, ..place }),
             TermKind::On(trace) => self.set(&operands[0], Place { trace, ..place }),
             TermKind::Case => {
-                let (mut members, mut open, mut chosen) = (Vec::new(), Guard::TRUE, Guard::FALSE);
+                let (mut members, mut open, mut chosen) = (Vec::new(), Bdd::TRUE, Bdd::FALSE);
                 for branch in operands.chunks(2) {
                     let Truth { yes, no } = self.truth(&branch[0], place);
                     let here = g.and(open, yes);
@@ -364,7 +359,7 @@ impl<'a> Encoder<'a> {
                     pairs.map(|(left, right)| (g.and(left.0, right.0), Member::One(left.1.apply(g, op, &right.1))));
                 Set(results.take_while(|_| g.check().is_ok()).collect())
             }
-            _ => Set(vec![(Guard::TRUE, Member::One(self.scalar(term, place)))]),
+            _ => Set(vec![(Bdd::TRUE, Member::One(self.scalar(term, place)))]),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::model::{Stuck, frozen};
 use super::order::{Order, Variables};
 use super::terms::{Encoder, Placed};
 use crate::automata::omega::{Graph, Symbolic};
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::finite::layout::Layout;
@@ -23,7 +23,7 @@ const TRIAL_STEPS: usize = 8;
 const TRIAL_WORK: u64 = 500_000;
 
 pub(in crate::engines::finite) struct Translation<'a> {
-    pub g: Guards,
+    pub g: Bdds,
     pub layout: Layout,
     /// By trace, as are the machines.
     pub traces: Vec<Placed<'a>>,
@@ -63,7 +63,7 @@ impl<'a> Translator<'a> {
 
     fn body(
         &self,
-        g: &Guards,
+        g: &Bdds,
         encoder: &mut Encoder,
         ltl: &mut Ltl,
         layout: &Layout,
@@ -76,7 +76,7 @@ impl<'a> Translator<'a> {
 
     /// The nodes of the guards in an order, and then of the reached states after each step, for as long
     /// as the table allows: first of the models alone, then of their product with the formula.
-    fn sizes(&self, g: &Guards, order: &Order, sizes: &mut Vec<usize>) -> Outcome<()> {
+    fn sizes(&self, g: &Bdds, order: &Order, sizes: &mut Vec<usize>) -> Outcome<()> {
         let (mut layout, traces, mut atoms) = self.place(order);
         let (mut encoder, mut ltl) = (Encoder::new(g, &traces), Ltl::new());
         let body = self.body(g, &mut encoder, &mut ltl, &layout, &mut atoms)?;
@@ -89,7 +89,7 @@ impl<'a> Translator<'a> {
         sizes.push(g.check().map(|()| size)?);
         let follow = |automata: &[Symbolic], sizes: &mut Vec<usize>| -> Outcome<()> {
             let graphs: Vec<Graph> = automata.iter().map(|automaton| Graph::new(g, automaton)).collect();
-            let mut reached: Vec<Guard> = graphs.iter().map(|graph| graph.initial).collect();
+            let mut reached: Vec<Bdd> = graphs.iter().map(|graph| graph.initial).collect();
             for _ in 0..TRIAL_STEPS {
                 reached.iter_mut().zip(&graphs).for_each(|(set, graph)| *set = g.or(*set, graph.successors(*set)));
                 let size = reached.iter().map(|&set| g.size(set)).sum();
@@ -109,7 +109,7 @@ impl<'a> Translator<'a> {
         let (mut limit, mut trials) = (TRIAL_WORK, Vec::new());
         loop {
             for order in orders {
-                let (g, mut sizes) = (Guards::new(budget.clone()), Vec::new());
+                let (g, mut sizes) = (Bdds::new(budget.clone()), Vec::new());
                 if g.within(limit, || Ok(self.sizes(&g, order, &mut sizes)))?.transpose()?.is_some() {
                     limit = limit.min(2 * g.work() + 10_000);
                 }
@@ -123,7 +123,7 @@ impl<'a> Translator<'a> {
     }
 
     pub fn translate(&self, order: &Order, budget: &Budget) -> Outcome<Translation<'a>> {
-        let (g, (mut layout, traces, mut atoms)) = (Guards::new(budget.clone()), self.place(order));
+        let (g, (mut layout, traces, mut atoms)) = (Bdds::new(budget.clone()), self.place(order));
         let (mut encoder, mut ltl, context) = (Encoder::new(&g, &traces), Ltl::new(), self.context);
         let body = context.timed("atoms", || self.body(&g, &mut encoder, &mut ltl, &layout, &mut atoms))?;
         let machines = || encoder.machines(&g, self.problem, &mut layout, context.options.deadlock);

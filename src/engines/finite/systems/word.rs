@@ -2,15 +2,15 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::automata::{Guard, Guards};
+use crate::automata::{Bdd, Bdds};
 
 /// Two's complement, least significant bit first. The last bit is the sign, and repeats for ever.
 #[derive(Clone, Debug)]
-pub(super) struct Word(SmallVec<[Guard; 8]>);
+pub(super) struct Word(SmallVec<[Bdd; 8]>);
 
 impl Word {
-    fn new(bits: impl IntoIterator<Item = Guard>) -> Word {
-        let mut bits: SmallVec<[Guard; 8]> = bits.into_iter().collect();
+    fn new(bits: impl IntoIterator<Item = Bdd>) -> Word {
+        let mut bits: SmallVec<[Bdd; 8]> = bits.into_iter().collect();
         while matches!(bits[..], [.., before, last] if before == last) {
             bits.pop();
         }
@@ -19,50 +19,50 @@ impl Word {
 
     pub fn constant(number: i128) -> Word {
         let width = 129 - (if number < 0 { !number } else { number }).leading_zeros();
-        Word((0..width).map(|bit| Guard::constant(number >> bit & 1 == 1)).collect())
+        Word((0..width).map(|bit| Bdd::constant(number >> bit & 1 == 1)).collect())
     }
 
-    pub fn unsigned(bits: impl IntoIterator<Item = Guard>) -> Word {
-        Word::new(bits.into_iter().chain([Guard::FALSE]))
+    pub fn unsigned(bits: impl IntoIterator<Item = Bdd>) -> Word {
+        Word::new(bits.into_iter().chain([Bdd::FALSE]))
     }
 
-    fn bit(&self, index: usize) -> Guard {
+    fn bit(&self, index: usize) -> Bdd {
         self.0[index.min(self.0.len() - 1)]
     }
 
-    fn sign(&self) -> Guard {
+    fn sign(&self) -> Bdd {
         self.bit(usize::MAX)
     }
 
-    fn pairs(&self, other: &Word, extra: usize) -> impl DoubleEndedIterator<Item = (Guard, Guard)> {
+    fn pairs(&self, other: &Word, extra: usize) -> impl DoubleEndedIterator<Item = (Bdd, Bdd)> {
         (0..self.0.len().max(other.0.len()) + extra).map(|index| (self.bit(index), other.bit(index)))
     }
 
-    pub fn nonzero(&self, g: &Guards) -> Guard {
-        self.0.iter().fold(Guard::FALSE, |any, &bit| g.or(any, bit))
+    pub fn nonzero(&self, g: &Bdds) -> Bdd {
+        self.0.iter().fold(Bdd::FALSE, |any, &bit| g.or(any, bit))
     }
 
-    pub fn equals(&self, g: &Guards, other: &Word) -> Guard {
-        self.pairs(other, 0).fold(Guard::TRUE, |same, (own, other)| g.and(same, g.iff(own, other)))
+    pub fn equals(&self, g: &Bdds, other: &Word) -> Bdd {
+        self.pairs(other, 0).fold(Bdd::TRUE, |same, (own, other)| g.and(same, g.iff(own, other)))
     }
 
-    pub fn less(&self, g: &Guards, other: &Word) -> Guard {
-        let below = self.pairs(other, 0).fold(Guard::FALSE, |less, (own, other)| g.ite(g.iff(own, other), less, other));
+    pub fn less(&self, g: &Bdds, other: &Word) -> Bdd {
+        let below = self.pairs(other, 0).fold(Bdd::FALSE, |less, (own, other)| g.ite(g.iff(own, other), less, other));
         g.ite(g.iff(self.sign(), other.sign()), below, self.sign())
     }
 
     /// Both ends included.
-    pub fn between(&self, g: &Guards, low: i128, high: i128) -> Guard {
+    pub fn between(&self, g: &Bdds, low: i128, high: i128) -> Bdd {
         g.and(!self.less(g, &Word::constant(low)), !Word::constant(high).less(g, self))
     }
 
     /// This word where the test holds, and the other elsewhere.
-    pub fn when(&self, g: &Guards, test: Guard, otherwise: &Word) -> Word {
+    pub fn when(&self, g: &Bdds, test: Bdd, otherwise: &Word) -> Word {
         Word::new(self.pairs(otherwise, 0).map(|(then, otherwise)| g.ite(test, then, otherwise)))
     }
 
-    fn sum(&self, g: &Guards, other: &Word, adds: bool) -> Word {
-        let mut carry = Guard::constant(!adds);
+    fn sum(&self, g: &Bdds, other: &Word, adds: bool) -> Word {
+        let mut carry = Bdd::constant(!adds);
         Word::new(self.pairs(other, 1).map(|(own, other)| {
             let same = g.iff(own, other.signed(adds));
             let bit = g.iff(same, carry);
@@ -71,30 +71,30 @@ impl Word {
         }))
     }
 
-    pub fn add(&self, g: &Guards, other: &Word) -> Word {
+    pub fn add(&self, g: &Bdds, other: &Word) -> Word {
         self.sum(g, other, true)
     }
 
-    pub fn subtract(&self, g: &Guards, other: &Word) -> Word {
+    pub fn subtract(&self, g: &Bdds, other: &Word) -> Word {
         self.sum(g, other, false)
     }
 
-    fn negate_if(&self, g: &Guards, test: Guard) -> Word {
+    fn negate_if(&self, g: &Bdds, test: Bdd) -> Word {
         if test.is_false() { self.clone() } else { Word::constant(0).subtract(g, self).when(g, test, self) }
     }
 
-    fn doubled(&self, lowest: Guard) -> Word {
+    fn doubled(&self, lowest: Bdd) -> Word {
         Word::new([lowest].into_iter().chain(self.0.iter().copied()))
     }
 
-    pub fn multiply(&self, g: &Guards, other: &Word) -> Word {
-        let times = |bit: Guard| self.when(g, bit, &Word::constant(0));
+    pub fn multiply(&self, g: &Bdds, other: &Word) -> Word {
+        let times = |bit: Bdd| self.when(g, bit, &Word::constant(0));
         let signed = Word::constant(0).subtract(g, &times(other.sign()));
-        other.0.iter().rev().skip(1).fold(signed, |product, &bit| product.doubled(Guard::FALSE).add(g, &times(bit)))
+        other.0.iter().rev().skip(1).fold(signed, |product, &bit| product.doubled(Bdd::FALSE).add(g, &times(bit)))
     }
 
     /// The quotient, rounded toward zero, and the remainder. Both mean nothing where the divisor is 0.
-    pub fn divide(&self, g: &Guards, divisor: &Word) -> (Word, Word) {
+    pub fn divide(&self, g: &Bdds, divisor: &Word) -> (Word, Word) {
         let (dividend, size) = (self.negate_if(g, self.sign()), divisor.negate_if(g, divisor.sign()));
         let (mut quotient, mut rest) = (Word::constant(0), Word::constant(0));
         for &bit in dividend.0.iter().rev() {
@@ -107,15 +107,15 @@ impl Word {
     }
 
     /// The word cut to the bits of an `i128`, and where that changes nothing.
-    pub fn clipped(mut self, g: &Guards) -> (Word, Guard) {
+    pub fn clipped(mut self, g: &Bdds) -> (Word, Bdd) {
         let fits = g.all(self.0.iter().skip(128).map(|&bit| g.iff(bit, self.bit(127))));
         self.0.truncate(128);
         (self, fits)
     }
 }
 
-impl From<Guard> for Word {
-    fn from(truth: Guard) -> Word {
-        Word(smallvec![truth, Guard::FALSE])
+impl From<Bdd> for Word {
+    fn from(truth: Bdd) -> Word {
+        Word(smallvec![truth, Bdd::FALSE])
     }
 }

@@ -1,7 +1,7 @@
 //! Instances of parameterized systems whose verdicts are known by construction.
 
 use super::budget;
-use crate::automata::Guards;
+use crate::automata::Bdds;
 use crate::context::Context;
 use crate::engines::finite::{Decision, check_size};
 use crate::formats::{hyperltl_mso, mata};
@@ -14,7 +14,7 @@ fn token_line(formula: &str, size: usize) -> Option<Decision<Configuration>> {
     let initial = "@NFA-explicit\n%Propositions t\n%Initial a\n%Final c\na 1 b\nb 0 c\nc 0 c\n";
     let step =
         "@NFA-explicit\n%Propositions t\n%Initial a\n%Final d\na 0#0 a\na 1#0 b\nb 0#1 d\na 1#1 c\nc 0#0 d\nd 0#0 d\n";
-    let g = Guards::new(budget());
+    let g = Bdds::new(budget());
     let system = mata::read_system(&g, &Source::new("initial", initial), &Source::new("step", step), None).unwrap();
     let formula = hyperltl_mso::read(&Source::new("formula", formula), &system.vocabulary).unwrap();
     check_size(&system, &formula, size, None, &Context::new(&Options::default()), &budget()).unwrap()

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use super::{budget, has_tool, seeds};
 use crate::automata::omega::Symbolic;
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::context::Context;
 use crate::engines::finite::backend::{Backend, BuiltIn};
 use crate::engines::finite::layout::Layout;
@@ -20,21 +20,21 @@ use crate::source::Source;
 const PROPOSITIONS: usize = 3;
 
 struct Tool {
-    g: Guards,
+    g: Bdds,
     layout: Layout,
 }
 
 impl Tool {
     fn new() -> Tool {
-        Tool { g: Guards::new(budget()), layout: Layout::new(PROPOSITIONS, 1) }
+        Tool { g: Bdds::new(budget()), layout: Layout::new(PROPOSITIONS, 1) }
     }
 
-    fn letter(&self, name: &str) -> Guard {
+    fn letter(&self, name: &str) -> Bdd {
         self.g.var(self.layout.var(name[1..].parse().unwrap(), 0))
     }
 
     /// Reads the prefix notation of LBT.
-    fn formula<'a>(&self, words: &mut impl Iterator<Item = &'a str>) -> Formula<Guard> {
+    fn formula<'a>(&self, words: &mut impl Iterator<Item = &'a str>) -> Formula<Bdd> {
         let word = words.next().unwrap();
         let mut operand = || self.formula(words);
         let binary = |op, left, right| Formula::Binary(op, Box::new(left), Box::new(right));
@@ -58,7 +58,7 @@ impl Tool {
 
     fn translate(&mut self, text: &str) -> Symbolic {
         let (formula, mut ltl) = (self.formula(&mut text.split_whitespace()), Ltl::new());
-        let mut leaf = |ltl: &mut Ltl, part: &Formula<Guard>| {
+        let mut leaf = |ltl: &mut Ltl, part: &Formula<Bdd>| {
             Ok::<_, ()>(if let Formula::Atom(guard) = part { Some(ltl.guard(*guard)) } else { None })
         };
         let formula = ltl.translate(&self.g, &formula, &mut leaf).unwrap();
@@ -127,7 +127,7 @@ fn autcross_finds_no_fault_in_the_complement() {
     if let Ok(path) = std::env::var("JUDGE_COMPLEMENT") {
         let (mut tool, source) = (Tool::new(), Source::read(path).unwrap());
         let hoa = Hoa::parse(&source).unwrap();
-        let letters: Vec<Guard> = hoa.propositions.iter().map(|name| tool.letter(name)).collect();
+        let letters: Vec<Bdd> = hoa.propositions.iter().map(|name| tool.letter(name)).collect();
         let automaton = hoa.buchi(&source, &tool.g, &letters).unwrap().symbolic(&tool.g, &mut tool.layout);
         let complement = tool.complement(&automaton);
         tool.answer(&complement);

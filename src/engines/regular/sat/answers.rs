@@ -4,7 +4,7 @@ use hyperreg_solvers::{Builder, Lit};
 
 use super::letters::Letters;
 use super::machine::{Word, concrete};
-use crate::automata::{Guard, Guards, Nfa};
+use crate::automata::{Bdd, Bdds, Nfa};
 use crate::budget::Stop;
 
 /// Up to so many answers are spelt out, so that they share their runs with other words.
@@ -21,11 +21,11 @@ impl Answers {
     /// The words at `moment` that the automaton accepts beside the `given` cubes. Of those, the
     /// `kept` part is a part of the answer too.
     pub fn new(
-        g: &Guards,
+        g: &Bdds,
         letters: &mut Letters,
         nfa: &Nfa,
-        given: &[Guard],
-        kept: &[Guard],
+        given: &[Bdd],
+        kept: &[Bdd],
         moment: usize,
     ) -> Result<Answers, Stop> {
         let (mut states, mut edges) = (nfa.initial_set(), Vec::new());
@@ -33,7 +33,7 @@ impl Answers {
             let all = states
                 .iter()
                 .flat_map(|&from| nfa.edges[from].iter().map(move |&(guard, to)| (from, g.cofactor(guard, cube), to)));
-            let open: Vec<(usize, Guard, usize)> = all.filter(|edge| !edge.1.is_false()).collect();
+            let open: Vec<(usize, Bdd, usize)> = all.filter(|edge| !edge.1.is_false()).collect();
             states = open.iter().map(|edge| edge.2).collect();
             states.sort_unstable();
             states.dedup();

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::automata::{Guard, Guards, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
 use crate::proof::regular::game::Game;
 use crate::proof::regular::tracks::{NEXT, NOW, var};
@@ -11,11 +11,11 @@ use crate::proof::regular::tracks::{NEXT, NOW, var};
 pub(super) struct Letters {
     vars: Vec<Var>,
     slots: usize,
-    guards: Vec<Guard>,
+    guards: Vec<Bdd>,
     /// Disjoint guards over `NOW`.
-    pub classes: Vec<Guard>,
-    known: Guard,
-    found: FxHashMap<Guard, Vec<usize>>,
+    pub classes: Vec<Bdd>,
+    known: Bdd,
+    found: FxHashMap<Bdd, Vec<usize>>,
 }
 
 impl Letters {
@@ -35,12 +35,12 @@ impl Letters {
             slots: game.tracks.slots,
             guards,
             classes: Vec::new(),
-            known: Guard::FALSE,
+            known: Bdd::FALSE,
             found: FxHashMap::default(),
         }
     }
 
-    fn class_of(&self, g: &Guards, letter: Guard) -> Guard {
+    fn class_of(&self, g: &Bdds, letter: Bdd) -> Bdd {
         let mut class = !self.known;
         for moment in [NOW, NEXT] {
             let others = g.vars((0..var(self.slots, NOW)).filter(|&var| var as usize % 4 != moment));
@@ -57,7 +57,7 @@ impl Letters {
     }
 
     /// The classes that meet a guard over `NOW`.
-    pub fn within(&mut self, g: &Guards, guard: Guard) -> Result<Vec<usize>, Stop> {
+    pub fn within(&mut self, g: &Bdds, guard: Bdd) -> Result<Vec<usize>, Stop> {
         if let Some(found) = self.found.get(&guard) {
             return Ok(found.clone());
         }
@@ -73,7 +73,7 @@ impl Letters {
     }
 
     /// The class of each letter that these cubes give at a moment.
-    pub fn word(&mut self, g: &Guards, cubes: &[Guard], moment: usize) -> Result<Vec<usize>, Stop> {
+    pub fn word(&mut self, g: &Bdds, cubes: &[Bdd], moment: usize) -> Result<Vec<usize>, Stop> {
         let at: Vec<Var> = self.vars.iter().map(|var| var + moment as Var).collect();
         let mut word = Vec::new();
         for &cube in cubes {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use hyperreg_solvers::{Builder, Lit, Model};
 use rustc_hash::FxHashMap;
 
-use crate::automata::{Guard, Guards, Nfa, merge_edges};
+use crate::automata::{Bdd, Bdds, Nfa, merge_edges};
 
 /// The letters that a position may have, exactly one of whose literals is true.
 pub(super) type Choice = Vec<(Lit, usize)>;
@@ -203,7 +203,7 @@ impl Machine {
     }
 
     /// For an acceptor: its automaton.
-    pub fn automaton(&self, g: &Guards, model: &Model, guard: impl Fn(usize) -> Guard) -> Nfa {
+    pub fn automaton(&self, g: &Bdds, model: &Model, guard: impl Fn(usize) -> Bdd) -> Nfa {
         let edges = |state| {
             merge_edges(g, self.moves_from(model, state).map(|(letter, target, _)| (guard(letter), target)).collect())
         };

@@ -14,9 +14,9 @@ use synthesis::Seed;
 pub(super) use synthesis::{Encoding, Solution, Synthesis};
 
 use super::arena::Layout;
-use super::board::{Board, Found, Lesson};
+use super::oracle::{Found, Oracle, Region};
 use super::ranking;
-use crate::automata::{Diagram, Guards};
+use crate::automata::{Bdds, Diagram};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Outcome;
@@ -34,17 +34,17 @@ const RANKING_WORK: u64 = 4_000_000;
 /// Adds the seeds of the sizes that suit this bound; the invariant must have the `least` states.
 /// Returns false if the game is lost.
 fn add_seeds(
-    g: &Guards,
+    g: &Bdds,
     synthesis: &mut Synthesis,
-    board: &Board,
-    least: Lesson,
+    oracle: &Oracle,
+    least: Region,
     states: usize,
     context: &Context,
 ) -> Outcome<bool> {
     for size in synthesis.seeds.len() + 1..=(states + 2).min(limits::SIZE) {
         let solved = attempt(g.budget(), SEED_WORK * states as u64, |budget| {
-            Ok(board.lesson(least, size, context, &budget)?.zip(board.lesson(
-                Lesson::Winning,
+            Ok(oracle.region(least, size, context, &budget)?.zip(oracle.region(
+                Region::Winning,
                 size,
                 context,
                 &budget,
@@ -52,10 +52,11 @@ fn add_seeds(
         })?;
         let Some(Some((forced, winning))) = solved else { break };
         let load = |set: &Diagram| set.load(g, |var| g.var(var))[0];
-        let losing = g.and(Layout { tracks: &board.game.tracks, size }.unroll(g, &board.game.domain), !load(&winning));
+        let losing =
+            g.and(Layout { tracks: &oracle.game.tracks, size }.unroll(g, &oracle.game.domain), !load(&winning));
         synthesis.seeds.push(Seed { size, forced: load(&forced), losing });
     }
-    Ok(!board.is_lost())
+    Ok(!oracle.is_lost())
 }
 
 fn bounds(context: &Context) -> std::ops::RangeInclusive<usize> {
@@ -64,13 +65,13 @@ fn bounds(context: &Context) -> std::ops::RangeInclusive<usize> {
 
 /// A small invariant first, and then a relation for it. So that one exists, the invariant has to leave
 /// the prover all its winning moves at small sizes.
-fn invariant_first(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let (g, game) = (board.open(budget), &board.game);
+fn invariant_first(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    let (g, game) = (oracle.open(budget), &oracle.game);
     let mut synthesis = Synthesis::new(&g, game, context)?;
     let (live, mut work) = (synthesis.needs_relation(), RANKING_WORK);
     for states in bounds(context) {
         context.progress(|| format!("SAT: invariants of {states} states"));
-        if !add_seeds(&g, &mut synthesis, board, if live { Lesson::Kept } else { Lesson::Forced }, states, context)? {
+        if !add_seeds(&g, &mut synthesis, oracle, if live { Region::Kept } else { Region::Forced }, states, context)? {
             break;
         }
         let mut encoding = Encoding::open(&g, Some(states), &Shape::Any, context);
@@ -91,19 +92,19 @@ fn invariant_first(board: &Board, context: &Context, budget: &Budget) -> Outcome
             }
         }
         if !live {
-            board.exhausted.fetch_max(states, Relaxed);
+            oracle.exhausted.fetch_max(states, Relaxed);
         }
     }
     Ok(None)
 }
 
 /// Both halves at once, for games whose smallest invariant has states that no template ranks.
-fn together(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let g = board.open(budget);
-    let mut synthesis = Synthesis::new(&g, &board.game, context)?;
+fn together(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    let g = oracle.open(budget);
+    let mut synthesis = Synthesis::new(&g, &oracle.game, context)?;
     let (most, most_ranking) = (*bounds(context).end(), ranking::bound(context));
     for total in 2..=most.saturating_add(most_ranking) {
-        if !synthesis.needs_relation() || !add_seeds(&g, &mut synthesis, board, Lesson::Forced, total - 1, context)? {
+        if !synthesis.needs_relation() || !add_seeds(&g, &mut synthesis, oracle, Region::Forced, total - 1, context)? {
             break;
         }
         for ranking in (1..total).filter(|&ranking| ranking <= most_ranking && total - ranking <= most) {
@@ -127,7 +128,7 @@ fn together(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option
     Ok(None)
 }
 
-pub(super) fn search(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let first = Task::new(0, 1, |budget| invariant_first(board, context, &budget));
-    race(vec![first, Task::new(HEAD_START, 2, |budget| together(board, context, &budget))], 1, budget)
+pub(super) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    let first = Task::new(0, 1, |budget| invariant_first(oracle, context, &budget));
+    race(vec![first, Task::new(HEAD_START, 2, |budget| together(oracle, context, &budget))], 1, budget)
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use hyperreg_solvers::{Builder, Lit, Model};
 
 use super::machine::{Choice, Digit, Machine, Word, concrete};
-use crate::automata::{Guard, Guards, Nfa, Numbering};
+use crate::automata::{Bdd, Bdds, Nfa, Numbering};
 use crate::error::Outcome;
 use crate::proof::regular::game::Game;
 use crate::proof::regular::tracks::NEXT;
@@ -53,7 +53,7 @@ pub(super) enum Order {
 }
 
 /// For each state of a ranker, the letters for each target and digit.
-type Table = Vec<BTreeMap<(usize, usize), Guard>>;
+type Table = Vec<BTreeMap<(usize, usize), Bdd>>;
 
 impl Ranker {
     fn digits(&self, machine: &mut Machine, builder: &mut Builder, word: &Word) -> Vec<Digit> {
@@ -67,11 +67,11 @@ impl Ranker {
     }
 
     /// A letter that no example has shown keeps the state and gets the digit 0.
-    fn table(&self, g: &Guards, machine: &Machine, model: &Model, classes: &[Guard]) -> Table {
+    fn table(&self, g: &Bdds, machine: &Machine, model: &Model, classes: &[Bdd]) -> Table {
         let row = |state: usize| {
             let mut row = BTreeMap::new();
             for (letter, target, digit) in machine.moves_from(model, state).filter(|own| (own.1, own.2) != (state, 0)) {
-                let guard = row.entry((target, digit)).or_insert(Guard::FALSE);
+                let guard = row.entry((target, digit)).or_insert(Bdd::FALSE);
                 *guard = g.or(*guard, classes[letter]);
             }
             row.insert((state, 0), !g.any(row.values().copied()));
@@ -81,7 +81,7 @@ impl Ranker {
     }
 
     /// The steps to a lower rank, and those to the same.
-    fn comparison(&self, g: &Guards, table: &Table, phase: impl Fn(usize) -> usize) -> Outcome<[Nfa; 2]> {
+    fn comparison(&self, g: &Bdds, table: &Table, phase: impl Fn(usize) -> usize) -> Outcome<[Nfa; 2]> {
         let mut verdicts = Vec::new();
         let nfa =
             Nfa::explore(g, [(0, 0, Ordering::Equal)], |&(now, next, so_far): &(usize, usize, Ordering), edges| {
@@ -179,14 +179,7 @@ impl Order {
     }
 
     /// The relation of a model, and the steps that it allows. `unfair` has the steps that are not fair.
-    pub fn decode(
-        &self,
-        g: &Guards,
-        model: &Model,
-        classes: &[Guard],
-        game: &Game,
-        unfair: &Nfa,
-    ) -> Outcome<(Nfa, Nfa)> {
+    pub fn decode(&self, g: &Bdds, model: &Model, classes: &[Bdd], game: &Game, unfair: &Nfa) -> Outcome<(Nfa, Nfa)> {
         match self {
             Order::Any => Ok((Nfa::empty(), Nfa::universal())),
             Order::Free(machine, pairs) => {
@@ -211,10 +204,10 @@ impl Order {
     /// What the relation of a model ranks by. `show` spells out a guard if it is short.
     pub fn describe(
         &self,
-        g: &Guards,
+        g: &Bdds,
         model: &Model,
-        classes: &[Guard],
-        show: impl Fn(Guard) -> Option<String>,
+        classes: &[Bdd],
+        show: impl Fn(Bdd) -> Option<String>,
     ) -> Option<String> {
         let Order::Ranks(rankers) = self else { return None };
         let one = |(ranker, machine): &(Ranker, Machine)| {

@@ -39,8 +39,8 @@ pub(crate) fn synthesis_query(problem: &Problem, context: &Context, budget: &Bud
         plans.viable(0, context, budget)?.map_or_else(|| plans.get(0, context, budget), |found| Ok(Some(found)))?;
     let candidate = candidate
         .ok_or_else(|| Error::usage("no strategy was found for the early existential traces, so there is no query"))?;
-    let (g, states) = (candidate.board.open(budget), context.options.max_states.unwrap_or(STATES));
-    let mut synthesis = Synthesis::new(&g, &candidate.board.game, context)?;
+    let (g, states) = (candidate.oracle.open(budget), context.options.max_states.unwrap_or(STATES));
+    let mut synthesis = Synthesis::new(&g, &candidate.oracle.game, context)?;
     let ranker = Ranker { states: ranking::bound(context).min(states), levels: 3, ..Ranker::default() };
     let shape = if synthesis.needs_relation() { Shape::Ranks(vec![ranker]) } else { Shape::Any };
     synthesis.solve(&g, Some(states), &shape, context)?;
@@ -52,11 +52,11 @@ pub(crate) fn synthesis_query(problem: &Problem, context: &Context, budget: &Bud
     let letter = |number: usize| {
         let letter = g.pick(
             synthesis.letters.classes[number],
-            &candidate.board.game.tracks.all(crate::proof::regular::tracks::NOW),
+            &candidate.oracle.game.tracks.all(crate::proof::regular::tracks::NOW),
         );
         letter.into_iter().map(|bit| if bit { '1' } else { '0' }).collect()
     };
-    let _ = writeln!(text, "c tracks: {}", candidate.board.game.tracks.names().join(" ").escape_debug());
+    let _ = writeln!(text, "c tracks: {}", candidate.oracle.game.tracks.names().join(" ").escape_debug());
     for (lit, meaning) in encoding.invariant.iter().flat_map(|machine| machine.legend(letter)) {
         let _ = writeln!(text, "c {}: {meaning}", lit.to_dimacs());
     }

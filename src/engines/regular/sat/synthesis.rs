@@ -8,7 +8,7 @@ use super::letters::Letters;
 use super::machine::{Machine, Word, concrete};
 use super::order::{Order, Shape};
 use crate::automata::inclusion::Method;
-use crate::automata::{Guard, Guards, Nfa};
+use crate::automata::{Bdd, Bdds, Nfa};
 use crate::context::Context;
 use crate::engines::regular::arena::Layout;
 use crate::error::Outcome;
@@ -31,8 +31,8 @@ enum Example {
 #[derive(Clone, Copy)]
 pub(crate) struct Seed {
     pub size: usize,
-    pub forced: Guard,
-    pub losing: Guard,
+    pub forced: Bdd,
+    pub losing: Bdd,
 }
 
 pub(crate) struct Solution {
@@ -69,7 +69,7 @@ impl Encoding {
     }
 
     /// The same, in the solver of the options.
-    pub fn open(g: &Guards, states: Option<usize>, shape: &Shape, context: &Context) -> Encoding {
+    pub fn open(g: &Bdds, states: Option<usize>, shape: &Shape, context: &Context) -> Encoding {
         Encoding::new(Builder::new(context.options.solver.open(g.budget().interrupt())), states, shape)
     }
 
@@ -121,7 +121,7 @@ impl Encoding {
 }
 
 impl<'a> Synthesis<'a> {
-    pub fn new(g: &Guards, game: &'a Game, context: &Context) -> Outcome<Synthesis<'a>> {
+    pub fn new(g: &Bdds, game: &'a Game, context: &Context) -> Outcome<Synthesis<'a>> {
         let (unfair, waiting) = (game.fair.complement(g)?, game.prover_move.difference(g, &game.accepting)?);
         let kinds = [
             game.prover_move.intersect(g, &game.accepting)?,
@@ -146,16 +146,16 @@ impl<'a> Synthesis<'a> {
     }
 
     /// The least letters of a counterexample, and the part of them that belongs to the answer too.
-    fn fix(&self, g: &Guards, letters: &[Guard], moment: usize) -> (Vec<Guard>, Vec<Guard>) {
+    fn fix(&self, g: &Bdds, letters: &[Bdd], moment: usize) -> (Vec<Bdd>, Vec<Bdd>) {
         let tracks = &self.game.tracks;
         let mut given = tracks.chosen(Player::Refuter, moment);
         given.extend(tracks.all(NOW).into_iter().filter(|_| moment == NEXT));
-        let cubes: Vec<Guard> = letters.iter().map(|&guard| g.pick_cube(guard, &given)).collect();
+        let cubes: Vec<Bdd> = letters.iter().map(|&guard| g.pick_cube(guard, &given)).collect();
         let kept = cubes.iter().map(|&cube| g.pick_cube(cube, &tracks.owned(Player::Refuter, moment))).collect();
         (cubes, kept)
     }
 
-    fn sow(&mut self, g: &Guards, invariant: &Nfa) -> Outcome<()> {
+    fn sow(&mut self, g: &Bdds, invariant: &Nfa) -> Outcome<()> {
         let (tracks, before) = (&self.game.tracks, self.examples.len());
         for seed in self.seeds.clone() {
             let layout = Layout { tracks, size: seed.size };
@@ -174,7 +174,7 @@ impl<'a> Synthesis<'a> {
     }
 
     /// Adds an example for the conditions that the proposal fails, if any.
-    fn challenge(&mut self, g: &Guards, invariant: &Nfa, allowed: &Nfa, free: Option<&Nfa>) -> Outcome<()> {
+    fn challenge(&mut self, g: &Bdds, invariant: &Nfa, allowed: &Nfa, free: Option<&Nfa>) -> Outcome<()> {
         let (game, before) = (self.game, self.examples.len());
         self.sow(g, invariant)?;
         if self.examples.len() > before {
@@ -207,24 +207,19 @@ impl<'a> Synthesis<'a> {
     }
 
     /// Keeps a word out of every later invariant.
-    pub fn exclude(&mut self, g: &Guards, word: &[Guard]) -> Outcome<()> {
+    pub fn exclude(&mut self, g: &Bdds, word: &[Bdd]) -> Outcome<()> {
         self.examples.push(Example::Member(self.letters.word(g, word, NOW)?, false));
         Ok(())
     }
 
     /// A literal that says whether the invariant of one encoding has any of these words.
-    pub fn demand(
-        &mut self,
-        g: &Guards,
-        encoding: &mut Encoding,
-        words: impl Iterator<Item = Vec<Guard>>,
-    ) -> Outcome<Lit> {
+    pub fn demand(&mut self, g: &Bdds, encoding: &mut Encoding, words: impl Iterator<Item = Vec<Bdd>>) -> Outcome<Lit> {
         let members = words.map(|word| Ok(encoding.has(&concrete(&self.letters.word(g, &word, NOW)?))));
         let members = members.collect::<Outcome<Vec<_>>>()?;
         Ok(encoding.builder.or(members))
     }
 
-    pub fn encode(&self, g: &Guards, encoding: &mut Encoding) -> Outcome<()> {
+    pub fn encode(&self, g: &Bdds, encoding: &mut Encoding) -> Outcome<()> {
         for example in &self.examples[encoding.encoded..] {
             encoding.add(example);
             g.budget().spend(1000)?;
@@ -234,13 +229,13 @@ impl<'a> Synthesis<'a> {
     }
 
     /// A guard over one letter in the user's names, if that is short.
-    pub fn show(&self, g: &Guards, guard: Guard) -> Option<String> {
+    pub fn show(&self, g: &Bdds, guard: Bdd) -> Option<String> {
         alternatives(g, &self.game.tracks, guard, &[("", |slot| var(slot, NOW))])
             .map(|parts| parts.join(" | "))
             .filter(|text| text.len() <= 60)
     }
 
-    fn invariant(&self, g: &Guards, encoding: &Encoding, model: &Model) -> Nfa {
+    fn invariant(&self, g: &Bdds, encoding: &Encoding, model: &Model) -> Nfa {
         encoding
             .invariant
             .as_ref()
@@ -250,7 +245,7 @@ impl<'a> Synthesis<'a> {
     /// Refines an encoding until it has no model under the assumptions, or one that meets every condition.
     pub fn refine(
         &mut self,
-        g: &Guards,
+        g: &Bdds,
         encoding: &mut Encoding,
         assumptions: &[Lit],
         context: &Context,
@@ -276,7 +271,7 @@ impl<'a> Synthesis<'a> {
     /// An invariant of so many states, or with `None` the set of all words, and a relation of this shape.
     pub fn solve(
         &mut self,
-        g: &Guards,
+        g: &Bdds,
         states: Option<usize>,
         shape: &Shape,
         context: &Context,

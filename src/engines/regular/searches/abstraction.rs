@@ -6,15 +6,15 @@
 
 use super::fixpoint::escapes;
 use super::flow::Flow;
-use crate::automata::{Guards, Nfa, Numbering, merge_edges};
+use crate::automata::{Bdds, Nfa, Numbering, merge_edges};
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
-use crate::engines::regular::board::{Board, Found};
+use crate::engines::regular::oracle::{Found, Oracle};
 use crate::engines::regular::ranking;
 use crate::error::Outcome;
 
 /// Merges the states of an automaton. The predicates are given reversed.
-fn merged(g: &Guards, nfa: &Nfa, predicates: &Nfa) -> Result<Nfa, Stop> {
+fn merged(g: &Bdds, nfa: &Nfa, predicates: &Nfa) -> Result<Nfa, Stop> {
     let (back, mut met) = (nfa.reverse(), vec![Vec::new(); nfa.len()]);
     let ends = back.initial.iter().flat_map(|&own| predicates.initial.iter().map(move |&other| (own, other)));
     let mut pairs = Numbering::default();
@@ -43,8 +43,8 @@ fn merged(g: &Guards, nfa: &Nfa, predicates: &Nfa) -> Result<Nfa, Stop> {
     Nfa { initial: nfa.initial.iter().map(|&state| class[state]).collect(), accepting, edges }.minimize(g)
 }
 
-pub(crate) fn search(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let (g, game, method) = (&board.open(budget), &board.game, context.options.inclusion_method());
+pub(crate) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    let (g, game, method) = (&oracle.open(budget), &oracle.game, context.options.inclusion_method());
     let (flow, stuck) = (Flow::new(g, game)?, escapes(g, game, &Nfa::universal(), &Nfa::universal())?);
     let mut predicates = stuck.union(&flow.starts).union(&flow.steps.project(g, flow.next)).reverse();
     'refinement: loop {

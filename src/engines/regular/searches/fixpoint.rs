@@ -2,10 +2,10 @@
 
 use super::flow::{self, Flow};
 use super::is_closed;
-use crate::automata::{Guards, Nfa};
+use crate::automata::{Bdds, Nfa};
 use crate::budget::Budget;
 use crate::context::Context;
-use crate::engines::regular::board::{Board, Found};
+use crate::engines::regular::oracle::{Found, Oracle};
 use crate::engines::regular::ranking;
 use crate::error::Outcome;
 use crate::proof::regular::game::Game;
@@ -15,13 +15,13 @@ const MOST_ROUNDS: usize = 24;
 const MOST_STATES: usize = 500;
 
 /// The states where some move of the refuter has no allowed answer into the target.
-pub(super) fn escapes(g: &Guards, game: &Game, allowed: &Nfa, target: &Nfa) -> Outcome<Nfa> {
+pub(super) fn escapes(g: &Bdds, game: &Game, allowed: &Nfa, target: &Nfa) -> Outcome<Nfa> {
     let unanswered = game.refuter_move.difference(g, &game.answered(g, allowed, target)?.reduce(g)?)?;
     Ok(unanswered.project(g, game.tracks.choice(g, Player::Refuter, NEXT)).reduce(g)?.minimize(g)?)
 }
 
 /// The largest subset in which the prover can stay for ever, if a few rounds find it.
-pub(crate) fn greatest(g: &Guards, game: &Game, mut set: Nfa, context: &Context) -> Outcome<Option<Nfa>> {
+pub(crate) fn greatest(g: &Bdds, game: &Game, mut set: Nfa, context: &Context) -> Outcome<Option<Nfa>> {
     let method = context.options.inclusion_method();
     for _ in 0..MOST_ROUNDS {
         context.size("fixpoint", "states", set.len());
@@ -41,8 +41,8 @@ pub(crate) fn greatest(g: &Guards, game: &Game, mut set: Nfa, context: &Context)
     Ok(None)
 }
 
-pub(crate) fn search(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let (g, game) = (&board.open(budget), &board.game);
+pub(crate) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    let (g, game) = (&oracle.open(budget), &oracle.game);
     // Authors often give the whole reachable set as the initial one.
     let starts = flow::starts(g, game)?;
     let found = match is_closed(g, game, &starts, context)? {

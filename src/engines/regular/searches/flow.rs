@@ -1,6 +1,6 @@
 //! A game as one system: both players move as they like.
 
-use crate::automata::{Guard, Guards, Nfa, Vars};
+use crate::automata::{Bdd, Bdds, Nfa, Vars};
 use crate::budget::Stop;
 use crate::proof::regular::game::Game;
 use crate::proof::regular::tracks::{NEXT, NOW};
@@ -12,16 +12,16 @@ pub(super) struct Flow {
     pub next: Vars,
 }
 
-fn together(g: &Guards, game: &Game, refuter: &Nfa, prover: &Nfa) -> Result<Nfa, Stop> {
+fn together(g: &Bdds, game: &Game, refuter: &Nfa, prover: &Nfa) -> Result<Nfa, Stop> {
     refuter.intersect(g, prover)?.project(g, g.vars(game.tracks.passing.iter().copied())).reduce(g)
 }
 
-pub(super) fn starts(g: &Guards, game: &Game) -> Result<Nfa, Stop> {
+pub(super) fn starts(g: &Bdds, game: &Game) -> Result<Nfa, Stop> {
     together(g, game, &game.refuter_start, &game.prover_start)
 }
 
 impl Flow {
-    pub fn new(g: &Guards, game: &Game) -> Result<Flow, Stop> {
+    pub fn new(g: &Bdds, game: &Game) -> Result<Flow, Stop> {
         let [now, next] = [NOW, NEXT].map(|moment| g.vars(game.tracks.all(moment)));
         Ok(Flow {
             starts: starts(g, game)?,
@@ -31,16 +31,16 @@ impl Flow {
         })
     }
 
-    pub fn after(&self, g: &Guards, set: &Nfa) -> Result<Nfa, Stop> {
+    pub fn after(&self, g: &Bdds, set: &Nfa) -> Result<Nfa, Stop> {
         Ok(self.steps.intersect(g, set)?.map_guards(|guard| g.unprime(g.exists(self.now, guard))))
     }
 
-    pub fn before(&self, g: &Guards, set: &Nfa) -> Result<Nfa, Stop> {
+    pub fn before(&self, g: &Bdds, set: &Nfa) -> Result<Nfa, Stop> {
         Ok(self.steps.intersect(g, &set.shift(g, NEXT as i32))?.project(g, self.next))
     }
 
     /// The least set of letters whose words include the starts and are closed under steps.
-    pub fn letters(&self, g: &Guards) -> Result<Guard, Stop> {
+    pub fn letters(&self, g: &Bdds) -> Result<Bdd, Stop> {
         let mut letters = g.any(self.starts.guards());
         loop {
             let more = g.or(letters, g.any(self.after(g, &Nfa::everywhere(letters))?.guards()));

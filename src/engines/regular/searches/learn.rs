@@ -8,11 +8,11 @@ use rustc_hash::FxHashMap;
 
 use super::flow::Flow;
 use super::is_closed;
-use crate::automata::{Guard, Guards, Nfa, merge_edges};
+use crate::automata::{Bdd, Bdds, Nfa, merge_edges};
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::engines::regular::arena::Layout;
-use crate::engines::regular::board::{Board, Found, Lesson};
+use crate::engines::regular::oracle::{Found, Oracle, Region};
 use crate::engines::regular::ranking;
 use crate::error::Outcome;
 use crate::limits;
@@ -20,8 +20,8 @@ use crate::portfolio::{Task, race};
 use crate::proof::regular::tracks::Tracks;
 
 /// The classes of first letters, each with what it leaves of the suffixes of every length.
-fn after_letter(g: &Guards, tracks: &Tracks, suffixes: &[Guard]) -> Result<Vec<(Guard, Vec<Guard>)>, Stop> {
-    let mut classes = vec![(Guard::TRUE, Vec::new())];
+fn after_letter(g: &Bdds, tracks: &Tracks, suffixes: &[Bdd]) -> Result<Vec<(Bdd, Vec<Bdd>)>, Stop> {
+    let mut classes = vec![(Bdd::TRUE, Vec::new())];
     for (size, &set) in suffixes.iter().enumerate().skip(1) {
         let parts = g.cut(set, Layout { tracks, size }.letter(0));
         let mut finer = Vec::new();
@@ -40,10 +40,10 @@ fn after_letter(g: &Guards, tracks: &Tracks, suffixes: &[Guard]) -> Result<Vec<(
 }
 
 /// An automaton that agrees with `sets[n]` at each size `n` but 0.
-pub(super) fn hypothesis(g: &Guards, tracks: &Tracks, sets: &[Guard]) -> Result<Nfa, Stop> {
+pub(super) fn hypothesis(g: &Bdds, tracks: &Tracks, sets: &[Bdd]) -> Result<Nfa, Stop> {
     let (mut states, mut nfa) = (vec![sets.to_vec()], Nfa { initial: vec![0], ..Nfa::empty() });
     // The latest state for each beginning of a list of suffixes.
-    let mut known: FxHashMap<Vec<Guard>, usize> = FxHashMap::default();
+    let mut known: FxHashMap<Vec<Bdd>, usize> = FxHashMap::default();
     let mut start_is_open = true;
     while let Some(own) = states.get(nfa.len()).cloned() {
         let (from, mut edges) = (nfa.add_state(false), Vec::new());
@@ -71,38 +71,38 @@ pub(super) fn hypothesis(g: &Guards, tracks: &Tracks, sets: &[Guard]) -> Result<
         }
         nfa.edges[from] = merge_edges(g, edges);
     }
-    nfa.accepting = states.iter().map(|suffixes| suffixes[0] == Guard::TRUE).collect();
+    nfa.accepting = states.iter().map(|suffixes| suffixes[0] == Bdd::TRUE).collect();
     nfa.reduce(g)
 }
 
 struct Teacher<'a> {
-    board: &'a Board,
-    lesson: Lesson,
+    oracle: &'a Oracle,
+    region: Region,
     /// The target has no other letters.
-    letters: Guard,
+    letters: Bdd,
     context: &'a Context<'a>,
 }
 
 impl<'a> Teacher<'a> {
-    fn new(g: &Guards, board: &'a Board, lesson: Lesson, context: &'a Context<'a>) -> Outcome<Teacher<'a>> {
-        let letters = if lesson == Lesson::Winning { Flow::new(g, &board.game)?.letters(g)? } else { Guard::TRUE };
-        Ok(Teacher { board, lesson, letters, context })
+    fn new(g: &Bdds, oracle: &'a Oracle, region: Region, context: &'a Context<'a>) -> Outcome<Teacher<'a>> {
+        let letters = if region == Region::Winning { Flow::new(g, &oracle.game)?.letters(g)? } else { Bdd::TRUE };
+        Ok(Teacher { oracle, region, letters, context })
     }
 
     /// The target at one size, and whether the hypothesis has just that. `None` if the game is lost.
-    fn ask(&self, g: &Guards, size: usize, hypothesis: &Nfa) -> Outcome<Option<(Guard, bool)>> {
+    fn ask(&self, g: &Bdds, size: usize, hypothesis: &Nfa) -> Outcome<Option<(Bdd, bool)>> {
         self.context.progress(|| format!("learning from size {size}"));
-        let layout = Layout { tracks: &self.board.game.tracks, size };
+        let layout = Layout { tracks: &self.oracle.game.tracks, size };
         let set = self
-            .board
-            .learn(g, self.lesson, size, self.context)?
+            .oracle
+            .learn(g, self.region, size, self.context)?
             .map(|set| g.and(set, layout.unroll(g, &Nfa::everywhere(self.letters))));
         Ok(set.map(|set| (set, layout.unroll(g, hypothesis) == set)))
     }
 
     /// Calls `visit` with each hypothesis that is closed, and the last size that it is known to fit.
-    fn teach<T>(&self, g: &Guards, mut visit: impl FnMut(&Nfa, usize) -> Outcome<Option<T>>) -> Outcome<Option<T>> {
-        let (game, mut sets, mut nfa) = (&self.board.game, vec![Guard::FALSE], Nfa::empty());
+    fn teach<T>(&self, g: &Bdds, mut visit: impl FnMut(&Nfa, usize) -> Outcome<Option<T>>) -> Outcome<Option<T>> {
+        let (game, mut sets, mut nfa) = (&self.oracle.game, vec![Bdd::FALSE], Nfa::empty());
         for size in 1..=limits::SIZE {
             let Some((set, fits)) = self.ask(g, size, &nfa)? else { break };
             sets.push(set);
@@ -122,21 +122,21 @@ impl<'a> Teacher<'a> {
 }
 
 /// The first closed set that is learnt of the winning states.
-pub(crate) fn closed_set(board: &Board, g: &Guards, context: &Context) -> Outcome<Option<Nfa>> {
-    Teacher::new(g, board, Lesson::Winning, context)?.teach(g, |nfa, _| Ok(Some(nfa.clone())))
+pub(crate) fn closed_set(oracle: &Oracle, g: &Bdds, context: &Context) -> Outcome<Option<Nfa>> {
+    Teacher::new(g, oracle, Region::Winning, context)?.teach(g, |nfa, _| Ok(Some(nfa.clone())))
 }
 
-fn search(board: &Board, lesson: Lesson, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let g = board.open(budget);
-    let teacher = &Teacher::new(&g, board, lesson, context)?;
+fn search(oracle: &Oracle, region: Region, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    let g = oracle.open(budget);
+    let teacher = &Teacher::new(&g, oracle, region, context)?;
     teacher.teach(&g, |invariant, known| {
-        if board.game.accepting == Nfa::universal() {
-            return ranking::complete(&g, &board.game, invariant, context);
+        if oracle.game.accepting == Nfa::universal() {
+            return ranking::complete(&g, &oracle.game, invariant, context);
         }
         // The search for a relation may never end, so larger sizes test the hypothesis meanwhile.
         let snapshot = &g.snapshot();
         let rank = Task::new(0, 1, |budget| {
-            Ok(ranking::complete(&snapshot.resume(budget), &board.game, invariant, context)?.map(Some))
+            Ok(ranking::complete(&snapshot.resume(budget), &oracle.game, invariant, context)?.map(Some))
         });
         let doubt = Task::new(0, 8, |budget| {
             let g = snapshot.resume(budget);
@@ -152,13 +152,13 @@ fn search(board: &Board, lesson: Lesson, context: &Context, budget: &Budget) -> 
 }
 
 /// Learns the states that plays reach while the prover keeps winning.
-pub(crate) fn forward(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    search(board, Lesson::Kept, context, budget)
+pub(crate) fn forward(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    search(oracle, Region::Kept, context, budget)
 }
 
 /// Learns all the states from which the prover wins.
-pub(crate) fn backward(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    search(board, Lesson::Winning, context, budget)
+pub(crate) fn backward(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    search(oracle, Region::Winning, context, budget)
 }
 
 #[cfg(test)]
@@ -168,12 +168,12 @@ mod tests {
 
     #[test]
     fn hypotheses_fit_the_sizes_seen_and_reach_the_target() {
-        let (g, mut random) = (Guards::new(Budget::unlimited()), fastrand::Rng::with_seed(5));
+        let (g, mut random) = (Bdds::new(Budget::unlimited()), fastrand::Rng::with_seed(5));
         let tracks = Tracks { slots: 2, ..Tracks::default() };
         let at = |nfa: &Nfa, size| Layout { tracks: &tracks, size }.unroll(&g, nfa);
         for _ in 0..60 {
             let target = random_nfa(&g, &mut random).minimize(&g).unwrap();
-            let (mut sets, enough) = (vec![Guard::FALSE], 2 * target.len() + 3);
+            let (mut sets, enough) = (vec![Bdd::FALSE], 2 * target.len() + 3);
             for size in 1..=enough {
                 sets.push(at(&target, size));
                 let guess = hypothesis(&g, &tracks, &sets).unwrap();

@@ -4,17 +4,17 @@ pub(super) mod abstraction;
 pub(super) mod fixpoint;
 mod flow;
 pub(super) mod learn;
-pub(super) mod pieces;
+pub(super) mod piecewise;
 mod rotation;
 pub(super) mod views;
 
-use crate::automata::{Guards, Nfa};
+use crate::automata::{Bdds, Nfa};
 use crate::context::Context;
 use crate::error::Outcome;
 use crate::proof::regular::game::Game;
 
 /// Whether the prover can start in a set and stay in it.
-fn is_closed(g: &Guards, game: &Game, set: &Nfa, context: &Context) -> Outcome<bool> {
+fn is_closed(g: &Bdds, game: &Game, set: &Nfa, context: &Context) -> Outcome<bool> {
     let method = context.options.inclusion_method();
     context.timed("candidate checks", || {
         Ok(game.missed_start(g, &method, set)?.is_none()

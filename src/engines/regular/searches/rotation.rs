@@ -1,6 +1,6 @@
 //! Rotations of words, for rings: what holds from one process on holds from every other.
 
-use crate::automata::{Guard, Guards, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::budget::Stop;
 use crate::engines::regular::arena::Layout;
 use crate::proof::regular::game::Game;
@@ -15,13 +15,13 @@ fn mark() -> Var {
 }
 
 /// Whether small sizes of the game are symmetric. That is a guess about the others.
-pub(super) fn seems_symmetric(g: &Guards, game: &Game) -> bool {
+pub(super) fn seems_symmetric(g: &Bdds, game: &Game) -> bool {
     PROBES.into_iter().all(|size| {
         let layout = Layout { tracks: &game.tracks, size };
         let (first, last) = (layout.letter(0), layout.letter(size - 1));
         let turned =
             |var: Var| if last.contains(&var) { var - last.start + first.start } else { var + first.len() as Var };
-        let mut so_far = Guard::TRUE;
+        let mut so_far = Bdd::TRUE;
         [&game.domain, &game.refuter_move, &game.prover_move, &game.accepting, &game.fair].into_iter().all(|nfa| {
             so_far = g.and(so_far, layout.unroll(g, nfa));
             g.rename(so_far, turned) == so_far
@@ -30,7 +30,7 @@ pub(super) fn seems_symmetric(g: &Guards, game: &Game) -> bool {
 }
 
 /// The words with one mark that the automaton accepts when it reads round the ring from the mark.
-fn from_mark(g: &Guards, nfa: &Nfa) -> Result<Nfa, Stop> {
+fn from_mark(g: &Bdds, nfa: &Nfa) -> Result<Nfa, Stop> {
     let marked = g.var(mark());
     // A state is the guess of where the automaton is at the end of the word, whether the mark has passed, and where it is.
     let turned =
@@ -45,13 +45,13 @@ fn from_mark(g: &Guards, nfa: &Nfa) -> Result<Nfa, Stop> {
 }
 
 /// Every rotation of every word.
-pub(super) fn closure(g: &Guards, set: &Nfa) -> Result<Nfa, Stop> {
+pub(super) fn closure(g: &Bdds, set: &Nfa) -> Result<Nfa, Stop> {
     from_mark(g, set)?.minimize(g)?.project(g, g.vars([mark()])).minimize(g)
 }
 
 /// An order on the `wanted` rotations of a set, from one on the set: first by the earliest process from
 /// which a word is in the set, then by the order from there.
-pub(super) fn order(g: &Guards, set: &Nfa, order: &Nfa, wanted: &Nfa) -> Result<Nfa, Stop> {
+pub(super) fn order(g: &Bdds, set: &Nfa, order: &Nfa, wanted: &Nfa) -> Result<Nfa, Stop> {
     let (marked, hidden, inside) = (g.var(mark()), g.vars([mark()]), from_mark(g, set)?.minimize(g)?);
     let earlier = Nfa::explore(g, inside.initial.iter().map(|&state| (state, 0)), |&(state, marks), edges| {
         for &(guard, to) in &inside.edges[state] {
@@ -81,7 +81,7 @@ mod tests {
 
     #[test]
     fn the_closure_has_exactly_the_rotations() {
-        let (g, mut random) = (Guards::new(Budget::unlimited()), fastrand::Rng::with_seed(4));
+        let (g, mut random) = (Bdds::new(Budget::unlimited()), fastrand::Rng::with_seed(4));
         // The closure of n states may need 2^(n^2).
         let small = |set: &Nfa| (2..=3).contains(&set.minimize(&g).unwrap().len());
         for set in std::iter::repeat_with(|| random_nfa(&g, &mut random)).filter(small).take(30) {

@@ -5,11 +5,11 @@
 //! Horn clauses. It is computed on small sizes, and more are added until its automaton is closed.
 
 use super::is_closed;
-use crate::automata::{Guard, Guards, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::engines::regular::arena::{Arena, Layout};
-use crate::engines::regular::board::{Board, Found, Lesson};
+use crate::engines::regular::oracle::{Found, Oracle, Region};
 use crate::engines::regular::ranking;
 use crate::error::Outcome;
 use crate::proof::regular::describe::alternatives;
@@ -20,10 +20,10 @@ const WIDEST: usize = 3;
 const WITNESSES: usize = 3;
 
 struct Views<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     tracks: &'a Tracks,
     /// The views of each length, from 0, laid out as words of that size.
-    sets: Vec<Guard>,
+    sets: Vec<Bdd>,
 }
 
 impl Views<'_> {
@@ -38,19 +38,19 @@ impl Views<'_> {
     /// The subwords of this length of the words of a set.
     fn subwords(
         &self,
-        set: Guard,
+        set: Bdd,
         size: usize,
         length: usize,
-        known: &mut rustc_hash::FxHashMap<(Guard, usize, usize), Guard>,
-    ) -> Guard {
+        known: &mut rustc_hash::FxHashMap<(Bdd, usize, usize), Bdd>,
+    ) -> Bdd {
         let g = self.g;
         if length == size || set.is_constant() || length == 0 {
-            return if length == 0 { Guard::constant(!set.is_false()) } else { set };
+            return if length == 0 { Bdd::constant(!set.is_false()) } else { set };
         }
         if let Some(&views) = known.get(&(set, size, length)) {
             return views;
         }
-        let mut views = Guard::FALSE;
+        let mut views = Bdd::FALSE;
         for (rest, letters) in g.cut(set, self.layout(size).letter(0)) {
             let kept =
                 g.and(self.layout(length).place(g, 0, letters), self.subwords(rest, size - 1, length - 1, known));
@@ -60,7 +60,7 @@ impl Views<'_> {
     }
 
     /// Adds the views of some words, and says whether any is new.
-    fn add(&mut self, set: Guard, size: usize) -> bool {
+    fn add(&mut self, set: Bdd, size: usize) -> bool {
         let (before, mut known) = (self.sets.clone(), Default::default());
         for length in 1..self.sets.len().min(size + 1) {
             self.sets[length] = self.g.or(self.sets[length], self.subwords(set, size, length, &mut known));
@@ -69,7 +69,7 @@ impl Views<'_> {
     }
 
     /// The words of one size that have no other views.
-    fn words(&self, size: usize) -> Guard {
+    fn words(&self, size: usize) -> Bdd {
         let (g, stride, width) = (self.g, self.stride(), self.sets.len() - 1);
         if size <= width {
             return self.sets[size];
@@ -87,15 +87,15 @@ impl Views<'_> {
     fn automaton(&self) -> Result<Nfa, Stop> {
         let g = self.g;
         let nfa = Nfa::explore(g, [self.sets.clone()], |allowed, edges| {
-            let mut classes = vec![(Guard::TRUE, Vec::new())];
+            let mut classes = vec![(Bdd::TRUE, Vec::new())];
             for length in 1..allowed.len() {
                 let parts = g.cut(allowed[length], self.layout(length).letter(0));
-                let finer = classes.iter().flat_map(|(class, rests): &(Guard, Vec<Guard>)| {
+                let finer = classes.iter().flat_map(|(class, rests): &(Bdd, Vec<Bdd>)| {
                     parts.iter().map(move |&(rest, letters)| {
                         (g.and(*class, letters), [&rests[..], &[g.and(rest, allowed[length - 1])]].concat())
                     })
                 });
-                classes = finer.filter(|(class, rests)| !class.is_false() && rests[0] == Guard::TRUE).collect();
+                classes = finer.filter(|(class, rests)| !class.is_false() && rests[0] == Bdd::TRUE).collect();
             }
             edges.extend(
                 classes
@@ -109,7 +109,7 @@ impl Views<'_> {
 
     /// Drops the views whose own subwords are not allowed, so that equal states look alike. The
     /// longest views never change.
-    fn pruned(&self, mut allowed: Vec<Guard>) -> Vec<Guard> {
+    fn pruned(&self, mut allowed: Vec<Bdd>) -> Vec<Bdd> {
         if allowed.len() > 3 {
             allowed[2] = self.g.all([allowed[2], allowed[1], self.g.shift(allowed[1], -self.stride())]);
         }
@@ -121,7 +121,7 @@ impl Views<'_> {
         let (g, names, mut parts) = (self.g, ["[i]", "[j]", "[k]"], Vec::new());
         for length in 1..self.sets.len() {
             let care = match length {
-                1 => Guard::TRUE,
+                1 => Bdd::TRUE,
                 _ => Views { sets: self.sets[..length].to_vec(), ..*self }.words(length),
             };
             let readings =
@@ -138,13 +138,13 @@ impl Views<'_> {
 }
 
 /// The least invariant over views of this width, unless it lets the prover lose.
-fn infer<'a>(g: &'a Guards, board: &'a Board, width: usize, context: &Context) -> Outcome<Option<(Views<'a>, Nfa)>> {
-    let game = &board.game;
+fn infer<'a>(g: &'a Bdds, oracle: &'a Oracle, width: usize, context: &Context) -> Outcome<Option<(Views<'a>, Nfa)>> {
+    let game = &oracle.game;
     let mut views =
-        Views { g, tracks: &game.tracks, sets: (0..=width).map(|length| Guard::constant(length == 0)).collect() };
+        Views { g, tracks: &game.tracks, sets: (0..=width).map(|length| Bdd::constant(length == 0)).collect() };
     let mut arenas = Vec::new();
     for size in 1..=width + WITNESSES {
-        let Some(kept) = board.learn(g, Lesson::Kept, size, context)? else { break };
+        let Some(kept) = oracle.learn(g, Region::Kept, size, context)? else { break };
         views.add(kept, size);
         arenas.push(Arena::new(g, game, size));
         if size <= width {
@@ -173,12 +173,12 @@ fn infer<'a>(g: &'a Guards, board: &'a Board, width: usize, context: &Context) -
     Ok(None)
 }
 
-pub(crate) fn search(board: &Board, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let g = board.open(budget);
+pub(crate) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
+    let g = oracle.open(budget);
     for width in 1..=WIDEST {
         context.progress(|| format!("views of {width} processes"));
-        if let Some((views, invariant)) = context.timed("views", || infer(&g, board, width, context))? {
-            return Ok(ranking::complete(&g, &board.game, &invariant, context)?
+        if let Some((views, invariant)) = context.timed("views", || infer(&g, oracle, width, context))? {
+            return Ok(ranking::complete(&g, &oracle.game, &invariant, context)?
                 .map(|found| Found { formula: views.formula(), ..found }));
         }
     }

@@ -5,7 +5,7 @@ mod random;
 use std::collections::BTreeSet;
 
 use super::{Protocol, for_some, marked_transducer};
-use crate::automata::{Guard, Guards, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::budget::Budget;
 use crate::error::Failure;
 use crate::model::Configuration;
@@ -24,7 +24,7 @@ fn encode(state: &State) -> Configuration {
 }
 
 /// The words that the transducer writes for this one, as one guard. `marked` fixes further variables.
-fn image(g: &Guards, transducer: &Nfa, from: &Configuration, marked: &[(Var, usize)]) -> Guard {
+fn image(g: &Bdds, transducer: &Nfa, from: &Configuration, marked: &[(Var, usize)]) -> Bdd {
     transducer.unroll(g, from.len(), |at, guard| {
         let marks = marked.iter().map(|&(mark, process)| (mark, process == at));
         let rest = g.cofactor(guard, g.cube((0..).step_by(2).zip(from[at].clone()).chain(marks)));
@@ -32,14 +32,14 @@ fn image(g: &Guards, transducer: &Nfa, from: &Configuration, marked: &[(Var, usi
     })
 }
 
-fn words(g: &Guards, states: &BTreeSet<State>) -> Guard {
+fn words(g: &Bdds, states: &BTreeSet<State>) -> Bdd {
     g.any(states.iter().map(|state| g.cube((1..).step_by(2).zip(encode(state).concat()))))
 }
 
 #[test]
 fn the_work_for_a_neighbours_value_is_not_exponential_in_its_type() {
     let text = "line var v: 0..31 rule r(i) when v[i] < v[right(i)] { v[i] := v[right(i)] }";
-    let g = Guards::new(Budget::unlimited().share(200 * WORK));
+    let g = Bdds::new(Budget::unlimited().share(200 * WORK));
     assert!(Protocol::read(&g, &Source::new("maximum", text)).is_ok());
 }
 
@@ -52,12 +52,12 @@ fn the_automata_agree_with_an_interpreter_at_sizes_1_to_4() {
         let (random, mut dice) = (Generator::protocol(seed), fastrand::Rng::with_seed(seed));
         // A rule that relates many far-off values has a huge transducer, and would take all the time.
         let source = Source::new("random", &random.text);
-        match Protocol::read(&Guards::new(Budget::unlimited().share(WORK)), &source) {
+        match Protocol::read(&Bdds::new(Budget::unlimited().share(WORK)), &source) {
             Err(Failure::Stopped(_)) => continue,
             Err(error) => panic!("{error}\n{}", random.text),
             Ok(_) => compared += 1,
         }
-        let g = &Guards::new(Budget::unlimited());
+        let g = &Bdds::new(Budget::unlimited());
         let protocol = Protocol::read(g, &source).unwrap();
         let (system, step) = (&protocol.system, protocol.system.step.load(g, |var| var));
         let rules = protocol.rules.iter().map(|compiled| {

@@ -5,7 +5,7 @@
 
 use super::fixpoint::escapes;
 use super::rotation;
-use crate::automata::{Guard, Guards, Nfa, StoredNfa};
+use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
 use crate::context::Context;
 use crate::engines::regular::arena::Layout;
 use crate::engines::regular::ranking;
@@ -30,7 +30,7 @@ type Ranked = Option<(StoredNfa, Option<String>)>;
 
 /// The pieces so far: what each added, and its order.
 struct Cover<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     game: &'a Game,
     covered: Nfa,
     pieces: Vec<(Nfa, Nfa)>,
@@ -64,7 +64,7 @@ impl Cover<'_> {
 }
 
 /// Pieces that need no order, for a confined game in which few steps lead to an accepting one.
-pub(crate) fn layers(g: &Guards, game: &Game) -> Outcome<Ranked> {
+pub(crate) fn layers(g: &Bdds, game: &Game) -> Outcome<Ranked> {
     let mut cover = Cover { g, game, covered: Nfa::empty(), pieces: Vec::new() };
     for _ in 0..MOST_LAYERS {
         let (left, before) = (escapes(g, game, &cover.free(), &Nfa::universal())?, cover.covered.clone());
@@ -91,18 +91,18 @@ struct Piece {
 
 /// The search for the next piece.
 struct Round<'a> {
-    g: &'a Guards,
+    g: &'a Bdds,
     synthesis: Synthesis<'a>,
     rotates: bool,
     /// The letters of the words that are not covered yet.
-    letters: Guard,
+    letters: Bdd,
     /// Random words that are not covered yet, the longest first.
-    sample: Vec<Vec<Guard>>,
+    sample: Vec<Vec<Bdd>>,
     context: &'a Context<'a>,
 }
 
 /// Random words of the first few lengths that a set has, as a cube for each letter.
-fn sample(g: &Guards, tracks: &Tracks, set: &Nfa, random: &mut fastrand::Rng) -> Outcome<Vec<Vec<Guard>>> {
+fn sample(g: &Bdds, tracks: &Tracks, set: &Nfa, random: &mut fastrand::Rng) -> Outcome<Vec<Vec<Bdd>>> {
     let (mut words, vars, mut lengths) = (Vec::new(), tracks.all(NOW), 0);
     for size in 1..=limits::SIZE.min(LONG_ENOUGH + 2 * set.len()) {
         let layout = Layout { tracks, size };
@@ -133,7 +133,7 @@ impl Round<'_> {
         if pattern {
             encoding.make_pattern();
         }
-        let has = |set: &Nfa, word: &[Guard]| set.accepts(word.len(), |at, guard| g.meets(guard, word[at]));
+        let has = |set: &Nfa, word: &[Bdd]| set.accepts(word.len(), |at, guard| g.meets(guard, word[at]));
         let (mut best, mut wanted, mut failures) = (None::<Piece>, Vec::new(), 0);
         for word in &self.sample {
             let turns = (0..if self.rotates { word.len() } else { 1 }).map(|by| [&word[by..], &word[..by]].concat());
@@ -190,7 +190,7 @@ impl Round<'_> {
 }
 
 /// A relation for a confined game, and what it ranks by.
-pub(crate) fn search(g: &Guards, game: &Game, context: &Context) -> Outcome<Ranked> {
+pub(crate) fn search(g: &Bdds, game: &Game, context: &Context) -> Outcome<Ranked> {
     let mut cover = Cover { g, game, covered: Nfa::empty(), pieces: Vec::new() };
     let (rotates, mut random) = (rotation::seems_symmetric(g, game), fastrand::Rng::with_seed(1));
     cover.add(

@@ -3,12 +3,12 @@
 //! A node's children are older than the node, and its high edge is never negated. Once the budget
 //! has stopped, every operation returns garbage at once.
 
-use super::{Guard, Var};
-use crate::budget::{Budget, Stop};
+use super::{Bdd, Var};
+use hyperreg_budget::{Budget, Stop};
 
 /// The variable of the terminal node, which comes after all others.
 pub(super) const LEAF: Var = Var::MAX;
-/// A guard takes 28 bits, which leaves four in a cache key for the operation.
+/// A function takes 28 bits, which leaves four in a cache key for the operation.
 const MOST_NODES: usize = 1 << 27;
 const FIRST_CAPACITY: usize = 1 << 10;
 const MOST_CACHE: usize = 1 << 22;
@@ -18,8 +18,8 @@ const WORK_PER_REPORT: u32 = 1024;
 #[derive(Clone, Copy)]
 pub(super) struct Node {
     pub var: Var,
-    pub low: Guard,
-    pub high: Guard,
+    pub low: Bdd,
+    pub high: Bdd,
     /// The next node of the same bucket, or 0.
     chain: u32,
 }
@@ -39,7 +39,7 @@ enum Operation {
 
 type Key = [u32; 3];
 
-fn key(operation: Operation, first: Guard, second: u32, third: u32) -> Key {
+fn key(operation: Operation, first: Bdd, second: u32, third: u32) -> Key {
     [first.0 | (operation as u32) << 28, second, third]
 }
 
@@ -51,7 +51,7 @@ fn hash([first, second, third]: Key) -> usize {
 pub(super) struct Store {
     pub nodes: Vec<Node>,
     buckets: Vec<u32>,
-    cache: Vec<(Key, Guard)>,
+    cache: Vec<(Key, Bdd)>,
     work: u32,
     /// The work reported so far, and how much of it may be done before operations are cut short.
     pub reported: u64,
@@ -62,7 +62,7 @@ pub(super) struct Store {
 
 impl Store {
     pub fn new(budget: Budget) -> Store {
-        Store::with_nodes(vec![Node { var: LEAF, low: Guard::TRUE, high: Guard::TRUE, chain: 0 }], budget)
+        Store::with_nodes(vec![Node { var: LEAF, low: Bdd::TRUE, high: Bdd::TRUE, chain: 0 }], budget)
     }
 
     pub fn with_nodes(nodes: Vec<Node>, budget: Budget) -> Store {
@@ -101,10 +101,10 @@ impl Store {
     }
 
     /// Drops the nodes from `mark` on that the roots do not need, and renumbers the roots.
-    pub fn collect(&mut self, mark: usize, roots: &mut [&mut Guard]) {
+    pub fn collect(&mut self, mark: usize, roots: &mut [&mut Bdd]) {
         let mut moved = vec![0u32; self.nodes.len() - mark];
-        let need = |moved: &mut [u32], guard: Guard| {
-            if let Some(offset) = guard.node().checked_sub(mark) {
+        let need = |moved: &mut [u32], function: Bdd| {
+            if let Some(offset) = function.node().checked_sub(mark) {
                 moved[offset] = 1;
             }
         };
@@ -116,9 +116,9 @@ impl Store {
                 need(&mut moved, node.high);
             }
         }
-        let renumber = |moved: &[u32], guard: Guard| match guard.node().checked_sub(mark) {
-            Some(offset) => Guard(moved[offset] << 1 | guard.0 & 1),
-            None => guard,
+        let renumber = |moved: &[u32], function: Bdd| match function.node().checked_sub(mark) {
+            Some(offset) => Bdd(moved[offset] << 1 | function.0 & 1),
+            None => function,
         };
         let mut kept = mark;
         for offset in 0..moved.len() {
@@ -131,36 +131,36 @@ impl Store {
         }
         self.nodes.truncate(kept);
         roots.iter_mut().for_each(|root| **root = renumber(&moved, **root));
-        self.cache.fill(([0; 3], Guard::FALSE));
+        self.cache.fill(([0; 3], Bdd::FALSE));
         self.rehash(self.buckets.len());
     }
 
     #[inline]
-    pub fn var(&self, guard: Guard) -> Var {
-        self.nodes[guard.node()].var
+    pub fn var(&self, function: Bdd) -> Var {
+        self.nodes[function.node()].var
     }
 
-    /// The guard with `var` false and true. `var` must not come after the guard's first variable.
+    /// The function with `var` false and true. `var` must not come after the function's first variable.
     #[inline]
-    pub fn branches(&self, guard: Guard, var: Var) -> (Guard, Guard) {
-        let node = &self.nodes[guard.node()];
-        let sign = guard.0 & 1;
-        if node.var == var { (Guard(node.low.0 ^ sign), Guard(node.high.0 ^ sign)) } else { (guard, guard) }
+    pub fn branches(&self, function: Bdd, var: Var) -> (Bdd, Bdd) {
+        let node = &self.nodes[function.node()];
+        let sign = function.0 & 1;
+        if node.var == var { (Bdd(node.low.0 ^ sign), Bdd(node.high.0 ^ sign)) } else { (function, function) }
     }
 
-    pub fn make(&mut self, var: Var, low: Guard, high: Guard) -> Guard {
+    pub fn make(&mut self, var: Var, low: Bdd, high: Bdd) -> Bdd {
         if low == high || self.stopped {
             return low;
         }
         let sign = high.0 & 1;
-        let (low, high) = (Guard(low.0 ^ sign), Guard(high.0 ^ sign));
+        let (low, high) = (Bdd(low.0 ^ sign), Bdd(high.0 ^ sign));
         let bucket = hash([var, low.0, high.0]) & (self.buckets.len() - 1);
         // The newest node has no parent yet.
         let mut index = if low.max(high).node() + 1 == self.nodes.len() { 0 } else { self.buckets[bucket] };
         while index != 0 {
             let node = &self.nodes[index as usize];
             if node.var == var && node.low == low && node.high == high {
-                return Guard(index << 1 | sign);
+                return Bdd(index << 1 | sign);
             }
             index = node.chain;
         }
@@ -170,7 +170,7 @@ impl Store {
         if self.nodes.len() == self.buckets.len() {
             self.grow();
         }
-        Guard(index << 1 | sign)
+        Bdd(index << 1 | sign)
     }
 
     /// Counts one unit of work, and says whether the budget has stopped.
@@ -195,7 +195,7 @@ impl Store {
     }
 
     fn resize_cache(&mut self, size: usize) {
-        let old = std::mem::replace(&mut self.cache, vec![([0; 3], Guard::FALSE); size]);
+        let old = std::mem::replace(&mut self.cache, vec![([0; 3], Bdd::FALSE); size]);
         old.into_iter().filter(|(key, _)| key[0] != 0).for_each(|(key, result)| _ = self.remember(key, result));
     }
 
@@ -209,16 +209,16 @@ impl Store {
     }
 
     #[inline]
-    fn recall(&mut self, key: Key) -> Option<Guard> {
+    fn recall(&mut self, key: Key) -> Option<Bdd> {
         if self.tick() {
-            return Some(Guard::FALSE);
+            return Some(Bdd::FALSE);
         }
         let (stored, result) = self.cache[hash(key) & (self.cache.len() - 1)];
         (stored == key).then_some(result)
     }
 
     #[inline]
-    fn remember(&mut self, key: Key, result: Guard) -> Guard {
+    fn remember(&mut self, key: Key, result: Bdd) -> Bdd {
         let slot = hash(key) & (self.cache.len() - 1);
         if !self.stopped {
             self.cache[slot] = (key, result);
@@ -226,13 +226,13 @@ impl Store {
         result
     }
 
-    pub fn and(&mut self, f: Guard, g: Guard) -> Guard {
+    pub fn and(&mut self, f: Bdd, g: Bdd) -> Bdd {
         let (f, g) = (f.min(g), f.max(g));
-        if f == Guard::TRUE || f == g {
+        if f == Bdd::TRUE || f == g {
             return g;
         }
-        if f == Guard::FALSE || f == !g {
-            return Guard::FALSE;
+        if f == Bdd::FALSE || f == !g {
+            return Bdd::FALSE;
         }
         let key = key(Operation::And, f, g.0, 0);
         if let Some(result) = self.recall(key) {
@@ -248,34 +248,34 @@ impl Store {
         self.remember(key, result)
     }
 
-    pub fn meets(&mut self, f: Guard, g: Guard) -> bool {
+    pub fn meets(&mut self, f: Bdd, g: Bdd) -> bool {
         let (f, g) = (f.min(g), f.max(g));
-        if f == Guard::FALSE || g == Guard::FALSE || f == !g {
+        if f == Bdd::FALSE || g == Bdd::FALSE || f == !g {
             return false;
         }
-        if f == Guard::TRUE || f == g {
+        if f == Bdd::TRUE || f == g {
             return true;
         }
         let key = key(Operation::Meets, f, g.0, 0);
         if let Some(result) = self.recall(key) {
-            return result == Guard::TRUE;
+            return result == Bdd::TRUE;
         }
         let var = self.var(f).min(self.var(g));
         let ((f0, f1), (g0, g1)) = (self.branches(f, var), self.branches(g, var));
         let result = self.meets(f0, g0) || self.meets(f1, g1);
-        self.remember(key, Guard::constant(result));
+        self.remember(key, Bdd::constant(result));
         result
     }
 
-    pub fn ite(&mut self, f: Guard, g: Guard, h: Guard) -> Guard {
+    pub fn ite(&mut self, f: Bdd, g: Bdd, h: Bdd) -> Bdd {
         match (f, g, h) {
-            (Guard::TRUE, ..) => return g,
-            (Guard::FALSE, ..) => return h,
+            (Bdd::TRUE, ..) => return g,
+            (Bdd::FALSE, ..) => return h,
             _ if g == h => return g,
-            (_, Guard::TRUE, _) => return !self.and(!f, !h),
-            (_, Guard::FALSE, _) => return self.and(!f, h),
-            (_, _, Guard::TRUE) => return !self.and(f, !g),
-            (_, _, Guard::FALSE) => return self.and(f, g),
+            (_, Bdd::TRUE, _) => return !self.and(!f, !h),
+            (_, Bdd::FALSE, _) => return self.and(!f, h),
+            (_, _, Bdd::TRUE) => return !self.and(f, !g),
+            (_, _, Bdd::FALSE) => return self.and(f, g),
             _ => {}
         }
         let key = key(Operation::Ite, f, g.0, h.0);
@@ -291,20 +291,20 @@ impl Store {
 
     /// The rest of a cube from `var` on.
     #[inline]
-    fn skip(&self, mut cube: Guard, var: Var) -> Guard {
+    fn skip(&self, mut cube: Bdd, var: Var) -> Bdd {
         while self.var(cube) < var {
             let (low, high) = self.branches(cube, self.var(cube));
-            cube = if high == Guard::FALSE { low } else { high };
+            cube = if high == Bdd::FALSE { low } else { high };
         }
         cube
     }
 
-    pub fn and_exists(&mut self, f: Guard, g: Guard, cube: Guard) -> Guard {
-        let (f, g) = if f == g { (Guard::TRUE, g) } else { (f.min(g), f.max(g)) };
-        if f == Guard::FALSE || g == Guard::FALSE || f == !g {
-            return Guard::FALSE;
+    pub fn and_exists(&mut self, f: Bdd, g: Bdd, cube: Bdd) -> Bdd {
+        let (f, g) = if f == g { (Bdd::TRUE, g) } else { (f.min(g), f.max(g)) };
+        if f == Bdd::FALSE || g == Bdd::FALSE || f == !g {
+            return Bdd::FALSE;
         }
-        if g == Guard::TRUE {
+        if g == Bdd::TRUE {
             return g;
         }
         let var = self.var(f).min(self.var(g));
@@ -321,7 +321,7 @@ impl Store {
         let result = if self.var(cube) != var {
             let high = self.and_exists(f1, g1, cube);
             self.make(var, low, high)
-        } else if low == Guard::TRUE {
+        } else if low == Bdd::TRUE {
             low
         } else {
             let high = self.and_exists(f1, g1, cube);
@@ -330,7 +330,7 @@ impl Store {
         self.remember(key, result)
     }
 
-    pub fn cofactor(&mut self, f: Guard, cube: Guard) -> Guard {
+    pub fn cofactor(&mut self, f: Bdd, cube: Bdd) -> Bdd {
         if f.is_constant() {
             return f;
         }
@@ -341,7 +341,7 @@ impl Store {
         }
         let (f0, f1) = self.branches(f, var);
         if self.var(cube) == var {
-            let positive = self.branches(cube, var).0 == Guard::FALSE;
+            let positive = self.branches(cube, var).0 == Bdd::FALSE;
             return self.cofactor(if positive { f1 } else { f0 }, cube);
         }
         let key = key(Operation::Cofactor, f, cube.0, 0);
@@ -354,7 +354,7 @@ impl Store {
     }
 
     /// Coudert and Madre's restrict operator.
-    pub fn simplify(&mut self, f: Guard, care: Guard) -> Guard {
+    pub fn simplify(&mut self, f: Bdd, care: Bdd) -> Bdd {
         if f.is_constant() || care.is_constant() {
             return f;
         }
@@ -367,9 +367,9 @@ impl Store {
         let result = if f0 == f1 {
             let either = !self.and(!care0, !care1);
             self.simplify(f, either)
-        } else if care0 == Guard::FALSE {
+        } else if care0 == Bdd::FALSE {
             self.simplify(f1, care1)
-        } else if care1 == Guard::FALSE {
+        } else if care1 == Bdd::FALSE {
             self.simplify(f0, care0)
         } else {
             let (low, high) = (self.simplify(f0, care0), self.simplify(f1, care1));
@@ -378,15 +378,15 @@ impl Store {
         self.remember(key, result)
     }
 
-    /// Rebuilds a guard under a renaming that keeps the order of its variables.
-    fn relabel(&mut self, f: Guard, operation: Operation, argument: u32) -> Guard {
+    /// Rebuilds a function under a renaming that keeps the order of its variables.
+    fn relabel(&mut self, f: Bdd, operation: Operation, argument: u32) -> Bdd {
         if f.is_constant() {
             return f;
         }
         let var = self.var(f);
         let (argument, renamed) = match operation {
             Operation::Prime => {
-                let cube = self.skip(Guard(argument), var);
+                let cube = self.skip(Bdd(argument), var);
                 (cube.0, var + Var::from(self.var(cube) == var))
             }
             Operation::Unprime => (argument, var & !1),
@@ -402,15 +402,15 @@ impl Store {
         self.remember(key, result)
     }
 
-    pub fn shift(&mut self, f: Guard, by: i32) -> Guard {
+    pub fn shift(&mut self, f: Bdd, by: i32) -> Bdd {
         self.relabel(f, Operation::Shift, by as u32)
     }
 
-    pub fn prime(&mut self, f: Guard, cube: Guard) -> Guard {
+    pub fn prime(&mut self, f: Bdd, cube: Bdd) -> Bdd {
         self.relabel(f, Operation::Prime, cube.0)
     }
 
-    pub fn unprime(&mut self, f: Guard) -> Guard {
+    pub fn unprime(&mut self, f: Bdd) -> Bdd {
         self.relabel(f, Operation::Unprime, 0)
     }
 }

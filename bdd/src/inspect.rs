@@ -1,33 +1,34 @@
-//! Reading a guard: its variables, its assignments and its cubes.
+//! Reading a function: its variables, its assignments and its cubes.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Guard, Guards, Var};
+use super::{Bdd, Bdds, Var};
 
 /// A conjunction of literals, ordered by variable.
-pub(crate) type Cube = Vec<(Var, bool)>;
+pub type Cube = Vec<(Var, bool)>;
 
-impl Guards {
-    /// The first variable, and the guard with it false and true; `None` for a constant.
-    pub fn split(&self, f: Guard) -> Option<(Var, Guard, Guard)> {
+impl Bdds {
+    /// The first variable, and the function with it false and true; `None` for a constant.
+    pub fn split(&self, f: Bdd) -> Option<(Var, Bdd, Bdd)> {
         let store = self.store.borrow();
         let var = store.var(f);
         let (low, high) = store.branches(f, var);
         (!f.is_constant()).then_some((var, low, high))
     }
 
-    pub fn holds(&self, mut f: Guard, value: impl Fn(Var) -> bool) -> bool {
+    /// The value of `f` under an assignment.
+    pub fn holds(&self, mut f: Bdd, value: impl Fn(Var) -> bool) -> bool {
         while let Some((var, low, high)) = self.split(f) {
             f = if value(var) { high } else { low };
         }
-        f == Guard::TRUE
+        f == Bdd::TRUE
     }
 
     /// The values of `vars` in the least assignment that satisfies `f`.
-    pub fn pick(&self, mut f: Guard, vars: &[Var]) -> Vec<bool> {
+    pub fn pick(&self, mut f: Bdd, vars: &[Var]) -> Vec<bool> {
         let mut set: smallvec::SmallVec<[Var; 32]> = smallvec::SmallVec::new();
         while let Some((var, low, high)) = self.split(f) {
             if low.is_false() {
@@ -38,12 +39,13 @@ impl Guards {
         vars.iter().map(|var| set.binary_search(var).is_ok()).collect()
     }
 
-    pub fn pick_cube(&self, f: Guard, vars: &[Var]) -> Guard {
+    /// [`Bdds::pick`] as a conjunction of literals.
+    pub fn pick_cube(&self, f: Bdd, vars: &[Var]) -> Bdd {
         self.cube(vars.iter().copied().zip(self.pick(f, vars)))
     }
 
     /// Calls `visit` with the variable of each node.
-    fn walk(&self, f: Guard, mut visit: impl FnMut(Var)) {
+    fn walk(&self, f: Bdd, mut visit: impl FnMut(Var)) {
         let mut store = self.store.borrow_mut();
         let (mut seen, mut pending) = (FxHashSet::default(), vec![f]);
         while let Some(f) = pending.pop() {
@@ -55,14 +57,15 @@ impl Guards {
         }
     }
 
-    pub fn size(&self, f: Guard) -> usize {
+    /// The number of nodes of `f`.
+    pub fn size(&self, f: Bdd) -> usize {
         let mut size = 0;
         self.walk(f, |_| size += 1);
         size
     }
 
     /// The variables that `f` reads, in order.
-    pub fn support(&self, f: Guard) -> Vec<Var> {
+    pub fn support(&self, f: Bdd) -> Vec<Var> {
         let mut vars = FxHashSet::default();
         self.walk(f, |var| _ = vars.insert(var));
         let mut vars: Vec<Var> = vars.into_iter().collect();
@@ -70,10 +73,10 @@ impl Guards {
         vars
     }
 
-    /// How many paths lead to true, which bounds the work of [`Guards::cover`].
-    pub fn paths(&self, f: Guard) -> u64 {
-        fn count(g: &Guards, f: Guard, known: &mut FxHashMap<Guard, u64>) -> u64 {
-            let Some((_, low, high)) = g.split(f) else { return u64::from(f == Guard::TRUE) };
+    /// How many paths lead to true, which bounds the work of [`Bdds::cover`].
+    pub fn paths(&self, f: Bdd) -> u64 {
+        fn count(g: &Bdds, f: Bdd, known: &mut FxHashMap<Bdd, u64>) -> u64 {
+            let Some((_, low, high)) = g.split(f) else { return u64::from(f == Bdd::TRUE) };
             if let Some(&paths) = known.get(&f) {
                 return paths;
             }
@@ -85,22 +88,17 @@ impl Guards {
 
     /// Splits `f` by the values of its variables in `head`, before which it reads none. Gives each
     /// possible rest, and the values that leave it, with `head` moved to start at variable 0.
-    pub fn cut(&self, f: Guard, head: Range<Var>) -> Vec<(Guard, Guard)> {
-        fn visit(
-            g: &Guards,
-            f: Guard,
-            head: &Range<Var>,
-            known: &mut FxHashMap<Guard, Vec<(Guard, Guard)>>,
-        ) -> Vec<(Guard, Guard)> {
+    pub fn cut(&self, f: Bdd, head: Range<Var>) -> Vec<(Bdd, Bdd)> {
+        fn visit(g: &Bdds, f: Bdd, head: &Range<Var>, known: &mut FxHashMap<Bdd, Vec<(Bdd, Bdd)>>) -> Vec<(Bdd, Bdd)> {
             let inside = g.split(f).filter(|split| head.contains(&split.0) && g.check().is_ok());
-            let Some((var, low, high)) = inside else { return vec![(f, Guard::TRUE)] };
+            let Some((var, low, high)) = inside else { return vec![(f, Bdd::TRUE)] };
             if let Some(parts) = known.get(&f) {
                 return parts.clone();
             }
-            let mut sides = BTreeMap::<Guard, [Guard; 2]>::new();
+            let mut sides = BTreeMap::<Bdd, [Bdd; 2]>::new();
             for (side, child) in [low, high].into_iter().enumerate() {
                 for (rest, values) in visit(g, child, head, known) {
-                    sides.entry(rest).or_insert([Guard::FALSE; 2])[side] = values;
+                    sides.entry(rest).or_insert([Bdd::FALSE; 2])[side] = values;
                 }
             }
             let test = g.var(var - head.start);
@@ -112,21 +110,21 @@ impl Guards {
     }
 
     /// Cubes whose union is `f`, none of them redundant (Minato and Morreale's algorithm).
-    pub fn cover(&self, f: Guard) -> Vec<Cube> {
+    pub fn cover(&self, f: Bdd) -> Vec<Cube> {
         self.cover_between(f, f, &mut FxHashMap::default()).1
     }
 
     fn cover_between(
         &self,
-        lower: Guard,
-        upper: Guard,
-        known: &mut FxHashMap<(Guard, Guard), (Guard, Vec<Cube>)>,
-    ) -> (Guard, Vec<Cube>) {
+        lower: Bdd,
+        upper: Bdd,
+        known: &mut FxHashMap<(Bdd, Bdd), (Bdd, Vec<Cube>)>,
+    ) -> (Bdd, Vec<Cube>) {
         if lower.is_false() || self.check().is_err() {
-            return (Guard::FALSE, Vec::new());
+            return (Bdd::FALSE, Vec::new());
         }
-        if upper == Guard::TRUE {
-            return (Guard::TRUE, vec![Vec::new()]);
+        if upper == Bdd::TRUE {
+            return (Bdd::TRUE, vec![Vec::new()]);
         }
         if let Some(result) = known.get(&(lower, upper)) {
             return result.clone();
@@ -150,7 +148,7 @@ impl Guards {
     }
 
     /// Up to `most` assignments of `vars` that satisfy `f`, which reads no other variable.
-    pub fn assignments(&self, mut f: Guard, vars: &[Var], most: usize) -> Vec<Vec<bool>> {
+    pub fn assignments(&self, mut f: Bdd, vars: &[Var], most: usize) -> Vec<Vec<bool>> {
         let mut found = Vec::new();
         while !f.is_false() && found.len() < most && self.check().is_ok() {
             let values = self.pick(f, vars);

@@ -1,7 +1,7 @@
 //! The one budget of time, memory and work that every long loop consults.
 //!
 //! A budget that has stopped stays stopped. Work is counted in units of about one operation on a
-//! guard node, which unlike time is the same from run to run.
+//! node of a decision diagram, which unlike time is the same from run to run.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -11,12 +11,26 @@ use hyperreg_solvers::Interrupt;
 
 /// Why work ended early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stop {
+pub enum Stop {
+    /// The deadline has passed.
     Timeout,
+    /// The process has no room left.
     Memory,
+    /// The user asked for it.
     Interrupted,
     /// The share of work for one attempt is used up, or another task has the answer.
     Yielded,
+}
+
+impl Stop {
+    /// The reason, in words for the user.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Stop::Timeout => "the time limit was reached",
+            Stop::Memory => "the memory limit was reached",
+            Stop::Interrupted | Stop::Yielded => "interrupted",
+        }
+    }
 }
 
 /// Ends a check early, from any thread. The check then answers UNKNOWN.
@@ -52,13 +66,14 @@ struct Account {
     hook: Option<Hook>,
 }
 
+/// A handle on one account of work. Its clones draw on the same account.
 #[derive(Clone)]
-pub(crate) struct Budget(Arc<Account>);
+pub struct Budget(Arc<Account>);
 
 const WORK_PER_MEMORY_READING: u64 = 1 << 17;
 
 /// The cap on the address space of the process, as `ulimit -v` sets it, where the system tells.
-pub(crate) fn address_space() -> Option<u64> {
+pub fn address_space() -> Option<u64> {
     static CAP: OnceLock<Option<u64>> = OnceLock::new();
     *CAP.get_or_init(|| {
         let limits = std::fs::read_to_string("/proc/self/limits").ok()?;
@@ -67,12 +82,13 @@ pub(crate) fn address_space() -> Option<u64> {
 }
 
 impl Budget {
+    /// A budget with these limits on time and on bytes of memory.
     pub fn new(timeout: Option<Duration>, memory: Option<u64>, cancel: Cancel) -> Budget {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         Budget::account(Arc::new(Limits { deadline, memory, cancel }), None, None)
     }
 
-    #[cfg(test)]
+    /// A budget that never stops.
     pub fn unlimited() -> Budget {
         Budget::new(None, None, Cancel::default())
     }
@@ -105,6 +121,7 @@ impl Budget {
         self.spend(4)
     }
 
+    /// Accounts for so much work.
     pub fn spend(&self, work: u64) -> Result<(), Stop> {
         let before = self.0.spent.load(Relaxed);
         self.charge(work)?;
@@ -151,6 +168,7 @@ impl Budget {
         self.0.stopped.get().map_or(Ok(()), |&stop| Err(stop))
     }
 
+    /// The hook through which a SAT solver draws on this budget.
     pub fn interrupt(&self) -> Interrupt {
         let budget = self.clone();
         Interrupt::new(move |work| budget.spend(work).is_err(), self.0.limits.deadline)

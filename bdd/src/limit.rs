@@ -1,9 +1,9 @@
-//! Work on guards that is worth only so much.
+//! Work on functions that is worth only so much.
 
-use super::Guards;
-use crate::budget::Stop;
+use super::Bdds;
+use hyperreg_budget::Stop;
 
-impl Guards {
+impl Bdds {
     /// The work done in this table so far, in the units of the budget.
     pub fn work(&self) -> u64 {
         self.store.borrow().reported

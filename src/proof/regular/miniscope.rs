@@ -19,7 +19,7 @@ pub(crate) struct Mover {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Narrow {
+pub(crate) struct Miniscoped {
     pub movers: Vec<Mover>,
     /// In negation normal form. The traces of its atoms are movers.
     pub body: Formula,
@@ -137,9 +137,9 @@ fn read_from_track(formula: &Formula, index: Index, mover: usize) -> Formula {
     is_marked.and(formula.clone()).exists(index)
 }
 
-impl Narrow {
+impl Miniscoped {
     /// The error names the subformula that does not fit.
-    pub fn new(formula: &Hyper, bit_names: &[String]) -> Result<Narrow, String> {
+    pub fn new(formula: &Hyper, bit_names: &[String]) -> Result<Miniscoped, String> {
         let too_large =
             || "its negation normal form, which doubles each `<->` around a temporal operator, is too large".to_owned();
         if formula.body.normal_size() > MOST_NODES {
@@ -165,12 +165,12 @@ impl Narrow {
         movers.extend(order.iter().map(|&number| puller.pulled[number].1.clone()));
         let place =
             |mover: usize| order.iter().position(|&number| first + number == mover).map_or(mover, |at| first + at);
-        let narrow = Narrow { movers, body: body.map_traces(&place), index_names: puller.names };
+        let miniscoped = Miniscoped { movers, body: body.map_traces(&place), index_names: puller.names };
         match puller.unfit {
-            None => Ok(narrow),
+            None => Ok(miniscoped),
             Some(part) => Err(format!(
                 "`{}` has a free set or several free processes, whose quantifiers cannot be moved to the front",
-                narrow.show(&part.map_traces(&place), bit_names)
+                miniscoped.show(&part.map_traces(&place), bit_names)
             )),
         }
     }

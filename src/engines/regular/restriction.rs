@@ -3,7 +3,7 @@
 //! It claims only what it needs, and keeps its pending tracks deterministic. Steps that make progress
 //! by those tracks alone count as accepting, and [`Frame::relation`] puts them back into the relation.
 
-use crate::automata::{Guards, Nfa};
+use crate::automata::{Bdds, Nfa};
 use crate::error::Outcome;
 use crate::logic::{Atom, Formula};
 use crate::proof::regular::claims::{Claim, all_pending, deterministic_pending, each, next};
@@ -67,7 +67,7 @@ impl Frame {
         Frame { lower: Nfa::empty(), level: Nfa::universal() }
     }
 
-    pub fn new(g: &Guards, rules: &Rules) -> Outcome<Frame> {
+    pub fn new(g: &Bdds, rules: &Rules) -> Outcome<Frame> {
         let pending = || rules.claims.iter().filter_map(|claim| claim.pending);
         let shrinks =
             Formula::all(pending().map(|slot| Formula::bit(NEXT, slot, HERE).implies(Formula::bit(NOW, slot, HERE))));
@@ -81,7 +81,7 @@ impl Frame {
     }
 
     /// The game in which a step down the frame is accepting.
-    pub fn apply(&self, g: &Guards, game: Game) -> Outcome<Game> {
+    pub fn apply(&self, g: &Bdds, game: Game) -> Outcome<Game> {
         Ok(if self.lower.is_empty() {
             game
         } else {
@@ -89,14 +89,14 @@ impl Frame {
         })
     }
 
-    /// The same for a game without the discipline, where other steps must be held to the level.
-    pub fn impose(&self, g: &Guards, game: Game) -> Outcome<Game> {
+    /// The same for a game without the restriction, where other steps must be held to the level.
+    pub fn impose(&self, g: &Bdds, game: Game) -> Outcome<Game> {
         let game = self.apply(g, game)?;
         Ok(Game { prover_move: game.prover_move.intersect(g, &game.accepting.union(&self.level))?.reduce(g)?, ..game })
     }
 
     /// The relation for the real game, from one for the framed game.
-    pub fn relation(&self, g: &Guards, inner: &Nfa) -> Outcome<Nfa> {
+    pub fn relation(&self, g: &Bdds, inner: &Nfa) -> Outcome<Nfa> {
         Ok(if self.lower.is_empty() {
             inner.clone()
         } else {
@@ -113,7 +113,7 @@ impl Frame {
 
 /// If the prover's traces depend on the refuter's at the start alone, lets the refuter move as it likes.
 /// The letters then no longer differ by the refuter's tracks.
-fn detached(g: &Guards, game: Game) -> Outcome<Game> {
+fn detached(g: &Bdds, game: Game) -> Outcome<Game> {
     let theirs = g.vars([NOW, NEXT].into_iter().flat_map(|moment| game.tracks.owned(Player::Refuter, moment)));
     let blind = |nfa: &Nfa| nfa.guards().all(|guard| g.exists(theirs, guard) == guard);
     if !blind(&game.prover_move) || !blind(&game.accepting) || game.fair != Nfa::universal() {
@@ -123,7 +123,7 @@ fn detached(g: &Guards, game: Game) -> Outcome<Game> {
     Ok(Game { refuter_move: domain.clone(), domain, ..game })
 }
 
-pub(super) fn game(g: &Guards, rules: &Rules, prophetic: bool) -> Outcome<(Game, Frame)> {
+pub(super) fn game(g: &Bdds, rules: &Rules, prophetic: bool) -> Outcome<(Game, Frame)> {
     if rules.claims.is_empty() && rules.conceded.is_none() {
         return Ok((Game::new(g, rules)?, Frame::none()));
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::arena::Arena;
 use super::shared::Shared;
-use crate::automata::{Diagram, Guard, Guards, Snapshot, StoredNfa};
+use crate::automata::{Bdd, Bdds, Diagram, Snapshot, StoredNfa};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Outcome;
@@ -16,7 +16,7 @@ use crate::proof::regular::game::Game;
 
 /// A set of states of one size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Lesson {
+pub(super) enum Region {
     /// Those that plays reach while the prover keeps to winning states.
     Kept,
     /// All from which the prover wins.
@@ -25,7 +25,7 @@ pub(super) enum Lesson {
     Forced,
 }
 
-/// Advice for the game of a board, before the checker has seen it.
+/// Advice for the game of an oracle, before the checker has seen it.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Found {
     pub invariant: StoredNfa,
@@ -36,7 +36,7 @@ pub(super) struct Found {
 }
 
 /// A search for advice. It gives `None` if its bounds are exhausted or the game is lost.
-pub(super) type Search = fn(&Board, &Context, &Budget) -> Outcome<Option<Found>>;
+pub(super) type Search = fn(&Oracle, &Context, &Budget) -> Outcome<Option<Found>>;
 
 /// Past this much work on one size, the table of guards outgrows the caches, and work takes so many times as long.
 const LARGE: (u64, u64) = (1_000_000, 5);
@@ -44,32 +44,32 @@ const LARGE: (u64, u64) = (1_000_000, 5);
 /// `None` if the prover loses at that size.
 type Taught = Option<Arc<Diagram>>;
 
-type Lessons = FxHashMap<(Lesson, usize), Arc<Shared<Taught>>>;
+type Regions = FxHashMap<(Region, usize), Arc<Shared<Taught>>>;
 
-pub(super) struct Board {
-    /// Its guards are valid in every table that [`Board::open`] gives.
+pub(super) struct Oracle {
+    /// Its guards are valid in every table that [`Oracle::open`] gives.
     pub game: Game,
     snapshot: Snapshot,
-    lessons: Mutex<Lessons>,
+    regions: Mutex<Regions>,
     /// Whether the prover loses at some size.
     pub lost: Arc<AtomicBool>,
     /// No invariant has so few states.
     pub exhausted: AtomicUsize,
 }
 
-impl Board {
-    pub fn new(g: &Guards, game: Game) -> Outcome<Board> {
+impl Oracle {
+    pub fn new(g: &Bdds, game: Game) -> Outcome<Oracle> {
         g.check()?;
-        Ok(Board {
+        Ok(Oracle {
             game,
             snapshot: g.snapshot(),
-            lessons: Mutex::default(),
+            regions: Mutex::default(),
             lost: Arc::default(),
             exhausted: AtomicUsize::new(0),
         })
     }
 
-    pub fn open(&self, budget: &Budget) -> Guards {
+    pub fn open(&self, budget: &Budget) -> Bdds {
         self.snapshot.resume(budget.clone())
     }
 
@@ -78,17 +78,17 @@ impl Board {
     }
 
     /// `None` if the prover loses at this size.
-    pub fn lesson(
+    pub fn region(
         &self,
-        lesson: Lesson,
+        region: Region,
         size: usize,
         context: &Context,
         budget: &Budget,
     ) -> Outcome<Option<Arc<Diagram>>> {
-        let shared = lock(&self.lessons).entry((lesson, size)).or_default().clone();
+        let shared = lock(&self.regions).entry((region, size)).or_default().clone();
         let taught = shared.get(context, budget, || {
             let g = self.open(&budget.steep(LARGE.0, LARGE.1));
-            let set = context.timed("game at one size", || self.solve(&g, lesson, size, context))?;
+            let set = context.timed("game at one size", || self.solve(&g, region, size, context))?;
             context.size("game at one size", "processes", size);
             let taught = set.map(|set| Arc::new(g.export([set])));
             Ok(g.check().map(|()| taught)?)
@@ -98,23 +98,23 @@ impl Board {
     }
 
     /// The same, in a table of the caller's.
-    pub fn learn(&self, g: &Guards, lesson: Lesson, size: usize, context: &Context) -> Outcome<Option<Guard>> {
-        Ok(self.lesson(lesson, size, context, g.budget())?.map(|set| set.load(g, |var| g.var(var))[0]))
+    pub fn learn(&self, g: &Bdds, region: Region, size: usize, context: &Context) -> Outcome<Option<Bdd>> {
+        Ok(self.region(region, size, context, g.budget())?.map(|set| set.load(g, |var| g.var(var))[0]))
     }
 
-    fn solve(&self, g: &Guards, lesson: Lesson, size: usize, context: &Context) -> Outcome<Option<Guard>> {
+    fn solve(&self, g: &Bdds, region: Region, size: usize, context: &Context) -> Outcome<Option<Bdd>> {
         let arena = Arena::new(g, &self.game, size);
-        let within = match lesson {
-            Lesson::Kept => arena.reachable(Guard::TRUE)?,
-            Lesson::Winning => arena.layout.unroll(g, &self.game.domain),
-            Lesson::Forced => {
-                return Ok(self.learn(g, Lesson::Kept, size, context)?.map(|kept| arena.forced(kept)).transpose()?);
+        let within = match region {
+            Region::Kept => arena.reachable(Bdd::TRUE)?,
+            Region::Winning => arena.layout.unroll(g, &self.game.domain),
+            Region::Forced => {
+                return Ok(self.learn(g, Region::Kept, size, context)?.map(|kept| arena.forced(kept)).transpose()?);
             }
         };
         let winning = arena.winning(within)?;
         if !arena.lost_starts(winning).is_false() {
             return Ok(None);
         }
-        Ok(Some(if lesson == Lesson::Kept && winning != within { arena.reachable(winning)? } else { winning }))
+        Ok(Some(if region == Region::Kept && winning != within { arena.reachable(winning)? } else { winning }))
     }
 }
