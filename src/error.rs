@@ -141,9 +141,18 @@ pub(crate) fn ensured<T>(value: Option<T>, what: &str) -> Outcome<T> {
     value.ok_or_else(|| Error::internal(format!("missing {what}")).into())
 }
 
-/// A hint at the known name that is nearest to a misspelt one, to append to a message.
+/// A hint at the known name that is nearest to a misspelt one, to append to a message. It is empty unless
+/// that name is close: at most a third of its letters differ, or one of the two names begins the other.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let short = |text: &str| text.chars().take(100).collect::<String>().to_lowercase();
-    let best = known.into_iter().min_by_key(|other| (strsim::osa_distance(&short(name), &short(other)), *other));
-    best.map_or(String::new(), |other| format!("; did you mean `{other}`?"))
+    let name = short(name);
+    let close = known.into_iter().filter_map(|written| {
+        let other = short(written);
+        let (distance, lengths) =
+            (strsim::osa_distance(&name, &other), [&name, &other].map(|text| text.chars().count()));
+        let (shorter, longer) = (lengths[0].min(lengths[1]), lengths[0].max(lengths[1]));
+        let begins = shorter >= 3 && (name.starts_with(&other) || other.starts_with(&name));
+        (distance <= (longer / 3).max(1) && distance < longer || begins).then_some((distance, written))
+    });
+    close.min().map_or(String::new(), |(_, other)| format!("; did you mean `{other}`?"))
 }

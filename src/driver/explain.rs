@@ -40,7 +40,10 @@ impl<'a, A> Blame<'a, A> {
             (Formula::Not(operand), _) if operand.contains(&is_deep) => {
                 Ok(Some(Blame { value: !self.value, ..here(operand) }))
             }
-            (Formula::Next(operand), _) => Ok(Some(Blame { step: on.after(self.step), ..here(operand) })),
+            // In a later round of the loop, a past operator may have another value than the step shows.
+            (Formula::Next(operand), _) if self.step + 1 < on.steps || !operand.has_past() => {
+                Ok(Some(Blame { step: on.after(self.step), ..here(operand) }))
+            }
             (Formula::And(operands), false) | (Formula::Or(operands), true) => among(&mut operands.iter().map(here)),
             // A negation that the user did not write is the premise of an implication.
             (Formula::Or(operands), false) if matches!(operands.first(), Some(Formula::Not(_))) => {

@@ -213,6 +213,7 @@ pub(super) trait Writer {
                     syntax.negate(&format!("({} {until} {})", negated(1), syntax.join(true, [negated(0), negated(1)])))
                 }
             },
+            _ if formula.is_past() => return Err(Error::usage("past operators cannot be exported").into()),
             _ => return Err(Error::usage("the format has no X, U, W or R").into()),
         })
     }

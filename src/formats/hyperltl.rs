@@ -58,7 +58,7 @@ fn dialect(parser: &Parser) -> Grammar {
     } else if matches!(parser.peek(), "Forall" | "Exists") {
         Grammar::HyperQb
     } else {
-        Grammar::Native
+        Grammar::Finite
     }
 }
 
@@ -66,7 +66,7 @@ fn dialect(parser: &Parser) -> Grammar {
 pub(crate) fn read(source: &Source, models: &[Model]) -> Result<Hyper<Term>, Error> {
     let mut parser = Parser::new(source, Lexicon::HYPERLTL)?;
     let grammar = dialect(&parser);
-    let expr = parser.expression(grammar)?;
+    let expr = parser.expression(grammar)?.with_past_operators(&|_| false);
     parser.expect_end()?;
     let (mut prefix, mut body) = (Vec::<Trace>::new(), &expr);
     while let Kind::Quantified(quantifier, name) = &body.kind {

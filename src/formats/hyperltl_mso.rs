@@ -67,6 +67,7 @@ pub(crate) fn elaborate(source: &Source, expr: &Expr, names: Names) -> Result<Hy
         let expanded = parse(&expansion).and_then(|expr| elaborate(&expansion, &expr, names));
         return expanded.map_err(|error| source.error(expr.span, error.message));
     }
+    let expr = &expr.clone().with_past_operators(&|name| names.has(name));
     let mut leading = Vec::new();
     let mut body = expr;
     while let Kind::Quantified(quantifier, name) = &body.kind {

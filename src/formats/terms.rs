@@ -84,6 +84,7 @@ fn lookup(names: &dyn Names, name: &str, expr: &Expr) -> Result<Term, Error> {
     let kind = match (names.model().and_then(|model| model.names.get(name)), expr.name()) {
         (Some(kind), _) => kind.clone(),
         (None, Some(symbol)) if names.is_symbol(symbol) => TermKind::Constant(Value::Symbol(symbol.into())),
+        (None, Some(truth @ ("true" | "false"))) => TermKind::Constant(Value::Bool(truth == "true")),
         _ => {
             let hint = match names.model() {
                 None => format!(": a variable needs its trace, as in `{name}[A]`"),

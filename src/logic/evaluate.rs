@@ -48,6 +48,11 @@ pub(crate) fn values_of(index: Index, size: usize) -> impl Iterator<Item = Vec<b
     })
 }
 
+/// How deeply past operators nest.
+fn past_depth<A>(formula: &Formula<A>) -> usize {
+    usize::from(formula.is_past()) + formula.operands().into_iter().map(past_depth).max().unwrap_or(0)
+}
+
 impl<A> Evaluator<'_, A> {
     pub fn after(&self, step: usize) -> usize {
         if step + 1 == self.steps { self.loop_start } else { step + 1 }
@@ -63,15 +68,32 @@ impl<A> Evaluator<'_, A> {
         values
     }
 
-    /// The formula's value at each step.
+    /// The formula's value at each step. In the loop, that is its value in the first round.
     pub fn values(&self, formula: &Formula<A>, bindings: &mut Bindings) -> Result<Vec<bool>, Stop> {
+        // Each level of past operators may need one more round of the loop before its values repeat.
+        let period = self.steps - self.loop_start;
+        let added = period * past_depth(formula);
+        if added == 0 {
+            return self.periodic_values(formula, bindings);
+        }
+        let folded = |step: usize| step.checked_sub(self.loop_start).map_or(step, |far| self.loop_start + far % period);
+        let atom = |atom: &A, step: usize, bindings: &Bindings| (self.atom)(atom, folded(step), bindings);
+        let (steps, loop_start) = (self.steps + added, self.loop_start + added);
+        let unrolled = Evaluator { steps, loop_start, size: self.size, atom: &atom, budget: self.budget };
+        let mut values = unrolled.periodic_values(formula, bindings)?;
+        values.truncate(self.steps);
+        Ok(values)
+    }
+
+    /// The same, if every subformula has the same values in all rounds of the loop.
+    fn periodic_values(&self, formula: &Formula<A>, bindings: &mut Bindings) -> Result<Vec<bool>, Stop> {
         self.budget.spend(self.steps as u64)?;
         if let Formula::Quantified(quantifier, index, body) = formula {
             let neutral = *quantifier == Quantifier::Forall;
             let mut result = vec![neutral; self.steps];
             for value in values_of(*index, self.size) {
                 bindings.push((*index, value));
-                let values = self.values(body, bindings)?;
+                let values = self.periodic_values(body, bindings)?;
                 bindings.pop();
                 result
                     .iter_mut()
@@ -84,7 +106,7 @@ impl<A> Evaluator<'_, A> {
             }
             return Ok(result);
         }
-        let operands = formula.operands().into_iter().map(|operand| self.values(operand, bindings));
+        let operands = formula.operands().into_iter().map(|operand| self.periodic_values(operand, bindings));
         let v = operands.collect::<Result<Vec<_>, _>>()?;
         let each = |rule: &dyn Fn(usize) -> bool| (0..self.steps).map(rule).collect();
         Ok(match formula {
@@ -96,6 +118,13 @@ impl<A> Evaluator<'_, A> {
             Formula::Or(_) => each(&|step| v.iter().any(|operand| operand[step])),
             Formula::Iff(..) => each(&|step| v[0][step] == v[1][step]),
             Formula::Next(_) => each(&|step| v[0][self.after(step)]),
+            Formula::Previously(_) => each(&|step| step > 0 && v[0][step - 1]),
+            Formula::Since(..) => (0..self.steps)
+                .scan(false, |held, step| {
+                    *held = v[1][step] || v[0][step] && *held;
+                    Some(*held)
+                })
+                .collect(),
             Formula::Always(_) => self.fixpoint(true, |step, later| v[0][step] && later),
             Formula::Eventually(_) => self.fixpoint(false, |step, later| v[0][step] || later),
             Formula::Binary(Binary::Release, ..) => {

@@ -96,6 +96,10 @@ pub(crate) enum Formula<A = Atom> {
     Always(Box<Self>),
     Eventually(Box<Self>),
     Binary(Binary, Box<Self>, Box<Self>),
+    /// The operand held one step ago, so this is false at the first step.
+    Previously(Box<Self>),
+    /// The second operand has held, and the first has held at every step after that.
+    Since(Box<Self>, Box<Self>),
     Quantified(Quantifier, Index, Box<Self>),
     /// Means its operand, and remembers how the user wrote it.
     Written(Quote, Box<Self>),
@@ -193,6 +197,18 @@ impl<A> Formula<A> {
         Formula::Next(Box::new(self))
     }
 
+    pub fn previously(self) -> Self {
+        Formula::Previously(Box::new(self))
+    }
+
+    pub fn since(self, start: Self) -> Self {
+        Formula::Since(Box::new(self), Box::new(start))
+    }
+
+    pub fn once(self) -> Self {
+        Formula::Constant(true).since(self)
+    }
+
     pub fn forall(self, index: Index) -> Self {
         Formula::Quantified(Quantifier::Forall, index, Box::new(self))
     }
@@ -205,9 +221,12 @@ impl<A> Formula<A> {
         match self {
             Formula::Constant(_) | Formula::Atom(_) => smallvec::smallvec![],
             Formula::And(operands) | Formula::Or(operands) => operands.iter().collect(),
-            Formula::Iff(left, right) | Formula::Binary(_, left, right) => smallvec::smallvec![&**left, &**right],
+            Formula::Iff(left, right) | Formula::Binary(_, left, right) | Formula::Since(left, right) => {
+                smallvec::smallvec![&**left, &**right]
+            }
             Formula::Not(operand)
             | Formula::Next(operand)
+            | Formula::Previously(operand)
             | Formula::Always(operand)
             | Formula::Eventually(operand)
             | Formula::Quantified(_, _, operand)
@@ -218,6 +237,16 @@ impl<A> Formula<A> {
     /// Whether the outermost operator is temporal.
     pub fn is_temporal(&self) -> bool {
         matches!(self, Formula::Next(_) | Formula::Always(_) | Formula::Eventually(_) | Formula::Binary(..))
+            || self.is_past()
+    }
+
+    /// Whether the outermost operator looks back. Such an operator is temporal too.
+    pub fn is_past(&self) -> bool {
+        matches!(self, Formula::Previously(_) | Formula::Since(..))
+    }
+
+    pub fn has_past(&self) -> bool {
+        self.contains(&Formula::is_past)
     }
 
     /// Whether this formula or one inside it passes the test.
@@ -256,6 +285,8 @@ impl<A: Clone> Formula<A> {
             Formula::Or(operands) => Formula::any(operands.iter().map(map)),
             Formula::Iff(left, right) => map(left).iff(map(right)),
             Formula::Next(operand) => map(operand).next(),
+            Formula::Previously(operand) => map(operand).previously(),
+            Formula::Since(left, right) => map(left).since(map(right)),
             Formula::Always(operand) => map(operand).always(),
             Formula::Eventually(operand) => map(operand).eventually(),
             Formula::Binary(op, left, right) => Formula::Binary(*op, Box::new(map(left)), Box::new(map(right))),

@@ -17,6 +17,11 @@ pub(crate) enum Node {
     Next(LtlId),
     Until(LtlId, LtlId),
     Release(LtlId, LtlId),
+    /// The operand one step ago. At the first step this has the value of the flag.
+    Previously(LtlId, bool),
+    Since(LtlId, LtlId),
+    /// The dual of `Since`.
+    Triggered(LtlId, LtlId),
 }
 
 impl Node {
@@ -24,8 +29,11 @@ impl Node {
         match self {
             Node::Bdd(_) => Vec::new(),
             Node::And(operands) | Node::Or(operands) => operands.clone(),
-            Node::Next(operand) => vec![*operand],
-            Node::Until(left, right) | Node::Release(left, right) => vec![*left, *right],
+            Node::Next(operand) | Node::Previously(operand, _) => vec![*operand],
+            Node::Until(left, right)
+            | Node::Release(left, right)
+            | Node::Since(left, right)
+            | Node::Triggered(left, right) => vec![*left, *right],
         }
     }
 }
@@ -149,6 +157,9 @@ impl Ltl {
                 Node::Next(operand) => self.next(mapped[&operand]),
                 Node::Until(left, right) => self.until(mapped[&left], mapped[&right]),
                 Node::Release(left, right) => self.release(mapped[&left], mapped[&right]),
+                Node::Previously(operand, at_first) => self.add(Node::Previously(mapped[&operand], at_first)),
+                Node::Since(left, right) => self.add(Node::Since(mapped[&left], mapped[&right])),
+                Node::Triggered(left, right) => self.add(Node::Triggered(mapped[&left], mapped[&right])),
             };
             mapped.insert(id, image);
         }
@@ -170,6 +181,9 @@ impl Ltl {
             Node::Next(_) => Node::Next(negated[0]),
             Node::Until(..) => Node::Release(negated[0], negated[1]),
             Node::Release(..) => Node::Until(negated[0], negated[1]),
+            Node::Previously(_, at_first) => Node::Previously(negated[0], !at_first),
+            Node::Since(..) => Node::Triggered(negated[0], negated[1]),
+            Node::Triggered(..) => Node::Since(negated[0], negated[1]),
         };
         let negation = self.add(dual);
         self.negations.insert(id, negation);
@@ -203,6 +217,8 @@ impl Ltl {
                 self.junction(g, true, vec![forward, backward])
             }
             Formula::Next(_) => self.next(ids[0]),
+            Formula::Previously(_) => self.add(Node::Previously(ids[0], false)),
+            Formula::Since(..) => self.add(Node::Since(ids[0], ids[1])),
             Formula::Always(_) => self.release(Ltl::FALSE, ids[0]),
             Formula::Eventually(_) => self.until(Ltl::TRUE, ids[0]),
             Formula::Binary(Binary::Until, ..) => self.until(ids[0], ids[1]),

@@ -20,6 +20,7 @@ impl<A: Clone> Formula<A> {
     }
 
     /// This formula or its negation, with no temporal operator under `!` or `<->`, and no quotes.
+    /// Past operators have no duals here, so a negation stays in front of them.
     pub fn normal(&self, positive: bool) -> Self {
         let binary = |op, left: Self, right: Self| Formula::Binary(op, Box::new(left), Box::new(right));
         let same = |operand: &Self| operand.normal(positive);
@@ -32,6 +33,7 @@ impl<A: Clone> Formula<A> {
                 left.normal(false).or(same(right)).and(left.normal(true).or(right.normal(!positive)))
             }
             _ if positive => self.map_operands(same),
+            Formula::Previously(_) | Formula::Since(..) => !self.normal(true),
             Formula::And(operands) => Formula::any(operands.iter().map(same)),
             Formula::Or(operands) => Formula::all(operands.iter().map(same)),
             Formula::Next(operand) => same(operand).next(),

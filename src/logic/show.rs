@@ -30,6 +30,8 @@ impl Formula {
             Formula::Or(_) => joined(" | "),
             Formula::Iff(..) => joined(" <-> "),
             Formula::Next(operand) => format!("X {}", inner(operand)),
+            Formula::Previously(_) => format!("previously({})", joined("")),
+            Formula::Since(..) => format!("since({})", joined(", ")),
             Formula::Always(operand) => format!("G {}", inner(operand)),
             Formula::Eventually(operand) => format!("F {}", inner(operand)),
             Formula::Binary(Binary::Until, ..) => joined(" U "),

@@ -4,6 +4,8 @@
 //! satisfy the subformula from that step on; a clear one obliges nothing. Invariants and
 //! recurrences at the top of the formula need no variable. A claim may be set only while a formula
 //! around it has a use for it, which keeps the sets of reachable states small.
+//!
+//! A past operator gets a claim about the step before, which only that step can grant.
 
 use rustc_hash::FxHashMap;
 
@@ -85,7 +87,9 @@ impl Tableau<'_> {
                 }
                 _ => {
                     self.promised.get(&id).inspect(|&&promise| restrict(promise, Bdd::FALSE));
-                    (first, later)
+                    // Nobody knows in advance which steps a past operator will ask about.
+                    let is_past = matches!(node, Node::Previously(..) | Node::Since(..) | Node::Triggered(..));
+                    if is_past { (Bdd::TRUE, Bdd::TRUE) } else { (first, later) }
                 }
             };
             for operand in node.operands() {
@@ -132,9 +136,31 @@ impl Tableau<'_> {
                 self.automaton.steps.push(g.implies(now, g.or(left, next)));
                 now
             }
+            Node::Previously(operand, at_first) => {
+                let operand = self.read(operand);
+                self.remember(&[operand], at_first, |_| operand)
+            }
+            Node::Since(left, right) => {
+                let (left, right) = (self.read(left), self.read(right));
+                let holds = |before| g.or(right, g.and(left, before));
+                holds(self.remember(&[left, right], false, holds))
+            }
+            Node::Triggered(left, right) => {
+                let (left, right) = (self.read(left), self.read(right));
+                let holds = |before| g.and(right, g.or(left, before));
+                holds(self.remember(&[left, right], true, holds))
+            }
         };
         self.read.insert(id, guard);
         guard
+    }
+
+    /// A claim that a condition held one step ago. The condition may read the claim itself.
+    fn remember(&mut self, about: &[Bdd], at_first: bool, condition: impl Fn(Bdd) -> Bdd) -> Bdd {
+        let (now, next) = self.claim(about);
+        self.automaton.initial.extend((!at_first).then_some(!now));
+        self.automaton.steps.push(self.g.implies(next, condition(now)));
+        now
     }
 
     /// A claim that implies the formula, so that no step has to read the next letter.

@@ -1,6 +1,6 @@
 //! Expressions and formulas as written, before names and types mean anything.
 
-use super::{Parser, TokenKind};
+use super::{Parser, Past, TokenKind};
 use crate::error::Error;
 use crate::limits;
 use crate::logic::{Binary, Formula, Quantifier, Quote};
@@ -29,9 +29,12 @@ pub(crate) enum Op {
     Subset,
     Union,
     Range,
+    Concatenate,
+    ShiftLeft,
+    ShiftRight,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Bool(bool),
     Number(i64),
@@ -39,6 +42,13 @@ pub(crate) enum Kind {
     Field(String),
     /// `operand[operand]`.
     Index,
+    /// `word[high : low]`.
+    Bits,
+    /// A constant word, such as `0ud8_255`.
+    Word(String),
+    /// `[operand, …]`.
+    Array,
+    Past(Past),
     /// `{operand}_trace` or `"name"_trace`.
     OnTrace(String),
     Call(String),
@@ -66,9 +76,11 @@ pub(crate) enum Grammar {
     Smv,
     /// NuSMV's `LTLSPEC`.
     SmvLtl,
-    /// Our formulas, and HyperLasso's.
+    /// Our protocols and formulas about processes.
     Native,
-    /// `=` binds loosest.
+    /// Our formulas about finite models, HyperLasso's and those of the first HyperQB.
+    Finite,
+    /// The same, but `=` binds loosest.
     HyperQb,
     /// Atoms in braces or quotation marks; no chains of `->` or `U`.
     AutoHyper,
@@ -77,23 +89,33 @@ pub(crate) enum Grammar {
 const CHOICE: u8 = 3;
 const PREFIX: u8 = 7;
 const COMPARISON: u8 = 8;
-const TIGHTEST: u8 = 14;
+const TIGHTEST: u8 = 16;
+const TEMPORAL: u8 = 6;
 
 impl Grammar {
     fn is_smv(self) -> bool {
         matches!(self, Grammar::Smv | Grammar::SmvLtl)
     }
 
+    /// Whether expressions speak of finite models, and so know NuSMV's words, arrays and letters.
+    fn is_finite(self) -> bool {
+        self != Grammar::Native
+    }
+
+    fn past(self, letter: &str, operands: usize) -> Option<Past> {
+        Past::of_letter(letter, operands).filter(|_| self.is_finite() && self != Grammar::Smv)
+    }
+
     fn infix(self, text: &str) -> Option<(Op, u8)> {
-        let temporal = |op| (self != Grammar::Smv).then_some((Op::Temporal(op), 6));
+        let temporal = |op| (self != Grammar::Smv).then_some((Op::Temporal(op), TEMPORAL));
         let equality = if self == Grammar::HyperQb { 0 } else { COMPARISON };
         Some(match text {
             "<->" => (Op::Iff, if self.is_smv() { 2 } else { 1 }),
             "->" => (Op::Implies, if self.is_smv() { 1 } else { 2 }),
             "xor" => (Op::Xor, if self == Grammar::AutoHyper { 1 } else { 4 }),
             "xnor" => (Op::Iff, 4),
-            "|" | "||" => (Op::Or, 4),
-            "&" | "&&" => (Op::And, 5),
+            "|" | "||" | "\\/" => (Op::Or, 4),
+            "&" | "&&" | "/\\" => (Op::And, 5),
             "U" => return temporal(Binary::Until),
             "W" => return temporal(Binary::WeakUntil),
             "R" | "V" => return temporal(Binary::Release),
@@ -107,11 +129,14 @@ impl Grammar {
             "subseteq" => (Op::Subset, 9),
             "union" => (Op::Union, 10),
             ".." => (Op::Range, 11),
-            "+" => (Op::Value(Operator::Add), 12),
-            "-" => (Op::Value(Operator::Subtract), 12),
-            "*" => (Op::Value(Operator::Multiply), 13),
-            "/" => (Op::Value(Operator::Divide), 13),
-            "mod" | "%" => (Op::Value(Operator::Modulo), 13),
+            "<<" if self.is_finite() => (Op::ShiftLeft, 12),
+            ">>" if self.is_finite() => (Op::ShiftRight, 12),
+            "+" => (Op::Value(Operator::Add), 13),
+            "-" => (Op::Value(Operator::Subtract), 13),
+            "*" => (Op::Value(Operator::Multiply), 14),
+            "/" => (Op::Value(Operator::Divide), 14),
+            "mod" | "%" => (Op::Value(Operator::Modulo), 14),
+            "::" if self.is_finite() => (Op::Concatenate, 15),
             _ => return None,
         })
     }
@@ -127,7 +152,10 @@ impl Expr {
     }
 
     pub fn is_temporal(&self) -> bool {
-        matches!(self.kind, Kind::Unary(Unary::Next | Unary::Always | Unary::Eventually) | Kind::Op(Op::Temporal(_)))
+        matches!(
+            self.kind,
+            Kind::Unary(Unary::Next | Unary::Always | Unary::Eventually) | Kind::Op(Op::Temporal(_)) | Kind::Past(_)
+        )
     }
 
     /// The formula that this expression is, with `leaf` for all but the Boolean and temporal operators.
@@ -149,6 +177,7 @@ impl Expr {
             Kind::Op(Op::Iff) => operand(0)?.iff(operand(1)?),
             Kind::Op(Op::Xor) => !operand(0)?.iff(operand(1)?),
             Kind::Op(Op::Temporal(op)) => Formula::Binary(op, Box::new(operand(0)?), Box::new(operand(1)?)),
+            Kind::Past(past) => past.formula(operand)?,
             Kind::Op(Op::Value(op @ (Operator::Equal | Operator::Unequal))) if self.contains(&Expr::is_temporal) => {
                 operand(0)?.iff(operand(1)?).signed(op == Operator::Equal)
             }
@@ -189,8 +218,11 @@ impl Parser<'_> {
                 left = self.node(Kind::Case, operands, start)?;
                 continue;
             }
-            if matches!(self.peek(), "::" | "<<" | ">>") {
-                return Err(self.error(format!("words are not supported, and `{}` works on words", self.peek())));
+            if let Some(past) = grammar.past(self.peek(), 2).filter(|_| least <= TEMPORAL) {
+                self.take();
+                let operands = vec![left, self.binding(grammar, TEMPORAL + u8::from(grammar.is_smv()))?];
+                left = self.node(Kind::Past(past), operands, start)?;
+                continue;
             }
             let Some((op, level)) = grammar.infix(self.peek()).filter(|&(_, level)| level >= least) else {
                 return Ok(left);
@@ -214,20 +246,65 @@ impl Parser<'_> {
         }
     }
 
-    /// Whether the token after the next can begin an operand, so that the next is an operator and no name.
-    fn operand_follows(&self, grammar: Grammar) -> bool {
-        let text = self.text_ahead(1);
-        match self.ahead(1).kind {
-            TokenKind::Symbol => matches!(text, "(" | "!" | "~" | "{") || text == "-" && self.peek().len() == 1,
-            TokenKind::Name => grammar.infix(text).is_none() || self.text_ahead(2) == "[",
+    /// Whether the token at this distance can begin an operand. A letter such as `R` is an operator if an
+    /// operand follows it in turn, and else a name.
+    fn begins_operand(&self, grammar: Grammar, distance: usize) -> bool {
+        let text = self.text_ahead(distance);
+        match self.ahead(distance).kind {
+            TokenKind::Symbol => {
+                matches!(text, "(" | "!" | "~" | "{")
+                    || text == "*" && self.text_ahead(distance + 2) == "[" && grammar == Grammar::Finite
+            }
+            TokenKind::Name if grammar.infix(text).is_some() || grammar.past(text, 2).is_some() => {
+                self.text_ahead(distance + 1) == "["
+                    || text.len() == 1 && distance < 4 && !self.begins_operand(grammar, distance + 1)
+            }
             kind => kind != TokenKind::End,
         }
+    }
+
+    /// `G [low, high] operand` and the like, which speak of the steps within these distances.
+    fn bounded(&mut self, grammar: Grammar) -> Result<Expr, Error> {
+        let (start, letter) = (self.span(), self.take());
+        self.expect("[")?;
+        let low: usize = self.number("a number of steps")?;
+        self.expect(",")?;
+        let high: usize = self.number("a number of steps")?;
+        self.expect("]")?;
+        let (operand, size) = (self.binding(grammar, PREFIX)?, std::cell::Cell::new(0usize));
+        operand.contains(&|_| size.replace(size.get() + 1) == usize::MAX);
+        if low > high || size.get().saturating_mul(high - low) > 100 * limits::NESTING {
+            return Err(self
+                .source
+                .error(self.since(start), "these bounds are empty, or past the limit of their size"));
+        }
+        let (step, junction) = match letter {
+            "G" => (Kind::Unary(Unary::Next), Op::And),
+            "F" => (Kind::Unary(Unary::Next), Op::Or),
+            "H" => (Kind::Past(Past::WeaklyPreviously), Op::And),
+            _ => (Kind::Past(Past::Previously), Op::Or),
+        };
+        (0..high).rev().try_fold(operand.clone(), |farther, distance| {
+            let moved = self.node(step.clone(), vec![farther], start)?;
+            if distance < low { Ok(moved) } else { self.node(Kind::Op(junction), vec![operand.clone(), moved], start) }
+        })
     }
 
     fn prefixed(&mut self, grammar: Grammar) -> Result<Expr, Error> {
         let (start, text) = (self.span(), self.peek());
         let temporal = grammar != Grammar::Smv && !text.is_empty() && text.chars().all(|c| "GFX".contains(c));
-        if temporal && self.operand_follows(grammar) {
+        if grammar == Grammar::SmvLtl
+            && matches!(text, "G" | "F" | "H" | "O")
+            && [1, 3].map(|at| self.text_ahead(at)) == ["[", ","]
+        {
+            return self.bounded(grammar);
+        }
+        if let Some(past) = grammar.past(text, 1).filter(|_| self.begins_operand(grammar, 1)) {
+            self.take();
+            let operand = self.binding(grammar, PREFIX)?;
+            return self.node(Kind::Past(past), vec![operand], start);
+        }
+        if temporal && (self.begins_operand(grammar, 1) || text.len() == 1 && self.text_ahead(1) == "-") {
             self.take();
             let operand = self.binding(grammar, PREFIX)?;
             return text.chars().rev().try_fold(operand, |operand, letter| {
@@ -242,6 +319,11 @@ impl Parser<'_> {
         let (op, level) = match text {
             "!" | "~" => (Unary::Not, if grammar.is_smv() { TIGHTEST } else { PREFIX }),
             "-" => (Unary::Minus, TIGHTEST),
+            "+" if grammar.is_finite() && self.ahead(1).kind == TokenKind::Number => {
+                self.take();
+                return self.postfixed(grammar);
+            }
+            "*" if matches!(grammar, Grammar::Finite | Grammar::HyperQb) => return self.starred(grammar),
             "forall" | "Forall" if !grammar.is_smv() => return self.quantified(grammar, Quantifier::Forall),
             "exists" | "Exists" if !grammar.is_smv() => return self.quantified(grammar, Quantifier::Exists),
             _ => return self.postfixed(grammar),
@@ -252,6 +334,20 @@ impl Parser<'_> {
             (Unary::Minus, Kind::Number(number)) => self.node(Kind::Number(-number), Vec::new(), start),
             _ => self.node(Kind::Unary(op), vec![operand], start),
         }
+    }
+
+    /// The first HyperQB's comparison of numbers, `*a = b*`.
+    fn starred(&mut self, grammar: Grammar) -> Result<Expr, Error> {
+        let start = self.span();
+        self.take();
+        let left = self.binding(grammar, TIGHTEST)?;
+        let Some((op @ Op::Value(_), ..=COMPARISON)) = grammar.infix(self.peek()) else {
+            return Err(self.expected("a comparison, as in `*a[A] = a[B]*`"));
+        };
+        self.take();
+        let operands = vec![left, self.binding(grammar, TIGHTEST)?];
+        self.expect("*")?;
+        self.node(Kind::Op(op), operands, start)
     }
 
     fn quantified(&mut self, grammar: Grammar, quantifier: Quantifier) -> Result<Expr, Error> {
@@ -277,14 +373,24 @@ impl Parser<'_> {
     fn postfixed(&mut self, grammar: Grammar) -> Result<Expr, Error> {
         let start = self.span();
         let mut expr = self.primary(grammar)?;
-        while matches!(expr.kind, Kind::Name(_) | Kind::Field(_) | Kind::Index) {
+        while matches!(expr.kind, Kind::Name(_) | Kind::Field(_) | Kind::Index)
+            || grammar.is_finite() && self.peek() == "["
+        {
             expr = if self.eat("[") {
                 let index = self.expression(grammar)?;
+                let mut operands = vec![expr, index];
+                if grammar.is_finite() && self.eat(":") {
+                    operands.push(self.expression(grammar)?);
+                }
                 self.expect("]")?;
-                self.node(Kind::Index, vec![expr, index], start)?
+                self.node(if operands.len() == 2 { Kind::Index } else { Kind::Bits }, operands, start)?
             } else if self.eat(".") {
-                let field = self.name("a name after `.`")?;
+                let is_nusmvs = grammar.is_finite() && (self.at(TokenKind::Number) || self.at(TokenKind::Quoted));
+                let field = if is_nusmvs { self.take() } else { self.name("a name after `.`")? };
                 self.node(Kind::Field(field.into()), vec![expr], start)?
+            } else if let Some(name) = expr.name().filter(|_| grammar.is_finite() && self.eat("@")) {
+                let bit: usize = self.number("the number of a bit")?;
+                self.node(Kind::Name(format!("{name}@{bit}")), Vec::new(), start)?
             } else {
                 break;
             };
@@ -301,6 +407,15 @@ impl Parser<'_> {
 
     fn primary(&mut self, grammar: Grammar) -> Result<Expr, Error> {
         let start = self.span();
+        // The quotation marks are part of a name in NuSMV.
+        if grammar.is_smv() && self.at(TokenKind::Quoted) && !self.text_ahead(1).starts_with('_') {
+            let name = self.take();
+            return self.node(Kind::Name(name.into()), Vec::new(), start);
+        }
+        if grammar.is_smv() && self.eat("[") {
+            let elements = self.list("]", |parser| parser.expression(grammar))?;
+            return self.node(Kind::Array, elements, start);
+        }
         if let Some(name) = self.quoted() {
             let atom = self.node(Kind::Name(name), Vec::new(), start)?;
             return self.on_trace(atom, start);
@@ -342,10 +457,12 @@ impl Parser<'_> {
                 }
                 (Kind::Case, branches)
             }
+            // NuSMV lets a model declare these names.
+            name @ ("true" | "false") if grammar.is_smv() => (Kind::Name(name.into()), Vec::new()),
             "true" | "TRUE" => (Kind::Bool(true), Vec::new()),
             "false" | "FALSE" => (Kind::Bool(false), Vec::new()),
-            name if name.starts_with('0') && name.contains('_') => {
-                return Err(self.source.error(start, "words are not supported"));
+            name if name.starts_with('0') && name.contains('_') && grammar.is_finite() => {
+                (Kind::Word(name.into()), Vec::new())
             }
             name if self.eat("(") => (Kind::Call(name.into()), self.list(")", |parser| parser.expression(grammar))?),
             name => (Kind::Name(name.into()), Vec::new()),

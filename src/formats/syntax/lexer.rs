@@ -1,7 +1,7 @@
 //! Text to tokens.
 
 use nom::branch::alt;
-use nom::bytes::complete::{is_not, tag, take, take_till, take_until, take_while, take_while1};
+use nom::bytes::complete::{is_not, tag, take, take_till, take_until, take_while, take_while_m_n, take_while1};
 use nom::character::complete::{char, one_of, satisfy};
 use nom::combinator::{recognize, value, verify};
 use nom::multi::many0_count;
@@ -33,17 +33,20 @@ pub(crate) struct Lexicon {
     pub name_characters: &'static str,
     /// Whether a hyphen between two characters of a name belongs to it.
     pub hyphens: bool,
+    /// Whether a stray character is a token and no error, so that a reader can skip a part that holds one.
+    pub strays: bool,
 }
 
 impl Lexicon {
-    pub const PLAIN: Lexicon = Lexicon { line_comments: &["//"], name_characters: "", hyphens: false };
-    pub const SMV: Lexicon = Lexicon { line_comments: &["--"], name_characters: "$#", hyphens: true };
-    pub const HYPERLTL: Lexicon = Lexicon { line_comments: &["//", "--"], ..Lexicon::SMV };
-    pub const HOA: Lexicon = Lexicon { line_comments: &["//"], name_characters: "@", hyphens: true };
+    pub const PLAIN: Lexicon = Lexicon { line_comments: &["//"], name_characters: "", hyphens: false, strays: false };
+    pub const SMV: Lexicon = Lexicon { line_comments: &["--"], name_characters: "$#", hyphens: true, strays: true };
+    pub const HYPERLTL: Lexicon = Lexicon { line_comments: &["//", "--"], strays: false, ..Lexicon::SMV };
+    pub const HOA: Lexicon = Lexicon { line_comments: &["//"], name_characters: "@", hyphens: true, strays: false };
 }
 
-const LONG_SYMBOLS: &[&str] =
-    &["--BODY--", "--END--", "<->", "->", "<=", ">=", "!=", "==", ":=", "::", "..", "&&", "||", "<<", ">>"];
+const LONG_SYMBOLS: &[&str] = &[
+    "--BODY--", "--END--", "<->", "->", "<=", ">=", "!=", "==", ":=", "::", "..", "&&", "||", "<<", ">>", "/\\", "\\/",
+];
 
 fn comment<'a>(input: &'a str, lexicon: &Lexicon) -> IResult<&'a str, &'a str> {
     if lexicon.line_comments.iter().any(|start| input.starts_with(start)) {
@@ -55,15 +58,28 @@ fn comment<'a>(input: &'a str, lexicon: &Lexicon) -> IResult<&'a str, &'a str> {
     recognize((tag("/*"), take_until("*/"), tag("*/"))).parse(input)
 }
 
-fn token<'a>(input: &'a str, lexicon: &Lexicon) -> IResult<&'a str, TokenKind> {
+/// NuSMV lets any hyphen continue a name, as in `low-` or `a--b`. This tells which such words are names.
+pub(crate) type OddNames<'a> = &'a dyn Fn(&str) -> bool;
+
+/// How far such a name may go on after its first odd hyphen.
+const LONGEST_ODD_NAME: usize = 200;
+
+fn token<'a>(input: &'a str, lexicon: &Lexicon, odd_names: OddNames) -> IResult<&'a str, TokenKind> {
     let in_name = |c: char| c.is_alphanumeric() || c == '_' || lexicon.name_characters.contains(c);
     if input.starts_with(in_name) {
         let (rest, word) = take_while(in_name)(input)?;
         if word.bytes().all(|byte| byte.is_ascii_digit()) {
             return Ok((rest, TokenKind::Number));
         }
-        let hyphenated = (verify(char('-'), |_| lexicon.hyphens), take_while1(in_name));
-        return value(TokenKind::Name, many0_count(hyphenated)).parse(rest);
+        let hyphens = lexicon.hyphens && !word.starts_with(|c: char| c.is_ascii_digit());
+        let (rest, _) = many0_count((verify(char('-'), |_| hyphens), take_while1(in_name))).parse(rest)?;
+        if hyphens && rest.starts_with('-') {
+            let (after, _) = take_while_m_n(0, LONGEST_ODD_NAME, |c| c == '-' || in_name(c))(rest)?;
+            if odd_names(&input[..input.len() - after.len()]) {
+                return Ok((after, TokenKind::Name));
+            }
+        }
+        return Ok((rest, TokenKind::Name));
     }
     if let Some(rest) = LONG_SYMBOLS.iter().find_map(|symbol| input.strip_prefix(symbol)) {
         return Ok((rest, TokenKind::Symbol));
@@ -71,10 +87,11 @@ fn token<'a>(input: &'a str, lexicon: &Lexicon) -> IResult<&'a str, TokenKind> {
     let escaped = recognize((char('\\'), satisfy(|_| true)));
     let quoted = (char('"'), many0_count(alt((is_not("\"\\\n"), escaped))), char('"'));
     let symbol = (one_of("()[]{}<>=!~&|^+-*/%.,;:?@"), take(0usize));
-    alt((value(TokenKind::Quoted, quoted), value(TokenKind::Symbol, symbol))).parse(input)
+    let stray = (satisfy(|c| lexicon.strays && c != '"' && c != '\0'), take(0usize));
+    alt((value(TokenKind::Quoted, quoted), value(TokenKind::Symbol, alt((symbol, stray))))).parse(input)
 }
 
-pub(super) fn tokens(source: &Source, lexicon: &Lexicon) -> Result<Vec<Token>, Error> {
+pub(super) fn tokens(source: &Source, lexicon: &Lexicon, odd_names: OddNames) -> Result<Vec<Token>, Error> {
     let (mut rest, mut tokens) = (source.text().trim_start(), Vec::new());
     while let Some(first) = rest.chars().next() {
         let after = match comment(rest, lexicon) {
@@ -83,7 +100,7 @@ pub(super) fn tokens(source: &Source, lexicon: &Lexicon) -> Result<Vec<Token>, E
                 return Err(source.error_at(&rest[..2], "this comment is never closed"));
             }
             Err(_) => {
-                let (after, kind) = token(rest, lexicon).map_err(|_| {
+                let (after, kind) = token(rest, lexicon, odd_names).map_err(|_| {
                     let cause = match first {
                         '"' => "this quotation mark is never closed".to_owned(),
                         '\0' => "the text holds a zero byte, so it is in another encoding than UTF-8".to_owned(),
@@ -109,7 +126,7 @@ pub(crate) fn first_tokens(source: &Source) -> [&str; 2] {
         while let Ok((after, _)) = comment(rest, &Lexicon::HYPERLTL) {
             rest = after.trim_start();
         }
-        let length = token(rest, &Lexicon::HYPERLTL).map_or(0, |(after, _)| rest.len() - after.len());
+        let length = token(rest, &Lexicon::HYPERLTL, &|_| false).map_or(0, |(after, _)| rest.len() - after.len());
         let (found, after) = rest.split_at(length);
         rest = after;
         found

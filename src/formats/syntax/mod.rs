@@ -3,7 +3,9 @@
 mod expression;
 mod lexer;
 mod parser;
+mod past;
 
 pub(crate) use expression::{Expr, Grammar, Kind, Op, Unary};
 pub(crate) use lexer::{Lexicon, Token, TokenKind, first_tokens};
 pub(crate) use parser::Parser;
+pub(crate) use past::Past;

@@ -1,6 +1,6 @@
 //! A cursor over tokens.
 
-use super::lexer::tokens;
+use super::lexer::{OddNames, tokens};
 use super::{Lexicon, Token, TokenKind};
 use crate::error::Error;
 use crate::limits;
@@ -16,7 +16,16 @@ pub(crate) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(source: &'a Source, lexicon: Lexicon) -> Result<Parser<'a>, Error> {
-        Ok(Parser { source, tokens: tokens(source, &lexicon)?, position: 0, depth: 0 })
+        Parser::with_odd_names(source, lexicon, &|_| false)
+    }
+
+    pub fn with_odd_names(source: &'a Source, lexicon: Lexicon, odd_names: OddNames) -> Result<Parser<'a>, Error> {
+        Ok(Parser::over(source, tokens(source, &lexicon, odd_names)?))
+    }
+
+    /// For a format with a lexer of its own.
+    pub fn over(source: &'a Source, tokens: Vec<Token>) -> Parser<'a> {
+        Parser { source, tokens, position: 0, depth: 0 }
     }
 
     pub fn ahead(&self, distance: usize) -> Token {

@@ -140,6 +140,9 @@ fn read_from_track(formula: &Formula, index: Index, mover: usize) -> Formula {
 impl Miniscoped {
     /// The error names the subformula that does not fit.
     pub fn new(formula: &Hyper, bit_names: &[String]) -> Result<Miniscoped, String> {
+        if formula.body.has_past() {
+            return Err("it has a past operator, which only the check of a single size decides".to_owned());
+        }
         let too_large =
             || "its negation normal form, which doubles each `<->` around a temporal operator, is too large".to_owned();
         if formula.body.normal_size() > MOST_NODES {
