@@ -80,6 +80,7 @@ mod portfolio;
 mod proof;
 pub mod report;
 mod source;
+mod watchdog;
 
 use hyperreg_budget as budget;
 
@@ -95,3 +96,4 @@ pub use hyperreg_solvers::Backend;
 pub use options::{Deadlock, Engine, Inclusion, OmegaBackend, Options, Progress, Step};
 pub use report::{Report, Verdict};
 pub use source::Source;
+pub use watchdog::{Overrun, Watchdog};

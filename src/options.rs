@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 use hyperreg_solvers::Backend;
 
 use crate::automata::inclusion::Method;
 use crate::budget::{Budget, Cancel};
+use crate::watchdog::Watch;
 
 /// Which searches for advice run. Refutation runs beside each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -142,6 +143,7 @@ pub struct Options {
     pub cancel: Cancel,
     /// Where to say what the check is doing.
     pub progress: Option<Progress>,
+    pub(crate) watch: Watch,
 }
 
 /// Asking the system takes a dozen calls.
@@ -167,14 +169,28 @@ impl Default for Options {
             advice_files: false,
             cancel: Cancel::default(),
             progress: None,
+            watch: Watch::default(),
         }
     }
 }
 
 impl Options {
+    /// When work that starts now must end.
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        let own = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        own.into_iter().chain(self.watch.deadline).min()
+    }
+
     /// A budget whose clock starts now.
     pub(crate) fn budget(&self) -> Budget {
-        Budget::new(self.timeout, self.memory_limit, self.cancel.clone())
+        let time = self.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        Budget::new(time, self.memory_limit, self.cancel.clone())
+    }
+
+    /// Whether a verdict may rest on the solver's UNSAT, which nothing checks. An external program may
+    /// say that when it has only given up, so its UNSAT just steers searches unless the user asks for more.
+    pub(crate) fn trusts_unsat(&self) -> bool {
+        self.solver.is_built_in() || self.inclusion == Inclusion::Sat
     }
 
     pub(crate) fn inclusion_method(&self) -> Method {

@@ -49,6 +49,13 @@ impl Cancel {
     }
 }
 
+/// A handle that is cancelled once the flag is set, for example by a signal handler.
+impl From<Arc<AtomicBool>> for Cancel {
+    fn from(flag: Arc<AtomicBool>) -> Cancel {
+        Cancel(flag)
+    }
+}
+
 struct Limits {
     deadline: Option<Instant>,
     memory: Option<u64>,
@@ -79,6 +86,14 @@ pub fn address_space() -> Option<u64> {
         let limits = std::fs::read_to_string("/proc/self/limits").ok()?;
         limits.lines().find_map(|line| line.strip_prefix("Max address space"))?.split_whitespace().next()?.parse().ok()
     })
+}
+
+/// Whether the process is well past the point where a budget with this limit stops: by a quarter of
+/// the limit and at least 16 MiB, or half of the way to the cap on its address space.
+pub fn is_far_past(memory: Option<u64>) -> bool {
+    let Some(used) = memory_stats::memory_stats() else { return false };
+    memory.is_some_and(|limit| used.physical_mem as u64 > limit.saturating_add((limit / 4).max(16 << 20)))
+        || address_space().is_some_and(|cap| used.virtual_mem as u64 > cap / 8 * 7)
 }
 
 impl Budget {

@@ -130,6 +130,7 @@ impl Certificate {
             memory_limit: limits.memory_limit,
             cancel: limits.cancel.clone(),
             progress: limits.progress.clone(),
+            watch: limits.watch.clone(),
             ..Options::default()
         };
         Ok((input, options))

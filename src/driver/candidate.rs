@@ -1,55 +1,162 @@
 //! From a counterexample to a safety property: a condition that rules out its last step.
 //!
 //! The condition forbids the state before that step, cut down to what changes in the step or is to
-//! blame after it. It is a guess, and nothing here checks it.
+//! blame after it. It is offered only if every initial state satisfies it.
 
+use super::semantics::some_trace;
+use crate::automata::{Bdd, Bdds, Nfa, Var};
+use crate::budget::Budget;
+use crate::context::Context;
+use crate::engines::finite;
+use crate::error::Outcome;
+use crate::logic::Formula;
+use crate::model::finite::{FiniteProblem, Term, TermKind, When};
+use crate::model::{System, Value};
+use crate::options::Options;
 use crate::report::{Datum, Entry, Witness};
 
 const INDICES: [&str; 4] = ["i", "j", "k", "l"];
 const LITERALS: usize = 20;
 
-fn literal(place: String, datum: &Datum) -> String {
-    match datum {
-        Datum::Bool(true) => place,
-        Datum::Bool(false) => format!("!{place}"),
-        value => format!("{place} = {value}"),
+/// A variable has a value on a trace.
+struct Literal {
+    trace: usize,
+    variable: String,
+    /// Which of the candidate's processes holds the variable, unless it is shared.
+    index: Option<usize>,
+    datum: Datum,
+}
+
+impl Literal {
+    fn value(&self) -> Value {
+        match &self.datum {
+            Datum::Bool(value) => Value::Bool(*value),
+            Datum::Number(number) => Value::Number((*number).into()),
+            Datum::Text(text) => text.parse().map_or_else(|_| Value::Symbol(text.as_str().into()), Value::Number),
+        }
     }
 }
 
-/// The condition as a property of its own. `read` is the text of the part that fails at `step`.
-pub(super) fn property(witness: &Witness, step: usize, blamed: &[usize], read: &str) -> Option<String> {
-    let before = step.checked_sub(1)?;
-    let entries = witness.traces.iter().flat_map(|run| {
-        run.visible().filter_map(move |name| {
-            Some((run, name, run.steps[before].values.get(name)?, run.steps[step].values.get(name)?))
-        })
-    });
-    let moves = |process| {
-        entries.clone().any(|(.., old, new)| matches!(old, Entry::Each(_)) && old.at(process) != new.at(process))
-    };
-    let processes: Vec<usize> =
-        (0..witness.size.unwrap_or(0)).filter(|&process| blamed.contains(&process) || moves(process)).collect();
-    let indices = INDICES.get(..processes.len())?;
-    let mut literals: Vec<String> = indices.windows(2).map(|pair| pair.join(" < ")).collect();
-    for (run, name, old, new) in entries {
-        let trace = &run.name;
-        match old {
-            Entry::Each(data) => literals.extend(
-                processes
-                    .iter()
-                    .zip(indices)
-                    .map(|(&process, index)| literal(format!("{name}_{trace}[{index}]"), &data[process])),
-            ),
-            Entry::One(datum) if witness.size.is_some() => literals.push(literal(format!("{name}_{trace}"), datum)),
-            Entry::One(datum) if old != new || read.contains(name) => {
-                literals.push(literal(format!("{name}[{trace}]"), datum))
-            }
-            Entry::One(_) => {}
+/// Says that no processes, in ascending order, satisfy all the literals at once.
+pub(super) struct Candidate {
+    /// The condition as a property of its own.
+    pub formula: String,
+    traces: usize,
+    processes: usize,
+    literals: Vec<Literal>,
+}
+
+fn formula(witness: &Witness, indices: &[&str], literals: &[Literal]) -> String {
+    let literal = |Literal { trace, variable, index, datum }: &Literal| {
+        let trace = &witness.traces[*trace].name;
+        let place = match (index, witness.size) {
+            (Some(index), _) => format!("{variable}_{trace}[{}]", indices[*index]),
+            (None, Some(_)) => format!("{variable}_{trace}"),
+            (None, None) => format!("{variable}[{trace}]"),
+        };
+        match datum {
+            Datum::Bool(true) => place,
+            Datum::Bool(false) => format!("!{place}"),
+            value => format!("{place} = {value}"),
         }
-    }
+    };
+    let parts: Vec<String> =
+        indices.windows(2).map(|pair| pair.join(" < ")).chain(literals.iter().map(literal)).collect();
     let prefix: String = witness.traces.iter().map(|run| format!("forall {}. ", run.name)).collect();
     let bound: String = indices.iter().map(|index| format!("forall {index}. ")).collect();
-    let is_free = witness.traces.iter().all(|run| !indices.contains(&run.name.as_str()));
-    (is_free && (1..=LITERALS).contains(&literals.len()))
-        .then(|| format!("{prefix}G ({bound}!({}))", literals.join(" & ")))
+    format!("{prefix}G ({bound}!({}))", parts.join(" & "))
+}
+
+impl Candidate {
+    /// `read` is the text of the part that fails at `step`. Step 0 is a start, so it cannot be forbidden.
+    pub fn new(witness: &Witness, step: usize, blamed: &[usize], read: &str) -> Option<Candidate> {
+        let before = step.checked_sub(1).filter(|&before| before > 0)?;
+        let entries = witness.traces.iter().enumerate().flat_map(|(trace, run)| {
+            run.visible().filter_map(move |name| {
+                Some((trace, name, run.steps[before].values.get(name)?, run.steps[step].values.get(name)?))
+            })
+        });
+        let moves = |process| {
+            entries.clone().any(|(.., old, new)| matches!(old, Entry::Each(_)) && old.at(process) != new.at(process))
+        };
+        let processes: Vec<usize> =
+            (0..witness.size.unwrap_or(0)).filter(|&process| blamed.contains(&process) || moves(process)).collect();
+        let indices = INDICES.get(..processes.len())?;
+        let mut literals = Vec::new();
+        for (trace, name, old, new) in entries {
+            let literal = |index, datum: &Datum| Literal { trace, variable: name.into(), index, datum: datum.clone() };
+            match old {
+                Entry::Each(data) => literals
+                    .extend(processes.iter().enumerate().map(|(index, &process)| literal(Some(index), &data[process]))),
+                Entry::One(datum) if witness.size.is_some() || old != new || read.contains(name) => {
+                    literals.push(literal(None, datum))
+                }
+                Entry::One(_) => {}
+            }
+        }
+        let is_free = witness.traces.iter().all(|run| !indices.contains(&run.name.as_str()));
+        (is_free && (1..=LITERALS).contains(&literals.len())).then(|| Candidate {
+            formula: formula(witness, indices, &literals),
+            traces: witness.traces.len(),
+            processes: processes.len(),
+            literals,
+        })
+    }
+
+    /// Traces start independently, so it is enough that one of them cannot start as its literals say.
+    fn some_trace_cannot_start(&self, can_start: impl Fn(usize, Vec<&Literal>) -> Outcome<bool>) -> Outcome<bool> {
+        for trace in 0..self.traces {
+            if !can_start(trace, self.literals.iter().filter(|literal| literal.trace == trace).collect())? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the initial configurations of every size satisfy it.
+    pub fn admits_configurations(&self, system: &System, budget: &Budget) -> Outcome<bool> {
+        let g = &Bdds::new(budget.clone());
+        let initial = system.initial.load(g, |var| var);
+        let guard = |literal: &&Literal| {
+            let Some(variable) = system.vocabulary.find(&literal.variable) else { return Bdd::TRUE };
+            let code = variable.domain.encode(&literal.value()).into_iter().flatten();
+            g.cube(variable.bits.clone().map(|bit| 2 * bit as Var).zip(code))
+        };
+        self.some_trace_cannot_start(|_, literals| {
+            // The words in which a letter for each process occurs, in order. Every letter has the shared values.
+            let mut pattern = Nfa { initial: vec![0], ..Nfa::empty() };
+            for index in 0..self.processes.max(1) {
+                let own = literals.iter().filter(|literal| literal.index.is_none_or(|own| own == index));
+                let state = pattern.add_state(false);
+                pattern.edges[state].extend([(Bdd::TRUE, state), (g.all(own.map(guard)), state + 1)]);
+            }
+            let last = pattern.add_state(true);
+            pattern.edges[last].push((Bdd::TRUE, last));
+            let is_met = !initial.intersect(g, &pattern)?.is_empty();
+            Ok(g.check().map(|()| is_met)?)
+        })
+    }
+
+    /// Whether the initial states of the models satisfy it.
+    pub fn admits_states(&self, problem: &FiniteProblem, options: &Options, budget: &Budget) -> Outcome<bool> {
+        self.some_trace_cannot_start(|trace, literals| {
+            // Without constraints on its steps, the model has a run from each initial state.
+            let mut model = problem.model(trace).clone();
+            model.constraints.retain(|constraint| constraint.when != When::EachStep);
+            model.assumptions.clear();
+            for literal in literals {
+                let variable = model.variables.iter().position(|variable| variable.name == literal.variable);
+                let shown = model.shown.iter().find(|shown| shown.0 == literal.variable);
+                if let Some(kind) =
+                    variable.map(TermKind::Variable).or(shown.map(|shown| TermKind::Definition(shown.1)))
+                {
+                    model.require(When::Initially, Term::new(kind, Vec::new()).equals(Term::constant(literal.value())));
+                }
+            }
+            let formula = some_trace(Formula::Constant(true), Vec::new());
+            let problem = FiniteProblem { models: vec![model], formula, source: problem.source.clone() };
+            let decision = finite::check_models(&problem, None, &Context::new(options), budget)?;
+            Ok(budget.status().map(|()| decision.holds)?)
+        })
+    }
 }

@@ -12,11 +12,12 @@ use crate::limits;
 use crate::options::Options;
 use crate::portfolio::with_stack;
 use crate::report::{Answer, Cause, Measure, Report, Statistics, Tracks, Verdict, Warning, WarningKind, Witness};
+use crate::watchdog::Overrun;
 
 /// Decides every property of the input. Running out of time or memory, or being cancelled, is an
 /// unknown verdict and not an error.
 pub fn check(input: &Input, options: &Options) -> Result<Report, Error> {
-    let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let deadline = options.deadline();
     report(input, options, |loaded, _| answer_all(&loaded.questions, input, options, deadline))
 }
 
@@ -48,7 +49,7 @@ pub(crate) fn report(
         let loaded = budget.status().map_err(Failure::from).and(loaded)?;
         let warning = |message: &String| Warning { kind: WarningKind::Input, message: message.clone(), path: None };
         let warnings = loaded.warnings.iter().map(warning).collect();
-        Ok(Report { properties: answers(&loaded, &budget)?, warnings, system: Vec::new() })
+        Ok(Report { properties: answers(&loaded, &budget)?, warnings, ..Report::about(input) })
     });
     match outcome {
         Ok(report) => Ok(report),
@@ -56,8 +57,31 @@ pub(crate) fn report(
         Err(Failure::Stopped(stop)) => {
             let mut answer = super::unknown(input, stop, &budget);
             Advisor { input, property: None, options }.suggest(&mut answer);
-            Ok(Report { properties: vec![answer], ..Report::default() })
+            Ok(Report { properties: vec![answer], ..Report::about(input) })
         }
+    }
+}
+
+impl Report {
+    fn about(input: &Input) -> Report {
+        Report { inputs: input.sources().map(|(_, source)| source.name().to_owned()).collect(), ..Report::default() }
+    }
+}
+
+impl Overrun {
+    /// The answers that a check had found before it overran. The other properties are unknown.
+    pub fn report(self, input: &Input, options: &Options) -> Report {
+        let mut properties = self.answers;
+        if properties.is_empty() {
+            properties.push(Answer::new(Verdict::Unknown, input.get(Role::Model).is_none()));
+        }
+        for answer in
+            properties.iter_mut().filter(|answer| answer.verdict == Verdict::Unknown && answer.doubt.is_none())
+        {
+            answer.doubt = Some(convert::stopped(self.stop));
+            Advisor { input, property: answer.name.clone().as_deref(), options }.suggest(answer);
+        }
+        Report { properties, ..Report::about(input) }
     }
 }
 
@@ -138,10 +162,17 @@ fn answer_all(
     deadline: Option<Instant>,
 ) -> Outcome<Vec<Answer>> {
     let share = |open: usize| deadline.map(|end| end.saturating_duration_since(Instant::now()) / open as u32);
-    let mut tries = Vec::new();
     for (number, question) in questions.iter().enumerate() {
+        let open = Answer::new(Verdict::Unknown, input.get(Role::Model).is_none());
+        options.watch.keep(number, &Answer { name: question.name.clone(), property: question.text.clone(), ..open });
+    }
+    let decide = |number: usize, time| {
+        answer(&questions[number], input, options, time).inspect(|answer| options.watch.keep(number, answer))
+    };
+    let mut tries = Vec::new();
+    for number in 0..questions.len() {
         let time = share(questions.len() - number);
-        tries.push((time, answer(question, input, options, time)?));
+        tries.push((time, decide(number, time)?));
     }
     let late = |answer: &Answer| answer.doubt.as_ref().is_some_and(|doubt| doubt.cause == Cause::Timeout);
     let mut open: Vec<usize> = (0..tries.len()).filter(|&number| late(&tries[number].1)).collect();
@@ -149,7 +180,7 @@ fn answer_all(
         let useful = tries[number].0.map(|had| had + had / 4);
         let time = share(open.len() + 1).max(useful.map(|time| time + time / 2)).min(share(1));
         if time > useful && !options.cancel.is_cancelled() {
-            tries[number].1 = answer(&questions[number], input, options, time)?;
+            tries[number].1 = decide(number, time)?;
         }
     }
     Ok(tries.into_iter().map(|(_, answer)| answer).collect())

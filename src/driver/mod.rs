@@ -30,6 +30,7 @@ use crate::options::Deadlock;
 use crate::portfolio::attempt;
 use crate::report::{Answer, Explanation, Remedy, Verdict, Warning, WarningKind, Witness, WitnessKind, count};
 
+use candidate::Candidate;
 use semantics::{Instance, Models, Semantics};
 pub(crate) use suggest::Advisor;
 
@@ -62,14 +63,6 @@ fn has_witness<A>(formula: &Hyper<A>, holds: bool) -> bool {
 fn vacuous(answer: &mut Answer, cause: &str) {
     let message = format!("the verdict is vacuous: {cause}");
     answer.warnings.push(Warning { kind: WarningKind::Vacuous, message, path: None });
-}
-
-fn propose(answer: &mut Answer, step: usize, blamed: &[usize], part: &str) {
-    if let Some(formula) = answer.witness.as_ref().and_then(|witness| candidate::property(witness, step, blamed, part))
-    {
-        let message = format!("To rule out the move to step {step}, make the system keep this invariant:\n`{formula}`");
-        answer.suggestions.push(suggest::plain(Remedy::CandidateInvariant { formula, step: step - 1 }, message));
-    }
 }
 
 impl Case<'_> {
@@ -106,6 +99,25 @@ impl Case<'_> {
         }
     }
 
+    /// Suggests an invariant that the witness breaks just before `step`, if every start satisfies it.
+    fn propose(&self, answer: &mut Answer, step: usize, blamed: &[usize], part: &str) -> Outcome<()> {
+        let Some(candidate) = answer.witness.as_ref().and_then(|witness| Candidate::new(witness, step, blamed, part))
+        else {
+            return Ok(());
+        };
+        let admits_starts = self.extra("suggestions", |budget| match &self.question.subject {
+            Subject::Parameterized(problem) => candidate.admits_configurations(&problem.system, budget),
+            Subject::Finite(problem) => candidate.admits_states(problem, self.context.options, budget),
+        })?;
+        if admits_starts == Some(true) {
+            let (formula, step) = (candidate.formula, step - 1);
+            let message =
+                format!("A candidate invariant, which every start satisfies and step {step} breaks:\n`{formula}`");
+            answer.suggestions.push(suggest::plain(Remedy::CandidateInvariant { formula, step }, message));
+        }
+        Ok(())
+    }
+
     fn deadlock(&self, answer: &mut Answer, place: &str, path: Witness) {
         if self.context.options.deadlock == Deadlock::Drop {
             let steps = count(path.traces[0].steps.len() - 1, "step");
@@ -132,7 +144,7 @@ impl Case<'_> {
         if let (true, Some(step), Some(part)) = (is_finite, explanation.step, &explanation.part) {
             let blamed: Vec<usize> =
                 explanation.bindings.iter().flat_map(|binding| binding.processes.clone()).collect();
-            propose(answer, step, &blamed, part);
+            self.propose(answer, step, &blamed, part)?;
         }
         answer.explanation = Some(explanation);
         Ok(!is_finite)
@@ -208,7 +220,7 @@ impl Case<'_> {
                     undone[process].clone_from(&run[0][process]);
                     !bad.has(&undone)
                 };
-                propose(answer, last, &(0..size).filter(matters).collect::<Vec<_>>(), "");
+                self.propose(answer, last, &(0..size).filter(matters).collect::<Vec<_>>(), "")?;
             }
             Property::Game { .. } => {
                 answer.witness = Some(describe(runs, &["t"], WitnessKind::Play));

@@ -67,7 +67,8 @@ pub(crate) fn configurations(
 }
 
 pub(crate) fn states(problem: &FiniteProblem, witness: &Witness) -> Result<Runs<State>, Error> {
-    decode(witness, |trace, moment| {
+    let names = |trace| problem.model(trace).variables.iter().map(|variable| variable.name.as_str()).collect();
+    decode(&witness.restricted(names)?, |trace, moment| {
         problem
             .model(trace)
             .variables
@@ -156,6 +157,8 @@ impl Case<'_> {
                 self.show_conflict(&mut answer, &models, &runs).map(|()| answer)
             }
             Subject::Parameterized(problem @ Problem { system, property }) => {
+                let names = system.vocabulary.variables.iter().map(|variable| variable.name.as_str());
+                let witness = &witness.restricted(|_| names.clone().collect())?;
                 let size = witness.size.or(options.size);
                 let size = size.ok_or_else(|| Error::usage("the witness does not tell its size: pass --size"))?;
                 let mut runs = configurations(&system.vocabulary, witness, size)?;

@@ -11,7 +11,7 @@ use crate::engines::regular::{self, Conclusion, Supplied};
 use crate::error::Outcome;
 use crate::limits;
 use crate::model::Problem;
-use crate::options::{Deadlock, Options};
+use crate::options::{Deadlock, Engine, Options};
 use crate::report::{Answer, Cause, Condition, Doubt, Rejection, Remedy, Suggestion, Verdict, WarningKind, count};
 
 /// A property must hold at so many sizes in a row before a least size is suggested.
@@ -134,9 +134,18 @@ impl Advisor<'_> {
         found
     }
 
+    fn other_engines(&self, answer: &Answer) -> Option<Suggestion> {
+        let is_open = matches!(answer.doubt.as_ref()?.cause, Cause::Timeout | Cause::Memory | Cause::Exhausted);
+        let tried =
+            choice(&self.options.engine).filter(|_| is_open && answer.parameterized && self.options.size.is_none())?;
+        let message = format!("Try the other engines: only `{tried}` searched for a proof.");
+        Some(self.rerun(Remedy::TryOtherEngines { tried }, message, |options| options.engine = Engine::Auto))
+    }
+
     /// Adds the suggestions that need no further search.
     pub(crate) fn suggest(&self, answer: &mut Answer) {
         let mut found: Vec<Suggestion> = answer.rejection.iter().map(for_rejection).collect();
+        found.extend(self.other_engines(answer));
         found.extend(answer.doubt.iter().flat_map(|doubt| self.for_doubt(doubt)));
         if answer.verdict == Verdict::Violated && answer.expected != Some(Verdict::Violated) {
             let part = answer.explanation.as_ref().and_then(|explanation| explanation.part.clone());

@@ -43,6 +43,9 @@ pub struct Report {
     /// The automata of a parameterized system, where they are small enough to draw.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub system: Vec<Automaton>,
+    /// The names of the files that were checked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<String>,
 }
 
 /// The result for one property.

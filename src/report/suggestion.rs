@@ -97,13 +97,19 @@ pub enum Remedy {
         /// The limit that was reached.
         bytes: u64,
     },
+    /// Only one engine ran.
+    #[non_exhaustive]
+    TryOtherEngines {
+        /// Its name.
+        tried: String,
+    },
     /// One size can be decided where all sizes cannot.
     #[non_exhaustive]
     CheckOneSize {
         /// The least size that is still open.
         size: usize,
     },
-    /// A condition that the system would have to keep for the last step of a counterexample to be impossible.
+    /// A condition that every initial state satisfies, and that the counterexample breaks before it fails.
     #[non_exhaustive]
     CandidateInvariant {
         /// The condition.

@@ -110,7 +110,9 @@ fn a_file_that_does_not_fit_the_system_is_bad_input() {
     for (text, cause) in [
         (r#"{"vars": ["t"], "states": []}"#, "no states"),
         (r#"{"vars": ["t"], "states": [{"t": []}]}"#, "from 1 to"),
-        (r#"{"vars": ["u"], "states": [{"u": [true]}]}"#, "`t` has no value"),
+        (r#"{"vars": ["u"], "states": [{"u": [true]}]}"#, "does not tell its size"),
+        (r#"{"vars": ["t"], "states": [{"t": [true]}, {"u": [true]}]}"#, "`t` has no value"),
+        (r#"{"vars": ["a::t", "b::t"], "states": [{"a::t": [true], "b::t": [true]}]}"#, "`a::t` or `b::t`"),
         (r#"{"vars": ["t"], "states": [{"t": ["on"]}]}"#, "not in boolean"),
         (r#"{"vars": ["t"], "states": [{"t": [true]}, {"t": [true, false]}]}"#, "step 1"),
         ("{\"vars\":\n 3}", "trace.json:2:"),
@@ -118,5 +120,59 @@ fn a_file_that_does_not_fit_the_system_is_bad_input() {
         sandbox.write("trace.json", text);
         let ran = sandbox.run(&format!("replay trace.json {LINE} --formula stays.hltl")).exits(2);
         assert!(ran.stderr.contains(cause), "{ran:?}");
+    }
+}
+
+#[test]
+fn other_tools_lists_and_qualified_names_do_not_confuse_it() {
+    let sandbox = sandbox();
+    sandbox.write(
+        "latch.protocol",
+        "var tag: bool = false rule raise(i) when !tag[i] { tag[i] := true } property alone: mutual_exclusion(tag[i])",
+    );
+    for name in ["tag", "main::latch::tag"] {
+        let states = [[false, false], [true, false], [true, true]].into_iter().enumerate();
+        let states = states.map(|(step, tags)| json!({ "history": vec!["raise"; step], name: tags }));
+        let trace = json!({ "vars": ["history", name], "states": states.collect::<Vec<_>>() });
+        sandbox.write("trace.json", &trace.to_string());
+        let ran = sandbox.run("replay trace.json --protocol latch.protocol").exits(1);
+        assert_eq!(ran.first_line(), "VIOLATED at size 2");
+    }
+}
+
+#[test]
+fn a_trace_with_the_fields_of_a_variant_is_still_a_trace() {
+    for variables in ["shared tag: bool", "shared tag: {on, off}", "shared tag: {on, off} shared value: bool"] {
+        let sandbox = sandbox();
+        sandbox.write(
+            "it.protocol",
+            &format!("{variables} rule idle {{ }} property alike: forall a, b. G (tag_a = tag_b)"),
+        );
+        sandbox.run("check --protocol it.protocol --out out").exits(1);
+        sandbox.run("replay out/witness.itf.json --protocol it.protocol").exits(1);
+        sandbox.run("certify out").exits(0);
+    }
+}
+
+#[test]
+fn names_are_identifiers_and_have_types() {
+    let sandbox = sandbox();
+    sandbox.write(
+        "it.smv",
+        "MODULE main VAR v : array 0..0 of boolean; v_0 : 0..3; LET : {1, off};
+         ASSIGN init(LET) := 1; next(LET) := off; INVAR v[0]",
+    );
+    sandbox.write("one.hq", "forall A. G (LET[A] = 1)");
+    sandbox.write("two.hq", "forall A. forall B. G (v_0[A] = v_0[B])");
+    let record = "{ v_0_: Bool, v_0: Int, v_LET: Str }";
+    for (formula, types) in
+        [("one", json!({ "v_0_": "Bool", "v_0": "Int", "v_LET": "Str" })), ("two", json!({ "A": record, "B": record }))]
+    {
+        let arguments = format!("--model it.smv --formula {formula}.hq");
+        sandbox.run(&format!("check {arguments} --out {formula}")).exits(1);
+        let trace: Value = serde_json::from_str(&sandbox.read(&format!("{formula}/witness.itf.json"))).unwrap();
+        assert_eq!(trace["#meta"]["varTypes"], types);
+        assert!(trace["vars"].as_array().unwrap().iter().all(|name| types.get(name.as_str().unwrap()).is_some()));
+        sandbox.run(&format!("replay {formula}/witness.itf.json {arguments}")).exits(1);
     }
 }

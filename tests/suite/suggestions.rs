@@ -139,14 +139,49 @@ fn one_size_for_a_formula_that_fits_no_proof() {
 #[test]
 fn a_candidate_invariant_is_a_formula_that_fails_one_step_sooner() {
     let sandbox = sandbox();
-    for (system, property, step) in [
-        (LINE, "--formula stays.hltl", 0),
-        ("--protocol lock.protocol", "--property exclusive", 3),
-        ("--model leak.smv", "--formula quiet.hltl", 2),
-    ] {
+    for (system, property, step) in
+        [("--protocol lock.protocol", "--property exclusive", 3), ("--model leak.smv", "--formula quiet.hltl", 2)]
+    {
         let found = suggested(&sandbox, "candidate_invariant", &format!("{system} {property}"), &line("arrives"));
         sandbox.write("candidate.hltl", found["formula"].as_str().unwrap());
         let again = sandbox.run(&format!("check {system} --formula candidate.hltl --json")).exits(1).json();
         assert!(found["step"] == step && again["properties"][0]["explanation"]["step"] == step, "{found} {again}");
     }
+}
+
+#[test]
+fn no_candidate_invariant_forbids_a_start() {
+    let sandbox = sandbox();
+    // The state before the failure differs from a start only in what the candidate leaves out.
+    sandbox.write(
+        "late.smv",
+        "MODULE main VAR n : 0..2; x : boolean; ASSIGN init(n) := 0; init(x) := FALSE;
+         next(n) := n < 2 ? n + 1 : n; next(x) := n = 2;",
+    );
+    sandbox.write("never.hq", "forall A. G !x[A]");
+    sandbox.write(
+        "late.protocol",
+        "ring of at least 2 processes var b: bool = false var c: bool = false
+         rule prepare(i) when !b[i] { b[i] := true }
+         rule fail(i) when !b[i] & b[right(i)] { c[i] := true }
+         property never: always(!c[i])",
+    );
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/finite");
+    for arguments in [
+        line("stays"),
+        "--model late.smv --formula never.hq".into(),
+        "--protocol late.protocol".into(),
+        format!("--model '{examples}/checker.smv' --formula '{examples}/timing.hq'"),
+    ] {
+        sandbox.run(&format!("check {arguments}")).exits(1);
+        assert_eq!(find(&sandbox, "candidate_invariant", &arguments), None, "{arguments}");
+    }
+}
+
+#[test]
+fn one_engine_that_fails_suggests_the_others() {
+    let (sandbox, bounded) = (sandbox(), line("unique") + " --max-states 1 --max-size 2");
+    let found = suggested(&sandbox, "try_other_engines", &format!("{bounded} --engine sat"), &bounded);
+    assert_eq!(found["tried"], "sat");
+    follow(&sandbox, &found).exits(0);
 }

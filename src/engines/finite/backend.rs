@@ -131,7 +131,10 @@ impl BuiltIn<'_> {
         let (delay, cost) = if options.inclusion == Inclusion::Sat { (10 * QUICK_WORK, 4) } else { (0, 1) };
         let mut tasks = vec![
             Task::new(delay, cost, |budget| explore(&table.resume(budget)).map(Some)),
-            Task::new(0, 2, |budget| lassos(&table.resume(budget)).map(Some)),
+            Task::new(0, 2, |budget| {
+                let found = lassos(&table.resume(budget))?;
+                Ok((found.is_some() || options.trusts_unsat()).then_some(found))
+            }),
         ];
         if !right.is_empty() {
             tasks.push(Task::new(0, 1, |budget| simulation(&table.resume(budget))));

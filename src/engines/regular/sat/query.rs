@@ -40,6 +40,8 @@ pub(crate) fn synthesis_query(problem: &Problem, context: &Context, budget: &Bud
     let candidate = candidate
         .ok_or_else(|| Error::usage("no strategy was found for the early existential traces, so there is no query"))?;
     let (g, states) = (candidate.oracle.open(budget), context.options.max_states.unwrap_or(STATES));
+    // Each letter takes a variable for every pair of states, with its clauses, all in one go.
+    budget.reserve(states.saturating_mul(states).min(usize::MAX >> 8) * 100)?;
     let mut synthesis = Synthesis::new(&g, &candidate.oracle.game, context)?;
     let ranker = Ranker { states: ranking::bound(context).min(states), levels: 3, ..Ranker::default() };
     let shape = if synthesis.needs_relation() { Shape::Ranks(vec![ranker]) } else { Shape::Any };
