@@ -66,6 +66,7 @@
 pub mod adapter;
 mod automata;
 mod certificate;
+mod compile;
 mod context;
 mod driver;
 mod engines;

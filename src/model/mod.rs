@@ -2,6 +2,7 @@
 
 pub(crate) mod finite;
 pub(crate) mod interpret;
+pub(crate) mod rules;
 mod runs;
 mod system;
 pub(crate) mod typing;

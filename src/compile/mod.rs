@@ -1,0 +1,7 @@
+//! From a model to what the engines work on: circuits for one size, and automata.
+
+mod circuit;
+mod expression;
+
+pub(crate) use circuit::{Cases, Circuit};
+pub(crate) use expression::{Compiler, Firing};

@@ -1,0 +1,274 @@
+//! The constructors of terms. Each folds what is plain from constants and domains, and no more.
+
+use smallvec::SmallVec;
+
+use super::{Arithmetic, Binder, Domain, Node, Side, Sort, Term, Terms, Value, Var};
+
+/// Stands for "no bound" in the domain of a count. Nothing is folded on the strength of it.
+const UNBOUNDED: i64 = 1 << 40;
+/// A junction takes over the operands of an inner one with at most so many. Taking over longer ones
+/// would make the path conditions of sequential code quadratic.
+const FLATTENED: usize = 16;
+
+/// The range of a domain of numbers alone, unless it comes from a count.
+fn bounded(domain: &Domain) -> Option<(i64, i64)> {
+    domain.as_range().filter(|(least, greatest)| *least > -(1 << 31) && *greatest < 1 << 31)
+}
+
+fn arithmetic_domain(op: Arithmetic, left: &Domain, right: &Domain) -> Domain {
+    let missing = Domain::around(Value::MISSING);
+    let (Some((a, b)), Some((c, d))) = (left.numbers, right.numbers) else { return missing };
+    let [a, b, c, d] = [a, b, c, d].map(i128::from);
+    let reach = a.abs().max(b.abs());
+    let corners = match op {
+        Arithmetic::Add => [a + c, b + d, a + c, b + d],
+        Arithmetic::Subtract => [a - d, b - c, a - d, b - c],
+        Arithmetic::Multiply => [a * c, a * d, b * c, b * d],
+        Arithmetic::Divide if a >= 0 && c >= 0 => [0, b, 0, b],
+        Arithmetic::Divide => [-reach, reach, 0, 0],
+        Arithmetic::Remainder => {
+            let most = reach.min((c.abs().max(d.abs()) - 1).max(0));
+            [if a < 0 { -most } else { 0 }, if b > 0 { most } else { 0 }, 0, 0]
+        }
+    };
+    let (least, greatest) = corners.iter().fold((i128::MAX, i128::MIN), |(lo, hi), &at| (lo.min(at), hi.max(at)));
+    let clamp = |bound: i128| bound.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
+    let range = Domain::range(clamp(least), clamp(greatest));
+    let divides = matches!(op, Arithmetic::Divide | Arithmetic::Remainder);
+    let can_fail = left.as_range().is_none()
+        || right.as_range().is_none()
+        || (divides && ((c <= 0 && 0 <= d) || a == i64::MIN.into()))
+        || least < i64::MIN.into()
+        || greatest > i64::MAX.into();
+    if can_fail { range.union(&missing) } else { range }
+}
+
+impl Terms {
+    pub fn constant(&mut self, value: Value) -> Term {
+        self.store(Node::Constant(value), |_| Some(Domain::around(value)))
+    }
+
+    pub fn truth(value: bool) -> Term {
+        if value { Term::TRUE } else { Term::FALSE }
+    }
+
+    pub fn number(&mut self, number: i64) -> Term {
+        self.constant(Value::Number(number))
+    }
+
+    pub fn bound(&mut self, binder: Binder) -> Term {
+        self.store(Node::Bound(binder), |terms| Some(terms.binder_domain(binder).clone()))
+    }
+
+    pub fn read(&mut self, variable: Var, trace: usize, arguments: &[Term]) -> Term {
+        debug_assert_eq!(arguments.len(), self.variable(variable).indices.len());
+        self.store(Node::Read { variable, trace, arguments: arguments.into() }, |terms| {
+            let variable = terms.variable(variable);
+            let fits = |(&argument, &index)| terms.domain(argument).is_within(terms.binder_domain(index));
+            match (variable.domain.is_boolean(), arguments.iter().zip(&variable.indices).all(fits)) {
+                (true, _) => None,
+                (false, true) => Some(variable.domain.clone()),
+                (false, false) => Some(variable.domain.with(Value::MISSING)),
+            }
+        })
+    }
+
+    /// The variable at its own indices: the update that changes nothing.
+    pub fn unchanged(&mut self, variable: Var, trace: usize) -> Term {
+        let indices = self.variable(variable).indices.clone();
+        let arguments: SmallVec<[Term; 2]> = indices.iter().map(|&index| self.bound(index)).collect();
+        self.read(variable, trace, &arguments)
+    }
+
+    pub fn not(&mut self, operand: Term) -> Term {
+        debug_assert!(self.is_boolean(operand));
+        match self.node(operand) {
+            Node::Constant(value) => Terms::truth(!value.is_true()),
+            Node::Not(inner) => *inner,
+            _ => self.store(Node::Not(operand), |_| None),
+        }
+    }
+
+    pub fn signed(&mut self, operand: Term, is_positive: bool) -> Term {
+        if is_positive { operand } else { self.not(operand) }
+    }
+
+    fn junction(&mut self, is_and: bool, operands: impl IntoIterator<Item = Term>) -> Term {
+        let (neutral, absorbing) = (Terms::truth(is_and), Terms::truth(!is_and));
+        let mut flat: SmallVec<[Term; 4]> = SmallVec::new();
+        for operand in operands {
+            debug_assert!(self.is_boolean(operand));
+            let parts = match (self.node(operand), is_and) {
+                (Node::And(inner), true) | (Node::Or(inner), false) if inner.len() <= FLATTENED => &inner[..],
+                _ => std::slice::from_ref(&operand),
+            };
+            for &part in parts {
+                let recent = &flat[flat.len().saturating_sub(2 * FLATTENED)..];
+                let negates = |outer: Term, inner: Term| matches!(self.node(outer), Node::Not(it) if *it == inner);
+                if part == absorbing || recent.iter().any(|&other| negates(part, other) || negates(other, part)) {
+                    return absorbing;
+                }
+                if part != neutral && !recent.contains(&part) {
+                    flat.push(part);
+                }
+            }
+        }
+        match flat[..] {
+            [] => neutral,
+            [only] => only,
+            _ => self.store(if is_and { Node::And(flat) } else { Node::Or(flat) }, |_| None),
+        }
+    }
+
+    pub fn and(&mut self, operands: impl IntoIterator<Item = Term>) -> Term {
+        self.junction(true, operands)
+    }
+
+    pub fn or(&mut self, operands: impl IntoIterator<Item = Term>) -> Term {
+        self.junction(false, operands)
+    }
+
+    pub fn implies(&mut self, premise: Term, conclusion: Term) -> Term {
+        let fails = self.not(premise);
+        self.or([fails, conclusion])
+    }
+
+    pub fn ite(&mut self, test: Term, then: Term, otherwise: Term) -> Term {
+        debug_assert!(self.is_boolean(test));
+        if let Node::Not(inner) = *self.node(test) {
+            return self.ite(inner, otherwise, then);
+        }
+        if test == Term::TRUE || then == otherwise {
+            return then;
+        }
+        if test == Term::FALSE {
+            return otherwise;
+        }
+        let is_boolean = self.is_boolean(then) && self.is_boolean(otherwise);
+        match (then, otherwise) {
+            (Term::TRUE, _) if is_boolean => self.or([test, otherwise]),
+            (_, Term::FALSE) if is_boolean => self.and([test, then]),
+            (_, Term::TRUE) if is_boolean => self.implies(test, then),
+            (Term::FALSE, _) if is_boolean => {
+                let fails = self.not(test);
+                self.and([fails, otherwise])
+            }
+            _ => self.store(Node::If(test, then, otherwise), |terms| {
+                (!is_boolean).then(|| terms.domain(then).union(terms.domain(otherwise)))
+            }),
+        }
+    }
+
+    /// A constant ends up on the right.
+    pub fn equal(&mut self, left: Term, right: Term) -> Term {
+        match (self.value(left), self.value(right)) {
+            _ if left == right => Term::TRUE,
+            (Some(_), Some(_)) => Term::FALSE,
+            (Some(_), None) => self.equal(right, left),
+            (None, Some(Value::Bool(truth))) if self.is_boolean(left) => self.signed(left, truth),
+            (None, Some(Value::Number(number))) if number.unsigned_abs() >= 1 << 31 => {
+                self.store(Node::Equal(left, right), |_| None)
+            }
+            _ if !self.domain(left).meets(self.domain(right)) => Term::FALSE,
+            _ => self.store(Node::Equal(left, right), |_| None),
+        }
+    }
+
+    pub fn differ(&mut self, left: Term, right: Term) -> Term {
+        let equal = self.equal(left, right);
+        self.not(equal)
+    }
+
+    /// Whether the term has this value.
+    pub fn is(&mut self, term: Term, value: Value) -> Term {
+        let value = self.constant(value);
+        self.equal(term, value)
+    }
+
+    pub fn less(&mut self, left: Term, right: Term) -> Term {
+        match (bounded(self.domain(left)), bounded(self.domain(right))) {
+            _ if left == right => Term::FALSE,
+            (Some((_, greatest)), Some((least, _))) if greatest < least => Term::TRUE,
+            (Some((least, _)), Some((_, greatest))) if greatest <= least => Term::FALSE,
+            _ => self.store(Node::Less(left, right), |_| None),
+        }
+    }
+
+    pub fn arithmetic(&mut self, op: Arithmetic, left: Term, right: Term) -> Term {
+        if let (Some(left), Some(right)) = (self.value(left), self.value(right)) {
+            return self.constant(op.apply(left, right));
+        }
+        let domain = |terms: &Terms| Some(arithmetic_domain(op, terms.domain(left), terms.domain(right)));
+        self.store(Node::Arithmetic(op, left, right), domain)
+    }
+
+    pub fn within(&mut self, term: Term, domain: &Domain) -> Term {
+        let own = self.domain(term);
+        if own.is_within(domain)
+            && own.numbers.is_none_or(|(least, greatest)| bounded(&Domain::range(least, greatest)).is_some())
+        {
+            Term::TRUE
+        } else if !own.meets(domain) && domain.numbers.is_none_or(|(least, _)| least < 1 << 31) {
+            Term::FALSE
+        } else {
+            self.store(Node::In(term, Box::new(domain.clone())), |_| None)
+        }
+    }
+
+    fn quantify(&mut self, node: fn(Binder, Term) -> Node, binders: &[Binder], body: Term) -> Term {
+        debug_assert!(self.is_boolean(body));
+        binders.iter().rev().fold(body, |body, &binder| {
+            if self.free(body).contains(&binder) { self.store(node(binder, body), |_| None) } else { body }
+        })
+    }
+
+    pub fn forall(&mut self, binders: &[Binder], body: Term) -> Term {
+        self.quantify(Node::Forall, binders, body)
+    }
+
+    pub fn exists(&mut self, binders: &[Binder], body: Term) -> Term {
+        self.quantify(Node::Exists, binders, body)
+    }
+
+    pub fn count(&mut self, binder: Binder, body: Term) -> Term {
+        self.store(Node::Count(binder, body), |terms| {
+            let domain = terms.binder_domain(binder);
+            Some(Domain::range(0, if domain.sorts.is_empty() { domain.count(&[]) as i64 } else { UNBOUNDED }))
+        })
+    }
+
+    pub fn end(&mut self, side: Side, sort: Sort) -> Term {
+        self.store(Node::End(side, sort), |_| Some(Domain::sort(sort)))
+    }
+
+    pub fn neighbour(&mut self, side: Side, wraps: bool, of: Term) -> Term {
+        self.store(Node::Neighbour { side, wraps, of }, |terms| {
+            let elements = Domain { sorts: terms.domain(of).sorts.clone(), ..Domain::default() };
+            Some(if wraps && terms.domain(of).is_within(&elements) { elements } else { elements.with(Value::MISSING) })
+        })
+    }
+
+    pub fn member(&mut self, process: Term, set: Binder) -> Term {
+        self.store(Node::Member(process, set), |_| None)
+    }
+
+    /// That no two of the binders have the same value.
+    pub fn distinct(&mut self, binders: &[Binder]) -> Term {
+        let bound: Vec<Term> = binders.iter().map(|&binder| self.bound(binder)).collect();
+        let pairs = (0..bound.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+        let differences: Vec<Term> = pairs.map(|(first, second)| self.differ(bound[first], bound[second])).collect();
+        self.and(differences)
+    }
+
+    /// The update `current` of a variable, after `variable[arguments] := value`.
+    pub fn assign(&mut self, variable: Var, current: Term, arguments: &[Term], value: Term) -> Term {
+        let indices = self.variable(variable).indices.clone();
+        let mut hits = Vec::new();
+        for (&index, &argument) in indices.iter().zip(arguments) {
+            let index = self.bound(index);
+            hits.push(self.equal(index, argument));
+        }
+        let hit = self.and(hits);
+        self.ite(hit, value, current)
+    }
+}

@@ -1,0 +1,190 @@
+//! Passes over terms: substitution, rewriting and searches. Each visits a shared subterm once.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::{Binder, Node, Term, Terms, Var};
+use crate::logic::{Formula, Index, Quantifier};
+
+impl From<Index> for Binder {
+    /// In a formula over terms, the number of an index is that of a binder.
+    fn from(index: Index) -> Binder {
+        Binder(index.id as u32)
+    }
+}
+
+impl Terms {
+    /// The same operation on other operands, given in the order of [`Node::operands`].
+    pub fn with_operands(&mut self, term: Term, new: &[Term]) -> Term {
+        match self.node(term).clone() {
+            node if node.operands()[..] == *new => term,
+            Node::Constant(_) | Node::Bound(_) | Node::End(..) => term,
+            Node::Read { variable, trace, .. } => self.read(variable, trace, new),
+            Node::Not(_) => self.not(new[0]),
+            Node::And(_) => self.and(new.iter().copied()),
+            Node::Or(_) => self.or(new.iter().copied()),
+            Node::If(..) => self.ite(new[0], new[1], new[2]),
+            Node::Equal(..) => self.equal(new[0], new[1]),
+            Node::Less(..) => self.less(new[0], new[1]),
+            Node::Arithmetic(op, ..) => self.arithmetic(op, new[0], new[1]),
+            Node::In(_, domain) => self.within(new[0], &domain),
+            Node::Forall(binder, _) => self.forall(&[binder], new[0]),
+            Node::Exists(binder, _) => self.exists(&[binder], new[0]),
+            Node::Count(binder, _) => self.count(binder, new[0]),
+            Node::Neighbour { side, wraps, .. } => self.neighbour(side, wraps, new[0]),
+            Node::Member(_, set) => self.member(new[0], set),
+        }
+    }
+
+    /// Replaces the free binders, all at once, and renames the bound ones that would capture. The
+    /// values of each new term must be values of its binder, since folding has relied on those.
+    /// A binder of a set is replaced only by another.
+    pub fn substitute(&mut self, term: Term, map: &[(Binder, Term)]) -> Term {
+        self.substitute_with(term, map, &mut FxHashMap::default())
+    }
+
+    fn substitute_with(&mut self, term: Term, map: &[(Binder, Term)], done: &mut FxHashMap<Term, Term>) -> Term {
+        let is_free = |terms: &Terms, binder: Binder| terms.free(term).contains(&binder);
+        if !map.iter().any(|&(binder, _)| is_free(self, binder)) {
+            return term;
+        }
+        if let Some(&result) = done.get(&term) {
+            return result;
+        }
+        let image = |binder: Binder| map.iter().find(|(old, _)| *old == binder).map(|&(_, new)| new);
+        let node = self.node(term).clone();
+        let clashes = |binder: Binder| map.iter().any(|&(old, new)| old == binder || self.free(new).contains(&binder));
+        let result = match node {
+            Node::Bound(binder) => image(binder).unwrap_or(term),
+            Node::Member(process, set) => {
+                let process = self.substitute_with(process, map, done);
+                self.member(process, image(set).map_or(set, |new| self.free(new)[0]))
+            }
+            Node::Forall(binder, body) | Node::Exists(binder, body) | Node::Count(binder, body) if clashes(binder) => {
+                let fresh = self.binder_like(binder);
+                let mut inner: Vec<(Binder, Term)> = map.iter().copied().filter(|(old, _)| *old != binder).collect();
+                inner.push((binder, self.bound(fresh)));
+                let body = self.substitute(body, &inner);
+                match node {
+                    Node::Forall(..) => self.forall(&[fresh], body),
+                    Node::Exists(..) => self.exists(&[fresh], body),
+                    _ => self.count(fresh, body),
+                }
+            }
+            _ => {
+                let operands: SmallVec<[Term; 4]> =
+                    node.operands().into_iter().map(|operand| self.substitute_with(operand, map, done)).collect();
+                self.with_operands(term, &operands)
+            }
+        };
+        done.insert(term, result);
+        result
+    }
+
+    /// What a read of `variable[arguments]` gives once the variable has taken the update `value`.
+    pub fn select(&mut self, variable: Var, value: Term, arguments: &[Term]) -> Term {
+        let indices = self.variable(variable).indices.clone();
+        let mut fits = Vec::new();
+        for (&index, &argument) in indices.iter().zip(arguments) {
+            let domain = self.binder_domain(index).clone();
+            fits.push(self.within(argument, &domain));
+        }
+        let map: SmallVec<[(Binder, Term); 2]> = indices.iter().copied().zip(arguments.iter().copied()).collect();
+        let (fits, inside) = (self.and(fits), self.substitute(value, &map));
+        let is_boolean = self.variable(variable).domain.is_boolean();
+        let outside = if is_boolean { Term::FALSE } else { self.constant(super::Value::MISSING) };
+        self.ite(fits, inside, outside)
+    }
+
+    /// Replaces each read by what `map` makes of its variable, trace and rewritten arguments. The
+    /// new terms must not have a free binder that `term` binds, beyond those of the arguments.
+    pub fn map_reads(&mut self, term: Term, map: &mut impl FnMut(&mut Terms, Var, usize, &[Term]) -> Term) -> Term {
+        self.rewrite(term, &mut FxHashMap::default(), &mut |terms, term, operands| match *terms.node(term) {
+            Node::Read { variable, trace, .. } => map(terms, variable, trace, operands),
+            _ => terms.with_operands(term, operands),
+        })
+    }
+
+    /// Rebuilds a term from the leaves up. `map` gets each subterm and its rewritten operands.
+    pub fn rewrite(
+        &mut self,
+        term: Term,
+        done: &mut FxHashMap<Term, Term>,
+        map: &mut impl FnMut(&mut Terms, Term, &[Term]) -> Term,
+    ) -> Term {
+        if let Some(&result) = done.get(&term) {
+            return result;
+        }
+        let operands: SmallVec<[Term; 4]> =
+            self.node(term).operands().into_iter().map(|operand| self.rewrite(operand, done, map)).collect();
+        let result = map(self, term, &operands);
+        done.insert(term, result);
+        result
+    }
+
+    /// The same term, with every read on this trace.
+    pub fn on_trace(&mut self, term: Term, trace: usize) -> Term {
+        self.map_reads(term, &mut |terms, variable, _, arguments| terms.read(variable, trace, arguments))
+    }
+
+    /// The terms and all their subterms, once each, operands first.
+    pub fn subterms(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let mut seen = FxHashSet::default();
+        let mut found: Vec<Term> = roots.into_iter().filter(|&root| seen.insert(root)).collect();
+        let mut next = 0;
+        while let Some(&term) = found.get(next) {
+            found.extend(self.node(term).operands().into_iter().filter(|&operand| seen.insert(operand)));
+            next += 1;
+        }
+        found.sort_unstable();
+        found
+    }
+
+    /// The variables that the terms read, sorted.
+    pub fn reads(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Var> {
+        let variable = |term| if let Node::Read { variable, .. } = self.node(term) { Some(*variable) } else { None };
+        let mut read: Vec<Var> = self.subterms(roots).into_iter().filter_map(variable).collect();
+        read.sort_unstable();
+        read.dedup();
+        read
+    }
+
+    /// The operands of a conjunction, and of the conjunctions among them, once each.
+    pub fn conjuncts(&self, term: Term) -> Vec<Term> {
+        let (mut found, mut open, mut seen) = (Vec::new(), vec![term], FxHashSet::default());
+        while let Some(term) = open.pop() {
+            match self.node(term) {
+                _ if term == Term::TRUE || !seen.insert(term) => {}
+                Node::And(operands) => open.extend(operands.iter().rev()),
+                _ => found.push(term),
+            }
+        }
+        found
+    }
+
+    /// The index that stands for a binder in a formula.
+    pub fn index(&self, binder: Binder) -> Index {
+        Index { id: binder.0 as usize, is_set: self.is_set(binder) }
+    }
+
+    /// A formula without temporal operators, as one term.
+    pub fn of_formula(&mut self, formula: &Formula<Term>) -> Option<Term> {
+        if formula.is_temporal() {
+            return None;
+        }
+        let operands = formula.operands().into_iter().map(|operand| self.of_formula(operand));
+        let operands: Vec<Term> = operands.collect::<Option<_>>()?;
+        Some(match formula {
+            Formula::Constant(value) => Terms::truth(*value),
+            Formula::Atom(term) => *term,
+            Formula::Not(_) => self.not(operands[0]),
+            Formula::And(_) => self.and(operands),
+            Formula::Or(_) => self.or(operands),
+            Formula::Iff(..) => self.equal(operands[0], operands[1]),
+            Formula::Quantified(Quantifier::Forall, index, _) => self.forall(&[(*index).into()], operands[0]),
+            Formula::Quantified(Quantifier::Exists, index, _) => self.exists(&[(*index).into()], operands[0]),
+            Formula::Written(..) => operands[0],
+            _ => return None,
+        })
+    }
+}
