@@ -14,7 +14,7 @@ impl Symbolic {
         let others = g.vars(self.letters_in(g, self.guards().chain(observed.iter().copied())));
         let mut blocks = vec![g.exists(others, closed.reachable(closed.initial)?)];
         let legal = open.relation.legal(Bdd::TRUE);
-        let mut tests: Vec<Bdd> = observed.iter().chain(&self.fair).chain(&self.settled).copied().collect();
+        let mut tests: Vec<Bdd> = observed.iter().copied().chain(self.acceptance()).collect();
         tests.push(legal);
         for round in 0.. {
             let mut refined = Vec::new();

@@ -22,10 +22,11 @@ struct Unrolling<'a> {
     /// The state at which the loop starts.
     knot: Vec<Lit>,
     loop_starts: Vec<Lit>,
-    /// Whether the loop has started, and whether each fairness guard has held since.
+    /// Whether the loop has started, and whether each guard of `fair` has held since.
     looping: Lit,
     met: Vec<Lit>,
     required: Diagram,
+    /// The conditions of justice, and then each request with its response.
     fair: Diagram,
 }
 
@@ -33,6 +34,8 @@ impl<'a> Unrolling<'a> {
     fn new(g: &Bdds, automaton: &'a Symbolic, backend: &Backend) -> Unrolling<'a> {
         let (mut builder, state) = (Builder::new(backend.open(g.budget().interrupt())), automaton.state());
         let first: Vec<Lit> = state.iter().map(|_| builder.fresh()).collect();
+        let pairs = automaton.compassion.iter().flat_map(|pair| [pair.request, pair.response]);
+        let fair: Vec<Bdd> = automaton.fair.iter().copied().chain(pairs).collect();
         let mut unrolling = Unrolling {
             builder,
             automaton,
@@ -41,9 +44,9 @@ impl<'a> Unrolling<'a> {
             knot: Vec::new(),
             loop_starts: Vec::new(),
             looping: Builder::FALSE,
-            met: vec![Builder::FALSE; automaton.fair.len()],
+            met: vec![Builder::FALSE; fair.len()],
             required: g.export(automaton.always.iter().chain(&automaton.steps).copied()),
-            fair: g.export(automaton.fair.iter().copied()),
+            fair: g.export(fair),
         };
         unrolling.knot = unrolling.frame();
         for lit in unrolling.encode(&g.export(automaton.initial.iter().copied()), 0) {
@@ -90,8 +93,10 @@ impl<'a> Unrolling<'a> {
         for (met, holds) in self.met.iter_mut().zip(fair) {
             let now = self.builder.and([self.looping, holds]);
             *met = self.builder.or([*met, now]);
-            self.builder.clause([!ends, *met]);
         }
+        let (justice, compassion) = self.met.split_at(self.automaton.fair.len());
+        justice.iter().for_each(|&met| self.builder.clause([!ends, met]));
+        compassion.chunks(2).for_each(|pair| self.builder.clause([!ends, !pair[0], pair[1]]));
         ends
     }
 
@@ -115,16 +120,21 @@ fn conditions(g: &Bdds, automaton: &Symbolic, word: &Lasso, run: &Lasso) -> Vec<
     let inputs = automaton.inputs(g);
     let moving: Vec<Var> = automaton.vars.iter().copied().filter(|var| inputs.binary_search(var).is_err()).collect();
     let holds = |guard: Bdd, time: usize| g.holds(guard, |var| run.value(time, var) || word.value(time, var));
-    let visits =
-        automaton.fair.iter().map(|&fair| (fair, (run.loop_start..run.steps.len()).find(|&time| holds(fair, time))));
-    let visits: Vec<(Bdd, Option<usize>)> = visits.collect();
+    let visit = |guard: Bdd| (run.loop_start..run.steps.len()).find(|&time| holds(guard, time));
+    // What makes the run fair: guards, each with the steps at which it must go on holding.
+    let justice = automaton.fair.iter().map(|&fair| (fair, visit(fair).map_or(0..run.steps.len(), |at| at..at + 1)));
+    let compassion = automaton.compassion.iter().map(|pair| match visit(pair.response) {
+        Some(at) => (pair.response, at..at + 1),
+        None => (!pair.request, run.loop_start..run.steps.len()),
+    });
+    let visits: Vec<_> = justice.chain(compassion).collect();
     let (mut conditions, inputs) = (vec![Bdd::TRUE; word.steps.len()], g.vars(inputs.iter().copied()));
     for time in 0..run.steps.len() {
         let now = moving.iter().chain(&automaton.frozen).map(|&var| (var, run.value(time, var)));
         let states = g.cube(now.chain(moving.iter().map(|&var| (var + 1, run.value(time + 1, var)))));
         let required = (automaton.always.iter().chain(&automaton.steps))
             .chain(automaton.initial.iter().filter(|_| time == 0))
-            .chain(visits.iter().filter(|visit| visit.1.is_none_or(|at| at == time)).map(|visit| &visit.0));
+            .chain(visits.iter().filter(|visit| visit.1.contains(&time)).map(|visit| &visit.0));
         let letters = g.exists(inputs, g.all(required.map(|&guard| g.cofactor(guard, states))));
         let condition = &mut conditions[word.position(time)];
         *condition = g.and(*condition, letters);

@@ -1,7 +1,8 @@
-//! Reachability and fair cycles in a closed automaton, by Emerson and Lei's fixpoint.
+//! Reachability and fair cycles in a closed automaton, by Emerson and Lei's fixpoint, which Kesten,
+//! Pnueli and Raviv extended to compassion.
 
 use super::relation::Relation;
-use super::{Lasso, Symbolic};
+use super::{Compassion, Lasso, Symbolic};
 use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
 
@@ -13,9 +14,11 @@ pub(crate) struct Graph<'a> {
     pub(super) relation: Relation<'a>,
     pub(super) state: Vec<Var>,
     pub initial: Bdd,
-    /// A cycle is accepting if it stays in `settled` and meets each of `fair`.
+    /// A cycle is accepting if it stays in `settled`, meets each of `fair`, and meets the response to
+    /// each request that it meets.
     pub(super) settled: Bdd,
     pub(super) fair: Vec<Bdd>,
+    compassion: Vec<Compassion>,
 }
 
 /// A breadth-first search: each ring holds the states that are first reached after so many steps.
@@ -44,7 +47,8 @@ impl<'a> Graph<'a> {
         let initial = relation.legal(automaton.initial.iter().fold(Bdd::TRUE, |all, &guard| g.and(all, guard)));
         let fair = automaton.fair.iter().copied().filter(|&fair| automaton.settled.is_none() && fair != Bdd::TRUE);
         let settled = automaton.settled.unwrap_or(Bdd::TRUE);
-        Graph { g, relation, state: automaton.state(), initial, settled, fair: fair.collect() }
+        let compassion = automaton.compassion.clone();
+        Graph { g, relation, state: automaton.state(), initial, settled, fair: fair.collect(), compassion }
     }
 
     pub fn successors(&self, set: Bdd) -> Bdd {
@@ -133,7 +137,9 @@ impl<'a> Graph<'a> {
         self.g.and(within, self.relation.preimage(set))
     }
 
-    /// The greatest part of `within` in which a run can go on for ever and be accepting from the start.
+    /// A part of `within` that holds all its accepting cycles, and in which every state leads to one:
+    /// each state has a successor, reaches each condition of justice, and reaches the response to
+    /// each request that it makes.
     fn core(&self, within: Bdd) -> Result<Bdd, Stop> {
         let (g, mut mark) = (self.g, self.g.mark());
         let mut core = g.and(within, self.settled);
@@ -142,6 +148,13 @@ impl<'a> Graph<'a> {
             for &fair in &self.fair {
                 core = self.closure(g.and(core, fair), |set| self.predecessors(set, core))?;
                 g.collect(&mut mark, [&mut core, &mut before]);
+            }
+            for &Compassion { request, response } in &self.compassion {
+                if g.meets(core, request) {
+                    let answered = self.closure(g.and(core, response), |set| self.predecessors(set, core))?;
+                    core = g.or(answered, g.and(core, !request));
+                    g.collect(&mut mark, [&mut core, &mut before]);
+                }
             }
             loop {
                 let (longer, shorter) = (self.predecessors(core, core), core);
@@ -152,7 +165,7 @@ impl<'a> Graph<'a> {
                 core = longer;
                 g.collect(&mut mark, [&mut core, &mut before]);
             }
-            if core == before || self.fair.is_empty() {
+            if core == before || (self.fair.is_empty() && self.compassion.is_empty()) {
                 return Ok(core);
             }
         }
@@ -161,7 +174,8 @@ impl<'a> Graph<'a> {
     /// The states of `within` that start an accepting run inside it.
     pub(super) fn live(&self, within: Bdd) -> Result<Bdd, Stop> {
         let core = self.core(within)?;
-        if self.settled == Bdd::TRUE { Ok(core) } else { self.closure(core, |set| self.predecessors(set, within)) }
+        let is_closed = self.settled == Bdd::TRUE && self.compassion.is_empty();
+        if is_closed { Ok(core) } else { self.closure(core, |set| self.predecessors(set, within)) }
     }
 
     /// A path from a state of the core, and where on it an accepting cycle starts.
@@ -170,7 +184,9 @@ impl<'a> Graph<'a> {
         let onward = |path: &[Bdd], goal| self.search(g.and(self.successors(path[path.len() - 1]), core), core, goal);
         loop {
             let first = path.len() - 1;
-            for &fair in &self.fair {
+            // Where a response cannot be reached within the core, neither can its request.
+            let requested = self.compassion.iter().filter(|pair| g.meets(core, pair.request));
+            for fair in self.fair.iter().copied().chain(requested.map(|pair| pair.response)) {
                 if !path[first..].iter().any(|&state| g.meets(state, fair)) {
                     path.extend(self.trace_back(&onward(&path, fair)?.rings, fair)?);
                 }
@@ -191,28 +207,37 @@ impl<'a> Graph<'a> {
     fn dive(&self, ring: Bdd, length: usize) -> Result<Option<(Vec<Bdd>, usize)>, Stop> {
         let g = self.g;
         let (mut path, mut choices) = (Vec::new(), g.and(ring, self.settled));
-        // The last step at which each fairness guard held, plus one.
-        let mut met = vec![0; self.fair.len()];
+        let goals: Vec<Bdd> = self.fair.iter().copied().chain(self.compassion.iter().map(|pair| pair.response)).collect();
+        // The length of the path when each goal, and each request, last held.
+        let (mut met, mut requested) = (vec![0; goals.len()], vec![0; self.compassion.len()]);
         let (mut visited, mut closing, mut closable) = (Bdd::FALSE, Bdd::FALSE, 0);
         while !choices.is_false() && path.len() < length {
             let mut wishes: Vec<usize> = (0..met.len()).collect();
             wishes.sort_by_key(|&index| met[index]);
-            let wishes = [!visited].into_iter().chain(wishes.into_iter().map(|index| self.fair[index]));
+            let wishes = [!visited].into_iter().chain(wishes.into_iter().map(|index| goals[index]));
             let state =
                 self.pick(wishes.fold(choices, |set, wish| if g.meets(set, wish) { g.and(set, wish) } else { set }));
             path.push(state);
             visited = g.or(visited, state);
-            met.iter_mut()
-                .zip(&self.fair)
-                .filter(|(_, fair)| g.meets(state, **fair))
-                .for_each(|(at, _)| *at = path.len());
-            let covered = met.iter().copied().min().unwrap_or(path.len());
+            let watched = goals.iter().chain(self.compassion.iter().map(|pair| &pair.request));
+            for (at, &guard) in met.iter_mut().chain(&mut requested).zip(watched) {
+                if g.meets(state, guard) {
+                    *at = path.len();
+                }
+            }
+            let (just, responded) = met.split_at(self.fair.len());
+            let covered = just.iter().copied().min().unwrap_or(path.len());
             closing = path[closable..covered].iter().fold(closing, |closing, &state| g.or(closing, state));
             closable = covered;
             choices = g.and(self.successors(state), self.settled);
-            if g.meets(choices, closing) {
-                let first = path[..covered].iter().rposition(|&state| g.meets(choices, state));
-                return g.check().map(|()| first.map(|first| (path, first)));
+            let closes = |&first: &usize| {
+                requested.iter().zip(responded).all(|(&request, &response)| request <= first || response > first)
+                    && g.meets(choices, path[first])
+            };
+            if g.meets(choices, closing)
+                && let Some(first) = (0..covered).rev().find(closes)
+            {
+                return g.check().map(|()| Some((path, first)));
             }
             g.check()?;
         }

@@ -12,7 +12,7 @@ impl Symbolic {
     /// its runs is part of a run of this one. `None` if there is none, if more than the steps depend on them, or if
     /// the steps grow too large.
     pub fn hiding_inputs(&self, g: &Bdds, read: &[Var]) -> Result<Option<Symbolic>, Stop> {
-        let judged = support(g, self.initial.iter().chain(&self.fair).chain(&self.settled).copied());
+        let judged = support(g, self.initial.iter().copied().chain(self.acceptance()));
         let hidden = without(&self.inputs(g), |var| read.contains(&var));
         // The inputs that would have to stay make the joined step larger than its parts.
         if hidden.is_empty() || hidden.iter().any(|var| judged.binary_search(var).is_ok()) {

@@ -2,6 +2,7 @@
 
 mod bisimulation;
 mod bounded;
+mod compassion;
 mod complement;
 mod determinize;
 mod emptiness;
@@ -10,9 +11,12 @@ mod inputs;
 mod lasso;
 mod relation;
 mod simulation;
+#[cfg(test)]
+mod tests;
 
 use super::{Bdd, Bdds, Nfa, Var, bits_for};
 pub(crate) use bounded::search_lassos;
+use compassion::Compassion;
 pub(crate) use complement::{Complement, Savings};
 pub(crate) use emptiness::Graph;
 pub(crate) use lasso::Lasso;
@@ -23,7 +27,8 @@ pub(crate) use simulation::simulates;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Buchi(pub Nfa);
 
-/// A generalized Büchi automaton whose states are the values of variables. Each list is a conjunction.
+/// An automaton whose states are the values of variables, and whose runs must be just and compassionate
+/// (a generalized Büchi and a Streett condition). Each list is a conjunction.
 ///
 /// Every other variable that its guards read belongs to the current letter. An automaton without
 /// such variables is *closed*.
@@ -36,9 +41,11 @@ pub(crate) struct Symbolic {
     pub initial: Vec<Bdd>,
     pub always: Vec<Bdd>,
     pub steps: Vec<Bdd>,
-    /// Each holds infinitely often.
+    /// Justice: each holds infinitely often.
     pub fair: Vec<Bdd>,
+    pub compassion: Vec<Compassion>,
     /// If known: a run that ends up in this guard for good is fair, and every accepted word has one.
+    /// It is never known where there is compassion.
     pub settled: Option<Bdd>,
 }
 
@@ -52,6 +59,7 @@ impl Symbolic {
             always: none(),
             steps: none(),
             fair: none(),
+            compassion: Vec::new(),
             settled: Some(Bdd::TRUE),
         }
     }
@@ -69,14 +77,17 @@ impl Symbolic {
         self.always.extend(&other.always);
         self.steps.extend(&other.steps);
         self.fair.extend(&other.fair);
+        self.compassion.extend(&other.compassion);
         self.settled = self.settled.zip(other.settled).map(|(own, other)| g.and(own, other));
         self
     }
 
     pub fn map_guards(&self, mut map: impl FnMut(Bdd) -> Bdd) -> Symbolic {
         let mut mapped = self.clone();
-        let Symbolic { initial, always, steps, fair, settled, .. } = &mut mapped;
-        [initial, always, steps, fair].into_iter().flatten().chain(settled).for_each(|guard| *guard = map(*guard));
+        let Symbolic { initial, always, steps, fair, compassion, settled, vars: _, frozen: _ } = &mut mapped;
+        let pairs = compassion.iter_mut().flat_map(|pair| [&mut pair.request, &mut pair.response]);
+        let guards = [initial, always, steps, fair].into_iter().flatten().chain(pairs).chain(settled);
+        guards.for_each(|guard| *guard = map(*guard));
         mapped
     }
 
@@ -94,9 +105,15 @@ impl Symbolic {
         state
     }
 
+    /// The guards that decide whether a run is fair.
+    fn acceptance(&self) -> impl Iterator<Item = Bdd> {
+        let pairs = self.compassion.iter().flat_map(|pair| [pair.request, pair.response]);
+        self.fair.iter().chain(&self.settled).copied().chain(pairs)
+    }
+
     /// The guards that apply after the first step too.
     fn lasting(&self) -> impl Iterator<Item = Bdd> {
-        self.always.iter().chain(&self.steps).chain(&self.fair).chain(&self.settled).copied()
+        self.always.iter().chain(&self.steps).copied().chain(self.acceptance())
     }
 
     pub fn guards(&self) -> impl Iterator<Item = Bdd> {
@@ -134,6 +151,9 @@ impl Symbolic {
 
     /// The same language with exactly one fairness guard.
     fn degeneralized(&self, g: &Bdds, supply: &mut dyn Supply) -> Symbolic {
+        if !self.compassion.is_empty() {
+            return self.without_compassion(g, supply).degeneralized(g, supply);
+        }
         let count = self.fair.len();
         if count <= 1 {
             return Symbolic { fair: vec![g.all(self.fair.iter().copied())], ..self.clone() };

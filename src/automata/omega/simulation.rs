@@ -2,7 +2,7 @@
 //! Sa'ar's fixpoint). It proves an inclusion, but cannot refute one.
 
 use super::relation::Relation;
-use super::{Graph, Symbolic};
+use super::{Graph, Supply, Symbolic};
 use crate::automata::{Bdd, Bdds, Vars};
 use crate::budget::Stop;
 
@@ -57,7 +57,8 @@ impl Game<'_> {
 
 /// Whether `right` can follow every accepting run of the closed automaton `left`, step by step, with an
 /// accepting run of its own.
-pub(crate) fn simulates(g: &Bdds, left: &Symbolic, right: &Symbolic) -> Result<bool, Stop> {
+pub(crate) fn simulates(g: &Bdds, left: &Symbolic, right: &Symbolic, supply: &mut dyn Supply) -> Result<bool, Stop> {
+    let (left, right) = (&left.without_compassion(g, supply), &right.without_compassion(g, supply));
     let (graph, both) = (Graph::new(g, left), Graph::new(g, &left.clone().and(g, right)));
     let live = graph.live(graph.reachable(graph.initial)?)?;
     let (own, starts) = (g.vars(right.state()), g.and(both.initial, live));

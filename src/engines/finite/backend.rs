@@ -121,7 +121,7 @@ impl BuiltIn<'_> {
             |g: &Bdds| context.timed("inclusion by SAT", || search_lassos(g, left, right, layout, &options.solver));
         let simulation = |g: &Bdds| {
             for automaton in right {
-                if context.timed("inclusion by simulation", || simulates(g, left, automaton))? {
+                if context.timed("inclusion by simulation", || simulates(g, left, automaton, &mut layout.clone()))? {
                     return Ok(Some(None));
                 }
             }
