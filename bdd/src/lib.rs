@@ -9,6 +9,7 @@
 mod inspect;
 mod limit;
 mod portable;
+mod sift;
 mod store;
 
 use std::cell::RefCell;
@@ -17,6 +18,7 @@ use std::ops::Not;
 use hyperreg_budget::{Budget, Stop};
 pub use inspect::Cube;
 pub use portable::Diagram;
+pub use sift::Sifted;
 use store::Store;
 
 /// Variables are ordered by number. Where a variable has a next value, that is the number after it.

@@ -8,8 +8,8 @@ use super::{Bdd, Bdds, Var};
 /// A list of functions that needs no table. A node's children come before it.
 #[derive(Clone, Debug, Default)]
 pub struct Diagram {
-    nodes: Vec<(Var, Bdd, Bdd)>,
-    roots: Vec<Bdd>,
+    pub(crate) nodes: Vec<(Var, Bdd, Bdd)>,
+    pub(crate) roots: Vec<Bdd>,
 }
 
 impl Bdds {

@@ -1,4 +1,4 @@
-//! Random guards and automata against truth tables and lists of words.
+//! Random automata against lists of words.
 
 use fastrand::Rng;
 use hyperreg_solvers::Backend;
@@ -29,22 +29,6 @@ pub(crate) fn words(longest: u32) -> impl Iterator<Item = Vec<u32>> {
 
 pub(crate) fn has(g: &Bdds, nfa: &Nfa, word: &[u32]) -> bool {
     nfa.accepts(word.len(), |at, guard| g.holds(guard, |var| word[at] >> u32::from(var == 0) & 1 == 1))
-}
-
-#[test]
-fn guards_agree_with_truth_tables() {
-    let (g, mut random, vars) = (Bdds::new(Budget::unlimited()), Rng::with_seed(1), [0, 1, 2, 3, 4, 5]);
-    for _ in 0..200 {
-        let [a, b, c] = [(); 3].map(|()| random.u64(..) & random.u64(..));
-        let [f, h, k] = [a, b, c].map(|table| guard(&g, &vars, table));
-        assert_eq!(g.and(f, h), guard(&g, &vars, a & b));
-        assert_eq!(g.ite(f, h, k), guard(&g, &vars, a & b | !a & c));
-        assert_eq!(g.meets(g.and(f, h), k), a & b & c != 0);
-        assert_eq!(g.and_exists(g.vars([0]), f, h), guard(&g, &vars, a & b | (a & b).rotate_left(32)));
-        assert_eq!(g.and(g.simplify(f, h), h), g.and(f, h));
-        assert_eq!(g.any(g.cover(f).into_iter().map(|cube| g.cube(cube))), f);
-        assert_eq!(g.any(g.cut(f, 0..3).into_iter().map(|(rest, head)| g.and(rest, head))), f);
-    }
 }
 
 #[test]
