@@ -81,6 +81,7 @@ mod portfolio;
 mod proof;
 pub mod report;
 mod source;
+mod tuning;
 mod watchdog;
 
 use hyperreg_budget as budget;

@@ -8,10 +8,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use crate::budget::{Budget, Stop, address_space};
 use crate::error::{Error, Failure, Outcome};
-
-const FIRST_TURN: u64 = 10_000;
-/// Until this much work is done, one task runs at a time: an easy case should not pay for two.
-const SOLO_WORK: u64 = 1_000_000;
+use crate::tuning;
 
 pub(crate) struct Task<'a, T> {
     /// Work that the other tasks do before this one starts.
@@ -55,7 +52,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Table {
     fn deal(&self, seats: &mut [Seat]) {
-        let turns = if seats.iter().map(|seat| seat.spent).sum::<u64>() < SOLO_WORK { 1 } else { self.jobs };
+        let turns = if seats.iter().map(|seat| seat.spent).sum::<u64>() < tuning::SOLO_WORK { 1 } else { self.jobs };
         while seats.iter().filter(|seat| seat.state == State::Running).count() < turns {
             let waiting = seats.iter_mut().enumerate().filter(|(_, seat)| seat.state == State::Waiting);
             let Some((index, seat)) = waiting.min_by_key(|(_, seat)| seat.clock) else { return };
@@ -104,12 +101,12 @@ impl Table {
 }
 
 fn seat_budget(table: &Arc<Table>, index: usize, delay: u64, cost: u64, parent: &Budget) -> Budget {
-    let (table, turn_ends) = (table.clone(), AtomicU64::new(FIRST_TURN));
+    let (table, turn_ends) = (table.clone(), AtomicU64::new(tuning::FIRST_TURN));
     parent.child(move |spent| {
         if spent < turn_ends.load(Relaxed) {
             return !table.over.load(Relaxed);
         }
-        turn_ends.store(spent + (spent / 4).clamp(FIRST_TURN, 2_000_000), Relaxed);
+        turn_ends.store(spent + (spent / 4).clamp(tuning::FIRST_TURN, 2_000_000), Relaxed);
         table.pass(index, spent, delay + spent * cost)
     })
 }

@@ -3,3 +3,122 @@
 //! No value here can change a verdict, only whether and how soon one is found. Limits on the input,
 //! which users can see, are in [`crate::limits`]. *Work* is the unit of the budget: about one operation
 //! on a node of a decision diagram, of which a core does some ten million in a second.
+
+use std::time::Duration;
+
+// Taking turns
+
+/// The work in the first turn of a task. Later turns grow with the work done, so that switching stays cheap.
+pub(crate) const FIRST_TURN: u64 = 10_000;
+/// Until this much work is done, one task runs at a time: an easy case should not pay for two.
+pub(crate) const SOLO_WORK: u64 = 1_000_000;
+/// The work that waiting for another task's result counts as, and about the time that this work takes. The waiting
+/// task must spend work, or the other would never get its turn.
+pub(crate) const SHARED_WAIT: (u64, Duration) = (10_000, Duration::from_micros(200));
+
+// Automata on infinite words
+
+/// The conditions in a formula are joined into one diagram until it has this many nodes. Fewer conditions make a
+/// smaller tableau, but the conjunction of many can be exponential.
+pub(crate) const JOINED_ATOM_NODES: usize = 1000;
+/// The conjuncts of a step relation are joined up to this many nodes. An image takes a pass for each cluster, but
+/// larger clusters keep variables from being quantified early.
+pub(crate) const CLUSTER_NODES: usize = 1500;
+/// With more conjuncts than this, an image applies them as given: choosing their order takes quadratic time.
+pub(crate) const MOST_SCHEDULED: usize = 200;
+/// The least work for a look for a cycle before all states are reached. Most counterexamples are shallow.
+pub(crate) const EARLY_CYCLE_WORK: u64 = 20_000;
+/// A quotient with more states is given up: its blocks are listed one by one, and it would save little.
+pub(crate) const MOST_BISIMULATION_BLOCKS: usize = 64;
+/// The most work for quantifying inputs out of a step relation. A relation that needs more is better kept in parts.
+pub(crate) const HIDING_WORK: u64 = 1_000_000;
+/// The classes of letters that a state of a complement gets in one visit, so that a wide state does not hold up the
+/// rest.
+pub(crate) const CLASSES_PER_VISIT: usize = 16;
+/// The lassos of one length that the SAT search proposes before it tries longer ones, since there may be
+/// exponentially many. Proposals whose refutation covers every length do not count.
+pub(crate) const PROPOSALS_PER_LENGTH: usize = 6;
+/// Automata with more listed states are not reduced by simulation, which compares all pairs of states repeatedly.
+pub(crate) const MOST_SIMULATED: usize = 200;
+
+// Finite systems
+
+/// The work that the first order of variables gets before a better one is looked for. Most models are decided sooner
+/// than orders can be compared.
+pub(crate) const FIRST_ORDER_WORK: u64 = 2_000_000;
+/// The work for finding a deadlock, which only adds a warning.
+pub(crate) const DEADLOCK_WORK: u64 = 200_000;
+/// A quantified subformula whose expansion would have more atoms goes through an automaton, whose cost is linear in
+/// the size.
+pub(crate) const MOST_EXPANDED_ATOMS: usize = 2000;
+/// The work for a bisimulation quotient. It pays only if it has few states, and then it is found quickly.
+pub(crate) const QUOTIENT_WORK: u64 = 10_000;
+/// A formula is not split into more cases than this: each is an inclusion of its own, and they multiply with each
+/// alternation.
+pub(crate) const MOST_CASES: usize = 16;
+/// More disjuncts than this are complemented in groups, since the product of the complements has a counter for each.
+pub(crate) const MOST_DISJUNCTS: usize = 64;
+/// The work for an inclusion before several methods take turns. An easy one then needs no threads.
+pub(crate) const QUICK_INCLUSION_WORK: u64 = 60_000;
+/// The work on a complement before the first look at what it accepts. It doubles in each round.
+pub(crate) const FIRST_COMPLEMENT_WORK: u64 = 20_000;
+
+// Regular proofs
+
+/// An automaton needs a state for each value of the uniform tracks, so more than these are made sparse.
+pub(crate) const MOST_UNIFORM_TRACKS: usize = 3;
+/// The strategies that are tried for the early blocks of traces. Their number is a product over the blocks.
+pub(crate) const MOST_PREFERENCES: usize = 200;
+/// The largest size at which a plan is played before any search, and the work for each size. Most bad plans lose with
+/// very few processes.
+pub(crate) const PLAN_SCREENING: (usize, u64) = (3, 400_000);
+/// The work for computing exactly where a strategy is safe. That fixpoint need not end.
+pub(crate) const STRATEGY_DOMAIN_WORK: u64 = 5_000_000;
+/// Past this much work on one size, the diagrams outgrow the processor's caches, and work takes so many times as
+/// long. It is charged accordingly, to keep the turns fair.
+pub(crate) const LARGE_GAME: (u64, u64) = (1_000_000, 5);
+/// Conserved counts are looked for only among so many letters, each of which is an unknown of a linear system.
+pub(crate) const COUNTING_LETTERS: usize = 128;
+/// The same bound on the states of the system's automata, which are unknowns too.
+pub(crate) const COUNTING_STATES: usize = 1000;
+/// The conserved counts that a proof assumes. Each makes the game larger.
+pub(crate) const MOST_BALANCES: usize = 4;
+/// Solutions with larger weights are dropped, so that elimination cannot overflow.
+pub(crate) const LARGEST_WEIGHT: i64 = 1 << 20;
+/// The largest size, and the work, for showing that an invariant has no ranking before a long search for one starts.
+pub(crate) const RANKING_SCREENING: (usize, u64) = (5, 300_000);
+/// The rounds of an exact fixpoint over all sizes. One that needs more usually gains one size in each, and never
+/// ends.
+pub(crate) const FIXPOINT_ROUNDS: usize = 24;
+/// The states of its automaton, past which it is taken to diverge.
+pub(crate) const FIXPOINT_STATES: usize = 500;
+/// The most processes in a view. The number of views is exponential in it.
+pub(crate) const WIDEST_VIEW: usize = 3;
+/// Sizes past the width of a view that are tried: the processes that one step can involve besides.
+pub(crate) const VIEW_WITNESSES: usize = 3;
+/// The layers of a ranking by distance alone. If more are needed, the distance usually grows with the size.
+pub(crate) const MOST_LAYERS: usize = 12;
+/// The pieces of a piecewise ranking, which may otherwise go on covering one size at a time.
+pub(crate) const MOST_PIECES: usize = 50;
+/// The words of each of the longest lengths in the sample on which pieces are scored.
+pub(crate) const PIECE_SAMPLE: usize = 12;
+/// The length that the sample reaches at least, so that a piece does not score by listing short words.
+pub(crate) const PIECE_SAMPLE_LENGTH: usize = 7;
+/// A piece stops growing when so many words did not fit. Each costs an unsatisfiable SAT query.
+pub(crate) const PIECE_FAILURES: usize = 3;
+/// The ranks that one process can have within a piece. They are encoded in unary.
+pub(crate) const PIECE_LEVELS: usize = 5;
+/// From this many states on, the best piece so far will do: another small piece is cheaper than a larger one.
+pub(crate) const PIECE_STATES: usize = 4;
+/// Up to so many answers of the prover are spelt out, so that they share their runs with other words.
+pub(crate) const SPELT_OUT_ANSWERS: usize = 6;
+/// The prefixes of sample words that break the symmetry between the states of an unknown automaton. Later ones add
+/// clauses and rarely reach a new state.
+pub(crate) const ORDERED_PREFIXES: usize = 200;
+/// The work for solving one small size to seed the SAT search, for each state of the invariant. Larger invariants are
+/// worth larger seeds.
+pub(crate) const SEED_WORK: u64 = 300_000;
+/// The work of the search for the invariant alone before the dearer search for both halves starts.
+pub(crate) const INVARIANT_HEAD_START: u64 = 300_000;
+/// The work of the first search for a relation that goes with a found invariant, which may have none.
+pub(crate) const FIRST_RANKING_WORK: u64 = 4_000_000;

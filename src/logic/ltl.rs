@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Binary, Formula};
 use crate::automata::{Bdd, Bdds, Numbering};
+use crate::tuning;
 
 /// A formula of one [`Ltl`] table. Its operands have smaller numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,9 +38,6 @@ impl Node {
         }
     }
 }
-
-/// Decision diagrams are joined into one until it has this many nodes.
-const JOINED_GUARD: usize = 1000;
 
 #[derive(Clone)]
 pub(crate) struct Ltl {
@@ -100,14 +98,14 @@ impl Ltl {
         }
         let (mut joined, mut full, mut built) = (Bdd::TRUE, Vec::new(), g.node_count());
         for guard in guards {
-            match g.within(8 * JOINED_GUARD as u64, || Ok(g.and(joined, guard))) {
+            match g.within(8 * tuning::JOINED_ATOM_NODES as u64, || Ok(g.and(joined, guard))) {
                 Ok(Some(both)) => joined = both,
                 _ => full.push(std::mem::replace(&mut joined, guard)),
             }
             // A guard cannot have grown by more nodes than were built.
-            if g.node_count() - built > JOINED_GUARD {
+            if g.node_count() - built > tuning::JOINED_ATOM_NODES {
                 built = g.node_count();
-                if g.size(joined) > JOINED_GUARD {
+                if g.size(joined) > tuning::JOINED_ATOM_NODES {
                     full.push(std::mem::replace(&mut joined, Bdd::TRUE));
                 }
             }

@@ -3,8 +3,7 @@
 use super::{Graph, Symbolic};
 use crate::automata::{Bdd, Bdds};
 use crate::budget::Stop;
-
-const MOST_BLOCKS: usize = 64;
+use crate::tuning;
 
 impl Symbolic {
     /// The quotient that keeps the language and the values of the observed guards, and its number of
@@ -20,7 +19,7 @@ impl Symbolic {
             let mut refined = Vec::new();
             for mut rest in blocks.iter().copied() {
                 while !rest.is_false() {
-                    if refined.len() == MOST_BLOCKS {
+                    if refined.len() == tuning::MOST_BISIMULATION_BLOCKS {
                         return Ok(None);
                     }
                     let (class, _) = g.class(rest, &state, others, &tests);

@@ -7,10 +7,7 @@ use hyperreg_solvers::{Backend, Builder, Lit};
 use super::{Lasso, Supply, Symbolic};
 use crate::automata::{Bdd, Bdds, Diagram, Var};
 use crate::error::{Outcome, ensured};
-
-/// Proposals of one length before the next length is tried, not counting those that taught something
-/// about every length.
-const PROPOSALS_PER_LENGTH: usize = 6;
+use crate::tuning;
 
 /// The runs of a closed automaton up to some length.
 struct Unrolling<'a> {
@@ -157,7 +154,7 @@ pub(crate) fn search_lassos(
     loop {
         let (ends, mut proposals) = (unrolling.lengthen(), 0);
         g.budget().spend(4 * unrolling.required.size() as u64 + 100)?;
-        while proposals < PROPOSALS_PER_LENGTH {
+        while proposals < tuning::PROPOSALS_PER_LENGTH {
             let Some(word) = unrolling.propose(ends)? else { break };
             let mut runs = right.iter().enumerate().filter_map(|(index, automaton)| {
                 word.run_of(g, automaton, &mut supply.clone()).transpose().map(|run| run.map(|run| (index, run)))

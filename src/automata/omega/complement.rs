@@ -12,9 +12,7 @@ use super::determinize::{Determinizer, Priority, Tree};
 use super::{Counter, Graph, Supply, Symbolic, without};
 use crate::automata::{Bdd, Bdds, Var, Vars};
 use crate::budget::Stop;
-
-/// How many classes of letters a state gets in one visit, so that a wide state does not hold up the rest.
-const CLASSES_PER_VISIT: usize = 16;
+use crate::tuning;
 
 /// What may be done to save time.
 #[derive(Clone, Copy)]
@@ -154,7 +152,7 @@ impl<'a> Complement<'a> {
         images.iter_mut().for_each(|image| *image = g.and(*image, self.useful.unwrap_or(Bdd::TRUE)));
         // Letters that end every run come first: they are the shortest way to a counterexample.
         let mut fatal = g.and(letters, !g.exists(self.own, images[0]));
-        for _ in 0..CLASSES_PER_VISIT {
+        for _ in 0..tuning::CLASSES_PER_VISIT {
             if letters.is_false() {
                 break;
             }

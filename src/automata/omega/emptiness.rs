@@ -5,9 +5,7 @@ use super::relation::Relation;
 use super::{Compassion, Lasso, Symbolic};
 use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
-
-/// The work that an early look for a cycle gets, beyond what the search has taken so far.
-const EARLY_WORK: u64 = 20_000;
+use crate::tuning;
 
 pub(crate) struct Graph<'a> {
     pub(super) g: &'a Bdds,
@@ -207,7 +205,8 @@ impl<'a> Graph<'a> {
     fn dive(&self, ring: Bdd, length: usize) -> Result<Option<(Vec<Bdd>, usize)>, Stop> {
         let g = self.g;
         let (mut path, mut choices) = (Vec::new(), g.and(ring, self.settled));
-        let goals: Vec<Bdd> = self.fair.iter().copied().chain(self.compassion.iter().map(|pair| pair.response)).collect();
+        let goals: Vec<Bdd> =
+            self.fair.iter().copied().chain(self.compassion.iter().map(|pair| pair.response)).collect();
         // The length of the path when each goal, and each request, last held.
         let (mut met, mut requested) = (vec![0; goals.len()], vec![0; self.compassion.len()]);
         let (mut visited, mut closing, mut closable) = (Bdd::FALSE, Bdd::FALSE, 0);
@@ -259,14 +258,15 @@ impl<'a> Graph<'a> {
             let hopeful = |set| self.fair.iter().chain([&self.settled]).all(|&guard| g.meets(set, guard));
             if spent >= due && hopeful(search.reached) {
                 let length = 16 + 4 * (search.rings.len() + self.fair.len()) + (spent >> 12) as usize;
-                let mut found = g.within(spent + 50 * EARLY_WORK, || self.dive(search.last(), length))?.flatten();
+                let mut found =
+                    g.within(spent + 50 * tuning::EARLY_CYCLE_WORK, || self.dive(search.last(), length))?.flatten();
                 if found.is_none() && spent > 0 {
-                    found = g.within(spent / 2 + EARLY_WORK, || self.cycle_in(&search))?.flatten();
+                    found = g.within(spent / 2 + tuning::EARLY_CYCLE_WORK, || self.cycle_in(&search))?.flatten();
                 }
                 if found.is_some() {
                     break found;
                 }
-                due = 2 * (g.work() - started) + EARLY_WORK;
+                due = 2 * (g.work() - started) + tuning::EARLY_CYCLE_WORK;
             }
             if !self.widen(&mut search, Bdd::TRUE)? {
                 break if hopeful(search.reached) { self.cycle_in(&search)? } else { None };

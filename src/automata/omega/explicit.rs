@@ -4,9 +4,7 @@ use super::relation::Relation;
 use super::{Buchi, Counter, Supply, Symbolic, without};
 use crate::automata::{Bdd, Bdds, Nfa, Var, merge_edges};
 use crate::budget::Stop;
-
-/// Simulation is computed for automata of up to this many states.
-const MOST_SIMULATED: usize = 200;
+use crate::tuning;
 
 impl Symbolic {
     /// The automaton of the words over `letters`, which are in order and may be state variables.
@@ -85,7 +83,7 @@ impl Buchi {
     /// Trims, merges states that simulate each other, and drops the edges that a better one makes needless.
     pub fn reduce(&self, g: &Bdds) -> Result<Buchi, Stop> {
         let mut reduced = Buchi(self.trim().0.reduce(g)?);
-        if reduced.0.len() > MOST_SIMULATED {
+        if reduced.0.len() > tuning::MOST_SIMULATED {
             return Ok(reduced);
         }
         let (below, nfa) = (reduced.simulation(g)?, &mut reduced.0);

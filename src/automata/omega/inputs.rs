@@ -4,8 +4,7 @@ use super::relation::Relation;
 use super::{Symbolic, support, without};
 use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
-
-const HIDING_WORK: u64 = 1_000_000;
+use crate::tuning;
 
 impl Symbolic {
     /// The automaton without its inputs, but for those in `read`. Each of
@@ -25,7 +24,7 @@ impl Symbolic {
         let ((mut joined, always), (moved, mut steps)) = (split(&self.always), split(&self.steps));
         joined.extend(moved);
         let size: usize = joined.iter().map(|&guard| g.size(guard)).sum();
-        let limit = HIDING_WORK.min(20_000 + 500 * size as u64);
+        let limit = tuning::HIDING_WORK.min(20_000 + 500 * size as u64);
         let Some(step) = g.within(limit, || Ok(Relation::project(g, &joined, &hidden)))? else { return Ok(None) };
         steps.push(step);
         Ok(Some(Symbolic { vars: without(&self.vars, is_hidden), always, steps, ..self.clone() }))

@@ -4,20 +4,16 @@ use rustc_hash::FxHashMap;
 
 use super::Symbolic;
 use crate::automata::{Bdd, Bdds, Var, Vars};
-
-/// Conjuncts are joined while the result has at most this many nodes.
-const CLUSTER_NODES: usize = 1500;
-/// With more conjuncts than this, they are applied in the order given.
-const MOST_SCHEDULED: usize = 200;
+use crate::tuning;
 
 /// Joins neighbours in a conjunction, so that an image takes fewer passes.
 pub(crate) fn cluster(g: &Bdds, conjuncts: &[Bdd]) -> Vec<Bdd> {
     let mut clusters: Vec<(Bdd, usize)> = Vec::new();
     for &conjunct in conjuncts.iter().filter(|&&conjunct| conjunct != Bdd::TRUE) {
         let size = g.size(conjunct);
-        if let Some(last) = clusters.last_mut().filter(|last| last.1 + size <= CLUSTER_NODES)
-            && let Ok(Some(joined)) = g.within(8 * CLUSTER_NODES as u64, || Ok(g.and(last.0, conjunct)))
-            && let size @ ..=CLUSTER_NODES = g.size(joined)
+        if let Some(last) = clusters.last_mut().filter(|last| last.1 + size <= tuning::CLUSTER_NODES)
+            && let Ok(Some(joined)) = g.within(8 * tuning::CLUSTER_NODES as u64, || Ok(g.and(last.0, conjunct)))
+            && let size @ ..=tuning::CLUSTER_NODES = g.size(joined)
         {
             *last = (joined, size);
         } else {
@@ -44,7 +40,7 @@ impl Schedule {
             let gain = |index: &usize| -> usize {
                 pending[*index].1.iter().filter_map(|var| readers.get(var)).map(|count| 1024 / (count * count)).sum()
             };
-            let choices = if pending.len() > MOST_SCHEDULED { pending.len() - 1 } else { 0 }..pending.len();
+            let choices = if pending.len() > tuning::MOST_SCHEDULED { pending.len() - 1 } else { 0 }..pending.len();
             let (guard, support) = pending.remove(choices.max_by_key(gain).unwrap_or(0));
             let last_reader = |var: &Var| {
                 readers.get_mut(var).is_some_and(|count| {

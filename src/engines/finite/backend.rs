@@ -7,11 +7,7 @@ use crate::context::Context;
 use crate::error::{Outcome, ensured};
 use crate::options::{Inclusion, Step};
 use crate::portfolio::{Task, race};
-
-/// An easy inclusion is decided within this much work, and then needs no threads.
-const QUICK_WORK: u64 = 60_000;
-/// The work on a complement before the first look at what it accepts.
-const FIRST_ROUND: u64 = 20_000;
+use crate::tuning;
 
 pub(super) trait Backend {
     /// An automaton that accepts a word of the closed automaton `guide` exactly if `automaton` does not.
@@ -47,7 +43,7 @@ impl BuiltIn<'_> {
         }
         let complements =
             rest.into_iter().map(|automaton| Complement::new(automaton, &guide, &mut layout, self.savings()));
-        let (mut complements, mut work) = (complements.collect::<Vec<_>>(), FIRST_ROUND);
+        let (mut complements, mut work) = (complements.collect::<Vec<_>>(), tuning::FIRST_COMPLEMENT_WORK);
         loop {
             let (mut product, mut layout) = (Some(narrowed.clone()), layout.clone());
             for complement in &mut complements {
@@ -80,7 +76,7 @@ impl Backend for BuiltIn<'_> {
         }
         let guide = Graph::new(g, guide);
         let mut complement = Complement::new(automaton, &guide, layout, self.savings());
-        let mut work = FIRST_ROUND;
+        let mut work = tuning::FIRST_COMPLEMENT_WORK;
         while !complement.is_finished() {
             complement.extend(work)?;
             work = work.saturating_mul(2);
@@ -112,7 +108,7 @@ impl BuiltIn<'_> {
             return explore(g);
         }
         if options.inclusion == Inclusion::Auto
-            && let Some(Ok(answer)) = g.within(QUICK_WORK, || Ok(explore(g)))?
+            && let Some(Ok(answer)) = g.within(tuning::QUICK_INCLUSION_WORK, || Ok(explore(g)))?
         {
             return Ok(answer);
         }
@@ -128,7 +124,8 @@ impl BuiltIn<'_> {
             Ok(None)
         };
         // Only the sets of states decide every inclusion, so they also stand behind the SAT search.
-        let (delay, cost) = if options.inclusion == Inclusion::Sat { (10 * QUICK_WORK, 4) } else { (0, 1) };
+        let (delay, cost) =
+            if options.inclusion == Inclusion::Sat { (10 * tuning::QUICK_INCLUSION_WORK, 4) } else { (0, 1) };
         let mut tasks = vec![
             Task::new(delay, cost, |budget| explore(&table.resume(budget)).map(Some)),
             Task::new(0, 2, |budget| {

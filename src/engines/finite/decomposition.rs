@@ -4,10 +4,7 @@ use super::layout::Traces;
 use super::pipeline::Pipeline;
 use crate::logic::ltl::{Ltl, LtlId, Node};
 use crate::options::Step;
-
-/// A formula is not split further where that would give more cases than this.
-const MOST_CASES: usize = 16;
-const MOST_PARTS: usize = 64;
+use crate::tuning;
 
 /// There are `bound` traces on which the formula holds and none of the refuted claims does.
 #[derive(Clone)]
@@ -96,7 +93,7 @@ impl Pipeline<'_> {
         let mut denials = vec![self.plain(Ltl::TRUE)];
         for case in cases {
             let mut groups = self.groups(case, block);
-            if groups.len() * denials.len() > MOST_CASES {
+            if groups.len() * denials.len() > tuning::MOST_CASES {
                 let mut whole = Group::default();
                 groups.drain(..).for_each(|group| whole.absorb(group));
                 groups.push(whole);
@@ -140,7 +137,8 @@ impl Pipeline<'_> {
             let parts = self.disjuncts(body, *innermost);
             let (inner, outer): (Vec<LtlId>, _) =
                 parts.into_iter().partition(|&part| self.reads(part) & innermost != 0);
-            let parts = inner.chunks(inner.len().div_ceil(MOST_PARTS).max(1)).map(<[LtlId]>::to_vec).chain([outer]);
+            let parts =
+                inner.chunks(inner.len().div_ceil(tuning::MOST_DISJUNCTS).max(1)).map(<[LtlId]>::to_vec).chain([outer]);
             let parts: Vec<LtlId> = parts.map(|parts| self.ltl.junction(self.g, false, parts)).collect();
             cases = parts.into_iter().filter(|&part| part != Ltl::FALSE).map(|part| self.plain(part)).collect();
         }

@@ -8,9 +8,7 @@ use crate::automata::omega::{Symbolic, cluster};
 use crate::error::Outcome;
 use crate::logic::tableau;
 use crate::options::Step;
-
-/// What a bisimulation quotient is worth.
-const QUOTIENT_WORK: u64 = 10_000;
+use crate::tuning;
 
 impl Pipeline<'_> {
     pub(super) fn systems(&self, traces: Traces) -> Symbolic {
@@ -27,7 +25,7 @@ impl Pipeline<'_> {
     }
 
     fn quotient(&self, name: &'static str, automaton: Symbolic, observed: &[Bdd]) -> Outcome<Symbolic> {
-        let attempt = || self.g.within(QUOTIENT_WORK, || automaton.quotient(self.g, observed));
+        let attempt = || self.g.within(tuning::QUOTIENT_WORK, || automaton.quotient(self.g, observed));
         let Some((quotient, classes)) = self.context.timed(name, attempt)?.flatten() else { return Ok(automaton) };
         self.context.size(name, "classes", classes);
         Ok(quotient)

@@ -23,13 +23,11 @@ use crate::model::finite::FiniteProblem;
 use crate::model::interpret::State;
 use crate::model::{Configuration, Runs, System};
 use crate::portfolio::attempt;
+use crate::tuning;
 pub(crate) use export::{body_hoa, instance_body_hoa, instance_hoa, model_hoa};
 use pipeline::{Answer, Pipeline};
 use systems::instance::Instance;
 use systems::translation::{Translation, Translator};
-
-/// If the first order of variables gives no verdict within this much work, the orders are compared.
-const FIRST_ORDER_WORK: u64 = 2_000_000;
 
 /// The verdict on a finite system whose states are `S`.
 #[derive(Clone, Debug)]
@@ -95,7 +93,7 @@ pub(crate) fn check_models(
     if let [only] = &orders[..] {
         return decide(only, budget);
     }
-    match attempt(budget, FIRST_ORDER_WORK, |share| decide(&orders[0], &share))? {
+    match attempt(budget, tuning::FIRST_ORDER_WORK, |share| decide(&orders[0], &share))? {
         Some(decision) => Ok(decision),
         None => decide(context.timed("order", || translator.best(&orders, budget))?, budget),
     }

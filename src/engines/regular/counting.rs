@@ -9,12 +9,7 @@ use crate::error::Outcome;
 use crate::logic::Quantifier;
 use crate::model::{Problem, Property};
 use crate::proof::regular::balance::Balance;
-
-const MOST_LETTERS: usize = 128;
-const MOST_STATES: usize = 1000;
-const MOST_BALANCES: usize = 4;
-/// Solutions with larger numbers are dropped.
-const LARGEST: i64 = 1 << 20;
+use crate::tuning;
 
 /// A basis of the solutions of the equations so far. The first unknowns are the weights.
 #[derive(Clone)]
@@ -38,7 +33,7 @@ impl Solutions {
                 vector.iter_mut().for_each(|entry| *entry /= common);
             }
         }
-        self.0.retain(|vector| vector.iter().all(|entry| entry.abs() <= LARGEST));
+        self.0.retain(|vector| vector.iter().all(|entry| entry.abs() <= tuning::LARGEST_WEIGHT));
     }
 
     /// Requires the sum zero of every word, or for a transducer of every change. The potentials are
@@ -109,8 +104,11 @@ pub(super) fn balances(g: &Bdds, problem: &Problem) -> Outcome<Vec<Balance>> {
     let now: Vec<Var> = (0..problem.system.width() as Var).map(|bit| 2 * bit).collect();
     let (any, next) = (g.any(step.guards()), g.vars(now.iter().map(|var| var + 1)));
     let used = g.any(initial.guards().chain([g.exists(next, any), g.unprime(g.exists(g.vars(now.clone()), any))]));
-    let letters = g.assignments(used, &now, MOST_LETTERS + 1);
-    if traces == 0 || !(2..=MOST_LETTERS).contains(&letters.len()) || initial.len() + step.len() > MOST_STATES {
+    let letters = g.assignments(used, &now, tuning::COUNTING_LETTERS + 1);
+    if traces == 0
+        || !(2..=tuning::COUNTING_LETTERS).contains(&letters.len())
+        || initial.len() + step.len() > tuning::COUNTING_STATES
+    {
         return Ok(Vec::new());
     }
     let unknowns = letters.len() + step.len() + initial.len();
@@ -122,5 +120,5 @@ pub(super) fn balances(g: &Bdds, problem: &Problem) -> Outcome<Vec<Balance>> {
     // Traces have one size, so a constant may be added to every weight.
     kept.require(&[(1, 0)]);
     let shared = (1..traces).flat_map(|second| kept.balances(&letters, Some((second - 1, second))));
-    Ok(zero.balances(&letters, None).chain(shared).take(MOST_BALANCES).collect())
+    Ok(zero.balances(&letters, None).chain(shared).take(tuning::MOST_BALANCES).collect())
 }

@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::error::Outcome;
 use crate::portfolio::lock;
 use crate::proof::regular::game::Game;
+use crate::tuning;
 
 /// A set of states of one size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,9 +38,6 @@ pub(super) struct Found {
 
 /// A search for advice. It gives `None` if its bounds are exhausted or the game is lost.
 pub(super) type Search = fn(&Oracle, &Context, &Budget) -> Outcome<Option<Found>>;
-
-/// Past this much work on one size, the table of guards outgrows the caches, and work takes so many times as long.
-const LARGE: (u64, u64) = (1_000_000, 5);
 
 /// `None` if the prover loses at that size.
 type Taught = Option<Arc<Diagram>>;
@@ -87,7 +85,7 @@ impl Oracle {
     ) -> Outcome<Option<Arc<Diagram>>> {
         let shared = lock(&self.regions).entry((region, size)).or_default().clone();
         let taught = shared.get(context, budget, || {
-            let g = self.open(&budget.steep(LARGE.0, LARGE.1));
+            let g = self.open(&budget.steep(tuning::LARGE_GAME.0, tuning::LARGE_GAME.1));
             let set = context.timed("game at one size", || self.solve(&g, region, size, context))?;
             context.size("game at one size", "processes", size);
             let taught = set.map(|set| Arc::new(g.export([set])));

@@ -17,12 +17,7 @@ use crate::proof::regular::balance::Balance;
 use crate::proof::regular::claims::foreseeable;
 use crate::proof::regular::formula::Movers;
 use crate::proof::regular::rules::{Plan, Rules};
-
-/// An automaton needs a state for each value of the uniform tracks, so more than these are made sparse.
-const MOST_UNIFORM: usize = 3;
-const MOST_PREFERENCES: usize = 200;
-/// A plan of a formula is first tried at these sizes, each with this much work at most.
-const SCREENING: (usize, u64) = (3, 400_000);
+use crate::tuning;
 
 pub(super) struct Candidate {
     pub plan: Plan,
@@ -60,7 +55,8 @@ impl<'a> Plans<'a> {
         if let Property::Formula(formula) = &problem.property {
             let movers = movers.insert(Movers::new(&problem.system, formula)?);
             let closed = |part: &Formula| part.is_temporal() && part.free_indices().is_empty();
-            let plain = Plan { sparse: movers.miniscoped.body.count(&closed) > MOST_UNIFORM, ..plain.clone() };
+            let plain =
+                Plan { sparse: movers.miniscoped.body.count(&closed) > tuning::MOST_UNIFORM_TRACKS, ..plain.clone() };
             owners.clear();
             for foreseen in prophecies(&foreseeable(&movers.miniscoped)) {
                 let ways = [(false, false), (true, false), (false, true), (true, true)]
@@ -81,7 +77,7 @@ impl<'a> Plans<'a> {
                         .iter()
                         .map(move |earlier: &Vec<Preference>| [&earlier[..], std::slice::from_ref(preference)].concat())
                 });
-                preferences = longer.take(MOST_PREFERENCES).collect();
+                preferences = longer.take(tuning::MOST_PREFERENCES).collect();
             }
         }
         Ok(Plans {
@@ -123,8 +119,8 @@ impl<'a> Plans<'a> {
             .timed("game", || restriction::game(&g, &Rules::new(self.problem, &plan)?, !plan.foreseen.is_empty()))?;
         context.size("game", "tracks", game.tracks.list.len());
         let oracle = Oracle::new(&g, game)?;
-        for size in (1..=SCREENING.0).filter(|_| self.built.len() > 1) {
-            if attempt(budget, SCREENING.1, |budget| oracle.region(Region::Kept, size, context, &budget))?
+        for size in (1..=tuning::PLAN_SCREENING.0).filter(|_| self.built.len() > 1) {
+            if attempt(budget, tuning::PLAN_SCREENING.1, |budget| oracle.region(Region::Kept, size, context, &budget))?
                 .flatten()
                 .is_none()
             {

@@ -12,9 +12,7 @@ use crate::error::Outcome;
 use crate::portfolio::{Task, attempt, race};
 use crate::proof::regular::game::Game;
 use crate::proof::regular::tracks::{NEXT, NOW};
-
-/// Before a long search, sizes up to this one get this much work to show that there is no relation.
-const SCREENING: (usize, u64) = (5, 300_000);
+use crate::tuning;
 
 /// The most states of an automaton that the SAT search tries for the relation.
 pub(super) fn bound(context: &Context) -> usize {
@@ -83,8 +81,8 @@ fn search(g: &Bdds, game: &Game, context: &Context) -> Outcome<Option<(StoredNfa
     }
     g.check()?;
     let snapshot = g.snapshot();
-    let hopeless = |budget| unrankable(&snapshot.resume(budget), game, &game.domain, 1..=SCREENING.0);
-    if attempt(g.budget(), SCREENING.1, hopeless)?.flatten().is_some() {
+    let hopeless = |budget| unrankable(&snapshot.resume(budget), game, &game.domain, 1..=tuning::RANKING_SCREENING.0);
+    if attempt(g.budget(), tuning::RANKING_SCREENING.1, hopeless)?.flatten().is_some() {
         return Ok(None);
     }
     let (snapshot, synthesis) = (&snapshot, &synthesis);

@@ -2,14 +2,11 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::time::Duration;
 
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Outcome;
-
-/// The work that one wait counts as, and about the time that this work takes.
-const WAIT: (u64, Duration) = (10_000, Duration::from_micros(200));
+use crate::tuning;
 
 pub(super) struct Shared<T> {
     value: OnceLock<T>,
@@ -40,9 +37,9 @@ impl<T> Shared<T> {
                     .map(|value| self.value.get_or_init(|| value))
                     .inspect_err(|_| self.taken.store(false, SeqCst));
             }
-            budget.spend(WAIT.0)?;
+            budget.spend(tuning::SHARED_WAIT.0)?;
             if context.options.jobs > 1 {
-                std::thread::sleep(WAIT.1);
+                std::thread::sleep(tuning::SHARED_WAIT.1);
             }
         }
     }

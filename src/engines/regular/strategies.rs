@@ -18,8 +18,7 @@ use crate::proof::regular::game::Game;
 use crate::proof::regular::language::Language;
 use crate::proof::regular::rules::Strategy;
 use crate::proof::regular::tracks::{NEXT, NOW, Player, THIRD, Tracks, same, var};
-
-const DOMAIN_WORK: u64 = 5_000_000;
+use crate::tuning;
 
 /// What a block prefers where it can, and how it breaks ties.
 #[derive(Clone, Debug, Default)]
@@ -135,7 +134,7 @@ pub(super) fn build(
     rules.prover_move = rules.prover_move.and(always.map_traces(&|_| NEXT));
     let oracle = Oracle::new(g, Game::new(g, &rules)?)?;
     let (game, tracks) = (&oracle.game, &oracle.game.tracks);
-    let domain = attempt(g.budget(), DOMAIN_WORK, |budget| {
+    let domain = attempt(g.budget(), tuning::STRATEGY_DOMAIN_WORK, |budget| {
         let g = oracle.open(&budget);
         let exact = fixpoint::greatest(&g, game, game.domain.clone(), context)?;
         Ok(if exact.is_some() { exact } else { learn::closed_set(&oracle, &g, context)? }

@@ -12,9 +12,7 @@ use crate::logic::ltl::{Ltl, LtlId};
 use crate::logic::mso::Mso;
 use crate::logic::{Atom, Formula, Quantifier};
 use crate::model::{Configuration, System};
-
-/// A subformula whose expansion would have more atoms than this goes through an automaton.
-const MOST_EXPANDED: usize = 2000;
+use crate::tuning;
 
 /// Each process has a run of slots, one for each bit of its letter.
 pub(in crate::engines::finite) struct Instance<'a> {
@@ -115,7 +113,9 @@ impl<'a> Instance<'a> {
                     g.var(self.var(*trace, members.iter().position(|&member| member).unwrap_or(0), *bit))
                 }
                 Formula::Atom(atom) => Bdd::constant(atom_holds(atom, bindings, |_, _, _| false)),
-                Formula::Quantified(..) if self.expanded_size(part) > MOST_EXPANDED && !part.has_temporal() => {
+                Formula::Quantified(..)
+                    if self.expanded_size(part) > tuning::MOST_EXPANDED_ATOMS && !part.has_temporal() =>
+                {
                     self.through_automaton(part, bindings)?
                 }
                 Formula::Quantified(quantifier, index, body) => {

@@ -12,10 +12,8 @@ mod word;
 use crate::automata::omega::{Graph, Lasso, Symbolic, cluster};
 use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
+use crate::tuning;
 pub(super) use terms::Placed;
-
-/// What a warning about a deadlock is worth.
-const DEADLOCK_WORK: u64 = 200_000;
 
 /// The system of one trace: the product of its parts.
 #[derive(Clone)]
@@ -63,7 +61,7 @@ impl Machine {
             Bdd::FALSE => Ok(None),
             stuck => Graph::new(g, &self.whole(g)).path(stuck),
         };
-        Ok(g.within(DEADLOCK_WORK, search)?.flatten())
+        Ok(g.within(tuning::DEADLOCK_WORK, search)?.flatten())
     }
 
     pub fn has_trace(&self, g: &Bdds) -> Result<bool, Stop> {

@@ -6,9 +6,7 @@ use super::letters::Letters;
 use super::machine::{Word, concrete};
 use crate::automata::{Bdd, Bdds, Nfa};
 use crate::budget::Stop;
-
-/// Up to so many answers are spelt out, so that they share their runs with other words.
-const FEW: usize = 6;
+use crate::tuning;
 
 /// Every edge lies on a path from the first layer to the last.
 #[derive(Clone, Debug)]
@@ -62,7 +60,7 @@ impl Answers {
                     longer.entry([&word[..], &[letter]].concat()).or_default().push(to);
                 }
             }
-            words = (longer.len() <= FEW).then(|| longer.into_iter().collect())?;
+            words = (longer.len() <= tuning::SPELT_OUT_ANSWERS).then(|| longer.into_iter().collect())?;
         }
         Some(words.into_iter().map(|entry| entry.0).collect())
     }

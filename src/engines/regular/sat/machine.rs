@@ -9,6 +9,7 @@ use hyperreg_solvers::{Builder, Lit, Model};
 use rustc_hash::FxHashMap;
 
 use crate::automata::{Bdd, Bdds, Nfa, merge_edges};
+use crate::tuning;
 
 /// The letters that a position may have, exactly one of whose literals is true.
 pub(super) type Choice = Vec<(Lit, usize)>;
@@ -20,8 +21,6 @@ pub(super) fn concrete(letters: &[usize]) -> Word {
 
 /// A number in unary: literal `k` says that it exceeds `k`.
 pub(super) type Digit = Vec<Lit>;
-
-const ORDERED_NODES: usize = 200;
 
 /// The state after a letter, one-hot, and the output on it.
 #[derive(Clone)]
@@ -161,7 +160,7 @@ impl Machine {
             if let (Some(key), None) = (key, node) {
                 node = Some(*self.children.entry(key).or_insert(self.nodes.len()));
                 self.nodes.push(last.clone());
-                if self.nodes.len() < ORDERED_NODES {
+                if self.nodes.len() < tuning::ORDERED_PREFIXES {
                     self.order(builder, &last.state);
                 }
             }

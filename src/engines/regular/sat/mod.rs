@@ -22,14 +22,7 @@ use crate::context::Context;
 use crate::error::Outcome;
 use crate::limits;
 use crate::portfolio::{Task, attempt, race};
-
-/// The work that the seeds of one size may take, for each state of the invariant.
-const SEED_WORK: u64 = 300_000;
-/// The work of the search for the invariant alone, before one for both halves starts.
-const HEAD_START: u64 = 300_000;
-
-/// The work of the first search for a relation that goes with a found invariant.
-const RANKING_WORK: u64 = 4_000_000;
+use crate::tuning;
 
 /// Adds the seeds of the sizes that suit this bound; the invariant must have the `least` states.
 /// Returns false if the game is lost.
@@ -42,7 +35,7 @@ fn add_seeds(
     context: &Context,
 ) -> Outcome<bool> {
     for size in synthesis.seeds.len() + 1..=(states + 2).min(limits::SIZE) {
-        let solved = attempt(g.budget(), SEED_WORK * states as u64, |budget| {
+        let solved = attempt(g.budget(), tuning::SEED_WORK * states as u64, |budget| {
             Ok(oracle.region(least, size, context, &budget)?.zip(oracle.region(
                 Region::Winning,
                 size,
@@ -68,7 +61,7 @@ fn bounds(context: &Context) -> std::ops::RangeInclusive<usize> {
 fn invariant_first(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
     let (g, game) = (oracle.open(budget), &oracle.game);
     let mut synthesis = Synthesis::new(&g, game, context)?;
-    let (live, mut work) = (synthesis.needs_relation(), RANKING_WORK);
+    let (live, mut work) = (synthesis.needs_relation(), tuning::FIRST_RANKING_WORK);
     for states in bounds(context) {
         context.progress(|| format!("SAT: invariants of {states} states"));
         if !add_seeds(&g, &mut synthesis, oracle, if live { Region::Kept } else { Region::Forced }, states, context)? {
@@ -130,5 +123,9 @@ fn together(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Opti
 
 pub(super) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
     let first = Task::new(0, 1, |budget| invariant_first(oracle, context, &budget));
-    race(vec![first, Task::new(HEAD_START, 2, |budget| together(oracle, context, &budget))], 1, budget)
+    race(
+        vec![first, Task::new(tuning::INVARIANT_HEAD_START, 2, |budget| together(oracle, context, &budget))],
+        1,
+        budget,
+    )
 }

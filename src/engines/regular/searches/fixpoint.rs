@@ -10,9 +10,7 @@ use crate::engines::regular::ranking;
 use crate::error::Outcome;
 use crate::proof::regular::game::Game;
 use crate::proof::regular::tracks::{NEXT, NOW, Player};
-
-const MOST_ROUNDS: usize = 24;
-const MOST_STATES: usize = 500;
+use crate::tuning;
 
 /// The states where some move of the refuter has no allowed answer into the target.
 pub(super) fn escapes(g: &Bdds, game: &Game, allowed: &Nfa, target: &Nfa) -> Outcome<Nfa> {
@@ -23,9 +21,9 @@ pub(super) fn escapes(g: &Bdds, game: &Game, allowed: &Nfa, target: &Nfa) -> Out
 /// The largest subset in which the prover can stay for ever, if a few rounds find it.
 pub(crate) fn greatest(g: &Bdds, game: &Game, mut set: Nfa, context: &Context) -> Outcome<Option<Nfa>> {
     let method = context.options.inclusion_method();
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..tuning::FIXPOINT_ROUNDS {
         context.size("fixpoint", "states", set.len());
-        if set.len() > MOST_STATES || game.missed_start(g, &method, &set)?.is_some() {
+        if set.len() > tuning::FIXPOINT_STATES || game.missed_start(g, &method, &set)?.is_some() {
             break;
         }
         if game.missed_step(g, &method, &set, &Nfa::universal())?.is_none() {

@@ -14,17 +14,7 @@ use crate::error::Outcome;
 use crate::limits;
 use crate::proof::regular::game::Game;
 use crate::proof::regular::tracks::{NEXT, NOW, Player, Tracks};
-
-const MOST_LAYERS: usize = 12;
-const MOST_PIECES: usize = 50;
-/// A sample has this many words of each of its longest lengths, which reach at least `LONG_ENOUGH`.
-const SAMPLE: usize = 12;
-const LONG_ENOUGH: usize = 7;
-/// A piece stops growing when so many words did not fit.
-const FAILURES: usize = 3;
-const LEVELS: usize = 5;
-/// From this many states on, the best piece so far will do.
-const ENOUGH_STATES: usize = 4;
+use crate::tuning;
 
 type Ranked = Option<(StoredNfa, Option<String>)>;
 
@@ -66,7 +56,7 @@ impl Cover<'_> {
 /// Pieces that need no order, for a confined game in which few steps lead to an accepting one.
 pub(crate) fn layers(g: &Bdds, game: &Game) -> Outcome<Ranked> {
     let mut cover = Cover { g, game, covered: Nfa::empty(), pieces: Vec::new() };
-    for _ in 0..MOST_LAYERS {
+    for _ in 0..tuning::MOST_LAYERS {
         let (left, before) = (escapes(g, game, &cover.free(), &Nfa::universal())?, cover.covered.clone());
         cover.add(&left.complement(g)?, Nfa::empty())?;
         if left.is_empty() {
@@ -104,11 +94,13 @@ struct Round<'a> {
 /// Random words of the first few lengths that a set has, as a cube for each letter.
 fn sample(g: &Bdds, tracks: &Tracks, set: &Nfa, random: &mut fastrand::Rng) -> Outcome<Vec<Vec<Bdd>>> {
     let (mut words, vars, mut lengths) = (Vec::new(), tracks.all(NOW), 0);
-    for size in 1..=limits::SIZE.min(LONG_ENOUGH + 2 * set.len()) {
+    for size in 1..=limits::SIZE.min(tuning::PIECE_SAMPLE_LENGTH + 2 * set.len()) {
         let layout = Layout { tracks, size };
         let all = layout.unroll(g, set);
         lengths += usize::from(!all.is_false());
-        for _ in (0..if size + 2 > LONG_ENOUGH { SAMPLE } else { 2 }).filter(|_| !all.is_false()) {
+        for _ in (0..if size + 2 > tuning::PIECE_SAMPLE_LENGTH { tuning::PIECE_SAMPLE } else { 2 })
+            .filter(|_| !all.is_false())
+        {
             let one = layout.spread(&vars).into_iter().fold(all, |rest, var| {
                 let literal = g.var(var).signed(random.bool());
                 g.and(rest, literal.signed(g.meets(rest, literal)))
@@ -116,7 +108,7 @@ fn sample(g: &Bdds, tracks: &Tracks, set: &Nfa, random: &mut fastrand::Rng) -> O
             words.push(layout.sample(g, one, &vars));
         }
         g.check()?;
-        if size >= LONG_ENOUGH && lengths >= 2 {
+        if size >= tuning::PIECE_SAMPLE_LENGTH && lengths >= 2 {
             break;
         }
     }
@@ -157,7 +149,7 @@ impl Round<'_> {
                 }
                 None => (_, failures) = (wanted.pop(), failures + 1),
             }
-            if failures >= FAILURES && best.is_some() {
+            if failures >= tuning::PIECE_FAILURES && best.is_some() {
                 break;
             }
         }
@@ -173,15 +165,20 @@ impl Round<'_> {
             for (ranking, last_first) in
                 (1..=states.div_ceil(2)).flat_map(|ranking| [(ranking, false), (ranking, true)])
             {
-                let ranker =
-                    Ranker { states: ranking, levels: LEVELS, local: true, reads_back: last_first, last_first };
+                let ranker = Ranker {
+                    states: ranking,
+                    levels: tuning::PIECE_LEVELS,
+                    local: true,
+                    reads_back: last_first,
+                    last_first,
+                };
                 best =
                     [self.piece(states, pattern, ranker)?, best].into_iter().flatten().max_by_key(|piece| piece.score);
                 if best.as_ref().is_some_and(|piece| 4 * piece.score >= 3 * self.sample.len()) {
                     return Ok(best);
                 }
             }
-            if states >= ENOUGH_STATES && best.is_some() {
+            if states >= tuning::PIECE_STATES && best.is_some() {
                 break;
             }
         }
@@ -197,7 +194,7 @@ pub(crate) fn search(g: &Bdds, game: &Game, context: &Context) -> Outcome<Ranked
         &game.refuter_move.project(g, game.tracks.choice(g, Player::Refuter, NEXT)).complement(g)?,
         Nfa::empty(),
     )?;
-    for _ in 0..MOST_PIECES {
+    for _ in 0..tuning::MOST_PIECES {
         let rest = cover.rest()?;
         if rest.is_empty() {
             let relation = cover.relation()?;

@@ -14,10 +14,7 @@ use crate::engines::regular::ranking;
 use crate::error::Outcome;
 use crate::proof::regular::describe::alternatives;
 use crate::proof::regular::tracks::{NOW, Tracks, var};
-
-const WIDEST: usize = 3;
-/// Sizes past the width of a view that are tried: the processes that one step can involve besides.
-const WITNESSES: usize = 3;
+use crate::tuning;
 
 struct Views<'a> {
     g: &'a Bdds,
@@ -143,7 +140,7 @@ fn infer<'a>(g: &'a Bdds, oracle: &'a Oracle, width: usize, context: &Context) -
     let mut views =
         Views { g, tracks: &game.tracks, sets: (0..=width).map(|length| Bdd::constant(length == 0)).collect() };
     let mut arenas = Vec::new();
-    for size in 1..=width + WITNESSES {
+    for size in 1..=width + tuning::VIEW_WITNESSES {
         let Some(kept) = oracle.learn(g, Region::Kept, size, context)? else { break };
         views.add(kept, size);
         arenas.push(Arena::new(g, game, size));
@@ -175,7 +172,7 @@ fn infer<'a>(g: &'a Bdds, oracle: &'a Oracle, width: usize, context: &Context) -
 
 pub(crate) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
     let g = oracle.open(budget);
-    for width in 1..=WIDEST {
+    for width in 1..=tuning::WIDEST_VIEW {
         context.progress(|| format!("views of {width} processes"));
         if let Some((views, invariant)) = context.timed("views", || infer(&g, oracle, width, context))? {
             return Ok(ranking::complete(&g, &oracle.game, &invariant, context)?
