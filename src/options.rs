@@ -26,6 +26,8 @@ pub enum Engine {
     Learn,
     /// Local invariants over views of a few processes
     Views,
+    /// Quantified lemmas, on the rules of a protocol
+    Lemmas,
 }
 
 /// How inclusion between automata is decided.
@@ -121,6 +123,12 @@ pub struct Options {
     pub inclusion: Inclusion,
     /// Decide this number of processes alone.
     pub size: Option<usize>,
+    /// The sizes of other open sorts of a protocol, by name. The verdict is for these sizes alone.
+    pub sorts: Vec<(String, usize)>,
+    /// The constants of a Murphi file that stand for any size.
+    pub vary: Vec<String>,
+    /// Decide a Murphi file at its own constants alone.
+    pub declared_sizes: bool,
     /// The largest size that refutation tries.
     pub max_size: Option<usize>,
     /// What becomes of a run that gets stuck.
@@ -158,6 +166,9 @@ impl Default for Options {
             engine: Engine::default(),
             inclusion: Inclusion::default(),
             size: None,
+            sorts: Vec::new(),
+            vary: Vec::new(),
+            declared_sizes: false,
             max_size: None,
             deadlock: Deadlock::default(),
             assume_specs: false,

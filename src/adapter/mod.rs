@@ -119,7 +119,7 @@ impl<P: Process> Adapter<P> {
                     Some((_, next)) => Some(next.clone()),
                     None => process.react(rule, state),
                 });
-            let action = Action { rule: rule.to_owned(), processes: changes.iter().map(|change| change.0).collect() };
+            let action = Action::new(rule, changes.iter().map(|change| change.0).collect());
             found.extend(next.collect::<Option<_>>().map(|next| (action, next)));
         };
         for (i, state) in states.iter().enumerate() {

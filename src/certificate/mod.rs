@@ -36,7 +36,7 @@ pub struct Certificate {
 }
 
 fn refused(reason: String, parameterized: bool) -> Answer {
-    let doubt = Doubt { cause: Cause::Rejected, reason, holds_up_to: 0, exhausted_states: 0 };
+    let doubt = Doubt::new(Cause::Rejected, reason);
     Answer { doubt: Some(doubt), ..Answer::new(Verdict::Unknown, parameterized) }
 }
 

@@ -13,7 +13,7 @@ use super::Console;
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Input")]
 pub struct Inputs {
-    /// A protocol; without --formula, every property that it declares is checked
+    /// A protocol, or a file of Cubicle (.cub) or Murphi (.m); without --formula, every property that it declares is checked
     #[arg(long, value_name = "FILE")]
     pub protocol: Option<PathBuf>,
     /// Only this property of the protocol
@@ -72,6 +72,8 @@ pub struct Settings {
     /// Decide this number of processes alone
     #[arg(long, value_name = "N", help_heading = "Meaning")]
     size: Option<usize>,
+    #[command(flatten)]
+    sorts: Sorts,
     /// What becomes of a run that gets stuck; that of a protocol always stutters
     #[arg(long, value_enum, default_value_t, value_name = "MODE", help_heading = "Meaning")]
     deadlock: Deadlock,
@@ -115,6 +117,32 @@ pub struct Settings {
 }
 
 #[derive(Args, Clone)]
+pub struct Sorts {
+    /// Give another open sort of a protocol this many values, as in Value=3
+    #[arg(long, value_name = "NAME=N", value_parser = sort_size, help_heading = "Meaning")]
+    sort: Vec<(String, usize)>,
+    /// Let this constant of a Murphi file stand for any size
+    #[arg(long, value_name = "CONSTANT", help_heading = "Meaning")]
+    vary: Vec<String>,
+    /// Decide a Murphi file at its own constants alone
+    #[arg(long, help_heading = "Meaning")]
+    declared_sizes: bool,
+}
+
+impl Sorts {
+    pub fn apply(&self, options: &mut Options) {
+        options.sorts.clone_from(&self.sort);
+        options.vary.clone_from(&self.vary);
+        options.declared_sizes = self.declared_sizes;
+    }
+}
+
+fn sort_size(text: &str) -> Result<(String, usize), &'static str> {
+    let parsed = text.split_once('=').and_then(|(name, size)| Some((name.to_owned(), size.parse().ok()?)));
+    parsed.ok_or("expected the name of a sort and its size, as in Value=3")
+}
+
+#[derive(Args, Clone)]
 pub struct Limits {
     /// Wall clock for the whole run, 0 for none
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds, help_heading = "Limits")]
@@ -150,6 +178,7 @@ impl Settings {
     pub fn options(&self, console: &Console) -> Options {
         let mut options = self.limits.options(console);
         options.size = self.size;
+        self.sorts.apply(&mut options);
         options.deadlock = self.deadlock;
         options.assume_specs = self.assume_specs;
         options.engine = self.engine;

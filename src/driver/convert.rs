@@ -11,7 +11,7 @@ pub(crate) fn stopped(stop: Stop) -> Doubt {
         Stop::Memory => Cause::Memory,
         Stop::Interrupted | Stop::Yielded => Cause::Interrupted,
     };
-    Doubt { cause, reason: stop.reason().to_owned(), holds_up_to: 0, exhausted_states: 0 }
+    Doubt::new(cause, stop.reason())
 }
 
 pub(super) fn doubt(doubt: regular::Doubt, findings: &Findings) -> Doubt {
@@ -21,7 +21,11 @@ pub(super) fn doubt(doubt: regular::Doubt, findings: &Findings) -> Doubt {
         regular::Doubt::Exhausted => (Cause::Exhausted, "no proof and no violation within the bounds".to_owned()),
         regular::Doubt::Unfit(reason) => (Cause::Unfit, reason),
     };
-    Doubt { cause, reason, holds_up_to: findings.holds_up_to, exhausted_states: findings.exhausted_states }
+    Doubt {
+        holds_up_to: findings.holds_up_to,
+        exhausted_states: findings.exhausted_states,
+        ..Doubt::new(cause, reason)
+    }
 }
 
 pub(crate) fn tracks(tracks: Vec<(String, String)>) -> Vec<Track> {
@@ -42,6 +46,8 @@ pub(super) fn proof(proof: checker::Proof) -> Proof {
         invariant,
         ranking: proof.ranking,
         conserved: proof.conserved,
+        lemmas: Vec::new(),
+        hints: Vec::new(),
         files: proof.files.into_iter().map(|(name, text)| File { name, text }).collect(),
     }
 }

@@ -27,7 +27,7 @@ fn satisfy(
     bindings: &mut Bindings,
 ) -> Result<bool, Stop> {
     let Some((&index, rest)) = free.split_first() else { return Ok(evaluator.values(formula, bindings)?[0]) };
-    for value in values_of(index, evaluator.size) {
+    for value in values_of(index, (evaluator.size)(index)) {
         bindings.push((index, value));
         if satisfy(evaluator, formula, rest, bindings)? {
             return Ok(true);
@@ -41,16 +41,16 @@ fn satisfy(
 fn action(system: &System, step: [&Configuration; 2], budget: &Budget) -> Result<Option<Action>, Stop> {
     let atom =
         |atom: &Atom, _, bindings: &Bindings| atom_holds(atom, bindings, |at, process, bit| step[at][process][bit]);
-    let evaluator = Evaluator { steps: 1, loop_start: 0, size: step[0].len(), atom: &atom, budget };
+    let evaluator = Evaluator { steps: 1, loop_start: 0, size: &|_| step[0].len(), atom: &atom, budget };
     for rule in &system.rules {
         let mut bindings = Bindings::new();
         if satisfy(&evaluator, &rule.relation, &rule.processes, &mut bindings)? {
             let processes = bindings.iter().filter_map(|(_, flags)| flags.iter().position(|&set| set)).collect();
-            return Ok(Some(Action { rule: rule.name.clone(), processes }));
+            return Ok(Some(Action::new(&rule.name, processes)));
         }
     }
     let idle = !system.rules.is_empty() && step[0] == step[1];
-    Ok(idle.then(|| Action { rule: "(stutter)".to_owned(), processes: Vec::new() }))
+    Ok(idle.then(|| Action::new("(stutter)", Vec::new())))
 }
 
 /// Runs of a parameterized system. Once the budget has stopped, steps go without the names of their rules.
@@ -68,18 +68,18 @@ pub(crate) fn configurations(
             (variable.name.clone(), if variable.shared { Entry::One(data.swap_remove(0)) } else { Entry::Each(data) })
         });
         let action = runs.after(step).and_then(|next| match kind {
-            WitnessKind::Play => Some(Action { rule: format!("P{}", step % 2 + 1), processes: Vec::new() }),
+            WitnessKind::Play => Some(Action::new(&format!("P{}", step % 2 + 1), Vec::new())),
             _ => action(system, [&trace[step], &trace[next]], budget).ok()?,
         });
         Moment { values: values.collect(), action }
     };
     let traces = runs.traces.iter().zip(names).map(|(trace, &name)| Run {
         name: name.to_owned(),
-        variables: variables.iter().map(|v| Variable { name: v.name.clone(), hidden: v.hidden }).collect(),
+        variables: variables.iter().map(|v| Variable::new(&v.name, v.hidden)).collect(),
         steps: (0..trace.len()).map(|step| moment(trace, step)).collect(),
     });
     let size = runs.traces.first().and_then(|trace| trace.first()).map(Vec::len);
-    Witness { kind, size, loop_start: runs.loop_start, traces: traces.collect() }
+    Witness { kind, size, sorts: Vec::new(), loop_start: runs.loop_start, traces: traces.collect() }
 }
 
 /// Runs of finite-state models, for the traces of the prefix from `first` on.
@@ -97,9 +97,9 @@ pub(super) fn states(problem: &FiniteProblem, runs: &Runs<State>, first: usize, 
         };
         Run {
             name: problem.formula.prefix[trace].name.clone(),
-            variables: names().map(|name| Variable { name: name.clone(), hidden: false }).collect(),
+            variables: names().map(|name| Variable::new(name, false)).collect(),
             steps: (0..states.len()).map(moment).collect(),
         }
     });
-    Witness { kind, size: None, loop_start: runs.loop_start, traces: traces.collect() }
+    Witness { kind, size: None, sorts: Vec::new(), loop_start: runs.loop_start, traces: traces.collect() }
 }

@@ -53,7 +53,7 @@ impl<'a, A> Blame<'a, A> {
             | (Formula::Binary(Binary::Until | Binary::WeakUntil, operand, _), false)
             | (Formula::Eventually(operand) | Formula::Binary(Binary::Until, _, operand), true) => first(operand),
             (Formula::Quantified(quantifier, index, body), value) if value == (*quantifier == Quantifier::Exists) => {
-                among(&mut values_of(*index, on.size).map(|chosen| {
+                among(&mut values_of(*index, (on.size)(*index)).map(|chosen| {
                     let mut candidate = here(body);
                     candidate.bindings.push((*index, chosen));
                     candidate

@@ -128,7 +128,7 @@ fn settle<M: Semantics>(semantics: &M, runs: &mut Runs<M::State>, budget: &Budge
 
 fn rejected(flaw: &str, parameterized: bool) -> Answer {
     let reason = format!("the witness is rejected: {flaw}");
-    let doubt = Doubt { cause: Cause::Rejected, reason, holds_up_to: 0, exhausted_states: 0 };
+    let doubt = Doubt::new(Cause::Rejected, reason);
     Answer { doubt: Some(doubt), ..Answer::new(Verdict::Unknown, parameterized) }
 }
 

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::engines::finite;
 use crate::error::{Outcome, ensured};
 use crate::logic::evaluate::{Bindings, Evaluator, atom_holds};
-use crate::logic::{Atom, Formula, Hyper, Quantifier, Trace};
+use crate::logic::{Atom, Formula, Hyper, Index, Quantifier, Trace};
 use crate::model::finite::{FiniteProblem, Model, Term, TermKind, When};
 use crate::model::interpret::{Interpreter, State};
 use crate::model::{Configuration, Domain, Runs, System};
@@ -58,7 +58,7 @@ pub(super) fn some_trace<A>(body: Formula<A>, index_names: Vec<String>) -> Hyper
 
 fn evaluator<'a, S, A>(
     runs: &Runs<S>,
-    size: usize,
+    size: &'a dyn Fn(Index) -> usize,
     atom: &'a dyn Fn(&A, usize, &Bindings) -> bool,
     budget: &'a Budget,
 ) -> Evaluator<'a, A> {
@@ -121,7 +121,7 @@ impl Semantics for Instance<'_> {
         let atom = |atom: &Atom, step: usize, bindings: &Bindings| {
             atom_holds(atom, bindings, |trace, process, bit| runs.traces[trace][step][process][bit])
         };
-        work(&evaluator(runs, self.size, &atom, budget))
+        work(&evaluator(runs, &|_| self.size, &atom, budget))
     }
 
     fn decide(&self, body: &Formula, fixed: &Runs<Configuration>, budget: &Budget) -> Outcome<bool> {
@@ -231,7 +231,7 @@ impl Semantics for Models<'_> {
         let interpreters = self.interpreters(runs, trace..trace + 1);
         let atom = |term: &Term, step: usize, _: &Bindings| interpreters[step].holds(term);
         for assumption in &self.problem.model(trace).assumptions {
-            if !evaluator(runs, 0, &atom, budget).values(assumption, &mut Bindings::new())?[0] {
+            if !evaluator(runs, &|_| 0, &atom, budget).values(assumption, &mut Bindings::new())?[0] {
                 return Ok(false);
             }
         }
@@ -241,7 +241,7 @@ impl Semantics for Models<'_> {
     fn evaluate<T>(&self, runs: &Runs<State>, budget: &Budget, work: impl FnOnce(&Evaluator<Term>) -> T) -> T {
         let interpreters = self.interpreters(runs, 0..runs.traces.len());
         let atom = |term: &Term, step: usize, _: &Bindings| interpreters[step].holds(term);
-        work(&evaluator(runs, 0, &atom, budget))
+        work(&evaluator(runs, &|_| 0, &atom, budget))
     }
 
     fn decide(&self, body: &Formula<Term>, fixed: &Runs<State>, budget: &Budget) -> Outcome<bool> {

@@ -105,8 +105,7 @@ impl Sampler<'_> {
         for Move { name, transducer, marks } in moves {
             if let Some(path) = self.path(transducer, &letters)? {
                 let marked = |&mark: &Var| path.iter().position(|&guard| g.entails(guard, g.var(mark)));
-                let action =
-                    name.clone().map(|rule| Action { rule, processes: marks.iter().filter_map(marked).collect() });
+                let action = name.as_ref().map(|rule| Action::new(rule, marks.iter().filter_map(marked).collect()));
                 return Ok(Some((action, self.configuration(&path, 1))));
             }
         }

@@ -172,7 +172,7 @@ pub(super) fn membership(vocabulary: &Vocabulary, formula: &Formula, budget: &Bu
     let Some((trace, variable, at)) = place.get().filter(|_| !strays) else { return Ok(None) };
     let values = values_where(&vocabulary.variables[variable], |is_set| {
         let atom = |atom: &Atom, _, _: &Bindings| matches!(atom, Atom::Bit { bit, .. } if is_set(*bit));
-        let evaluator = Evaluator { steps: 1, loop_start: 0, size: 1, atom: &atom, budget };
+        let evaluator = Evaluator { steps: 1, loop_start: 0, size: &|_| 1, atom: &atom, budget };
         evaluator.values(formula, &mut Bindings::new()).is_ok_and(|values| values[0])
     });
     Ok(budget.status().map(|()| Some(Membership { trace, variable, at, values }))?)

@@ -10,8 +10,8 @@ pub(crate) struct Evaluator<'a, A> {
     pub steps: usize,
     /// The step that follows the last.
     pub loop_start: usize,
-    /// Processes.
-    pub size: usize,
+    /// How many values an index has, or how many members if it is a set.
+    pub size: &'a dyn Fn(Index) -> usize,
     pub atom: &'a dyn Fn(&A, usize, &Bindings) -> bool,
     pub budget: &'a Budget,
 }
@@ -91,7 +91,7 @@ impl<A> Evaluator<'_, A> {
         if let Formula::Quantified(quantifier, index, body) = formula {
             let neutral = *quantifier == Quantifier::Forall;
             let mut result = vec![neutral; self.steps];
-            for value in values_of(*index, self.size) {
+            for value in values_of(*index, (self.size)(*index)) {
                 bindings.push((*index, value));
                 let values = self.periodic_values(body, bindings)?;
                 bindings.pop();

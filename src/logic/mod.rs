@@ -5,6 +5,7 @@ mod formula;
 pub(crate) mod ltl;
 pub(crate) mod mso;
 mod normal;
+mod safety;
 mod show;
 pub(crate) mod tableau;
 

@@ -1,3 +1,4 @@
 //! The trusted checkers. Nothing here imports a search.
 
 pub(crate) mod regular;
+pub(crate) mod witness;

@@ -59,9 +59,57 @@ pub struct Proof {
     /// Counts that no step changes, in words.
     #[serde(default)]
     pub conserved: Vec<String>,
+    /// The lemmas of a quantified proof. Such a proof has no tracks, and its automaton has no states.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lemmas: Vec<Lemma>,
+    /// What else a quantified proof rests on, each as a line for the property.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hints: Vec<String>,
     /// The advice as files that can be handed back.
     #[serde(default)]
     pub files: Vec<File>,
+}
+
+impl Proof {
+    /// Whether it is made of lemmas, and not of automata.
+    pub(crate) fn is_quantified(&self) -> bool {
+        self.tracks.is_empty() && self.invariant.accepting.is_empty()
+    }
+}
+
+/// A condition that every reachable state satisfies.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Lemma {
+    /// A name under which the protocol can declare it as an `invariant`.
+    pub name: String,
+    /// The condition, in the language of protocols.
+    pub condition: String,
+}
+
+/// What a proof lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Missing {
+    /// A condition that stays true.
+    Invariant,
+    /// Something that falls while a goal is awaited.
+    Rank,
+    /// A way to build an existential trace.
+    Witness,
+}
+
+/// How far the search for a quantified proof came.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// What it did not find.
+    pub missing: Missing,
+    /// The lemmas that it proved.
+    pub lemmas: Vec<Lemma>,
+    /// The step that breaks its best attempt, in words.
+    pub step: Option<String>,
 }
 
 /// A text with the name to save it under.

@@ -16,6 +16,7 @@ use crate::source::{Source, Span};
 const VERSION: &str = "hyperreg-version";
 const NAMES: &str = "hyperreg-names";
 const SIZE: &str = "hyperreg-size";
+const SORTS: &str = "hyperreg-sorts";
 
 const KEYWORDS: &str = "ACTION ASSUME ASSUMPTION AXIOM BOOLEAN BY CASE CHOOSE CONSTANT CONSTANTS COROLLARY DEF DEFINE \
     DEFS DOMAIN ELSE ENABLED EXCEPT EXTENDS FALSE HAVE HIDE IF IN INSTANCE LAMBDA LEMMA LET LOCAL MODULE NEW OBVIOUS \
@@ -149,11 +150,7 @@ impl Itf {
         });
         let steps: Vec<Moment> = steps.collect();
         let names = steps.iter().take(1).flat_map(|moment| moment.values.keys());
-        Run {
-            name: self.name(name),
-            variables: names.map(|name| Variable { name: name.clone(), hidden: false }).collect(),
-            steps,
-        }
+        Run { name: self.name(name), variables: names.map(|name| Variable::new(name, false)).collect(), steps }
     }
 }
 
@@ -219,6 +216,9 @@ impl Witness {
         if let Some(size) = self.size {
             meta[SIZE] = size.into();
         }
+        if !self.sorts.is_empty() {
+            meta[SORTS] = json!(self.sorts);
+        }
         let mut itf = json!({ "#meta": meta, "vars": vars, "states": states.collect::<Vec<_>>() });
         if let Some(start) = self.loop_start {
             itf["loop"] = start.into();
@@ -240,7 +240,8 @@ impl Witness {
         };
         let size = first_length(&traces).or_else(|| usize::deserialize(&meta[SIZE]).ok());
         let kind = if loop_start.is_some() { WitnessKind::Counterexample } else { WitnessKind::Path };
-        Ok(Witness { kind, size, loop_start: *loop_start, traces })
+        let sorts = Vec::deserialize(&meta[SORTS]).unwrap_or_default();
+        Ok(Witness { kind, size, sorts, loop_start: *loop_start, traces })
     }
 
     /// The witness with a system's variables alone, under the system's names for them, and with the

@@ -12,12 +12,12 @@ mod witness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use advice::{Automaton, Condition, File, Proof, Rejection, Track, Tracks, Word};
+pub use advice::{Attempt, Automaton, Condition, File, Lemma, Missing, Proof, Rejection, Track, Tracks, Word};
 pub use json::FORMAT_VERSION;
 pub(crate) use json::{from_stored, parse_json, to_stored};
 pub use suggestion::{Remedy, Suggestion};
 pub(crate) use text::count;
-pub use witness::{Action, Datum, Entry, Moment, Run, Variable, Witness, WitnessKind};
+pub use witness::{Action, Argument, Datum, Entry, Moment, Run, SortSize, Variable, Witness, WitnessKind};
 
 /// The answer to a question. Later ones are worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +64,12 @@ pub struct Answer {
     pub parameterized: bool,
     /// The size that was asked for, or the smallest that is violated.
     pub size: Option<usize>,
+    /// The sizes of other open sorts that the verdict is for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sorts: Vec<SortSize>,
+    /// Whether `size` is violated while some smaller size was not decided.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub smaller_undecided: bool,
     /// Why the verdict is unknown.
     pub doubt: Option<Doubt>,
     /// The runs that show the verdict. They were checked against the system and the property.
@@ -95,8 +101,21 @@ pub struct Doubt {
     pub reason: String,
     /// No size up to this one is violated.
     pub holds_up_to: usize,
+    /// The sizes of other open sorts up to which that was checked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sorts_up_to: Vec<SortSize>,
     /// The SAT search has ruled out invariants of up to so many states.
     pub exhausted_states: usize,
+    /// How far the search for a quantified proof came.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<Attempt>,
+}
+
+impl Doubt {
+    pub(crate) fn new(cause: Cause, reason: impl ToString) -> Doubt {
+        let reason = reason.to_string();
+        Doubt { cause, reason, holds_up_to: 0, sorts_up_to: Vec::new(), exhausted_states: 0, attempt: None }
+    }
 }
 
 /// The kind of reason for an unknown verdict.
@@ -254,6 +273,8 @@ impl Answer {
             expected: None,
             parameterized,
             size: None,
+            sorts: Vec::new(),
+            smaller_undecided: false,
             doubt: None,
             witness: None,
             explanation: None,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Word;
+use super::{Missing, Word};
 
 /// A next step for the user.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -116,6 +116,12 @@ pub enum Remedy {
         formula: String,
         /// The step whose configuration breaks it.
         step: usize,
+    },
+    /// A hint could supply what the search for a proof did not find.
+    #[non_exhaustive]
+    GiveHint {
+        /// What the hint should be.
+        missing: Missing,
     },
     /// A kind that a later release wrote.
     #[serde(other)]

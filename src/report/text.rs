@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::table::{Column, align, columns};
 use super::{
-    Answer, Automaton, Condition, Doubt, Proof, Rejection, Remedy, Report, Run, Statistics, Suggestion, Tracks,
-    Verdict, Warning, Witness, WitnessKind,
+    Answer, Attempt, Automaton, Condition, Doubt, Entry, Lemma, Missing, Proof, Rejection, Remedy, Report, Run,
+    SortSize, Statistics, Suggestion, Tracks, Verdict, Warning, Witness, WitnessKind,
 };
 
 /// The widest table of variables. Past it, a run is listed as its changes.
@@ -17,6 +17,35 @@ const FORMULA: usize = 1000;
 /// `3 states`, `1 state`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn sizes(sorts: &[SortSize], relation: &str) -> String {
+    sorts.iter().map(|SortSize { name, size }| format!("{name} {relation} {size}")).collect::<Vec<_>>().join(", ")
+}
+
+/// A heading, and below it some lines, if there are any.
+fn listed(heading: &str, lines: impl IntoIterator<Item = impl Display>) -> String {
+    let lines: String = lines.into_iter().map(|line| format!("  {line}\n")).collect();
+    if lines.is_empty() { lines } else { format!("{heading}:\n{lines}") }
+}
+
+impl Display for Lemma {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        write!(out, "invariant {}: {}", self.name, self.condition)
+    }
+}
+
+impl Display for Attempt {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let missing = match self.missing {
+            Missing::Invariant => "an invariant",
+            Missing::Rank => "a rank",
+            Missing::Witness => "a witness for an existential trace",
+        };
+        writeln!(out, "The proof lacks {missing}.")?;
+        out.write_str(&listed("This step breaks the best attempt", self.step.iter().flat_map(|step| step.lines())))?;
+        out.write_str(&listed("These lemmas are proved", &self.lemmas))
+    }
 }
 
 impl Display for Verdict {
@@ -32,12 +61,15 @@ impl Display for Verdict {
 impl Answer {
     /// The verdict with its size or its reason: `VIOLATED at size 3`.
     pub fn headline(&self) -> String {
-        match (&self.doubt, self.size) {
-            (Some(doubt), _) => format!("{}: {}", self.verdict, doubt.reason),
-            (None, Some(size)) => format!("{} at size {size}", self.verdict),
-            (None, None) if self.parameterized => format!("{} for every size", self.verdict),
-            (None, None) => self.verdict.to_string(),
-        }
+        let sorts = if self.sorts.is_empty() { String::new() } else { format!(" ({})", sizes(&self.sorts, "=")) };
+        let scope = match (&self.doubt, self.size) {
+            (Some(doubt), _) => return format!("{}: {}", self.verdict, doubt.reason),
+            (None, Some(size)) if self.smaller_undecided => format!(" with {size} processes"),
+            (None, Some(size)) => format!(" at size {size}"),
+            (None, None) if self.parameterized => " for every size".to_owned(),
+            (None, None) => String::new(),
+        };
+        format!("{}{scope}{sorts}", self.verdict)
     }
 
     fn expectation(&self) -> &'static str {
@@ -56,6 +88,7 @@ impl Answer {
         let parts = [
             self.rejection.as_ref().map(Rejection::to_string),
             self.doubt.as_ref().map(|doubt| doubt.established().iter().map(|fact| format!("{fact}\n")).collect()),
+            self.doubt.as_ref().and_then(|doubt| doubt.attempt.as_ref()).map(Attempt::to_string),
             self.explanation.as_ref().map(|explanation| format!("{}\n", explanation.summary)),
             self.witness.as_ref().map(Witness::to_string),
             self.proof.as_ref().map(Proof::to_string),
@@ -68,7 +101,9 @@ impl Answer {
 
 impl Doubt {
     pub(super) fn established(&self) -> Vec<String> {
-        let sizes = format!("The property holds at every size up to {}.", self.holds_up_to);
+        let sorts = (!self.sorts_up_to.is_empty()).then(|| format!(" ({})", sizes(&self.sorts_up_to, "<=")));
+        let sizes =
+            format!("The property holds at every size up to {}{}.", self.holds_up_to, sorts.unwrap_or_default());
         let states = format!("The SAT search found no proof with up to {}.", count(self.exhausted_states, "state"));
         let facts = [(self.holds_up_to, sizes), (self.exhausted_states, states)];
         facts.into_iter().filter(|(bound, _)| *bound > 0).map(|(_, fact)| fact).collect()
@@ -142,17 +177,30 @@ impl Witness {
     }
 
     /// Every value of the first step, and after it only those that change.
-    fn changes(&self, run: &Run, columns: &[Column]) -> String {
-        let mut rows = vec![vec!["step".to_owned(), "changes".to_owned()]];
-        for step in 0..run.steps.len() {
+    fn changes(&self, run: &Run) -> String {
+        let assignments = |step: usize| {
+            let shown = run.variables.iter().filter(|variable| !variable.hidden);
+            let values = shown.flat_map(|variable| match run.steps[step].values.get(&variable.name) {
+                Some(Entry::One(datum)) => vec![format!("{}={datum} ", variable.name)],
+                Some(Entry::Each(data)) => {
+                    data.iter().enumerate().map(|(at, datum)| format!("{}={datum} ", variable.of(at))).collect()
+                }
+                None => vec![format!("{}=? ", variable.name)],
+            });
+            values.collect::<Vec<String>>()
+        };
+        let (mut rows, mut before) = (vec![vec!["step".to_owned(), "changes".to_owned()]], Vec::new());
+        for (step, moment) in run.steps.iter().enumerate() {
             rows.push(vec![self.mark(step), String::new()]);
-            for column in columns.iter().filter(|column| step == 0 || column.cells[step] != column.cells[step - 1]) {
-                let change = format!("{}={} ", column.heading, column.cells[step]);
+            let now = assignments(step);
+            for (_, change) in now.iter().enumerate().filter(|&(at, value)| before.get(at) != Some(value)) {
                 match rows.last_mut().map(|row| &mut row[1]) {
-                    Some(line) if line.is_empty() || line.len() + change.len() < WIDTH - 10 => *line += &change,
-                    _ => rows.push(vec![String::new(), change]),
+                    Some(line) if line.is_empty() || line.len() + change.len() < WIDTH - 10 => *line += change,
+                    _ => rows.push(vec![String::new(), change.clone()]),
                 }
             }
+            rows.extend(moment.action.iter().map(|action| vec![String::new(), format!("then {action}")]));
+            before = now;
         }
         align(&rows)
     }
@@ -163,8 +211,10 @@ impl Display for Witness {
         for (number, run) in self.traces.iter().enumerate() {
             let columns = columns(run);
             let mut table = self.grid(run, &columns);
-            if self.size.is_none() && table.lines().any(|line| line.len() > WIDTH) {
-                table = self.changes(run, &columns);
+            // A column for each process is worth some more width.
+            let width = if self.size.is_some() { WIDTH + WIDTH / 3 } else { WIDTH };
+            if table.lines().any(|line| line.len() > width) {
+                table = self.changes(run);
             }
             write!(out, "{}{}:\n{table}", if number == 0 { "" } else { "\n" }, self.caption(run))?;
         }
@@ -198,6 +248,10 @@ impl Display for Automaton {
 
 impl Display for Proof {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        if self.is_quantified() {
+            let shown = listed("Lemmas", &self.lemmas) + &listed("Hints", &self.hints);
+            return out.write_str(if shown.is_empty() { "The proof needs no lemma.\n" } else { &shown });
+        }
         let mut shown = match (self.formula.as_ref().filter(|text| text.len() <= FORMULA), &self.expression) {
             (Some(formula), _) => format!("Invariant:\n  {}\n", formula.trim_end().replace('\n', "\n  ")),
             (None, Some(expression)) if expression == "[true]*" => "Invariant: true\n".to_owned(),

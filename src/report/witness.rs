@@ -29,10 +29,23 @@ pub struct Witness {
     pub kind: WitnessKind,
     /// The number of processes, in a parameterized system.
     pub size: Option<usize>,
+    /// The sizes of the other open sorts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sorts: Vec<SortSize>,
     /// The step that follows the last. A path has none.
     pub loop_start: Option<usize>,
     /// The runs, in the order of their quantifiers.
     pub traces: Vec<Run>,
+}
+
+/// How many values an open sort has.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SortSize {
+    /// The sort's name in the input.
+    pub name: String,
+    /// The number of its values.
+    pub size: usize,
 }
 
 /// One run of a system.
@@ -51,11 +64,28 @@ pub struct Run {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Variable {
-    /// Its name in the input.
+    /// Its name in the input. It spells out each field, and each index but the first that is a process.
     pub name: String,
     /// Bookkeeping that tables leave out, but that a replay needs.
     #[serde(default)]
     pub hidden: bool,
+    /// The name with `[]` where the process stands, as in `Cache[].State`, unless that is at its end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+}
+
+impl Variable {
+    pub(crate) fn new(name: &str, hidden: bool) -> Variable {
+        Variable { name: name.to_owned(), hidden, pattern: None }
+    }
+
+    /// The part of it that a process holds, as the input would write that.
+    pub(crate) fn of(&self, process: usize) -> String {
+        match &self.pattern {
+            Some(pattern) => pattern.replacen("[]", &format!("[p{process}]"), 1),
+            None => format!("{}[p{process}]", self.name),
+        }
+    }
 }
 
 /// One step of a run.
@@ -76,6 +106,25 @@ pub struct Action {
     pub rule: String,
     /// The processes that it fires for, from 0.
     pub processes: Vec<usize>,
+    /// Its other parameters.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<Argument>,
+}
+
+impl Action {
+    pub(crate) fn new(rule: &str, processes: Vec<usize>) -> Action {
+        Action { rule: rule.to_owned(), processes, arguments: Vec::new() }
+    }
+}
+
+/// The value of a rule's parameter.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Argument {
+    /// The parameter's name.
+    pub name: String,
+    /// Its value.
+    pub value: Datum,
 }
 
 /// What a variable holds at one step.
@@ -97,7 +146,8 @@ pub enum Datum {
     Bool(bool),
     /// An integer.
     Number(i64),
-    /// A member of an enumeration, or the digits of an integer past 64 bits.
+    /// A member of an enumeration, a process such as `p0`, a value of an open sort such as `Value_0`,
+    /// or the digits of an integer past 64 bits.
     Text(String),
 }
 
@@ -129,10 +179,11 @@ impl fmt::Display for Datum {
 
 impl fmt::Display for Action {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let processes: Vec<String> = self.processes.iter().map(|process| format!("p{process}")).collect();
-        match processes.is_empty() {
+        let others = self.arguments.iter().map(|Argument { name, value }| format!("{name}={value}"));
+        let arguments: Vec<String> = self.processes.iter().map(|process| format!("p{process}")).chain(others).collect();
+        match arguments.is_empty() {
             true => write!(out, "{}", self.rule),
-            false => write!(out, "{}({})", self.rule, processes.join(", ")),
+            false => write!(out, "{}({})", self.rule, arguments.join(", ")),
         }
     }
 }

@@ -11,6 +11,7 @@ mod history;
 mod instance;
 mod interpret;
 mod rewrite;
+mod slice;
 mod system;
 mod term;
 

@@ -70,7 +70,7 @@ fn holds_on(formula: &Formula<Term>, models: &[&Model], traces: &[&[State]], loo
     let atom = |term: &Term, step: usize, _: &_| {
         Interpreter::new(models.iter().zip(traces).map(|(&model, run)| (model, [&run[step]; 2])).collect()).holds(term)
     };
-    let evaluator = Evaluator { steps: traces[0].len(), loop_start, size: 0, atom: &atom, budget: &budget() };
+    let evaluator = Evaluator { steps: traces[0].len(), loop_start, size: &|_| 0, atom: &atom, budget: &budget() };
     evaluator.values(formula, &mut Vec::new()).unwrap()[0]
 }
 
