@@ -15,3 +15,7 @@ pub(crate) const SIZE: usize = 1000;
 pub(crate) const VARIABLES: usize = 10_000;
 /// Values of one variable of a finite model.
 pub(crate) const VALUES: i128 = 1 << 32;
+/// Of a transition or a formula of Cubicle, which must all differ from each other.
+pub(crate) const PARAMETERS: usize = 64;
+/// Of a file of Cubicle or Murphi, with its predicates and procedures expanded and its loops unrolled.
+pub(crate) const TERMS: usize = 1 << 21;

@@ -1,6 +1,7 @@
 //! A file or folder for each format that hyperreg reads or writes.
 
 pub(crate) mod blocks;
+pub(crate) mod cubicle;
 mod explicit;
 pub(crate) mod hoa;
 pub(crate) mod hyperltl;
