@@ -66,4 +66,10 @@ impl Solver for Batsat {
             Err(Error::Interrupted)
         }
     }
+
+    fn core(&self) -> Option<Vec<Lit>> {
+        // batsat gives the clause that it has learnt, so each literal is the negation of an assumption.
+        let assumption = |lit: &batsat::Lit| Lit((lit.var().idx() as i32 + 1) * if lit.sign() { -1 } else { 1 });
+        Some(self.solver.unsat_core().iter().map(assumption).collect())
+    }
 }

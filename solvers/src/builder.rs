@@ -120,4 +120,9 @@ impl Builder {
     pub fn solve(&mut self, assumptions: &[Lit]) -> Result<Option<Model>, Error> {
         self.solver.solve(assumptions)
     }
+
+    /// See [`Solver::core`].
+    pub fn core(&self) -> Option<Vec<Lit>> {
+        self.solver.core()
+    }
 }

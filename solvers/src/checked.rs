@@ -23,4 +23,8 @@ impl Solver for Checked {
             Err(Error::failed(&self.name, "its model does not satisfy the clauses"))
         }
     }
+
+    fn core(&self) -> Option<Vec<Lit>> {
+        self.inner.core()
+    }
 }

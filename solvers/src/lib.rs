@@ -137,4 +137,10 @@ pub trait Solver {
     /// Finds a model of the clauses in which the assumptions hold, or `None` if there is none.
     /// The assumptions last for this call. After an error, drop the solver.
     fn solve(&mut self, assumptions: &[Lit]) -> Result<Option<Model>, Error>;
+
+    /// After a call of [`Solver::solve`] that found no model: some of its assumptions that have none
+    /// either. `None` from a backend that cannot tell.
+    fn core(&self) -> Option<Vec<Lit>> {
+        None
+    }
 }

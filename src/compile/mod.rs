@@ -1,7 +1,9 @@
 //! From a model to what the engines work on: circuits for one size, and automata.
 
 mod circuit;
+mod clauses;
 mod expression;
 
 pub(crate) use circuit::{Cases, Circuit};
+pub(crate) use clauses::Clauses;
 pub(crate) use expression::{Compiler, Firing};
