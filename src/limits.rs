@@ -19,3 +19,5 @@ pub(crate) const VALUES: i128 = 1 << 32;
 pub(crate) const PARAMETERS: usize = 64;
 /// Of a file of Cubicle or Murphi, with its predicates and procedures expanded and its loops unrolled.
 pub(crate) const TERMS: usize = 1 << 21;
+/// Bits of one instance over all traces, for decision diagrams. Their operations recurse once for each bit.
+pub(crate) const DIAGRAM_BITS: usize = 100_000;

@@ -62,6 +62,18 @@ pub(crate) const MOST_DISJUNCTS: usize = 64;
 pub(crate) const QUICK_INCLUSION_WORK: u64 = 60_000;
 /// The work on a complement before the first look at what it accepts. It doubles in each round.
 pub(crate) const FIRST_COMPLEMENT_WORK: u64 = 20_000;
+/// Variables with more bits than this are interleaved with those that they are compared with or added to. Apart,
+/// each such operation takes a node for each value.
+pub(crate) const NARROW_BITS: usize = 6;
+/// The work for exploring an instance of a rule system in the first trial of an order, and again for sifting.
+pub(crate) const FIRST_ORDER_TRIAL: u64 = 200_000;
+/// The search for a better order gets one part in so many of the work of the check, for which it is overhead
+/// whenever the first order is good.
+pub(crate) const ORDER_TRIAL_COST: u64 = 5;
+/// A check starts again only in an order that is so many times better, since it loses all that it has done.
+pub(crate) const ORDER_GAIN: usize = 2;
+/// The parts of a step relation that a search applies in one direction before it looks at the other.
+pub(crate) const CHAINED_PARTS: usize = 4;
 
 // Regular proofs
 

@@ -6,6 +6,7 @@
 //! Operations do not return errors. Once the budget has stopped they return garbage, so whoever
 //! turns functions into an answer calls [`Bdds::check`] first.
 
+mod collect;
 mod inspect;
 mod limit;
 mod portable;
@@ -15,6 +16,7 @@ mod store;
 use std::cell::RefCell;
 use std::ops::Not;
 
+pub use collect::Roots;
 use hyperreg_budget::{Budget, Stop};
 pub use inspect::Cube;
 pub use portable::Diagram;
@@ -71,14 +73,6 @@ impl Not for Bdd {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Vars(Bdd);
 
-/// The functions that are older than a mark survive every collection made with it.
-pub struct Mark {
-    first: usize,
-    collect_at: usize,
-}
-
-const GARBAGE_NODES: usize = 1 << 20;
-
 /// A table of shared nodes, with the operations on its functions.
 pub struct Bdds {
     store: RefCell<Store>,
@@ -101,6 +95,17 @@ impl Bdds {
         Bdds { store: RefCell::new(Store::new(budget.clone())), budget }
     }
 
+    /// Runs `work` on an empty table. It fails if the budget stops, whatever `work` returns.
+    pub fn scope<T, E: From<Stop>>(budget: &Budget, work: impl FnOnce(&Bdds) -> Result<T, E>) -> Result<T, E> {
+        Bdds::new(budget.clone()).run(work)
+    }
+
+    fn run<T, E: From<Stop>>(self, work: impl FnOnce(&Bdds) -> Result<T, E>) -> Result<T, E> {
+        let result = work(&self);
+        self.check()?;
+        result
+    }
+
     /// A copy of the nodes.
     pub fn snapshot(&self) -> Snapshot {
         Snapshot(self.store.borrow().nodes.clone())
@@ -120,19 +125,6 @@ impl Bdds {
     /// The nodes in the table, garbage included.
     pub fn node_count(&self) -> usize {
         self.store.borrow().nodes.len()
-    }
-
-    /// Protects every function built so far from collection.
-    pub fn mark(&self) -> Mark {
-        Mark { first: self.node_count(), collect_at: self.node_count() + GARBAGE_NODES }
-    }
-
-    /// If much has been built, frees every function that is younger than the mark, but for the roots.
-    pub fn collect<'a>(&self, mark: &mut Mark, roots: impl IntoIterator<Item = &'a mut Bdd>) {
-        if self.node_count() >= mark.collect_at {
-            self.store.borrow_mut().collect(mark.first, &mut roots.into_iter().collect::<Vec<_>>());
-            mark.collect_at = 2 * self.node_count() + GARBAGE_NODES;
-        }
     }
 
     /// The function that holds where the variable does.

@@ -3,7 +3,7 @@
 //! A node's children are older than the node, and its high edge is never negated. Once the budget
 //! has stopped, every operation returns garbage at once.
 
-use super::{Bdd, Var};
+use super::{Bdd, Roots, Var};
 use hyperreg_budget::{Budget, Stop};
 
 /// The variable of the terminal node, which comes after all others.
@@ -100,15 +100,15 @@ impl Store {
         self.rehash(2 * count);
     }
 
-    /// Drops the nodes from `mark` on that the roots do not need, and renumbers the roots.
-    pub fn collect(&mut self, mark: usize, roots: &mut [&mut Bdd]) {
+    /// Drops the nodes from `mark` on that the state does not need, and renumbers its functions.
+    pub fn collect(&mut self, mark: usize, state: &mut impl Roots) {
         let mut moved = vec![0u32; self.nodes.len() - mark];
         let need = |moved: &mut [u32], function: Bdd| {
             if let Some(offset) = function.node().checked_sub(mark) {
                 moved[offset] = 1;
             }
         };
-        roots.iter().for_each(|root| need(&mut moved, **root));
+        state.roots(&mut |root| need(&mut moved, *root));
         for offset in (0..moved.len()).rev() {
             if moved[offset] != 0 {
                 let node = self.nodes[mark + offset];
@@ -130,7 +130,7 @@ impl Store {
             }
         }
         self.nodes.truncate(kept);
-        roots.iter_mut().for_each(|root| **root = renumber(&moved, **root));
+        state.roots(&mut |root| *root = renumber(&moved, *root));
         self.cache.fill(([0; 3], Bdd::FALSE));
         self.rehash(self.buckets.len());
     }

@@ -201,7 +201,12 @@ impl Ltl {
         }
         let operands = formula.operands().into_iter().map(|operand| self.translate(g, operand, leaf));
         let ids = operands.collect::<Result<Vec<_>, E>>()?;
-        Ok(match formula {
+        Ok(self.apply(g, formula, ids))
+    }
+
+    /// The outermost operator of a formula, on operands that are translated already.
+    pub fn apply<A>(&mut self, g: &Bdds, formula: &Formula<A>, ids: Vec<LtlId>) -> LtlId {
+        match formula {
             Formula::Constant(value) => self.guard(Bdd::constant(*value)),
             Formula::Not(_) => self.not(ids[0]),
             Formula::Or(_) => self.junction(g, false, ids),
@@ -225,6 +230,6 @@ impl Ltl {
                 let either = self.junction(g, false, ids.clone());
                 self.release(ids[1], either)
             }
-        })
+        }
     }
 }

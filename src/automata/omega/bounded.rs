@@ -5,7 +5,7 @@
 use hyperreg_solvers::{Backend, Builder, Lit};
 
 use super::{Lasso, Supply, Symbolic};
-use crate::automata::{Bdd, Bdds, Diagram, Var};
+use crate::automata::{Bdd, Bdds, Diagram, Roots, Var};
 use crate::error::{Outcome, ensured};
 use crate::tuning;
 
@@ -25,6 +25,11 @@ struct Unrolling<'a> {
     required: Diagram,
     /// The conditions of justice, and then each request with its response.
     fair: Diagram,
+}
+
+/// It keeps no function but those of its automaton.
+impl Roots for Unrolling<'_> {
+    fn roots(&mut self, _: &mut dyn FnMut(&mut Bdd)) {}
 }
 
 impl<'a> Unrolling<'a> {
@@ -148,35 +153,31 @@ pub(crate) fn search_lassos(
     supply: &(impl Supply + Clone),
     backend: &Backend,
 ) -> Outcome<Option<Lasso>> {
-    let mut unrolling = Unrolling::new(g, left, backend);
     let timeless: Vec<bool> = right.iter().map(|automaton| automaton.parameters(g, left).is_some()).collect();
-    let mut mark = g.mark();
-    loop {
-        let (ends, mut proposals) = (unrolling.lengthen(), 0);
+    g.repeat(&mut Unrolling::new(g, left, backend), |unrolling| {
+        let ends = unrolling.lengthen();
         g.budget().spend(4 * unrolling.required.size() as u64 + 100)?;
-        while proposals < tuning::PROPOSALS_PER_LENGTH {
-            let Some(word) = unrolling.propose(ends)? else { break };
+        let found = g.repeat(&mut (&mut *unrolling, 0usize), |(unrolling, proposals)| -> Outcome<_> {
+            let word = if *proposals < tuning::PROPOSALS_PER_LENGTH { unrolling.propose(ends)? } else { None };
+            let Some(word) = word else { return Ok(Some(None)) };
             let mut runs = right.iter().enumerate().filter_map(|(index, automaton)| {
                 word.run_of(g, automaton, &mut supply.clone()).transpose().map(|run| run.map(|run| (index, run)))
             });
-            let Some((index, run)) = runs.next().transpose()? else { return Ok(Some(word)) };
+            let Some((index, run)) = runs.next().transpose()? else { return Ok(Some(Some(word))) };
             let mut conditions = conditions(g, &right[index], &word, &run);
             let mut clause = Vec::new();
             if timeless[index] {
                 conditions = vec![g.all(conditions)];
             } else {
                 clause.extend([!ends, !unrolling.loop_starts[word.loop_start]]);
-                proposals += 1;
+                *proposals += 1;
             }
-            g.check()?;
             for (step, condition) in conditions.into_iter().enumerate() {
                 clause.push(!unrolling.encode(&g.export([condition]), step)[0]);
             }
             unrolling.builder.clause(clause);
-            g.collect(&mut mark, []);
-        }
-        if unrolling.builder.solve(&[])?.is_none() {
-            return Ok(None);
-        }
-    }
+            Ok(None)
+        })?;
+        Ok((found.is_some() || unrolling.builder.solve(&[])?.is_none()).then_some(found))
+    })
 }

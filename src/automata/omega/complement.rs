@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::determinize::{Determinizer, Priority, Tree};
 use super::{Counter, Graph, Supply, Symbolic, without};
-use crate::automata::{Bdd, Bdds, Var, Vars};
+use crate::automata::{Bdd, Bdds, Roots, Var, Vars};
 use crate::budget::Stop;
 use crate::tuning;
 
@@ -52,6 +52,16 @@ pub(crate) struct Complement<'a> {
     visits: usize,
     /// How many classes of letters have been handled.
     pub classes: usize,
+}
+
+impl Roots for Complement<'_> {
+    fn roots(&mut self, visit: &mut dyn FnMut(&mut Bdd)) {
+        for Node { tree, reached, pending, covered, edges } in &mut self.nodes {
+            let sets = tree.iter_mut().map(|node| &mut node.0).chain([reached, pending, covered]);
+            sets.chain(edges.iter_mut().map(|edge| &mut edge.0)).for_each(&mut *visit);
+        }
+        self.numbers = self.nodes.iter().enumerate().map(|(number, node)| (node.tree.clone(), number)).collect();
+    }
 }
 
 impl Symbolic {
@@ -214,26 +224,16 @@ impl<'a> Complement<'a> {
         if self.useful.is_none() {
             self.useful = g.within(work / 4, || self.useful_states())?;
         }
-        let mut mark = g.mark();
         let (until, had_sink) = (g.work().saturating_add(work), self.numbers.contains_key(&Tree::new()));
-        while g.work() <= until && (had_sink || !self.numbers.contains_key(&Tree::new())) {
-            // Mostly breadth first, which visits a node least often; some depth finds long witnesses.
-            self.visits += 1;
-            let next = if self.visits % 16 < 4 { self.queue.pop_back() } else { self.queue.pop_front() };
-            let Some(number) = next else { break };
-            self.visit(number)?;
-            let before = g.node_count();
-            let roots = self.nodes.iter_mut().flat_map(|Node { tree, reached, pending, covered, edges }| {
-                let sets = tree.iter_mut().map(|node| &mut node.0);
-                sets.chain([reached, pending, covered]).chain(edges.iter_mut().map(|edge| &mut edge.0))
-            });
-            g.collect(&mut mark, roots);
-            if g.node_count() != before {
-                self.numbers =
-                    self.nodes.iter().enumerate().map(|(number, node)| (node.tree.clone(), number)).collect();
+        g.repeat(self, |this| {
+            if g.work() > until || (!had_sink && this.numbers.contains_key(&Tree::new())) {
+                return Ok(Some(()));
             }
-        }
-        g.check()
+            // Mostly breadth first, which visits a node least often; some depth finds long witnesses.
+            this.visits += 1;
+            let next = if this.visits % 16 < 4 { this.queue.pop_back() } else { this.queue.pop_front() };
+            next.map_or(Ok(Some(())), |number| this.visit(number).map(|()| None))
+        })
     }
 
     /// The odd priorities that lie on a cycle, and for each node whether it can reach such a cycle.

@@ -3,7 +3,7 @@
 
 use super::relation::Relation;
 use super::{Compassion, Lasso, Symbolic};
-use crate::automata::{Bdd, Bdds, Var};
+use crate::automata::{Bdd, Bdds, Roots, Var};
 use crate::budget::Stop;
 use crate::tuning;
 
@@ -33,9 +33,11 @@ impl Rings {
     fn last(&self) -> Bdd {
         self.rings[self.rings.len() - 1]
     }
+}
 
-    fn roots(&mut self) -> impl Iterator<Item = &mut Bdd> {
-        self.rings.iter_mut().chain([&mut self.reached])
+impl Roots for Rings {
+    fn roots(&mut self, visit: &mut dyn FnMut(&mut Bdd)) {
+        self.rings.iter_mut().chain([&mut self.reached]).for_each(visit);
     }
 }
 
@@ -78,11 +80,11 @@ impl<'a> Graph<'a> {
 
     /// Searches until the last ring meets the goal or nothing new is found.
     fn search(&self, start: Bdd, within: Bdd, goal: Bdd) -> Result<Rings, Stop> {
-        let (mut search, mut mark) = (Rings::new(start), self.g.mark());
-        while !self.g.meets(search.last(), goal) && self.widen(&mut search, within)? {
-            self.g.collect(&mut mark, search.roots());
-        }
-        self.g.check().map(|()| search)
+        let mut search = Rings::new(start);
+        self.g.repeat(&mut search, |search| {
+            Ok((self.g.meets(search.last(), goal) || !self.widen(search, within)?).then_some(()))
+        })?;
+        Ok(search)
     }
 
     /// One state of each ring, up to the first that meets the goal.
@@ -114,21 +116,8 @@ impl<'a> Graph<'a> {
         Lasso { vars: self.state.clone(), steps, loop_start }
     }
 
-    /// The least superset of `start` that `expand` adds nothing to.
-    fn closure(&self, start: Bdd, expand: impl Fn(Bdd) -> Bdd) -> Result<Bdd, Stop> {
-        let (g, mut mark) = (self.g, self.g.mark());
-        let (mut reached, mut frontier) = (start, start);
-        while !frontier.is_false() {
-            frontier = g.and(expand(frontier), !reached);
-            reached = g.or(reached, frontier);
-            g.check()?;
-            g.collect(&mut mark, [&mut reached, &mut frontier]);
-        }
-        g.check().map(|()| reached)
-    }
-
     pub(super) fn reachable(&self, start: Bdd) -> Result<Bdd, Stop> {
-        self.closure(start, |set| self.successors(set))
+        self.g.closure(start, |set| self.successors(set))
     }
 
     fn predecessors(&self, set: Bdd, within: Bdd) -> Bdd {
@@ -139,41 +128,27 @@ impl<'a> Graph<'a> {
     /// each state has a successor, reaches each condition of justice, and reaches the response to
     /// each request that it makes.
     fn core(&self, within: Bdd) -> Result<Bdd, Stop> {
-        let (g, mut mark) = (self.g, self.g.mark());
-        let mut core = g.and(within, self.settled);
-        loop {
-            let mut before = core;
-            for &fair in &self.fair {
-                core = self.closure(g.and(core, fair), |set| self.predecessors(set, core))?;
-                g.collect(&mut mark, [&mut core, &mut before]);
-            }
-            for &Compassion { request, response } in &self.compassion {
-                if g.meets(core, request) {
-                    let answered = self.closure(g.and(core, response), |set| self.predecessors(set, core))?;
-                    core = g.or(answered, g.and(core, !request));
-                    g.collect(&mut mark, [&mut core, &mut before]);
-                }
-            }
-            loop {
-                let (longer, shorter) = (self.predecessors(core, core), core);
-                g.check()?;
-                if longer == shorter {
-                    break;
-                }
-                core = longer;
-                g.collect(&mut mark, [&mut core, &mut before]);
-            }
-            if core == before || (self.fair.is_empty() && self.compassion.is_empty()) {
-                return Ok(core);
-            }
-        }
+        let (g, justice) = (self.g, self.fair.len());
+        let reaching = |goal: Bdd, core: Bdd| g.closure(g.and(core, goal), |set| self.predecessors(set, core));
+        // The requirements take turns until all in a row have changed nothing.
+        let count = justice + self.compassion.len() + 1;
+        g.repeat(&mut (g.and(within, self.settled), [0usize; 2]), |(core, [turn, met])| {
+            let smaller = match turn.checked_sub(justice).map(|pair| self.compassion.get(pair)) {
+                None => reaching(self.fair[*turn], *core)?,
+                Some(Some(pair)) if !g.meets(*core, pair.request) => *core,
+                Some(Some(pair)) => g.or(reaching(pair.response, *core)?, g.and(*core, !pair.request)),
+                Some(None) => g.fixpoint(*core, |core| Ok(self.predecessors(core, core)))?,
+            };
+            (*met, *turn, *core) = (if smaller == *core { *met + 1 } else { 1 }, (*turn + 1) % count, smaller);
+            Ok((*met == count || smaller.is_false()).then_some(smaller))
+        })
     }
 
     /// The states of `within` that start an accepting run inside it.
     pub(super) fn live(&self, within: Bdd) -> Result<Bdd, Stop> {
         let core = self.core(within)?;
         let is_closed = self.settled == Bdd::TRUE && self.compassion.is_empty();
-        if is_closed { Ok(core) } else { self.closure(core, |set| self.predecessors(set, within)) }
+        if is_closed { Ok(core) } else { self.g.closure(core, |set| self.predecessors(set, within)) }
     }
 
     /// A path from a state of the core, and where on it an accepting cycle starts.
@@ -252,30 +227,29 @@ impl<'a> Graph<'a> {
     /// An accepting run. What has been reached is searched for cycles whenever the work has doubled.
     pub fn accepting_run(&self) -> Result<Option<Lasso>, Stop> {
         let (g, started) = (self.g, self.g.work());
-        let (mut search, mut mark, mut due) = (Rings::new(self.initial), g.mark(), 0);
-        let found = loop {
+        let mut state = (Rings::new(self.initial), 0u64);
+        let found = g.repeat(&mut state, |(search, due)| -> Result<_, Stop> {
             let spent = g.work() - started;
             let hopeful = |set| self.fair.iter().chain([&self.settled]).all(|&guard| g.meets(set, guard));
-            if spent >= due && hopeful(search.reached) {
+            if spent >= *due && hopeful(search.reached) {
                 let length = 16 + 4 * (search.rings.len() + self.fair.len()) + (spent >> 12) as usize;
-                let mut found =
-                    g.within(spent + 50 * tuning::EARLY_CYCLE_WORK, || self.dive(search.last(), length))?.flatten();
+                let dive = || self.dive(search.last(), length);
+                let mut found = g.within(spent + 50 * tuning::EARLY_CYCLE_WORK, dive)?.flatten();
                 if found.is_none() && spent > 0 {
-                    found = g.within(spent / 2 + tuning::EARLY_CYCLE_WORK, || self.cycle_in(&search))?.flatten();
+                    found = g.within(spent / 2 + tuning::EARLY_CYCLE_WORK, || self.cycle_in(search))?.flatten();
                 }
                 if found.is_some() {
-                    break found;
+                    return Ok(Some(found));
                 }
-                due = 2 * (g.work() - started) + tuning::EARLY_CYCLE_WORK;
+                *due = 2 * (g.work() - started) + tuning::EARLY_CYCLE_WORK;
             }
-            if !self.widen(&mut search, Bdd::TRUE)? {
-                break if hopeful(search.reached) { self.cycle_in(&search)? } else { None };
+            if self.widen(search, Bdd::TRUE)? {
+                return Ok(None);
             }
-            g.collect(&mut mark, search.roots());
-        };
-        g.check()?;
+            Ok(Some(if hopeful(search.reached) { self.cycle_in(search)? } else { None }))
+        })?;
         let Some((path, first)) = found else { return Ok(None) };
-        let mut states = self.trace_back(&search.rings, path[0])?;
+        let mut states = self.trace_back(&state.0.rings, path[0])?;
         states.pop();
         let loop_start = states.len() + first;
         states.extend(path);

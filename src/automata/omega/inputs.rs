@@ -1,7 +1,6 @@
 //! Free inputs leave the state of an automaton, and stay on its edges only as a choice of successors.
 
-use super::relation::Relation;
-use super::{Symbolic, support, without};
+use super::{Symbolic, conjoin_and_hide, support, without};
 use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
 use crate::tuning;
@@ -25,7 +24,7 @@ impl Symbolic {
         joined.extend(moved);
         let size: usize = joined.iter().map(|&guard| g.size(guard)).sum();
         let limit = tuning::HIDING_WORK.min(20_000 + 500 * size as u64);
-        let Some(step) = g.within(limit, || Ok(Relation::project(g, &joined, &hidden)))? else { return Ok(None) };
+        let Some(step) = g.within(limit, || Ok(conjoin_and_hide(g, &joined, &hidden)))? else { return Ok(None) };
         steps.push(step);
         Ok(Some(Symbolic { vars: without(&self.vars, is_hidden), always, steps, ..self.clone() }))
     }

@@ -20,7 +20,7 @@ use compassion::Compassion;
 pub(crate) use complement::{Complement, Savings};
 pub(crate) use emptiness::Graph;
 pub(crate) use lasso::Lasso;
-pub(crate) use relation::cluster;
+pub(crate) use relation::{cluster, conjoin_and_hide};
 pub(crate) use simulation::simulates;
 
 /// A Büchi automaton with explicit states and acceptance on states.

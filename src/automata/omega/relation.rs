@@ -58,6 +58,12 @@ impl Schedule {
     }
 }
 
+/// The conjunction with these variables quantified away, each as early as can be.
+pub(crate) fn conjoin_and_hide(g: &Bdds, conjuncts: &[Bdd], vars: &[Var]) -> Bdd {
+    let conjuncts: Vec<_> = conjuncts.iter().map(|&guard| (guard, g.support(guard))).collect();
+    Schedule::new(g, &conjuncts, vars.iter().copied()).apply(g, Bdd::TRUE)
+}
+
 /// The steps of an automaton. Letters and frozen variables pass through every operation unchanged.
 pub(super) struct Relation<'a> {
     g: &'a Bdds,
@@ -79,12 +85,6 @@ impl<'a> Relation<'a> {
             moving: g.vars(vars()),
             always: automaton.always.clone(),
         }
-    }
-
-    /// The conjunction without these variables.
-    pub fn project(g: &Bdds, conjuncts: &[Bdd], vars: &[Var]) -> Bdd {
-        let conjuncts: Vec<_> = conjuncts.iter().map(|&guard| (guard, g.support(guard))).collect();
-        Schedule::new(g, &conjuncts, vars.iter().copied()).apply(g, Bdd::TRUE)
     }
 
     /// The part of the set that the automaton may be in.

@@ -29,27 +29,14 @@ impl Game<'_> {
         g.entails(g.and(self.left.initial, self.live), g.and_exists(self.own, self.starts, region))
     }
 
-    fn fixpoint(&self, mut set: Bdd, improve: impl Fn(Bdd) -> Result<Bdd, Stop>) -> Result<Bdd, Stop> {
-        let mut mark = self.g.mark();
-        loop {
-            let improved = improve(set)?;
-            self.g.check()?;
-            if improved == set {
-                return Ok(set);
-            }
-            set = improved;
-            self.g.collect(&mut mark, [&mut set]);
-        }
-    }
-
     /// Where the right side can stay in the region and reach the goal, unless the left side is unfair.
     fn attractor(&self, region: Bdd, goal: Bdd, assumptions: &[Bdd]) -> Result<Bdd, Stop> {
         let g = self.g;
-        self.fixpoint(goal, |won| {
-            let closer = self.fixpoint(won, |won| Ok(g.or(won, self.forcing(won, region))))?;
+        g.fixpoint(goal, |won| {
+            let closer = g.fixpoint(won, |won| Ok(g.or(won, self.forcing(won, region))))?;
             assumptions.iter().try_fold(closer, |won, &fair| {
                 let waiting = g.or(won, g.and(region, !fair));
-                self.fixpoint(waiting, |waiting| Ok(g.or(won, self.forcing(waiting, waiting))))
+                g.fixpoint(waiting, |waiting| Ok(g.or(won, self.forcing(waiting, waiting))))
             })
         })
     }
@@ -67,8 +54,8 @@ pub(crate) fn simulates(g: &Bdds, left: &Symbolic, right: &Symbolic, supply: &mu
     let game = Game { g, left: &graph, right: Relation::new(g, right), own, live, starts };
     let hopeful = |region| if game.answers_every_start(region) { region } else { Bdd::FALSE };
     let arena = game.right.legal(g.and(live, g.exists(moving, starts)));
-    let region = game.fixpoint(hopeful(arena), |mut region| {
-        region = game.fixpoint(region, |region| Ok(hopeful(game.forcing(region, region))))?;
+    let region = g.fixpoint(hopeful(arena), |mut region| {
+        region = g.fixpoint(region, |region| Ok(hopeful(game.forcing(region, region))))?;
         for &fair in &right.fair {
             region = hopeful(game.attractor(region, g.and(region, fair), &left.fair)?);
         }

@@ -6,6 +6,7 @@ mod elimination;
 mod export;
 mod layout;
 mod pipeline;
+mod rules;
 mod spot;
 mod symmetry;
 mod systems;
@@ -26,6 +27,7 @@ use crate::portfolio::attempt;
 use crate::tuning;
 pub(crate) use export::{body_hoa, instance_body_hoa, instance_hoa, model_hoa};
 use pipeline::{Answer, Pipeline};
+pub(crate) use rules::check_rules;
 use systems::instance::Instance;
 use systems::translation::{Translation, Translator};
 

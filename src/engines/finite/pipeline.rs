@@ -34,6 +34,10 @@ pub(super) struct Answer {
     pub traceless: bool,
 }
 
+fn universal(trace: &Trace) -> bool {
+    trace.quantifier == Quantifier::Forall
+}
+
 impl<'a> Pipeline<'a> {
     pub fn uses(&self, step: Step) -> bool {
         self.context.options.uses(step)
@@ -56,11 +60,8 @@ impl<'a> Pipeline<'a> {
     }
 
     /// With `fixed`, the outermost traces are that word.
-    pub fn decide(mut self, mut prefix: &[Trace], mut body: LtlId, fixed: Option<&Lasso>) -> Outcome<Answer> {
-        let (g, context) = (self.g, self.context);
-        let universal = |trace: &Trace| trace.quantifier == Quantifier::Forall;
-        // From here on every system has a trace, so a quantifier whose trace is not read can be dropped.
-        let traceless = context.timed("systems", || self.first_without_trace())?;
+    pub fn decide(self, mut prefix: &[Trace], mut body: LtlId, fixed: Option<&Lasso>) -> Outcome<Answer> {
+        let traceless = self.context.timed("systems", || self.first_without_trace())?;
         if let Some(trace) = traceless {
             let holds = universal(&prefix[trace]);
             if prefix[..trace].iter().all(|outer| universal(outer) == holds) {
@@ -68,6 +69,13 @@ impl<'a> Pipeline<'a> {
             }
             (prefix, body) = (&prefix[..trace], if holds { Ltl::TRUE } else { Ltl::FALSE });
         }
+        Ok(Answer { traceless: traceless.is_some(), ..self.decide_with_traces(prefix, body, fixed)? })
+    }
+
+    /// The same if every machine is known to have a trace, so that a quantifier whose trace is not read
+    /// can be dropped.
+    pub fn decide_with_traces(mut self, prefix: &[Trace], mut body: LtlId, fixed: Option<&Lasso>) -> Outcome<Answer> {
+        let (g, context) = (self.g, self.context);
         let mut blocks: Vec<Traces> = Vec::new();
         for block in prefix.chunk_by(|a, b| a.quantifier == b.quantifier) {
             blocks.push(((1 << block.len()) - 1) << blocks.iter().sum::<Traces>().count_ones());
@@ -99,7 +107,7 @@ impl<'a> Pipeline<'a> {
         }
         g.check()?;
         let holds = witness.is_some() != prefix.first().is_some_and(universal);
-        Ok(Answer { holds, witness, traceless: traceless.is_some() })
+        Ok(Answer { holds, witness, traceless: false })
     }
 
     /// Outermost traces that satisfy the case and start in order.

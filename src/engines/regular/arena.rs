@@ -1,53 +1,22 @@
-//! The game at one size, solved on guards.
-//!
-//! Positions are counted from the end of the word, so a set of suffixes is the same guard at every size.
+//! The game at one size, solved on decision diagrams.
 
-use std::ops::Range;
-
-use crate::automata::{Bdd, Bdds, Nfa, Var, Vars};
+use crate::automata::{Bdd, Bdds, Positions, Var, Vars};
 use crate::budget::Stop;
 use crate::limits;
 use crate::proof::regular::game::Game;
 use crate::proof::regular::tracks::{NEXT, NOW, Player, Tracks, var};
 
-/// Where the letters of a word of one size lie among the variables.
-#[derive(Clone, Copy)]
-pub(super) struct Layout<'a> {
-    pub tracks: &'a Tracks,
-    pub size: usize,
-}
-
-impl Layout<'_> {
-    pub fn letter(&self, position: usize) -> Range<Var> {
-        let stride = var(self.tracks.slots.max(1), NOW);
-        let start = (limits::SIZE - self.size + position) as Var * stride;
-        start..start + stride
-    }
-
-    pub fn place(&self, g: &Bdds, position: usize, guard: Bdd) -> Bdd {
-        g.shift(guard, self.letter(position).start as i32)
-    }
-
-    pub fn unroll(&self, g: &Bdds, nfa: &Nfa) -> Bdd {
-        nfa.unroll(g, self.size, |position, guard| self.place(g, position, guard))
-    }
-
-    /// These variables of a letter, at every position.
-    pub fn spread(&self, vars: &[Var]) -> Vec<Var> {
-        (0..self.size).flat_map(|position| vars.iter().map(move |var| self.letter(position).start + var)).collect()
-    }
-
-    /// The least word of a set, as a cube over `vars` for each position.
-    pub fn sample(&self, g: &Bdds, set: Bdd, vars: &[Var]) -> Vec<Bdd> {
-        let mut values = g.pick(set, &self.spread(vars)).into_iter();
-        (0..self.size).map(|_| g.cube(vars.iter().copied().zip(&mut values))).collect()
-    }
+/// Where the states of a game lie at one size. The last position has the same variables at every size, so
+/// a set of suffixes is the same diagram at every size.
+pub(super) fn positions(tracks: &Tracks, size: usize) -> Positions {
+    let stride = var(tracks.slots.max(1), NOW);
+    Positions { size, first: (limits::SIZE - size) as Var * stride, stride }
 }
 
 pub(super) struct Arena<'a> {
     g: &'a Bdds,
     game: &'a Game,
-    pub layout: Layout<'a>,
+    pub layout: Positions,
     refuter_start: Bdd,
     prover_start: Bdd,
     refuter_move: Bdd,
@@ -60,7 +29,7 @@ pub(super) struct Arena<'a> {
 
 impl<'a> Arena<'a> {
     pub fn new(g: &'a Bdds, game: &'a Game, size: usize) -> Arena<'a> {
-        let layout = Layout { tracks: &game.tracks, size };
+        let layout = positions(&game.tracks, size);
         let [refuter_start, prover_start, refuter_move, prover_move] =
             [&game.refuter_start, &game.prover_start, &game.refuter_move, &game.prover_move]
                 .map(|nfa| layout.unroll(g, nfa));
@@ -84,16 +53,8 @@ impl<'a> Arena<'a> {
 
     /// The states that `steps` lead to from `from` without leaving `within`.
     fn closure(&self, from: Bdd, steps: Bdd, within: Bdd) -> Result<Bdd, Stop> {
-        let (g, mut mark) = (self.g, self.g.mark());
-        let mut reached = g.and(from, within);
-        let mut frontier = reached;
-        while !frontier.is_false() {
-            frontier = g.and(g.and(g.unprime(g.and_exists(self.now, frontier, steps)), within), !reached);
-            reached = g.or(reached, frontier);
-            g.collect(&mut mark, [&mut reached, &mut frontier]);
-            g.check()?;
-        }
-        Ok(reached)
+        let g = self.g;
+        g.closure(g.and(from, within), |set| g.and(g.unprime(g.and_exists(self.now, set, steps)), within))
     }
 
     /// The states that plays reach if the prover stays `within`.
@@ -102,46 +63,43 @@ impl<'a> Arena<'a> {
     }
 
     /// The states of `within` from which the prover wins without leaving it.
+    ///
+    /// The prover wins a play that has infinitely many accepting steps, or only finitely many fair ones.
+    /// That is a parity game with three priorities, so it takes three nested fixpoints:
+    ///
+    /// - `safe`, the greatest, shrinks to the winning states.
+    /// - `ranked`, the least, grows to the states from which the prover forces an accepting step into `safe`.
+    /// - `waiting`, the greatest, lets the prover also take unfair steps for ever on the way there.
     pub fn winning(&self, within: Bdd) -> Result<Bdd, Stop> {
         let g = self.g;
         let (refuter, prover) = (g.vars(self.chosen(Player::Refuter, NEXT)), g.vars(self.chosen(Player::Prover, NEXT)));
         let accepting = g.and(self.prover_move, self.layout.unroll(g, &self.game.accepting));
         let unfair = g.and(self.prover_move, g.and(!accepting, !self.layout.unroll(g, &self.game.fair)));
+        // The moves of the refuter that one of these steps answers, so that the play goes on in the target.
         let answers = |steps: Bdd, target: Bdd| g.and_exists(prover, steps, g.shift(target, NEXT as i32));
-        let (mut mark, mut safe) = (g.mark(), within);
+        // The states in which each of these moves is answered.
+        let unthreatened =
+            |states: Bdd, moves: Bdd, answered: Bdd| g.and(states, !g.and_exists(refuter, moves, !answered));
         if accepting == self.prover_move {
-            loop {
-                let fewer = g.and(safe, !g.and_exists(refuter, self.refuter_move, !answers(accepting, safe)));
-                g.check()?;
-                if std::mem::replace(&mut safe, fewer) == fewer {
-                    return Ok(safe);
-                }
-                g.collect(&mut mark, [&mut safe]);
-            }
+            return g.fixpoint(within, |safe| Ok(unthreatened(safe, self.refuter_move, answers(accepting, safe))));
         }
-        loop {
-            let (mut moves, mut ranked) =
-                (g.and(g.and(self.refuter_move, safe), !answers(accepting, safe)), Bdd::FALSE);
-            // `moves` keeps the moves that have no accepting answer, and none into a state of lower rank.
-            while ranked != safe {
-                let mut waiting = safe;
-                loop {
-                    let fewer = g.and(safe, !g.and_exists(refuter, moves, !answers(unfair, waiting)));
-                    g.check()?;
-                    if std::mem::replace(&mut waiting, fewer) == fewer || unfair.is_false() {
-                        break;
-                    }
+        g.fixpoint(within, |safe| {
+            // The moves of the refuter that are still a threat: the prover has no accepting answer to
+            // them, and no answer that leads to a state which is ranked already.
+            let threats = g.and(g.and(self.refuter_move, safe), !answers(accepting, safe));
+            g.repeat(&mut [threats, Bdd::FALSE], |[threats, ranked]| {
+                let keeps_waiting = |waiting| unthreatened(safe, *threats, answers(unfair, waiting));
+                let waiting = match unfair {
+                    Bdd::FALSE => keeps_waiting(safe),
+                    _ => g.fixpoint(safe, |waiting| Ok(keeps_waiting(waiting)))?,
+                };
+                if waiting == *ranked || waiting == safe {
+                    return Ok(Some(waiting));
                 }
-                if std::mem::replace(&mut ranked, waiting) == waiting {
-                    break;
-                }
-                moves = if moves.is_false() { moves } else { g.and(moves, !answers(self.prover_move, ranked)) };
-                g.collect(&mut mark, [&mut safe, &mut moves, &mut ranked]);
-            }
-            if std::mem::replace(&mut safe, ranked) == ranked {
-                return Ok(safe);
-            }
-        }
+                (*threats, *ranked) = (g.and(*threats, !answers(self.prover_move, waiting)), waiting);
+                Ok(None)
+            })
+        })
     }
 
     /// The starts of the refuter that the prover cannot complete to one of these states.
@@ -153,6 +111,7 @@ impl<'a> Arena<'a> {
     /// The states that every invariant has: the refuter gets there by moves with one winning answer.
     pub fn forced(&self, winning: Bdd) -> Result<Bdd, Stop> {
         let g = self.g;
+        // The choices in which no bit of the prover could have either value.
         let only = |choices: Bdd, moment: usize| {
             let own = self.chosen(Player::Prover, moment);
             let can = |value: Bdd| g.and_exists(g.vars(own.iter().copied()), choices, value);

@@ -44,28 +44,40 @@ pub(super) fn unrankable(g: &Bdds, game: &Game, set: &Nfa, sizes: RangeInclusive
     Ok(None)
 }
 
-/// Shapes of growing size, each with the work that others do before it and its cost.
-type Lane = (u64, u64, Box<dyn Fn(usize) -> Shape + Send>);
+/// One task of the SAT search for a relation: it tries larger and larger shapes of one family.
+struct Lane {
+    /// The work that the other lanes do before this one starts, and how many times smaller its share is.
+    delay: u64,
+    cost: u64,
+    /// The shape of each round, counted from 1.
+    shape: Box<dyn Fn(usize) -> Shape + Send>,
+}
 
+/// The families of relations, from the cheapest to the most general. A [`Ranker`] gives each process a
+/// rank, and words are compared lexicographically by these ranks. Nobody knows in advance from which
+/// end it should read the word or compare the ranks, so each combination gets its own lanes.
 fn lanes() -> Vec<Lane> {
-    let mut lanes: Vec<Lane> = Vec::new();
+    let mut lanes = Vec::new();
     for (reads_back, last_first) in [(false, false), (true, true), (false, true), (true, false)] {
         let ranker = move |states, levels| Ranker { states, levels, local: false, reads_back, last_first };
+        // To compare against the direction of reading needs a larger relation, so that starts later.
         let delay = if reads_back == last_first { 0 } else { 100_000 };
-        lanes.push((delay, 1, Box::new(move |round| Shape::Ranks(vec![ranker(round + 1, round + 2)]))));
+        // One ranker with more states and more ranks in each round.
+        let single = move |round: usize| Shape::Ranks(vec![ranker(round + 1, round + 2)]);
+        lanes.push(Lane { delay, cost: 1, shape: Box::new(single) });
+        // Two rankers, of which the second decides where the first sees no change.
         let pair = move |round: usize| {
             let own = |last_first| Ranker { last_first, ..ranker(round, 4) };
             Shape::Ranks(vec![own(reads_back), own(last_first)])
         };
-        lanes.push((delay + 50_000, 2, Box::new(pair)));
+        lanes.push(Lane { delay: delay + 50_000, cost: 2, shape: Box::new(pair) });
     }
+    // Many rankers that see one letter only, and compare from each end in turn: one for each phase of a protocol.
     let plain = |last_first| Ranker { states: 1, levels: 4, local: false, reads_back: false, last_first };
-    lanes.push((
-        200_000,
-        2,
-        Box::new(move |round| Shape::Ranks((0..4 * round).map(|place| plain(place % 2 == 1)).collect())),
-    ));
-    lanes.push((1_000_000, 4, Box::new(|round| Shape::Free(round + 1))));
+    let phases = move |round: usize| Shape::Ranks((0..4 * round).map(|place| plain(place % 2 == 1)).collect());
+    lanes.push(Lane { delay: 200_000, cost: 2, shape: Box::new(phases) });
+    // Any automaton. The solver must then also make it an order, which is far harder.
+    lanes.push(Lane { delay: 1_000_000, cost: 4, shape: Box::new(|round| Shape::Free(round + 1)) });
     lanes
 }
 
@@ -90,7 +102,7 @@ fn search(g: &Bdds, game: &Game, context: &Context) -> Outcome<Option<(StoredNfa
         Task::new(0, 4, |budget| piecewise::layers(&snapshot.resume(budget), game)),
         Task::new(200_000, 1, |budget| piecewise::search(&snapshot.resume(budget), game, context)),
     ];
-    tasks.extend(lanes().into_iter().map(|(delay, cost, shape)| {
+    tasks.extend(lanes().into_iter().map(|Lane { delay, cost, shape }| {
         Task::new(delay, 4 * cost, move |budget| {
             let (g, mut synthesis) = (snapshot.resume(budget), synthesis.clone());
             let rounds = (1..=bound(context)).map(shape).take_while(|shape| shape.states() <= bound(context));

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Machine;
 use crate::automata::omega::{Lasso, Symbolic};
-use crate::automata::{Bdd, Bdds, Nfa, StoredNfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Positions, StoredNfa, Var};
 use crate::engines::finite::layout::Layout;
 use crate::error::Outcome;
 use crate::logic::evaluate::{Bindings, atom_holds, values_of};
@@ -34,9 +34,9 @@ impl<'a> Instance<'a> {
         self.layout.var(process * self.width + bit, trace)
     }
 
-    /// Moves a guard from the first process to another.
-    fn moved(&self, process: usize, guard: Bdd) -> Bdd {
-        self.g.shift(guard, (self.var(0, process, 0) - self.var(0, 0, 0)) as i32)
+    /// Guards read the variables of the first process, and are moved from there.
+    fn positions(&self) -> Positions {
+        Positions { size: self.size, first: 0, stride: self.var(0, 1, 0) - self.var(0, 0, 0) }
     }
 
     fn load(&self, automaton: &StoredNfa) -> Nfa {
@@ -45,17 +45,15 @@ impl<'a> Instance<'a> {
 
     /// The machine of each trace; `None` if no configuration of this size is initial.
     pub fn machines(&self, system: &System, traces: usize) -> Option<Vec<Machine>> {
-        let (g, unroll) =
-            (self.g, |nfa: &Nfa| nfa.unroll(self.g, self.size, |process, guard| self.moved(process, guard)));
+        let (g, unroll) = (self.g, |nfa: &Nfa| self.positions().unroll(self.g, nfa));
         let initial = Some(unroll(&self.load(&system.initial))).filter(|initial| !initial.is_false())?;
         let step = self.load(&system.step);
         let letters = g.any(step.guards());
         let keeps = |&bit: &usize| g.entails(letters, g.equal([(self.var(0, 0, bit), self.var(0, 0, bit) + 1)]));
         let (frozen, moving): (Vec<usize>, Vec<usize>) = (0..self.width).partition(keeps);
         let step = step.project(g, g.vars(frozen.iter().map(|&bit| self.var(0, 0, bit) + 1)));
-        let vars = |bits: &[usize]| {
-            (0..self.size).flat_map(|process| bits.iter().map(move |&bit| self.var(0, process, bit))).collect()
-        };
+        let vars =
+            |bits: &[usize]| self.positions().spread(&Vec::from_iter(bits.iter().map(|&bit| self.var(0, 0, bit))));
         let constraints = Symbolic {
             vars: vars(&moving),
             frozen: vars(&frozen),
@@ -98,7 +96,7 @@ impl<'a> Instance<'a> {
         let bound: Vec<_> = free.iter().filter_map(|index| bindings.iter().rfind(|bound| bound.0 == *index)).collect();
         Ok(self.automata[&key].unroll(g, self.size, |process, guard| {
             let marks = g.cube(bound.iter().map(|(index, members)| (2 * index.id as Var, members[process])));
-            self.moved(process, g.cofactor(guard, marks))
+            self.positions().place(g, process, g.cofactor(guard, marks))
         }))
     }
 

@@ -13,7 +13,7 @@ pub(super) use order::{Ranker, Shape};
 use synthesis::Seed;
 pub(super) use synthesis::{Encoding, Solution, Synthesis};
 
-use super::arena::Layout;
+use super::arena::positions;
 use super::oracle::{Found, Oracle, Region};
 use super::ranking;
 use crate::automata::{Bdds, Diagram};
@@ -45,8 +45,7 @@ fn add_seeds(
         })?;
         let Some(Some((forced, winning))) = solved else { break };
         let load = |set: &Diagram| set.load(g, |var| g.var(var))[0];
-        let losing =
-            g.and(Layout { tracks: &oracle.game.tracks, size }.unroll(g, &oracle.game.domain), !load(&winning));
+        let losing = g.and(positions(&oracle.game.tracks, size).unroll(g, &oracle.game.domain), !load(&winning));
         synthesis.seeds.push(Seed { size, forced: load(&forced), losing });
     }
     Ok(!oracle.is_lost())

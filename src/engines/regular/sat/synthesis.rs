@@ -10,7 +10,7 @@ use super::order::{Order, Shape};
 use crate::automata::inclusion::Method;
 use crate::automata::{Bdd, Bdds, Nfa};
 use crate::context::Context;
-use crate::engines::regular::arena::Layout;
+use crate::engines::regular::arena::positions;
 use crate::error::Outcome;
 use crate::proof::regular::describe::alternatives;
 use crate::proof::regular::game::Game;
@@ -158,7 +158,7 @@ impl<'a> Synthesis<'a> {
     fn sow(&mut self, g: &Bdds, invariant: &Nfa) -> Outcome<()> {
         let (tracks, before) = (&self.game.tracks, self.examples.len());
         for seed in self.seeds.clone() {
-            let layout = Layout { tracks, size: seed.size };
+            let layout = positions(tracks, seed.size);
             let members = layout.unroll(g, invariant);
             for (wrong, member) in [(g.and(seed.forced, !members), true), (g.and(members, seed.losing), false)] {
                 if !wrong.is_false() {

@@ -11,7 +11,7 @@ use super::is_closed;
 use crate::automata::{Bdd, Bdds, Nfa, merge_edges};
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
-use crate::engines::regular::arena::Layout;
+use crate::engines::regular::arena::positions;
 use crate::engines::regular::oracle::{Found, Oracle, Region};
 use crate::engines::regular::ranking;
 use crate::error::Outcome;
@@ -23,7 +23,7 @@ use crate::proof::regular::tracks::Tracks;
 fn after_letter(g: &Bdds, tracks: &Tracks, suffixes: &[Bdd]) -> Result<Vec<(Bdd, Vec<Bdd>)>, Stop> {
     let mut classes = vec![(Bdd::TRUE, Vec::new())];
     for (size, &set) in suffixes.iter().enumerate().skip(1) {
-        let parts = g.cut(set, Layout { tracks, size }.letter(0));
+        let parts = g.cut(set, positions(tracks, size).letter(0));
         let mut finer = Vec::new();
         for (mut class, rests) in classes {
             for &(rest, letters) in &parts {
@@ -92,7 +92,7 @@ impl<'a> Teacher<'a> {
     /// The target at one size, and whether the hypothesis has just that. `None` if the game is lost.
     fn ask(&self, g: &Bdds, size: usize, hypothesis: &Nfa) -> Outcome<Option<(Bdd, bool)>> {
         self.context.progress(|| format!("learning from size {size}"));
-        let layout = Layout { tracks: &self.oracle.game.tracks, size };
+        let layout = positions(&self.oracle.game.tracks, size);
         let set = self
             .oracle
             .learn(g, self.region, size, self.context)?
@@ -170,7 +170,7 @@ mod tests {
     fn hypotheses_fit_the_sizes_seen_and_reach_the_target() {
         let (g, mut random) = (Bdds::new(Budget::unlimited()), fastrand::Rng::with_seed(5));
         let tracks = Tracks { slots: 2, ..Tracks::default() };
-        let at = |nfa: &Nfa, size| Layout { tracks: &tracks, size }.unroll(&g, nfa);
+        let at = |nfa: &Nfa, size| positions(&tracks, size).unroll(&g, nfa);
         for _ in 0..60 {
             let target = random_nfa(&g, &mut random).minimize(&g).unwrap();
             let (mut sets, enough) = (vec![Bdd::FALSE], 2 * target.len() + 3);

@@ -7,7 +7,7 @@ use super::fixpoint::escapes;
 use super::rotation;
 use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
 use crate::context::Context;
-use crate::engines::regular::arena::Layout;
+use crate::engines::regular::arena::positions;
 use crate::engines::regular::ranking;
 use crate::engines::regular::sat::{Encoding, Ranker, Shape, Solution, Synthesis};
 use crate::error::Outcome;
@@ -95,7 +95,7 @@ struct Round<'a> {
 fn sample(g: &Bdds, tracks: &Tracks, set: &Nfa, random: &mut fastrand::Rng) -> Outcome<Vec<Vec<Bdd>>> {
     let (mut words, vars, mut lengths) = (Vec::new(), tracks.all(NOW), 0);
     for size in 1..=limits::SIZE.min(tuning::PIECE_SAMPLE_LENGTH + 2 * set.len()) {
-        let layout = Layout { tracks, size };
+        let layout = positions(tracks, size);
         let all = layout.unroll(g, set);
         lengths += usize::from(!all.is_false());
         for _ in (0..if size + 2 > tuning::PIECE_SAMPLE_LENGTH { tuning::PIECE_SAMPLE } else { 2 })

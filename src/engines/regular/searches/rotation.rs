@@ -2,7 +2,7 @@
 
 use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::budget::Stop;
-use crate::engines::regular::arena::Layout;
+use crate::engines::regular::arena::positions;
 use crate::proof::regular::game::Game;
 use crate::proof::regular::tracks::{NEXT, NOW, SPARE, var};
 
@@ -17,7 +17,7 @@ fn mark() -> Var {
 /// Whether small sizes of the game are symmetric. That is a guess about the others.
 pub(super) fn seems_symmetric(g: &Bdds, game: &Game) -> bool {
     PROBES.into_iter().all(|size| {
-        let layout = Layout { tracks: &game.tracks, size };
+        let layout = positions(&game.tracks, size);
         let (first, last) = (layout.letter(0), layout.letter(size - 1));
         let turned =
             |var: Var| if last.contains(&var) { var - last.start + first.start } else { var + first.len() as Var };

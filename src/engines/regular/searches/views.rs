@@ -5,10 +5,10 @@
 //! Horn clauses. It is computed on small sizes, and more are added until its automaton is closed.
 
 use super::is_closed;
-use crate::automata::{Bdd, Bdds, Nfa, Var};
+use crate::automata::{Bdd, Bdds, Nfa, Positions, Var};
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
-use crate::engines::regular::arena::{Arena, Layout};
+use crate::engines::regular::arena::{Arena, positions};
 use crate::engines::regular::oracle::{Found, Oracle, Region};
 use crate::engines::regular::ranking;
 use crate::error::Outcome;
@@ -24,8 +24,8 @@ struct Views<'a> {
 }
 
 impl Views<'_> {
-    fn layout(&self, size: usize) -> Layout<'_> {
-        Layout { tracks: self.tracks, size }
+    fn layout(&self, size: usize) -> Positions {
+        positions(self.tracks, size)
     }
 
     fn stride(&self) -> i32 {
