@@ -3,8 +3,11 @@
 //! The diagrams are our own because a run must be able to stop or pass its turn in the middle of
 //! one operation, and because the table must start at a few kilobytes and grow.
 //!
-//! Operations do not return errors. Once the budget has stopped they return garbage, so whoever
-//! turns functions into an answer calls [`Bdds::check`] first.
+//! Operations do not return errors, which would cost time in every recursion. Once the budget has
+//! stopped they return garbage, and the types keep that from becoming an answer: a table exists only
+//! inside [`Bdds::scope`] or [`Snapshot::resume`], which then fail whatever their work returns.
+//! Likewise [`Bdds::within`] drops the result of an attempt that it cut short, and nodes are freed only
+//! by [`Bdds::repeat`], which knows every function that is still wanted.
 
 mod collect;
 mod inspect;
@@ -83,9 +86,10 @@ pub struct Bdds {
 pub struct Snapshot(Vec<store::Node>);
 
 impl Snapshot {
-    /// A table in which every function of the original is valid.
-    pub fn resume(&self, budget: Budget) -> Bdds {
-        Bdds { store: RefCell::new(Store::with_nodes(self.0.clone(), budget.clone())), budget }
+    /// [`Bdds::scope`] on a table in which every function of the original is valid.
+    pub fn resume<T, E: From<Stop>>(&self, budget: &Budget, work: impl FnOnce(&Bdds) -> Result<T, E>) -> Result<T, E> {
+        let store = RefCell::new(Store::with_nodes(self.0.clone(), budget.clone()));
+        Bdds { store, budget: budget.clone() }.run(work)
     }
 }
 
@@ -93,6 +97,17 @@ impl Bdds {
     /// An empty table.
     pub fn new(budget: Budget) -> Bdds {
         Bdds { store: RefCell::new(Store::new(budget.clone())), budget }
+    }
+
+    /// A table for tests, which needs no scope because it never gives garbage.
+    ///
+    /// # Panics
+    ///
+    /// Its operations panic if memory runs out.
+    pub fn unlimited() -> Bdds {
+        let table = Bdds::new(Budget::unlimited());
+        table.store.borrow_mut().must_finish = true;
+        table
     }
 
     /// Runs `work` on an empty table. It fails if the budget stops, whatever `work` returns.
@@ -106,9 +121,9 @@ impl Bdds {
         result
     }
 
-    /// A copy of the nodes.
-    pub fn snapshot(&self) -> Snapshot {
-        Snapshot(self.store.borrow().nodes.clone())
+    /// A copy of the nodes, unless some result may be garbage.
+    pub fn snapshot(&self) -> Result<Snapshot, Stop> {
+        self.check().map(|()| Snapshot(self.store.borrow().nodes.clone()))
     }
 
     /// The budget that operations draw on.

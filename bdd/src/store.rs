@@ -57,6 +57,8 @@ pub(super) struct Store {
     pub reported: u64,
     pub limit: u64,
     stopped: bool,
+    /// Whether to panic rather than let the budget stop an operation.
+    pub must_finish: bool,
     budget: Budget,
 }
 
@@ -67,7 +69,17 @@ impl Store {
 
     pub fn with_nodes(nodes: Vec<Node>, budget: Budget) -> Store {
         let (buckets, cache) = (Vec::new(), Vec::new());
-        let mut store = Store { nodes, buckets, cache, work: 0, reported: 0, limit: u64::MAX, stopped: false, budget };
+        let mut store = Store {
+            nodes,
+            buckets,
+            cache,
+            work: 0,
+            reported: 0,
+            limit: u64::MAX,
+            stopped: false,
+            must_finish: false,
+            budget,
+        };
         store.rehash((store.nodes.len() + 1).next_power_of_two().max(FIRST_CAPACITY));
         store
     }
@@ -94,10 +106,16 @@ impl Store {
             && self.buckets.try_reserve_exact(count).is_ok();
         if !fits {
             self.budget.stop(Stop::Memory);
-            self.stopped = true;
+            self.give_up();
             return;
         }
         self.rehash(2 * count);
+    }
+
+    #[cold]
+    fn give_up(&mut self) {
+        assert!(!self.must_finish, "a table without limits has run out of memory");
+        self.stopped = true;
     }
 
     /// Drops the nodes from `mark` on that the state does not need, and renumbers its functions.
@@ -181,7 +199,10 @@ impl Store {
             self.work = 0;
             self.reported += u64::from(WORK_PER_REPORT);
             self.widen_cache();
-            self.stopped |= self.budget.spend(WORK_PER_REPORT.into()).is_err() || self.reported > self.limit;
+            self.stopped |= self.reported > self.limit;
+            if self.budget.spend(WORK_PER_REPORT.into()).is_err() {
+                self.give_up();
+            }
         }
         self.stopped
     }

@@ -34,19 +34,14 @@ fn random_table(random: &mut Rng) -> u64 {
     if random.bool() { table } else { !table }
 }
 
-fn with_table(test: impl FnOnce(&Bdds)) {
-    test(&Bdds::new(Budget::unlimited()));
-}
-
 /// Runs the test on random triples of functions with their tables, and a random mask of rows.
 fn for_random_functions(test: impl Fn(&Bdds, [Bdd; 3], [u64; 3], u32)) {
     let mut random = Rng::with_seed(1);
-    with_table(|g| {
-        for _ in 0..1000 {
-            let tables = [(); 3].map(|()| random_table(&mut random));
-            test(g, tables.map(|table| function(g, table)), tables, random.u32(..64));
-        }
-    });
+    let g = &Bdds::unlimited();
+    for _ in 0..1000 {
+        let tables = [(); 3].map(|()| random_table(&mut random));
+        test(g, tables.map(|table| function(g, table)), tables, random.u32(..64));
+    }
 }
 
 #[test]
@@ -117,18 +112,44 @@ fn equal_words(g: &Bdds, bits: Var) -> Bdd {
 
 #[test]
 fn sifting_interleaves_two_words_that_are_compared() {
-    with_table(|g| {
-        let sifted = g.sift([equal_words(g, 10)], 20, |var| var as usize, u64::MAX).unwrap();
-        assert!(sifted.before > 3000 && sifted.after < 30, "{sifted:?}");
-    });
+    let g = &Bdds::unlimited();
+    let sifted = g.sift([equal_words(g, 10)], 20, |var| var as usize, u64::MAX).unwrap();
+    assert!(sifted.before > 3000 && sifted.after < 30, "{sifted:?}");
 }
 
 #[test]
 fn an_attempt_that_is_cut_short_has_no_result_and_leaves_the_table_right() {
-    with_table(|g| {
-        assert_eq!(g.within(2000, || Ok::<_, Stop>(equal_words(g, 14))), Ok(None));
-        let equal = equal_words(g, 14);
-        assert!((0..1 << 14).all(|word| g.holds(equal, |var| word >> (var % 14) & 1 == 1)));
-        assert_eq!(g.size(equal), 3 * (1 << 14) - 4);
+    let g = &Bdds::unlimited();
+    assert_eq!(g.within(2000, || Ok::<_, Stop>(equal_words(g, 14))), Ok(None));
+    let equal = equal_words(g, 14);
+    assert!((0..1 << 14).all(|word| g.holds(equal, |var| word >> (var % 14) & 1 == 1)));
+    assert_eq!(g.size(equal), 3 * (1 << 14) - 4);
+}
+
+#[test]
+fn no_answer_leaves_a_table_whose_budget_has_stopped() {
+    let careless = |g: &Bdds| Ok::<_, Stop>(equal_words(g, 14).is_false());
+    assert_eq!(Bdds::scope(&Budget::unlimited(), careless), Ok(false));
+    assert_eq!(Bdds::scope(&Budget::unlimited().share(2000), careless), Err(Stop::Yielded));
+    let snapshot = Bdds::unlimited().snapshot().unwrap();
+    assert_eq!(snapshot.resume(&Budget::unlimited().share(2000), careless), Err(Stop::Yielded));
+}
+
+#[test]
+fn collection_keeps_the_state_of_a_loop_and_all_that_is_older() {
+    let g = &Bdds::unlimited();
+    let older = function(g, 0x1234_5678_9abc_def0);
+    let mut state = (Vec::new(), 0u64);
+    let rounds = g.repeat(&mut state, |(kept, round)| {
+        // Each round leaves some 100,000 nodes of garbage.
+        g.shift(equal_words(g, 15), 100 * (*round as i32 + 1));
+        kept.push(g.and(older, function(g, round.wrapping_mul(0x9e37_79b9_7f4a_7c15))));
+        *round += 1;
+        Ok::<_, Stop>((*round == 25).then_some(*round))
     });
+    assert!(rounds == Ok(25) && g.node_count() < 1_500_000, "{} nodes are left", g.node_count());
+    for (round, &kept) in (0u64..).zip(&state.0) {
+        let expected = 0x1234_5678_9abc_def0 & round.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        assert_eq!((table(g, kept), kept), (expected, function(g, expected)));
+    }
 }

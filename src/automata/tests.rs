@@ -5,7 +5,6 @@ use hyperreg_solvers::Backend;
 
 use super::inclusion::Method;
 use super::{Bdd, Bdds, Nfa, Var};
-use crate::budget::Budget;
 
 /// The guard over these variables with this truth table.
 fn guard(g: &Bdds, vars: &[Var], table: u64) -> Bdd {
@@ -33,7 +32,7 @@ pub(crate) fn has(g: &Bdds, nfa: &Nfa, word: &[u32]) -> bool {
 
 #[test]
 fn operations_agree_with_lists_of_words() {
-    let (g, mut random) = (Bdds::new(Budget::unlimited()), Rng::with_seed(2));
+    let (g, mut random) = (Bdds::unlimited(), Rng::with_seed(2));
     for _ in 0..100 {
         let (a, b) = (random_nfa(&g, &mut random), random_nfa(&g, &mut random));
         let same = [a.minimize(&g).unwrap(), a.clone().shrink(&g).unwrap()];
@@ -53,7 +52,7 @@ fn operations_agree_with_lists_of_words() {
 
 #[test]
 fn both_inclusion_methods_give_a_shortest_counterexample() {
-    let (g, mut random, mut included) = (Bdds::new(Budget::unlimited()), Rng::with_seed(3), 0);
+    let (g, mut random, mut included) = (Bdds::unlimited(), Rng::with_seed(3), 0);
     for _ in 0..300 {
         let (left, right) =
             (random_nfa(&g, &mut random), random_nfa(&g, &mut random).union(&random_nfa(&g, &mut random)));

@@ -5,7 +5,6 @@ use hyperreg_solvers::Backend;
 
 use super::{Complement, Graph, Lasso, Savings, Supply, Symbolic, search_lassos, simulates};
 use crate::automata::{Bdd, Bdds, Var};
-use crate::budget::Budget;
 
 const LETTER: Var = 1000;
 
@@ -91,7 +90,7 @@ impl Listed {
 
 #[test]
 fn fair_cycles_are_those_of_the_definition() {
-    let (g, mut random, mut found) = (&Bdds::new(Budget::unlimited()), Rng::with_seed(1), 0);
+    let (g, mut random, mut found) = (&Bdds::unlimited(), Rng::with_seed(1), 0);
     for _ in 0..1000 {
         let listed = Listed::random(&mut random, 2000);
         let (automaton, live) = (listed.automaton(g).guessing(g), listed.live());
@@ -111,7 +110,7 @@ fn fair_cycles_are_those_of_the_definition() {
 fn every_method_of_inclusion_respects_compassion() {
     let (mut random, mut outcomes) = (Rng::with_seed(2), [0; 3]);
     for _ in 0..300 {
-        let (g, fresh) = (&Bdds::new(Budget::unlimited()), &mut Fresh(0));
+        let (g, fresh) = (&Bdds::unlimited(), &mut Fresh(0));
         let (smaller, mut larger) = (Listed::random(&mut random, 2000), Listed::random(&mut random, 3000));
         if random.bool() {
             larger.successors = smaller.successors;

@@ -112,7 +112,7 @@ impl BuiltIn<'_> {
         {
             return Ok(answer);
         }
-        let table = g.snapshot();
+        let table = g.snapshot()?;
         let lassos =
             |g: &Bdds| context.timed("inclusion by SAT", || search_lassos(g, left, right, layout, &options.solver));
         let simulation = |g: &Bdds| {
@@ -127,14 +127,14 @@ impl BuiltIn<'_> {
         let (delay, cost) =
             if options.inclusion == Inclusion::Sat { (10 * tuning::QUICK_INCLUSION_WORK, 4) } else { (0, 1) };
         let mut tasks = vec![
-            Task::new(delay, cost, |budget| explore(&table.resume(budget)).map(Some)),
+            Task::new(delay, cost, |budget| table.resume(&budget, explore).map(Some)),
             Task::new(0, 2, |budget| {
-                let found = lassos(&table.resume(budget))?;
+                let found = table.resume(&budget, lassos)?;
                 Ok((found.is_some() || options.trusts_unsat()).then_some(found))
             }),
         ];
         if !right.is_empty() {
-            tasks.push(Task::new(0, 1, |budget| simulation(&table.resume(budget))));
+            tasks.push(Task::new(0, 1, |budget| table.resume(&budget, simulation)));
         }
         ensured(race(tasks, self.jobs, g.budget())?, "answer to an inclusion")
     }

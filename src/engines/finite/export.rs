@@ -83,21 +83,24 @@ pub(crate) fn model_hoa(problem: &FiniteProblem, trace: usize, options: &Options
 
 /// The body of the formula at one size, with propositions such as `p_t1[0]`.
 pub(crate) fn instance_body_hoa(system: &System, formula: &Hyper, size: usize, budget: &Budget) -> Outcome<String> {
-    let (g, mut ltl) = (&Bdds::new(budget.clone()), Ltl::new());
-    let mut instance = Instance::new(g, system, size, formula.prefix.len());
-    let body = instance.formula(&mut ltl, &formula.body, &mut Vec::new())?;
-    let traces = formula.prefix.iter().enumerate();
-    let names = traces
-        .flat_map(|(number, trace)| instance_names(&instance, system, size, number, &format!("_{}", trace.name)))
-        .collect();
-    formula_text(g, &tableau::translate(g, &ltl, body, &mut instance.layout), names, &mut instance.layout)
+    Bdds::scope(budget, |g| {
+        let mut ltl = Ltl::new();
+        let mut instance = Instance::new(g, system, size, formula.prefix.len());
+        let body = instance.formula(&mut ltl, &formula.body, &mut Vec::new())?;
+        let traces = formula.prefix.iter().enumerate();
+        let names = traces
+            .flat_map(|(number, trace)| instance_names(&instance, system, size, number, &format!("_{}", trace.name)))
+            .collect();
+        formula_text(g, &tableau::translate(g, &ltl, body, &mut instance.layout), names, &mut instance.layout)
+    })
 }
 
 /// The traces of a system at one size, with propositions such as `p[0]`.
 pub(crate) fn instance_hoa(system: &System, size: usize, budget: &Budget) -> Outcome<String> {
-    let g = &Bdds::new(budget.clone());
-    let mut instance = Instance::new(g, system, size, 1);
-    let automaton =
-        instance.machines(system, 1).map_or(Symbolic::starting(Bdd::FALSE), |machines| machines[0].whole(g));
-    text(g, &automaton, &instance_names(&instance, system, size, 0, ""), &mut instance.layout)
+    Bdds::scope(budget, |g| {
+        let mut instance = Instance::new(g, system, size, 1);
+        let automaton =
+            instance.machines(system, 1).map_or(Symbolic::starting(Bdd::FALSE), |machines| machines[0].whole(g));
+        text(g, &automaton, &instance_names(&instance, system, size, 0, ""), &mut instance.layout)
+    })
 }

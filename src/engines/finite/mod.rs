@@ -129,20 +129,21 @@ pub(crate) fn check_size(
     context: &Context,
     budget: &Budget,
 ) -> Outcome<Option<Decision<Configuration>>> {
-    let (g, traces, mut ltl) = (&Bdds::new(budget.clone()), formula.prefix.len().max(1), Ltl::new());
-    let mut instance = Instance::new(g, system, size, traces);
-    let Some(machines) = context.timed("systems", || instance.machines(system, traces)) else {
-        return Ok(g.check().map(|()| None)?);
-    };
-    let deadlock =
-        context.timed("systems", || machines[0].deadlock(g))?.map(|path| (0, instance.configurations(&path, 0)));
-    let body = context.timed("atoms", || instance.formula(&mut ltl, &formula.body, &mut Vec::new()))?;
-    let fixed = fixed.map(|runs| word(runs, |state, trace| Ok(instance.literals(state, trace)))).transpose()?;
-    let (layout, machines) = (instance.layout.clone(), machines.into_iter().take(formula.prefix.len()).collect());
-    let pipeline = Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new() };
-    let answer = pipeline.decide(&formula.prefix, body, fixed.as_ref());
-    budget.status()?;
-    answer?
-        .decision(formula.outer_block(), deadlock, |lasso, trace| Ok(instance.configurations(lasso, trace)))
-        .map(Some)
+    Bdds::scope(budget, |g| {
+        let (traces, mut ltl) = (formula.prefix.len().max(1), Ltl::new());
+        let mut instance = Instance::new(g, system, size, traces);
+        let Some(machines) = context.timed("systems", || instance.machines(system, traces)) else {
+            return Ok(None);
+        };
+        let deadlock =
+            context.timed("systems", || machines[0].deadlock(g))?.map(|path| (0, instance.configurations(&path, 0)));
+        let body = context.timed("atoms", || instance.formula(&mut ltl, &formula.body, &mut Vec::new()))?;
+        let fixed = fixed.map(|runs| word(runs, |state, trace| Ok(instance.literals(state, trace)))).transpose()?;
+        let (layout, machines) = (instance.layout.clone(), machines.into_iter().take(formula.prefix.len()).collect());
+        let pipeline = Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new() };
+        let answer = pipeline.decide(&formula.prefix, body, fixed.as_ref());
+        answer?
+            .decision(formula.outer_block(), deadlock, |lasso, trace| Ok(instance.configurations(lasso, trace)))
+            .map(Some)
+    })
 }

@@ -1,4 +1,4 @@
-//! One game, and what its small sizes have taught, shared between the engines that work on it.
+//! One game, and its solutions at small sizes, shared between the engines that work on it.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -40,12 +40,12 @@ pub(super) struct Found {
 pub(super) type Search = fn(&Oracle, &Context, &Budget) -> Outcome<Option<Found>>;
 
 /// `None` if the prover loses at that size.
-type Taught = Option<Arc<Diagram>>;
+type Solved = Option<Arc<Diagram>>;
 
-type Regions = FxHashMap<(Region, usize), Arc<Shared<Taught>>>;
+type Regions = FxHashMap<(Region, usize), Arc<Shared<Solved>>>;
 
 pub(super) struct Oracle {
-    /// Its guards are valid in every table that [`Oracle::open`] gives.
+    /// Its guards are valid in every table that [`Oracle::open`] makes.
     pub game: Game,
     snapshot: Snapshot,
     regions: Mutex<Regions>,
@@ -57,18 +57,18 @@ pub(super) struct Oracle {
 
 impl Oracle {
     pub fn new(g: &Bdds, game: Game) -> Outcome<Oracle> {
-        g.check()?;
         Ok(Oracle {
             game,
-            snapshot: g.snapshot(),
+            snapshot: g.snapshot()?,
             regions: Mutex::default(),
             lost: Arc::default(),
             exhausted: AtomicUsize::new(0),
         })
     }
 
-    pub fn open(&self, budget: &Budget) -> Bdds {
-        self.snapshot.resume(budget.clone())
+    /// Runs `work` on a table that has the guards of the game.
+    pub fn open<T>(&self, budget: &Budget, work: impl FnOnce(&Bdds) -> Outcome<T>) -> Outcome<T> {
+        self.snapshot.resume(budget, work)
     }
 
     pub fn is_lost(&self) -> bool {
@@ -84,15 +84,15 @@ impl Oracle {
         budget: &Budget,
     ) -> Outcome<Option<Arc<Diagram>>> {
         let shared = lock(&self.regions).entry((region, size)).or_default().clone();
-        let taught = shared.get(context, budget, || {
-            let g = self.open(&budget.steep(tuning::LARGE_GAME.0, tuning::LARGE_GAME.1));
-            let set = context.timed("game at one size", || self.solve(&g, region, size, context))?;
-            context.size("game at one size", "processes", size);
-            let taught = set.map(|set| Arc::new(g.export([set])));
-            Ok(g.check().map(|()| taught)?)
+        let solved = shared.get(context, budget, || {
+            self.open(&budget.steep(tuning::LARGE_GAME.0, tuning::LARGE_GAME.1), |g| {
+                let set = context.timed("game at one size", || self.solve(g, region, size, context))?;
+                context.size("game at one size", "processes", size);
+                Ok(set.map(|set| Arc::new(g.export([set]))))
+            })
         })?;
-        self.lost.fetch_or(taught.is_none(), Relaxed);
-        Ok(taught.clone())
+        self.lost.fetch_or(solved.is_none(), Relaxed);
+        Ok(solved.clone())
     }
 
     /// The same, in a table of the caller's.

@@ -94,40 +94,46 @@ impl<'a> Plans<'a> {
     }
 
     fn build(&self, number: usize, context: &Context, budget: &Budget) -> Outcome<Option<Arc<Candidate>>> {
-        let (g, mut plan) = (Bdds::new(budget.clone()), self.owners[number / self.preferences.len()].clone());
-        if let Some(movers) = &self.movers {
-            if number >= self.preferences.len() {
-                // The first owners have tried these preferences already.
-                let Some(first) = self.get(number % self.preferences.len(), context, budget)? else { return Ok(None) };
-                plan.strategies.clone_from(&first.plan.strategies);
+        Bdds::scope(budget, |g| {
+            let mut plan = self.owners[number / self.preferences.len()].clone();
+            if let Some(movers) = &self.movers {
+                if number >= self.preferences.len() {
+                    // The first owners have tried these preferences already.
+                    let Some(first) = self.get(number % self.preferences.len(), context, budget)? else {
+                        return Ok(None);
+                    };
+                    plan.strategies.clone_from(&first.plan.strategies);
+                }
+                for (block, preference) in movers
+                    .miniscoped
+                    .early_blocks()
+                    .into_iter()
+                    .zip(&self.preferences[number % self.preferences.len()])
+                    .skip(plan.strategies.len())
+                {
+                    let Some(strategy) = strategies::build(g, movers, block, &plan.strategies, preference, context)?
+                    else {
+                        return Ok(None);
+                    };
+                    plan.strategies.push(strategy);
+                }
             }
-            for (block, preference) in movers
-                .miniscoped
-                .early_blocks()
-                .into_iter()
-                .zip(&self.preferences[number % self.preferences.len()])
-                .skip(plan.strategies.len())
-            {
-                let Some(strategy) = strategies::build(&g, movers, block, &plan.strategies, preference, context)?
-                else {
-                    return Ok(None);
-                };
-                plan.strategies.push(strategy);
-            }
-        }
-        let (game, frame) = context
-            .timed("game", || restriction::game(&g, &Rules::new(self.problem, &plan)?, !plan.foreseen.is_empty()))?;
-        context.size("game", "tracks", game.tracks.list.len());
-        let oracle = Oracle::new(&g, game)?;
-        for size in (1..=tuning::PLAN_SCREENING.0).filter(|_| self.built.len() > 1) {
-            if attempt(budget, tuning::PLAN_SCREENING.1, |budget| oracle.region(Region::Kept, size, context, &budget))?
+            let (game, frame) = context
+                .timed("game", || restriction::game(g, &Rules::new(self.problem, &plan)?, !plan.foreseen.is_empty()))?;
+            context.size("game", "tracks", game.tracks.list.len());
+            let oracle = Oracle::new(g, game)?;
+            for size in (1..=tuning::PLAN_SCREENING.0).filter(|_| self.built.len() > 1) {
+                if attempt(budget, tuning::PLAN_SCREENING.1, |budget| {
+                    oracle.region(Region::Kept, size, context, &budget)
+                })?
                 .flatten()
                 .is_none()
-            {
-                break;
+                {
+                    break;
+                }
             }
-        }
-        Ok(Some(Arc::new(Candidate { plan, oracle, frame })))
+            Ok(Some(Arc::new(Candidate { plan, oracle, frame })))
+        })
     }
 
     pub fn get(&self, number: usize, context: &Context, budget: &Budget) -> Outcome<Option<Arc<Candidate>>> {

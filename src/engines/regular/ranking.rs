@@ -91,28 +91,30 @@ fn search(g: &Bdds, game: &Game, context: &Context) -> Outcome<Option<(StoredNfa
             return Ok(Some(stored(g, solution)));
         }
     }
-    g.check()?;
-    let snapshot = g.snapshot();
-    let hopeless = |budget| unrankable(&snapshot.resume(budget), game, &game.domain, 1..=tuning::RANKING_SCREENING.0);
+    let snapshot = g.snapshot()?;
+    let hopeless =
+        |budget| snapshot.resume(&budget, |g| unrankable(g, game, &game.domain, 1..=tuning::RANKING_SCREENING.0));
     if attempt(g.budget(), tuning::RANKING_SCREENING.1, hopeless)?.flatten().is_some() {
         return Ok(None);
     }
     let (snapshot, synthesis) = (&snapshot, &synthesis);
     let mut tasks = vec![
-        Task::new(0, 4, |budget| piecewise::layers(&snapshot.resume(budget), game)),
-        Task::new(200_000, 1, |budget| piecewise::search(&snapshot.resume(budget), game, context)),
+        Task::new(0, 4, |budget| snapshot.resume(&budget, |g| piecewise::layers(g, game))),
+        Task::new(200_000, 1, |budget| snapshot.resume(&budget, |g| piecewise::search(g, game, context))),
     ];
     tasks.extend(lanes().into_iter().map(|Lane { delay, cost, shape }| {
         Task::new(delay, 4 * cost, move |budget| {
-            let (g, mut synthesis) = (snapshot.resume(budget), synthesis.clone());
-            let rounds = (1..=bound(context)).map(shape).take_while(|shape| shape.states() <= bound(context));
-            for shape in rounds {
-                context.progress(|| format!("SAT: relations of {} states", shape.states()));
-                if let Some(solution) = synthesis.solve(&g, None, &shape, context)? {
-                    return Ok(Some(stored(&g, solution)));
+            snapshot.resume(&budget, |g| {
+                let mut synthesis = synthesis.clone();
+                let rounds = (1..=bound(context)).map(shape).take_while(|shape| shape.states() <= bound(context));
+                for shape in rounds {
+                    context.progress(|| format!("SAT: relations of {} states", shape.states()));
+                    if let Some(solution) = synthesis.solve(g, None, &shape, context)? {
+                        return Ok(Some(stored(g, solution)));
+                    }
                 }
-            }
-            Ok(None)
+                Ok(None)
+            })
         })
     }));
     race(tasks, 1, g.budget())

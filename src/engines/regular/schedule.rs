@@ -63,15 +63,20 @@ pub(super) fn conclude(
     context: &Context,
     budget: &Budget,
 ) -> Outcome<Conclusion> {
-    let g = oracle.open(budget);
-    let relation = frame.relation(&g, &found.relation.load(&g, |var| var))?.store(&g);
-    let advice = Advice { plan: plan.clone(), invariant: found.invariant, relation };
-    let checked = context.timed("checker", || check(&g, &context.options.inclusion_method(), problem, advice))?;
-    let accepted = checked.map_err(|rejection| {
-        Error::internal(format!("the checker refused advice that a search found: {}", rejection.message))
-    })?;
-    let proof = *Proof::new(&g, &accepted, problem, context.options.advice_files)?;
-    Ok(Conclusion::Proved(Box::new(Proof { formula: found.formula, ranking: frame.describe(found.ranking), ..proof })))
+    oracle.open(budget, |g| {
+        let relation = frame.relation(g, &found.relation.load(g, |var| var))?.store(g);
+        let advice = Advice { plan: plan.clone(), invariant: found.invariant, relation };
+        let checked = context.timed("checker", || check(g, &context.options.inclusion_method(), problem, advice))?;
+        let accepted = checked.map_err(|rejection| {
+            Error::internal(format!("the checker refused advice that a search found: {}", rejection.message))
+        })?;
+        let proof = *Proof::new(g, &accepted, problem, context.options.advice_files)?;
+        Ok(Conclusion::Proved(Box::new(Proof {
+            formula: found.formula,
+            ranking: frame.describe(found.ranking),
+            ..proof
+        })))
+    })
 }
 
 /// Runs a search on the plan of this rank, and on the next whenever that turns out to be lost.
@@ -119,7 +124,7 @@ pub(super) fn tasks<'a, 'p>(
         tasks.push(Task::new(COUNTING + delay, 2 * cost, move |budget| {
             let counted = counted.get(context, &budget, || {
                 let balances =
-                    context.timed("counting", || counting::balances(&Bdds::new(budget.clone()), plans.problem))?;
+                    context.timed("counting", || Bdds::scope(&budget, |g| counting::balances(g, plans.problem)))?;
                 Ok(if balances.is_empty() { None } else { Plans::new(plans.problem, balances).ok() })
             })?;
             counted.as_ref().map_or(Ok(None), |plans| prove(search, plans, 0, context, &budget))

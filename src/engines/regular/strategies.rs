@@ -135,10 +135,11 @@ pub(super) fn build(
     let oracle = Oracle::new(g, Game::new(g, &rules)?)?;
     let (game, tracks) = (&oracle.game, &oracle.game.tracks);
     let domain = attempt(g.budget(), tuning::STRATEGY_DOMAIN_WORK, |budget| {
-        let g = oracle.open(&budget);
-        let exact = fixpoint::greatest(&g, game, game.domain.clone(), context)?;
-        Ok(if exact.is_some() { exact } else { learn::closed_set(&oracle, &g, context)? }
-            .map(|domain| domain.store(&g)))
+        oracle.open(&budget, |g| {
+            let exact = fixpoint::greatest(g, game, game.domain.clone(), context)?;
+            Ok(if exact.is_some() { exact } else { learn::closed_set(&oracle, g, context)? }
+                .map(|domain| domain.store(g)))
+        })
     })?;
     let Some(domain) = domain.flatten() else { return Ok(None) };
     let mut choices = Vec::new();

@@ -51,62 +51,65 @@ fn needed_steps(g: &Bdds, game: &Game, invariant: &Nfa, relation: &Nfa) -> Outco
 }
 
 pub(super) fn review(problem: &Problem, supplied: Supplied, context: &Context, budget: &Budget) -> Outcome<Review> {
-    let (g, method) = (&Bdds::new(budget.clone()), context.options.inclusion_method());
-    let (invariant, relation) =
-        (supplied.invariant.map(Mata::parse).transpose()?, supplied.relation.map(Mata::parse).transpose()?);
-    let named = [&invariant, &relation].into_iter().flatten().min_by_key(|file| file.values("Tracks").is_none());
-    let mut plan = named.map_or(Ok(Plan::default()), |file| files::read_plan(file, problem))?;
-    let beside = named.map(|file| std::path::Path::new(file.source.name()).to_owned()).unwrap_or_default();
-    plan.strategies = files::read_strategies(g, problem, |name| {
-        let cause = |error| {
-            Error::input(format!(
-                "an existential trace comes before a universal one, so the advice needs its strategy beside it: {error}"
-            ))
+    Bdds::scope(budget, |g| {
+        let method = context.options.inclusion_method();
+        let (invariant, relation) =
+            (supplied.invariant.map(Mata::parse).transpose()?, supplied.relation.map(Mata::parse).transpose()?);
+        let named = [&invariant, &relation].into_iter().flatten().min_by_key(|file| file.values("Tracks").is_none());
+        let mut plan = named.map_or(Ok(Plan::default()), |file| files::read_plan(file, problem))?;
+        let beside = named.map(|file| std::path::Path::new(file.source.name()).to_owned()).unwrap_or_default();
+        plan.strategies = files::read_strategies(g, problem, |name| {
+            let cause = |error| {
+                Error::input(format!(
+                    "an existential trace comes before a universal one, so the advice needs its strategy beside it: {error}"
+                ))
+            };
+            Source::read(beside.with_file_name(name)).map_err(cause)
+        })?;
+        let rules = Rules::new(problem, &plan)?;
+        let invariant = invariant.map(|file| files::read(g, &file, &rules.tracks, false)).transpose()?;
+        let relation = relation.map(|file| files::read(g, &file, &rules.tracks, true)).transpose()?;
+        let verdict = |invariant: &Nfa, relation: &Nfa| -> Outcome<Review> {
+            let advice = Advice { plan: plan.clone(), invariant: invariant.store(g), relation: relation.store(g) };
+            Ok(match context.timed("checker", || check(g, &method, problem, advice))? {
+                Ok(accepted) => Review::Proved(Proof::new(g, &accepted, problem, context.options.advice_files)?),
+                Err(rejection) => Review::Rejected(rejection),
+            })
         };
-        Source::read(beside.with_file_name(name)).map_err(cause)
-    })?;
-    let rules = Rules::new(problem, &plan)?;
-    let invariant = invariant.map(|file| files::read(g, &file, &rules.tracks, false)).transpose()?;
-    let relation = relation.map(|file| files::read(g, &file, &rules.tracks, true)).transpose()?;
-    let verdict = |invariant: &Nfa, relation: &Nfa| -> Outcome<Review> {
-        let advice = Advice { plan: plan.clone(), invariant: invariant.store(g), relation: relation.store(g) };
-        Ok(match context.timed("checker", || check(g, &method, problem, advice))? {
-            Ok(accepted) => Review::Proved(Proof::new(g, &accepted, problem, context.options.advice_files)?),
-            Err(rejection) => Review::Rejected(rejection),
-        })
-    };
-    if let Some(invariant) = &invariant {
-        // A relation that no step needs is ignored.
-        match (verdict(invariant, &Nfa::empty())?, &relation) {
-            (Review::Rejected(Rejection { condition: Condition::Descent, .. }), Some(relation)) => {
-                match verdict(invariant, relation)? {
-                    Review::Rejected(Rejection { condition: Condition::Order, .. }) => {}
-                    done => return Ok(done),
+        if let Some(invariant) = &invariant {
+            // A relation that no step needs is ignored.
+            match (verdict(invariant, &Nfa::empty())?, &relation) {
+                (Review::Rejected(Rejection { condition: Condition::Descent, .. }), Some(relation)) => {
+                    match verdict(invariant, relation)? {
+                        Review::Rejected(Rejection { condition: Condition::Order, .. }) => {}
+                        done => return Ok(done),
+                    }
                 }
+                (Review::Rejected(Rejection { condition: Condition::Descent, .. }), None) => {}
+                (done, _) => return Ok(done),
             }
-            (Review::Rejected(Rejection { condition: Condition::Descent, .. }), None) => {}
-            (done, _) => return Ok(done),
+        } else if let Some(rejection) = lemmas(g, &method, problem, &plan, &rules)? {
+            return Ok(Review::Rejected(rejection));
         }
-    } else if let Some(rejection) = lemmas(g, &method, problem, &plan, &rules)? {
-        return Ok(Review::Rejected(rejection));
-    }
-    let game = Game::new(g, &rules)?;
-    let left = match (&invariant, &relation) {
-        (Some(invariant), Some(relation)) => needed_steps(g, &game, invariant, relation)?,
-        (Some(invariant), None) => ranking::confined(g, &game, invariant)?,
-        (None, Some(relation)) => {
-            Game { prover_move: game.prover_move.intersect(g, &game.progress(g, relation)?)?.reduce(g)?, ..game }
-        }
-        (None, None) => game,
-    };
-    let frame = Frame::new(g, &rules)?;
-    Ok(Review::Open(Box::new(Completion { plan, oracle: Oracle::new(g, left)?, frame, invariant, relation })))
+        let game = Game::new(g, &rules)?;
+        let left = match (&invariant, &relation) {
+            (Some(invariant), Some(relation)) => needed_steps(g, &game, invariant, relation)?,
+            (Some(invariant), None) => ranking::confined(g, &game, invariant)?,
+            (None, Some(relation)) => {
+                Game { prover_move: game.prover_move.intersect(g, &game.progress(g, relation)?)?.reduce(g)?, ..game }
+            }
+            (None, None) => game,
+        };
+        let frame = Frame::new(g, &rules)?;
+        Ok(Review::Open(Box::new(Completion { plan, oracle: Oracle::new(g, left)?, frame, invariant, relation })))
+    })
 }
 
 impl Completion {
     /// Why no other half can exist, if this size shows it.
     pub fn fault_at(&self, size: usize, context: &Context, budget: &Budget) -> Outcome<Option<Rejection>> {
-        let (g, game) = (&self.oracle.open(budget), &self.oracle.game);
+        self.oracle.open(budget, |g| {
+let game = &self.oracle.game;
         let (arena, tracks) = (Arena::new(g, game, size), &game.tracks);
         if self.invariant.is_none() {
             if self.oracle.region(Region::Kept, size, context, budget)?.is_some() {
@@ -118,12 +121,12 @@ impl Completion {
             let message = format!(
                 "at size {size}, no invariant goes with this relation: from some start, it lacks a step or has a cycle"
             );
-            return Ok(g.check().map(|()| Some(Rejection { condition: Condition::Descent, message, ..start }))?);
+            return Ok(Some(Rejection { condition: Condition::Descent, message, ..start }));
         }
         let states = arena.layout.unroll(g, &game.domain);
         let (lost, vars) = (g.and(states, !arena.winning(states)?), arena.layout.spread(&tracks.all(NOW)));
         if lost.is_false() {
-            return Ok(g.check().map(|()| None)?);
+            return Ok(None);
         }
         let mut path = vec![g.pick_cube(lost, &vars)];
         let cycles = self.relation.is_some() && game.fair == Nfa::universal();
@@ -142,18 +145,22 @@ impl Completion {
             ),
         };
         let words = path[first..].iter().enumerate().map(show).collect();
-        Ok(g.check().map(|()| Some(Rejection { condition: Condition::Order, message, words }))?)
+        Ok(Some(Rejection { condition: Condition::Order, message, words }))
+        })
     }
 
     /// A relation for the given invariant, under the frame or without it.
     fn rank(&self, framed: bool, context: &Context, budget: &Budget) -> Outcome<Option<(Found, Frame)>> {
-        let (g, frame) = (&self.oracle.open(budget), if framed { self.frame.clone() } else { Frame::none() });
-        let game = if framed { frame.impose(g, self.oracle.game.clone())? } else { self.oracle.game.clone() };
-        if check_closed(g, &context.options.inclusion_method(), &game, &Nfa::universal())?.is_some() {
-            return Ok(None);
-        }
-        let invariant = self.invariant.as_ref().map(|invariant| invariant.store(g)).unwrap_or_default();
-        Ok(ranking::complete(g, &game, &Nfa::universal(), context)?.map(|found| (Found { invariant, ..found }, frame)))
+        self.oracle.open(budget, |g| {
+            let frame = if framed { self.frame.clone() } else { Frame::none() };
+            let game = if framed { frame.impose(g, self.oracle.game.clone())? } else { self.oracle.game.clone() };
+            if check_closed(g, &context.options.inclusion_method(), &game, &Nfa::universal())?.is_some() {
+                return Ok(None);
+            }
+            let invariant = self.invariant.as_ref().map(|invariant| invariant.store(g)).unwrap_or_default();
+            Ok(ranking::complete(g, &game, &Nfa::universal(), context)?
+                .map(|found| (Found { invariant, ..found }, frame)))
+        })
     }
 
     /// An invariant for the given relation. Where that is no order itself, one within it is reported.
@@ -165,13 +172,16 @@ impl Completion {
         budget: &Budget,
     ) -> Outcome<Option<Conclusion>> {
         let Some(found) = schedule::run(search, &self.oracle, context, budget)? else { return Ok(None) };
-        let g = &self.oracle.open(budget);
-        let relation = self.relation.as_ref().map(|relation| relation.store(g)).unwrap_or_default();
-        let advice = Advice { plan: self.plan.clone(), invariant: found.invariant.clone(), relation };
-        Ok(Some(match check(g, &context.options.inclusion_method(), problem, advice)? {
-            Ok(accepted) => Conclusion::Proved(Proof::new(g, &accepted, problem, context.options.advice_files)?),
-            Err(_) => schedule::conclude(problem, &self.plan, &self.oracle, &Frame::none(), found, context, budget)?,
-        }))
+        self.oracle.open(budget, |g| {
+            let relation = self.relation.as_ref().map(|relation| relation.store(g)).unwrap_or_default();
+            let advice = Advice { plan: self.plan.clone(), invariant: found.invariant.clone(), relation };
+            Ok(Some(match check(g, &context.options.inclusion_method(), problem, advice)? {
+                Ok(accepted) => Conclusion::Proved(Proof::new(g, &accepted, problem, context.options.advice_files)?),
+                Err(_) => {
+                    schedule::conclude(problem, &self.plan, &self.oracle, &Frame::none(), found, context, budget)?
+                }
+            }))
+        })
     }
 
     /// Searches for the missing half beside a size that shows that there is none, which goes to `rejection`.

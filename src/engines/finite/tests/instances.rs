@@ -14,7 +14,7 @@ fn token_line(formula: &str, size: usize) -> Option<Decision<Configuration>> {
     let initial = "@NFA-explicit\n%Propositions t\n%Initial a\n%Final c\na 1 b\nb 0 c\nc 0 c\n";
     let step =
         "@NFA-explicit\n%Propositions t\n%Initial a\n%Final d\na 0#0 a\na 1#0 b\nb 0#1 d\na 1#1 c\nc 0#0 d\nd 0#0 d\n";
-    let g = Bdds::new(budget());
+    let g = Bdds::unlimited();
     let system = mata::read_system(&g, &Source::new("initial", initial), &Source::new("step", step), None).unwrap();
     let formula = hyperltl_mso::read(&Source::new("formula", formula), &system.vocabulary).unwrap();
     check_size(&system, &formula, size, None, &Context::new(&Options::default()), &budget()).unwrap()

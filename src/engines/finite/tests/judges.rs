@@ -5,7 +5,7 @@
 
 use std::process::Command;
 
-use super::{budget, has_tool, seeds};
+use super::{has_tool, seeds};
 use crate::automata::omega::Symbolic;
 use crate::automata::{Bdd, Bdds, Var};
 use crate::context::Context;
@@ -26,7 +26,7 @@ struct Tool {
 
 impl Tool {
     fn new() -> Tool {
-        Tool { g: Bdds::new(budget()), layout: Layout::new(PROPOSITIONS, 1) }
+        Tool { g: Bdds::unlimited(), layout: Layout::new(PROPOSITIONS, 1) }
     }
 
     fn letter(&self, name: &str) -> Bdd {

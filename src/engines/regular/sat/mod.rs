@@ -58,66 +58,77 @@ fn bounds(context: &Context) -> std::ops::RangeInclusive<usize> {
 /// A small invariant first, and then a relation for it. So that one exists, the invariant has to leave
 /// the prover all its winning moves at small sizes.
 fn invariant_first(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let (g, game) = (oracle.open(budget), &oracle.game);
-    let mut synthesis = Synthesis::new(&g, game, context)?;
-    let (live, mut work) = (synthesis.needs_relation(), tuning::FIRST_RANKING_WORK);
-    for states in bounds(context) {
-        context.progress(|| format!("SAT: invariants of {states} states"));
-        if !add_seeds(&g, &mut synthesis, oracle, if live { Region::Kept } else { Region::Forced }, states, context)? {
-            break;
-        }
-        let mut encoding = Encoding::open(&g, Some(states), &Shape::Any, context);
-        while let Some(Solution { invariant, .. }) = synthesis.refine(&g, &mut encoding, &[], context)? {
+    oracle.open(budget, |g| {
+        let game = &oracle.game;
+        let mut synthesis = Synthesis::new(g, game, context)?;
+        let (live, mut work) = (synthesis.needs_relation(), tuning::FIRST_RANKING_WORK);
+        for states in bounds(context) {
+            context.progress(|| format!("SAT: invariants of {states} states"));
+            if !add_seeds(g, &mut synthesis, oracle, if live { Region::Kept } else { Region::Forced }, states, context)?
+            {
+                break;
+            }
+            let mut encoding = Encoding::open(g, Some(states), &Shape::Any, context);
+            while let Some(Solution { invariant, .. }) = synthesis.refine(g, &mut encoding, &[], context)? {
+                if !live {
+                    return Ok(Some(Found { invariant: invariant.store(g), ..Found::default() }));
+                }
+                if let Some(word) = ranking::unrankable(g, game, &invariant, 1..=synthesis.seeds.len())? {
+                    synthesis.exclude(g, &word)?;
+                    continue;
+                }
+                work = if states == *bounds(context).end() { u64::MAX } else { work.saturating_mul(4) };
+                match attempt(budget, work, |budget| {
+                    g.snapshot()?.resume(&budget, |g| ranking::complete(g, game, &invariant, context))
+                })? {
+                    Some(Some(found)) => return Ok(Some(found)),
+                    _ => break,
+                }
+            }
             if !live {
-                return Ok(Some(Found { invariant: invariant.store(&g), ..Found::default() }));
-            }
-            if let Some(word) = ranking::unrankable(&g, game, &invariant, 1..=synthesis.seeds.len())? {
-                synthesis.exclude(&g, &word)?;
-                continue;
-            }
-            work = if states == *bounds(context).end() { u64::MAX } else { work.saturating_mul(4) };
-            match attempt(budget, work, |budget| {
-                ranking::complete(&g.snapshot().resume(budget), game, &invariant, context)
-            })? {
-                Some(Some(found)) => return Ok(Some(found)),
-                _ => break,
+                oracle.exhausted.fetch_max(states, Relaxed);
             }
         }
-        if !live {
-            oracle.exhausted.fetch_max(states, Relaxed);
-        }
-    }
-    Ok(None)
+        Ok(None)
+    })
 }
 
 /// Both halves at once, for games whose smallest invariant has states that no template ranks.
 fn together(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let g = oracle.open(budget);
-    let mut synthesis = Synthesis::new(&g, &oracle.game, context)?;
-    let (most, most_ranking) = (*bounds(context).end(), ranking::bound(context));
-    for total in 2..=most.saturating_add(most_ranking) {
-        if !synthesis.needs_relation() || !add_seeds(&g, &mut synthesis, oracle, Region::Forced, total - 1, context)? {
-            break;
-        }
-        for ranking in (1..total).filter(|&ranking| ranking <= most_ranking && total - ranking <= most) {
-            let templates = [false, true].map(|last_first| {
-                Shape::Ranks(vec![Ranker { states: ranking, levels: 3, local: false, reads_back: false, last_first }])
-            });
-            for shape in templates.into_iter().chain((ranking > 1).then_some(Shape::Free(ranking))) {
-                if let Some(Solution { invariant, relation, ranking }) =
-                    synthesis.solve(&g, Some(total - ranking), &shape, context)?
-                {
-                    return Ok(Some(Found {
-                        invariant: invariant.store(&g),
-                        relation: relation.store(&g),
-                        formula: None,
-                        ranking,
-                    }));
+    oracle.open(budget, |g| {
+        let mut synthesis = Synthesis::new(g, &oracle.game, context)?;
+        let (most, most_ranking) = (*bounds(context).end(), ranking::bound(context));
+        for total in 2..=most.saturating_add(most_ranking) {
+            if !synthesis.needs_relation() || !add_seeds(g, &mut synthesis, oracle, Region::Forced, total - 1, context)?
+            {
+                break;
+            }
+            for ranking in (1..total).filter(|&ranking| ranking <= most_ranking && total - ranking <= most) {
+                let templates = [false, true].map(|last_first| {
+                    Shape::Ranks(vec![Ranker {
+                        states: ranking,
+                        levels: 3,
+                        local: false,
+                        reads_back: false,
+                        last_first,
+                    }])
+                });
+                for shape in templates.into_iter().chain((ranking > 1).then_some(Shape::Free(ranking))) {
+                    if let Some(Solution { invariant, relation, ranking }) =
+                        synthesis.solve(g, Some(total - ranking), &shape, context)?
+                    {
+                        return Ok(Some(Found {
+                            invariant: invariant.store(g),
+                            relation: relation.store(g),
+                            formula: None,
+                            ranking,
+                        }));
+                    }
                 }
             }
         }
-    }
-    Ok(None)
+        Ok(None)
+    })
 }
 
 pub(super) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {

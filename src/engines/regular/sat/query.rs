@@ -39,30 +39,35 @@ pub(crate) fn synthesis_query(problem: &Problem, context: &Context, budget: &Bud
         plans.viable(0, context, budget)?.map_or_else(|| plans.get(0, context, budget), |found| Ok(Some(found)))?;
     let candidate = candidate
         .ok_or_else(|| Error::usage("no strategy was found for the early existential traces, so there is no query"))?;
-    let (g, states) = (candidate.oracle.open(budget), context.options.max_states.unwrap_or(STATES));
-    // Each letter takes a variable for every pair of states, with its clauses, all in one go.
-    budget.reserve(states.saturating_mul(states).min(usize::MAX >> 8) * 100)?;
-    let mut synthesis = Synthesis::new(&g, &candidate.oracle.game, context)?;
-    let ranker = Ranker { states: ranking::bound(context).min(states), levels: 3, ..Ranker::default() };
-    let shape = if synthesis.needs_relation() { Shape::Ranks(vec![ranker]) } else { Shape::Any };
-    synthesis.solve(&g, Some(states), &shape, context)?;
+    candidate.oracle.open(budget, |g| {
+        let states = context.options.max_states.unwrap_or(STATES);
+        // Each letter takes a variable for every pair of states, with its clauses, all in one go.
+        budget.reserve(states.saturating_mul(states).min(usize::MAX >> 8) * 100)?;
+        let mut synthesis = Synthesis::new(g, &candidate.oracle.game, context)?;
+        let ranker = Ranker { states: ranking::bound(context).min(states), levels: 3, ..Ranker::default() };
+        let shape = if synthesis.needs_relation() { Shape::Ranks(vec![ranker]) } else { Shape::Any };
+        synthesis.solve(g, Some(states), &shape, context)?;
 
-    let cnf = Rc::new(RefCell::new(Cnf::default()));
-    let mut encoding = Encoding::new(Builder::new(Box::new(Recorder(cnf.clone()))), Some(states), &shape);
-    synthesis.encode(&g, &mut encoding)?;
-    let mut text = format!("c The synthesis query for an invariant of at most {states} states that starts in q0\n");
-    let letter = |number: usize| {
-        let letter = g.pick(
-            synthesis.letters.classes[number],
-            &candidate.oracle.game.tracks.all(crate::proof::regular::tracks::NOW),
+        let cnf = Rc::new(RefCell::new(Cnf::default()));
+        let mut encoding = Encoding::new(Builder::new(Box::new(Recorder(cnf.clone()))), Some(states), &shape);
+        synthesis.encode(g, &mut encoding)?;
+        let mut text = format!("c The synthesis query for an invariant of at most {states} states that starts in q0\n");
+        let letter = |number: usize| {
+            let letter = g.pick(
+                synthesis.letters.classes[number],
+                &candidate.oracle.game.tracks.all(crate::proof::regular::tracks::NOW),
+            );
+            letter.into_iter().map(|bit| if bit { '1' } else { '0' }).collect()
+        };
+        let _ = writeln!(text, "c tracks: {}", candidate.oracle.game.tracks.names().join(" ").escape_debug());
+        for (lit, meaning) in encoding.invariant.iter().flat_map(|machine| machine.legend(letter)) {
+            let _ = writeln!(text, "c {}: {meaning}", lit.to_dimacs());
+        }
+        let _ = write!(
+            text,
+            "c The other variables are the relation's template and runs on the examples.\n{}",
+            cnf.borrow()
         );
-        letter.into_iter().map(|bit| if bit { '1' } else { '0' }).collect()
-    };
-    let _ = writeln!(text, "c tracks: {}", candidate.oracle.game.tracks.names().join(" ").escape_debug());
-    for (lit, meaning) in encoding.invariant.iter().flat_map(|machine| machine.legend(letter)) {
-        let _ = writeln!(text, "c {}: {meaning}", lit.to_dimacs());
-    }
-    let _ =
-        write!(text, "c The other variables are the relation's template and runs on the examples.\n{}", cnf.borrow());
-    Ok(text)
+        Ok(text)
+    })
 }

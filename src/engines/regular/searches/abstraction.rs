@@ -44,37 +44,39 @@ fn merged(g: &Bdds, nfa: &Nfa, predicates: &Nfa) -> Result<Nfa, Stop> {
 }
 
 pub(crate) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let (g, game, method) = (&oracle.open(budget), &oracle.game, context.options.inclusion_method());
-    let (flow, stuck) = (Flow::new(g, game)?, escapes(g, game, &Nfa::universal(), &Nfa::universal())?);
-    let mut predicates = stuck.union(&flow.starts).union(&flow.steps.project(g, flow.next)).reverse();
-    'refinement: loop {
-        context.size("abstraction", "predicate states", predicates.len());
-        // Each round's exact set, and its abstraction.
-        let (mut rounds, mut exact) = (Vec::new(), flow.starts.minimize(g)?);
-        let mut doomed = loop {
-            let doomed = exact.intersect(g, &stuck)?;
-            if !doomed.is_empty() {
-                break doomed;
+    oracle.open(budget, |g| {
+        let (game, method) = (&oracle.game, context.options.inclusion_method());
+        let (flow, stuck) = (Flow::new(g, game)?, escapes(g, game, &Nfa::universal(), &Nfa::universal())?);
+        let mut predicates = stuck.union(&flow.starts).union(&flow.steps.project(g, flow.next)).reverse();
+        'refinement: loop {
+            context.size("abstraction", "predicate states", predicates.len());
+            // Each round's exact set, and its abstraction.
+            let (mut rounds, mut exact) = (Vec::new(), flow.starts.minimize(g)?);
+            let mut doomed = loop {
+                let doomed = exact.intersect(g, &stuck)?;
+                if !doomed.is_empty() {
+                    break doomed;
+                }
+                let wide = context.timed("abstraction", || merged(g, &exact, &predicates))?;
+                context.size("abstraction", "states", wide.len());
+                let after = flow.after(g, &wide)?.reduce(g)?;
+                if method.counterexample(g, &after, &wide)?.is_none() && wide.intersect(g, &stuck)?.is_empty() {
+                    let started = game.missed_start(g, &method, &wide)?.is_none();
+                    return if started { ranking::complete(g, game, &wide, context) } else { Ok(None) };
+                }
+                let next = after.union(&wide).minimize(g)?;
+                rounds.push((std::mem::replace(&mut exact, next), wide));
+            };
+            for (exact, wide) in rounds.iter().rev() {
+                let causes = flow.before(g, &doomed)?.union(&doomed).intersect(g, wide)?.reduce(g)?.minimize(g)?;
+                doomed = causes.intersect(g, exact)?.reduce(g)?;
+                if doomed.is_empty() {
+                    predicates = predicates.union(&causes.reverse());
+                    continue 'refinement;
+                }
             }
-            let wide = context.timed("abstraction", || merged(g, &exact, &predicates))?;
-            context.size("abstraction", "states", wide.len());
-            let after = flow.after(g, &wide)?.reduce(g)?;
-            if method.counterexample(g, &after, &wide)?.is_none() && wide.intersect(g, &stuck)?.is_empty() {
-                let started = game.missed_start(g, &method, &wide)?.is_none();
-                return if started { ranking::complete(g, game, &wide, context) } else { Ok(None) };
-            }
-            let next = after.union(&wide).minimize(g)?;
-            rounds.push((std::mem::replace(&mut exact, next), wide));
-        };
-        for (exact, wide) in rounds.iter().rev() {
-            let causes = flow.before(g, &doomed)?.union(&doomed).intersect(g, wide)?.reduce(g)?.minimize(g)?;
-            doomed = causes.intersect(g, exact)?.reduce(g)?;
-            if doomed.is_empty() {
-                predicates = predicates.union(&causes.reverse());
-                continue 'refinement;
-            }
+            // Some play really gets stuck. Whether the prover could have avoided it is for other engines.
+            return Ok(None);
         }
-        // Some play really gets stuck. Whether the prover could have avoided it is for other engines.
-        return Ok(None);
-    }
+    })
 }

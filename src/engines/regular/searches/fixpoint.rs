@@ -40,18 +40,20 @@ pub(crate) fn greatest(g: &Bdds, game: &Game, mut set: Nfa, context: &Context) -
 }
 
 pub(crate) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let (g, game) = (&oracle.open(budget), &oracle.game);
-    // Authors often give the whole reachable set as the initial one.
-    let starts = flow::starts(g, game)?;
-    let found = match is_closed(g, game, &starts, context)? {
-        true => Some(starts.minimize(g)?),
-        false => {
-            // No state needs to be in the invariant unless the prover may enter it.
-            let before = g.vars(game.tracks.all(NOW).into_iter().chain(game.tracks.passing.iter().copied()));
-            let entered = game.prover_move.project(g, before).shift(g, -(NEXT as i32));
-            let possible = game.domain.restrict(g, Flow::new(g, game)?.letters(g)?);
-            greatest(g, game, entered.union(&starts).intersect(g, &possible)?.minimize(g)?, context)?
-        }
-    };
-    found.map_or(Ok(None), |invariant| ranking::complete(g, game, &invariant, context))
+    oracle.open(budget, |g| {
+        let game = &oracle.game;
+        // Authors often give the whole reachable set as the initial one.
+        let starts = flow::starts(g, game)?;
+        let found = match is_closed(g, game, &starts, context)? {
+            true => Some(starts.minimize(g)?),
+            false => {
+                // No state needs to be in the invariant unless the prover may enter it.
+                let before = g.vars(game.tracks.all(NOW).into_iter().chain(game.tracks.passing.iter().copied()));
+                let entered = game.prover_move.project(g, before).shift(g, -(NEXT as i32));
+                let possible = game.domain.restrict(g, Flow::new(g, game)?.letters(g)?);
+                greatest(g, game, entered.union(&starts).intersect(g, &possible)?.minimize(g)?, context)?
+            }
+        };
+        found.map_or(Ok(None), |invariant| ranking::complete(g, game, &invariant, context))
+    })
 }

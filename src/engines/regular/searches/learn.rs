@@ -127,27 +127,29 @@ pub(crate) fn closed_set(oracle: &Oracle, g: &Bdds, context: &Context) -> Outcom
 }
 
 fn search(oracle: &Oracle, region: Region, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let g = oracle.open(budget);
-    let teacher = &Teacher::new(&g, oracle, region, context)?;
-    teacher.teach(&g, |invariant, known| {
-        if oracle.game.accepting == Nfa::universal() {
-            return ranking::complete(&g, &oracle.game, invariant, context);
-        }
-        // The search for a relation may never end, so larger sizes test the hypothesis meanwhile.
-        let snapshot = &g.snapshot();
-        let rank = Task::new(0, 1, |budget| {
-            Ok(ranking::complete(&snapshot.resume(budget), &oracle.game, invariant, context)?.map(Some))
-        });
-        let doubt = Task::new(0, 8, |budget| {
-            let g = snapshot.resume(budget);
-            for size in known + 1..=limits::SIZE {
-                if !teacher.ask(&g, size, invariant)?.is_some_and(|(_, fits)| fits) {
-                    return Ok(Some(None));
-                }
+    oracle.open(budget, |g| {
+        let teacher = &Teacher::new(g, oracle, region, context)?;
+        teacher.teach(g, |invariant, known| {
+            if oracle.game.accepting == Nfa::universal() {
+                return ranking::complete(g, &oracle.game, invariant, context);
             }
-            Ok(None)
-        });
-        Ok(race(vec![rank, doubt], 1, budget)?.flatten())
+            // The search for a relation may never end, so larger sizes test the hypothesis meanwhile.
+            let snapshot = &g.snapshot()?;
+            let rank = Task::new(0, 1, |budget| {
+                Ok(snapshot.resume(&budget, |g| ranking::complete(g, &oracle.game, invariant, context))?.map(Some))
+            });
+            let doubt = Task::new(0, 8, |budget| {
+                snapshot.resume(&budget, |g| {
+                    for size in known + 1..=limits::SIZE {
+                        if !teacher.ask(g, size, invariant)?.is_some_and(|(_, fits)| fits) {
+                            return Ok(Some(None));
+                        }
+                    }
+                    Ok(None)
+                })
+            });
+            Ok(race(vec![rank, doubt], 1, budget)?.flatten())
+        })
     })
 }
 
@@ -168,7 +170,7 @@ mod tests {
 
     #[test]
     fn hypotheses_fit_the_sizes_seen_and_reach_the_target() {
-        let (g, mut random) = (Bdds::new(Budget::unlimited()), fastrand::Rng::with_seed(5));
+        let (g, mut random) = (Bdds::unlimited(), fastrand::Rng::with_seed(5));
         let tracks = Tracks { slots: 2, ..Tracks::default() };
         let at = |nfa: &Nfa, size| positions(&tracks, size).unroll(&g, nfa);
         for _ in 0..60 {

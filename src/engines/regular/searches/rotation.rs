@@ -77,11 +77,10 @@ pub(super) fn order(g: &Bdds, set: &Nfa, order: &Nfa, wanted: &Nfa) -> Result<Nf
 mod tests {
     use super::*;
     use crate::automata::tests::{has, random_nfa, words};
-    use crate::budget::Budget;
 
     #[test]
     fn the_closure_has_exactly_the_rotations() {
-        let (g, mut random) = (Bdds::new(Budget::unlimited()), fastrand::Rng::with_seed(4));
+        let (g, mut random) = (Bdds::unlimited(), fastrand::Rng::with_seed(4));
         // The closure of n states may need 2^(n^2).
         let small = |set: &Nfa| (2..=3).contains(&set.minimize(&g).unwrap().len());
         for set in std::iter::repeat_with(|| random_nfa(&g, &mut random)).filter(small).take(30) {

@@ -171,13 +171,14 @@ fn infer<'a>(g: &'a Bdds, oracle: &'a Oracle, width: usize, context: &Context) -
 }
 
 pub(crate) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Outcome<Option<Found>> {
-    let g = oracle.open(budget);
-    for width in 1..=tuning::WIDEST_VIEW {
-        context.progress(|| format!("views of {width} processes"));
-        if let Some((views, invariant)) = context.timed("views", || infer(&g, oracle, width, context))? {
-            return Ok(ranking::complete(&g, &oracle.game, &invariant, context)?
-                .map(|found| Found { formula: views.formula(), ..found }));
+    oracle.open(budget, |g| {
+        for width in 1..=tuning::WIDEST_VIEW {
+            context.progress(|| format!("views of {width} processes"));
+            if let Some((views, invariant)) = context.timed("views", || infer(g, oracle, width, context))? {
+                return Ok(ranking::complete(g, &oracle.game, &invariant, context)?
+                    .map(|found| Found { formula: views.formula(), ..found }));
+            }
         }
-    }
-    Ok(None)
+        Ok(None)
+    })
 }
