@@ -31,6 +31,8 @@ struct Question<'a> {
     system: &'a RuleSystem,
     property: &'a Property,
     formula: Hyper<Term>,
+    /// How many of the leading traces must be fair.
+    fair_traces: usize,
     instance: Instance,
     firings: Firings,
     fixed: Option<&'a Runs<State>>,
@@ -59,8 +61,8 @@ fn ensure_room(system: &RuleSystem, instance: &Instance, traces: usize, budget: 
 /// Decides a property at these sizes of the sorts; `None` if no state is initial. With `fixed`, the
 /// outermost block of traces is restricted to these lassos.
 ///
-/// The witness against a [`Goal::Safety`] is a shortest path, and any other is a lasso whose loop is
-/// fair. The check keeps one thread busy at a time, so it may be a task of a race.
+/// The witness against a [`Goal::Safety`] is a shortest path, and any other is a lasso, whose loop is
+/// fair if the formula needs that. The check keeps one thread busy at a time, so it may be a task of a race.
 pub(crate) fn check_rules(
     system: &RuleSystem,
     property: &Property,
@@ -71,10 +73,9 @@ pub(crate) fn check_rules(
 ) -> Outcome<Option<Decision<State>>> {
     let (instance, formula) = (Instance::new(&system.terms, sizes), property.formula());
     ensure_room(system, &instance, formula.prefix.len().max(1), budget)?;
-    // Every path goes on as a fair run, so fairness is nothing to a check of reachable states.
-    let is_fair = property.is_fair && (matches!(property.goal, Goal::Formula(_)) || fixed.is_some());
-    let (firings, mut orders) = (Firings::new(system, &instance, is_fair), order::orders(system, &instance));
-    let question = &Question { system, property, formula, instance, firings, fixed, context };
+    let fair_traces = if property.is_fair { formula.fair_traces() } else { 0 };
+    let (firings, mut orders) = (Firings::new(system, &instance, fair_traces > 0), order::orders(system, &instance));
+    let question = &Question { system, property, formula, fair_traces, instance, firings, fixed, context };
     // The check goes on while a better order is looked for, and starts again if a much better one is found.
     let mut work = tuning::FIRST_ORDER_TRIAL;
     loop {
@@ -198,8 +199,9 @@ impl Question<'_> {
         }
         let literals = |state: &State, trace| ensured(coding.encode(state, trace), "code of a value");
         let fixed = self.fixed.map(|runs| word(runs, literals)).transpose()?;
-        let labelled =
-            (0..prefix.len()).map(|trace| if trace < outer { Labelled::Leaving } else { Labelled::Entering });
+        let labelled = (0..prefix.len()).map(|trace| {
+            (trace < self.fair_traces).then_some(if trace < outer { Labelled::Leaving } else { Labelled::Entering })
+        });
         let machines = context.timed("systems", || steps.machines(labelled));
         let (layout, ltl) = (coding.layout.clone(), ltl.clone());
         let pipeline = Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new() };

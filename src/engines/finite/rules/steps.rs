@@ -116,8 +116,9 @@ impl<'a> Steps<'a> {
         Moves::new(self.g, Move::cluster(self.g, &changing))
     }
 
-    /// The machine of each trace, in which a stuck run repeats its state.
-    pub fn machines(&self, traces: impl IntoIterator<Item = Labelled>) -> Vec<Machine> {
+    /// The machine of each trace, in which a stuck run repeats its state. A trace without labels
+    /// need not be fair.
+    pub fn machines(&self, traces: impl IntoIterator<Item = Option<Labelled>>) -> Vec<Machine> {
         let (g, label) = (self.g, &self.coding.label);
         let mut moving: Vec<Var> = self.moves.iter().flat_map(|it| &it.0.changed).copied().collect();
         moving.sort_unstable();
@@ -133,22 +134,27 @@ impl<'a> Steps<'a> {
         let relations: Vec<Bdd> = by_label.iter().map(|moves| Move::any(g, moves).framed(g, &moving)).collect();
 
         let is = |number: usize| g.number(label, number as u64);
-        let mut common = Symbolic { vars: [&label[..], &moving].concat(), frozen, ..Symbolic::starting(self.initial) };
+        let plain = Symbolic { vars: moving, frozen, ..Symbolic::starting(self.initial) };
+        let mut fair = Symbolic { vars: [&label[..], &plain.vars].concat(), ..plain.clone() };
         for Condition { is_strong, labels } in self.conditions {
             let can_fire = g.any(labels.iter().map(|&number| enabled[number]));
             let fires = g.any(labels.iter().map(|&number| is(number)));
             match is_strong {
                 _ if can_fire.is_false() => {}
-                true => common.add_compassion(can_fire, fires),
-                false => common.add_justice(g.implies(can_fire, fires)),
+                true => fair.add_compassion(can_fire, fires),
+                false => fair.add_justice(g.implies(can_fire, fires)),
             }
         }
-        let machine = |(trace, labelled): (usize, Labelled)| {
-            let (mut constraints, ahead) = (common.clone(), i32::from(labelled == Labelled::Entering));
-            let labelled_steps =
-                relations.iter().enumerate().map(|(number, &it)| g.and(g.shift(is(number), ahead), it));
-            constraints.steps.push(g.any(labelled_steps));
-            constraints.initial.extend((labelled == Labelled::Entering).then(|| is(0)));
+        let step =
+            |ahead: i32| g.any(relations.iter().enumerate().map(|(number, &it)| g.and(g.shift(is(number), ahead), it)));
+        let machine = |(trace, labelled): (usize, Option<Labelled>)| {
+            let constraints = match labelled {
+                None => Symbolic { steps: vec![g.any(relations.iter().copied())], ..plain.clone() },
+                Some(Labelled::Leaving) => Symbolic { steps: vec![step(0)], ..fair.clone() },
+                Some(Labelled::Entering) => {
+                    Symbolic { steps: vec![step(1)], ..fair.clone() }.and(g, &Symbolic::starting(is(0)))
+                }
+            };
             Machine { assignments: Vec::new(), constraints: constraints.shift(g, 2 * trace as Var), inputs: Vec::new() }
         };
         traces.into_iter().enumerate().map(machine).collect()
