@@ -6,6 +6,7 @@ mod explicit;
 pub(crate) mod hoa;
 pub(crate) mod hyperltl;
 pub(crate) mod hyperltl_mso;
+pub(crate) mod language;
 pub(crate) mod mata;
 mod program;
 pub(crate) mod protocol;

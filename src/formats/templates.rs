@@ -155,6 +155,10 @@ pub(crate) fn is_deadlock_freedom(source: &Source, expr: &Expr) -> Result<bool, 
     Ok(used(source, expr)?.is_some_and(|template| template.name == DEADLOCK_FREEDOM))
 }
 
+pub(crate) fn asks_deadlock_freedom(expr: &Expr) -> bool {
+    matches!(&expr.kind, Kind::Call(name) | Kind::Name(name) if name == DEADLOCK_FREEDOM) && expr.operands.is_empty()
+}
+
 /// The text that the use of a template stands for; `None` if the expression uses none.
 pub(crate) fn expand_use(source: &Source, expr: &Expr, names: Names) -> Result<Option<Source>, Error> {
     let Some(template) = used(source, expr)? else { return Ok(None) };

@@ -19,6 +19,7 @@ pub(crate) enum Unary {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Op {
     Implies,
+    LeadsTo,
     Iff,
     Xor,
     Or,
@@ -58,7 +59,14 @@ pub(crate) enum Kind {
     Unary(Unary),
     /// `And` and `Or` take any number of operands, the others two.
     Op(Op),
+    /// The body, and then the type of the name if one is given.
     Quantified(Quantifier, String),
+    /// `count(name. body)`, with the operands of a quantifier.
+    Count(String),
+    /// A record or its type, with an operand for each of these fields.
+    Record(Vec<String>),
+    /// The type `operand?`.
+    Optional,
 }
 
 #[derive(Clone, Debug)]
@@ -89,6 +97,7 @@ pub(crate) enum Grammar {
 const CHOICE: u8 = 3;
 const PREFIX: u8 = 7;
 const COMPARISON: u8 = 8;
+pub(super) const SUM: u8 = 13;
 const TIGHTEST: u8 = 16;
 const TEMPORAL: u8 = 6;
 
@@ -112,6 +121,7 @@ impl Grammar {
         Some(match text {
             "<->" => (Op::Iff, if self.is_smv() { 2 } else { 1 }),
             "->" => (Op::Implies, if self.is_smv() { 1 } else { 2 }),
+            "~>" if self == Grammar::Native => (Op::LeadsTo, 2),
             "xor" => (Op::Xor, if self == Grammar::AutoHyper { 1 } else { 4 }),
             "xnor" => (Op::Iff, 4),
             "|" | "||" | "\\/" => (Op::Or, 4),
@@ -154,7 +164,9 @@ impl Expr {
     pub fn is_temporal(&self) -> bool {
         matches!(
             self.kind,
-            Kind::Unary(Unary::Next | Unary::Always | Unary::Eventually) | Kind::Op(Op::Temporal(_)) | Kind::Past(_)
+            Kind::Unary(Unary::Next | Unary::Always | Unary::Eventually)
+                | Kind::Op(Op::Temporal(_) | Op::LeadsTo)
+                | Kind::Past(_)
         )
     }
 
@@ -174,6 +186,7 @@ impl Expr {
             Kind::Op(Op::And) => Formula::all((0..self.operands.len()).map(operand).collect::<Result<Vec<_>, _>>()?),
             Kind::Op(Op::Or) => Formula::any((0..self.operands.len()).map(operand).collect::<Result<Vec<_>, _>>()?),
             Kind::Op(Op::Implies) => operand(0)?.implies(operand(1)?),
+            Kind::Op(Op::LeadsTo) => operand(0)?.implies(operand(1)?.eventually()).always(),
             Kind::Op(Op::Iff) => operand(0)?.iff(operand(1)?),
             Kind::Op(Op::Xor) => !operand(0)?.iff(operand(1)?),
             Kind::Op(Op::Temporal(op)) => Formula::Binary(op, Box::new(operand(0)?), Box::new(operand(1)?)),
@@ -192,7 +205,7 @@ impl Parser<'_> {
         self.binding(grammar, 0)
     }
 
-    fn node(&self, kind: Kind, operands: Vec<Expr>, start: Span) -> Result<Expr, Error> {
+    pub(super) fn node(&self, kind: Kind, operands: Vec<Expr>, start: Span) -> Result<Expr, Error> {
         let depth = operands.iter().map(|operand| operand.depth + 1).max().unwrap_or(0);
         if depth > limits::NESTING {
             return Err(self.too_deep());
@@ -201,7 +214,7 @@ impl Parser<'_> {
     }
 
     /// An expression whose operators bind at least this tightly.
-    fn binding(&mut self, grammar: Grammar, least: u8) -> Result<Expr, Error> {
+    pub(super) fn binding(&mut self, grammar: Grammar, least: u8) -> Result<Expr, Error> {
         self.nested(|parser| parser.chain(grammar, least))
     }
 
@@ -229,7 +242,7 @@ impl Parser<'_> {
             };
             self.take();
             let is_temporal = matches!(op, Op::Temporal(_));
-            let groups_right = op == Op::Implies || is_temporal && !grammar.is_smv();
+            let groups_right = matches!(op, Op::Implies | Op::LeadsTo) || is_temporal && !grammar.is_smv();
             let ambiguous = groups_right && grammar == Grammar::AutoHyper;
             let mut operands = vec![left, self.binding(grammar, level + u8::from(!groups_right || ambiguous))?];
             while matches!(op, Op::And | Op::Or) && grammar.infix(self.peek()) == Some((op, level)) {
@@ -355,19 +368,21 @@ impl Parser<'_> {
         self.take();
         let names = self.list(".", |parser| {
             let name = parser.name("a variable")?;
+            if grammar == Grammar::Native && parser.eat(":") {
+                return Ok((name, Some(parser.type_expression()?)));
+            }
             if matches!(parser.peek(), ":" | "!=" | "<" | ">") {
                 return Err(parser.expected(&format!("`.`, as in `forall {name:.60}. condition -> body`")));
             }
-            Ok(name)
+            Ok((name, None))
         })?;
         if names.is_empty() {
             return Err(self.source.error(start, "this quantifier names no variable"));
         }
         let body = self.expression(grammar)?;
-        names
-            .iter()
-            .rev()
-            .try_fold(body, |body, &name| self.node(Kind::Quantified(quantifier, name.into()), vec![body], start))
+        names.into_iter().rev().try_fold(body, |body, (name, of_type)| {
+            self.node(Kind::Quantified(quantifier, name.into()), [body].into_iter().chain(of_type).collect(), start)
+        })
     }
 
     fn postfixed(&mut self, grammar: Grammar) -> Result<Expr, Error> {
@@ -375,6 +390,7 @@ impl Parser<'_> {
         let mut expr = self.primary(grammar)?;
         while matches!(expr.kind, Kind::Name(_) | Kind::Field(_) | Kind::Index)
             || grammar.is_finite() && self.peek() == "["
+            || grammar == Grammar::Native && matches!(expr.kind, Kind::Call(_))
         {
             expr = if self.eat("[") {
                 let index = self.expression(grammar)?;
@@ -384,7 +400,7 @@ impl Parser<'_> {
                 }
                 self.expect("]")?;
                 self.node(if operands.len() == 2 { Kind::Index } else { Kind::Bits }, operands, start)?
-            } else if self.eat(".") {
+            } else if (grammar.is_finite() || self.touches_next()) && self.eat(".") {
                 let is_nusmvs = grammar.is_finite() && (self.at(TokenKind::Number) || self.at(TokenKind::Quoted));
                 let field = if is_nusmvs { self.take() } else { self.name("a name after `.`")? };
                 self.node(Kind::Field(field.into()), vec![expr], start)?
@@ -407,6 +423,11 @@ impl Parser<'_> {
 
     fn primary(&mut self, grammar: Grammar) -> Result<Expr, Error> {
         let start = self.span();
+        if grammar == Grammar::Native
+            && let Some(expr) = self.native_primary()?
+        {
+            return Ok(expr);
+        }
         // The quotation marks are part of a name in NuSMV.
         if grammar.is_smv() && self.at(TokenKind::Quoted) && !self.text_ahead(1).starts_with('_') {
             let name = self.take();

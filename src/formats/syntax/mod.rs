@@ -2,6 +2,7 @@
 
 mod expression;
 mod lexer;
+mod native;
 mod parser;
 mod past;
 
