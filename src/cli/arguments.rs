@@ -203,19 +203,3 @@ pub struct Request {
     #[command(flatten)]
     pub settings: Settings,
 }
-
-impl Request {
-    /// Reads the files, and hands them to the library with progress and Ctrl-C in place.
-    pub fn run<T>(
-        &self,
-        console: &Console,
-        work: impl FnOnce(&Input, &Options) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let (input, mut options) = (self.inputs.read()?, self.settings.options(console));
-        console.catch_interrupts();
-        console.with_progress(|progress| {
-            options.progress = progress;
-            work(&input, &options)
-        })
-    }
-}

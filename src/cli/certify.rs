@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use hyperreg::report::{Answer, Cause, File};
-use hyperreg::{Certificate, Error, Report};
+use hyperreg::{Certificate, Error, Report, Watchdog};
 
 use super::arguments::Limits;
 use super::files::failed;
-use super::{Console, Document};
+use super::{Console, Document, out, watched};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -37,22 +37,19 @@ pub struct Certify {
     limits: Limits,
 }
 
-fn certificates(folder: &Path) -> Result<Vec<Certificate>, Error> {
-    let holds_one = |folder: &PathBuf| folder.join(Certificate::MANIFEST).exists();
-    let mut found = vec![folder.to_owned()];
-    if !holds_one(&found[0]) {
-        let entries = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        found = entries.map_err(|cause| failed(folder, cause))?;
-        found.retain(holds_one);
-        found.sort();
+/// The folder of each certificate.
+fn certificates(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    if folder.join(Certificate::MANIFEST).exists() {
+        return Ok(vec![folder.to_owned()]);
     }
+    let found = out::property_folders(folder).map_err(|cause| failed(folder, cause))?;
     if found.is_empty() {
         return Err(failed(
             folder,
             format!("there is no {}: only a proof or a witness gives one", Certificate::MANIFEST),
         ));
     }
-    found.iter().map(Certificate::read).collect()
+    Ok(found)
 }
 
 fn is_refused(answer: &Answer) -> bool {
@@ -72,20 +69,28 @@ fn text(answer: &Answer, named: bool, quiet: bool) -> String {
 
 impl Certify {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
-        let (certificates, limits) = (certificates(&self.folder)?, self.limits.options(console));
+        let (folders, limits) = (certificates(&self.folder)?, self.limits.options(console));
         console.catch_interrupts();
+        let watchdog = Watchdog::start(&limits);
         if let Some(Emit::Mona) = self.emit {
-            let [certificate] = &certificates[..] else {
+            let Ok([folder]) = <[PathBuf; 1]>::try_from(folders) else {
                 return Err(Error::usage("--emit takes one certificate: name the folder of one property"));
             };
-            let file = [File::new("obligations.mona", certificate.to_mona(&limits)?)];
+            let text = watchdog.run(move |limits| Certificate::read(folder)?.to_mona(limits))??;
+            let file = [File::new("obligations.mona", text)];
             return console.show_files(&file, &file[0].text).map(|()| 0);
         }
-        let mut all = Report::default();
-        for certificate in &certificates {
-            all.properties.append(&mut certificate.check(&limits)?.properties);
+        let (mut all, is_named) = (Report::default(), folders[0] != self.folder);
+        for folder in folders {
+            match watchdog.run(move |limits| Certificate::read(folder)?.check(limits)) {
+                Ok(report) => all.properties.append(&mut report?.properties),
+                Err(overrun) => {
+                    all.properties.append(&mut watched::without_input(overrun, &limits).properties);
+                    break;
+                }
+            }
         }
-        let lines = all.properties.iter().map(|answer| text(answer, certificates.len() > 1, console.quiet));
+        let lines = all.properties.iter().map(|answer| text(answer, is_named, console.quiet));
         console.show(&Document::Report(&all), || lines.collect())?;
         let undecided = all.properties.iter().any(|answer| answer.doubt.is_some());
         Ok(if all.properties.iter().any(is_refused) { 1 } else { 3 * u8::from(undecided) })

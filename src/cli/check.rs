@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use hyperreg::{Error, Report};
+use hyperreg::report::Automaton;
+use hyperreg::{Error, Input, Options, Report, Watchdog};
 
 use super::arguments::Request;
-use super::{Console, Document, exit_code, files, out};
+use super::{Console, Document, exit_code, files, out, watched};
 
 /// The most time that the pictures of the system may add to a check.
 const DRAWING: Duration = Duration::from_millis(500);
@@ -36,8 +37,11 @@ impl Page {
         self.html.iter().try_for_each(|path| files::ensure_new(path, self.force))
     }
 
-    pub fn write(&self, report: &Report) -> Result<(), Error> {
-        self.html.iter().try_for_each(|path| files::save(path, &report.to_html(), self.force))
+    pub fn write(&self, report: &Report, console: &Console) -> Result<(), Error> {
+        self.html
+            .iter()
+            .filter(|path| !console.keeps_old(path))
+            .try_for_each(|path| files::save(path, report.to_html(), self.force))
     }
 }
 
@@ -56,27 +60,29 @@ pub struct Check {
     stats: bool,
 }
 
+/// The page is worth having without its pictures.
+fn pictures(input: &Input, options: &Options) -> Option<Vec<Automaton>> {
+    let (input, mut brief) = (input.clone(), options.clone());
+    brief.timeout = Some(DRAWING);
+    Watchdog::start(&brief).run(move |options| hyperreg::automata(&input, options)).ok()?.ok()
+}
+
 impl Check {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
         self.out.iter().try_for_each(|folder| out::ensure_free(folder, self.page.force))?;
         self.page.ensure_new()?;
-        let (report, written) = self.request.run(console, |input, options| {
-            let mut options = options.clone();
-            options.advice_files = self.out.is_some();
-            let mut report = hyperreg::check(input, &options)?;
-            if !self.stats {
-                report.properties.iter_mut().for_each(|answer| answer.statistics = None);
-            }
-            if self.page.html.is_some() && report.properties.iter().all(|answer| answer.parameterized) {
-                let mut brief = options.clone();
-                brief.timeout = Some(DRAWING);
-                // The page is worth having without its pictures.
-                report.system = hyperreg::automata(input, &brief).unwrap_or_default();
-            }
-            let written = self.out.iter().try_for_each(|folder| out::write(folder, input, &options, &report));
-            let written = written.and(self.page.write(&report));
-            Ok((report, written))
-        })?;
+        let mut options = self.request.settings.options(console);
+        options.advice_files = self.out.is_some();
+        let (input, mut report) = watched::report(&self.request.inputs, &options, console, hyperreg::check)?;
+        if !self.stats {
+            report.properties.iter_mut().for_each(|answer| answer.statistics = None);
+        }
+        if self.page.html.is_some() && report.properties.iter().all(|answer| answer.parameterized) {
+            report.system = pictures(&input, &options).unwrap_or_default();
+        }
+        let folder = self.out.as_ref().filter(|folder| !console.keeps_old(folder));
+        let written = folder.map_or(Ok(()), |folder| out::write(folder, &input, &options, &report));
+        let written = written.and(self.page.write(&report, console));
         console.unless_failed(written, || console.show_report(&report))?;
         Ok(exit_code(report.verdict()))
     }

@@ -1,6 +1,9 @@
 //! The two output streams, the progress line and Ctrl-C.
 
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
@@ -9,17 +12,27 @@ use clap::builder::styling::AnsiColor;
 use hyperreg::report::{File, Report};
 use hyperreg::{Cancel, Error, Progress};
 use indicatif::ProgressBar;
+use signal_hook::{consts, flag};
 
 use super::Document;
 
 /// A run that ends sooner shows no progress.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+#[cfg(unix)]
+const SIGNALS: [i32; 4] = [consts::SIGINT, consts::SIGTERM, consts::SIGQUIT, consts::SIGHUP];
+#[cfg(not(unix))]
+const SIGNALS: [i32; 2] = [consts::SIGINT, consts::SIGTERM];
+
 pub struct Console {
     pub json: bool,
     pub quiet: bool,
     /// Set by Ctrl-C and by a request to terminate.
     pub cancel: Cancel,
+    /// The flag behind `cancel`.
+    interrupted: Arc<AtomicBool>,
+    /// Once the result is being printed, nothing is left to wind down, and a signal ends the process.
+    printing: Arc<AtomicBool>,
 }
 
 /// Names from a file must not steer the terminal.
@@ -42,18 +55,33 @@ fn coloured(text: &str) -> String {
 
 impl Console {
     pub fn new(json: bool, quiet: bool) -> Console {
-        Console { json, quiet, cancel: Cancel::default() }
+        let interrupted = Arc::new(AtomicBool::new(false));
+        Console { json, quiet, cancel: interrupted.clone().into(), interrupted, printing: Arc::default() }
     }
 
     /// From now on, Ctrl-C asks the work to stop and does not end the process.
     pub fn catch_interrupts(&self) {
-        let cancel = self.cancel.clone();
-        // Without a handler, Ctrl-C still ends the process.
-        let _ = ctrlc::set_handler(move || cancel.cancel());
+        for signal in SIGNALS {
+            // Without a handler, the signal still ends the process.
+            let _ = flag::register_conditional_shutdown(signal, 3, self.printing.clone());
+            let _ = flag::register(signal, self.interrupted.clone());
+        }
+    }
+
+    /// Whether the run was interrupted and would replace something, which is then worth more than its own result.
+    pub fn keeps_old(&self, path: &Path) -> bool {
+        let is_taken = || path.is_file() || path.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        let keeps = self.cancel.is_cancelled() && is_taken();
+        if keeps && !self.quiet {
+            self.note(&format!("interrupted, so {} was left as it is\n", path.display()));
+        }
+        keeps
     }
 
     /// Writes to stdout as it is. A reader that has gone is no error.
     pub fn raw(&self, bytes: &[u8]) -> Result<(), Error> {
+        hyperreg_solvers::process::kill_all();
+        self.printing.store(true, Relaxed);
         let mut out = std::io::stdout().lock();
         match out.write_all(bytes).and_then(|()| out.flush()) {
             Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Error::input(format!("stdout: {cause}"))),

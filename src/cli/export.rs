@@ -32,7 +32,8 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
-        let written = self.request.run(console, |input, options| hyperreg::export(input, options, self.to))?;
+        self.out.iter().try_for_each(|folder| files::ensure_writable(folder))?;
+        let written = self.request.run(console, move |input, options| hyperreg::export(input, options, self.to))?;
         let Some(folder) = &self.out else { return console.show_files(&written, &self.to.join(&written)).map(|()| 0) };
         written.iter().try_for_each(|file| files::ensure_new(&folder.join(&file.name), self.force))?;
         written.iter().try_for_each(|file| files::save(&folder.join(&file.name), &file.text, self.force))?;

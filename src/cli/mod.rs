@@ -15,6 +15,7 @@ mod solvers;
 mod stored;
 mod suite;
 mod templates;
+mod watched;
 
 use std::process::ExitCode;
 
@@ -132,6 +133,7 @@ pub fn main() -> ExitCode {
         Ok(cli) => {
             let console = Console::new(cli.json, cli.quiet);
             let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(cli.command, &console)));
+            hyperreg_solvers::process::kill_all();
             let Ok(outcome) = outcome else { return ExitCode::from(4) };
             (console, outcome)
         }

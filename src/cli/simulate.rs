@@ -1,10 +1,10 @@
 //! `hyperreg simulate`.
 
 use clap::Args;
-use hyperreg::{Error, Options};
+use hyperreg::Error;
 
-use super::arguments::Inputs;
-use super::{Console, Document};
+use super::arguments::{Inputs, Limits, Sorts};
+use super::{Console, Document, watched};
 
 #[derive(Args)]
 pub struct Simulate {
@@ -19,13 +19,20 @@ pub struct Simulate {
     seed: u64,
     #[command(flatten)]
     inputs: Inputs,
+    #[command(flatten)]
+    sorts: Sorts,
+    #[command(flatten)]
+    limits: Limits,
 }
 
 impl Simulate {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
-        let mut options = Options::default();
+        let mut options = self.limits.options(console);
         options.size = self.size;
-        let simulation = hyperreg::simulate(&self.inputs.read()?, &options, self.steps, self.seed)?;
+        self.sorts.apply(&mut options);
+        let simulation = watched::run(&self.inputs, options, console, move |input, options| {
+            hyperreg::simulate(input, options, self.steps, self.seed)
+        })?;
         let end = if simulation.stuck { "The run is stuck: no step is possible.\n" } else { "" };
         console.show(&Document::Simulation(&simulation), || format!("{}{end}", simulation.run)).map(|()| 0)
     }

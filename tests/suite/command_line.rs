@@ -69,9 +69,13 @@ fn nothing_is_overwritten_without_force() {
     }
 }
 
+/// A link that leads nowhere shows only when it is written to.
+#[cfg(unix)]
 #[test]
 fn a_page_that_cannot_be_written_does_not_lose_the_verdict() {
-    let ran = sandbox().run(&format!("check {LINE} --formula stays.hltl --html first.mata/page.html")).exits(2);
+    let sandbox = sandbox();
+    std::os::unix::fs::symlink("missing/page.html", sandbox.path("page.html")).unwrap();
+    let ran = sandbox.run(&format!("check {LINE} --formula stays.hltl --html page.html")).exits(2);
     assert!(ran.first_line() == "VIOLATED at size 2" && ran.stderr.contains("page.html"), "{ran:?}");
 }
 
@@ -183,10 +187,6 @@ mod children {
         command(&sandbox.path(""), line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 
-    fn is_running(sandbox: &Sandbox, id: &str) -> bool {
-        sandbox.tool("ps", &["-o", "stat=", "-p", id]).stdout.trim().chars().next().is_some_and(|state| state != 'Z')
-    }
-
     /// Stops a run by a signal, or else by its timeout. A busy machine may be slow once, but not three times.
     fn ends_within_a_second(line: impl Fn(&Sandbox) -> String, signal: Option<&str>, has_children: bool) {
         let mut delays = (0..3).map(|_| {
@@ -203,7 +203,7 @@ mod children {
                 if signal.is_some() { "UNKNOWN: interrupted" } else { "UNKNOWN: the time limit was reached" }
             );
             if has_children {
-                assert!(sandbox.read("ids").split_whitespace().all(|id| !is_running(&sandbox, id)));
+                sandbox.assert_ended("ids");
             }
             delay
         });

@@ -25,3 +25,4 @@ mod suites;
 mod support;
 mod templates;
 mod tutorial;
+mod watchdog;

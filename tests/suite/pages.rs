@@ -70,3 +70,43 @@ fn the_users_text_stays_text() {
         assert_eq!(browse(&sandbox, &script), "true|true|true|true|true|0");
     }
 }
+
+#[test]
+fn a_new_user_finds_the_failing_cell_with_the_keyboard_on_a_narrow_screen() {
+    let sandbox = Sandbox::with(&[
+        (
+            "long.smv",
+            "MODULE main VAR n : 0..60; x : boolean; ASSIGN init(n) := 0; next(n) := n < 60 ? n + 1 : n; INVAR n < 60 -> !x",
+        ),
+        ("same.hq", "forall A. forall B. G (x[A] = x[B])"),
+    ]);
+    sandbox.run("check --model long.smv --formula same.hq --html page.html").exits(1);
+    let page = sandbox.read("page.html");
+    for wanted in ["<code>long.smv</code>", "<code>same.hq</code>", "Notation", "prefers-color-scheme: dark"] {
+        assert!(page.contains(wanted), "{wanted}");
+    }
+    if has_tool("chromium") {
+        let script = "...(() => {
+            document.documentElement.style.width = '390px';
+            for (let step = 0; step < 60; step++)
+                document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowRight', bubbles: true }));
+            const row = document.querySelector('tr.current'), { top, bottom } = row.getBoundingClientRect();
+            const keys = [...document.querySelectorAll('.controls span')];
+            return [row.dataset.step, top >= 0 && bottom <= innerHeight, keys.every(key => key.getBoundingClientRect().right <= 390),
+                [...document.querySelectorAll('td.blamed')].map(cell => cell.textContent).sort()];
+        })()";
+        assert_eq!(browse(&sandbox, script), "60|true|true|false,true");
+    }
+}
+
+#[test]
+fn a_long_legend_is_cut_and_folded() {
+    let sandbox = sandbox();
+    let mut report = sandbox.run(&format!("check {LINE} --formula unique.hltl --json")).exits(0).json();
+    let edges = (0..10).map(|number| serde_json::json!([0, format!("{number}{}", " & long".repeat(300)), 0]));
+    report["properties"][0]["proof"]["invariant"]["edges"] = edges.collect();
+    sandbox.write("result.json", &report.to_string());
+    sandbox.run("explain result.json --html page.html").exits(0);
+    let page = sandbox.read("page.html");
+    assert!(page.contains("<summary>Labels</summary>") && page.matches("long").count() < 300);
+}

@@ -180,8 +180,8 @@ fn no_candidate_invariant_forbids_a_start() {
 
 #[test]
 fn one_engine_that_fails_suggests_the_others() {
-    let (sandbox, bounded) = (sandbox(), line("unique") + " --max-states 1 --max-size 2");
-    let found = suggested(&sandbox, "try_other_engines", &format!("{bounded} --engine sat"), &bounded);
+    let (sandbox, bounded) = (sandbox(), "--problem kept.txt --max-states 1 --max-size 2");
+    let found = suggested(&sandbox, "try_other_engines", &format!("{bounded} --engine sat"), bounded);
     assert_eq!(found["tried"], "sat");
     follow(&sandbox, &found).exits(0);
 }

@@ -106,6 +106,15 @@ impl Sandbox {
         command(self.0.path(), line).output().unwrap().into()
     }
 
+    /// Waits for the end of each process whose id is in the file. A killed one may need a moment.
+    #[track_caller]
+    pub fn assert_ended(&self, ids: &str) {
+        let runs = |id| self.tool("ps", &["-o", "stat=", "-p", id]).stdout.trim().starts_with(|state| state != 'Z');
+        let ids = self.read(ids);
+        let mut looks = (0..100).inspect(|_| std::thread::sleep(std::time::Duration::from_millis(20)));
+        assert!(looks.any(|_| !ids.split_whitespace().any(runs)), "one of {ids} still runs");
+    }
+
     /// Runs an outside program in this folder.
     pub fn tool(&self, program: &str, arguments: &[&str]) -> Ran {
         Command::new(program).args(arguments).current_dir(self.0.path()).output().unwrap().into()

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use hyperreg::report::Cause;
-use hyperreg::{Error, Input, Options, Report, Role, Source, Verdict};
+use hyperreg::{Error, Input, Options, Report, Role, Source, Verdict, Watchdog};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml::{Spanned, Table, Value};
@@ -140,20 +140,25 @@ fn manifest(path: &Path, source: &Source) -> Result<Vec<Case>, Error> {
 }
 
 /// A protocol that cannot be read is one case, which will fail with the cause.
-fn protocol(path: &Path, options: &Options) -> Vec<Case> {
+fn protocol(path: &Path, options: &Options) -> Result<Vec<Case>, Error> {
     let file = path.display().to_string();
     let whole =
         Case { flags: Table::from_iter([("protocol".into(), file.as_str().into())]), name: file, ..Case::default() };
-    let listed =
-        Source::read(path).and_then(|source| hyperreg::properties(&Input::new().with(Role::Protocol, source), options));
-    let Ok(properties) = listed else { return vec![whole] };
+    let own = path.to_owned();
+    let list =
+        move |options: &Options| hyperreg::properties(&Input::new().with(Role::Protocol, Source::read(own)?), options);
+    let properties = match Watchdog::start(options).run(list) {
+        Ok(Ok(properties)) => properties,
+        Err(overrun) if overrun.is_out_of_memory() => return Err(failed(path, Error::from(overrun))),
+        _ => return Ok(vec![whole]),
+    };
     let case = |(name, expected): (String, Option<Verdict>)| {
         let expected = if expected == Some(Verdict::Violated) { Expected::Violated } else { Expected::Holds };
         let mut case = Case { name: format!("{}:{name}", whole.name), expected, ..whole.clone() };
         case.flags.insert("property".into(), name.into());
         case
     };
-    properties.into_iter().map(case).collect()
+    Ok(properties.into_iter().map(case).collect())
 }
 
 /// The cases of these files, and of the files in these folders, in the order of their names.
@@ -174,7 +179,7 @@ pub fn find(paths: &[PathBuf], options: &Options) -> Result<Vec<Case>, Error> {
             let listed: BTreeSet<PathBuf> = listed.map_err(|cause| failed(&path, cause))?;
             pending.extend(listed.into_iter().rev().map(|path| (path, false)));
         } else if extension != "toml" {
-            cases.extend(protocol(&path, options));
+            cases.extend(protocol(&path, options)?);
         } else {
             let source = Source::read(&path)?;
             let is_other = source.text().parse::<Table>().is_ok_and(|table| !table.contains_key("case"));

@@ -6,11 +6,12 @@ mod summary;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use clap::Args;
-use hyperreg::{Error, Input, Options, Progress};
+use hyperreg::report::Cause;
+use hyperreg::{Error, Input, Options, Progress, Report, Watchdog};
 
 use super::{Console, Document, files};
 use cases::Case;
@@ -70,6 +71,33 @@ struct Setting {
     words: Vec<String>,
 }
 
+/// What the threads that run the cases share.
+struct Crew {
+    workers: usize,
+    /// The memory limit of each case that sets none of its own.
+    usual_memory: Option<u64>,
+    /// A case has passed the memory limit and does not stop, so the process must end.
+    is_out_of_memory: AtomicBool,
+}
+
+impl Crew {
+    fn check(&self, input: &Input, options: &Options) -> Result<Report, Error> {
+        // Other cases may have filled the process past a small limit of this one, which is no overrun.
+        let (own, memory, mut widest) = (input.clone(), options.memory_limit, options.clone());
+        let shared = self.usual_memory.map(|bytes| bytes.saturating_mul(self.workers as u64));
+        widest.memory_limit = memory.map(|bytes| bytes.max(shared.unwrap_or(0)));
+        let checked = Watchdog::start(&widest).run(move |options| {
+            let mut options = options.clone();
+            options.memory_limit = memory;
+            hyperreg::check(&own, &options)
+        });
+        checked.unwrap_or_else(|overrun| {
+            self.is_out_of_memory.fetch_or(overrun.is_out_of_memory(), Relaxed);
+            Ok(overrun.report(input, options))
+        })
+    }
+}
+
 impl Suite {
     fn settings(&self) -> Result<Vec<Setting>, Error> {
         let common =
@@ -89,17 +117,20 @@ impl Suite {
     }
 
     /// Every run must meet the expectation. The first that does not is the last.
-    fn trial(&self, case: &Case, setting: &Setting, workers: usize, console: &Console) -> (Trial, Input) {
+    fn trial(&self, case: &Case, setting: &Setting, crew: &Crew, console: &Console) -> (Trial, Input) {
         let (mut trial, mut input) = (Trial::new(case, &setting.name), Input::new());
+        if console.cancel.is_cancelled() || crew.is_out_of_memory.load(Relaxed) {
+            return (Trial { skipped: true, ..trial }, input);
+        }
         let outcome = cases::request(case.words().chain(setting.words.clone())).and_then(|request| {
-            input = request.inputs.read()?;
             let mut options = request.settings.options(console);
-            options.jobs = (options.jobs / workers).max(1);
+            input = Watchdog::start(&options).run(move |_| request.inputs.read())??;
+            options.jobs = (options.jobs / crew.workers).max(1);
             // The limit is on the process, which the cases share.
-            options.memory_limit = options.memory_limit.map(|bytes| bytes.saturating_mul(workers as u64));
+            options.memory_limit = options.memory_limit.map(|bytes| bytes.saturating_mul(crew.workers as u64));
             for run in 0..self.warmup.saturating_add(self.runs.get()) {
                 let start = Instant::now();
-                let report = hyperreg::check(&input, &options)?;
+                let report = crew.check(&input, &options)?;
                 trial.met = case.is_met(&report);
                 trial.seconds.extend((run >= self.warmup || !trial.met).then(|| start.elapsed().as_secs_f64()));
                 trial.report = Some(report);
@@ -109,6 +140,8 @@ impl Suite {
             }
             Ok(())
         });
+        let mut doubts = trial.report.iter().flat_map(|report| &report.properties).flat_map(|answer| &answer.doubt);
+        trial.skipped = doubts.any(|doubt| doubt.cause == Cause::Interrupted);
         trial.met &= outcome.is_ok();
         (Trial { error: outcome.err(), ..trial }, input)
     }
@@ -118,6 +151,7 @@ impl Suite {
         &self,
         cases: &[Case],
         settings: &[Setting],
+        usual_memory: Option<u64>,
         console: &Console,
         progress: Option<Progress>,
     ) -> Vec<(Trial, Input)> {
@@ -126,13 +160,14 @@ impl Suite {
         let workers = self.jobs.map_or(usual, usize::from).min(total);
         let (results, next): (Vec<OnceLock<_>>, _) =
             ((0..total).map(|_| OnceLock::new()).collect(), AtomicUsize::new(0));
+        let crew = Crew { workers, usual_memory, is_out_of_memory: AtomicBool::new(false) };
         let work = || {
             for number in std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&number| number < total) {
                 let (case, setting) = (&cases[number / settings.len()], &settings[number % settings.len()]);
                 progress
                     .iter()
                     .for_each(|progress| progress.show(&format!("{} of {total}: {}", number + 1, case.name)));
-                results[number].get_or_init(|| self.trial(case, setting, workers, console));
+                results[number].get_or_init(|| self.trial(case, setting, &crew, console));
             }
         };
         std::thread::scope(|scope| {
@@ -146,7 +181,9 @@ impl Suite {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
         let (settings, started) = (self.settings()?, jiff::Timestamp::now());
         self.junit.iter().try_for_each(|path| files::ensure_new(path, self.force))?;
-        let cases = cases::find(&self.paths, &cases::request(settings[0].words.clone())?.settings.options(console))?;
+        self.record.iter().try_for_each(|folder| files::ensure_writable(folder))?;
+        let options = cases::request(settings[0].words.clone())?.settings.options(console);
+        let cases = cases::find(&self.paths, &options)?;
         if cases.is_empty() {
             return Err(Error::usage(
                 "no case was found: a case is a property of a .protocol file, or a [[case]] of a .toml file",
@@ -154,15 +191,21 @@ impl Suite {
         }
         let draft = self.record.as_deref().map(record::Draft::new).transpose()?;
         console.catch_interrupts();
-        let results = console.with_progress(|progress| self.run_all(&cases, &settings, console, progress));
+        let results =
+            console.with_progress(|progress| self.run_all(&cases, &settings, options.memory_limit, console, progress));
         let (trials, inputs): (Vec<Trial>, Vec<Input>) = results.into_iter().unzip();
         let summary = Summary::new(trials, settings.into_iter().map(|setting| setting.name).collect(), started);
-        let written = self.junit.iter().try_for_each(|path| files::save(path, &summary.junit()?, self.force));
+        let written = self
+            .junit
+            .iter()
+            .filter(|path| !console.keeps_old(path))
+            .try_for_each(|path| files::save(path, summary.junit()?, self.force));
         let kept = draft.map(|draft| draft.finish(&self, &cases, &inputs, &summary)).transpose();
         let show = || console.show(&Document::Suite(&summary), || summary.text(console.quiet));
         if let Some(folder) = console.unless_failed(written.and(kept), show)?.filter(|_| !console.quiet) {
             console.note(&format!("recorded in {}\n", folder.display()));
         }
-        Ok(if console.cancel.is_cancelled() { 3 } else { u8::from(summary.met < summary.trials.len()) })
+        let is_incomplete = console.cancel.is_cancelled() || summary.skipped > 0 && summary.failures().count() == 0;
+        Ok(if is_incomplete { 3 } else { u8::from(summary.met < summary.trials.len()) })
     }
 }

@@ -20,6 +20,8 @@ pub struct Trial {
     pub expected_size: Option<usize>,
     /// Whether every run met the expectation.
     pub met: bool,
+    /// Whether the suite ended before this trial did.
+    pub skipped: bool,
     /// The wall clock of each timed run.
     pub seconds: Vec<f64>,
     /// The result of the last run.
@@ -39,6 +41,8 @@ pub struct Summary {
     pub settings: Vec<String>,
     /// How many trials met their expectation.
     pub met: usize,
+    /// How many were skipped. The others failed.
+    pub skipped: usize,
     /// By case, and then by setting.
     pub trials: Vec<Trial>,
 }
@@ -52,6 +56,7 @@ impl Trial {
             expected: case.expected,
             expected_size: case.size,
             met: false,
+            skipped: false,
             seconds,
             report: None,
             error: None,
@@ -60,6 +65,18 @@ impl Trial {
 
     fn name(&self) -> String {
         if self.setting.is_empty() { self.case.clone() } else { format!("{} [{}]", self.case, self.setting) }
+    }
+
+    fn has_failed(&self) -> bool {
+        !self.met && !self.skipped
+    }
+
+    fn mark(&self) -> &'static str {
+        match (self.met, self.skipped) {
+            (true, _) => "ok",
+            (_, true) => "skip",
+            _ => "FAILED",
+        }
     }
 
     fn median(&self) -> f64 {
@@ -96,6 +113,7 @@ impl Summary {
             arguments: std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect(),
             started: format!("{started:.0}"),
             met: trials.iter().filter(|trial| trial.met).count(),
+            skipped: trials.iter().filter(|trial| trial.skipped).count(),
             settings,
             trials,
         }
@@ -116,25 +134,28 @@ impl Summary {
             (row("", "case", &mut self.settings.iter().map(heading), "verdict"), vec![0.0; self.settings.len()]);
         for trials in self.trials.chunks(self.settings.len()) {
             let cell = |trial: &Trial| {
-                if trial.met || trials.len() == 1 { format!("{:.3}", trial.median()) } else { "failed".into() }
+                if trial.met || trials.len() == 1 {
+                    format!("{:.3}", trial.median())
+                } else {
+                    trial.mark().to_lowercase()
+                }
             };
-            let shown = trials.iter().find(|trial| !trial.met).unwrap_or(&trials[0]);
-            text += &row(
-                if shown.met { "ok" } else { "FAILED" },
-                &shown.case,
-                &mut trials.iter().map(cell),
-                &shown.outcome(),
-            );
+            let shown = trials.iter().min_by_key(|trial| (trial.met, trial.skipped)).unwrap_or(&trials[0]);
+            text += &row(shown.mark(), &shown.case, &mut trials.iter().map(cell), &shown.outcome());
             totals.iter_mut().zip(trials).for_each(|(total, trial)| *total += trial.median());
         }
         text + &row("", "sum", &mut totals.iter().map(|total| format!("{total:.3}")), "") + "\n"
     }
 
+    pub fn failures(&self) -> impl Iterator<Item = &Trial> {
+        self.trials.iter().filter(|trial| trial.has_failed())
+    }
+
     pub fn text(&self, quiet: bool) -> String {
         let mut text = if quiet { String::new() } else { self.table() };
-        let failures = self.trials.iter().filter(|trial| !trial.met);
-        text.extend(failures.map(|trial| format!("FAILED {}: {}\n", trial.name(), trial.complaint())));
-        text + &format!("{} passed, {} failed\n", self.met, self.trials.len() - self.met)
+        text.extend(self.failures().map(|trial| format!("FAILED {}: {}\n", trial.name(), trial.complaint())));
+        let skipped = if self.skipped > 0 { format!(", {} skipped", self.skipped) } else { String::new() };
+        text + &format!("{} passed, {} failed{skipped}\n", self.met, self.failures().count())
     }
 
     pub fn junit(&self) -> Result<String, Error> {
@@ -143,6 +164,10 @@ impl Summary {
             let kind = if trial.error.is_some() { NonSuccessKind::Error } else { NonSuccessKind::Failure };
             let mut status = if trial.met { TestCaseStatus::success() } else { TestCaseStatus::non_success(kind) };
             status.set_message(trial.complaint()).set_description(trial.log());
+            if trial.skipped {
+                status = TestCaseStatus::skipped();
+                status.set_message("the suite ended before this case did");
+            }
             let mut case = TestCase::new(trial.name(), status);
             case.set_classname("hyperreg").set_time(Duration::from_secs_f64(trial.median()));
             suite.add_test_case(case);

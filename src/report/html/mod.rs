@@ -6,6 +6,10 @@ use super::table::{Column, columns};
 use super::{Answer, Automaton, FORMAT_VERSION, Proof, Report, Run, Suggestion, Warning, Witness};
 use picture::Picture;
 
+/// The most characters of one row of a picture's legend, and of a legend that is shown unfolded.
+const LEGEND_ROW: usize = 160;
+const LEGEND: usize = 1000;
+
 fn text(text: &str) -> String {
     html_escape::encode_quoted_attribute(text).into_owned()
 }
@@ -35,6 +39,19 @@ fn glossary(heading: [&str; 2], rows: impl IntoIterator<Item = Vec<String>>) -> 
     format!("<div class=glossary>{}</div>", table(&rows))
 }
 
+/// Whether a part of a formula reads the variable on this run: as `x[A]`, `x_A`, `"x"_A`, `{x}_A`, or with no trace.
+fn reads(part: &str, variable: &str, run: &Run, witness: &Witness) -> bool {
+    let in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
+    part.match_indices(variable).filter(|&(at, _)| !part[..at].ends_with(in_name)).any(|(at, _)| {
+        let rest = part[at + variable.len()..].trim_start_matches(['"', '}']);
+        let trace = rest.strip_prefix(['[', '_']).and_then(|rest| rest.split(|c| !in_name(c)).next());
+        match witness.traces.iter().find(|other| Some(other.name.as_str()) == trace) {
+            Some(named) => named.name == run.name,
+            None => !rest.starts_with(in_name),
+        }
+    })
+}
+
 /// One run. A cell is marked where it differs from the same cell of another run.
 fn grid(witness: &Witness, run: &Run, own: &[Column], all: &[Vec<Column>], answer: Option<&Answer>) -> String {
     let explanation = answer.and_then(|answer| answer.explanation.as_ref());
@@ -44,6 +61,11 @@ fn grid(witness: &Witness, run: &Run, own: &[Column], all: &[Vec<Column>], answe
         all.iter().filter_map(|other| other.iter().find(|twin| twin.heading == column.heading)).collect()
     };
     let twins: Vec<Vec<&Column>> = own.iter().map(twins).collect();
+    let part = explanation.and_then(|found| found.part.as_deref()).unwrap_or_default();
+    let is_blamed = |column: &Column| match column.process {
+        Some(process) => blamed.contains(&process),
+        None => reads(part, &column.heading, run, witness),
+    };
     let has_actions = run.steps.iter().any(|moment| moment.action.is_some());
     let mut html = format!("<div class=wide><table>{}<tr><th>step</th>", element("caption", &witness.caption(run)));
     html.extend(own.iter().map(|column| element("th", &column.heading)));
@@ -59,7 +81,7 @@ fn grid(witness: &Witness, run: &Run, own: &[Column], all: &[Vec<Column>], answe
             let marks = [
                 (twins.iter().any(|twin| twin.cells.get(step) != Some(cell)), "differs"),
                 (step > 0 && column.cells[step - 1] != *cell, "changed"),
-                (fails && column.process.is_some_and(|process| blamed.contains(&process)), "blamed"),
+                (fails && is_blamed(column), "blamed"),
             ];
             html += &format!("<td class='{}'>{}</td>", classes(&marks), text(cell));
         }
@@ -83,6 +105,7 @@ fn witness(witness: &Witness, answer: Option<&Answer>) -> String {
         (witness.traces.len() > 1, "<span class=differs>differs between traces</span>"),
         (witness.loop_start.is_some(), "<span class=loop>repeats for ever</span>"),
         (grids.contains(" fails'") || grids.contains("'fails'"), "<span class=fails>where it fails</span>"),
+        (grids.contains("blamed'"), "<span class=blamed>to blame</span>"),
     ];
     format!(
         "<div class=witness tabindex=0 data-loop='{}'><p class=controls><button data-move=-1>Back</button> \
@@ -92,12 +115,24 @@ fn witness(witness: &Witness, answer: Option<&Answer>) -> String {
     )
 }
 
+/// Long conditions on letters are cut, and a long legend is folded.
+fn legend(mut rows: Vec<Vec<String>>) -> String {
+    let mut is_cut = false;
+    for cell in rows.iter_mut().flatten().filter(|cell| cell.chars().count() > LEGEND_ROW) {
+        (*cell, is_cut) = (format!("{cell:.LEGEND_ROW$}…"), true);
+    }
+    let is_long = rows.iter().flatten().map(String::len).sum::<usize>() > LEGEND;
+    let note = if is_cut { "<p>Long labels are cut. The JSON of the result has them whole.</p>" } else { "" };
+    let html = glossary(["label", "letters"], rows) + note;
+    if is_long { format!("<details><summary>Labels</summary>{html}</details>") } else { html }
+}
+
 fn figures<'a>(automata: impl Iterator<Item = &'a Automaton>) -> String {
     let figure = |automaton: &Automaton| {
         let content = match picture::draw(automaton) {
             Some(Picture { svg, legend }) if legend.is_empty() => format!("<div class=wide>{svg}</div>"),
             Some(Picture { svg, legend }) => {
-                format!("<div class=wide>{svg}</div>{}", glossary(["label", "letters"], legend))
+                format!("<div class=wide>{svg}</div>{}", self::legend(legend))
             }
             None => element("p", "It is too large to draw."),
         };
@@ -108,6 +143,9 @@ fn figures<'a>(automata: impl Iterator<Item = &'a Automaton>) -> String {
 
 fn proof(proof: &Proof) -> String {
     let mut html = String::from("<h3>Proof</h3>\n");
+    if proof.is_quantified() {
+        return html + &element("pre", &proof.to_string());
+    }
     let invariants = proof.formula.iter().chain(&proof.expression).map(|text| ("Invariant", text));
     let counts = proof.conserved.iter().map(|text| ("Conserved", text));
     for (label, fact) in
@@ -142,6 +180,9 @@ fn section((number, answer): (usize, &Answer)) -> String {
         answer.rejection.iter().map(|found| format!("<p>{}</p>{}", prose(&found.sentence()), table(&found.rows()))),
     );
     html.extend(answer.doubt.iter().flat_map(|doubt| doubt.established()).map(|fact| element("p", &fact)));
+    html.extend(
+        answer.doubt.iter().flat_map(|doubt| &doubt.attempt).map(|attempt| element("pre", &attempt.to_string())),
+    );
     html.extend(answer.explanation.iter().map(|explanation| format!("<p>{}</p>\n", prose(&explanation.summary))));
     html.extend(answer.witness.iter().map(|found| witness(found, Some(answer))));
     html.extend(answer.proof.iter().map(proof));
@@ -158,6 +199,11 @@ impl Report {
     /// One self-contained page.
     pub fn to_html(&self) -> String {
         let mut body = String::new();
+        if !self.inputs.is_empty() {
+            let names: Vec<String> = self.inputs.iter().map(|name| element("code", name)).collect();
+            body += &format!("<p class=inputs>Checked: {}</p>\n", names.join(" "));
+        }
+        body += include_str!("notation.html");
         if self.properties.len() > 1 {
             let line = |(number, answer): (usize, &Answer)| {
                 format!(
