@@ -3,6 +3,9 @@
 pub(crate) const FILE_BYTES: u64 = 64 << 20;
 /// Of formulas, expressions, statements, definitions and modules.
 pub(crate) const NESTING: usize = 1000;
+/// Of the terms of a finite model, through its definitions.
+pub(crate) const DEFINITION_NESTING: usize = 4 * NESTING;
+pub(crate) const WORD_BITS: u32 = 64;
 pub(crate) const PROPOSITIONS: usize = 1024;
 pub(crate) const TRACES: usize = 32;
 /// Index and set quantifiers of one formula.

@@ -16,7 +16,7 @@ pub struct Inputs {
     /// A protocol, or a file of Cubicle (.cub) or Murphi (.m); without --formula, every property that it declares is checked
     #[arg(long, value_name = "FILE")]
     pub protocol: Option<PathBuf>,
-    /// Only this property of the protocol
+    /// Only this property of the protocol, or this specification of the model: a name, or a number from 1
     #[arg(long, value_name = "NAME")]
     pub property: Option<String>,
     /// A formula of HyperLTL(MSO), or of HyperLTL for --model

@@ -7,7 +7,7 @@ use crate::budget::Budget;
 use crate::engines::regular::Supplied;
 use crate::error::{Error, Outcome};
 use crate::formats::protocol::{Declared, Protocol};
-use crate::formats::{blocks, hyperltl, hyperltl_mso, mata, read_model, templates};
+use crate::formats::{blocks, hyperltl_mso, mata, parahyper, templates};
 use crate::logic::Hyper;
 use crate::model::finite::FiniteProblem;
 use crate::model::{Problem, Property, System};
@@ -110,7 +110,8 @@ impl Input {
         self
     }
 
-    /// Asks only the property of this name, among those that a protocol declares.
+    /// Asks only the property of this name, among those that a protocol declares. A specification of a
+    /// NuSMV model may also be given by its number.
     pub fn only(self, property: &str) -> Input {
         Input { property: Some(property.to_owned()), ..self }
     }
@@ -157,8 +158,8 @@ impl Input {
                 return Err(Error::usage(format!("--{} is given twice", role.flag())));
             }
         }
-        if self.property.is_some() && kind[0] != Protocol {
-            return Err(Error::usage("--property needs --protocol"));
+        if self.property.is_some() && !matches!(kind[0], Protocol | Model) {
+            return Err(Error::usage("--property needs --protocol or --model"));
         }
         if self.property.is_some() && self.sources.contains_key(&Formula) {
             return Err(Error::usage("--property does not go with --formula"));
@@ -170,7 +171,7 @@ impl Input {
     pub(crate) fn system(&self, g: &Bdds) -> Outcome<System> {
         match self.kind()? {
             Role::Protocol => Ok(Protocol::read(g, self.need(Role::Protocol)?)?.system),
-            Role::Problem => Ok(blocks::read(g, self.need(Role::Problem)?)?.system),
+            Role::Problem => Ok(blocks::read(g, self.need(Role::Problem)?)?.0.system),
             Role::InitialConfig => {
                 let (initial, step) = (self.need(Role::InitialConfig)?, self.need(Role::SystemTransducer)?);
                 mata::read_system(g, initial, step, self.get(Role::SymbolMapping))
@@ -215,22 +216,22 @@ impl Input {
         let subject = match self.kind()? {
             Role::Protocol => return self.load_protocol(&g),
             Role::Model => {
-                let mut models = self.sources[&Role::Model].iter().map(read_model).collect::<Result<Vec<_>, _>>()?;
-                for model in models.iter_mut().filter(|model| !model.specifications.is_empty()) {
-                    if options.assume_specs {
-                        model.assumptions.append(&mut model.specifications);
-                    } else {
-                        let name = model.source.name();
-                        warnings.push(format!(
-                            "{name}: its LTLSPECs were skipped; --assume-specs makes them restrict its traces"
-                        ));
-                    }
-                }
-                let source = self.need(Role::Formula)?.clone();
-                Subject::Finite(FiniteProblem { formula: hyperltl::read(&source, &models)?, models, source })
+                let (models, formula) = (&self.sources[&Role::Model], self.get(Role::Formula));
+                return Ok(super::specifications::load(models, formula, self.property.as_deref(), options)?);
             }
-            Role::Problem => Subject::Parameterized(blocks::read(&g, self.need(Role::Problem)?)?),
-            _ => Subject::Parameterized(self.load_automata(&g, options.deadlock)?),
+            Role::Problem => {
+                let (problem, doubts) = blocks::read(&g, self.need(Role::Problem)?)?;
+                warnings = doubts;
+                Subject::Parameterized(problem)
+            }
+            _ => {
+                let problem = self.load_automata(&g, options.deadlock)?;
+                let automata =
+                    [Role::InitialConfig, Role::SystemTransducer].into_iter().filter_map(|role| self.get(role));
+                warnings
+                    .extend(automata.flat_map(mata::warnings).chain(parahyper::warnings(self.need(Role::Formula)?)));
+                Subject::Parameterized(problem)
+            }
         };
         let text = text.unwrap_or_else(|| match &subject {
             Subject::Parameterized(Problem { property: Property::Game { .. }, .. }) => {

@@ -13,6 +13,7 @@ pub(crate) mod replay;
 mod semantics;
 mod shorten;
 pub(crate) mod simulate;
+mod specifications;
 mod suggest;
 pub(crate) mod validate;
 
@@ -69,6 +70,7 @@ impl Case<'_> {
     pub fn decide(&self) -> Outcome<Answer> {
         match &self.question.subject {
             Subject::Parameterized(problem) => self.parameterized(problem),
+            Subject::Finite(problem) if problem.model(0).counts_every_path => self.invariant_of_model(problem),
             Subject::Finite(problem) => self.finite(problem),
         }
     }

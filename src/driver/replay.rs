@@ -146,6 +146,11 @@ impl Case<'_> {
     pub fn replay(&self, witness: &Witness) -> Outcome<Answer> {
         let (options, budget) = (self.context.options, self.budget);
         match &self.question.subject {
+            Subject::Finite(problem) if problem.model(0).counts_every_path => {
+                let path = states(problem, witness)?;
+                let flaw = self.flaw_of_path(problem, &path)?;
+                Ok(flaw.map_or_else(|| self.broken_invariant(problem, &path), |flaw| rejected(&flaw, false)))
+            }
             Subject::Finite(problem) => {
                 let (models, mut runs) = (Models { problem, options }, states(problem, witness)?);
                 if let Some(flaw) = settle(&models, &mut runs, budget)? {

@@ -119,7 +119,7 @@ fn players(input: &Input, g: &Bdds) -> Outcome<(System, Vec<Vec<Move>>)> {
     let whole =
         |name: Option<&str>, step: Nfa| vec![Move { name: name.map(From::from), transducer: step, marks: Vec::new() }];
     let step = system.step.load(g, |var| var);
-    let problem = input.get(Role::Problem).map(|source| blocks::read(g, source)).transpose()?;
+    let problem = input.get(Role::Problem).map(|source| blocks::read(g, source)).transpose()?.map(|read| read.0);
     if let Some(Property::Game { answer, .. }) = problem.map(|problem| problem.property) {
         return Ok((system, vec![whole(Some("P1"), step), whole(Some("P2"), answer.load(g, |var| var))]));
     }

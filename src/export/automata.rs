@@ -1,12 +1,12 @@
 //! The automata of a parameterized problem, as Mata files and as pictures.
 
-use super::signature;
-use super::syntax::{Identifiers, Syntax, Writer, owner, values_where};
+use super::syntax::{Identifiers, owner, values_where};
+use super::{parahyper, signature};
 use crate::automata::{Bdd, Bdds, Cube, StoredNfa, Var};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::formats::mata;
-use crate::logic::{Atom, Formula, Hyper, Index, Quantifier};
+use crate::logic::{Hyper, Index, Quantifier};
 use crate::model::{Domain, Property, System, Value, Vocabulary};
 use crate::report::{Automaton, File};
 
@@ -90,17 +90,11 @@ fn letters(g: &Bdds, guard: Bdd, width: usize, transducer: bool) -> Outcome<Vec<
     Ok(cubes.iter().map(letter).collect())
 }
 
-/// HyperLTL(MSO) over one proposition for each bit.
-struct Native<'a> {
-    propositions: &'a [String],
-    budget: &'a Budget,
-}
-
 pub(super) fn index_name(index: &Index) -> String {
     format!("{}{}", if index.is_set { 'I' } else { 'i' }, index.id)
 }
 
-fn quantifier(quantifier: Quantifier) -> &'static str {
+pub(super) fn quantifier(quantifier: Quantifier) -> &'static str {
     if quantifier == Quantifier::Forall { "forall" } else { "exists" }
 }
 
@@ -112,46 +106,6 @@ pub(super) fn prefix(formula: &Hyper, name: impl Fn(usize) -> String) -> String 
         .enumerate()
         .map(|(number, trace)| format!("{} {}. ", quantifier(trace.quantifier), name(number)))
         .collect()
-}
-
-impl Writer for Native<'_> {
-    const SYNTAX: Syntax =
-        Syntax { constants: ["false", "true"], not: "!", junctions: ["|", "&"], iff: "<->", prefix: false };
-    const TEMPORAL: [&'static str; 4] = ["G", "F", "X", "U"];
-
-    fn budget(&self) -> &Budget {
-        self.budget
-    }
-
-    fn special(&mut self, formula: &Formula) -> Outcome<Option<String>> {
-        let name = index_name;
-        Ok(Some(match formula {
-            Formula::Atom(Atom::Bit { trace, bit, at }) => {
-                format!("{}_t{}[{}]", self.propositions[*bit], trace + 1, name(at))
-            }
-            Formula::Atom(Atom::Equal(i, j)) if i.is_set => {
-                format!("({0} subseteq {1} & {1} subseteq {0})", name(i), name(j))
-            }
-            Formula::Atom(Atom::Equal(i, j)) => format!("({} = {})", name(i), name(j)),
-            Formula::Atom(Atom::Less(i, j)) => format!("({} < {})", name(i), name(j)),
-            Formula::Atom(Atom::Successor(i, j)) => format!("({} = succ({}))", name(i), name(j)),
-            Formula::Atom(Atom::First(i)) => format!("first({})", name(i)),
-            Formula::Atom(Atom::Last(i)) => format!("last({})", name(i)),
-            Formula::Atom(Atom::Within(i, j)) => {
-                format!("({} {} {})", name(i), if i.is_set { "subseteq" } else { "in" }, name(j))
-            }
-            Formula::Quantified(kind, index, body) => {
-                let body = self.text(body)?;
-                // A leading quantifier that binds nothing could be read as that of a trace.
-                if body.contains(&name(index)) {
-                    format!("({} {}. {body})", quantifier(*kind), name(index))
-                } else {
-                    body
-                }
-            }
-            _ => return Ok(None),
-        }))
-    }
 }
 
 impl Parts<'_> {
@@ -239,14 +193,16 @@ impl Parts<'_> {
             }
             let accepting: Vec<usize> = (0..nfa.len()).filter(|&state| nfa.accepting[state]).collect();
             let edges = edges.iter().map(|(from, letter, to)| (*from, letter.as_str(), *to));
-            let keys = [("Propositions", propositions.clone())];
+            let mut keys = vec![("States-enum", (0..nfa.len()).map(|state| format!("q{state}")).collect())];
+            // ParaHyper takes any other line of a transducer for an edge. It has Mata read the automata.
+            if !transducer {
+                keys.extend([("Alphabet-auto", Vec::new()), mata::version(), ("Propositions", propositions.clone())]);
+            }
             files.push(File::new(&format!("{name}.mata"), mata::write(&keys, &nfa.initial, &accepting, edges)));
         }
         files.push(File::new("mapping.txt", propositions.join("\n") + "\n"));
         if let Some(formula) = self.formula {
-            let body = Native { propositions: &propositions, budget }.text(&formula.body)?;
-            let prefix = prefix(formula, |trace| format!("t{}", trace + 1));
-            files.push(File::new("formula.hltl", format!("// {}\n{prefix}{body}\n", signature())));
+            files.push(File::new("formula.hltl", parahyper::formula(formula, &propositions, budget)? + "\n"));
         }
         Ok(g.check().map(|()| files)?)
     }

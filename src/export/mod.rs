@@ -2,6 +2,7 @@
 
 mod automata;
 mod horn;
+mod parahyper;
 mod smv;
 mod syntax;
 mod tla;

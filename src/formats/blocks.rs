@@ -6,10 +6,24 @@ use crate::budget::Stop;
 use crate::error::{Error, Outcome, nearest};
 use crate::limits;
 use crate::model::{Domain, Problem, Property, System, Value, Vocabulary};
-use crate::source::Source;
+use crate::source::{Source, Span};
 
 const SAFETY: [&str; 3] = ["Initial", "Transition", "Bad"];
 const GAME: [&str; 4] = ["I0", "P1", "P2", "F"];
+/// The one option that changes the question.
+const CLOSED: &str = "closedUnderTransitions";
+/// The options that only steer the searches of other tools.
+const HINTS: [&str; 9] = [
+    "transducerStateGuessing",
+    "automatonStateGuessing",
+    "initAutomatonStateGuessing",
+    "explicitChecksUntilLength",
+    "symmetries",
+    "useRankingFunctions",
+    "monolithicWitness",
+    "logLevel",
+    "parallel",
+];
 
 #[derive(Clone, Copy)]
 enum Label {
@@ -25,6 +39,8 @@ struct Block {
     accepting: Vec<usize>,
     edges: Vec<(usize, Label, usize)>,
     states: usize,
+    /// An initial or accepting state that no edge has.
+    lonely: Option<Span>,
 }
 
 fn word<'a>(parser: &mut Parser<'a>, what: &str) -> Result<&'a str, Error> {
@@ -37,17 +53,19 @@ fn block<'a>(parser: &mut Parser<'a>, transducer: bool, letters: &mut Numbering<
         limits::STATES => Err(parser.error(format!("the automaton is past the limit of {} states", limits::STATES))),
         number => Ok(number),
     };
-    let mut keys = Vec::new();
+    let (mut keys, mut ends) = (Vec::new(), Vec::new());
     parser.expect("{")?;
     while !parser.eat("}") {
         if parser.text_ahead(1) == ":" {
             let key = parser.take();
             parser.take();
-            let listed = parser.list(";", &mut state)?;
+            let listed = parser.list(";", |parser| Ok((parser.span(), state(parser)?)))?;
+            ends.extend(listed.iter().copied());
+            let listed = listed.into_iter().map(|(_, state)| state);
             match key {
                 "init" => block.initial.extend(listed),
                 "accepting" => block.accepting.extend(listed),
-                "loop" if transducer => block.edges.extend(listed.into_iter().map(|state| (state, Label::Copy, state))),
+                "loop" if transducer => block.edges.extend(listed.map(|state| (state, Label::Copy, state))),
                 _ => {
                     return Err(parser
                         .source
@@ -78,7 +96,10 @@ fn block<'a>(parser: &mut Parser<'a>, transducer: bool, letters: &mut Numbering<
     if let Some(key) = ["init", "accepting"].iter().find(|key| !keys.contains(key)) {
         return Err(parser.source.error(start, format!("this block has no `{key}:` line")));
     }
-    Ok(Block { states: states.len(), ..block })
+    let mut has_edge = vec![block.edges.is_empty(); states.len()];
+    block.edges.iter().for_each(|&(from, _, to)| (has_edge[from], has_edge[to]) = (true, true));
+    let lonely = ends.into_iter().find(|&(_, state)| !has_edge[state]).map(|(span, _)| span);
+    Ok(Block { states: states.len(), lonely, ..block })
 }
 
 impl Block {
@@ -111,8 +132,26 @@ impl Block {
     }
 }
 
-pub(crate) fn read(g: &Bdds, source: &Source) -> Outcome<Problem> {
-    let mut parser = Parser::new(source, Lexicon::PLAIN)?;
+/// Moves past the end of an option. A slip in it must not hide the one that changes the question.
+fn skip_option(parser: &mut Parser, name: &str) -> Result<(), Error> {
+    if name != CLOSED && name.len() < 100 && strsim::osa_distance(&name.to_lowercase(), &CLOSED.to_lowercase()) <= 3 {
+        return Err(parser.source.error_at(name, format!("unknown option `{name}`{}", nearest(name, [CLOSED]))));
+    }
+    if name == CLOSED && parser.eat(":") {
+        parser.expect("true")?;
+    }
+    while !parser.eat(";") {
+        if name == CLOSED || matches!(parser.peek(), "" | "{" | CLOSED) {
+            return Err(parser.expected("`;`"));
+        }
+        parser.take();
+    }
+    Ok(())
+}
+
+/// The problem, and warnings about what is likely a slip.
+pub(crate) fn read(g: &Bdds, source: &Source) -> Outcome<(Problem, Vec<String>)> {
+    let (mut parser, mut unknown) = (Parser::new(source, Lexicon::PLAIN)?, None);
     let (mut blocks, mut letters, mut everywhere) = (Vec::<(&str, Block)>::new(), Numbering::default(), false);
     while !parser.at(TokenKind::End) {
         let name = parser.name("the name of a block or an option")?;
@@ -128,19 +167,9 @@ pub(crate) fn read(g: &Bdds, source: &Source) -> Outcome<Problem> {
             blocks.push((name, block(&mut parser, matches!(name, "Transition" | "P1" | "P2"), &mut letters)?));
             continue;
         }
-        // Other options are hints that may be ignored, but a slip in this one would change the question.
-        const CLOSED: &str = "closedUnderTransitions";
-        if name != CLOSED && name.len() < 100 && strsim::osa_distance(&name.to_lowercase(), &CLOSED.to_lowercase()) <= 3
-        {
-            return Err(source.error_at(name, format!("unknown option `{name}`{}", nearest(name, [CLOSED]))).into());
-        }
+        skip_option(&mut parser, name)?;
         everywhere |= name == CLOSED;
-        while !parser.eat(";") {
-            if matches!(parser.peek(), "" | "{") {
-                return Err(parser.expected("`;`").into());
-            }
-            parser.take();
-        }
+        unknown = unknown.or(Some(name).filter(|name| *name != CLOSED && !HINTS.contains(name)));
     }
     let automaton = |name: &str| -> Outcome<StoredNfa> {
         let found = blocks.iter().find(|(other, _)| *other == name);
@@ -151,11 +180,16 @@ pub(crate) fn read(g: &Bdds, source: &Source) -> Outcome<Problem> {
     values.extend(letters.is_empty().then(|| Value::Symbol("none".into())));
     let mut vocabulary = Vocabulary::default();
     vocabulary.declare("letter", Domain::Values(values));
-    Ok(if blocks.iter().any(|(name, _)| GAME.contains(name)) {
+    let ignored = unknown
+        .map(|name| source.error_at(name, format!("the unknown option `{name}` is ignored{}", nearest(name, HINTS))));
+    let lonely = blocks.iter().filter_map(|(_, block)| block.lonely);
+    let lonely = lonely.map(|span| source.error(span, format!("no edge has the state `{}`", source.slice(span))));
+    let problem = if blocks.iter().any(|(name, _)| GAME.contains(name)) {
         let system = System::new(vocabulary, automaton("I0")?, automaton("P1")?);
         Problem { system, property: Property::Game { answer: automaton("P2")?, goal: automaton("F")?, everywhere } }
     } else {
         let system = System::new(vocabulary, automaton("Initial")?, automaton("Transition")?);
         Problem { system, property: Property::Safety { bad: automaton("Bad")? } }
-    })
+    };
+    Ok((problem, lonely.chain(ignored).map(|doubt| doubt.to_string()).collect()))
 }

@@ -3,11 +3,13 @@
 pub(crate) mod blocks;
 pub(crate) mod cubicle;
 mod explicit;
+mod foreign;
 pub(crate) mod hoa;
 pub(crate) mod hyperltl;
 pub(crate) mod hyperltl_mso;
 pub(crate) mod language;
 pub(crate) mod mata;
+pub(crate) mod parahyper;
 mod program;
 pub(crate) mod protocol;
 mod smv;
@@ -22,18 +24,20 @@ use crate::source::Source;
 
 /// Reads a finite model, whose format its first two tokens tell.
 pub(crate) fn read_model(source: &Source) -> Result<Model, Error> {
+    let checked = |model: Model| check_model(&model).map(|()| model);
     let model = match syntax::first_tokens(source) {
-        ["MODULE", _] => smv::read(source)?,
-        ["HOA", ":"] => hoa::Hoa::parse(source)?.model(source)?,
-        ["AP" | "Init", ":"] if source.text().contains("--BODY--") => explicit::read(source)?,
-        [_, ":"] => program::read(source)?,
-        [first, _] => {
-            // A bad character says more than the unknown format does.
-            syntax::Parser::new(source, syntax::Lexicon::HYPERLTL)?;
+        ["MODULE", _] => smv::read(source),
+        _ if hoa::begins(source) => hoa::Hoa::parse(source).and_then(|hoa| checked(hoa.model(source))),
+        ["AP" | "Init" | "Variables", ":"] | ["aps", _] if source.text().contains("--BODY--") => {
+            explicit::read(source).and_then(checked)
+        }
+        [_, ":"] => program::read(source).and_then(checked),
+        // A bad character says more than the unknown format does.
+        [first, _] => syntax::Parser::new(source, syntax::Lexicon::HYPERLTL).and_then(|_| {
             let cause =
                 "expected a model: NuSMV (`MODULE`), HOA (`HOA:`), explicit states (`AP:`) or a program (`x : 1;`)";
-            return Err(source.error_at(first, cause));
-        }
+            Err(source.error_at(first, cause))
+        }),
     };
-    check_model(&model).map(|()| model)
+    model.map_err(|error| foreign::model(source).unwrap_or(error))
 }

@@ -1,4 +1,4 @@
-//! AutoHyper's Boolean programs. Bit `k` of `x` becomes the variable `x_k`.
+//! AutoHyper's Boolean programs. Bit `k` of `x` becomes the variable `x_k`, which a formula may also call `x@k`.
 
 use super::syntax::{Lexicon, Parser, TokenKind};
 use crate::error::{Error, nearest};
@@ -186,8 +186,15 @@ pub(crate) fn read(source: &Source) -> Result<Model, Error> {
         if reader.variables.iter().any(|variable| variable.0 == name) {
             return Err(source.error_at(name, format!("`{name}` is declared twice")));
         }
+        if matches!(name, "true" | "false") {
+            let doubt = format!("expressions read `{name}` as the constant, and never as this variable");
+            reader.model.warnings.push(source.error_at(name, doubt).to_string());
+        }
         reader.parser.expect(";")?;
-        (0..width).for_each(|bit| _ = reader.model.declare(&format!("{name}_{bit}"), Domain::Bool));
+        for bit in 0..width {
+            let variable = reader.model.declare(&format!("{name}_{bit}"), Domain::Bool);
+            reader.model.names.insert(format!("{name}@{bit}"), TermKind::Variable(variable));
+        }
         reader.variables.push((name, first..first + width));
     }
     reader.updates = vec![Vec::new(); reader.model.variables.len()];

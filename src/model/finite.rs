@@ -2,7 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::word::{WordOperator, WordType};
 use super::{Domain, Operator, Value};
+use crate::error::Error;
 use crate::logic::{Formula, Hyper};
 use crate::source::{Source, Span};
 
@@ -19,6 +21,8 @@ pub(crate) enum TermKind {
     And,
     Or,
     Apply(Operator),
+    /// An operation on numbers or words whose result is a word of this type.
+    Word(WordOperator, WordType),
     /// Conditions and values in turn. The first true condition counts.
     Case,
     /// Any of the operands.
@@ -27,7 +31,7 @@ pub(crate) enum TermKind {
     Range(i128, i128),
     /// Every value of the first operand is one of the second.
     In,
-    /// Between Booleans and numbers, in either direction.
+    /// From a Boolean or a word to a number, and from a number or a word to a Boolean.
     ToNumber,
     ToBool,
 }
@@ -74,6 +78,22 @@ impl Term {
         Term::new(TermKind::Apply(Operator::Equal), vec![self, other]).at(span)
     }
 
+    /// The first of the values that this term chooses among, which has the type of them all.
+    pub fn first_value(&self) -> &Term {
+        match (&self.kind, &self.operands[..]) {
+            (TermKind::Case, [_, value, ..])
+            | (
+                TermKind::Next | TermKind::Choice | TermKind::Apply(Operator::Minimum | Operator::Maximum),
+                [value, ..],
+            ) => value.first_value(),
+            _ => self,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        1 + self.operands.iter().map(Term::size).sum::<usize>()
+    }
+
     pub fn visit(&self, visit: &mut impl FnMut(&Term)) {
         visit(self);
         self.operands.iter().for_each(|operand| operand.visit(visit));
@@ -93,6 +113,38 @@ pub(crate) struct Variable {
     pub name: String,
     pub domain: Domain,
     pub role: Role,
+    pub word: Option<WordType>,
+}
+
+/// One of the things that a path such as `grid[i]` can mean.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    /// The flat name, such as `grid[2]`.
+    pub name: String,
+    /// The path means this name where all of these hold.
+    pub conditions: Vec<Term>,
+    /// Whether the name is read in the next state.
+    pub next: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SpecificationKind {
+    Ltl,
+    Invariant,
+    /// One in the named language, which hyperreg does not check.
+    Skipped(&'static str),
+}
+
+/// A question that a model asks about itself.
+#[derive(Clone, Debug)]
+pub(crate) struct Specification {
+    pub kind: SpecificationKind,
+    pub name: Option<String>,
+    /// As it was written, on one line.
+    pub text: String,
+    pub span: Span,
+    /// Its atoms may read the next state. The error says why it cannot be checked.
+    pub formula: Result<Formula<Term>, Error>,
 }
 
 /// Where a constraint applies.
@@ -120,16 +172,22 @@ pub(crate) struct Model {
     pub names: FxHashMap<String, TermKind>,
     /// For each array, its indices.
     pub arrays: FxHashMap<String, Vec<i64>>,
+    /// What each parameter, and each definition of an array or an instance, stands for.
+    pub aliases: FxHashMap<String, Vec<Place>>,
     pub symbols: FxHashSet<String>,
     pub constraints: Vec<Constraint>,
     /// Every trace satisfies these: fairness and acceptance conditions.
     pub assumptions: Vec<Formula<Term>>,
-    /// `LTLSPEC`s, which become assumptions on request.
-    pub specifications: Vec<Formula<Term>>,
+    pub specifications: Vec<Specification>,
     /// Definitions that a witness shows beside the variables.
     pub shown: Vec<(String, usize)>,
     /// A state includes the letter to be read, so one without a successor is no deadlock.
     pub is_automaton: bool,
+    /// Whether a path counts that is unfair or cannot go on, as it does for an `INVARSPEC`. The formula is
+    /// then `forall A. G condition`, and its witness a path.
+    pub counts_every_path: bool,
+    /// What the reader found doubtful.
+    pub warnings: Vec<String>,
 }
 
 impl Model {
@@ -140,12 +198,15 @@ impl Model {
             definitions: Vec::new(),
             names: FxHashMap::default(),
             arrays: FxHashMap::default(),
+            aliases: FxHashMap::default(),
             symbols: FxHashSet::default(),
             constraints: Vec::new(),
             assumptions: Vec::new(),
             specifications: Vec::new(),
             shown: Vec::new(),
             is_automaton: false,
+            counts_every_path: false,
+            warnings: Vec::new(),
         }
     }
 
@@ -154,7 +215,7 @@ impl Model {
             self.symbols.extend(values.iter().filter(|value| value.number().is_none()).map(Value::to_string));
         }
         self.names.insert(name.to_owned(), TermKind::Variable(self.variables.len()));
-        self.variables.push(Variable { name: name.to_owned(), domain, role: Role::State });
+        self.variables.push(Variable { name: name.to_owned(), domain, role: Role::State, word: None });
         self.variables.len() - 1
     }
 
@@ -179,6 +240,16 @@ impl Model {
             name.push('_');
         }
         name
+    }
+
+    /// The type of a term of this model, if it is a word.
+    pub fn word_type(&self, term: &Term) -> Option<WordType> {
+        match &term.first_value().kind {
+            TermKind::Word(_, word) => Some(*word),
+            TermKind::Variable(variable) => self.variables[*variable].word,
+            TermKind::Definition(number) => self.word_type(&self.definitions[*number]),
+            _ => None,
+        }
     }
 
     /// The variables that a term reads, through definitions, each with whether it reads the next value.

@@ -2,13 +2,27 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Value;
 use super::finite::{Model, Role, Term, TermKind, When};
 
 /// A value for each variable.
 pub(crate) type State = Vec<Value>;
+
+/// The value of a term that reads no variable and no trace. Its definitions are those of the model.
+pub(crate) fn constant(term: &Term, model: Option<&Model>) -> Option<Value> {
+    let (mut pending, mut seen) = (vec![term], FxHashSet::default());
+    while let Some(part) = pending.pop() {
+        match part.kind {
+            TermKind::Variable(_) | TermKind::On(_) => return None,
+            TermKind::Definition(number) if seen.insert(number) => pending.push(&model?.definitions[number]),
+            _ => pending.extend(&part.operands),
+        }
+    }
+    let nothing = State::new();
+    Interpreter::new(Vec::from_iter(model.map(|model| (model, [&nothing; 2])))).value(term)
+}
 
 /// One step of some traces.
 pub(crate) struct Interpreter<'a> {
@@ -134,6 +148,10 @@ impl<'a> Interpreter<'a> {
                 defined.then_some(Value::Bool(!decisive))
             }
             TermKind::Apply(op) => op.apply(&operand(0)?, &operand(1)?),
+            TermKind::Word(op, word) => {
+                let right = if term.operands.len() == 1 { 0 } else { operand(1)?.number()? };
+                op.apply(word, operand(0)?.number()?, right).map(Value::Number)
+            }
             TermKind::Choice if term.operands.len() == 1 => operand(0),
             TermKind::Choice | TermKind::Range(..) => None,
             TermKind::In => {

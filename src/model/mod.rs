@@ -7,6 +7,7 @@ mod runs;
 mod system;
 pub(crate) mod typing;
 mod value;
+pub(crate) mod word;
 
 pub(crate) use runs::Runs;
 pub(crate) use system::{Configuration, Problem, Property, Rule, System, Variable, Vocabulary};

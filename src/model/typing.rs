@@ -3,7 +3,8 @@
 use petgraph::graphmap::DiGraphMap;
 
 use super::finite::{Model, Term, TermKind, When};
-use super::{Domain, Value};
+use super::word::WordType;
+use super::{Domain, Operator, Value};
 use crate::error::Error;
 use crate::limits;
 use crate::source::Source;
@@ -16,6 +17,7 @@ enum Sort {
     Number,
     /// Symbols, perhaps among numbers.
     Symbol,
+    Word(WordType),
 }
 
 #[derive(Clone, Copy)]
@@ -38,18 +40,29 @@ impl Sort {
 
     fn join(self, other: Sort) -> Option<Sort> {
         match (self, other) {
-            (Sort::Bit, sort) | (sort, Sort::Bit) => Some(sort),
             _ if self == other => Some(self),
+            (Sort::Word(_), _) | (_, Sort::Word(_)) => None,
+            (Sort::Bit, sort) | (sort, Sort::Bit) => Some(sort),
             (Sort::Bool, _) | (_, Sort::Bool) => None,
             _ => Some(Sort::Symbol),
         }
     }
 
-    fn name(self) -> &'static str {
+    fn is_word(self) -> bool {
+        matches!(self, Sort::Word(_))
+    }
+
+    /// What a word counts as where it meets a number.
+    fn numeric(self) -> Sort {
+        if self.is_word() { Sort::Number } else { self }
+    }
+
+    fn name(self) -> String {
         match self {
-            Sort::Bool => "a Boolean",
-            Sort::Bit | Sort::Number => "a number",
-            Sort::Symbol => "a symbol",
+            Sort::Bool => "a Boolean".to_owned(),
+            Sort::Bit | Sort::Number => "a number".to_owned(),
+            Sort::Symbol => "a symbol".to_owned(),
+            Sort::Word(word) => format!("a{} {word}", if word.signed { "" } else { "n" }),
         }
     }
 }
@@ -74,6 +87,16 @@ impl<'a> Typing<'a> {
         Typing { models, definitions, depth: 0 }
     }
 
+    fn variable(&self, trace: usize, variable: usize) -> Sort {
+        let variable = &self.models[trace].variables[variable];
+        variable.word.map_or_else(|| Sort::of(&variable.domain), Sort::Word)
+    }
+
+    /// Checks a condition that may read the next state.
+    pub fn step_condition(&mut self, source: &Source, term: &Term) -> Result<(), Error> {
+        expect(source, term, self.term(source, 0, term)?, Sort::Bool)
+    }
+
     /// Checks a condition on one state.
     pub fn condition(&mut self, source: &Source, term: &Term) -> Result<(), Error> {
         let found = self.term(source, 0, term)?;
@@ -92,15 +115,21 @@ impl<'a> Typing<'a> {
     }
 
     fn term(&mut self, source: &Source, trace: usize, term: &Term) -> Result<Type, Error> {
-        let too_deep =
-            || source.error(term.span, format!("definitions nest past the limit of {} levels", 4 * limits::NESTING));
-        if self.depth > 4 * limits::NESTING {
+        let too_deep = || {
+            source.error(term.span, format!("definitions nest past the limit of {} levels", limits::DEFINITION_NESTING))
+        };
+        if self.depth > limits::DEFINITION_NESTING {
             return Err(too_deep());
         }
         self.depth += 1;
-        let found = self.operator(source, trace, term)?;
+        let found = self.operator(source, trace, term);
         self.depth -= 1;
-        if found.depth > 4 * limits::NESTING { Err(too_deep()) } else { Ok(Type { depth: found.depth + 1, ..found }) }
+        let found = found?;
+        if found.depth > limits::DEFINITION_NESTING {
+            Err(too_deep())
+        } else {
+            Ok(Type { depth: found.depth + 1, ..found })
+        }
     }
 
     fn operator(&mut self, source: &Source, trace: usize, term: &Term) -> Result<Type, Error> {
@@ -110,11 +139,16 @@ impl<'a> Typing<'a> {
         let operands = || term.operands.iter().zip(types.iter().copied());
         let all = |sort| operands().try_for_each(|(operand, found)| expect(source, operand, found, sort));
         let joined = |skip: usize, stride: usize| {
-            operands().skip(skip).step_by(stride).try_fold(Sort::Bit, |sort, (operand, found)| {
+            operands().skip(skip).step_by(stride).try_fold(types[skip].sort, |sort, (operand, found)| {
                 let clash = || format!("this is {}, but what it goes with is {}", found.sort.name(), sort.name());
                 sort.join(found.sort).ok_or_else(|| source.error(operand.span, clash()))
             })
         };
+        let numbers = || {
+            let numeric = |found: Type| Type { sort: found.sort.numeric(), ..found };
+            operands().try_for_each(|(operand, found)| expect(source, operand, numeric(found), Sort::Number))
+        };
+        let words = types.iter().filter(|found| found.sort.is_word()).count();
         let mut found = Type {
             sort: Sort::Bool,
             is_set: false,
@@ -124,13 +158,19 @@ impl<'a> Typing<'a> {
         match &term.kind {
             TermKind::Constant(Value::Number(0 | 1)) => found.sort = Sort::Bit,
             TermKind::Constant(value) => found.sort = Sort::of(&Domain::Values(vec![value.clone()])),
-            TermKind::Variable(variable) => found.sort = Sort::of(&self.models[trace].variables[*variable].domain),
+            TermKind::Variable(variable) => found.sort = self.variable(trace, *variable),
             TermKind::Definition(number) => found = self.definition(source, trace, *number, term)?,
             TermKind::On(_) => found = types[0],
             TermKind::Next => {
                 found = forbid_next(source, term, found).map(|()| Type { reads_next: true, ..types[0] })?
             }
             TermKind::Not | TermKind::And | TermKind::Or => all(Sort::Bool)?,
+            TermKind::Word(_, word) => found.sort = numbers().map(|()| Sort::Word(*word))?,
+            TermKind::Apply(op) if op.is_comparison() && words == 1 => numbers()?,
+            TermKind::Apply(op) if op.is_comparison() && words == 2 => all(types[0].sort)?,
+            TermKind::Apply(Operator::Minimum | Operator::Maximum) if words == 2 => {
+                found.sort = all(types[0].sort).map(|()| types[0].sort)?
+            }
             TermKind::Apply(op) if op.is_equality() => all(joined(0, 1)?)?,
             TermKind::Apply(op) if op.is_comparison() => all(Sort::Number)?,
             TermKind::Apply(_) => {
@@ -149,7 +189,7 @@ impl<'a> Typing<'a> {
             TermKind::Range(..) => found = Type { sort: Sort::Number, is_set: true, ..found },
             TermKind::In => _ = joined(0, 1)?,
             TermKind::ToNumber | TermKind::ToBool => {
-                all(if types[0].sort == Sort::Bool { Sort::Bool } else { Sort::Number })?;
+                if types[0].sort == Sort::Bool { all(Sort::Bool) } else { numbers() }?;
                 found.sort = if matches!(term.kind, TermKind::ToNumber) { Sort::Number } else { Sort::Bool };
             }
         }
@@ -179,7 +219,7 @@ pub(crate) fn check_model(model: &Model) -> Result<(), Error> {
     }
     for constraint in &model.constraints {
         let (term, found) = (&constraint.term, typing.term(source, 0, &constraint.term)?);
-        match constraint.assigns.map(|variable| Sort::of(&model.variables[variable].domain)) {
+        match constraint.assigns.map(|variable| typing.variable(0, variable)) {
             Some(sort) => expect(source, term, Type { is_set: false, ..found }, sort)?,
             None => expect(source, term, found, Sort::Bool)?,
         }
@@ -188,11 +228,7 @@ pub(crate) fn check_model(model: &Model) -> Result<(), Error> {
         }
     }
     let mut atoms = Vec::new();
-    model
-        .assumptions
-        .iter()
-        .chain(&model.specifications)
-        .for_each(|formula| formula.visit_atoms(&mut |atom| atoms.push(atom)));
+    model.assumptions.iter().for_each(|formula| formula.visit_atoms(&mut |atom| atoms.push(atom)));
     atoms.into_iter().try_for_each(|atom| typing.condition(source, atom))?;
     [When::Initially, When::EachStep].into_iter().try_for_each(|when| check_acyclic(model, when))
 }

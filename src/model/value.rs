@@ -3,8 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::automata::bits_for;
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Value {
     Bool(bool),
@@ -47,24 +45,30 @@ pub(crate) enum Domain {
 }
 
 impl Domain {
-    pub fn len(&self) -> u64 {
+    /// The highest code.
+    pub fn last(&self) -> u64 {
         match self {
-            Domain::Bool => 2,
-            Domain::Range(low, high) => (high - low + 1) as u64,
-            Domain::Values(values) => values.len() as u64,
+            Domain::Bool => 1,
+            Domain::Range(low, high) => (high - low) as u64,
+            Domain::Values(values) => values.len().saturating_sub(1) as u64,
         }
     }
 
+    /// The number of values, but one too few for a word of 64 bits.
+    pub fn len(&self) -> u64 {
+        self.last().saturating_add(1)
+    }
+
     pub fn bits(&self) -> usize {
-        bits_for(self.len() as usize)
+        (u64::BITS - self.last().leading_zeros()) as usize
     }
 
     pub fn value(&self, code: u64) -> Option<Value> {
         match self {
-            _ if code >= self.len() => None,
+            _ if code > self.last() => None,
             Domain::Bool => Some(Value::Bool(code == 1)),
             Domain::Range(low, _) => Some(Value::Number(low + i128::from(code))),
-            Domain::Values(values) => Some(values[code as usize].clone()),
+            Domain::Values(values) => values.get(code as usize).cloned(),
         }
     }
 
@@ -78,7 +82,7 @@ impl Domain {
             Domain::Range(low, _) => *low,
             Domain::Values(values) => return values.iter().position(|other| other.same(value)).map(|code| code as u64),
         };
-        u64::try_from(value.number()?.checked_sub(low)?).ok().filter(|&code| code < self.len())
+        u64::try_from(value.number()?.checked_sub(low)?).ok().filter(|&code| code <= self.last())
     }
 
     /// The value with this code, most significant bit first.

@@ -15,6 +15,7 @@ mod language;
 mod limits;
 mod pages;
 mod proof_rule;
+mod readers;
 mod readme;
 mod replay;
 mod results;

@@ -14,12 +14,12 @@ mod systems;
 mod tests;
 
 use crate::automata::omega::Lasso;
-use crate::automata::{Bdds, Var};
+use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::{Outcome, ensured};
 use crate::logic::Hyper;
-use crate::logic::ltl::Ltl;
+use crate::logic::ltl::{Ltl, Node};
 use crate::model::finite::FiniteProblem;
 use crate::model::interpret::State;
 use crate::model::{Configuration, Runs, System};
@@ -108,6 +108,15 @@ fn decide_models(
     context: &Context,
 ) -> Outcome<Decision<State>> {
     let (formula, options) = (&problem.formula, context.options);
+    if problem.model(0).counts_every_path {
+        let condition = if let Node::Release(_, condition) = ltl.node(body) { *condition } else { body };
+        let bad = !ensured(ltl.guards(condition).next(), "condition of an invariant")?;
+        let path = context.timed("reachability", || machines[0].path_to(g, bad))?;
+        let witness = path.map(|path| traces[0].states(&path)).transpose()?;
+        let witness = witness.map(|path| Runs { traces: vec![path], loop_start: None });
+        let traceless = witness.is_none() && machines[0].path_to(g, Bdd::TRUE)?.is_none();
+        return Ok(Decision { holds: witness.is_none(), witness, deadlock: None, traceless });
+    }
     let fixed = fixed.map(|runs| word(runs, |state, trace| traces[trace].literals(state))).transpose()?;
     context.progress(|| "eliminating the trace quantifiers".to_owned());
     let alike = problem.models.len() == 1;

@@ -176,8 +176,19 @@ impl Expr {
         source: &Source,
         leaf: &mut impl FnMut(&Expr) -> Result<Formula<A>, Error>,
     ) -> Result<Formula<A>, Error> {
-        let mut operand = |index: usize| self.operands[index].formula(source, leaf);
+        self.formula_with(source, &|_| false, leaf)
+    }
+
+    /// The same, but the parts that `is_whole` picks go to `leaf` in one piece.
+    pub fn formula_with<A>(
+        &self,
+        source: &Source,
+        is_whole: &impl Fn(&Expr) -> bool,
+        leaf: &mut impl FnMut(&Expr) -> Result<Formula<A>, Error>,
+    ) -> Result<Formula<A>, Error> {
+        let mut operand = |index: usize| self.operands[index].formula_with(source, is_whole, leaf);
         let formula = match self.kind {
+            _ if is_whole(self) => leaf(self)?,
             Kind::Bool(value) => Formula::Constant(value),
             Kind::Unary(Unary::Not) => !operand(0)?,
             Kind::Unary(Unary::Next) => operand(0)?.next(),

@@ -41,7 +41,8 @@ impl Lexicon {
     pub const PLAIN: Lexicon = Lexicon { line_comments: &["//"], name_characters: "", hyphens: false, strays: false };
     pub const SMV: Lexicon = Lexicon { line_comments: &["--"], name_characters: "$#", hyphens: true, strays: true };
     pub const HYPERLTL: Lexicon = Lexicon { line_comments: &["//", "--"], strays: false, ..Lexicon::SMV };
-    pub const HOA: Lexicon = Lexicon { line_comments: &["//"], name_characters: "@", hyphens: true, strays: false };
+    pub const EXPLICIT: Lexicon =
+        Lexicon { line_comments: &["//"], name_characters: "@", hyphens: true, strays: false };
 }
 
 const LONG_SYMBOLS: &[&str] = &[

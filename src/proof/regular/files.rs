@@ -57,7 +57,7 @@ pub(crate) fn write(g: &Bdds, tracks: &Tracks, plan: &Plan, nfa: &Nfa, transduce
         }
     }
     g.check()?;
-    let keys = [vec![("Tracks", tracks.names())], plan_keys(plan)].concat();
+    let keys = [vec![mata::version(), ("Tracks", tracks.names())], plan_keys(plan)].concat();
     let accepting: Vec<usize> = (0..nfa.len()).filter(|&state| nfa.accepting[state]).collect();
     Ok(mata::write(
         &keys,

@@ -64,6 +64,14 @@ impl Machine {
         Ok(g.within(tuning::DEADLOCK_WORK, search)?.flatten())
     }
 
+    /// A shortest path to the goal, whether or not it can go on.
+    pub fn path_to(&self, g: &Bdds, goal: Bdd) -> Result<Option<Lasso>, Stop> {
+        match Graph::new(g, &self.cone(g, &g.support(goal))).path(goal)? {
+            Some(_) => Graph::new(g, &self.whole(g)).path(goal),
+            None => Ok(None),
+        }
+    }
+
     pub fn has_trace(&self, g: &Bdds) -> Result<bool, Stop> {
         Ok(Graph::new(g, &self.cone(g, &[])).accepting_run()?.is_some())
     }

@@ -28,6 +28,18 @@ fn conjuncts<'a>(term: &'a Term, found: &mut Vec<&'a Term>) {
     }
 }
 
+/// The two conditions of an assumption `G F request -> G F response`.
+fn compassion(assumption: &Formula<Term>) -> Option<[&Term; 2]> {
+    fn recurring(formula: &Formula<Term>) -> Option<&Term> {
+        let Formula::Always(inner) = formula else { return None };
+        let Formula::Eventually(inner) = &**inner else { return None };
+        if let Formula::Atom(term) = &**inner { Some(term) } else { None }
+    }
+    let Formula::Or(sides) = assumption else { return None };
+    let [Formula::Not(request), response] = &sides[..] else { return None };
+    Some([recurring(request)?, recurring(response)?])
+}
+
 /// Whether the term is this variable, whatever happens.
 fn is_variable(term: &Term, variable: usize) -> bool {
     match (&term.kind, &term.operands[..]) {
@@ -101,7 +113,8 @@ pub(super) struct Fault {
     cause: String,
 }
 
-const UNDEFINED: &str = "this has no value: no branch of a `case` is true, or it divides by zero";
+const UNDEFINED: &str =
+    "this has no value: no branch of a `case` is true, an index or a shift is out of range, or it divides by zero";
 
 impl Encoder<'_> {
     /// The machine, which lets anything happen at a fault, and the faults.
@@ -235,7 +248,7 @@ impl Encoder<'_> {
             let (mut machine, mut faults) = self.machine(g, trace);
             faults.extend(self.observed_faults(problem, trace));
             self.refuse_faults(g, trace, &machine, faults)?;
-            if !problem.model(trace).is_automaton {
+            if !problem.model(trace).is_automaton && !problem.model(trace).counts_every_path {
                 if stuck.is_none()
                     && let Some(path) = machine.deadlock(g)?
                 {
@@ -248,7 +261,16 @@ impl Encoder<'_> {
             machines.push(machine);
         }
         for (trace, machine) in machines.iter_mut().enumerate() {
-            let (mut ltl, assumed) = (Ltl::new(), Formula::all(problem.model(trace).assumptions.iter().cloned()));
+            let mut others = Vec::new();
+            for assumption in &problem.model(trace).assumptions {
+                match compassion(assumption) {
+                    Some([request, response]) => {
+                        machine.constraints.add_compassion(self.holds(request, trace), self.holds(response, trace))
+                    }
+                    None => others.push(assumption.clone()),
+                }
+            }
+            let (mut ltl, assumed) = (Ltl::new(), Formula::all(others));
             let assumed = self.formula(g, &mut ltl, &assumed, trace, |guard| guard)?;
             if assumed != Ltl::TRUE {
                 machine.constraints = tableau::translate(g, &ltl, assumed, layout).and(g, &machine.constraints);

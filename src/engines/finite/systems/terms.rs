@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::word::Word;
 use crate::automata::{Bdd, Bdds, Numbering, Var};
 use crate::model::finite::{Model, Term, TermKind};
+use crate::model::word::WordOperator;
 use crate::model::{Domain, Operator, Value};
 
 /// A model on one trace.
@@ -171,8 +172,8 @@ impl<'a> Encoder<'a> {
 
     /// The bits of the variable are the code of a value.
     pub(super) fn legal(&self, variable: usize, place: Place) -> Bdd {
-        let count = self.traces[place.trace].model.variables[variable].domain.len();
-        self.code(variable, place).less(self.g, &Word::constant(count.into()))
+        let last = self.traces[place.trace].model.variables[variable].domain.last();
+        self.code(variable, place).less(self.g, &Word::constant(i128::from(last) + 1))
     }
 
     pub(super) fn variable(&mut self, variable: usize, place: Place) -> Scalar {
@@ -293,6 +294,16 @@ impl<'a> Encoder<'a> {
                 let chosen = self.scalar(&branch[1], place).when(g, yes, &rest);
                 Scalar { defined: g.and(chosen.defined, g.or(yes, no)), ..chosen }
             }),
+            TermKind::Word(op, word) => {
+                let left = self.scalar(&operands[0], place);
+                let right = operands.get(1).map_or_else(|| left.clone(), |right| self.scalar(right, place));
+                let is_shift = matches!(op, WordOperator::ShiftLeft | WordOperator::ShiftRight);
+                let allowed = if is_shift { right.between(g, 0, word.width.into()) } else { Bdd::TRUE };
+                Scalar::new(
+                    left.number.apply(g, op, word, &right.number),
+                    g.all([left.defined, right.defined, allowed]),
+                )
+            }
             TermKind::ToNumber => self.scalar(&operands[0], place),
             TermKind::Choice if operands.len() == 1 => self.scalar(&operands[0], place),
             TermKind::Choice | TermKind::Range(..) => Scalar::undefined(),

@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::automata::{Bdd, Bdds};
+use crate::model::word::{WordOperator, WordType};
 
 /// Two's complement, least significant bit first. The last bit is the sign, and repeats for ever.
 #[derive(Clone, Debug)]
@@ -104,6 +105,46 @@ impl Word {
             quotient = quotient.doubled(fits);
         }
         (quotient.negate_if(g, !g.iff(self.sign(), divisor.sign())), rest.negate_if(g, self.sign()))
+    }
+
+    /// The lowest bits, read as a word of this type.
+    fn wrapped(&self, word: WordType) -> Word {
+        Word::new((0..word.width as usize).map(|index| self.bit(index)).chain((!word.signed).then_some(Bdd::FALSE)))
+    }
+
+    fn shifted_left(&self, places: usize) -> Word {
+        Word::new(std::iter::repeat_n(Bdd::FALSE, places).chain(self.0.iter().copied()))
+    }
+
+    fn shifted_right(&self, places: usize) -> Word {
+        Word::new((0..self.0.len()).map(|index| self.bit(index + places)))
+    }
+
+    /// An operation of NuSMV's words. A shift means nothing unless it is by 0 up to `width` places.
+    pub fn apply(&self, g: &Bdds, op: WordOperator, word: WordType, other: &Word) -> Word {
+        let bitwise = |op: &dyn Fn(Bdd, Bdd) -> Bdd| Word::new(self.pairs(other, 0).map(|(own, other)| op(own, other)));
+        let shift = |by: fn(&Word, usize) -> Word| {
+            let stages = 0..=word.width.ilog2() as usize;
+            stages.fold(self.clone(), |moved, stage| {
+                by(&moved, 1 << stage).wrapped(word).when(g, other.bit(stage), &moved)
+            })
+        };
+        let result = match op {
+            WordOperator::Cast => self.clone(),
+            WordOperator::Add => self.add(g, other),
+            WordOperator::Subtract => self.subtract(g, other),
+            // The high bits of a product have the largest diagrams, so they are never built.
+            WordOperator::Multiply => (0..word.width as usize).fold(Word::constant(0), |product, index| {
+                let part = self.shifted_left(index).wrapped(word).when(g, other.bit(index), &Word::constant(0));
+                product.add(g, &part).wrapped(word)
+            }),
+            WordOperator::And => bitwise(&|own, other| g.and(own, other)),
+            WordOperator::Or => bitwise(&|own, other| g.or(own, other)),
+            WordOperator::Xor => bitwise(&|own, other| !g.iff(own, other)),
+            WordOperator::ShiftLeft => shift(Word::shifted_left),
+            WordOperator::ShiftRight => shift(Word::shifted_right),
+        };
+        result.wrapped(word)
     }
 
     /// The word cut to the bits of an `i128`, and where that changes nothing.

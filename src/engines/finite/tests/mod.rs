@@ -42,7 +42,7 @@ fn problem(formula: &str, models: &[String]) -> FiniteProblem {
     let read =
         |text: &String| read_model(&Source::new("model", text)).unwrap_or_else(|error| panic!("{error}\n{text}"));
     let (models, source): (Vec<Model>, _) = (models.iter().map(read).collect(), Source::new("formula", formula));
-    let formula = hyperltl::read(&source, &models).unwrap_or_else(|error| panic!("{error}\n{formula}"));
+    let formula = hyperltl::read(&source, &models).unwrap_or_else(|error| panic!("{error}\n{formula}")).0;
     FiniteProblem { formula, models, source }
 }
 

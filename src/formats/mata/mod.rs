@@ -1,5 +1,7 @@
 //! Automata in the explicit format of the Mata library, and symbol mappings.
 
+mod states;
+
 use std::fmt::Write;
 
 use nom::branch::alt;
@@ -9,7 +11,7 @@ use nom::combinator::recognize;
 use nom::multi::many0_count;
 use nom::sequence::delimited;
 use nom::{IResult, Parser};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::automata::{Bdd, Bdds, Nfa, Numbering, Var, merge_edges};
 use crate::error::{Error, Outcome, nearest};
@@ -17,8 +19,12 @@ use crate::limits;
 use crate::model::{Domain, System, Vocabulary};
 use crate::source::Source;
 
-/// The version that written files state in `%Version`.
-pub(crate) const VERSION: &str = "1";
+const VERSION: &str = "1";
+
+/// The key line that states the version of a written file.
+pub(crate) fn version() -> (&'static str, Vec<String>) {
+    ("Version", vec![VERSION.to_owned()])
+}
 
 /// A file as its tokens, which are slices of the source.
 pub(crate) struct Mata<'a> {
@@ -123,6 +129,58 @@ impl<'a> Mata<'a> {
         self.edges.iter().flat_map(|edge| edge[1].split('#'))
     }
 
+    /// The names that stand in edges or in `%States-enum`.
+    fn mentioned(&self) -> FxHashSet<&'a str> {
+        self.edges
+            .iter()
+            .flat_map(|edge| [edge[0], edge[2]])
+            .chain(self.values("States-enum").unwrap_or_default())
+            .collect()
+    }
+
+    /// The states after `%Initial` and after `%Final`.
+    fn ends(&self) -> Result<[states::States<'a>; 2], Error> {
+        let mentioned = std::cell::LazyCell::new(|| self.mentioned());
+        let [initial, accepting] = ["Initial", "Final"].map(|key| {
+            let tokens = self
+                .values(key)
+                .ok_or_else(|| self.error_at_key(key, format!("the automaton has no `%{key}` line")))?;
+            states::read(self.source, &tokens, |name| mentioned.contains(name))
+        });
+        Ok([initial?, accepting?])
+    }
+
+    /// What the file of a system has that is likely a slip.
+    fn doubts(&self) -> Vec<Error> {
+        const USUAL_KEYS: [&str; 10] = [
+            "States-enum",
+            "States-auto",
+            "States-marked",
+            "Alphabet-auto",
+            "Alphabet-enum",
+            "Alphabet-numbers",
+            "Initial",
+            "Final",
+            "Propositions",
+            "Version",
+        ];
+        let ignored =
+            self.keys.iter().filter(|(key, _)| !USUAL_KEYS.contains(key) && *key != "Name").take(1).map(|&(key, _)| {
+                self.source.error_at(key, format!("`%{key}` has no effect on a system{}", nearest(key, USUAL_KEYS)))
+            });
+        let (mentioned, ends) = (self.mentioned(), self.ends().into_iter().flatten());
+        let lonely = ends
+            .filter_map(|end| end.listed.into_iter().find(|name| !mentioned.contains(name) && !self.edges.is_empty()));
+        let lonely = lonely.map(|name| {
+            self.source
+                .error_at(name, format!("no edge has the state `{name}`{}", nearest(name, mentioned.iter().copied())))
+        });
+        let formula = self.edges.iter().map(|edge| edge[1]).find(|letter| states::is_formula(self.source, letter));
+        let formula = formula
+            .map(|letter| self.source.error_at(letter, format!("`{letter}` is read as a name, and not as a formula")));
+        ignored.chain(lonely).chain(formula).collect()
+    }
+
     /// The automaton or transducer. `letter(half, next)` gives the guard for one side of a letter.
     pub fn automaton(
         &self,
@@ -131,16 +189,22 @@ impl<'a> Mata<'a> {
         letter: impl Fn(&'a str, bool) -> Result<Bdd, Error>,
     ) -> Outcome<Nfa> {
         let source = self.source;
-        let listed =
-            |key| self.values(key).ok_or_else(|| self.error_at_key(key, format!("the automaton has no `%{key}` line")));
-        let (initial, accepting) = (listed("Initial")?, listed("Final")?);
+        let ends = self.ends()?;
+        // A target that Mata would read as a formula is a name only if the file uses it as one elsewhere.
+        let named = std::cell::LazyCell::new(|| -> FxHashSet<&str> {
+            self.edges
+                .iter()
+                .map(|edge| edge[0])
+                .chain(ends.iter().flat_map(|end| end.listed.iter().copied()))
+                .collect()
+        });
         let (mut states, mut guards) = (Numbering::default(), FxHashMap::default());
         let declared = self.values("States-enum");
         declared.iter().flatten().for_each(|&name| _ = states.number(name));
         let mut state = |name: &'a str| match states.find(&name) {
             Some(number) => Ok(number),
-            None if name.starts_with(['!', '(']) || matches!(name, "&" | "|") => {
-                Err(source.error_at(name, "formulas over states are not supported: list the states"))
+            None if states::is_formula(source, name) && !named.contains(name) => {
+                Err(source.error_at(name, "an edge leads to one state, and not to a formula over states"))
             }
             None if declared.is_some() => Err(source.error_at(name, format!("`%States-enum` does not list `{name}`"))),
             None if states.len() >= limits::STATES => {
@@ -148,8 +212,10 @@ impl<'a> Mata<'a> {
             }
             None => Ok(states.number(name)),
         };
-        let initial = initial.into_iter().map(&mut state).collect::<Result<Vec<_>, _>>()?;
-        let accepting = accepting.into_iter().map(&mut state).collect::<Result<Vec<_>, _>>()?;
+        let listed =
+            ends.each_ref().map(|end| end.listed.iter().copied().map(&mut state).collect::<Result<Vec<_>, _>>());
+        let [initial, accepting] = listed;
+        let (mut initial, accepting) = (initial?, accepting?);
         let mut edges = Vec::with_capacity(self.edges.len());
         for &[from, text, to] in &self.edges {
             g.check()?;
@@ -169,8 +235,13 @@ impl<'a> Mata<'a> {
             guards.insert(text, guard);
             edges.push((state(from)?, guard, state(to)?));
         }
-        let mut nfa = Nfa { initial, accepting: vec![false; states.len()], edges: vec![Vec::new(); states.len()] };
-        accepting.into_iter().for_each(|state| nfa.accepting[state] = true);
+        if ends[0].complemented {
+            let excluded: FxHashSet<usize> = initial.into_iter().collect();
+            initial = (0..states.len()).filter(|state| !excluded.contains(state)).collect();
+        }
+        let mut nfa =
+            Nfa { initial, accepting: vec![ends[1].complemented; states.len()], edges: vec![Vec::new(); states.len()] };
+        accepting.into_iter().for_each(|state| nfa.accepting[state] = !ends[1].complemented);
         edges.into_iter().for_each(|(from, guard, to)| nfa.edges[from].push((guard, to)));
         nfa.edges = nfa.edges.into_iter().map(|edges| merge_edges(g, edges)).collect();
         Ok(nfa.trim())
@@ -210,8 +281,8 @@ fn propositions(files: [&Mata; 2], mapping: Option<&Source>) -> Result<Vocabular
     let mut vocabulary = Vocabulary::default();
     if let Some(mapping) = mapping {
         lines(mapping, |tokens| match tokens {
-            [name] => declare(&mut vocabulary, mapping, name),
             [first, ..] if first.starts_with("//") => Ok(()),
+            [name] => declare(&mut vocabulary, mapping, name),
             _ => Err(mapping.error_at(tokens[1], "a symbol mapping lists one proposition per line")),
         })?;
     }
@@ -262,6 +333,11 @@ pub(crate) fn read_system(g: &Bdds, initial: &Source, step: &Source, mapping: Op
     Ok(System::new(vocabulary, initial, step))
 }
 
+/// What is doubtful in the file of a system that has been read.
+pub(crate) fn warnings(source: &Source) -> Vec<String> {
+    Mata::parse(source).iter().flat_map(Mata::doubts).map(|doubt| doubt.to_string()).collect()
+}
+
 /// A file with these key lines. Each edge is its source, its letter and its target.
 pub(crate) fn write<'a>(
     keys: &[(&str, Vec<String>)],
@@ -272,7 +348,7 @@ pub(crate) fn write<'a>(
     let plain = |value: &str| !value.is_empty() && !value.starts_with('#') && !value.contains(char::is_whitespace);
     let quoted = |value: &str| if plain(value) { value.to_owned() } else { format!("\"{value}\"") };
     let states = |states: &[usize]| states.iter().map(|state| format!("q{state}")).collect();
-    let mut text = format!("@NFA-explicit\n%Version {VERSION}\n");
+    let mut text = "@NFA-explicit\n".to_owned();
     for (key, values) in keys.iter().cloned().chain([("Initial", states(initial)), ("Final", states(accepting))]) {
         let _ =
             writeln!(text, "%{key}{}", values.iter().map(|value| format!(" {}", quoted(value))).collect::<String>());
