@@ -9,6 +9,7 @@ pub(crate) mod hyperltl;
 pub(crate) mod hyperltl_mso;
 pub(crate) mod language;
 pub(crate) mod mata;
+pub(crate) mod murphi;
 pub(crate) mod parahyper;
 mod program;
 pub(crate) mod protocol;

@@ -95,7 +95,9 @@ impl<'a> Reader<'a> {
                 Formula::Atom(self.hoa.mark(set)).signed(inside).eventually().always().signed(often == "Inf")
             }
             "!" => {
-                return Err(parser.source.error(span, "an acceptance condition has no negation: `!Inf(0)` is `Fin(0)`"));
+                return Err(parser
+                    .source
+                    .error(span, "an acceptance condition has no negation: `!Inf(0)` is `Fin(0)`"));
             }
             _ => return Err(parser.source.error(span, "expected `t`, `f`, or `Inf` or `Fin` of a declared set")),
         };

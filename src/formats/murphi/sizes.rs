@@ -1,0 +1,62 @@
+//! Which constants give the sorts their sizes, and whether the file uses those for anything else.
+
+use crate::error::Error;
+use crate::model::rules::Value;
+use crate::source::{Source, Span};
+
+pub(super) struct Constant {
+    pub name: String,
+    pub value: Value,
+    pub is_global: bool,
+    /// The earlier constants that its definition names.
+    pub needs: Vec<usize>,
+}
+
+/// The size of a scalarset, or the upper bound of a range that varies.
+pub(super) struct Size {
+    pub span: Span,
+    pub needs: Vec<usize>,
+    /// The constant that it is, give or take a number.
+    pub follows: Option<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Sizes {
+    pub constants: Vec<Constant>,
+    /// By sort.
+    pub sorts: Vec<Size>,
+    /// The uses of constants in anything but a size or another constant, in the order of the file.
+    pub uses: Vec<(Span, usize)>,
+}
+
+impl Sizes {
+    /// Removes the uses within a span, and returns their constants.
+    pub fn take_uses(&mut self, span: Span) -> Vec<usize> {
+        let [from, to] = [span.start, span.end].map(|at| self.uses.partition_point(|(used, _)| used.start < at));
+        self.uses.drain(from..to).map(|(_, constant)| constant).collect()
+    }
+
+    /// A place where the file would mean something else at another size.
+    pub fn obstacle(&self, source: &Source) -> Option<Error> {
+        let fault = |span, constant: usize| {
+            let name = &self.constants[constant].name;
+            Some(source.error(span, format!("`{name}` gives a type its size, and this depends on it too")))
+        };
+        let mut owners = vec![None; self.constants.len()];
+        for (sort, size) in self.sorts.iter().enumerate() {
+            let mut open = size.needs.clone();
+            while let Some(constant) = open.pop() {
+                match owners[constant].replace(sort) {
+                    None => open.extend(&self.constants[constant].needs),
+                    Some(owner) if owner != sort => return fault(size.span, constant),
+                    Some(_) => {}
+                }
+            }
+        }
+        let mut sizing: Vec<Option<usize>> = Vec::new();
+        for (at, constant) in self.constants.iter().enumerate() {
+            sizing.push(owners[at].map(|_| at).or_else(|| constant.needs.iter().find_map(|&need| sizing[need])));
+        }
+        self.uses.iter().find_map(|&(span, constant)| fault(span, sizing[constant]?))
+    }
+}

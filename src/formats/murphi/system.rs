@@ -1,0 +1,310 @@
+//! A program to a rule system.
+//!
+//! The program is run on hopeful assumptions, which a [`Plan`] holds: that no variable is ever
+//! undefined, and that the order of no loop matters. What the terms show to be wrong is given up,
+//! and the program is run again, until the terms bear the plan out.
+
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Model;
+use super::checks::{Namer, for_all};
+use super::execute::{Content, Effect, Fault, Halt, Machine};
+use super::tree::{Item, Program};
+use super::types::{Leaf, TypeId};
+use crate::model::rules::{Check, Goal, Kind, Node, Part, Property, Rule, RuleSystem, Term, Terms, Update, Var};
+use crate::source::{Source, Span};
+
+#[derive(Clone, Default, PartialEq)]
+struct Plan {
+    /// By leaf: whether a state can leave it undefined.
+    undefined: Vec<bool>,
+    /// The leaves that are left out, each with the loop on whose order it depends.
+    sliced: FxHashMap<usize, Span>,
+    unrolled: FxHashSet<Span>,
+    keeps_order: bool,
+}
+
+/// A leaf of a global variable.
+struct Field {
+    leaf: Leaf,
+    name: String,
+    of: TypeId,
+    span: Span,
+}
+
+fn fields(program: &Program) -> Vec<Field> {
+    let mut fields = Vec::new();
+    for global in &program.globals {
+        let mut root = Leaf { path: vec![Part::Name(global.name.clone())], indices: Vec::new() };
+        program.types.visit_leaves(global.of, &mut root, &mut |leaf, of| {
+            let names =
+                leaf.path.iter().filter_map(|part| if let Part::Name(name) = part { Some(&**name) } else { None });
+            fields.push(Field { leaf: leaf.clone(), name: names.collect::<Vec<_>>().join("."), of, span: global.span });
+        });
+    }
+    fields
+}
+
+/// Unless it `keeps_unread` ones, the system lacks the variables that depend on the order of a loop and
+/// on which no guard or check depends.
+pub(super) fn translate(source: &Source, program: &Program, keeps_unread: bool) -> Result<Model, Halt> {
+    let (fields, namer) = (fields(program), Namer::new(source));
+    let (mut plan, mut work) = (Plan { undefined: vec![false; fields.len()], ..Plan::default() }, 0);
+    loop {
+        let unrolled = plan.unrolled.clone();
+        let mut machine = Machine::new(source, program, &unrolled);
+        (machine.order.is_kept, machine.work) = (plan.keeps_order, work);
+        let (variables, values, leaves) = Default::default();
+        let mut pass = Pass { program, fields: &fields, namer: &namer, machine, plan, variables, values, leaves };
+        let (system, properties) = pass.run()?;
+        plan = pass.revised_plan(&system, &properties[0], keeps_unread);
+        work = pass.machine.work + pass.machine.terms.term_count();
+        if plan == pass.plan {
+            let sliced = (0..fields.len()).filter_map(|leaf| Some((&fields[leaf].name, *plan.sliced.get(&leaf)?)));
+            let cause = "depends on the order of this loop, and nothing that is checked reads it, so it is left out";
+            let warnings = sliced.map(|(name, span)| source.error(span, format!("`{name}` {cause}")).to_string());
+            let system = RuleSystem { terms: pass.machine.terms, ..system };
+            return Ok(Model { system, properties, warnings: warnings.collect() });
+        }
+    }
+}
+
+/// One run of the whole program.
+struct Pass<'a> {
+    program: &'a Program,
+    fields: &'a [Field],
+    namer: &'a Namer<'a>,
+    machine: Machine<'a>,
+    plan: Plan,
+    /// By leaf; `None` for one that is sliced.
+    variables: Vec<Option<Var>>,
+    /// By variable.
+    leaves: Vec<usize>,
+    /// Each value that a start state or a rule gives a leaf.
+    values: Vec<(usize, Term)>,
+}
+
+fn any_fault<'a>(terms: &mut Terms, faults: impl Iterator<Item = &'a Fault<'a>>) -> Term {
+    terms.or(faults.map(|fault| fault.condition))
+}
+
+impl<'a> Pass<'a> {
+    /// The system, whose terms are still in the machine, and its properties.
+    fn run(&mut self) -> Result<(RuleSystem, Vec<Property>), Halt> {
+        let program = self.program;
+        let blank = Rc::new(program.globals.iter().flat_map(|global| self.machine.blank(global.of)).collect());
+        let (mut starts, mut start_checks) = (Vec::new(), Vec::new());
+        for item in &program.starts {
+            let effect = self.machine.run(item, &blank, false)?;
+            start_checks.extend(self.fault_checks("start state", item, &effect));
+            starts.push((self.start_values(&effect)?, effect));
+        }
+        let state = Rc::new(blank.iter().enumerate().map(|(leaf, content)| self.declare(leaf, content)).collect());
+        let mut system = RuleSystem::new(Terms::default());
+        let alternatives: Vec<Term> = starts.iter().map(|(values, effect)| self.initial(effect, values)).collect();
+        system.initial = self.machine.terms.or(alternatives);
+
+        let (mut all, mut singles) = (start_checks.clone(), Vec::<(&Item, Vec<Check>)>::new());
+        let mut numbers = FxHashMap::default();
+        for item in &program.invariants {
+            let effect = self.machine.run(item, &state, true)?;
+            let mut checks = self.fault_checks("invariant", item, &effect);
+            let holds = self.machine.terms.implies(effect.range, effect.condition);
+            let holds = for_all(&mut self.machine.terms, &effect.parameters, holds);
+            checks.push(Check { name: format!("invariant \"{}\"", item.name), holds, span: item.span });
+            all.extend_from_slice(&checks);
+            let at = *numbers.entry(&item.name).or_insert(singles.len());
+            singles.extend((at == singles.len()).then(|| (item, start_checks.clone())));
+            singles[at].1.extend(checks);
+        }
+        for item in &program.rules {
+            let effect = self.machine.run(item, &state, false)?;
+            all.extend(self.fault_checks("rule", item, &effect));
+            system.rules.push(self.rule(item, effect, &state)?);
+        }
+        for term in system.roots().chain(all.iter().map(|check| check.holds)) {
+            self.machine.shallow(term)?;
+        }
+        let span = program.invariants.first().unwrap_or(&program.starts[0]).span;
+        let singles =
+            singles.into_iter().map(|(item, checks)| Property::new(&item.name, item.span, Goal::Safety(checks)));
+        Ok((system, std::iter::once(Property::new("safety", span, Goal::Safety(all))).chain(singles).collect()))
+    }
+
+    fn fault_checks(&mut self, kind: &str, item: &Item, effect: &Effect) -> Vec<Check> {
+        let (terms, owner) = (&mut self.machine.terms, format!("{kind} \"{}\"", item.name));
+        let fires = terms.and([effect.range, effect.condition]);
+        let mut checks = self.namer.checks(terms, &owner, &effect.parameters, effect.range, &effect.early_faults);
+        checks.extend(self.namer.checks(terms, &owner, &effect.parameters, fires, &effect.faults));
+        checks
+    }
+
+    /// The value of each leaf in a start state. One that runs into a fault still gives some state, in
+    /// which its check can fail.
+    fn start_values(&mut self, effect: &Effect) -> Result<Vec<Term>, Halt> {
+        let fails = any_fault(&mut self.machine.terms, effect.early_faults.iter().chain(&effect.faults));
+        let mut values = Vec::new();
+        for (leaf, field) in self.fields.iter().enumerate() {
+            let terms = &mut self.machine.terms;
+            let any = self.program.types[field.of].domain.constants().next().unwrap_or(self.machine.undefined);
+            let (any, value) = (terms.constant(any), effect.store[leaf].read(terms, &[]));
+            let value = terms.ite(fails, any, value);
+            self.plan.undefined[leaf] |= self.machine.may_be_undefined(value);
+            self.values.push((leaf, value));
+            values.push(self.machine.shallow(value)?);
+        }
+        Ok(values)
+    }
+
+    /// Adds the variable of a leaf, and returns what the leaf holds before a rule.
+    fn declare(&mut self, leaf: usize, blank: &Content) -> Rc<Content> {
+        let (field, types, terms) = (&self.fields[leaf], &self.program.types, &mut self.machine.terms);
+        let domain = &types[field.of].domain;
+        let domain = if self.plan.undefined[leaf] { domain.with(self.machine.undefined) } else { domain.clone() };
+        let value = if let Some(&span) = self.plan.sliced.get(&leaf) {
+            let unknown = terms.binder("any", domain);
+            self.machine.unknowns.insert(unknown, span);
+            self.variables.push(None);
+            terms.bound(unknown)
+        } else {
+            let indices: Vec<_> = field.leaf.indices.iter().map(|&index| types[index].domain.clone()).collect();
+            let variable = terms.add_variable(&field.name, &indices, domain, Kind::State, field.span);
+            terms.variables[variable.0 as usize].path.clone_from(&field.leaf.path);
+            self.variables.push(Some(variable));
+            self.leaves.push(leaf);
+            let arguments: Vec<Term> = blank.indices.iter().map(|&index| terms.bound(index)).collect();
+            terms.read(variable, 0, &arguments)
+        };
+        Rc::new(Content::new(blank.of, blank.indices.clone(), value))
+    }
+
+    /// A leaf's value, in terms of the indices of its variable.
+    fn own_indices(&mut self, variable: Var, content: &Content, value: Term) -> Term {
+        let terms = &mut self.machine.terms;
+        let own = terms.variable(variable).indices.clone();
+        let map: Vec<_> = content.indices.iter().zip(own).map(|(&shared, own)| (shared, terms.bound(own))).collect();
+        terms.substitute(value, &map)
+    }
+
+    /// That the state is one that the start state gives. A variable that takes a parameter stands in for it.
+    fn initial(&mut self, effect: &Effect, values: &[Term]) -> Term {
+        let (mut parts, mut map) = (vec![effect.range], Vec::new());
+        for (leaf, &value) in values.iter().enumerate() {
+            let Some(variable) = self.variables[leaf] else { continue };
+            let terms = &mut self.machine.terms;
+            let (read, indices) = (terms.unchanged(variable, 0), terms.variable(variable).indices.clone());
+            match *terms.node(value) {
+                Node::Bound(binder)
+                    if indices.is_empty()
+                        && effect.parameters.contains(&binder)
+                        && terms.binder_domain(binder).is_boolean() == terms.is_boolean(read)
+                        && map.iter().all(|&(known, _)| known != binder) =>
+                {
+                    parts.push(terms.within(read, &terms.binder_domain(binder).clone()));
+                    map.push((binder, read));
+                }
+                _ => {
+                    let value = self.own_indices(variable, &effect.store[leaf], value);
+                    let equal = self.machine.terms.equal(read, value);
+                    parts.push(for_all(&mut self.machine.terms, &indices, equal));
+                }
+            }
+        }
+        let terms = &mut self.machine.terms;
+        let all = terms.and(parts);
+        let all = terms.substitute(all, &map);
+        terms.exists(&effect.parameters, all)
+    }
+
+    fn rule(&mut self, item: &Item, effect: Effect, before: &[Rc<Content>]) -> Result<Rule, Halt> {
+        let mut updates = Vec::new();
+        for (leaf, (old, new)) in before.iter().zip(effect.store.iter()).enumerate() {
+            if Rc::ptr_eq(old, new) {
+                continue;
+            }
+            let value = new.read(&mut self.machine.terms, &[]);
+            self.values.push((leaf, self.machine.shallow(value)?));
+            let Some(variable) = self.variables[leaf] else { continue };
+            let value = self.own_indices(variable, new, value);
+            updates.extend((value != self.machine.terms.unchanged(variable, 0)).then_some(Update { variable, value }));
+        }
+        let terms = &mut self.machine.terms;
+        let passes: Vec<Term> =
+            effect.early_faults.iter().chain(&effect.faults).map(|it| terms.not(it.condition)).collect();
+        let guard = terms.and([effect.range, effect.condition].into_iter().chain(passes));
+        Ok(Rule { span: item.span, ..Rule::new(&item.name, effect.parameters, guard, updates) })
+    }
+
+    fn revised_plan(&self, system: &RuleSystem, safety: &Property, keeps_unread: bool) -> Plan {
+        let (mut plan, order) = (self.plan.clone(), self.machine.order);
+        plan.keeps_order |= order.is_ignored && order.matters;
+        self.spread_undefined(&mut plan.undefined);
+        if self.machine.unknowns.is_empty() {
+            return plan;
+        }
+        let (terms, tainted) = (&self.machine.terms, self.tainted());
+        let checks = if let Goal::Safety(checks) = &safety.goal { &checks[..] } else { &[] };
+        let roots = || system.rules.iter().map(|rule| rule.guard).chain(checks.iter().map(|check| check.holds));
+        let read = terms.reads(roots()).into_iter().filter_map(|it| tainted.get(&self.leaves[it.0 as usize]));
+        let named = roots().flat_map(|root| terms.free(root)).filter_map(|binder| self.machine.unknowns.get(binder));
+        plan.unrolled.extend(read.chain(named).chain(tainted.values().filter(|_| keeps_unread)));
+        if plan.unrolled == self.plan.unrolled {
+            plan.sliced.extend(tainted)
+        } else {
+            plan.sliced.clear()
+        }
+        plan
+    }
+
+    /// Marks the leaves that are given an undefined value, and those to which it may be copied from there.
+    fn spread_undefined(&self, undefined: &mut [bool]) {
+        let terms = &self.machine.terms;
+        let is_new =
+            |&&(leaf, value): &&(usize, Term)| !self.plan.undefined[leaf] && self.machine.may_be_undefined(value);
+        let mut open: Vec<usize> = self.values.iter().filter(is_new).map(|&(leaf, _)| leaf).collect();
+        if open.is_empty() {
+            return;
+        }
+        let mut copies = vec![Vec::new(); undefined.len()];
+        for &(leaf, value) in &self.values {
+            let (mut branches, mut seen) = (vec![value], FxHashSet::default());
+            while let Some(branch) = branches.pop() {
+                match *terms.node(branch) {
+                    Node::If(_, then, otherwise) if seen.insert(branch) => branches.extend([then, otherwise]),
+                    // A Boolean read may be all that is left of a formula, which is defined whatever it reads.
+                    Node::Read { variable, .. } if !terms.is_boolean(branch) => {
+                        copies[self.leaves[variable.0 as usize]].push(leaf);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        while let Some(leaf) = open.pop() {
+            if !std::mem::replace(&mut undefined[leaf], true) {
+                open.extend(&copies[leaf]);
+            }
+        }
+    }
+
+    /// The leaves whose values depend on the order of a loop, each with one such loop.
+    fn tainted(&self) -> FxHashMap<usize, Span> {
+        let (terms, mut readers, mut open) = (&self.machine.terms, vec![Vec::new(); self.fields.len()], Vec::new());
+        for &(leaf, value) in &self.values {
+            open.extend(
+                terms.free(value).iter().filter_map(|binder| Some((leaf, *self.machine.unknowns.get(binder)?))),
+            );
+            terms.reads([value]).into_iter().for_each(|read| readers[self.leaves[read.0 as usize]].push(leaf));
+        }
+        let mut tainted = self.plan.sliced.clone();
+        while let Some((leaf, span)) = open.pop() {
+            if let Entry::Vacant(entry) = tainted.entry(leaf) {
+                entry.insert(span);
+                open.extend(readers[leaf].iter().map(|&reader| (reader, span)));
+            }
+        }
+        tainted
+    }
+}

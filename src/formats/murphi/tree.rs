@@ -1,0 +1,181 @@
+//! A Murphi program whose names are resolved and whose types are checked.
+
+use std::rc::Rc;
+
+use super::types::{TypeId, Types};
+use crate::model::rules::{Arithmetic, Side, Terms, Value};
+use crate::source::Span;
+
+/// The place of a local name in the frame of its rule or routine. Inner names have higher ones.
+pub(super) type Slot = usize;
+
+pub(super) struct Expr {
+    pub kind: Kind,
+    pub of: TypeId,
+    pub span: Span,
+}
+
+pub(super) enum Kind {
+    /// With the place of its declaration among the constants, if it has a name.
+    Constant(Value, Option<usize>),
+    /// The first or the last element of a range that varies.
+    End(Side),
+    Undefined,
+    Designator(Root, Vec<Selector>),
+    Call(Call),
+    Not(Box<Expr>),
+    /// Stops at the first operand that decides it.
+    Junction {
+        is_and: bool,
+        operands: Vec<Expr>,
+    },
+    Conditional(Box<[Expr; 3]>),
+    Equal(Box<[Expr; 2]>),
+    Less(Box<[Expr; 2]>),
+    Arithmetic(Arithmetic, Box<[Expr; 2]>),
+    Quantified {
+        is_forall: bool,
+        counter: Counter,
+        body: Box<Expr>,
+    },
+    IsUndefined(Box<Expr>),
+    IsMember(Box<Expr>, TypeId),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Root {
+    /// Its first leaf.
+    Global(usize),
+    Local(Slot),
+}
+
+pub(super) enum Selector {
+    /// The leaves before the field.
+    Field(usize),
+    /// With the type of the array's indices.
+    Index(Expr, TypeId),
+}
+
+pub(super) struct Call {
+    pub routine: usize,
+    pub arguments: Vec<Expr>,
+    pub span: Span,
+}
+
+/// The variable of a loop, a quantifier or a ruleset.
+pub(super) struct Counter {
+    pub name: String,
+    pub slot: Slot,
+    pub over: Over,
+    pub span: Span,
+}
+
+pub(super) enum Over {
+    Type(TypeId),
+    Steps { bounds: Box<[Expr; 2]>, step: i64 },
+}
+
+pub(super) enum Statement {
+    Assign(Expr, Expr),
+    Clear(Expr),
+    /// The arms, and what is done otherwise.
+    If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
+    Switch(Expr, Vec<(Vec<Expr>, Vec<Statement>)>, Vec<Statement>),
+    For(Counter, Vec<Statement>),
+    While(Expr, Vec<Statement>),
+    Alias(Vec<(Slot, Expr)>, Vec<Statement>),
+    Call(Call),
+    Return(Option<Expr>),
+    /// `error` has no condition.
+    Assert {
+        condition: Option<Expr>,
+        message: Option<String>,
+        span: Span,
+    },
+    Put(Expr),
+}
+
+#[derive(Default)]
+pub(super) struct Body {
+    pub locals: Vec<(Slot, TypeId)>,
+    pub statements: Vec<Statement>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Parameter {
+    pub of: TypeId,
+    pub is_var: bool,
+}
+
+/// A procedure or a function. Its parameters take the first slots.
+pub(super) struct Routine {
+    pub span: Span,
+    pub parameters: Vec<Parameter>,
+    pub result: Option<TypeId>,
+    pub body: Body,
+}
+
+/// What encloses a rule.
+pub(super) enum Header {
+    Ruleset(Counter),
+    Alias(Slot, Expr),
+}
+
+/// A rule, a start state, or an invariant, which has a condition alone.
+pub(super) struct Item {
+    pub name: String,
+    pub span: Span,
+    pub headers: Vec<Rc<Header>>,
+    pub condition: Option<Expr>,
+    pub body: Body,
+}
+
+pub(super) struct Global {
+    pub name: String,
+    pub of: TypeId,
+    pub span: Span,
+}
+
+pub(super) struct Program {
+    /// The symbols and the sorts.
+    pub terms: Terms,
+    pub types: Types,
+    pub globals: Vec<Global>,
+    pub routines: Vec<Routine>,
+    pub rules: Vec<Item>,
+    pub starts: Vec<Item>,
+    pub invariants: Vec<Item>,
+}
+
+impl Expr {
+    /// Its value, if it is made of constants alone and has one.
+    pub fn constant(&self) -> Option<Value> {
+        let both = |operands: &[Expr; 2]| operands[0].constant().zip(operands[1].constant());
+        match &self.kind {
+            Kind::Constant(value, _) => Some(*value),
+            Kind::Not(operand) => Some(Value::Bool(!operand.constant()?.is_true())),
+            Kind::Junction { is_and, operands } => {
+                let values: Vec<Value> = operands.iter().map(Expr::constant).collect::<Option<_>>()?;
+                Some(Value::Bool(values.contains(&Value::Bool(!is_and)) != *is_and))
+            }
+            Kind::Conditional(parts) => parts[if parts[0].constant()?.is_true() { 1 } else { 2 }].constant(),
+            Kind::Equal(operands) => both(operands).map(|(left, right)| Value::Bool(left == right)),
+            Kind::Less(operands) => both(operands).map(|(left, right)| Value::Bool(left < right)),
+            Kind::Arithmetic(op, operands) => {
+                both(operands).map(|(left, right)| op.apply(left, right)).filter(|&value| value != Value::MISSING)
+            }
+            _ => None,
+        }
+    }
+
+    /// The constant `N`, if it has the form `N`, `N + 1` or `N - 1`, with any number for the 1.
+    pub fn shifted_constant(&self) -> Option<usize> {
+        match &self.kind {
+            Kind::Constant(Value::Number(_), name) => *name,
+            Kind::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, operands) => {
+                operands[0].shifted_constant().filter(|_| matches!(operands[1].kind, Kind::Constant(_, None)))
+            }
+            _ => None,
+        }
+    }
+}
