@@ -65,6 +65,8 @@ pub(crate) const FIRST_COMPLEMENT_WORK: u64 = 20_000;
 /// Variables with more bits than this are interleaved with those that they are compared with or added to. Apart,
 /// each such operation takes a node for each value.
 pub(crate) const NARROW_BITS: usize = 6;
+/// Two numbers that both have so many values are added digit by digit. With fewer, listing all pairs is no dearer.
+pub(crate) const WIDE_SUM_VALUES: usize = 24;
 /// The work for exploring an instance of a rule system in the first trial of an order, and again for sifting.
 pub(crate) const FIRST_ORDER_TRIAL: u64 = 200_000;
 /// The search for a better order gets one part in so many of the work of the check, for which it is overhead

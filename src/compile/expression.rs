@@ -5,7 +5,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Cases, Circuit};
 use crate::budget::{Budget, Stop};
-use crate::model::rules::{Binder, Instance, Node, Rule, Term, Terms, Value};
+use crate::model::rules::{Arithmetic, Binder, Instance, Node, Rule, Term, Terms, Value};
+use crate::tuning;
 
 type Key = (Term, SmallVec<[Value; 2]>);
 
@@ -190,6 +191,11 @@ impl<C: Circuit> Compiler<C> {
                 }
                 return Ok(counts);
             }
+            Node::Arithmetic(op @ (Arithmetic::Add | Arithmetic::Subtract), left, right)
+                if let Some(sums) = self.wide_sum(terms, op, [left, right])? =>
+            {
+                ways.extend(sums.into_iter().filter(|(value, _)| terms.domain(term).contains(*value)));
+            }
             _ => {
                 for (mut operands, condition) in self.combinations(terms, &node.operands())? {
                     if let Node::Read { variable, trace, .. } = *node {
@@ -213,6 +219,37 @@ impl<C: Circuit> Compiler<C> {
         }
         if terms.is_boolean(term) {
             ways.retain(|(value, _)| value.is_true());
+        }
+        Ok(self.merge(ways))
+    }
+
+    /// The sum or difference of two numbers that both have many values; `None` for any others. Upper and
+    /// lower digits are added apart, which takes far fewer gates than all pairs of values do.
+    fn wide_sum(&mut self, terms: &Terms, op: Arithmetic, operands: [Term; 2]) -> Result<Option<Cases<C::Bit>>, Stop> {
+        let cases = [self.cases(terms, operands[0])?, self.cases(terms, operands[1])?];
+        let number = |value: Value| if let Value::Number(number) = value { i32::try_from(number).ok() } else { None };
+        let fewest = cases[0].len().min(cases[1].len());
+        if fewest < tuning::WIDE_SUM_VALUES || cases.iter().flatten().any(|(value, _)| number(*value).is_none()) {
+            return Ok(None);
+        }
+        let lower = (1 << fewest.ilog2().div_ceil(2)) - 1;
+        let mut digit_sum = |mask: i32| {
+            let [left, right] = cases.each_ref().map(|cases| {
+                let digit = |value| Value::Number((number(value).unwrap_or(0) & mask).into());
+                self.merge(cases.iter().map(|(value, bit)| (digit(*value), bit.clone())).collect())
+            });
+            self.pairwise(op, &left, &right)
+        };
+        let (high, low) = (digit_sum(!lower)?, digit_sum(lower)?);
+        self.pairwise(Arithmetic::Add, &high, &low).map(Some)
+    }
+
+    fn pairwise(&mut self, op: Arithmetic, left: &Cases<C::Bit>, right: &Cases<C::Bit>) -> Result<Cases<C::Bit>, Stop> {
+        let mut ways = Vec::new();
+        for (value, condition) in left {
+            self.budget.spend(right.len() as u64)?;
+            let results = right.iter().map(|(other, bit)| (op.apply(*value, *other), bit.clone()));
+            self.under(condition, results.collect(), &mut ways);
         }
         Ok(self.merge(ways))
     }
