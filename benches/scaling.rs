@@ -13,16 +13,50 @@ struct Family {
     name: &'static str,
     steps: &'static [usize],
     input: fn(usize) -> Input,
+    /// The one size that is checked; all sizes if `None`.
+    size: fn(usize) -> Option<usize>,
     verdict: Verdict,
 }
 
-const FAMILIES: [Family; 6] = [
-    Family { name: "invariant states", steps: &[4, 8, 16, 32, 64], input: invariant_states, verdict: Verdict::Holds },
-    Family { name: "propositions", steps: &[4, 16, 64, 256], input: propositions, verdict: Verdict::Holds },
-    Family { name: "traces", steps: &[2, 3, 4, 6, 8], input: traces, verdict: Verdict::Holds },
-    Family { name: "temporal operators", steps: &[2, 4, 8, 16, 32], input: operators, verdict: Verdict::Holds },
-    Family { name: "size of the fault", steps: &[5, 10, 20, 40, 80], input: fault, verdict: Verdict::Violated },
-    Family { name: "finite states", steps: &[100, 1000, 10_000, 100_000], input: finite, verdict: Verdict::Holds },
+const FAMILIES: [Family; 8] = [
+    Family {
+        name: "invariant states",
+        steps: &[4, 8, 16, 32, 64],
+        input: invariant_states,
+        size: |_| None,
+        verdict: Verdict::Holds,
+    },
+    Family {
+        name: "propositions",
+        steps: &[4, 16, 64, 256],
+        input: propositions,
+        size: |_| None,
+        verdict: Verdict::Holds,
+    },
+    Family { name: "traces", steps: &[2, 3, 4, 6, 8], input: traces, size: |_| None, verdict: Verdict::Holds },
+    Family {
+        name: "temporal operators",
+        steps: &[2, 4, 8, 16, 32],
+        input: operators,
+        size: |_| None,
+        verdict: Verdict::Holds,
+    },
+    Family {
+        name: "size of the fault",
+        steps: &[5, 10, 20, 40, 80],
+        input: fault,
+        size: |_| None,
+        verdict: Verdict::Violated,
+    },
+    Family {
+        name: "finite states",
+        steps: &[100, 1000, 10_000, 100_000],
+        input: finite,
+        size: |_| None,
+        verdict: Verdict::Holds,
+    },
+    Family { name: "shared variables", steps: &[8, 32, 128], input: locks, size: |_| Some(2), verdict: Verdict::Holds },
+    Family { name: "strong fairness", steps: &[3, 6, 12, 24], input: server, size: Some, verdict: Verdict::Holds },
 ];
 
 fn input(texts: &[(Role, &str)]) -> Input {
@@ -95,9 +129,38 @@ fn finite(k: usize) -> Input {
     input(&[(Role::Model, &model), (Role::Formula, "forall A. forall B. exists C. G (h[A] = h[C] & x[B] = x[C])")])
 }
 
+/// Each of `k` locks is a shared variable, and a process holds at most one.
+fn locks(k: usize) -> Input {
+    let lock = |at: usize| {
+        let lock = at + 1;
+        format!(
+            "shared taken{lock}: bool = false
+            rule take{lock}(i) when holds[i] = 0 & !taken{lock} {{ taken{lock} := true; holds[i] := {lock} }}
+            rule drop{lock}(i) when holds[i] = {lock} {{ taken{lock} := false; holds[i] := 0 }}"
+        )
+    };
+    let property = "forall a. G (forall i, j. holds_a[i] != 0 & holds_a[i] = holds_a[j] -> i = j)";
+    input(&[(Role::Protocol, &format!("var holds: 0..{k} = 0\n{}\nproperty p: {property}", joined(k, "\n", lock)))])
+}
+
+/// A lock that each process gets in the end only because taking it is strongly fair. The step is the size.
+fn server(_: usize) -> Input {
+    let text = "var pc: {idle, waiting, critical} = idle
+        shared free: bool = true
+        rule ask(i) when pc[i] = idle { pc[i] := waiting }
+        rule enter(i) when pc[i] = waiting & free { pc[i] := critical; free := false }
+        rule leave(i) when pc[i] = critical { pc[i] := idle; free := true }
+        rule wait { }
+        fair leave
+        strongly fair enter
+        property p: response(pc[i] = waiting, pc[i] = critical)";
+    input(&[(Role::Protocol, text)])
+}
+
 fn measure(family: &Family, step: usize) -> Result<String, Box<dyn Error>> {
     let (input, mut options, start) = ((family.input)(step), Options::default(), Instant::now());
     (options.jobs, options.timeout) = (1, Some(Duration::from_secs(20)));
+    options.size = (family.size)(step);
     let worker =
         std::thread::spawn(move || hyperreg::check(&input, &options).map(|report| (report.verdict(), start.elapsed())));
     let mut peak = 0;

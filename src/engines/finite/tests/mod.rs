@@ -2,6 +2,7 @@
 
 mod instances;
 mod judges;
+mod rules;
 mod terms;
 mod verdicts;
 
