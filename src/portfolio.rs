@@ -118,7 +118,7 @@ fn caught<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
 
 /// A thread with room for recursion over formulas and guards within the stated limits. Under a cap on
 /// the address space, the stacks of all tasks must leave most of it free.
-fn worker() -> std::thread::Builder {
+pub(crate) fn worker() -> std::thread::Builder {
     let stack = address_space().map_or(u64::MAX, |cap| cap / 128).clamp(16 << 20, 64 << 20);
     std::thread::Builder::new().stack_size(stack as usize)
 }

@@ -1,4 +1,5 @@
 //! The searches for proofs and violations. Nothing here is trusted.
 
+pub(crate) mod explicit;
 pub(crate) mod finite;
 pub(crate) mod regular;

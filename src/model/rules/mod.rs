@@ -10,6 +10,8 @@ mod domain;
 mod history;
 mod instance;
 mod interpret;
+#[cfg(test)]
+pub(crate) mod random;
 mod rewrite;
 mod slice;
 mod system;

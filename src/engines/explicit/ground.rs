@@ -1,0 +1,179 @@
+//! From terms to gates.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::gates::{Gate, Gates, Operands};
+use super::meter::Meter;
+use crate::budget::{Budget, Stop};
+use crate::model::rules::{Binder, Node, Term, Terms, Value, Var};
+
+/// The gate of a term with more nodes than this is remembered, so that shared subterms cost their size once.
+const REMEMBERED: u32 = 12;
+
+pub(super) struct Grounder<'a> {
+    pub gates: &'a mut Gates,
+    terms: &'a Terms,
+    meter: Meter<'a>,
+    /// By binder.
+    bindings: Vec<Value>,
+    known: FxHashMap<(Term, SmallVec<[Value; 2]>), Gate>,
+}
+
+impl<'a> Grounder<'a> {
+    pub fn new(gates: &'a mut Gates, terms: &'a Terms, budget: &'a Budget) -> Grounder<'a> {
+        let bindings = vec![Value::MISSING; terms.binder_count()];
+        Grounder { gates, terms, meter: Meter::new(budget), bindings, known: FxHashMap::default() }
+    }
+
+    pub fn bind(&mut self, binder: Binder, value: Value) {
+        self.bindings[binder.0 as usize] = value;
+    }
+
+    /// Calls `visit` with the binders at each tuple of their values, the last running fastest, while it returns true.
+    pub fn for_each(
+        &mut self,
+        binders: &[Binder],
+        visit: &mut impl FnMut(&mut Self) -> Result<bool, Stop>,
+    ) -> Result<bool, Stop> {
+        let Some((&binder, rest)) = binders.split_first() else { return visit(self) };
+        let (before, layout) = (self.binding(binder), self.gates.layout.clone());
+        if self.terms.is_set(binder) && layout.instance.sizes[0] > 40 {
+            return Err(Stop::Memory);
+        }
+        let mut goes_on = true;
+        for value in layout.instance.values(self.terms, binder) {
+            self.meter.spend(1)?;
+            self.bind(binder, value);
+            goes_on = self.for_each(rest, visit)?;
+            if !goes_on {
+                break;
+            }
+        }
+        self.bind(binder, before);
+        Ok(goes_on)
+    }
+
+    pub fn binding(&self, binder: Binder) -> Value {
+        self.bindings[binder.0 as usize]
+    }
+
+    /// The value of a term that is plainly a constant. This saves making a gate for it.
+    fn plain(&self, term: Term) -> Option<Value> {
+        match *self.terms.node(term) {
+            Node::Constant(value) => Some(value),
+            Node::Bound(binder) => Some(self.binding(binder)),
+            _ => None,
+        }
+    }
+
+    pub fn gate(&mut self, term: Term) -> Result<Gate, Stop> {
+        if self.terms.size(term) <= REMEMBERED {
+            return self.compute(term);
+        }
+        let key = (term, self.terms.free(term).iter().map(|&binder| self.binding(binder)).collect());
+        if let Some(&gate) = self.known.get(&key) {
+            return Ok(gate);
+        }
+        let gate = self.compute(term)?;
+        self.known.insert(key, gate);
+        Ok(gate)
+    }
+
+    fn compute(&mut self, term: Term) -> Result<Gate, Stop> {
+        self.meter.spend(2)?;
+        let node = self.terms.node(term);
+        Ok(match *node {
+            Node::Constant(value) => self.gates.constant(value),
+            Node::Bound(binder) => self.gates.constant(self.binding(binder)),
+            Node::End(..) => self.gates.constant(self.gates.layout.instance.apply(node, &[])),
+            Node::Not(operand) => !self.gate(operand)?,
+            Node::And(ref operands) | Node::Or(ref operands) => {
+                let (is_or, mut parts) = (matches!(node, Node::Or(_)), Operands::new());
+                for &operand in operands {
+                    match self.gate(operand)?.negated_if(is_or) {
+                        Gate::FALSE => return Ok(Gate::truth(is_or)),
+                        part => parts.push(part),
+                    }
+                }
+                self.gates.and(&parts).negated_if(is_or)
+            }
+            Node::Forall(binder, body) | Node::Exists(binder, body) => {
+                let (is_or, mut parts) = (matches!(node, Node::Exists(..)), Operands::new());
+                self.for_each(&[binder], &mut |this| {
+                    let part = this.gate(body)?.negated_if(is_or);
+                    parts.extend(Some(part).filter(|&part| part != Gate::TRUE));
+                    Ok(part != Gate::FALSE)
+                })?;
+                self.gates.and(&parts).negated_if(is_or)
+            }
+            Node::Count(binder, body) => {
+                let mut parts = Operands::new();
+                self.for_each(&[binder], &mut |this| this.gate(body).map(|part| parts.push(part)).map(|()| true))?;
+                self.gates.count(0, &parts)
+            }
+            Node::If(test, then, otherwise) => match self.gate(test)? {
+                Gate::TRUE => self.gate(then)?,
+                Gate::FALSE => self.gate(otherwise)?,
+                test => {
+                    let (then, otherwise) = (self.gate(then)?, self.gate(otherwise)?);
+                    self.gates.ite(test, then, otherwise)
+                }
+            },
+            Node::Equal(left, right) => match (self.plain(left), self.plain(right), left, right) {
+                (Some(left), Some(right), ..) => Gate::truth(left == right),
+                (Some(value), None, _, other) | (None, Some(value), other, _) => {
+                    let other = self.gate(other)?;
+                    self.gates.has_value(other, value)
+                }
+                (None, None, ..) => {
+                    let (left, right) = (self.gate(left)?, self.gate(right)?);
+                    self.gates.equal(left, right)
+                }
+            },
+            Node::Read { variable, ref arguments, .. } => self.read(variable, arguments, 0)?,
+            Node::Member(process, set) => {
+                let (process, set) = (self.gate(process)?, self.gates.constant(self.binding(set)));
+                let function = self.gates.function(node);
+                self.gates.apply(function, process, Some(set))
+            }
+            Node::Less(left, right) | Node::Arithmetic(_, left, right) => {
+                let (left, right, function) = (self.gate(left)?, self.gate(right)?, self.gates.function(node));
+                self.gates.apply(function, left, Some(right))
+            }
+            Node::In(operand, _) | Node::Neighbour { of: operand, .. } => {
+                let (operand, function) = (self.gate(operand)?, self.gates.function(node));
+                self.gates.apply(function, operand, None)
+            }
+        })
+    }
+
+    /// Reads a variable at its last arguments. The earlier ones select the block at `offset`.
+    fn read(&mut self, variable: Var, arguments: &[Term], offset: usize) -> Result<Gate, Stop> {
+        let Some((&argument, rest)) = arguments.split_first() else {
+            return Ok(self.gates.slot(self.gates.layout.instance.slots(variable).start + offset));
+        };
+        let declared = self.terms.variable(variable);
+        let domain = self.terms.binder_domain(declared.indices[declared.indices.len() - arguments.len()]);
+        let outside = if declared.domain.is_boolean() { Value::Bool(false) } else { Value::MISSING };
+        let count = domain.count(&self.gates.layout.instance.sizes);
+        let value = match self.plain(argument) {
+            Some(value) => value,
+            None => {
+                let index = self.gate(argument)?;
+                let Some(value) = self.gates.known(index) else {
+                    self.meter.spend(count as u64)?;
+                    let options = (0..count).map(|at| self.read(variable, rest, offset * count + at));
+                    let mut options = options.collect::<Result<Operands, Stop>>()?;
+                    options.push(self.gates.constant(outside));
+                    return Ok(self.gates.select(index, domain, &options));
+                };
+                value
+            }
+        };
+        match domain.position(value, &self.gates.layout.instance.sizes) {
+            Some(at) => self.read(variable, rest, offset * count + at),
+            None => Ok(self.gates.constant(outside)),
+        }
+    }
+}

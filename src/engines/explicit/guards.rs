@@ -1,0 +1,70 @@
+//! Finds those of many conditions that may hold in a state, without looking at each.
+//!
+//! Most of a guard is a conjunction of tests of single slots. For each block of 64 guards and each
+//! slot that one of them tests, a table gives the guards that each code lets pass.
+
+use super::gates::{Gate, Gates, Operands};
+use super::layout::Field;
+
+#[derive(Debug)]
+struct Block {
+    all: u64,
+    /// Each with the place of its table in [`Guards::tables`].
+    tested: Vec<(Field, usize)>,
+}
+
+#[derive(Debug)]
+pub(super) struct Guards {
+    blocks: Vec<Block>,
+    tables: Vec<u64>,
+    /// By guard: what is left to evaluate once the tables let it pass.
+    pub rests: Vec<Gate>,
+    /// The work of one look at all the tables.
+    pub work: u64,
+}
+
+impl Guards {
+    pub fn new(gates: &mut Gates, guards: &[Gate]) -> Guards {
+        let (mut blocks, mut tables, mut rests) = (Vec::new(), Vec::new(), Vec::new());
+        for block in guards.chunks(64) {
+            let mut tests = Vec::new();
+            for (bit, &guard) in block.iter().enumerate() {
+                let mut rest = Operands::new();
+                for conjunct in gates.conjuncts(guard) {
+                    let test = gates.as_among(conjunct).filter(|test| test.0 < gates.layout.instance.state_slots);
+                    tests.extend(test.map(|(slot, codes)| (slot, codes, bit)));
+                    // The tables let an unset slot pass.
+                    if test.is_none() || gates.entry(conjunct).reads_lazy {
+                        rest.push(conjunct);
+                    }
+                }
+                rests.push(gates.and(&rest));
+            }
+            tests.sort_unstable();
+            let mut tested = Vec::new();
+            for same in tests.chunk_by(|left, right| left.0 == right.0) {
+                let field = gates.layout.fields[same[0].0];
+                tested.push((field, tables.len()));
+                let failing = |code| same.iter().fold(0, |set, &(_, codes, bit)| set | (!codes >> code & 1) << bit);
+                tables.extend((0..field.count).map(|code| !failing(code)).chain([u64::MAX]));
+            }
+            blocks.push(Block { all: u64::MAX >> (64 - block.len()), tested });
+        }
+        let work = 1 + blocks.iter().map(|block| block.tested.len() as u64 + 1).sum::<u64>() / 12;
+        Guards { blocks, tables, rests, work }
+    }
+
+    /// The places of the guards that the tables let pass, in order.
+    #[inline]
+    pub fn candidates<'a>(&'a self, state: &'a [u64]) -> impl Iterator<Item = usize> + 'a {
+        self.blocks.iter().enumerate().flat_map(move |(at, block)| {
+            let passing = |(field, table): &(Field, usize)| self.tables[table + field.get(state) as usize];
+            let mut set = block.tested.iter().fold(block.all, |set, tested| set & passing(tested));
+            std::iter::from_fn(move || {
+                let bit = (set != 0).then(|| set.trailing_zeros() as usize)?;
+                set &= set - 1;
+                Some(at * 64 + bit)
+            })
+        })
+    }
+}

@@ -1,0 +1,244 @@
+//! A rule system compiled for one size: its initial states, the successors of a state, and checks.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::evaluate::{Assigned, Evaluator, Scratch};
+use super::gates::{Gate, Gates};
+use super::ground::Grounder;
+use super::guards::Guards;
+use super::initial::Initial;
+use super::layout::Layout;
+use super::meter::charge;
+use super::symmetry::Symmetry;
+use crate::budget::{Budget, Stop};
+use crate::model::rules::{Binder, Rule, RuleSystem, Step, Term, Terms, Value, Var};
+
+/// A compiled condition on a state.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Test(Gate);
+
+/// What a machine checks, and which reductions it makes.
+#[derive(Default)]
+pub(super) struct Plan<'a> {
+    pub checks: &'a [Term],
+    /// By sort. A sort that is not listed is not symmetric.
+    pub symmetric: Vec<bool>,
+    /// Variables that start unset, sorted. The initial condition reads none of them.
+    pub lazy: Vec<Var>,
+    /// Variables whose updates are left out, sorted. Nothing that is left in reads them.
+    pub ignored: Vec<Var>,
+}
+
+/// A rule with values for its parameters.
+#[derive(Debug)]
+struct Firing {
+    step: Step,
+    /// The constants that it writes: a word, the bits of it that stay, and the new bits.
+    constants: SmallVec<[(usize, u64, u64); 2]>,
+    /// Its other writes: a slot, the gate that reads the slot, and the new value.
+    assignments: Vec<(u32, Gate, Gate)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Machine {
+    pub layout: Arc<Layout>,
+    pub(super) symmetry: Symmetry,
+    pub(super) initial: Initial,
+    gates: Gates,
+    firings: Vec<Firing>,
+    /// By firing.
+    guards: Guards,
+    /// The ways in which a check can fail, and for each the place of that check.
+    failures: Guards,
+    failed_checks: Vec<usize>,
+}
+
+impl Machine {
+    /// A machine without reductions. An instance that is too large is refused with [`Stop::Memory`].
+    pub fn new(system: &RuleSystem, sizes: &[usize], budget: &Budget) -> Result<Machine, Stop> {
+        Machine::planned(system, sizes, &Plan::default(), budget)
+    }
+
+    pub(super) fn planned(system: &RuleSystem, sizes: &[usize], plan: &Plan, budget: &Budget) -> Result<Machine, Stop> {
+        let terms = &system.terms;
+        let layout =
+            Arc::new(Layout::new(terms, sizes, |variable| plan.lazy.binary_search(&variable).is_ok(), budget)?);
+        let mut gates = Gates::new(layout.clone());
+        let mut grounder = Grounder::new(&mut gates, terms, budget);
+        let (mut firings, mut guards) = (Vec::new(), Vec::new());
+        for (at, rule) in system.rules.iter().enumerate() {
+            grounder.for_each(&rule.parameters, &mut |grounder| {
+                let guard = grounder.gate(rule.guard)?;
+                if guard != Gate::FALSE {
+                    guards.push(guard);
+                    firings.push(Firing::new(grounder, terms, at, rule, plan)?);
+                }
+                Ok(true)
+            })?;
+        }
+        let (mut failures, mut failed_checks) = (Vec::new(), Vec::new());
+        for (at, &check) in plan.checks.iter().enumerate() {
+            let holds = grounder.gate(check)?;
+            failures.extend(grounder.gates.conjuncts(holds).into_iter().map(|part| !part));
+            failed_checks.resize(failures.len(), at);
+        }
+        Ok(Machine {
+            guards: Guards::new(&mut gates, &guards),
+            failures: Guards::new(&mut gates, &failures),
+            symmetry: Symmetry::new(terms, &layout, &plan.symmetric),
+            initial: Initial::new(system, layout.clone(), budget)?,
+            layout,
+            gates,
+            firings,
+            failed_checks,
+        })
+    }
+
+    /// Compiles a Boolean term, with a value for each of its free binders.
+    pub fn test(
+        &mut self,
+        terms: &Terms,
+        term: Term,
+        bindings: &[(Binder, Value)],
+        budget: &Budget,
+    ) -> Result<Test, Stop> {
+        let mut grounder = Grounder::new(&mut self.gates, terms, budget);
+        bindings.iter().for_each(|&(binder, value)| grounder.bind(binder, value));
+        grounder.gate(term).map(Test)
+    }
+
+    /// No slot that the test reads may be unset.
+    pub fn holds(&self, test: Test, state: &[u64], scratch: &mut Scratch) -> bool {
+        match self.gates.as_among(test.0) {
+            Some((slot, codes)) => codes >> self.layout.code(state, slot) & 1 == 1,
+            None => Evaluator::new(&self.gates, state, &mut scratch.memory).holds(test.0),
+        }
+    }
+
+    /// Whether the test holds for some values of the unset slots.
+    pub(super) fn can_hold(
+        &self,
+        test: Test,
+        state: &[u64],
+        scratch: &mut Scratch,
+        budget: &Budget,
+    ) -> Result<bool, Stop> {
+        Evaluator::new(&self.gates, state, &mut scratch.memory).can_hold(test.0, budget)
+    }
+
+    /// Visits each initial state once, while `visit` returns true. Returns whether it always did.
+    pub fn initial_states(&self, budget: &Budget, visit: impl FnMut(&[u64]) -> bool) -> Result<bool, Stop> {
+        self.initial.for_each(budget, visit)
+    }
+
+    pub fn step(&self, firing: usize) -> &Step {
+        &self.firings[firing].step
+    }
+
+    /// Visits each successor with the number of its firing. Different choices may give the same one twice.
+    pub fn successors(
+        &self,
+        state: &[u64],
+        scratch: &mut Scratch,
+        budget: &Budget,
+        mut visit: impl FnMut(usize, &[u64]),
+    ) -> Result<(), Stop> {
+        self.transitions(state, scratch, budget, |firing, _, after| visit(firing, after))
+    }
+
+    /// Like [`Machine::successors`], but `visit` also gets the state before the step and the choices,
+    /// with a value in each unset slot that the step reads.
+    #[inline]
+    pub(super) fn transitions(
+        &self,
+        state: &[u64],
+        scratch: &mut Scratch,
+        budget: &Budget,
+        mut visit: impl FnMut(usize, &[u64], &[u64]),
+    ) -> Result<(), Stop> {
+        let Scratch { memory, next, writes } = scratch;
+        let mut evaluator = Evaluator::new(&self.gates, state, memory);
+        charge(&mut evaluator.memory.owed, self.guards.work, budget)?;
+        next.resize(state.len(), 0);
+        for at in self.guards.candidates(state) {
+            let firing = &self.firings[at];
+            loop {
+                if evaluator.holds(self.guards.rests[at]) && firing.evaluate(&mut evaluator, writes) {
+                    next.copy_from_slice(&evaluator.memory.state[..state.len()]);
+                    firing.constants.iter().for_each(|&(word, kept, bits)| next[word] = next[word] & kept | bits);
+                    writes.iter().for_each(|&(slot, code)| self.layout.fields[slot as usize].set(next, code));
+                    visit(at, &evaluator.memory.state, next);
+                    evaluator.memory.owed += 2 + self.symmetry.work + firing.assignments.len() as u64 / 2;
+                }
+                charge(&mut evaluator.memory.owed, 1, budget)?;
+                if !evaluator.retry() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The first check that the state fails for some values of its unset slots. Those that matter are
+    /// then left in the scratch.
+    pub(super) fn failure(&self, state: &[u64], scratch: &mut Scratch, budget: &Budget) -> Result<Option<usize>, Stop> {
+        let mut evaluator = Evaluator::new(&self.gates, state, &mut scratch.memory);
+        charge(&mut evaluator.memory.owed, self.failures.work, budget)?;
+        for at in self.failures.candidates(state) {
+            if evaluator.can_hold(self.failures.rests[at], budget)? {
+                return Ok(Some(self.failed_checks[at]));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Firing {
+    /// The firing of a rule with its parameters as the grounder binds them.
+    fn new(grounder: &mut Grounder, terms: &Terms, at: usize, rule: &Rule, plan: &Plan) -> Result<Firing, Stop> {
+        let arguments = rule.parameters.iter().map(|&parameter| grounder.binding(parameter)).collect();
+        let (layout, step) = (grounder.gates.layout.clone(), Step { rule: at, arguments });
+        let mut firing = Firing { step, constants: SmallVec::new(), assignments: Vec::new() };
+        for update in rule.updates.iter().filter(|update| plan.ignored.binary_search(&update.variable).is_err()) {
+            let mut slot = layout.instance.slots(update.variable).start;
+            grounder.for_each(&terms.variable(update.variable).indices, &mut |grounder| {
+                let value = grounder.gate(update.value)?;
+                match grounder.gates.known(value).and_then(|value| layout.code_of(slot, value)) {
+                    Some(code) => firing.write_constant(&layout, slot, code),
+                    None => match grounder.gates.slot(slot) {
+                        own if own == value => {}
+                        own => firing.assignments.push((slot as u32, own, value)),
+                    },
+                }
+                slot += 1;
+                Ok(true)
+            })?;
+        }
+        Ok(firing)
+    }
+
+    fn write_constant(&mut self, layout: &Layout, slot: usize, code: u64) {
+        let field = &layout.fields[slot];
+        let (word, kept, bits) = (field.word as usize, !(field.mask << field.shift), code << field.shift);
+        match self.constants.iter_mut().find(|constant| constant.0 == word) {
+            Some(constant) => *constant = (word, constant.1 & kept, constant.2 | bits),
+            None => self.constants.push((word, kept, bits)),
+        }
+    }
+
+    /// Computes the writes that are no constants. False if a value does not fit, which the guard should exclude.
+    #[inline]
+    fn evaluate(&self, evaluator: &mut Evaluator, writes: &mut Vec<(u32, u64)>) -> bool {
+        writes.clear();
+        for &(slot, own, value) in &self.assignments {
+            match evaluator.assigned(slot, own, value) {
+                Assigned::Same => {}
+                Assigned::Code(code) => writes.push((slot, code)),
+                Assigned::Outside => return false,
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,39 @@
+//! Which variables a search need not follow.
+
+use crate::model::rules::{Instance, RuleSystem, Term, Var};
+
+/// The state variables that the initial condition does not read, sorted.
+pub(super) fn uninitialised(system: &RuleSystem) -> Vec<Var> {
+    let constrained = system.terms.reads([system.initial]);
+    system.terms.state_variables().filter(|variable| constrained.binary_search(variable).is_err()).collect()
+}
+
+/// The number of ways to give values to the variables. It saturates.
+pub(super) fn valuations(system: &RuleSystem, variables: &[Var], sizes: &[usize]) -> usize {
+    let instance = Instance::new(&system.terms, sizes.to_vec());
+    variables.iter().fold(1, |ways: usize, &variable| {
+        let slots = instance.slots(variable).len().min(64) as u32;
+        ways.saturating_mul(system.terms.variable(variable).domain.count(sizes).saturating_pow(slots))
+    })
+}
+
+/// The state variables whose values never reach a guard or one of the terms, sorted.
+pub(super) fn irrelevant(system: &RuleSystem, observed: impl IntoIterator<Item = Term>) -> Vec<Var> {
+    let terms = &system.terms;
+    let mut updates = vec![Vec::new(); terms.variables.len()];
+    for update in system.rules.iter().flat_map(|rule| &rule.updates) {
+        updates[update.variable.0 as usize].push(update.value);
+    }
+    let (mut is_relevant, mut is_seen) = (vec![false; terms.variables.len()], vec![false; terms.term_count()]);
+    let mut open: Vec<Term> = system.rules.iter().map(|rule| rule.guard).chain(observed).collect();
+    while let Some(term) = open.pop() {
+        if !std::mem::replace(&mut is_seen[term.0 as usize], true) {
+            open.extend(terms.node(term).operands());
+            if let crate::model::rules::Node::Read { variable, .. } = *terms.node(term) {
+                is_relevant[variable.0 as usize] = true;
+                open.append(&mut updates[variable.0 as usize]);
+            }
+        }
+    }
+    terms.state_variables().filter(|variable| !is_relevant[variable.0 as usize]).collect()
+}

@@ -1,0 +1,285 @@
+//! Renames the elements of symmetric sorts, so that states that differ only in names become one.
+//!
+//! Each element gets a signature from the slots that it indexes or fills, and the elements of a sort
+//! are put in the order of their signatures. Where slots link elements to each other, the signatures
+//! are refined along the links, and what is still tied is told apart one element at a time.
+//!
+//! The result is always a renaming of the state, so nothing rests on the signatures. Two renamings of
+//! one state can come out differently only if refinement ties elements that no renaming exchanges,
+//! as in pointer cycles of different lengths. That costs a few more states.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::layout::{Field, Layout};
+use crate::model::rules::{Terms, Value, Var};
+
+/// The elements of all symmetric sorts are numbered together. This is the number of no element.
+const NONE: u32 = u32::MAX;
+
+/// For each element, the element that takes its place.
+pub(super) type Renaming = Vec<u32>;
+
+/// A slot with one symmetric index, whose values are no symmetric elements.
+#[derive(Debug)]
+struct Local {
+    field: Field,
+    weight: u64,
+    slot: u32,
+    /// How far the slot moves when its element moves by one.
+    stride: u32,
+}
+
+/// Any other slot that a renaming moves or changes.
+#[derive(Debug)]
+struct Relation {
+    field: Field,
+    /// The same for the slots that renamings exchange.
+    weight: u64,
+    slot: u32,
+    /// Its symmetric indices, each with its stride.
+    indices: SmallVec<[(u32, u32); 2]>,
+}
+
+#[derive(Debug)]
+pub(super) struct Symmetry {
+    /// By sort: its elements, or none unless it is symmetric and has several.
+    sorts: Vec<Range<u32>>,
+    /// By element.
+    locals: Vec<Vec<Local>>,
+    relations: Vec<Relation>,
+    /// Those of the choices, which play no part in signatures.
+    choices: Vec<Relation>,
+    /// By domain: the first code that is an element, and the element of each code from there on.
+    elements: Vec<(u64, Vec<u32>)>,
+    /// The work of finding one representative.
+    pub work: u64,
+}
+
+/// Room for [`Symmetry::representative`], which leaves the renaming that it made here.
+#[derive(Debug, Default)]
+pub(super) struct Sorter {
+    pub renaming: Renaming,
+    state: Vec<u64>,
+    signatures: Vec<u64>,
+    refined: Vec<u64>,
+    /// The elements, sort by sort, in the order of their signatures.
+    order: Vec<u32>,
+    /// Slots that name different elements: a hash of the slot, and where its elements are in `linked`.
+    links: Vec<(u64, Range<usize>)>,
+    linked: Vec<u32>,
+}
+
+#[inline]
+fn mix(left: u64, right: u64) -> u64 {
+    let product = u128::from(left ^ 0x243f_6a88_85a3_08d3) * u128::from(right ^ 0x9e37_79b9_7f4a_7c15);
+    product as u64 ^ (product >> 64) as u64
+}
+
+impl Symmetry {
+    pub fn new(terms: &Terms, layout: &Layout, symmetric: &[bool]) -> Symmetry {
+        let (sizes, mut count) = (&layout.instance.sizes, 0);
+        let numbered = |(sort, &size): (usize, &usize)| {
+            let first = count;
+            count += if symmetric.get(sort) == Some(&true) && size > 1 { size as u32 } else { 0 };
+            first..count
+        };
+        let sorts = sizes.iter().enumerate().map(numbered).collect();
+        let (locals, relations, choices, elements) = Default::default();
+        let mut symmetry = Symmetry { sorts, locals, relations, choices, elements, work: 0 };
+        if count == 0 {
+            return symmetry;
+        }
+        symmetry.locals.resize_with(count as usize, Vec::new);
+        for coding in &layout.domains {
+            let end = coding.domain.count(sizes) as u64;
+            let first = end - coding.domain.sorts.iter().map(|sort| sizes[sort.0 as usize] as u64).sum::<u64>();
+            let elements = (first..end).map(|code| symmetry.element(coding.value(code))).collect();
+            symmetry.elements.push((first, elements));
+        }
+        (0..terms.variables.len() as u32).for_each(|variable| symmetry.add(terms, layout, Var(variable)));
+        let locals: usize = symmetry.locals.iter().map(Vec::len).sum();
+        symmetry.work = (2 + locals / 6 + symmetry.relations.len()) as u64;
+        symmetry
+    }
+
+    fn add(&mut self, terms: &Terms, layout: &Layout, variable: Var) {
+        let sizes = &layout.instance.sizes;
+        let domains = terms.variable(variable).indices.iter().rev().map(|&index| terms.binder_domain(index));
+        let axes: Vec<Vec<Value>> = domains.map(|domain| domain.values(sizes).collect()).collect();
+        for (offset, slot) in layout.instance.slots(variable).enumerate() {
+            let (mut indices, mut stride, mut base) = (SmallVec::<[(u32, u32); 2]>::new(), 1, slot);
+            for axis in &axes {
+                let value = axis[offset / stride % axis.len()];
+                if let (Value::Element(_, at), element @ 0..NONE) = (value, self.element(value)) {
+                    indices.push((element, stride as u32));
+                    base -= at as usize * stride;
+                }
+                stride *= axis.len();
+            }
+            let (field, weight) = (layout.fields[slot], mix(mix(base as u64, 1), 2) | 1);
+            let holds_elements = self.elements[field.domain as usize].1.iter().any(|&element| element != NONE);
+            let (is_choice, slot) = (slot >= layout.instance.state_slots, slot as u32);
+            match indices[..] {
+                [] if !holds_elements => {}
+                _ if is_choice => self.choices.push(Relation { field, weight, slot, indices }),
+                [(element, stride)] if !holds_elements => {
+                    self.locals[element as usize].push(Local { field, weight, slot, stride });
+                }
+                _ => self.relations.push(Relation { field, weight, slot, indices }),
+            }
+        }
+    }
+
+    fn element(&self, value: Value) -> u32 {
+        let Value::Element(sort, at) = value else { return NONE };
+        self.sorts[sort.0 as usize].clone().nth(at as usize).unwrap_or(NONE)
+    }
+
+    #[inline]
+    fn element_at(&self, field: &Field, code: u64) -> u32 {
+        let (first, elements) = &self.elements[field.domain as usize];
+        elements.get(code.wrapping_sub(*first) as usize).copied().unwrap_or(NONE)
+    }
+
+    pub fn identity(&self) -> Renaming {
+        (0..self.locals.len() as u32).collect()
+    }
+
+    pub fn rename_value(&self, renaming: &[u32], value: Value) -> Value {
+        match (value, self.element(value)) {
+            (Value::Element(sort, at), element @ 0..NONE) => {
+                Value::Element(sort, at + renaming[element as usize] - element)
+            }
+            _ => value,
+        }
+    }
+
+    /// Renames a state, and the choices if they follow it.
+    #[inline]
+    pub fn rename(&self, layout: &Layout, renaming: &[u32], state: &[u64], renamed: &mut Vec<u64>) {
+        renamed.clear();
+        renamed.extend_from_slice(state);
+        let distance = |element: u32| renaming[element as usize].wrapping_sub(element);
+        for (element, locals) in self.locals.iter().enumerate() {
+            let distance = distance(element as u32);
+            for local in if distance == 0 { &[][..] } else { locals } {
+                let slot = local.slot.wrapping_add(distance.wrapping_mul(local.stride));
+                layout.fields[slot as usize].set(renamed, local.field.get(state));
+            }
+        }
+        for relations in [&self.relations[..], if state.len() > layout.words { &self.choices } else { &[] }] {
+            for relation in relations {
+                let moved = |slot: u32, &(index, stride): &_| slot.wrapping_add(distance(index).wrapping_mul(stride));
+                let code = relation.field.get(state);
+                let code = match self.element_at(&relation.field, code) {
+                    NONE => code,
+                    element => code + u64::from(renaming[element as usize]) - u64::from(element),
+                };
+                layout.fields[relation.indices.iter().fold(relation.slot, moved) as usize].set(renamed, code);
+            }
+        }
+    }
+
+    /// The renaming of the state that stands for all of them.
+    #[inline]
+    pub fn representative<'a>(&self, layout: &Layout, state: &'a [u64], sorter: &'a mut Sorter) -> &'a [u64] {
+        if self.locals.is_empty() {
+            return state;
+        }
+        self.sign(state, sorter);
+        let mut ties = self.sort(sorter);
+        while ties > 0 && !sorter.links.is_empty() {
+            sorter.refine();
+            let before = std::mem::replace(&mut ties, self.sort(sorter));
+            if ties >= before {
+                let Some(element) = self.linked_tie(sorter) else { break };
+                sorter.signatures[element] = mix(sorter.signatures[element], ties as u64);
+                ties = self.sort(sorter);
+                if ties >= before {
+                    break;
+                }
+            }
+        }
+        sorter.renaming.resize(sorter.order.len(), 0);
+        let mut moves = false;
+        for (place, &element) in sorter.order.iter().enumerate() {
+            sorter.renaming[element as usize] = place as u32;
+            moves |= place as u32 != element;
+        }
+        if !moves {
+            return state;
+        }
+        self.rename(layout, &sorter.renaming, state, &mut sorter.state);
+        &sorter.state
+    }
+
+    /// Gives each element its first signature, and lists the links.
+    fn sign(&self, state: &[u64], sorter: &mut Sorter) {
+        let Sorter { signatures, links, linked, .. } = sorter;
+        let add = |sum: u64, local: &Local| sum.wrapping_add(local.field.get(state).wrapping_mul(local.weight));
+        signatures.clear();
+        signatures.extend(self.locals.iter().map(|locals| locals.iter().fold(0, add)));
+        links.clear();
+        linked.clear();
+        for relation in &self.relations {
+            let (start, code) = (linked.len(), relation.field.get(state));
+            linked.extend(relation.indices.iter().map(|index| index.0));
+            // An element counts as the first of its sort, so that the hash is the same under any names.
+            let nameless = match self.element_at(&relation.field, code) {
+                NONE => code,
+                element => {
+                    linked.push(element);
+                    let first = self.sorts.iter().find(|sort| element < sort.end).map_or(0, |sort| sort.start);
+                    code - u64::from(element - first)
+                }
+            };
+            let named = &linked[start..];
+            let is_link = named.iter().any(|&element| element != named[0]);
+            let hash = mix(relation.weight, nameless << 1 | u64::from(is_link));
+            for (role, &element) in named.iter().enumerate() {
+                let signature = &mut signatures[element as usize];
+                *signature = signature.wrapping_add(hash.rotate_left(role as u32 * 7));
+            }
+            if is_link { links.push((hash, start..linked.len())) } else { linked.truncate(start) }
+        }
+    }
+
+    /// Orders the elements, and returns how many have the signature of the one before.
+    fn sort(&self, sorter: &mut Sorter) -> usize {
+        let Sorter { order, signatures, .. } = sorter;
+        order.clear();
+        order.extend(0..signatures.len() as u32);
+        let (signature, mut ties) = (|&element: &u32| signatures[element as usize], 0);
+        for sort in &self.sorts {
+            let elements = &mut order[sort.start as usize..sort.end as usize];
+            elements.sort_unstable_by_key(signature);
+            ties += elements.windows(2).filter(|pair| signature(&pair[0]) == signature(&pair[1])).count();
+        }
+        ties
+    }
+
+    /// The first element that is in a link and has the signature of another of its sort.
+    fn linked_tie(&self, sorter: &Sorter) -> Option<usize> {
+        let pairs = self.sorts.iter().flat_map(|sort| sorter.order[sort.start as usize..sort.end as usize].windows(2));
+        let mut tied = pairs.filter(|pair| sorter.signatures[pair[0] as usize] == sorter.signatures[pair[1] as usize]);
+        tied.find(|pair| sorter.linked.contains(&pair[0])).map(|pair| pair[0] as usize)
+    }
+}
+
+impl Sorter {
+    /// Adds to each signature those of the elements that it is linked to.
+    fn refine(&mut self) {
+        self.refined.clone_from(&self.signatures);
+        for (hash, places) in &self.links {
+            let named = &self.linked[places.clone()];
+            let hash = named.iter().fold(*hash, |hash, &element| mix(hash, self.signatures[element as usize]));
+            for (role, &element) in named.iter().enumerate() {
+                let signature = &mut self.refined[element as usize];
+                *signature = signature.wrapping_add(hash.rotate_left(role as u32 * 7));
+            }
+        }
+        std::mem::swap(&mut self.signatures, &mut self.refined);
+    }
+}
