@@ -31,6 +31,8 @@ fn read(text: &str) -> Result<(), Error> {
         "formula" => input(&automata, &[Formula], text),
         "mata" => input(&automata, &[InitialConfig, SystemTransducer, SymbolMapping], text),
         "protocol" => input(&[], &[Protocol], text),
+        "cubicle" => Input::new().with(Protocol, Source::new("fuzzed.cub", text)),
+        "murphi" => Input::new().with(Protocol, Source::new("fuzzed.m", text)),
         "blocks" => input(&[], &[Problem], text),
         "hyperltl" => input(&finite, &[Formula], text),
         "smv" | "hoa" | "explicit" | "program" => input(&finite, &[Model], text),

@@ -81,6 +81,8 @@ mod portfolio;
 mod proof;
 pub mod report;
 mod source;
+#[cfg(test)]
+mod testing;
 mod tuning;
 mod watchdog;
 

@@ -4,6 +4,8 @@
 
 mod formula;
 mod lexer;
+#[cfg(test)]
+mod tests;
 mod transition;
 
 use rustc_hash::{FxHashMap, FxHashSet};

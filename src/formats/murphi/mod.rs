@@ -9,6 +9,8 @@ mod lexer;
 mod parse;
 mod sizes;
 mod system;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod types;
 

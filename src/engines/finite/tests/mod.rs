@@ -6,8 +6,6 @@ mod rules;
 mod terms;
 mod verdicts;
 
-use std::io::Write;
-
 use fastrand::Rng;
 
 use crate::budget::Budget;
@@ -15,21 +13,7 @@ use crate::formats::{hyperltl, read_model};
 use crate::model::finite::{FiniteProblem, Model};
 use crate::model::interpret::State;
 use crate::source::Source;
-
-fn has_tool(name: &str) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
-    if !found {
-        assert!(std::env::var_os("HYPERREG_REQUIRE_TOOLS").is_none(), "`{name}` is required but not installed");
-        writeln!(std::io::stderr(), "skipped a comparison: `{name}` is not installed").unwrap();
-    }
-    found
-}
-
-/// The seeds of a random test: `usual` of them, times `HYPERREG_TEST_SCALE`.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..usual * std::env::var("HYPERREG_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
-}
+use crate::testing::{has_tool, seeds};
 
 fn budget() -> Budget {
     Budget::unlimited()

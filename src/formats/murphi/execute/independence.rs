@@ -229,11 +229,13 @@ impl<'a> Machine<'a> {
         if self.terms.is_boolean(old) && self.terms.is_boolean(next) && names(self, next, binder) {
             let [from_false, from_true] =
                 [Term::FALSE, Term::TRUE].map(|it| self.terms.substitute(next, &[(binder, it)]));
-            return match (from_false, from_true) {
-                (test, Term::TRUE) => Some(Reduction::Set { test, value: Term::TRUE }),
-                (Term::FALSE, stays) => Some(Reduction::Set { test: self.terms.not(stays), value: Term::FALSE }),
-                _ => None,
-            };
+            match (from_false, from_true) {
+                (test, Term::TRUE) => return Some(Reduction::Set { test, value: Term::TRUE }),
+                (Term::FALSE, stays) => {
+                    return Some(Reduction::Set { test: self.terms.not(stays), value: Term::FALSE });
+                }
+                _ => {}
+            }
         }
         let mut new = None;
         let test = self.changes(next, old, &mut new, &mut FxHashMap::default())?;

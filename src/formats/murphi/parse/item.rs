@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Meaning, Reader};
+use super::Reader;
 use crate::error::Error;
 use crate::formats::murphi::tree::{Body, Expr, Header, Item};
 use crate::formats::syntax::TokenKind;
@@ -88,7 +88,7 @@ impl Reader<'_> {
         if self.is_at_statement_keyword() || self.is_at_end_of_block() {
             return false;
         }
-        if !matches!(self.meaning(), Some(Meaning::Variable { .. } | Meaning::Routine(_))) {
+        if !self.parser.at(TokenKind::Name) {
             return !matches!(self.word(), "begin" | "const" | "type" | "var" | ";");
         }
         let mut depth = 0;
