@@ -136,3 +136,17 @@ pub(crate) const SEED_WORK: u64 = 300_000;
 pub(crate) const INVARIANT_HEAD_START: u64 = 300_000;
 /// The work of the first search for a relation that goes with a found invariant, which may have none.
 pub(crate) const FIRST_RANKING_WORK: u64 = 4_000_000;
+
+// The checker of quantified proofs. Lowering one of these could make it reject a stored proof.
+
+/// How deep a name may be to have universal formulas instantiated on it. Five reaches the pointer
+/// of a witness's neighbour, and deeper names have only cost time.
+pub(crate) const CHECKER_GENERATIONS: u32 = 5;
+/// The most names on which universal formulas are instantiated. A lemma over three processes then
+/// has some thousand instances.
+pub(crate) const CHECKER_INSTANCES: usize = 14;
+/// Witnesses that are named between two calls of the solver. A few at a time, since most of those
+/// that one model lacks are not needed.
+pub(crate) const CHECKER_WITNESSES: usize = 3;
+/// Of the elements that the least size of a sort promises, so many are named.
+pub(crate) const CHECKER_LEAST_SIZE: usize = 6;

@@ -1,4 +1,5 @@
 //! The trusted checkers. Nothing here imports a search.
 
+pub(crate) mod quantified;
 pub(crate) mod regular;
 pub(crate) mod witness;

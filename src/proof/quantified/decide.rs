@@ -1,0 +1,196 @@
+//! Decides obligations, with few instances first. A built-in solver answers every query.
+
+use hyperreg_solvers::{Backend, Builder};
+
+use super::elements::Elements;
+use super::ground::{Ground, Halt};
+use super::thresholds::{Thresholds, is_open_count};
+use super::{Checked, Obligation};
+use crate::budget::{Budget, Stop};
+use crate::model::rules::{Node, Sort, Term, Terms};
+use crate::tuning;
+
+/// The place of an obligation, and of one of its conclusions.
+pub(crate) type Place = (usize, usize);
+
+/// First-order obligations about one state.
+pub(crate) struct Queries {
+    pub terms: Terms,
+    pub lemmas: Vec<Term>,
+    pub obligations: Vec<Obligation>,
+    /// Groups of facts that are true in every state.
+    pub inductions: Vec<Vec<Term>>,
+    /// By obligation and conclusion: facts about thresholds that are true in every state.
+    pub facts: Vec<Vec<Vec<Term>>>,
+    /// By sort.
+    is_ordered: Vec<bool>,
+    /// By term.
+    is_quantified: Vec<bool>,
+}
+
+/// How far one query may go in making instances and witnesses.
+#[derive(Clone, Copy)]
+struct Effort {
+    last_generation: u32,
+    witnesses_per_round: usize,
+}
+
+impl Queries {
+    pub(super) fn new(
+        mut terms: Terms,
+        mut lemmas: Vec<Term>,
+        mut obligations: Vec<Obligation>,
+        mut inductions: Vec<Vec<Term>>,
+    ) -> Checked<Queries> {
+        let all = |terms: &Terms| (0..terms.term_count() as u32).map(Term);
+        let mut facts: Vec<Vec<Vec<Term>>> =
+            obligations.iter().map(|it| vec![Vec::new(); it.conclusions.len()]).collect();
+        if all(&terms).any(|term| is_open_count(&terms, term)) {
+            let mut thresholds = Thresholds::default();
+            obligations.iter_mut().filter(|it| it.conclusions.is_empty()).for_each(|it| it.premise = Term::TRUE);
+            let parts = obligations
+                .iter_mut()
+                .flat_map(|it| it.conclusions.iter_mut().map(|(_, term)| term).chain([&mut it.premise]));
+            for term in lemmas.iter_mut().chain(inductions.iter_mut().flatten()).chain(parts) {
+                *term = thresholds.eliminate(&mut terms, *term)?;
+            }
+            for (obligation, facts) in obligations.iter().zip(&mut facts) {
+                for (&(_, conclusion), facts) in obligation.conclusions.iter().zip(facts) {
+                    let assumed = lemmas.iter().copied().filter(|_| obligation.has_lemmas);
+                    *facts = thresholds
+                        .facts(&mut terms, &assumed.chain([obligation.premise, conclusion]).collect::<Vec<_>>());
+                }
+            }
+        }
+        let (mut is_ordered, mut is_quantified) = (vec![false; terms.sorts.len()], Vec::new());
+        for term in all(&terms) {
+            let node = terms.node(term);
+            let is_quantifier = matches!(node, Node::Forall(..) | Node::Exists(..));
+            is_quantified
+                .push(is_quantifier || node.operands().iter().any(|operand| is_quantified[operand.0 as usize]));
+            let ordered = match *node {
+                Node::Less(left, _) => left,
+                Node::End(..) | Node::Neighbour { .. } => term,
+                _ => continue,
+            };
+            terms.domain(ordered).sorts.iter().for_each(|sort| is_ordered[sort.0 as usize] = true);
+        }
+        Ok(Queries { terms, lemmas, obligations, inductions, facts, is_ordered, is_quantified })
+    }
+
+    pub fn describe(&self, (obligation, conclusion): Place) -> String {
+        let Obligation { name, conclusions, .. } = &self.obligations[obligation];
+        conclusions[conclusion].0.map_or(name.clone(), |lemma| format!("{name}: lemma {}", lemma + 1))
+    }
+
+    fn solver<'a>(&'a self, has_lemmas: bool, facts: &[Term], budget: &'a Budget) -> Result<Ground<'a>, Halt> {
+        let mut names =
+            Elements::new(Builder::new(Backend::default().open(budget.interrupt())), self.is_ordered.clone());
+        for (info, sort) in self.terms.sorts.iter().zip(0..).filter(|(info, _)| info.fixed.is_none() && info.least > 1)
+        {
+            let count = info.least.min(tuning::CHECKER_LEAST_SIZE);
+            let some: Vec<usize> =
+                (0..count).map(|_| names.add(Sort(sort), tuning::CHECKER_GENERATIONS, Builder::TRUE)).collect();
+            for (at, &name) in some.iter().enumerate() {
+                some[..at].iter().for_each(|&other| names.builder.clause([!names.equal(name, other)]));
+            }
+        }
+        let mut ground = Ground::new(&self.terms, names, &self.is_quantified, budget);
+        let assumed = self.lemmas.iter().filter(|_| has_lemmas).chain(facts);
+        assumed.into_iter().try_for_each(|&fact| ground.require(Builder::TRUE, fact, true))?;
+        Ok(ground)
+    }
+
+    /// Whether the premise and the negation of the conclusion have no model.
+    fn refute(
+        &self,
+        ground: &mut Ground,
+        (at, conclusion): Place,
+        effort: Option<Effort>,
+        budget: &Budget,
+    ) -> Result<bool, Halt> {
+        let obligation = &self.obligations[at];
+        let (mut binders, mut conclusion) = (obligation.parameters.clone(), obligation.conclusions[conclusion].1);
+        while let &Node::Forall(binder, body) = self.terms.node(conclusion)
+            && !binders.contains(&binder)
+            && !self.terms.is_set(binder)
+        {
+            binders.push(binder);
+            conclusion = body;
+        }
+        let mut assumptions = Vec::new();
+        ground.bind_parameters(&binders)?;
+        ground.spread(obligation.premise, true, true, &mut assumptions)?;
+        ground.spread(conclusion, false, true, &mut assumptions)?;
+        if assumptions.contains(&Builder::FALSE) {
+            return Ok(true);
+        }
+        loop {
+            ground.saturate()?;
+            let answer = ground.names.builder.solve(&assumptions);
+            let Some(model) = answer.map_err(|_| budget.status().err().map_or(Halt::TooLarge, Halt::Stopped))? else {
+                return Ok(true);
+            };
+            let Some(Effort { last_generation, witnesses_per_round }) = effort else { return Ok(false) };
+            if !ground.refine(&model, last_generation, witnesses_per_round, tuning::CHECKER_INSTANCES)? {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// Whether one conclusion follows, with a solver of its own and one group of inductions at most.
+    pub fn follows(&self, place: Place, induction: Option<usize>, budget: &Budget) -> Result<bool, Stop> {
+        let facts =
+            [&self.facts[place.0][place.1][..], induction.map_or(&[], |group| &self.inductions[group])].concat();
+        let effort =
+            Effort { last_generation: tuning::CHECKER_GENERATIONS, witnesses_per_round: tuning::CHECKER_WITNESSES };
+        let solver = self.solver(self.obligations[place.0].has_lemmas, &facts, budget);
+        is_proved(solver.and_then(|mut ground| self.refute(&mut ground, place, Some(effort), budget)))
+    }
+
+    /// The conclusions that do not follow in the solvers that all obligations share: first on the
+    /// parameters alone, and then on the values of pointers too.
+    pub fn hard_places(&self, budget: &Budget) -> Result<Vec<Place>, Stop> {
+        let mut hard = Vec::new();
+        for has_lemmas in [false, true] {
+            let own = self.obligations.iter().enumerate().filter(|(_, it)| it.has_lemmas == has_lemmas);
+            let mut places: Vec<Place> =
+                own.flat_map(|(at, it)| (0..it.conclusions.len()).map(move |conclusion| (at, conclusion))).collect();
+            places.retain(|&(at, conclusion)| self.obligations[at].conclusions[conclusion].1 != Term::TRUE);
+            let mut solver = if places.is_empty() { Err(Halt::TooLarge) } else { self.solver(has_lemmas, &[], budget) };
+            for effort in [None, Some(Effort { last_generation: 1, witnesses_per_round: 0 })] {
+                for place in std::mem::take(&mut places) {
+                    let refuted =
+                        solver.as_mut().map_or(Ok(false), |ground| self.refute(ground, place, effort, budget));
+                    if refuted.is_err() {
+                        solver = Err(Halt::TooLarge);
+                    }
+                    places.extend((!is_proved(refuted)?).then_some(place));
+                }
+            }
+            hard.extend(places);
+        }
+        budget.status().map(|()| hard)
+    }
+
+    /// The first conclusion that is not shown to follow, if any.
+    pub fn decide(&self, budget: &Budget) -> Result<Result<(), Place>, Stop> {
+        'places: for place in self.hard_places(budget)? {
+            for induction in [None].into_iter().chain((0..self.inductions.len()).map(Some)) {
+                if self.follows(place, induction, budget)? {
+                    continue 'places;
+                }
+            }
+            return Ok(Err(place));
+        }
+        Ok(Ok(()))
+    }
+}
+
+fn is_proved(refuted: Result<bool, Halt>) -> Result<bool, Stop> {
+    match refuted {
+        Ok(is_refuted) => Ok(is_refuted),
+        Err(Halt::TooLarge) => Ok(false),
+        Err(Halt::Stopped(stop)) => Err(stop),
+    }
+}

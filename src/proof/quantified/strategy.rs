@@ -1,0 +1,163 @@
+//! The moves of an existential trace under a [`Strategy`].
+//!
+//! Whatever the strategy says, each move made here is a real step of the system, and is chosen from
+//! the past and the present step of the earlier traces alone. That there always is such a move, and
+//! that the start is an initial state, are obligations.
+
+use super::product::{MOST_MOVES, Move, during};
+use super::{Answer, Checked, Open, Product, Strategy};
+use crate::model::rules::{Binder, Kind, Rule, Sort, Term, Terms, Var};
+
+/// The term, with two processes exchanged if it is one of them.
+pub(crate) fn exchange(terms: &mut Terms, pair: Option<[Term; 2]>, term: Term) -> Term {
+    let Some([first, second]) = pair.filter(|_| terms.domain(term).sorts.contains(&Sort::PROCESS)) else { return term };
+    let (is_first, is_second) = (terms.equal(term, first), terms.equal(term, second));
+    let other = terms.ite(is_second, first, term);
+    terms.ite(is_first, second, other)
+}
+
+/// One existential trace with its strategy.
+pub(super) struct Player<'a> {
+    product: &'a mut Product,
+    trace: usize,
+    strategy: &'a Strategy,
+    pair: Option<[Term; 2]>,
+}
+
+impl<'a> Player<'a> {
+    pub fn new(product: &'a mut Product, trace: usize, strategy: &'a Strategy) -> Checked<Player<'a>> {
+        let terms = &product.system.terms;
+        let is_process = |it: &Open| it.binders.is_empty() && terms.domain(it.body).as_sort() == Some(Sort::PROCESS);
+        if strategy.copies >= product.universal || !strategy.exchanged.iter().flatten().all(is_process) {
+            return Err("a witness must copy a universal trace, and can exchange only processes".to_owned());
+        }
+        let pair = strategy.exchanged.as_ref().map(|[first, second]| [first.body, second.body]);
+        let reads_next = |term: &Term| terms.subterms([*term]).iter().any(|&it| is_next(terms, it));
+        if pair.iter().flatten().chain(strategy.start.iter().map(|(_, value)| &value.body)).any(reads_next) {
+            return Err("the start of a witness cannot read the next state".to_owned());
+        }
+        Ok(Player { product, trace, strategy, pair })
+    }
+
+    /// The value of a variable or a choice over its own indices: as listed, or else copied.
+    fn value(&mut self, listed: &[(String, Open)], variable: Var) -> Checked<Term> {
+        let source = self.product.copies[self.strategy.copies][variable.0 as usize];
+        let terms = &mut self.product.system.terms;
+        let declared = terms.variable(variable).clone();
+        let value = match listed.iter().find(|(name, _)| *name == declared.name) {
+            Some((_, value)) => value.at(terms, &declared.indices)?,
+            None => {
+                let indices: Vec<Term> = declared.indices.iter().map(|&index| terms.bound(index)).collect();
+                let indices: Vec<Term> = indices.into_iter().map(|index| exchange(terms, self.pair, index)).collect();
+                let copied = terms.read(source, 0, &indices);
+                exchange(terms, self.pair, copied)
+            }
+        };
+        if terms.domain(value).is_within(&declared.domain) && self.product.reads_before(value, self.trace) {
+            Ok(value)
+        } else {
+            Err(format!("the witness's value for `{}` is not of its type, or reads a later trace", declared.name))
+        }
+    }
+
+    /// That the trace starts as the strategy says. Any start of the earlier traces can be extended so.
+    pub fn start(&mut self) -> Checked<Term> {
+        let mut parts = Vec::new();
+        for variable in self.product.copies[0].clone() {
+            if self.product.system.terms.variable(variable).kind != Kind::Choice {
+                let value = self.value(&self.strategy.start, variable)?;
+                let (copy, terms) =
+                    (self.product.copies[self.trace][variable.0 as usize], &mut self.product.system.terms);
+                let (own, indices) = (terms.unchanged(copy, 0), terms.variable(copy).indices.clone());
+                let same = terms.equal(own, value);
+                parts.push(terms.forall(&indices, same));
+            }
+        }
+        Ok(self.product.system.terms.and(parts))
+    }
+
+    /// The rules that give an answer of this kind to a rule.
+    fn rules_for(&self, answer: Answer, asked: usize) -> Vec<usize> {
+        let system = &self.product.system;
+        let shape = |rule: usize| (system.first_alternative(rule), system.rules[rule].processes(&system.terms).count());
+        let is_hidden = |variable: Var| system.terms.variable(variable).kind == Kind::Hidden;
+        let fits = |&rule: &usize| match answer {
+            Answer::Same => rule == asked,
+            Answer::SameProcesses => shape(rule) == shape(asked),
+            Answer::Idle => system.rules[rule].updates.iter().all(|update| is_hidden(update.variable)),
+            Answer::Any => true,
+        };
+        (0..system.rules.len()).filter(fits).collect()
+    }
+
+    /// One rule as an answer to a move, and its arguments. What is left open becomes its parameters.
+    fn option(&mut self, asked: &Move, answer: Answer, rule: usize) -> Checked<Option<(Rule, Vec<Term>)>> {
+        let (asked_rule, asked_arguments) = &asked.fired[self.strategy.copies];
+        let (rules, terms) = (&self.product.system.rules, &mut self.product.system.terms);
+        let (own, other) = (rules[rule].clone(), &rules[*asked_rule]);
+        let given: Vec<(Binder, Binder)> = match answer {
+            Answer::Same => own.parameters.iter().map(|&parameter| (parameter, parameter)).collect(),
+            Answer::SameProcesses => own.processes(terms).zip(other.processes(terms)).collect(),
+            Answer::Idle | Answer::Any => Vec::new(),
+        };
+        let (mut open, mut arguments, mut chosen) = (Vec::new(), Vec::new(), Vec::new());
+        for &parameter in &own.parameters {
+            let source = given.iter().find(|(mine, _)| *mine == parameter);
+            arguments.push(match source.and_then(|(_, theirs)| other.parameters.iter().position(|it| it == theirs)) {
+                Some(at) => exchange(terms, self.pair, asked_arguments[at]),
+                None => {
+                    open.push(terms.binder_like(parameter));
+                    terms.bound(open[open.len() - 1])
+                }
+            });
+        }
+        for &choice in &own.choices {
+            let declared = self.product.system.terms.variable(choice).clone();
+            if answer != Answer::Same && declared.indices.is_empty() {
+                open.push(self.product.system.terms.binder("choice", declared.domain));
+                chosen.push((choice, self.product.system.terms.bound(open[open.len() - 1])));
+            } else if rule == *asked_rule {
+                let value = self.value(&self.strategy.choices, choice)?;
+                chosen.push((choice, during(&mut self.product.system.terms, &asked.rule, value)));
+            } else {
+                return Ok(None);
+            }
+        }
+        let part = Rule { parameters: open, ..self.product.rule_on(self.trace, rule, &arguments, &chosen) };
+        Ok(Some((part, arguments)))
+    }
+
+    /// The moves with this trace's answer, and for each old move the condition that it has an answer.
+    pub fn answer(&mut self, moves: &[Move]) -> Checked<(Vec<Move>, Vec<Term>)> {
+        let keeps = self.strategy.keeps.condition(&self.product.system.terms)?;
+        let (mut longer, mut answerable) = (Vec::new(), Vec::new());
+        for asked in moves {
+            let mut possible = Vec::new();
+            for &answer in &self.strategy.answers {
+                let earlier = self.product.system.terms.or(possible.clone());
+                for rule in self.rules_for(answer, asked.fired[self.strategy.copies].0) {
+                    let Some((mut part, arguments)) = self.option(asked, answer, rule)? else { continue };
+                    let terms = &mut self.product.system.terms;
+                    let trial = asked.with(&part, rule, Vec::new(), terms);
+                    let kept = during(terms, &trial.rule, keeps);
+                    let fits = terms.and([part.guard, kept]);
+                    possible.push(terms.exists(&part.parameters, fits));
+                    let is_first = terms.not(earlier);
+                    part.guard = terms.and([fits, is_first]);
+                    longer.extend(
+                        Some(asked.with(&part, rule, arguments, terms)).filter(|it| it.rule.guard != Term::FALSE),
+                    );
+                }
+            }
+            answerable.push(self.product.system.terms.or(possible));
+            if longer.len() > MOST_MOVES {
+                return Err("the traces together have too many rules for quantified lemmas".to_owned());
+            }
+        }
+        Ok((longer, answerable))
+    }
+}
+
+fn is_next(terms: &Terms, term: Term) -> bool {
+    matches!(terms.node(term), crate::model::rules::Node::Read { trace: 1, .. })
+}
