@@ -150,3 +150,41 @@ pub(crate) const CHECKER_INSTANCES: usize = 14;
 pub(crate) const CHECKER_WITNESSES: usize = 3;
 /// Of the elements that the least size of a sort promises, so many are named.
 pub(crate) const CHECKER_LEAST_SIZE: usize = 6;
+
+// The search for quantified lemmas.
+
+/// Steps of random walks in each sampled instance at the start. Small protocols are sampled in full by
+/// so many, and larger ones get more when candidates are refuted.
+pub(crate) const FIRST_SAMPLES: usize = 512;
+/// The most steps of one round of sampling.
+pub(crate) const MOST_SAMPLES: usize = 1 << 19;
+/// Steps of walks for each state that is collected breadth-first. Walks reach the deep states that
+/// refute most wrong candidates.
+pub(crate) const STEPS_PER_NEAR_STATE: usize = 2;
+/// A refuted candidate wastes about as much work as so many steps of sampling take.
+pub(crate) const SAMPLES_WORTH_A_REFUTATION: usize = 512;
+/// States that are added behind one that refutes a candidate, since they often refute its relatives.
+pub(crate) const SAMPLES_PER_REFUTATION: usize = 64;
+/// Those states share a batch up to this size, which is rebuilt for each addition.
+pub(crate) const SAMPLES_PER_EXTRA_BATCH: usize = 2048;
+/// The weights by which a cube is chosen. An element costs more than a literal, because it multiplies
+/// the instances of the lemma. No literal is lighter than one of the pre-image.
+pub(crate) const WEIGHT_OF_LITERAL: u32 = 10;
+pub(crate) const WEIGHT_OF_STATE_LITERAL: u32 = 11;
+pub(crate) const WEIGHT_OF_QUANTIFIED_LITERAL: u32 = 24;
+pub(crate) const WEIGHT_OF_ELEMENT: u32 = 12;
+/// The most nodes of one search for a lightest hitting set. Past them, the best so far serves.
+pub(crate) const HITTING_SET_NODES: usize = 20_000;
+/// The most hitting sets that are tested for one cube.
+pub(crate) const HITTING_SET_ROUNDS: usize = 400;
+/// Of a finite type, so many values get literals, features and indices of their own.
+pub(crate) const MOST_SPELT_VALUES: usize = 12;
+/// The largest size whose graph is searched for ranks. Smaller ones show orders that are accidents.
+pub(crate) const GRAPH_SIZE: usize = 4;
+/// The most states of a graph with up to three processes, and of a larger one.
+pub(crate) const GRAPH_STATES: usize = 150_000;
+pub(crate) const OPTIONAL_GRAPH_STATES: usize = 12_000;
+/// The work for one obligation with one group of inductions. A group that helps does so quickly.
+pub(crate) const INDUCTION_WORK: u64 = 1_500_000;
+/// The time to prove the lemmas of a failed search, so that UNKNOWN can show them.
+pub(crate) const TIME_TO_EXPLAIN: std::time::Duration = std::time::Duration::from_millis(200);

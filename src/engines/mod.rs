@@ -2,4 +2,5 @@
 
 pub(crate) mod explicit;
 pub(crate) mod finite;
+pub(crate) mod quantified;
 pub(crate) mod regular;

@@ -31,6 +31,8 @@ pub(crate) struct Condition {
 pub(crate) struct Case {
     /// A run of it may come to an end: it does not stutter unless a rule says so.
     pub system: RuleSystem,
+    /// Whether its reachable states are those of the system itself, and its goals are the property.
+    pub is_whole: bool,
     /// What every reachable state must satisfy.
     pub goals: Vec<Obligation>,
     /// What every initial state must satisfy.
@@ -44,7 +46,15 @@ pub(crate) struct Case {
 
 impl Case {
     pub(super) fn plain(system: RuleSystem, goals: Vec<Obligation>) -> Case {
-        Case { system, goals, start: Term::TRUE, needs_limit: false, conditions: Vec::new(), lasting: Vec::new() }
+        Case {
+            system,
+            is_whole: true,
+            goals,
+            start: Term::TRUE,
+            needs_limit: false,
+            conditions: Vec::new(),
+            lasting: Vec::new(),
+        }
     }
 }
 
@@ -60,6 +70,15 @@ enum Failure {
     Violation,
     NoAnswer,
     Unfair { trace: usize, group: usize },
+}
+
+/// For `exists i. F p` with a condition `p` on one state, the condition `exists i. p`.
+fn awaited_by_some(formula: &Formula<Term>) -> Option<Formula<Term>> {
+    match formula {
+        Formula::Quantified(Quantifier::Exists, index, body) => Some(awaited_by_some(body)?.exists(*index)),
+        Formula::Eventually(state) if !state.has_temporal() => Some((**state).clone()),
+        _ => None,
+    }
 }
 
 /// Conjunctions of which one holds if the formula does.
@@ -79,6 +98,9 @@ fn split(terms: &mut Terms, formula: &Formula<Term>) -> Vec<Conjunction> {
             };
             so_far.iter().flat_map(|left| parts.iter().map(|right| join(left, right))).collect()
         }),
+        Formula::Quantified(Quantifier::Exists, ..) if let Some(state) = awaited_by_some(formula) => {
+            split(terms, &state.eventually())
+        }
         Formula::Quantified(Quantifier::Exists, index, body) => {
             let fresh = terms.binder_like((*index).into());
             let map = [(Binder::from(*index), terms.bound(fresh))];
@@ -196,7 +218,13 @@ impl Cases {
             });
         }
         let binders = if system.is_per_process(&members) { vec![binder] } else { Vec::new() };
-        Condition { name: members.name, binders, is_strong: members.is_strong, enabled, fires }
+        Condition {
+            name: format!("fairness to `{}`", members.name),
+            binders,
+            is_strong: members.is_strong,
+            enabled,
+            fires,
+        }
     }
 
     pub fn case(&self, at: usize, needs_limit: bool) -> Checked<Case> {
@@ -251,7 +279,7 @@ impl Cases {
         let by_rule =
             |terms: &mut Terms, term: Term| moves.iter().map(|it| during(terms, &it.rule, term)).collect::<Vec<_>>();
         let recurring = |terms: &mut Terms, binders: &[Binder], term: Term| {
-            let (name, binders) = ("the formula".to_owned(), binders.to_vec());
+            let (name, binders) = ("what the formula awaits".to_owned(), binders.to_vec());
             Condition { name, binders, is_strong: false, enabled: Term::TRUE, fires: by_rule(terms, term) }
         };
         let lasting = terms.and(monitor.lasting.clone());
@@ -280,6 +308,8 @@ impl Cases {
         system.initial = system.terms.and([self.initial].into_iter().chain(monitor.initial));
         system.rules = moves.into_iter().map(|joint| joint.rule).collect();
         let start = if is_no_answer { self.start } else { Term::TRUE };
-        Ok(Case { system, goals, start, needs_limit, conditions, lasting })
+        let is_bare = part.frozen.is_empty() && part.formulas.len() == 1 && guard == Term::TRUE;
+        let is_whole = is_direct && is_bare && product.copies.len() == 1 && product.frozen.is_empty();
+        Ok(Case { system, is_whole, goals, start, needs_limit, conditions, lasting })
     }
 }

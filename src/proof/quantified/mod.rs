@@ -47,7 +47,7 @@ pub(crate) struct Proof {
 }
 
 /// How an existential trace starts, and how it answers each step of the traces before it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Strategy {
     /// The earlier trace that it follows.
@@ -137,6 +137,19 @@ impl Parts for Argument {
     }
 }
 
+impl Cases {
+    fn open(&self, at: usize, stored: &Stored<Argument>) -> Checked<(Case, Argument)> {
+        let mut case = self.case(at, stored.content.limit.is_some())?;
+        let argument = stored.import(&mut case.system.terms, 0)?;
+        Ok((case, argument))
+    }
+
+    /// Whether an argument refutes the case at this place.
+    pub fn accepts(&self, at: usize, stored: &Stored<Argument>, budget: &Budget) -> Outcome<bool> {
+        is_valid(self.open(at, stored).and_then(|(case, argument)| case.queries(&argument)), budget)
+    }
+}
+
 impl Proof {
     /// The cases of the property, each with its argument in the case's own terms.
     pub fn open(&self, system: &RuleSystem, property: &Property) -> Checked<Vec<(Case, Argument)>> {
@@ -147,12 +160,7 @@ impl Proof {
         if cases.len() != self.arguments.len() {
             return Err(format!("the property has {} cases, and the proof {}", cases.len(), self.arguments.len()));
         }
-        let open = |(at, stored): (usize, &Stored<Argument>)| {
-            let mut case = cases.case(at, stored.content.limit.is_some())?;
-            let argument = stored.import(&mut case.system.terms, 0)?;
-            Ok((case, argument))
-        };
-        self.arguments.iter().enumerate().map(open).collect()
+        self.arguments.iter().enumerate().map(|(at, stored)| cases.open(at, stored)).collect()
     }
 
     /// All that must be valid for the proof to be one, by case.

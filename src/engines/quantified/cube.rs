@@ -1,0 +1,108 @@
+//! Cubes: sets of states that a lemma or a goal forbids.
+
+use smallvec::SmallVec;
+
+use crate::model::rules::{Binder, Instance, Node, Term, Terms, Value};
+
+pub(super) type Tuple = SmallVec<[Value; 6]>;
+
+/// The states in which, for some values of the binders, all the literals hold. A literal is any condition.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Cube {
+    pub binders: Vec<Binder>,
+    /// Whether the binders must have different values.
+    pub is_distinct: bool,
+    pub literals: Vec<Term>,
+}
+
+/// Adds conditions that together say that the term has this truth value.
+pub(super) fn add_literals(terms: &mut Terms, term: Term, truth: bool, literals: &mut Vec<Term>) {
+    match terms.node(term).clone() {
+        Node::Not(operand) => add_literals(terms, operand, !truth, literals),
+        Node::And(operands) | Node::Or(operands)
+            if matches!(terms.node(term), Node::And(_)) == truth && terms.size(term) < 1 << 10 =>
+        {
+            operands.into_iter().for_each(|operand| add_literals(terms, operand, truth, literals));
+        }
+        _ => literals.extend(Some(terms.signed(term, truth)).filter(|it| *it != Term::TRUE && !literals.contains(it))),
+    }
+}
+
+impl Cube {
+    /// The cubes whose union is the set of states in which a closed condition fails.
+    pub fn against(terms: &mut Terms, condition: Term) -> Vec<Cube> {
+        let mut cubes = Vec::new();
+        let mut open = vec![(Vec::new(), condition)];
+        while let Some((mut binders, condition)) = open.pop() {
+            match terms.node(condition).clone() {
+                Node::And(operands) => {
+                    open.extend(operands.into_iter().rev().map(|operand| (binders.clone(), operand)))
+                }
+                Node::Forall(binder, body) if !terms.is_set(binder) => {
+                    // A binder of its own, so that it is no parameter of a rule.
+                    let fresh = terms.binder_like(binder);
+                    let map = [(binder, terms.bound(fresh))];
+                    binders.push(fresh);
+                    open.push((binders, terms.substitute(body, &map)));
+                }
+                _ if condition == Term::TRUE => {}
+                _ => {
+                    let mut literals = Vec::new();
+                    add_literals(terms, condition, false, &mut literals);
+                    binders.retain(|binder| terms.free(condition).contains(binder));
+                    cubes.push(Cube { binders, is_distinct: false, literals });
+                }
+            }
+        }
+        cubes
+    }
+
+    /// The condition that the state is outside the cube.
+    pub fn lemma(&self, terms: &mut Terms) -> Term {
+        let distinct = if self.is_distinct { terms.distinct(&self.binders) } else { Term::TRUE };
+        let premises = terms.conjuncts(distinct).into_iter().chain(self.literals.iter().copied());
+        // A negative literal comes last, where it reads as the conclusion.
+        let mut premises: Vec<Term> = premises.collect();
+        let first = premises.len() - self.literals.len();
+        premises[first..].sort_by_key(|&literal| matches!(terms.node(literal), Node::Not(_) | Node::Forall(..)));
+        let ways: Vec<Term> = premises.into_iter().map(|literal| terms.not(literal)).collect();
+        let body = terms.or(ways);
+        terms.forall(&self.binders, body)
+    }
+
+    /// The values of its binders in an instance, up to the renamings of the sorts that are symmetric.
+    pub fn tuples(&self, terms: &Terms, instance: &Instance, symmetric: &[bool]) -> Vec<Tuple> {
+        extensions(terms, instance, &Tuple::new(), &self.binders, self.is_distinct, symmetric)
+    }
+}
+
+/// The tuples that continue `start` with values for the binders. In a symmetric sort, an element
+/// that the tuple does not have yet is the least such. With `is_distinct`, no element repeats.
+pub(super) fn extensions(
+    terms: &Terms,
+    instance: &Instance,
+    start: &Tuple,
+    binders: &[Binder],
+    is_distinct: bool,
+    symmetric: &[bool],
+) -> Vec<Tuple> {
+    let mut tuples = vec![start.clone()];
+    for &binder in binders {
+        for tuple in std::mem::take(&mut tuples) {
+            let is_wanted = |value: &Value| match *value {
+                Value::Element(..) if tuple.contains(value) => !is_distinct,
+                Value::Element(sort, at) if symmetric.get(sort.0 as usize) == Some(&true) => {
+                    at == 0 || tuple.contains(&Value::Element(sort, at - 1))
+                }
+                _ => true,
+            };
+            tuples.extend(
+                instance
+                    .values(terms, binder)
+                    .filter(is_wanted)
+                    .map(|value| tuple.iter().copied().chain([value]).collect()),
+            );
+        }
+    }
+    tuples
+}

@@ -1,0 +1,160 @@
+//! Proofs and failed attempts in the user's names.
+
+use super::argue::Setback;
+use super::{Failure, Missing};
+use crate::budget::Budget;
+use crate::error::{Error, Outcome};
+use crate::formats::language::show;
+use crate::model::rules::{Property, RuleSystem, Term, Terms};
+use crate::proof::quantified::{Answer, Deduction, Direction, Product, Proof, is_inductive};
+
+/// Writes terms of a product with the names of the traces.
+struct Writer<'a> {
+    product: &'a Product,
+    traces: Vec<String>,
+    system: RuleSystem,
+}
+
+impl<'a> Writer<'a> {
+    fn new(product: &'a Product, property: &Property, terms: Terms) -> Writer<'a> {
+        let traces = property.formula().prefix.into_iter().map(|trace| trace.name).collect();
+        Writer { product, traces, system: RuleSystem { is_ring: product.system.is_ring, ..RuleSystem::new(terms) } }
+    }
+
+    /// Whether it reads only the system's own variables, and the property has one trace.
+    fn is_plain(&self, term: Term) -> bool {
+        self.traces.len() == 1 && self.system.terms.reads([term]).iter().all(|&it| self.product.origin(it).is_some())
+    }
+
+    fn show(&mut self, term: Term) -> String {
+        let original = self.system.terms.map_reads(term, &mut |terms, variable, _, arguments| {
+            let (variable, trace) = self.product.origin(variable).unwrap_or((variable, 0));
+            terms.read(variable, trace, arguments)
+        });
+        let traces: Vec<&str> = self.traces.iter().map(String::as_str).filter(|_| self.traces.len() > 1).collect();
+        show(&self.system, original, &traces)
+    }
+}
+
+/// Lines that tell a person why the property holds. Those that start with `invariant` or `hint` can
+/// be pasted into a protocol, and the others are comments.
+pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outcome<Vec<String>> {
+    let mut product = Product::new(system, property).map_err(Error::internal)?;
+    let strategies = proof.strategies.import(&mut product.system.terms, 1).map_err(Error::internal)?;
+    let (mut lines, mut count) = (Vec::new(), 0);
+    let mut writer = Writer::new(&product, property, product.system.terms.clone());
+    for (strategy, trace) in strategies.iter().zip(product.universal..) {
+        let (own, copied) = (writer.traces[trace].clone(), writer.traces[strategy.copies].clone());
+        let frozen = |read: Term| {
+            product
+                .frozen
+                .iter()
+                .find(|(_, it)| *it == read)
+                .map(|(binder, _)| system.terms.binder_name(*binder).to_owned())
+        };
+        lines.push(match &strategy.exchanged {
+            Some([first, second]) => match frozen(first.body).zip(frozen(second.body)) {
+                Some((first, second)) => format!("hint witness {own} = {copied} with {first}, {second} exchanged"),
+                None => format!(
+                    "// {own} copies {copied} with {} and {} exchanged",
+                    writer.show(first.body),
+                    writer.show(second.body)
+                ),
+            },
+            None => format!("hint witness {own} = {copied}"),
+        });
+        lines.extend(
+            strategy
+                .start
+                .iter()
+                .map(|(name, value)| format!("// {own} starts with {name} = {}", writer.show(value.body))),
+        );
+        if strategy.answers.contains(&Answer::Idle) {
+            lines.push(format!(
+                "// where a copied step would break the formula, {own} chooses otherwise, idles or fires another rule"
+            ));
+        }
+    }
+    for (case, argument) in proof.open(system, property).map_err(Error::internal)? {
+        let mut writer = Writer::new(&product, property, case.system.terms);
+        for lemma in &argument.lemmas {
+            let text = writer.show(lemma.body);
+            let is_own = writer.system.terms.reads([lemma.body]).iter().all(|&it| product.origin(it).is_some());
+            let line = if writer.is_plain(lemma.body) && case.is_whole {
+                count += 1;
+                format!("invariant lemma{count}: {text}")
+            } else if is_own && writer.traces.len() > 1 {
+                format!("hint invariant {text}")
+            } else {
+                format!("// on a run that violates the property, always: {text}")
+            };
+            lines.extend((!lines.contains(&line)).then_some(line));
+        }
+        for deduction in argument.limit.iter().flatten() {
+            lines.push(match deduction {
+                Deduction::Settles { rank, direction } => {
+                    let order = match direction {
+                        Some(Direction::FromLeft) => ", in lexicographic order from the left",
+                        Some(Direction::FromRight) => ", in lexicographic order from the right",
+                        None => "",
+                    };
+                    format!("// never rises, and so settles{order}: {}", writer.show(rank.body))
+                }
+                Deduction::Neglects { condition, region } => {
+                    let condition = &case.conditions[*condition];
+                    let text = if region.body == Term::TRUE {
+                        "from then on".to_owned()
+                    } else {
+                        format!("once {}", writer.show(region.body))
+                    };
+                    format!("// {} is neglected for ever {text}", condition.name)
+                }
+            });
+        }
+    }
+    Ok(lines)
+}
+
+/// The lemmas of a proof that are invariants of the system itself, in its terms.
+pub(crate) fn invariants(system: &mut RuleSystem, property: &Property, proof: &Proof) -> Vec<Term> {
+    let is_whole = proof.open(system, property).is_ok_and(|cases| cases.iter().all(|(case, _)| case.is_whole));
+    let arguments = proof.arguments.iter().filter(|_| is_whole).filter_map(|it| it.import(&mut system.terms, 0).ok());
+    arguments.flat_map(|argument| argument.lemmas).map(|lemma| lemma.body).collect()
+}
+
+/// What a failed search can tell. Its lemmas are listed only if the checker proves them within the budget.
+pub(super) fn failure(
+    product: &Product,
+    property: &Property,
+    setback: Setback,
+    is_witness: bool,
+    budget: &Budget,
+) -> Failure {
+    let mut writer = Writer::new(product, property, setback.terms);
+    let own: Vec<Term> = setback.settled.into_iter().filter(|&lemma| writer.is_plain(lemma)).collect();
+    let whole = RuleSystem { terms: writer.system.terms.clone(), ..product.system.clone() };
+    let is_proved = !own.is_empty() && matches!(is_inductive(&whole, &own, budget), Ok(true));
+    let proved = own.into_iter().filter(|_| is_proved).map(|lemma| writer.show(lemma)).collect();
+    let missing = match &setback.endless {
+        _ if is_witness => Missing::Witness,
+        Some(_) => Missing::Rank,
+        None => Missing::Invariant,
+    };
+    let step = match (setback.endless, setback.obstacle) {
+        (Some(rule), _) => Some(format!("no rank stops `{rule}` from firing for ever")),
+        (None, Some(obstacle)) => {
+            let state = writer.system.terms.and(obstacle.state);
+            let from = if state == Term::TRUE {
+                "in a reachable state".to_owned()
+            } else {
+                format!("where {}", writer.show(state))
+            };
+            Some(match obstacle.step {
+                Some((rule, lemma)) => format!("`{rule}` breaks the candidate {} {from}", writer.show(lemma)),
+                None => format!("it is not shown that {} {from}", obstacle.goal),
+            })
+        }
+        (None, None) => None,
+    };
+    Failure { missing, proved, step }
+}

@@ -1,0 +1,131 @@
+//! The terms from which ranks are built: what is shared, what is a process's own, and what is near it.
+
+use crate::model::rules::{Binder, Domain, Node, Side, Sort, Term, Terms, Var};
+use crate::proof::quantified::{Case, Open};
+use crate::tuning;
+
+/// Each feature has finitely many values, and no free binder but `process`.
+pub(super) struct Features {
+    pub process: Binder,
+    pub shared: Vec<Term>,
+    pub own: Vec<Term>,
+    /// What the process can reach through pointers, and which of its fair groups are enabled.
+    pub reached: Vec<Term>,
+    /// What its neighbours have.
+    pub near: Vec<Term>,
+    /// Conditions on the process that never change: that it is a frozen one, or has some constant.
+    pub marks: Vec<Term>,
+}
+
+/// A read as features. Of a pointer, they say whether it is each of its constants, or one of the others.
+fn add(terms: &mut Terms, read: Term, others: &[Term], features: &mut Vec<Term>) {
+    let domain = terms.domain(read).clone();
+    if domain.sorts.is_empty() {
+        features.extend((domain.count(&[]) <= tuning::MOST_SPELT_VALUES.pow(2)).then_some(read));
+        return;
+    }
+    features.extend(domain.constants().take(2).map(|constant| terms.is(read, constant)));
+    features.extend(others.iter().map(|&other| terms.equal(read, other)));
+    features.retain(|&feature| terms.value(feature).is_none());
+}
+
+/// The reads of a variable at this process and at some constants. Without a process, only those that need none.
+fn reads(terms: &mut Terms, variable: Var, process: Option<Term>) -> Vec<Term> {
+    let mut tuples = vec![Vec::new()];
+    for index in terms.variable(variable).indices.clone() {
+        let domain = terms.binder_domain(index).clone();
+        let mut own: Vec<Term> = process.filter(|_| domain.sorts.contains(&Sort::PROCESS)).into_iter().collect();
+        own.extend(domain.constants().take(tuning::MOST_SPELT_VALUES).map(|value| terms.constant(value)));
+        tuples = tuples.iter().flat_map(|tuple| own.iter().map(move |&next| [&tuple[..], &[next]].concat())).collect();
+        tuples.truncate(tuning::MOST_SPELT_VALUES);
+    }
+    tuples.retain(|tuple| process.is_none_or(|process| tuple.contains(&process)));
+    tuples.iter().map(|arguments| terms.read(variable, 0, arguments)).collect()
+}
+
+impl Features {
+    pub fn new(case: &mut Case, is_ordered: bool) -> Features {
+        let (terms, rules) = (&mut case.system.terms, &case.system.rules);
+        let process = terms.binder("j", Domain::sort(Sort::PROCESS));
+        let (me, variables) = (terms.bound(process), terms.state_variables().collect::<Vec<_>>());
+        let (shared, own, reached, near, marks) = Default::default();
+        let mut features = Features { process, shared, own, reached, near, marks };
+        let is_constant = |terms: &Terms, read: Term| matches!(terms.node(read), Node::Read { variable, .. } if rules.iter().all(|rule| rule.update(*variable).is_none()));
+        let points = |terms: &Terms, read: &Term| terms.domain(*read).sorts.contains(&Sort::PROCESS);
+        let globals: Vec<Term> = variables.iter().flat_map(|&variable| reads(terms, variable, None)).collect();
+        let locals: Vec<Term> = variables.iter().flat_map(|&variable| reads(terms, variable, Some(me))).collect();
+        let pointers: Vec<Term> = globals.iter().copied().filter(|read| points(terms, read)).collect();
+        for &read in &globals {
+            add(terms, read, &[], &mut features.shared);
+        }
+        for &pointer in &pointers {
+            features.own.push(terms.equal(pointer, me));
+            features.marks.extend(is_constant(terms, pointer).then(|| terms.equal(pointer, me)));
+        }
+        for &read in &locals {
+            add(terms, read, &[], &mut features.own);
+            features.marks.extend((is_constant(terms, read) && terms.is_boolean(read)).then_some(read));
+        }
+        for condition in case.conditions.iter().filter(|it| it.enabled != Term::TRUE) {
+            let enabled = Open { binders: condition.binders.clone(), body: condition.enabled };
+            features.reached.extend(enabled.at(terms, &[process][..condition.binders.len().min(1)]));
+        }
+        for pointer in pointers.iter().chain(&locals).copied().filter(|read| points(terms, read)).collect::<Vec<_>>() {
+            for read in variables.iter().flat_map(|&variable| reads(terms, variable, Some(pointer))).collect::<Vec<_>>()
+            {
+                add(terms, read, &[me], &mut features.reached);
+            }
+        }
+        for side in [Side::Left, Side::Right].into_iter().filter(|_| is_ordered) {
+            let (end, neighbour) = (terms.end(side, Sort::PROCESS), terms.neighbour(side, case.system.is_ring, me));
+            features.own.push(terms.equal(end, me));
+            for read in
+                variables.iter().flat_map(|&variable| reads(terms, variable, Some(neighbour))).collect::<Vec<_>>()
+            {
+                add(terms, read, &[], &mut features.near);
+            }
+        }
+        features
+    }
+
+    /// Conditions on the process: that an own feature has some value or not, and that a rule can fire.
+    pub fn conditions(&self, case: &mut Case) -> Vec<Term> {
+        let (terms, mut conditions) = (&mut case.system.terms, Vec::new());
+        for &feature in &self.own {
+            for value in terms.domain(feature).clone().constants().take(tuning::MOST_SPELT_VALUES) {
+                let has_value = terms.is(feature, value);
+                conditions.extend([has_value, terms.not(has_value)]);
+            }
+        }
+        let me = terms.bound(self.process);
+        for rule in &case.system.rules {
+            let &[parameter] = &rule.parameters[..] else { continue };
+            let is_choice =
+                |terms: &Terms, part: Term| terms.reads([part]).iter().any(|read| rule.choices.contains(read));
+            let parts = terms.conjuncts(rule.guard).into_iter();
+            let own: Vec<Term> =
+                parts.filter(|&part| terms.free(part) == [parameter] && !is_choice(terms, part)).collect();
+            let guard = terms.and(own);
+            let is_process = rule.processes(terms).next().is_some();
+            conditions.extend(is_process.then(|| terms.substitute(guard, &[(parameter, me)])));
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        conditions.retain(|&it| terms.value(it).is_none() && seen.insert(it));
+        conditions
+    }
+
+    /// Stretches of the line: all of it, and what lies on one side of a mark. They cut a ring open.
+    pub fn stretches(&self, terms: &mut Terms) -> Vec<Term> {
+        let other = terms.binder_like(self.process);
+        let (me, there, mut stretches) = (terms.bound(self.process), terms.bound(other), vec![Term::TRUE]);
+        for &mark in &self.marks {
+            let marked = terms.substitute(mark, &[(self.process, there)]);
+            for precedes in [terms.less(there, me), terms.less(me, there)] {
+                let both = terms.and([marked, precedes]);
+                let beyond = terms.exists(&[other], both);
+                stretches.extend([beyond, terms.not(beyond)]);
+            }
+        }
+        stretches
+    }
+}

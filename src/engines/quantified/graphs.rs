@@ -1,0 +1,173 @@
+//! The whole graphs of a case at a few small sizes, with the steps that a fair run could still take for ever.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::columns::Columns;
+use super::cube::Tuple;
+use crate::budget::{Budget, Stop};
+use crate::compile::Compiler;
+use crate::engines::explicit::{Graph, Machine};
+use crate::model::rules::{Binder, Step, Term, Terms, Value};
+use crate::proof::quantified::{Case, Deduction, Direction};
+
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    pub from: u32,
+    pub to: u32,
+    pub firing: u32,
+}
+
+/// The value of a term in each state. Numbers stand for themselves, and conditions are 0 or 1.
+pub(super) type Codes = Rc<[i32]>;
+
+pub(super) struct Instance {
+    pub compiler: Compiler<Columns>,
+    /// By firing.
+    steps: Vec<Step>,
+    codes: FxHashMap<(Term, Tuple), Codes>,
+    budget: Budget,
+}
+
+/// Tells the values of one domain apart.
+pub(super) fn code(value: Value) -> i32 {
+    match value {
+        Value::Bool(truth) => truth.into(),
+        Value::Number(number) => number as i32,
+        Value::Symbol(symbol) => i32::MIN + symbol.0 as i32,
+        Value::Element(_, at) => i32::MAX - at as i32,
+    }
+}
+
+impl Instance {
+    /// The instance and the steps that the case lets last. `None` if it has more states than that, or none.
+    pub fn new(
+        case: &Case,
+        sizes: &[usize],
+        most_states: usize,
+        budget: &Budget,
+    ) -> Result<Option<(Instance, Vec<Edge>)>, Stop> {
+        let machine = Machine::new(&case.system, sizes, budget)?;
+        let Some(graph) = Graph::new(&machine, most_states, budget)?.filter(|graph| graph.len() > 0) else {
+            return Ok(None);
+        };
+        let states = (0..graph.len()).flat_map(|number| graph.state(number)).copied().collect();
+        let leaving =
+            |from: usize| graph.edges(from).iter().map(move |&(firing, to)| Edge { from: from as u32, to, firing });
+        let mut edges: Vec<Edge> = (0..graph.len()).flat_map(leaving).collect();
+        let steps = (0..edges.iter().map(|edge| edge.firing as usize + 1).max().unwrap_or(0))
+            .map(|it| machine.step(it).clone())
+            .collect();
+        let compiler = Columns::over(&case.system.terms, &machine.layout, states, budget);
+        let mut instance = Instance { compiler, steps, codes: FxHashMap::default(), budget: budget.clone() };
+        let lasts = instance.by_firing(case, &case.lasting, &[], &[])?;
+        edges.retain(|edge| instance.compiler.circuit.holds(lasts[edge.firing as usize], edge.from as usize));
+        Ok(Some((instance, edges)))
+    }
+
+    pub fn rule(&self, edge: Edge) -> usize {
+        self.steps[edge.firing as usize].rule
+    }
+
+    pub fn tuples(&self, terms: &Terms, binders: &[Binder]) -> Vec<Vec<Value>> {
+        self.compiler.instance.tuples(terms, binders)
+    }
+
+    /// For each firing, the states in which the term of its rule holds.
+    pub fn by_firing(
+        &mut self,
+        case: &Case,
+        by_rule: &[Term],
+        binders: &[Binder],
+        values: &[Value],
+    ) -> Result<Vec<u32>, Stop> {
+        let column = |step: &Step| {
+            self.compiler.with(binders, values, |compiler| {
+                let parameters = &case.system.rules[step.rule].parameters;
+                compiler
+                    .with(parameters, &step.arguments, |compiler| compiler.bit(&case.system.terms, by_rule[step.rule]))
+            })
+        };
+        self.steps.iter().map(column).collect()
+    }
+
+    pub fn codes(&mut self, terms: &Terms, term: Term, binders: &[Binder], values: &[Value]) -> Result<Codes, Stop> {
+        let own =
+            terms.free(term).iter().filter_map(|free| binders.iter().position(|it| it == free).map(|at| values[at]));
+        let key = (term, own.collect());
+        if let Some(codes) = self.codes.get(&key) {
+            return Ok(codes.clone());
+        }
+        let cases = self.compiler.with(binders, values, |compiler| compiler.cases(terms, term))?;
+        let columns = &self.compiler.circuit;
+        self.budget.spend(columns.count as u64 / 8)?;
+        let mut codes = vec![0; 64 * columns.words];
+        for (value, column) in cases {
+            for word in 0..columns.words {
+                let mut bits = columns.word(column, word);
+                while bits != 0 {
+                    codes[64 * word + bits.trailing_zeros() as usize] = code(value);
+                    bits &= bits - 1;
+                }
+            }
+        }
+        Ok(self.codes.entry(key).or_insert(codes.into()).clone())
+    }
+
+    /// The edges that are left after a deduction; `None` if one of them contradicts it.
+    pub fn deduce(&mut self, case: &Case, deduction: &Deduction, edges: &[Edge]) -> Result<Option<Vec<Edge>>, Stop> {
+        let (terms, mut left) = (&case.system.terms, Vec::new());
+        if edges.is_empty() {
+            return Ok(Some(left));
+        }
+        match deduction {
+            Deduction::Settles { rank, direction } => {
+                let tuples = self.tuples(terms, &rank.binders);
+                let mut ranks: Vec<Codes> = tuples
+                    .iter()
+                    .map(|it| self.codes(terms, rank.body, &rank.binders, it))
+                    .collect::<Result<_, _>>()?;
+                if *direction == Some(Direction::FromRight) {
+                    ranks.reverse();
+                }
+                for edge in edges {
+                    let mut has_fallen = false;
+                    for (before, after) in ranks.iter().map(|rank| (rank[edge.from as usize], rank[edge.to as usize])) {
+                        if after > before && !(has_fallen && direction.is_some()) {
+                            return Ok(None);
+                        }
+                        has_fallen |= after < before;
+                    }
+                    left.extend((!has_fallen).then_some(edge));
+                }
+            }
+            Deduction::Neglects { condition, region } => {
+                let condition = &case.conditions[*condition];
+                left = edges.to_vec();
+                for values in self.tuples(terms, &region.binders) {
+                    let own = &values[..condition.binders.len()];
+                    let (inside, enabled) = (
+                        self.codes(terms, region.body, &region.binders, &values)?,
+                        self.codes(terms, condition.enabled, &condition.binders, own)?,
+                    );
+                    let fires = self.by_firing(case, &condition.fires, &condition.binders, own)?;
+                    let is_neglected = |edge: &Edge| {
+                        inside[edge.to as usize] == 1
+                            && (condition.is_strong || enabled[edge.from as usize] == 1)
+                            && !self.compiler.circuit.holds(fires[edge.firing as usize], edge.from as usize)
+                    };
+                    if !edges.iter().filter(|edge| inside[edge.from as usize] == 1).all(is_neglected) {
+                        return Ok(None);
+                    }
+                    let is_unfair = |state: u32| {
+                        inside[state as usize] == 1 && (!condition.is_strong || enabled[state as usize] == 1)
+                    };
+                    left.retain(|edge| !is_unfair(edge.from) && !is_unfair(edge.to));
+                }
+            }
+        }
+        self.budget.spend(edges.len() as u64 / 2)?;
+        Ok(Some(left))
+    }
+}

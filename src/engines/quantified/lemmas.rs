@@ -1,0 +1,451 @@
+//! The search for lemmas that are inductive and imply some goals, in a few small instances.
+//!
+//! Where an obligation fails, a few literals of the failing state that no sampled state satisfies
+//! give a new candidate. A candidate that turns out to be reachable is dropped. Only the candidates
+//! that an unsatisfiable core has used are tried in turn. This follows Conchon, Goel, Krstić, Mebsout
+//! and Zaïdi, "Invariants for Finite Instances and Beyond", with SAT in place of pre-images.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::cube::{Cube, Tuple, add_literals, extensions};
+use super::frame::Frame;
+use super::generalise::{Generalised, Pool};
+use super::implicant::{Implicant, Placeholders};
+use super::samples::{Hit, Samples};
+use super::vocabulary::Vocabulary;
+use crate::budget::{Budget, Stop};
+use crate::context::Context;
+use crate::error::Outcome;
+use crate::model::rules::{Binder, RuleSystem, Sort, Term, Value, Var};
+use crate::proof::quantified::{Obligation, after};
+use crate::tuning;
+
+/// A candidate lemma, or a goal.
+struct Claim {
+    cube: Cube,
+    /// For a goal, the place of its obligation.
+    goal: Option<usize>,
+    is_dropped: bool,
+    /// In how many of the frames its obligations hold.
+    frames: usize,
+    /// The candidates from which they follow.
+    needs: Vec<usize>,
+}
+
+/// What the search could not overcome.
+pub(super) struct Obstacle {
+    /// The obligation that is not shown.
+    pub goal: String,
+    /// The literals of a state that breaks it or a lemma for it.
+    pub state: Vec<Term>,
+    /// The rule that then breaks a lemma, and the lemma.
+    pub step: Option<(String, Term)>,
+    /// The sizes of a sampled state that breaks the goal itself.
+    pub violated: Option<Vec<usize>>,
+}
+
+pub(super) struct Search<'a> {
+    pub system: RuleSystem,
+    pub samples: Samples,
+    /// The last step that broke a candidate for good.
+    pub obstacle: Option<Obstacle>,
+    claims: Vec<Claim>,
+    names: Vec<String>,
+    frames: Vec<Frame>,
+    /// By rule: its guard as literals, and the terms after its step.
+    steps: Vec<(Vec<Term>, FxHashMap<Term, Term>)>,
+    symmetric: Vec<bool>,
+    placeholders: Placeholders,
+    vocabulary: Option<Vocabulary>,
+    twins: Vec<(Var, Var)>,
+    banned: FxHashSet<Cube>,
+    refutations: usize,
+    /// The length of the samples when the goals were last tested on them.
+    tested: usize,
+    context: &'a Context<'a>,
+    budget: &'a Budget,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        mut system: RuleSystem,
+        goals: &[Obligation],
+        suggestions: &[Term],
+        twins: Vec<(Var, Var)>,
+        context: &'a Context<'a>,
+        budget: &'a Budget,
+    ) -> Search<'a> {
+        let (terms, mut claims) = (&mut system.terms, Vec::new());
+        let claim =
+            |cube: Cube, goal: Option<usize>| Claim { cube, goal, is_dropped: false, frames: 0, needs: Vec::new() };
+        for (at, goal) in goals.iter().enumerate() {
+            for part in
+                goal.conclusions.iter().flat_map(|(_, conclusion)| terms.conjuncts(*conclusion)).collect::<Vec<_>>()
+            {
+                let mut literals = Vec::new();
+                add_literals(terms, goal.premise, true, &mut literals);
+                add_literals(terms, part, false, &mut literals);
+                claims.push(claim(Cube { binders: goal.parameters.clone(), is_distinct: false, literals }, Some(at)));
+            }
+        }
+        claims.extend(suggestions.iter().flat_map(|&it| Cube::against(terms, it)).map(|cube| claim(cube, None)));
+        let guard = |rule: &crate::model::rules::Rule| {
+            let mut literals = Vec::new();
+            add_literals(terms, rule.guard, true, &mut literals);
+            (literals, FxHashMap::default())
+        };
+        let steps = system.rules.iter().map(guard).collect();
+        let symmetric = system.symmetric_sorts(claims.iter().flat_map(|claim| claim.cube.literals.clone()));
+        let (frames, placeholders, banned) = Default::default();
+        Search {
+            system,
+            samples: Samples::new(budget),
+            obstacle: None,
+            claims,
+            names: goals.iter().map(|goal| goal.name.clone()).collect(),
+            frames,
+            steps,
+            symmetric,
+            placeholders,
+            vocabulary: None,
+            twins,
+            banned,
+            refutations: 0,
+            tested: 0,
+            context,
+            budget,
+        }
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        !self.symmetric[0]
+    }
+
+    /// The size of each sort in a small instance with about so many processes and other elements.
+    pub fn sizes(&self, processes: usize, others: usize) -> Vec<usize> {
+        let wanted = |at: usize| if at == Sort::PROCESS.0 as usize { processes } else { others };
+        self.system
+            .terms
+            .sorts
+            .iter()
+            .enumerate()
+            .map(|(at, sort)| sort.fixed.unwrap_or(wanted(at).max(sort.least)))
+            .collect()
+    }
+
+    pub fn sample(&mut self, processes: usize, others: usize) -> Result<(), Stop> {
+        self.samples.include(&self.system, &self.sizes(processes, others)).map(|_| ())
+    }
+
+    /// From now on, obligations must hold in this instance too. Returns whether it is new.
+    pub fn add_frame(&mut self, processes: usize, others: usize) -> bool {
+        let sizes = self.sizes(processes, others);
+        let is_new = self.frames.iter().all(|frame| frame.instance().sizes != sizes);
+        self.frames
+            .extend(is_new.then(|| Frame::new(&self.system.terms, sizes, &self.context.options.solver, self.budget)));
+        is_new
+    }
+
+    /// The goals, and then the candidates that they need, nearest first.
+    fn needed(&self) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.claims.len()).take_while(|&at| self.claims[at].goal.is_some()).collect();
+        let (mut is_listed, mut next) = (vec![false; self.claims.len()], 0);
+        while let Some(&at) = order.get(next) {
+            order.extend(self.claims[at].needs.iter().filter(|&&need| !std::mem::replace(&mut is_listed[need], true)));
+            next += 1;
+        }
+        order
+    }
+
+    /// The lemmas that the goals need, without those that another implies at sight.
+    pub fn lemmas(&mut self) -> Vec<Term> {
+        let cubes: Vec<&Cube> = self
+            .needed()
+            .into_iter()
+            .map(|at| &self.claims[at])
+            .filter(|it| it.goal.is_none())
+            .map(|it| &it.cube)
+            .collect();
+        let covers = |wide: &Cube, narrow: &Cube| {
+            wide.literals.len() < narrow.literals.len()
+                && narrow.is_distinct
+                && wide.literals.iter().all(|it| narrow.literals.contains(it))
+        };
+        let kept = cubes.iter().filter(|narrow| !cubes.iter().any(|wide| covers(wide, narrow)));
+        kept.map(|cube| cube.lemma(&mut self.system.terms)).collect()
+    }
+
+    /// The candidates whose obligations follow from each other's alone.
+    pub fn settled(&mut self) -> Vec<Term> {
+        let mut kept: Vec<bool> =
+            self.claims.iter().map(|it| it.goal.is_none() && !it.is_dropped && it.frames > 0).collect();
+        while let Some(at) =
+            (0..kept.len()).find(|&at| kept[at] && self.claims[at].needs.iter().any(|&need| !kept[need]))
+        {
+            kept[at] = false;
+        }
+        self.claims
+            .iter()
+            .zip(kept)
+            .filter(|(_, kept)| *kept)
+            .map(|(claim, _)| claim.cube.lemma(&mut self.system.terms))
+            .collect()
+    }
+
+    fn drop_claim(&mut self, at: usize) {
+        self.claims[at].is_dropped = true;
+        self.frames.iter_mut().for_each(|frame| frame.retire(at));
+        for claim in self.claims.iter_mut().filter(|claim| claim.needs.contains(&at)) {
+            (claim.frames, claim.needs) = (0, Vec::new());
+        }
+    }
+
+    /// Drops the candidates that the samples refute. False if they refute a goal.
+    pub fn test_samples(&mut self) -> Result<bool, Stop> {
+        self.tested = self.samples.len();
+        for at in 0..self.claims.len() {
+            let claim = &self.claims[at];
+            let Some(hit) =
+                (!claim.is_dropped).then(|| self.samples.hit(&self.system.terms, &claim.cube)).transpose()?.flatten()
+            else {
+                continue;
+            };
+            if let Some(goal) = claim.goal {
+                let violated = Some(self.samples.sizes_of(&hit).to_vec());
+                self.obstacle =
+                    Some(Obstacle { goal: self.names[goal].clone(), state: Vec::new(), step: None, violated });
+                return Ok(false);
+            }
+            self.drop_claim(at);
+        }
+        Ok(true)
+    }
+
+    /// Whether lemmas are found that meet all obligations in all frames.
+    pub fn run(&mut self) -> Outcome<bool> {
+        loop {
+            if self.tested != self.samples.len() && !self.test_samples()? {
+                return Ok(false);
+            }
+            let needed = self.needed();
+            let Some(&at) = needed.iter().find(|&&at| self.claims[at].frames < self.frames.len()) else {
+                return Ok(true);
+            };
+            self.context.progress(|| {
+                let done = needed.iter().filter(|&&at| self.claims[at].frames > 0).count();
+                format!(
+                    "lemmas: {done} of {} checked, {} refuted, {} sampled states",
+                    needed.len(),
+                    self.refutations,
+                    self.tested
+                )
+            });
+            let frame = self.claims[at].frames;
+            let Err(hit) = self.check(at, frame, &needed)? else {
+                self.claims[at].frames += 1;
+                continue;
+            };
+            self.refutations += 1;
+            if let Some(hit) = hit {
+                self.samples.add_after(&self.system.terms, &hit)?;
+            }
+            let is_goal = self.claims[at].goal.is_some();
+            let is_due = self.refutations * tuning::SAMPLES_WORTH_A_REFUTATION >= self.samples.effort();
+            let has_grown = (is_goal || is_due) && self.samples.grow(&self.system.terms)?;
+            if !self.test_samples()? {
+                return Ok(false);
+            }
+            if is_goal && !(has_grown && !self.banned.is_empty()) {
+                return Ok(false);
+            } else if is_goal {
+                self.banned.clear();
+            } else if !self.claims[at].is_dropped {
+                self.banned.insert(self.claims[at].cube.clone());
+                self.drop_claim(at);
+            }
+        }
+    }
+
+    /// Tries the obligations of a claim in one frame, and adds the candidates that they call for.
+    /// An error means that the claim seems false, perhaps because of a sampled state.
+    fn check(&mut self, at: usize, frame: usize, needed: &[usize]) -> Outcome<Result<(), Option<Hit>>> {
+        let cube = self.claims[at].cube.clone();
+        let tuples = cube.tuples(&self.system.terms, self.frames[frame].instance(), &self.symmetric);
+        // Cores prefer what comes first, so a candidate that is needed anyway precedes the others.
+        let mut order: Vec<usize> = needed.to_vec();
+        let mut is_needed = vec![false; self.claims.len()];
+        needed.iter().for_each(|&at| is_needed[at] = true);
+        order.extend((0..self.claims.len()).filter(|&at| !is_needed[at]));
+        let mut switches = Vec::new();
+        for other in order.into_iter().filter(|&it| self.claims[it].goal.is_none() && !self.claims[it].is_dropped) {
+            switches.push(self.frames[frame].switch(&self.system.terms, other, &self.claims[other].cube)?);
+        }
+        let mut query = Query {
+            claim: at,
+            frame,
+            rule: None,
+            conditions: cube.literals.clone(),
+            binders: cube.binders.clone(),
+            switches,
+        };
+        if self.claims[at].goal.is_some() {
+            for values in &tuples {
+                if let Err(hit) = self.block(&mut query, values, None)? {
+                    return Ok(Err(hit));
+                }
+            }
+            return Ok(Ok(()));
+        }
+        let start = [&cube.literals[..], &[self.system.initial]].concat();
+        let mut before = Vec::new();
+        for values in &tuples {
+            let (terms, frame) = (&self.system.terms, &mut self.frames[frame]);
+            if let Some(lits) = frame.literals(terms, &start, &cube.binders, values)?
+                && frame.exclude(&lits)?.is_none()
+            {
+                let state = frame.point.circuit.0[..frame.instance().state_slots].to_vec();
+                self.samples.add_initial(&self.system, &frame.instance().sizes, state)?;
+                return Ok(Err(None));
+            }
+            before.push(frame.literals(terms, &cube.literals, &cube.binders, values)?);
+        }
+        let reads = self.system.terms.reads(cube.literals.iter().copied());
+        for rule in 0..self.system.rules.len() {
+            let (fired, (guard, done)) = (&self.system.rules[rule], &mut self.steps[rule]);
+            if !fired.updates.iter().any(|update| reads.contains(&update.variable)) {
+                continue;
+            }
+            query.conditions =
+                cube.literals.iter().map(|&literal| after(&mut self.system.terms, fired, literal, done)).collect();
+            if query.conditions.contains(&Term::FALSE) {
+                continue;
+            }
+            query.conditions.extend(guard.iter());
+            (query.rule, query.binders) = (Some(rule), [&cube.binders[..], &fired.parameters].concat());
+            let parameters = fired.parameters.clone();
+            for (own, before) in tuples.iter().zip(&before) {
+                for values in extensions(
+                    &self.system.terms,
+                    self.frames[frame].instance(),
+                    own,
+                    &parameters,
+                    false,
+                    &self.symmetric,
+                ) {
+                    if let Err(hit) = self.block(&mut query, &values, before.as_deref())? {
+                        return Ok(Err(hit));
+                    }
+                }
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    /// Adds candidates until no state satisfies them and the query. `before` is the claim's own cube.
+    fn block(
+        &mut self,
+        query: &mut Query,
+        values: &Tuple,
+        before: Option<&[hyperreg_solvers::Lit]>,
+    ) -> Outcome<Result<(), Option<Hit>>> {
+        let frame = &mut self.frames[query.frame];
+        let Some(mut assumptions) = frame.literals(&self.system.terms, &query.conditions, &query.binders, values)?
+        else {
+            return Ok(Ok(()));
+        };
+        if before.is_some_and(|before| before.iter().all(|lit| assumptions.contains(lit))) {
+            return Ok(Ok(()));
+        }
+        assumptions.extend(&query.switches);
+        loop {
+            self.budget.spend(assumptions.len() as u64)?;
+            if let Some(core) = self.frames[query.frame].exclude(&assumptions)? {
+                let needs = &mut self.claims[query.claim].needs;
+                needs.extend(core.into_iter().filter(|need| !needs.contains(need)).collect::<Vec<_>>());
+                return Ok(Ok(()));
+            }
+            let cube = match self.learn(query, values)? {
+                Generalised::Cube(cube) => cube,
+                Generalised::Reachable(hit) => return Ok(Err(hit)),
+            };
+            let switch = self.frames[query.frame].switch(&self.system.terms, self.claims.len(), &cube)?;
+            self.claims.push(Claim { cube, goal: None, is_dropped: false, frames: 0, needs: Vec::new() });
+            query.switches.push(switch);
+            assumptions.push(switch);
+        }
+    }
+
+    /// A cube around the state that the query found, which no sampled state is in.
+    fn learn(&mut self, query: &Query, values: &[Value]) -> Result<Generalised, Stop> {
+        let point = &mut self.frames[query.frame].point;
+        let mut implicant = Implicant::new(&mut self.system.terms, &mut self.placeholders, point);
+        implicant.explain_all(&query.conditions, &query.binders, values)?;
+        let Implicant { literals, elements, is_exact, .. } = implicant;
+        let mut weighted: Vec<(Term, u32)> =
+            literals.iter().map(|&literal| (literal, tuning::WEIGHT_OF_LITERAL)).collect();
+        let pool = Pool::new(&self.system.terms, &self.placeholders, &weighted, &self.samples);
+        let is_testable = pool.is_testable();
+        let first = pool.generalise(
+            &mut self.system.terms,
+            &mut self.placeholders,
+            &mut self.samples,
+            &self.banned,
+            self.budget,
+        )?;
+        if matches!(first, Generalised::Cube(_)) {
+            return Ok(first);
+        }
+        if !is_exact || !is_testable {
+            if self.vocabulary.is_none() {
+                let goals: Vec<Term> =
+                    self.claims.iter().filter(|it| it.goal.is_some()).flat_map(|it| it.cube.literals.clone()).collect();
+                self.vocabulary =
+                    Some(Vocabulary::new(&mut self.system, &goals, self.twins.clone(), !self.symmetric[0]));
+                // A literal about all processes is true more easily where there are few.
+                (1..=2).try_for_each(|processes| self.sample(processes, 2))?;
+            }
+            for widely in [false, true] {
+                let point = &mut self.frames[query.frame].point;
+                let mut implicant = Implicant::new(&mut self.system.terms, &mut self.placeholders, point);
+                implicant.elements.clone_from(&elements);
+                weighted
+                    .extend(self.vocabulary.as_ref().map_or(Ok(Vec::new()), |it| it.literals(&mut implicant, widely))?);
+                let pool = Pool::new(&self.system.terms, &self.placeholders, &weighted, &self.samples);
+                let found = pool.generalise(
+                    &mut self.system.terms,
+                    &mut self.placeholders,
+                    &mut self.samples,
+                    &self.banned,
+                    self.budget,
+                )?;
+                if matches!(found, Generalised::Cube(_)) {
+                    return Ok(found);
+                }
+            }
+        }
+        let sizes = self.frames[query.frame].instance().sizes.clone();
+        if !is_testable && !self.samples.sizes().any(|known| known == sizes) {
+            self.samples.include(&self.system, &sizes)?;
+            return self.learn(query, values);
+        }
+        let claim = &self.claims[query.claim];
+        let goal = self.names[claim.goal.unwrap_or(0)].clone();
+        let step =
+            query.rule.map(|rule| (self.system.rules[rule].name.clone(), claim.cube.lemma(&mut self.system.terms)));
+        if step.is_some() || self.obstacle.is_none() {
+            self.obstacle = Some(Obstacle { goal, state: literals, step, violated: None });
+        }
+        Ok(first)
+    }
+}
+
+/// Conditions that no state within the lemmas may satisfy.
+struct Query {
+    claim: usize,
+    frame: usize,
+    rule: Option<usize>,
+    conditions: Vec<Term>,
+    binders: Vec<Binder>,
+    /// Those of all candidates.
+    switches: Vec<hyperreg_solvers::Lit>,
+}

@@ -1,0 +1,190 @@
+//! The search for deductions that leave a fair run no step to take for ever, on the graphs of a few
+//! small sizes. Simple ranks and regions are tried before those that need more of the state.
+
+use super::features::Features;
+use super::graphs::{Edge, Instance};
+use super::views::{Views, is_viewed};
+use crate::budget::{Budget, Stop};
+use crate::model::rules::{Domain, Term};
+use crate::proof::quantified::{Case, Deduction, Direction, Open};
+use crate::tuning;
+
+pub(super) struct Ranking<'a> {
+    case: &'a mut Case,
+    instances: Vec<Instance>,
+    /// By instance: the edges at the start, and those that are left.
+    all: Vec<Vec<Edge>>,
+    left: Vec<Vec<Edge>>,
+    found: Vec<Deduction>,
+    budget: &'a Budget,
+}
+
+fn count(edges: &[Vec<Edge>]) -> usize {
+    edges.iter().map(Vec::len).sum()
+}
+
+impl<'a> Ranking<'a> {
+    /// With the graphs of the first of these sizes that are not too large.
+    pub fn new(case: &'a mut Case, sizes: &[Vec<usize>], budget: &'a Budget) -> Result<Ranking<'a>, Stop> {
+        let (mut instances, mut all, mut most) = (Vec::<Instance>::new(), Vec::new(), tuning::GRAPH_STATES);
+        for sizes in sizes {
+            let counts: Vec<usize> = instances.iter().map(|it| it.compiler.circuit.count).collect();
+            if let [.., smaller, larger] = counts[..] {
+                most = if sizes[0] > 3 { tuning::OPTIONAL_GRAPH_STATES } else { most };
+                if larger * larger / smaller > 2 * most {
+                    break;
+                }
+            }
+            if let Some((instance, edges)) = Instance::new(case, sizes, most, budget)? {
+                instances.push(instance);
+                all.push(edges);
+            } else if !instances.is_empty() {
+                break;
+            }
+        }
+        Ok(Ranking { case, instances, left: all.clone(), all, found: Vec::new(), budget })
+    }
+
+    fn deduce(&mut self, deduction: &Deduction, edges: &[Vec<Edge>]) -> Result<Option<Vec<Vec<Edge>>>, Stop> {
+        let each = self
+            .instances
+            .iter_mut()
+            .zip(edges)
+            .map(|(instance, edges)| instance.deduce(self.case, deduction, edges).transpose());
+        each.collect::<Option<Result<_, _>>>().transpose()
+    }
+
+    /// Keeps the deduction if it is right in all graphs and removes an edge.
+    fn attempt(&mut self, deduction: Deduction) -> Result<bool, Stop> {
+        let before = std::mem::take(&mut self.left);
+        let after = self.deduce(&deduction, &before)?.filter(|after| count(after) < count(&before));
+        self.found.extend(after.is_some().then_some(deduction));
+        let is_progress = after.is_some();
+        self.left = after.unwrap_or(before);
+        Ok(is_progress)
+    }
+
+    /// The ranks that need no table: hints, and each variable rising or falling.
+    fn plain(&mut self, hints: &[Open]) -> Vec<Deduction> {
+        let terms = &mut self.case.system.terms;
+        let mut ranks = hints.to_vec();
+        for variable in terms.state_variables().collect::<Vec<_>>() {
+            let indices = terms.variable(variable).indices.clone();
+            let binders: Vec<_> = indices.iter().map(|&index| terms.binder_like(index)).collect();
+            let arguments: Vec<Term> = binders.iter().map(|&binder| terms.bound(binder)).collect();
+            let read = terms.read(variable, 0, &arguments);
+            let opposite = match terms.domain(read).as_range() {
+                _ if terms.is_boolean(read) => terms.not(read),
+                Some((_, greatest)) => {
+                    let greatest = terms.number(greatest);
+                    terms.arithmetic(crate::model::rules::Arithmetic::Subtract, greatest, read)
+                }
+                None => continue,
+            };
+            ranks.extend([read, opposite].map(|body| Open { binders: binders.clone(), body }));
+        }
+        let mut deductions: Vec<Deduction> =
+            ranks.into_iter().map(|rank| Deduction::Settles { rank, direction: None }).collect();
+        for (at, condition) in self.case.conditions.iter().enumerate() {
+            let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
+            let enabled = Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &binders);
+            let regions = [Term::TRUE].into_iter().chain(enabled.ok().filter(|&it| it != Term::TRUE));
+            deductions.extend(
+                regions
+                    .map(|body| Deduction::Neglects { condition: at, region: Open { binders: binders.clone(), body } }),
+            );
+        }
+        deductions
+    }
+
+    /// Ranks that let something travel along the line, or along a part of the ring.
+    fn travelling(&mut self, features: &Features) -> Vec<Deduction> {
+        let (conditions, mut deductions) = (features.conditions(self.case), Vec::new());
+        let terms = &mut self.case.system.terms;
+        let numbers =
+            features.own.iter().copied().filter(|&it| terms.domain(it).as_range().is_some()).collect::<Vec<_>>();
+        for stretch in features.stretches(terms) {
+            for &part in conditions.iter().chain(&numbers) {
+                let nothing = if terms.is_boolean(part) { Term::FALSE } else { terms.number(0) };
+                let rank = Open { binders: vec![features.process], body: terms.ite(stretch, part, nothing) };
+                let directions = [Direction::FromLeft, Direction::FromRight];
+                deductions.extend(
+                    directions.map(|direction| Deduction::Settles { rank: rank.clone(), direction: Some(direction) }),
+                );
+            }
+        }
+        deductions
+    }
+
+    fn attempt_all(&mut self, deductions: &[Deduction]) -> Result<bool, Stop> {
+        deductions.iter().try_fold(false, |is_progress, deduction| Ok(self.attempt(deduction.clone())? | is_progress))
+    }
+
+    /// Reads one region or rank off the views with these features.
+    fn attempt_views(&mut self, chosen: &[Term], features: &Features) -> Result<bool, Stop> {
+        let process = features.process;
+        let views = Views::new(self.case, &mut self.instances, &self.left, chosen, process, self.budget)?;
+        for condition in 0..self.case.conditions.len() {
+            let (terms, binders) = (&mut self.case.system.terms, &self.case.conditions[condition].binders);
+            if is_viewed(terms, binders, process)
+                && let Some(body) = views.simplest(terms, |views| views.neglected(condition), self.budget)?
+            {
+                let binders = if binders.is_empty() { terms.free(body).to_vec() } else { vec![process] };
+                if self.attempt(Deduction::Neglects { condition, region: Open { binders, body } })? {
+                    return Ok(true);
+                }
+            }
+        }
+        let Some(body) = views.simplest(&mut self.case.system.terms, Views::heights, self.budget)? else {
+            return Ok(false);
+        };
+        let rank = Open { binders: self.case.system.terms.free(body).to_vec(), body };
+        self.attempt(Deduction::Settles { rank, direction: None })
+    }
+
+    /// Drops each deduction without which the later ones still remove every edge.
+    fn prune(&mut self) -> Result<(), Stop> {
+        let mut stages = vec![self.all.clone()];
+        for deduction in self.found.clone() {
+            let next = self.deduce(&deduction, &stages[stages.len() - 1])?;
+            stages.push(next.unwrap_or_default());
+        }
+        for at in (0..self.found.len()).rev() {
+            let mut edges = stages.drain(at..).next();
+            for later in self.found[at + 1..].to_vec() {
+                edges = edges.map_or(Ok(None), |edges| self.deduce(&later, &edges))?;
+            }
+            if edges.is_some_and(|edges| count(&edges) == 0) {
+                self.found.remove(at);
+            }
+        }
+        Ok(())
+    }
+
+    /// The deductions, or the name of a rule that they cannot stop from firing for ever.
+    pub fn search(mut self, hints: &[Open], is_ordered: bool) -> Result<Result<Vec<Deduction>, String>, Stop> {
+        let features = Features::new(self.case, is_ordered);
+        let (plain, travelling) = (self.plain(hints), if is_ordered { self.travelling(&features) } else { Vec::new() });
+        let Features { shared, own, reached, near, .. } = &features;
+        let is_table = |feature: &&Term| *self.case.system.terms.domain(**feature) != Domain::boolean();
+        let mut narrow: Vec<Vec<Term>> =
+            shared.iter().chain(own).filter(is_table).map(|&feature| vec![feature]).collect();
+        narrow.push([&shared[..], own].concat());
+        let wide = [[&shared[..], own, reached].concat(), [&shared[..], own, reached, near].concat()];
+        'progress: while count(&self.left) > 0 {
+            if self.attempt_all(&plain)? {
+                continue;
+            }
+            for (level, chosen) in narrow.iter().chain(&wide).enumerate() {
+                if (level == narrow.len() && self.attempt_all(&travelling)?) || self.attempt_views(chosen, &features)? {
+                    continue 'progress;
+                }
+            }
+            let (instance, edges) = self.instances.iter().zip(&self.left).find(|(_, edges)| !edges.is_empty()).unzip();
+            let rule = instance.zip(edges).map(|(instance, edges)| instance.rule(edges[0]));
+            return Ok(Err(rule.map_or(String::new(), |rule| self.case.system.rules[rule].name.clone())));
+        }
+        self.prune()?;
+        Ok(Ok(self.found))
+    }
+}

@@ -1,0 +1,240 @@
+//! The search for quantified proofs. Nothing here is trusted: every proof goes through
+//! [`crate::proof::quantified`].
+//!
+//! For each strategy of the existential traces (`witnesses.rs`), each case of the property is argued
+//! (`argue.rs`). A case about infinite runs first gets its deductions (`limit.rs`). Their
+//! obligations, or the case's own, are then the goals of the search for lemmas (`lemmas.rs`).
+
+mod argue;
+mod columns;
+mod cube;
+mod describe;
+mod features;
+mod frame;
+mod generalise;
+mod graphs;
+mod implicant;
+mod lemmas;
+mod limit;
+mod samples;
+mod views;
+mod vocabulary;
+mod witnesses;
+
+use std::sync::Mutex;
+
+use argue::{Advice, Setback, argue, is_hopeless};
+pub(crate) use describe::{describe, invariants};
+
+use crate::budget::{Budget, Cancel};
+use crate::context::Context;
+use crate::error::Outcome;
+use crate::model::rules::{Goal, Hint, Node, Property, RuleSystem, Term, Terms, Var};
+use crate::portfolio::lock;
+use crate::proof::quantified::{
+    Argument, Case, Cases, Open, Product, Proof, Stored, Strategy, VERSION, check, exchange,
+};
+use crate::tuning;
+
+pub(crate) enum Attempt {
+    /// The trusted checker has accepted it.
+    Proved(Box<Proof>),
+    /// A sampled state of an instance with these sizes breaks a safety property of one run.
+    Violated {
+        sizes: Vec<usize>,
+    },
+    Failed,
+    /// Why the property has no proof of this kind.
+    Unfit(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Missing {
+    Invariant,
+    Rank,
+    Witness,
+}
+
+/// How far the best attempt came.
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub missing: Missing,
+    /// Invariants that hold at every size.
+    pub proved: Vec<String>,
+    pub step: Option<String>,
+}
+
+struct Prover<'a> {
+    system: &'a RuleSystem,
+    property: &'a Property,
+    product: Product,
+    /// Candidate lemmas, and then the parts of the hinted ranks, in the terms of the product.
+    lemmas: Vec<Term>,
+    ranks: Vec<Term>,
+    context: &'a Context<'a>,
+    budget: &'a Budget,
+}
+
+impl Prover<'_> {
+    /// The term, and the term for each way to read one of its binders as a frozen variable of the case.
+    fn readings(&self, terms: &mut Terms, term: Term) -> Vec<Term> {
+        let mut readings = vec![term];
+        for variable in terms.state_variables().filter(|&it| self.product.origin(it).is_none()).collect::<Vec<_>>() {
+            let declared = terms.variable(variable).clone();
+            for reading in readings.clone().into_iter().filter(|_| declared.indices.is_empty()) {
+                for binder in terms.free(reading).to_vec() {
+                    if *terms.binder_domain(binder) == declared.domain {
+                        let map = [(binder, terms.read(variable, 0, &[]))];
+                        readings.push(terms.substitute(reading, &map));
+                    }
+                }
+            }
+        }
+        readings
+    }
+
+    fn advice(&self, case: &mut Case, strategies: &[Strategy]) -> Advice {
+        let (terms, copies, mut advice) = (&mut case.system.terms, &self.product.copies, Advice::default());
+        for reading in self.lemmas.iter().flat_map(|&lemma| self.readings(terms, lemma)).collect::<Vec<_>>() {
+            let free = terms.free(reading).to_vec();
+            advice.lemmas.push(terms.forall(&free, reading));
+        }
+        for part in self.ranks.iter().flat_map(|&part| self.readings(terms, part)).collect::<Vec<_>>() {
+            let set = if let Node::Count(_, body) = *terms.node(part) { Some(body) } else { None };
+            advice
+                .ranks
+                .extend(set.into_iter().chain([part]).map(|body| Open { binders: terms.free(body).to_vec(), body }));
+        }
+        // Each variable may be the same on two traces, perhaps with two processes exchanged.
+        let variables: Vec<Var> = terms.state_variables().filter(|it| (it.0 as usize) < copies[0].len()).collect();
+        for (first, second) in (0..copies.len()).flat_map(|second| (0..second).map(move |first| (first, second))) {
+            let strategy = second.checked_sub(self.product.universal).map(|at| &strategies[at]);
+            let pair = strategy.and_then(|it| it.exchanged.as_ref()).map(|[first, second]| [first.body, second.body]);
+            for (variable, pair) in
+                variables.iter().flat_map(|it| [(it, None)].into_iter().chain(pair.map(|_| (it, pair))))
+            {
+                let (left, right) = (copies[first][variable.0 as usize], copies[second][variable.0 as usize]);
+                let indices = terms.variable(left).indices.clone();
+                let arguments: Vec<Term> = indices.iter().map(|&index| terms.bound(index)).collect();
+                let arguments: Vec<Term> = arguments.into_iter().map(|index| exchange(terms, pair, index)).collect();
+                let (copied, own) = (terms.read(left, 0, &arguments), terms.unchanged(right, 0));
+                let copied = exchange(terms, pair, copied);
+                let same = terms.equal(copied, own);
+                advice.lemmas.push(terms.forall(&indices, same));
+                advice.twins.extend(pair.is_none().then_some((left, right)));
+            }
+        }
+        advice
+    }
+
+    fn accepts(&self, proof: &Proof) -> Outcome<bool> {
+        Ok(check(self.system, self.property, proof, self.budget)?.is_ok())
+    }
+
+    /// Tries one strategy for each existential trace. `setback` gets the case that fails, and whether
+    /// the strategy is to blame.
+    fn attempt(&self, strategies: &[Strategy], setback: &mut (Option<Setback>, bool)) -> Outcome<Attempt> {
+        let stored = Stored::export(&self.product.system.terms, strategies.to_vec());
+        let cases = match Cases::new(self.product.clone(), &stored) {
+            Ok(cases) => cases,
+            Err(reason) => return Ok(Attempt::Unfit(reason)),
+        };
+        let proof = |arguments| Proof { version: VERSION, strategies: stored.clone(), arguments };
+        for at in (0..cases.len()).filter(|&at| !strategies.is_empty() && cases.ways(at)[0]) {
+            if cases.case(at, false).map_or(Ok(true), |case| is_hopeless(&case, self.context, self.budget))? {
+                return Ok(Attempt::Failed);
+            }
+        }
+        let mut arguments = Vec::new();
+        for at in 0..cases.len() {
+            for needs_limit in [false, true].into_iter().filter(|&way| cases.ways(at)[usize::from(way)]) {
+                let mut case = match cases.case(at, needs_limit) {
+                    Ok(case) => case,
+                    Err(reason) => return Ok(Attempt::Unfit(reason)),
+                };
+                // With one case, the check of the whole proof is the only one.
+                let judge = |argument: &Stored<Argument>| match cases.len() {
+                    1 => self.accepts(&proof(vec![argument.clone()])),
+                    _ => cases.accepts(at, argument, self.budget),
+                };
+                let (advice, is_whole) = (self.advice(&mut case, strategies), case.is_whole);
+                setback.1 = cases.is_about_witness(at);
+                arguments.extend(argue(case, &advice, &judge, &mut setback.0, self.context, self.budget)?);
+                if arguments.len() > at {
+                    break;
+                }
+                if is_whole {
+                    let violated = setback.0.as_ref().and_then(|it| it.obstacle.as_ref()?.violated.clone());
+                    return Ok(violated.map_or(Attempt::Failed, |sizes| Attempt::Violated { sizes }));
+                }
+            }
+            if arguments.len() <= at {
+                return Ok(Attempt::Failed);
+            }
+        }
+        let proof = proof(arguments);
+        Ok(if cases.len() == 1 || self.accepts(&proof)? { Attempt::Proved(Box::new(proof)) } else { Attempt::Failed })
+    }
+
+    /// The proof whose lemmas are the declared invariants, if they are enough.
+    fn pasted(&self) -> Outcome<Option<Proof>> {
+        let claimed = self.system.invariants.iter().filter(|invariant| invariant.is_claimed);
+        let lemmas: Vec<Open> = claimed.map(|invariant| Open::closed(invariant.check.holds)).collect();
+        if lemmas.is_empty() || self.product.copies.len() > 1 {
+            return Ok(None);
+        }
+        let arguments = vec![Stored::export(&self.system.terms, Argument { lemmas, ..Argument::default() })];
+        let proof = Proof { version: VERSION, strategies: Stored::export(&self.system.terms, Vec::new()), arguments };
+        Ok(self.accepts(&proof)?.then_some(proof))
+    }
+}
+
+/// Searches for a proof for every size. `known` are invariants of the system. Unless a proof is
+/// found, `best` gets what the search can tell, also when it is stopped.
+pub(crate) fn prove(
+    system: &RuleSystem,
+    property: &Property,
+    known: &[Term],
+    best: &Mutex<Option<Failure>>,
+    context: &Context,
+    budget: &Budget,
+) -> Outcome<Attempt> {
+    let mut product = match Product::new(system, property) {
+        Ok(product) => product,
+        Err(reason) => return Ok(Attempt::Unfit(reason)),
+    };
+    let (mut lemmas, mut ranks) = (Vec::new(), Vec::new());
+    for invariant in known.iter().copied().chain(system.invariants.iter().map(|it| it.check.holds)) {
+        lemmas.extend((0..product.copies.len()).map(|trace| product.on(trace, invariant)));
+    }
+    for hint in property.hints.iter().filter(|_| matches!(property.goal, Goal::Formula(_))) {
+        match hint {
+            Hint::Invariant(condition) => lemmas.push(product.flatten(*condition)),
+            Hint::Rank(parts) => ranks.extend(parts.iter().map(|&part| product.flatten(part))),
+            Hint::Witness { .. } => {}
+        }
+    }
+    let candidates = witnesses::candidates(&mut product, &property.hints);
+    let prover = Prover { system, property, product, lemmas, ranks, context, budget };
+    if let Some(proof) = prover.pasted()? {
+        return Ok(Attempt::Proved(Box::new(proof)));
+    }
+    let (mut setback, mut outcome) = ((None, false), Ok(Attempt::Failed));
+    for strategies in &candidates {
+        outcome = prover.attempt(strategies, &mut setback);
+        if !matches!(outcome, Ok(Attempt::Failed | Attempt::Unfit(_))) {
+            break;
+        }
+    }
+    let is_open =
+        matches!(outcome, Ok(Attempt::Failed) | Err(crate::error::Failure::Stopped(crate::budget::Stop::Timeout)));
+    if is_open {
+        let grace = Budget::new(Some(tuning::TIME_TO_EXPLAIN), None, Cancel::default());
+        let missing = if candidates[0].is_empty() { Missing::Invariant } else { Missing::Witness };
+        *lock(best) = Some(match setback {
+            (Some(setback), is_witness) => describe::failure(&prover.product, property, setback, is_witness, &grace),
+            (None, _) => Failure { missing, proved: Vec::new(), step: None },
+        });
+    }
+    outcome
+}

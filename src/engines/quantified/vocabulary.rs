@@ -1,0 +1,145 @@
+//! Literals of a state beyond those of a pre-image, for when no subset of those makes a lemma.
+
+use super::implicant::Implicant;
+use crate::budget::Stop;
+use crate::model::rules::{Binder, Domain, Node, RuleSystem, Side, Sort, Term, Terms, Value, Var};
+use crate::tuning;
+
+/// What the state of a system can be asked.
+pub(super) struct Vocabulary {
+    variables: Vec<Var>,
+    /// Comparisons with a count, as the rules and the goals have them.
+    thresholds: Vec<Term>,
+    /// Pairs of variables that stand for one variable on two traces.
+    twins: Vec<(Var, Var)>,
+    is_ordered: bool,
+    has_neighbours: bool,
+    is_ring: bool,
+    /// The binder of literals about all processes.
+    everyone: Binder,
+}
+
+impl Vocabulary {
+    pub fn new(system: &mut RuleSystem, goals: &[Term], twins: Vec<(Var, Var)>, is_ordered: bool) -> Vocabulary {
+        let everyone = system.terms.binder("p", Domain::sort(Sort::PROCESS));
+        let (terms, all) = (&system.terms, system.terms.subterms(system.roots().chain(goals.iter().copied())));
+        let counts = |&term: &Term| {
+            let numbers = |it: &Term| terms.domain(*it).numbers.is_some();
+            let is_count = |it: &Term| matches!(terms.node(*it), Node::Count(binder, _) if !terms.binder_domain(*binder).sorts.is_empty());
+            matches!(terms.node(term), Node::Less(left, _) | Node::Equal(left, _) if numbers(left))
+                && terms.size(term) < 64
+                && terms.subterms([term]).iter().any(is_count)
+        };
+        let guards = terms.subterms(system.rules.iter().map(|rule| rule.guard).chain(goals.iter().copied()));
+        Vocabulary {
+            variables: terms.state_variables().collect(),
+            thresholds: guards.into_iter().filter(counts).collect(),
+            twins,
+            is_ordered,
+            has_neighbours: all.iter().any(|&term| matches!(terms.node(term), Node::Neighbour { .. } | Node::End(..))),
+            is_ring: system.is_ring,
+            everyone,
+        }
+    }
+
+    /// Literals that hold in the implicant's state, each with its weight. They name its elements,
+    /// and with `widely` all processes.
+    pub fn literals(&self, implicant: &mut Implicant, widely: bool) -> Result<Vec<(Term, u32)>, Stop> {
+        let mut elements = implicant.elements.clone();
+        let others = (0..implicant.point.instance.size(Sort::PROCESS)).map(Value::process).filter(|_| widely);
+        elements.extend(others.filter(|process| !implicant.elements.contains(process)));
+        let names: Vec<Term> = elements.iter().map(|&it| implicant.placeholders.term(implicant.terms, it)).collect();
+        let is_process = |terms: &Terms, name: Term| terms.domain(name).as_sort() == Some(Sort::PROCESS);
+        let processes: Vec<Term> = names.iter().copied().filter(|&name| is_process(implicant.terms, name)).collect();
+
+        let (mut atoms, mut reads, mut quantified) = (Vec::new(), Vec::new(), Vec::new());
+        for &variable in &self.variables {
+            let indices = implicant.terms.variable(variable).indices.clone();
+            for arguments in arguments(implicant.terms, &indices, &names) {
+                let read = implicant.terms.read(variable, 0, &arguments);
+                let value = implicant.evaluate(read)?;
+                let terms = &mut *implicant.terms;
+                if terms.domain(read).sorts.is_empty() || !matches!(value, Value::Element(..)) {
+                    atoms.push(terms.is(read, value));
+                } else {
+                    atoms.extend(names.iter().chain(&reads).map(|&other| terms.equal(read, other)));
+                    atoms.extend(
+                        terms.domain(read).clone().constants().take(2).map(|constant| terms.is(read, constant)),
+                    );
+                    reads.push(read);
+                }
+                let twins = self.twins.iter().filter(|(first, _)| *first == variable);
+                atoms.extend(
+                    twins
+                        .map(|&(_, twin)| terms.read(twin, 0, &arguments))
+                        .collect::<Vec<_>>()
+                        .into_iter()
+                        .map(|twin| terms.equal(read, twin)),
+                );
+            }
+            quantified.extend(self.about_everyone(implicant.terms, variable, &names));
+        }
+        let terms = &mut *implicant.terms;
+        for &process in processes.iter().filter(|_| self.is_ordered) {
+            atoms.extend(processes.iter().map(|&other| terms.less(process, other)));
+            for side in [Side::Left, Side::Right].into_iter().filter(|_| self.has_neighbours) {
+                let end = terms.end(side, Sort::PROCESS);
+                atoms.push(terms.equal(end, process));
+            }
+        }
+        for &process in processes.iter().filter(|_| self.has_neighbours) {
+            let next = terms.neighbour(Side::Right, self.is_ring, process);
+            atoms.extend(processes.iter().filter(|&&other| other != process).map(|&other| terms.equal(next, other)));
+        }
+        for &threshold in &self.thresholds {
+            let free = terms.free(threshold).to_vec();
+            for arguments in arguments(terms, &free, &names) {
+                atoms.push(terms.substitute(threshold, &free.iter().copied().zip(arguments).collect::<Vec<_>>()));
+            }
+        }
+        let mut literals = Vec::new();
+        for atom in atoms {
+            let truth = implicant.evaluate(atom)?.is_true();
+            // That one process is not before another says the same as the converse.
+            let is_converse =
+                !truth && matches!(implicant.terms.node(atom), Node::Less(left, _) if processes.contains(left));
+            let is_open = implicant.terms.value(atom).is_none() && !is_converse;
+            literals.extend(is_open.then(|| (implicant.terms.signed(atom, truth), tuning::WEIGHT_OF_STATE_LITERAL)));
+        }
+        for literal in quantified {
+            if implicant.terms.value(literal).is_none() && implicant.evaluate(literal)?.is_true() {
+                literals.push((literal, tuning::WEIGHT_OF_QUANTIFIED_LITERAL));
+            }
+        }
+        literals.sort_by_key(|(literal, _)| implicant.terms.free(*literal).len());
+        Ok(literals)
+    }
+
+    /// For a variable of each process, that no process has some value in it.
+    fn about_everyone(&self, terms: &mut Terms, variable: Var, names: &[Term]) -> Vec<Term> {
+        let declared = terms.variable(variable).clone();
+        if !matches!(declared.indices[..], [index] if terms.binder_domain(index).as_sort() == Some(Sort::PROCESS)) {
+            return Vec::new();
+        }
+        let process = terms.bound(self.everyone);
+        let read = terms.read(variable, 0, &[process]);
+        let constants: Vec<Term> =
+            declared.domain.constants().take(tuning::MOST_SPELT_VALUES).map(|it| terms.constant(it)).collect();
+        let nobody = |value: &Term| {
+            let differs = terms.differ(read, *value);
+            terms.forall(&[self.everyone], differs)
+        };
+        constants.iter().chain(names).map(nobody).collect()
+    }
+}
+
+/// The tuples of named elements and of a few constants that the binders can take.
+fn arguments(terms: &mut Terms, binders: &[Binder], names: &[Term]) -> Vec<Vec<Term>> {
+    binders.iter().fold(vec![Vec::new()], |tuples, &binder| {
+        let domain = terms.binder_domain(binder).clone();
+        let mut own: Vec<Term> = names.iter().copied().filter(|&name| terms.domain(name).is_within(&domain)).collect();
+        own.extend(domain.constants().take(tuning::MOST_SPELT_VALUES).map(|value| terms.constant(value)));
+        let longer = tuples.iter().flat_map(|tuple| own.iter().map(move |&next| [&tuple[..], &[next]].concat()));
+        longer.take(tuning::MOST_SPELT_VALUES.pow(2)).collect()
+    })
+}

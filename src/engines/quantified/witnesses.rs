@@ -1,0 +1,243 @@
+//! Strategies to try for the existential traces: copy a run, with the changes that the formula asks for.
+
+use crate::logic::Formula;
+use crate::model::rules::{Binder, Hint, Kind, Node, Side, Sort, Term, Terms, Var};
+use crate::proof::quantified::{Answer, Open, Product, Strategy, exchange};
+
+/// What the body plainly asks of the witness.
+#[derive(Default)]
+struct Wishes {
+    at_start: Vec<Term>,
+    always: Vec<Term>,
+}
+
+impl Wishes {
+    /// From the negation of the body: each state that it could start in or await is to be avoided.
+    fn collect(&mut self, terms: &mut Terms, negation: &Formula<Term>, scope: &mut Vec<Binder>) {
+        let avoided = |terms: &mut Terms, state: &Formula<Term>| {
+            terms.of_formula(&state.normal(false)).map(|it| terms.forall(scope, it))
+        };
+        match negation {
+            _ if !negation.has_temporal() => self.at_start.extend(avoided(terms, negation)),
+            Formula::Eventually(state) => self.always.extend(avoided(terms, state)),
+            Formula::And(operands) | Formula::Or(operands) => {
+                operands.iter().for_each(|it| self.collect(terms, it, scope))
+            }
+            Formula::Quantified(_, index, body) => {
+                scope.push((*index).into());
+                self.collect(terms, body, scope);
+                scope.pop();
+            }
+            _ => {}
+        }
+    }
+}
+
+/// That under a condition, a variable of the witness has a value at some arguments.
+struct Assignment {
+    variable: Var,
+    arguments: Vec<Term>,
+    when: Term,
+    value: Term,
+}
+
+/// The assignments that a wish for one trace spells out.
+fn assignments(product: &mut Product, trace: usize, wish: Term, when: Term, found: &mut Vec<Assignment>) {
+    let own_read = |product: &Product, term: Term| match product.system.terms.node(term) {
+        Node::Read { variable, arguments, .. } => {
+            product.origin(*variable).filter(|it| it.1 == trace).map(|it| (it.0, arguments.to_vec()))
+        }
+        _ => None,
+    };
+    let (target, value) = match product.system.terms.node(wish).clone() {
+        Node::And(parts) => return parts.into_iter().for_each(|part| assignments(product, trace, part, when, found)),
+        Node::Forall(_, body) => return assignments(product, trace, body, when, found),
+        Node::Or(parts) => {
+            let (others, own): (Vec<Term>, Vec<Term>) =
+                parts.into_iter().partition(|&it| product.reads_before(it, trace));
+            let terms = &mut product.system.terms;
+            let excused = terms.or(others);
+            let needed = terms.not(excused);
+            let when = terms.and([when, needed]);
+            return own
+                .first()
+                .filter(|_| own.len() == 1)
+                .into_iter()
+                .for_each(|&part| assignments(product, trace, part, when, found));
+        }
+        Node::Equal(left, right) if own_read(product, left).is_some() => (left, right),
+        Node::Equal(left, right) => (right, left),
+        Node::Not(operand) => (operand, Term::FALSE),
+        _ => (wish, Term::TRUE),
+    };
+    if let Some((variable, arguments)) =
+        own_read(product, target).filter(|(_, it)| it.iter().chain([&value]).all(|&it| product.reads_before(it, trace)))
+    {
+        found.push(Assignment { variable, arguments, when, value });
+    }
+}
+
+/// The value of a variable over its indices: as assigned, and elsewhere as on the copied trace.
+fn assigned(
+    product: &mut Product,
+    variable: Var,
+    all: &[Assignment],
+    copies: usize,
+    pair: Option<[Term; 2]>,
+) -> Option<Open> {
+    let terms = &mut product.system.terms;
+    let declared = terms.variable(variable).clone();
+    let indices: Vec<Term> = declared.indices.iter().map(|&index| terms.bound(index)).collect();
+    let exchanged: Vec<Term> = indices.iter().map(|&index| exchange(terms, pair, index)).collect();
+    let copied = terms.read(product.copies[copies][variable.0 as usize], 0, &exchanged);
+    let copied = exchange(terms, pair, copied);
+    let mut body = copied;
+    for assignment in all.iter().rev().filter(|it| it.variable == variable) {
+        let (mut map, mut hits) = (Vec::new(), vec![assignment.when]);
+        for (&argument, &index) in assignment.arguments.iter().zip(&indices) {
+            match *terms.node(argument) {
+                Node::Bound(binder)
+                    if terms.domain(argument) == terms.domain(index) && map.iter().all(|&(it, _)| it != binder) =>
+                {
+                    map.push((binder, index))
+                }
+                _ => hits.push(terms.equal(index, argument)),
+            }
+        }
+        let hit = terms.and(hits);
+        let (hit, value) = (terms.substitute(hit, &map), terms.substitute(assignment.value, &map));
+        let is_closed =
+            [hit, value].iter().all(|&it| terms.free(it).iter().all(|free| declared.indices.contains(free)));
+        if is_closed && terms.domain(value).is_within(&declared.domain) {
+            body = terms.ite(hit, value, body);
+        }
+    }
+    (body != copied).then(|| Open { binders: declared.indices.to_vec(), body })
+}
+
+/// How far a strategy departs from copying.
+#[derive(Clone, Copy, PartialEq)]
+enum Freedom {
+    Copy,
+    /// It starts and chooses as the formula asks.
+    Adjust,
+    /// It also picks choices or idles, so as to keep what the formula asks.
+    Idle,
+    /// It fires any rule to that end.
+    Any,
+}
+
+fn strategy(
+    product: &mut Product,
+    wishes: &Wishes,
+    trace: usize,
+    copies: usize,
+    pair: Option<[Term; 2]>,
+    freedom: Freedom,
+) -> Strategy {
+    let is_own =
+        |product: &Product, wish: Term| product.reads_before(wish, trace + 1) && !product.reads_before(wish, trace);
+    let own = |product: &Product, wishes: &[Term]| -> Vec<Term> {
+        wishes
+            .iter()
+            .flat_map(|&wish| product.system.terms.conjuncts(wish))
+            .filter(|&wish| is_own(product, wish))
+            .collect()
+    };
+    let (at_start, always, mut first, mut lasting) =
+        (own(product, &wishes.at_start), own(product, &wishes.always), Vec::new(), Vec::new());
+    if freedom != Freedom::Copy {
+        at_start.iter().chain(&always).for_each(|&wish| assignments(product, trace, wish, Term::TRUE, &mut first));
+        always.iter().for_each(|&wish| assignments(product, trace, wish, Term::TRUE, &mut lasting));
+    }
+    let (mut start, mut choices) = (Vec::new(), Vec::new());
+    for variable in product.copies[0].clone() {
+        let declared = product.system.terms.variable(variable).clone();
+        start.extend(assigned(product, variable, &first, copies, pair).map(|value| (declared.name.clone(), value)));
+        // A choice that goes straight into a variable takes the next value that is asked of that variable.
+        let (terms, rules) = (&product.system.terms, &product.system.rules);
+        let shape = |it: Var| {
+            (
+                &terms.variable(it).domain,
+                terms.variable(it).indices.iter().map(|&index| terms.binder_domain(index)).collect::<Vec<_>>(),
+            )
+        };
+        let mut updates = rules
+            .iter()
+            .filter(|rule| declared.kind == Kind::Choice && rule.choices.contains(&variable))
+            .flat_map(|rule| &rule.updates);
+        if let Some(fed) = updates
+            .find(|it| shape(it.variable) == shape(variable) && terms.reads([it.value]).contains(&variable))
+            .map(|it| it.variable)
+            && let Some(value) = assigned(product, fed, &lasting, copies, pair)
+        {
+            choices.push((declared.name, Open { body: product.system.terms.on_trace(value.body, 1), ..value }));
+        }
+    }
+    let answers = match freedom {
+        Freedom::Copy | Freedom::Adjust => vec![Answer::Same],
+        Freedom::Idle => vec![Answer::Same, Answer::SameProcesses, Answer::Idle],
+        Freedom::Any => vec![Answer::Same, Answer::SameProcesses, Answer::Idle, Answer::Any],
+    };
+    let keeps = if answers.len() > 1 { product.system.terms.and(always) } else { Term::TRUE };
+    let keeps = Open::closed(product.system.terms.on_trace(keeps, 1));
+    Strategy { copies, exchanged: pair.map(|pair| pair.map(Open::closed)), start, choices, keeps, answers }
+}
+
+/// Lists of one strategy for each existential trace, those that the hints ask for first.
+pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strategy>> {
+    let existential = product.universal..product.copies.len();
+    if existential.is_empty() {
+        return vec![Vec::new()];
+    }
+    let (mut wishes, terms) = (Wishes::default(), &mut product.system.terms);
+    wishes.collect(terms, &product.body.normal(false), &mut Vec::new());
+    // Processes that may be exchanged: the frozen ones, and the ends and their neighbours where the formula names them.
+    let mut named: Vec<Term> = product.frozen.iter().map(|(_, read)| *read).collect();
+    let all = terms.subterms(wishes.at_start.iter().chain(&wishes.always).copied());
+    named.extend(
+        all.into_iter().filter(|&it| {
+            terms.free(it).is_empty() && matches!(terms.node(it), Node::End(..) | Node::Neighbour { .. })
+        }),
+    );
+    for name in &mut named {
+        if let Node::Neighbour { side: side @ (Side::Left | Side::Right), of, .. } = *terms.node(*name) {
+            *name = terms.neighbour(side, true, of);
+        }
+    }
+    named.retain(|&name| terms.domain(name).as_sort() == Some(Sort::PROCESS));
+    let pairs = (0..named.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+    let pairs: Vec<Option<[Term; 2]>> =
+        [None].into_iter().chain(pairs.take(3).map(|(first, second)| Some([named[first], named[second]]))).collect();
+
+    let frozen = |binder: Binder| product.frozen.iter().find(|(it, _)| *it == binder).map(|(_, read)| *read);
+    let hinted: Vec<_> = (existential.clone())
+        .map(|own| {
+            hints.iter().find_map(|hint| match *hint {
+                Hint::Witness { trace, copies, exchanged } if trace == own => {
+                    Some((copies, exchanged.and_then(|(first, second)| Some([frozen(first)?, frozen(second)?]))))
+                }
+                _ => None,
+            })
+        })
+        .collect();
+    let (mut lists, mut seen) = (Vec::new(), Vec::new());
+    for follows_hints in [true, false].into_iter().skip(usize::from(hinted.iter().all(Option::is_none))) {
+        for freedom in [Freedom::Copy, Freedom::Adjust, Freedom::Idle, Freedom::Any] {
+            for (copies, &pair) in
+                (0..product.universal).flat_map(|copies| pairs.iter().map(move |pair| (copies, pair)))
+            {
+                let one = |(trace, hint): (usize, &Option<_>)| {
+                    let (copies, pair) = hint.filter(|_| follows_hints).unwrap_or((copies, pair));
+                    strategy(product, &wishes, trace, copies, pair, freedom)
+                };
+                let list: Vec<Strategy> = existential.clone().zip(&hinted).map(one).collect();
+                if !seen.contains(&list) {
+                    seen.push(list.clone());
+                    lists.push(list);
+                }
+            }
+        }
+    }
+    lists
+}
