@@ -1,5 +1,6 @@
 //! From a model to what the engines work on: circuits for one size, and automata.
 
+pub(crate) mod automata;
 mod circuit;
 mod clauses;
 mod expression;

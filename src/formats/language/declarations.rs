@@ -1,13 +1,12 @@
 //! Types, variables, definitions, the initial condition and fairness.
 
-use super::operators::for_all;
 use super::parse::{Declaration, DefinitionText, FairnessText, Name, Text};
 use super::scope::{Binding, Definition, Scope};
 use super::types::{Leaf, Selector, Type, processes};
 use crate::error::{Error, nearest};
 use crate::formats::syntax::Expr;
 use crate::limits;
-use crate::model::rules::{Domain, Fairness, Kind, Part, SortInfo, Term};
+use crate::model::rules::{Domain, Fairness, Kind, Part, SortInfo, Term, for_all};
 use crate::source::Span;
 
 fn dotted(name: &str, path: &[Selector<Domain>]) -> String {

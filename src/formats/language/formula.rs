@@ -214,6 +214,9 @@ impl Scope<'_> {
         }
         Ok(Some(match (name, self.before_traces(name)) {
             (_, None) => return Ok(None),
+            ("same_step" | "same_enabled", _) if self.system.rules.is_empty() => {
+                return Err(self.error(expr, format!("`{name}` speaks of rules, and this system has none")));
+            }
             ("same_step" | "same_enabled", _) => {
                 let pair = self.trace_arguments(expr, [0, 2], &format!("{name}(a, b)"))?;
                 match name {

@@ -2,7 +2,6 @@
 //!
 //! Reading checks names and types, and solves nothing.
 
-mod choices;
 mod declarations;
 mod expand;
 mod expression;

@@ -5,15 +5,7 @@ use super::types::{Leaf, Scalar, kind_name, processes};
 use crate::error::Error;
 use crate::formats::syntax::{Expr, Kind};
 use crate::model::Operator;
-use crate::model::rules::{Arithmetic, Binder, Domain, Node, Sort, Term, Terms, Value};
-
-/// A quantifier over new binders in place of these, which stay free elsewhere.
-pub(super) fn for_all(terms: &mut Terms, binders: &[Binder], body: Term) -> Term {
-    let fresh: Vec<Binder> = binders.iter().map(|&binder| terms.binder_like(binder)).collect();
-    let map: Vec<_> = binders.iter().zip(&fresh).map(|(&old, &new)| (old, terms.bound(new))).collect();
-    let body = terms.substitute(body, &map);
-    terms.forall(&fresh, body)
-}
+use crate::model::rules::{Arithmetic, Domain, Node, Sort, Term, Terms, Value, for_all};
 
 pub(super) fn is_present(terms: &mut Terms, term: Term) -> Term {
     let is_missing = terms.is(term, Value::MISSING);

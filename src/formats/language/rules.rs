@@ -6,8 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::choices::{Demand, reads_indexed_choice, satisfiable};
-use super::operators::{for_all, is_present};
+use super::operators::is_present;
 use super::parse::{RuleText, Statement};
 use super::scope::{Binding, Scope};
 use super::show::show_domain;
@@ -15,6 +14,7 @@ use super::types::{Leaf, Scalar, Selector, processes};
 use crate::error::Error;
 use crate::formats::syntax::{self, Expr};
 use crate::model::rules::{Binder, Domain, Kind, Node, Rule, Term, Terms, Update, Value, Var};
+use crate::model::rules::{Demand, for_all, reads_indexed_choice, satisfiable};
 use crate::source::Span;
 
 /// Up to so many writes to one variable, each gets its own condition that its value fits.

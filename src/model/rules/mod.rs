@@ -6,6 +6,7 @@
 //! stays where it is for ever once no rule is enabled.
 
 mod build;
+mod choices;
 mod domain;
 mod history;
 mod instance;
@@ -17,6 +18,7 @@ mod slice;
 mod system;
 mod term;
 
+pub(crate) use choices::{Demand, for_all, reads_indexed_choice, satisfiable};
 pub(crate) use domain::{Domain, Sort, Symbol, Value};
 pub(crate) use history::History;
 pub(crate) use instance::{Instance, State, Step};

@@ -7,14 +7,21 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::operators::for_all;
-use crate::model::rules::{Binder, Domain, Kind, Node, Term, Terms, Var};
+use super::{Binder, Domain, Kind, Node, Term, Terms, Var};
 
 /// A condition that a firing needs, for all values of the binders.
 #[derive(Clone)]
-pub(super) struct Demand {
+pub(crate) struct Demand {
     pub binders: Vec<Binder>,
     pub body: Term,
+}
+
+/// A quantifier over new binders in place of these, which stay free elsewhere.
+pub(crate) fn for_all(terms: &mut Terms, binders: &[Binder], body: Term) -> Term {
+    let fresh: Vec<Binder> = binders.iter().map(|&binder| terms.binder_like(binder)).collect();
+    let map: Vec<_> = binders.iter().zip(&fresh).map(|(&old, &new)| (old, terms.bound(new))).collect();
+    let body = terms.substitute(body, &map);
+    terms.forall(&fresh, body)
 }
 
 fn choice_reads(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<(Var, Vec<Term>)> {
@@ -27,7 +34,7 @@ fn choice_reads(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<(Va
     terms.subterms(roots).into_iter().filter_map(choice).collect()
 }
 
-pub(super) fn reads_indexed_choice(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> bool {
+pub(crate) fn reads_indexed_choice(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> bool {
     choice_reads(terms, roots).iter().any(|(_, arguments)| !arguments.is_empty())
 }
 
@@ -58,7 +65,7 @@ fn quantified(terms: &mut Terms, conditions: Vec<Nested>, depth: usize, values: 
 }
 
 /// That some choices meet all demands. `None` if a demand reads choices at indices that do not nest.
-pub(super) fn satisfiable(terms: &mut Terms, demands: &[Demand]) -> Option<Term> {
+pub(crate) fn satisfiable(terms: &mut Terms, demands: &[Demand]) -> Option<Term> {
     let (mut conditions, mut values) = (Vec::new(), BTreeMap::new());
     // Loops over the same types in the same order share their binders.
     let mut shared: FxHashMap<Vec<Domain>, Binder> = FxHashMap::default();
