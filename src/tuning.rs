@@ -188,3 +188,8 @@ pub(crate) const OPTIONAL_GRAPH_STATES: usize = 12_000;
 pub(crate) const INDUCTION_WORK: u64 = 1_500_000;
 /// The time to prove the lemmas of a failed search, so that UNKNOWN can show them.
 pub(crate) const TIME_TO_EXPLAIN: std::time::Duration = std::time::Duration::from_millis(200);
+
+// Rule systems as automata
+
+/// The work that may go into determinizing the transducer, which is often but not always smaller.
+pub(crate) const MINIMIZING_WORK: u64 = 2_000_000;

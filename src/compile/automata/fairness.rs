@@ -118,7 +118,8 @@ impl Encoding<'_> {
             let each = Index { id: self.indices[number], is_set: false };
             let marks = recorded.iter().map(|(bit, condition)| {
                 let fires = Formula::Constant(condition.rules.contains(&number));
-                let marked = Formula::all(rule.processes.first().map(|&own| Formula::Atom(Atom::Equal(each, own)))).and(fires);
+                let marked =
+                    Formula::all(rule.processes.first().map(|&own| Formula::Atom(Atom::Equal(each, own)))).and(fires);
                 Formula::bit(1, *bit, each).iff(marked).forall(each)
             });
             rule.relation = rule.relation.clone().and(Formula::all(marks));

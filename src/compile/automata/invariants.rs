@@ -23,7 +23,8 @@ impl Encoding<'_> {
     fn escape(&self, word: &[Bdd], invariant: usize, rule: Option<usize>) -> Outcome<Option<Escape>> {
         let vars: Vec<Var> = (0..2 * self.system.width() as Var).collect();
         let state = |side: usize| {
-            let letters = word.iter().map(|&guard| self.g.pick(guard, &vars).into_iter().skip(side).step_by(2).collect());
+            let letters =
+                word.iter().map(|&guard| self.g.pick(guard, &vars).into_iter().skip(side).step_by(2).collect());
             ensured(self.decode(&letters.collect()), "value of a code")
         };
         self.g.check()?;
@@ -39,12 +40,14 @@ impl Encoding<'_> {
                 return self.escape(&word, *number, None);
             }
         }
-        let afterwards: Vec<_> = invariants.iter().map(|(number, invariant)| (*number, invariant.shift(g, 1))).collect();
+        let afterwards: Vec<_> =
+            invariants.iter().map(|(number, invariant)| (*number, invariant.shift(g, 1))).collect();
         let mut escapes = Vec::new();
         for (rule, step) in steps.iter().enumerate() {
             let steps = all.intersect(g, step)?;
             for (number, invariant) in &afterwards {
-                escapes.extend(Method::Antichain.counterexample(g, &steps, invariant)?.map(|word| (word, *number, rule)));
+                escapes
+                    .extend(Method::Antichain.counterexample(g, &steps, invariant)?.map(|word| (word, *number, rule)));
             }
         }
         let shortest = escapes.into_iter().min_by_key(|escape| escape.0.len());

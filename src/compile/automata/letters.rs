@@ -82,7 +82,12 @@ impl Letters {
             match domain.sorts.first() {
                 _ if declared.kind == Kind::Hidden => return Err("it speaks of the rules that fire".to_owned()),
                 Some(&Sort::PROCESS) => return Err(format!("`{name}` points at a process")),
-                Some(sort) => return Err(format!("`{name}` holds a value of the open sort `{}`", terms.sorts[sort.0 as usize].name)),
+                Some(sort) => {
+                    return Err(format!(
+                        "`{name}` holds a value of the open sort `{}`",
+                        terms.sorts[sort.0 as usize].name
+                    ));
+                }
                 None if processes.len() > 1 => return Err(format!("`{name}` is a table over pairs of processes")),
                 None if others.iter().any(is_open) => return Err(format!("`{name}` is an array over an open sort")),
                 None if domain.count(&[]) > MOST_VALUES || domain.booleans && domain.numbers.is_some() => {
@@ -90,7 +95,8 @@ impl Letters {
                 }
                 None => {}
             }
-            let count = others.iter().map(|&index| terms.binder_domain(index).count(&[])).fold(1, usize::saturating_mul);
+            let count =
+                others.iter().map(|&index| terms.binder_domain(index).count(&[])).fold(1, usize::saturating_mul);
             if count.saturating_add(vocabulary.variables.len()) > limits::PROPOSITIONS {
                 return Err(too_wide());
             }
@@ -102,7 +108,8 @@ impl Letters {
                 None => model::Domain::Values(domain.constants().filter_map(|it| value(terms, it)).collect()),
             };
             for tuple in tuples(terms, &others) {
-                let entry: String = tuple.into_iter().filter_map(|it| Some(format!("[{}]", value(terms, it)?))).collect();
+                let entry: String =
+                    tuple.into_iter().filter_map(|it| Some(format!("[{}]", value(terms, it)?))).collect();
                 vocabulary.declare(&format!("{name}{entry}"), domain.clone()).shared = process.is_none();
             }
         }
@@ -118,7 +125,8 @@ impl Letters {
         let declared = terms.variable(shared).clone();
         let own = declared.indices.iter().map(|&index| terms.binder_domain(index).clone());
         let indices: Vec<Domain> = std::iter::once(Domain::sort(Sort::PROCESS)).chain(own).collect();
-        let copies = terms.add_variable(&format!("#{}", declared.name), &indices, declared.domain, Kind::Hidden, declared.span);
+        let copies =
+            terms.add_variable(&format!("#{}", declared.name), &indices, declared.domain, Kind::Hidden, declared.span);
         self.fields.insert(copies, Fields { process: Some(0), ..self.fields[&shared] });
         copies
     }
@@ -154,7 +162,9 @@ impl Letters {
                 let process = self.fields.get(&variable)?.process.map(|at| tuple.remove(at));
                 let letter = &word[if let Some(Value::Element(_, place)) = process { place as usize } else { 0 }];
                 let bits = letter.get(self.field(terms, variable, &tuple)?.bits.clone())?;
-                state.push(declared.domain.constants().nth(bits.iter().fold(0, |code, &bit| code << 1 | usize::from(bit)))?);
+                state.push(
+                    declared.domain.constants().nth(bits.iter().fold(0, |code, &bit| code << 1 | usize::from(bit)))?,
+                );
             }
         }
         Some(state)

@@ -10,6 +10,8 @@ mod fairness;
 mod invariants;
 mod letters;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 pub(crate) use invariants::Escape;
@@ -171,7 +173,8 @@ impl<'a> Encoding<'a> {
             invariant: (formed.minimize(g)? != Nfa::universal()).then(|| formed.store(g)),
             ..System::new(vocabulary.clone(), initial.store(g), union(g, &steps)?.store(g))
         };
-        let mut encoding = Encoding { g, rules, terms: terms.into(), letters, indices, initial, known, system, escape: None };
+        let mut encoding =
+            Encoding { g, rules, terms: terms.into(), letters, indices, initial, known, system, escape: None };
         encoding.assume_invariants(&steps)?;
         g.check()?;
         Ok(encoding)
@@ -231,7 +234,8 @@ impl<'a> Encoding<'a> {
         if let Some(condition) = state_invariant(&formula) {
             return Ok((safety(self.language(&!condition)?)?, Some(formula)));
         }
-        let (system, formula) = if property.is_fair { self.with_fairness(formula)? } else { (self.system.clone(), formula) };
+        let (system, formula) =
+            if property.is_fair { self.with_fairness(formula)? } else { (self.system.clone(), formula) };
         let system = if self.meets_known(&self.system.deadlocks(g)?)? { system.stuttering(g)? } else { system };
         g.check()?;
         Ok((Problem { system, property: Property::Formula(formula) }, None))

@@ -45,7 +45,8 @@ impl Field<'_> {
                 }
                 let [in_test, in_then, in_otherwise] = [test, then, otherwise].map(|part| reads(self.terms, part));
                 let is_in_both = |choice: &Var| in_then.contains(choice) && in_otherwise.contains(choice);
-                let (here, deeper): (Vec<Var>, Vec<Var>) = own.iter().partition(|it| in_test.contains(it) || is_in_both(it));
+                let (here, deeper): (Vec<Var>, Vec<Var>) =
+                    own.iter().partition(|it| in_test.contains(it) || is_in_both(it));
                 let among = |read: &[Var]| deeper.iter().copied().filter(|it| read.contains(it)).collect::<Vec<_>>();
                 let then = self.takes(then, &among(&in_then), is_pinned || pinned.is_some());
                 let otherwise = self.takes(otherwise, &among(&in_otherwise), is_pinned);

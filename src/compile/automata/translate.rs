@@ -168,7 +168,9 @@ impl<'a> Translator<'a> {
             Node::Constant(value) => Formula::Constant(value.is_true()),
             Node::Not(operand) => match *self.terms.node(operand) {
                 // Listing the values that pass keeps the codes that are no values out.
-                Node::Less(left, right) if [left, right].iter().all(|&it| self.terms.domain(it).as_range().is_some()) => {
+                Node::Less(left, right)
+                    if [left, right].iter().all(|&it| self.terms.domain(it).as_range().is_some()) =>
+                {
                     self.anchored(operand, |this| this.compare(left, right, |left, right| left >= right))?
                 }
                 _ => !self.formula(operand)?,
@@ -235,7 +237,8 @@ impl<'a> Translator<'a> {
                 Formula::any(ways)
             }
             Node::Less(left, right) => {
-                let is_less = |left, right| matches!((left, right), (Value::Number(_), Value::Number(_))) && left < right;
+                let is_less =
+                    |left, right| matches!((left, right), (Value::Number(_), Value::Number(_))) && left < right;
                 let mut ways = vec![self.compare(left, right, is_less)?];
                 if is_process(self, left) && is_process(self, right) {
                     let (left, right) = (self.process(left)?, self.process(right)?);
@@ -277,7 +280,9 @@ impl<'a> Translator<'a> {
             && let Some(field) = self.letters.field(self.terms, variable, &[])
         {
             let at = self.index(process)?;
-            return Ok(Formula::all(field.bits.clone().map(|bit| Formula::bit(0, bit, at).iff(Formula::bit(1, bit, at)))));
+            return Ok(Formula::all(
+                field.bits.clone().map(|bit| Formula::bit(0, bit, at).iff(Formula::bit(1, bit, at))),
+            ));
         }
         let (lefts, mut rights) = (self.cases(left)?, self.cases(right)?);
         Ok(some_case(lefts.into_iter().filter_map(|(value, when)| Some(when.and(rights.remove(&value)?))).collect()))

@@ -8,9 +8,13 @@ mod expression;
 mod formula;
 mod operators;
 mod parse;
+#[cfg(test)]
+pub(crate) mod random;
 mod rules;
 mod scope;
 mod show;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub(crate) use parse::is_usable_name;
