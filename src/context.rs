@@ -1,6 +1,6 @@
 //! What every phase of one check shares: the options, and a place for progress and statistics.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::options::Options;
@@ -18,12 +18,17 @@ pub(crate) struct Measure {
 
 pub(crate) struct Context<'a> {
     pub options: &'a Options,
-    measures: Mutex<Vec<Measure>>,
+    measures: Arc<Mutex<Vec<Measure>>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(options: &'a Options) -> Context<'a> {
-        Context { options, measures: Mutex::default() }
+        Context { options, measures: Arc::default() }
+    }
+
+    /// A context with other options, whose statistics count as these.
+    pub fn with<'b>(&self, options: &'b Options) -> Context<'b> {
+        Context { options, measures: self.measures.clone() }
     }
 
     pub fn progress(&self, text: impl FnOnce() -> String) {

@@ -14,6 +14,10 @@ pub(crate) const INDEX_VARIABLES: usize = 4096;
 pub(crate) const STATES: usize = 1 << 20;
 /// Processes of one instance.
 pub(crate) const SIZE: usize = 1000;
+/// Values in one state of a rule system.
+pub(crate) const SLOTS: usize = 1 << 24;
+/// Steps of a lasso that is made by extending or unrolling a witness.
+pub(crate) const LASSO_STEPS: usize = 100_000;
 /// Variables of one finite model, with modules and arrays flattened.
 pub(crate) const VARIABLES: usize = 10_000;
 /// Values of one variable of a finite model.

@@ -22,6 +22,13 @@ impl<'a, T> Task<'a, T> {
     pub fn new(delay: u64, cost: u64, run: impl FnOnce(Budget) -> Outcome<Option<T>> + Send + 'a) -> Self {
         Task { delay, cost, run: Box::new(run) }
     }
+
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U + Send + 'a) -> Task<'a, U>
+    where
+        T: 'a,
+    {
+        Task::new(self.delay, self.cost, move |budget| Ok((self.run)(budget)?.map(convert)))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,11 +69,10 @@ impl Table {
         }
     }
 
-    /// Returns false if the race ended first.
-    fn wait(&self, index: usize, seats: MutexGuard<'_, Vec<Seat>>) -> bool {
+    /// Waits for the task's turn, or for the end of the race.
+    fn wait(&self, index: usize, seats: MutexGuard<'_, Vec<Seat>>) {
         let idle = |seats: &mut Vec<Seat>| seats[index].state != State::Running && !self.over.load(Relaxed);
         drop(self.changed[index].wait_while(seats, idle));
-        !self.over.load(Relaxed)
     }
 
     /// The place of one of these tasks that has its first turn; `None` once none will have one.
@@ -81,11 +87,11 @@ impl Table {
         None
     }
 
-    fn pass(&self, index: usize, spent: u64, clock: u64) -> bool {
+    fn pass(&self, index: usize, spent: u64, clock: u64) {
         let mut seats = lock(&self.seats);
         seats[index] = Seat { state: State::Waiting, clock, spent };
         self.deal(&mut seats);
-        self.wait(index, seats)
+        self.wait(index, seats);
     }
 
     fn leave(&self, index: usize, ends_race: bool) {
@@ -102,12 +108,18 @@ impl Table {
 
 fn seat_budget(table: &Arc<Table>, index: usize, delay: u64, cost: u64, parent: &Budget) -> Budget {
     let (table, turn_ends) = (table.clone(), AtomicU64::new(tuning::FIRST_TURN));
+    // A task may have several threads. One of them passes the turn on, and the others wait for it here.
+    let passing = Mutex::new(());
     parent.child(move |spent| {
         if spent < turn_ends.load(Relaxed) {
             return !table.over.load(Relaxed);
         }
-        turn_ends.store(spent + (spent / 4).clamp(tuning::FIRST_TURN, 2_000_000), Relaxed);
-        table.pass(index, spent, delay + spent * cost)
+        let _alone = lock(&passing);
+        if spent >= turn_ends.load(Relaxed) {
+            table.pass(index, spent, delay + spent * cost);
+            turn_ends.store(spent + (spent / 4).clamp(tuning::FIRST_TURN, 2_000_000), Relaxed);
+        }
+        !table.over.load(Relaxed)
     })
 }
 

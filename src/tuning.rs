@@ -193,3 +193,58 @@ pub(crate) const TIME_TO_EXPLAIN: std::time::Duration = std::time::Duration::fro
 
 /// The work that may go into determinizing the transducer, which is often but not always smaller.
 pub(crate) const MINIMIZING_WORK: u64 = 2_000_000;
+
+// The driver
+
+/// The work that the first sizes may take before any search for a proof starts. Most violations are found there.
+pub(crate) const GLANCE_WORK: u64 = 300_000;
+/// Those first sizes, for a rule system.
+pub(crate) const GLANCED_SIZES: usize = 2;
+/// The work and the size up to which refutation goes on once advice is rejected.
+pub(crate) const AFTER_REJECTION: (u64, usize) = (5_000_000, 8);
+/// A protocol with at most so many bits in a letter goes first to the regular engines. Its automata can be
+/// exponential in them.
+pub(crate) const NARROW_LETTER_BITS: usize = 16;
+/// The work for building its automata before the race starts.
+pub(crate) const EARLY_AUTOMATA_WORK: u64 = 1_000_000;
+/// The head start of the regular engines on such a protocol. They settle most of what they can settle within it.
+pub(crate) const LEMMAS_AFTER_AUTOMATA: u64 = 100_000;
+/// The delay and the cost of the regular engines on any other system, where they seldom win.
+pub(crate) const LATE_AUTOMATA: (u64, u64) = (5_000_000, 3);
+/// The delay and the cost of refutation beside the regular engines.
+pub(crate) const REFUTATION_BESIDE_AUTOMATA: (u64, u64) = (30_000, 1);
+/// The same beside the search for lemmas, which meets shallow violations by itself.
+pub(crate) const REFUTATION_BESIDE_LEMMAS: (u64, u64) = (300_000, 2);
+/// The delay and the cost of a proof for every size, when only one size is asked for.
+pub(crate) const LEMMAS_AT_ONE_SIZE: (u64, u64) = (500_000, 1);
+/// The delay and the cost of decision diagrams beside the explicit search of one size. They win on protocols with
+/// many independent processes.
+pub(crate) const DIAGRAMS_ON_PROTOCOLS: (u64, u64) = (50_000, 1);
+/// The same for Cubicle's files, whose pointers and shared variables make the diagrams large.
+pub(crate) const DIAGRAMS_ON_CUBICLE: (u64, u64) = (3_000_000, 6);
+/// The size of an open sort other than the processes, when nothing gives one: the least that tells values apart.
+pub(crate) const FEW_VALUES: usize = 2;
+/// The work for deciding the sizes below a violation that was found out of order.
+pub(crate) const SMALLER_SIZES_WORK: u64 = 30_000_000;
+/// The size up to which the other sorts are tried with each smaller number of processes, and the work for that.
+pub(crate) const MORE_VALUES: (usize, u64) = (6, 300_000);
+/// Up to so many ways to make a rule's choices are tried one by one. With more, a solver is quicker.
+pub(crate) const LISTED_CHOICES: usize = 64;
+/// The sizes at which an initial state is looked for.
+pub(crate) const SIZES_WITH_A_START: usize = 16;
+/// The sizes at which a premise must be false before that is worth a warning.
+pub(crate) const SIZES_WITH_A_PREMISE: usize = 3;
+/// The work for that warning. It is spent on every property that holds.
+pub(crate) const PREMISE_WORK: u64 = 200_000;
+/// The sizes at which a faulty initial value, or a step out of the claimed invariants, is looked for.
+pub(crate) const SIZES_WITH_A_FAULT: usize = 6;
+/// The work for finding such a step.
+pub(crate) const ESCAPE_WORK: u64 = 20_000_000;
+/// The sizes of the other sorts that these searches try with each number of processes.
+pub(crate) const MOST_COMBINATIONS: usize = 9;
+/// The sizes that are explored for warnings. A rule that needs more processes to fire is rare.
+pub(crate) const LINT_SIZES: usize = 4;
+/// The states of each, up to symmetry.
+pub(crate) const LINT_STATES: usize = 5000;
+/// The work for all of them. Every check pays it.
+pub(crate) const LINT_WORK: u64 = 200_000;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::driver::input::Role;
 use crate::error::Error;
-use crate::report::{Track, Verdict, from_stored, to_stored};
+use crate::report::{SortSize, Track, Verdict, from_stored, to_stored};
 use crate::source::Source;
 
 const FORMAT: &str = "hyperreg-certificate";
@@ -24,6 +24,7 @@ pub(super) const ROLES: [Role; 7] = [
 #[serde(rename_all = "snake_case")]
 pub(super) enum Evidence {
     Advice,
+    Lemmas,
     Witness,
 }
 
@@ -38,6 +39,14 @@ pub(super) struct Listed {
 pub(super) struct Manifest {
     pub verdict: Verdict,
     pub size: Option<usize>,
+    /// The sizes of the other open sorts that the verdict is for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sorts: Vec<SortSize>,
+    /// How a Murphi file was read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vary: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub declared_sizes: bool,
     /// The name of a protocol's property.
     pub property: Option<String>,
     pub stutter: bool,

@@ -11,18 +11,22 @@ use std::path::Path;
 
 use crate::automata::Bdds;
 use crate::automata::inclusion::Method;
+use crate::budget::Budget;
 use crate::driver::check::{replay, report, with_question};
-use crate::driver::convert;
 use crate::driver::input::{Input, Question, Role, Subject};
+use crate::driver::rules::file::Asked;
+use crate::driver::rules::lemmas::{PROOF_FILE, PROOF_FORMAT};
+use crate::driver::{convert, rules};
 use crate::error::{Error, Outcome};
 use crate::logic::Formula;
 use crate::model::{Problem, Property, Rule};
 use crate::options::{Deadlock, Inclusion, Options};
+use crate::proof::quantified;
 use crate::proof::regular::check::{Advice, check};
 use crate::proof::regular::files::read_all;
 use crate::proof::regular::rules::Placed;
 use crate::proof::regular::tracks::{NEXT, NOW};
-use crate::report::{Answer, Cause, Doubt, File, Report, Verdict, Witness};
+use crate::report::{Answer, Cause, Doubt, File, Report, Verdict, Witness, from_stored};
 use crate::source::Source;
 use manifest::{Evidence, Listed, Manifest};
 
@@ -70,7 +74,9 @@ impl Certificate {
     /// `None` if it has neither a witness nor, by [`Options::advice_files`], the files of a proof.
     pub fn new(input: &Input, options: &Options, answer: &Answer) -> Option<Certificate> {
         let (evidence, files) = match (&answer.proof, &answer.witness) {
-            (Some(proof), _) if !proof.files.is_empty() => (Evidence::Advice, proof.files.clone()),
+            (Some(proof), _) if !proof.files.is_empty() => {
+                (if proof.is_quantified() { Evidence::Lemmas } else { Evidence::Advice }, proof.files.clone())
+            }
             (_, Some(witness)) => (Evidence::Witness, vec![File::new(WITNESS, witness.to_itf())]),
             _ => return None,
         };
@@ -85,6 +91,9 @@ impl Certificate {
         let manifest = Manifest {
             verdict: answer.verdict,
             size: answer.size,
+            sorts: answer.sorts.clone(),
+            vary: options.vary.clone(),
+            declared_sizes: options.declared_sizes,
             property: answer.name.clone(),
             stutter: options.deadlock == Deadlock::Stutter,
             assume_specs: options.assume_specs,
@@ -123,6 +132,9 @@ impl Certificate {
         }
         let options = Options {
             size: manifest.size,
+            sorts: manifest.sorts.iter().map(|sort| (sort.name.clone(), sort.size)).collect(),
+            vary: manifest.vary.clone(),
+            declared_sizes: manifest.declared_sizes,
             deadlock: if manifest.stutter { Deadlock::Stutter } else { Deadlock::Drop },
             assume_specs: manifest.assume_specs,
             inclusion: Inclusion::Antichain,
@@ -155,6 +167,22 @@ impl Certificate {
         Ok(Answer { name: question.name.clone(), property: question.text.clone(), ..answer })
     }
 
+    fn lemmas<'a>(&self, question: &'a Question) -> Result<(&'a Asked, quantified::Proof), Error> {
+        let Subject::Rules(asked) = &question.subject else {
+            return Err(Error::input("the certificate has lemmas, but its system has no rules"));
+        };
+        Ok((asked, from_stored(&self.open(PROOF_FILE)?, PROOF_FORMAT)?))
+    }
+
+    fn check_lemmas(&self, question: &Question, budget: &Budget) -> Outcome<Answer> {
+        let (asked, proof) = self.lemmas(question)?;
+        let answer = match quantified::check(asked.system(), &asked.property, &proof, budget)? {
+            Ok(()) => rules::holds_for_all(asked.system()),
+            Err(flaw) => refused(format!("the proof is rejected: {flaw}"), true),
+        };
+        Ok(Answer { name: question.name.clone(), property: question.text.clone(), ..answer })
+    }
+
     /// Checks the evidence against the input, within the time and memory of `limits`. The one answer
     /// of the report has the stated verdict if the certificate stands. Else it is unknown, with the
     /// cause [`Cause::Rejected`] or a limit. A certificate that cannot be read is an error.
@@ -163,8 +191,12 @@ impl Certificate {
         let mut found = match self.manifest.evidence {
             Evidence::Witness => replay(&input, &options, &Witness::from_itf(&self.open(WITNESS)?)?)?,
             Evidence::Advice => report(&input, &options, |loaded, budget| {
+                loaded.use_automata(budget)?;
                 Ok(vec![self.check_advice(&Bdds::new(budget.clone()), loaded.only()?)?])
             })?,
+            Evidence::Lemmas => {
+                report(&input, &options, |loaded, budget| Ok(vec![self.check_lemmas(loaded.only()?, budget)?]))?
+            }
         };
         for answer in &mut found.properties {
             if answer.doubt.is_none() && (answer.verdict, answer.size) != (self.manifest.verdict, self.manifest.size) {
@@ -177,10 +209,20 @@ impl Certificate {
         Ok(found)
     }
 
+    fn has_no_obligations(&self, checker: &str) -> Error {
+        Error::usage(match self.manifest.evidence {
+            Evidence::Witness => {
+                format!("only a proof has obligations for {checker}, and this certificate holds a witness")
+            }
+            Evidence::Advice => "this proof is made of automata: use --emit mona, or check with --engine lemmas".into(),
+            Evidence::Lemmas => "this proof is made of lemmas: use --emit smt2, or check with another --engine".into(),
+        })
+    }
+
     /// The obligations of a proof as a formula of WS1S, which MONA calls valid exactly if the advice stands.
     pub fn to_mona(&self, limits: &Options) -> Result<String, Error> {
         if self.manifest.evidence != Evidence::Advice {
-            return Err(Error::usage("only a proof has obligations for MONA, and this certificate holds a witness"));
+            return Err(self.has_no_obligations("MONA"));
         }
         let (input, options) = self.request(limits)?;
         with_question(&input, &options, |question, budget| {

@@ -30,6 +30,11 @@ impl Clauses {
         &self.variables[self.variables.partition_point(|(end, _)| *end <= slot)].1
     }
 
+    /// Makes a slot a constant. Nothing may have read it yet.
+    pub fn fix(&mut self, trace: usize, slot: usize, value: Value) {
+        self.slots.insert((trace, slot), smallvec::smallvec![(value, Builder::TRUE)]);
+    }
+
     /// The value of a slot in a model. One that nothing has read has the first value of its domain.
     pub fn value(&self, model: &Model, trace: usize, slot: usize) -> Value {
         let chosen = self.slots.get(&(trace, slot)).and_then(|cases| cases.iter().find(|(_, lit)| model.value(*lit)));

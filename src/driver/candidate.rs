@@ -3,17 +3,22 @@
 //! The condition forbids the state before that step, cut down to what changes in the step or is to
 //! blame after it. It is offered only if every initial state satisfies it.
 
+use super::rules;
+use super::rules::file::{Language, RuleFile};
 use super::semantics::some_trace;
 use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::finite;
 use crate::error::Outcome;
+use crate::formats::language;
 use crate::logic::Formula;
 use crate::model::finite::{FiniteProblem, Term, TermKind, When};
 use crate::model::{System, Value};
 use crate::options::Options;
+use crate::proof::quantified::entails;
 use crate::report::{Datum, Entry, Witness};
+use crate::source::Source;
 
 const INDICES: [&str; 4] = ["i", "j", "k", "l"];
 const LITERALS: usize = 20;
@@ -135,6 +140,22 @@ impl Candidate {
             let is_met = !initial.intersect(g, &pattern)?.is_empty();
             Ok(g.check().map(|()| is_met)?)
         })
+    }
+
+    /// Whether the initial states of a protocol satisfy it, at every size. A candidate that names a
+    /// particular process or data value is no formula, and so is not offered.
+    pub fn admits_starts(&self, file: &RuleFile, budget: &Budget) -> Outcome<bool> {
+        if file.language != Language::Protocol {
+            return Ok(false);
+        }
+        let (source, mut system) = (Source::new("candidate", &self.formula), file.system.clone());
+        let Ok((property, _)) = language::read_property(&source, &mut system, &file.vocabulary) else {
+            return Ok(false);
+        };
+        let (body, terms) = (property.formula().body, &mut system.terms);
+        let Some(condition) = rules::file::state_condition(terms, &body) else { return Ok(false) };
+        let starts: Vec<_> = (0..self.traces).map(|trace| terms.on_trace(system.initial, trace)).collect();
+        entails(&system, &starts, condition, budget)
     }
 
     /// Whether the initial states of the models satisfy it.

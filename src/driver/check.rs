@@ -18,7 +18,12 @@ use crate::watchdog::Overrun;
 /// unknown verdict and not an error.
 pub fn check(input: &Input, options: &Options) -> Result<Report, Error> {
     let deadline = options.deadline();
-    report(input, options, |loaded, _| answer_all(&loaded.questions, input, options, deadline))
+    report(input, options, |loaded, budget| {
+        if let Some(Question { subject: Subject::Rules(asked), .. }) = loaded.questions.first() {
+            loaded.warnings.extend(asked.file.lint(budget));
+        }
+        answer_all(&loaded.questions, input, options, deadline)
+    })
 }
 
 /// Checks a witness against the system and its one property, and explains it. A witness that does not
@@ -33,23 +38,26 @@ pub fn replay(input: &Input, options: &Options, witness: &Witness) -> Result<Rep
 /// The name of each property that a protocol declares, and the verdict that its author expects.
 pub fn properties(input: &Input, options: &Options) -> Result<Vec<(String, Option<Verdict>)>, Error> {
     let declared = |question: &Question| Some((question.name.clone()?, question.expected.map(Verdict::of)));
-    with_loaded(input, options, |loaded, _| Ok(loaded.questions.iter().filter_map(declared).collect()))
+    with_budget(input, options, |budget| {
+        Ok(input.load(options, budget)?.questions.iter().filter_map(declared).collect())
+    })
 }
 
 pub(crate) fn report(
     input: &Input,
     options: &Options,
-    answers: impl FnOnce(&Loaded, &Budget) -> Outcome<Vec<Answer>> + Send,
+    answers: impl FnOnce(&mut Loaded, &Budget) -> Outcome<Vec<Answer>> + Send,
 ) -> Result<Report, Error> {
     validate(input, options)?;
     let budget = options.budget();
     let outcome = with_stack(|| {
         options.solver.probe(budget.interrupt())?;
         let loaded = input.load(options, &budget);
-        let loaded = budget.status().map_err(Failure::from).and(loaded)?;
+        let mut loaded = budget.status().map_err(Failure::from).and(loaded)?;
+        let properties = answers(&mut loaded, &budget)?;
         let warning = |message: &String| Warning { kind: WarningKind::Input, message: message.clone(), path: None };
         let warnings = loaded.warnings.iter().map(warning).collect();
-        Ok(Report { properties: answers(&loaded, &budget)?, warnings, ..Report::about(input) })
+        Ok(Report { properties, warnings, ..Report::about(input) })
     });
     match outcome {
         Ok(report) => Ok(report),
@@ -108,13 +116,17 @@ pub(crate) fn with_budget<T: Send>(
     Ok(budget.status().map_err(Failure::from).and(outcome)?)
 }
 
-/// The same for work on the input's properties.
+/// The same for work on the input's properties, with a rule system as automata.
 pub(crate) fn with_loaded<T: Send>(
     input: &Input,
     options: &Options,
     work: impl FnOnce(&Loaded, &Budget) -> Outcome<T> + Send,
 ) -> Result<T, Error> {
-    with_budget(input, options, |budget| work(&input.load(options, budget)?, budget))
+    with_budget(input, options, |budget| {
+        let mut loaded = input.load(options, budget)?;
+        loaded.use_automata(budget)?;
+        work(&loaded, budget)
+    })
 }
 
 /// The same for work on exactly one property.
@@ -137,6 +149,7 @@ impl Loaded {
 }
 
 fn validate(input: &Input, options: &Options) -> Result<(), Error> {
+    input.fits(options)?;
     for (flag, size) in [("--size", options.size), ("--max-size", options.max_size)] {
         if flag == "--size" && size.is_some() && input.get(Role::Model).is_some() {
             return Err(Error::usage(format!("{flag} does not go with --model: a finite-state model has no sizes")));

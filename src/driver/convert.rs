@@ -1,9 +1,17 @@
 //! The deciders' own types as those of a report, which must stay as they are.
 
-use crate::budget::Stop;
+use crate::budget::{Budget, Stop};
 use crate::engines::regular::{self, Findings};
 use crate::proof::regular::{self as checker, Sketch};
 use crate::report::{Automaton, Cause, Condition, Doubt, File, Proof, Rejection, Track, Word};
+
+pub(crate) const REJECTED: &str = "the supplied advice is rejected";
+pub(super) const EXHAUSTED: &str = "no proof and no violation within the bounds";
+
+/// A solver only says that it was interrupted. The budget knows why.
+pub(super) fn stopped_within(stop: Stop, budget: &Budget) -> Doubt {
+    stopped(if stop == Stop::Yielded { budget.check().err().unwrap_or(stop) } else { stop })
+}
 
 pub(crate) fn stopped(stop: Stop) -> Doubt {
     let cause = match stop {
@@ -17,8 +25,8 @@ pub(crate) fn stopped(stop: Stop) -> Doubt {
 pub(super) fn doubt(doubt: regular::Doubt, findings: &Findings) -> Doubt {
     let (cause, reason) = match doubt {
         regular::Doubt::Stopped(stop) => (stopped(stop).cause, stop.reason().to_owned()),
-        regular::Doubt::Rejected => (Cause::Rejected, "the supplied advice is rejected".to_owned()),
-        regular::Doubt::Exhausted => (Cause::Exhausted, "no proof and no violation within the bounds".to_owned()),
+        regular::Doubt::Rejected => (Cause::Rejected, REJECTED.to_owned()),
+        regular::Doubt::Exhausted => (Cause::Exhausted, EXHAUSTED.to_owned()),
         regular::Doubt::Unfit(reason) => (Cause::Unfit, reason),
     };
     Doubt {

@@ -1,8 +1,5 @@
 //! Runs of bits and states, put into the user's names.
 
-use crate::budget::{Budget, Stop};
-use crate::logic::evaluate::{Bindings, Evaluator, atom_holds, values_of};
-use crate::logic::{Atom, Formula, Index};
 use crate::model::finite::FiniteProblem;
 use crate::model::interpret::{Interpreter, State};
 use crate::model::{Configuration, Runs, System, Value};
@@ -19,47 +16,12 @@ fn datum(value: Option<Value>) -> Datum {
     }
 }
 
-/// Extends the bindings by values of `free` under which the formula holds.
-fn satisfy(
-    evaluator: &Evaluator<Atom>,
-    formula: &Formula,
-    free: &[Index],
-    bindings: &mut Bindings,
-) -> Result<bool, Stop> {
-    let Some((&index, rest)) = free.split_first() else { return Ok(evaluator.values(formula, bindings)?[0]) };
-    for value in values_of(index, (evaluator.size)(index)) {
-        bindings.push((index, value));
-        if satisfy(evaluator, formula, rest, bindings)? {
-            return Ok(true);
-        }
-        bindings.pop();
-    }
-    Ok(false)
-}
-
-/// The first rule that leads from one configuration to the other.
-fn action(system: &System, step: [&Configuration; 2], budget: &Budget) -> Result<Option<Action>, Stop> {
-    let atom =
-        |atom: &Atom, _, bindings: &Bindings| atom_holds(atom, bindings, |at, process, bit| step[at][process][bit]);
-    let evaluator = Evaluator { steps: 1, loop_start: 0, size: &|_| step[0].len(), atom: &atom, budget };
-    for rule in &system.rules {
-        let mut bindings = Bindings::new();
-        if satisfy(&evaluator, &rule.relation, &rule.processes, &mut bindings)? {
-            let processes = bindings.iter().filter_map(|(_, flags)| flags.iter().position(|&set| set)).collect();
-            return Ok(Some(Action::new(&rule.name, processes)));
-        }
-    }
-    let idle = !system.rules.is_empty() && step[0] == step[1];
-    Ok(idle.then(|| Action::new("(stutter)", Vec::new())))
-}
-
-/// Runs of a parameterized system. Once the budget has stopped, steps go without the names of their rules.
+/// Runs of a system that is given as automata.
 pub(crate) fn configurations(
     system: &System,
     runs: &Runs<Configuration>,
     names: &[&str],
     kind: WitnessKind,
-    budget: &Budget,
 ) -> Witness {
     let variables = &system.vocabulary.variables;
     let moment = |trace: &[Configuration], step: usize| {
@@ -67,10 +29,8 @@ pub(crate) fn configurations(
             let mut data: Vec<Datum> = trace[step].iter().map(|letter| datum(variable.value(letter))).collect();
             (variable.name.clone(), if variable.shared { Entry::One(data.swap_remove(0)) } else { Entry::Each(data) })
         });
-        let action = runs.after(step).and_then(|next| match kind {
-            WitnessKind::Play => Some(Action::new(&format!("P{}", step % 2 + 1), Vec::new())),
-            _ => action(system, [&trace[step], &trace[next]], budget).ok()?,
-        });
+        let moves = runs.after(step).filter(|_| kind == WitnessKind::Play);
+        let action = moves.map(|_| Action::new(&format!("P{}", step % 2 + 1), Vec::new()));
         Moment { values: values.collect(), action }
     };
     let traces = runs.traces.iter().zip(names).map(|(trace, &name)| Run {

@@ -76,13 +76,14 @@ fn brief(text: &str) -> String {
 pub(super) type Finding = (Explanation, bool);
 
 /// The innermost part, of those that the user wrote and that read a trace, which makes the body false.
-fn blame<M: Semantics>(formula: &Hyper<M::Atom>, on: &Evaluator<M::Atom>) -> Result<Option<Finding>, Stop> {
+fn blame<M: Semantics>(semantics: &M, on: &Evaluator<M::Atom>) -> Result<Option<Finding>, Stop> {
+    let formula = semantics.formula();
     let (mut next, mut written) =
         (Some(Blame { formula: &formula.body, step: 0, value: false, bindings: Vec::new() }), None);
     while let Some(blame) = next {
         next = blame.narrow(on)?;
         if let Formula::Written(quote, _) = blame.formula
-            && blame.formula.contains(&|part| matches!(part, Formula::Atom(atom) if M::reads_trace(atom)))
+            && blame.formula.contains(&|part| matches!(part, Formula::Atom(atom) if semantics.reads_trace(atom)))
         {
             written = Some((quote.text(), blame));
         }
@@ -94,6 +95,10 @@ fn blame<M: Semantics>(formula: &Hyper<M::Atom>, on: &Evaluator<M::Atom>) -> Res
         let name = formula.index_names.get(index.id).cloned().unwrap_or_default();
         let is_read = part.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
         if is_read && !name.is_empty() && named.iter().all(|inner| inner.index != name) {
+            if let Some(value) = semantics.value_name(*index, flags) {
+                values.insert(0, format!("{name} = {value}"));
+                continue;
+            }
             let processes: Vec<usize> = (0..flags.len()).filter(|&process| flags[process]).collect();
             let list = processes.iter().map(|process| format!("p{process}")).collect::<Vec<_>>().join(", ");
             values.insert(0, if index.is_set { format!("{name} = {{{list}}}") } else { format!("{name} = {list}") });
@@ -177,7 +182,7 @@ pub(super) fn lassos<M: Semantics>(
     if semantics.alternates() {
         return Ok((inner(formula, holds), false));
     }
-    let found = if holds { None } else { semantics.evaluate(runs, budget, |on| blame::<M>(formula, on))? };
+    let found = if holds { None } else { semantics.evaluate(runs, budget, |on| blame(semantics, on))? };
     Ok(found.unwrap_or_else(|| {
         (plain(format!("With {} as below, the formula is {holds}.", names(&formula.prefix))), false)
     }))

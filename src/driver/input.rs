@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use super::rules::file::{Asked, Language, RuleFile};
 use crate::automata::Bdds;
 use crate::budget::Budget;
+use crate::compile::automata::Encoding;
 use crate::engines::regular::Supplied;
 use crate::error::{Error, Outcome};
-use crate::formats::protocol::{Declared, Protocol};
 use crate::formats::{blocks, hyperltl_mso, mata, parahyper, templates};
 use crate::logic::Hyper;
 use crate::model::finite::FiniteProblem;
 use crate::model::{Problem, Property, System};
-use crate::options::{Deadlock, Options};
-use crate::proof::regular::Rejection;
+use crate::options::{Deadlock, Engine, Options};
 use crate::source::Source;
 
 /// The part that a text plays in an [`Input`].
@@ -71,8 +71,6 @@ pub(crate) struct Question {
     /// Whether its author expects it to hold.
     pub expected: Option<bool>,
     pub subject: Subject,
-    /// Why the invariants that a protocol declares are not used.
-    pub rejection: Option<Rejection>,
     /// The formula that a protocol's safety problem stands for.
     pub invariant: Option<Hyper>,
 }
@@ -90,12 +88,26 @@ impl Question {
 #[expect(clippy::large_enum_variant, reason = "there is one for each property, and patterns reach into it")]
 pub(crate) enum Subject {
     Parameterized(Problem),
+    Rules(Asked),
     Finite(FiniteProblem),
 }
 
 pub(crate) struct Loaded {
     pub questions: Vec<Question>,
     pub warnings: Vec<String>,
+}
+
+impl Loaded {
+    /// Turns each property of a rule system into a problem over automata.
+    pub fn use_automata(&mut self, budget: &Budget) -> Outcome<()> {
+        for question in &mut self.questions {
+            if let Subject::Rules(asked) = &question.subject {
+                let (problem, invariant) = asked.automata(budget)?;
+                (question.subject, question.invariant) = (Subject::Parameterized(problem), invariant);
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Input {
@@ -125,8 +137,8 @@ impl Input {
         self.sources.get(&role)?.first()
     }
 
-    pub(crate) fn names_property(&self) -> bool {
-        self.property.is_some()
+    pub(crate) fn property(&self) -> Option<&str> {
+        self.property.as_deref()
     }
 
     fn need(&self, role: Role) -> Result<&Source, Error> {
@@ -167,10 +179,30 @@ impl Input {
         Ok(kind[0])
     }
 
+    /// Refuses the options that mean nothing for this kind of file.
+    pub(crate) fn fits(&self, options: &Options) -> Result<(), Error> {
+        let language = self.get(Role::Protocol).map(Language::of);
+        let needs = [
+            (!options.sorts.is_empty() && language.is_none(), "--sort needs --protocol"),
+            (options.engine == Engine::Lemmas && language.is_none(), "--engine lemmas needs --protocol"),
+            (!options.vary.is_empty() && language != Some(Language::Murphi), "--vary needs a Murphi file"),
+            (options.declared_sizes && language != Some(Language::Murphi), "--declared-sizes needs a Murphi file"),
+        ];
+        needs.into_iter().find(|(is_unmet, _)| *is_unmet).map_or(Ok(()), |(_, cause)| Err(Error::usage(cause)))
+    }
+
+    /// The rule system of `--protocol`, with all its variables and every property that it declares.
+    pub(crate) fn rules(&self, options: &Options, budget: &Budget) -> Outcome<RuleFile> {
+        self.kind()?;
+        RuleFile::read(self.need(Role::Protocol)?, options, true, budget)
+    }
+
     /// The parameterized system, as written.
     pub(crate) fn system(&self, g: &Bdds) -> Outcome<System> {
         match self.kind()? {
-            Role::Protocol => Ok(Protocol::read(g, self.need(Role::Protocol)?)?.system),
+            Role::Protocol => {
+                Ok(Encoding::new(g, &self.rules(&Options::default(), g.budget())?.plain_system())?.system)
+            }
             Role::Problem => Ok(blocks::read(g, self.need(Role::Problem)?)?.0.system),
             Role::InitialConfig => {
                 let (initial, step) = (self.need(Role::InitialConfig)?, self.need(Role::SystemTransducer)?);
@@ -178,26 +210,6 @@ impl Input {
             }
             _ => Err(Error::usage("this needs a parameterized system").into()),
         }
-    }
-
-    fn load_protocol(&self, g: &Bdds) -> Outcome<Loaded> {
-        let protocol = Protocol::read(g, self.need(Role::Protocol)?)?;
-        let question = |name, text, expected, (problem, invariant)| {
-            let (subject, rejection) = (Subject::Parameterized(problem), protocol.rejection.clone());
-            Question { name, text, expected, subject, rejection, invariant }
-        };
-        let questions = match self.get(Role::Formula) {
-            Some(formula) => {
-                let problem = protocol.problem(formula, &hyperltl_mso::parse(formula)?, true)?;
-                vec![question(None, formula.text().trim().to_owned(), None, problem)]
-            }
-            None => (protocol.properties(self.property.as_deref())?.into_iter())
-                .map(|Declared { name, text, expected, problem }| question(Some(name), text, expected, problem))
-                .collect(),
-        };
-        let warnings = protocol.warnings()?;
-        g.check()?;
-        Ok(Loaded { questions, warnings })
     }
 
     fn load_automata(&self, g: &Bdds, deadlock: Deadlock) -> Outcome<Problem> {
@@ -214,7 +226,7 @@ impl Input {
         let (g, mut warnings) = (Bdds::new(budget.clone()), Vec::new());
         let text = self.get(Role::Formula).map(|formula| formula.text().trim().to_owned());
         let subject = match self.kind()? {
-            Role::Protocol => return self.load_protocol(&g),
+            Role::Protocol => return RuleFile::load(self.need(Role::Protocol)?, self, options, budget),
             Role::Model => {
                 let (models, formula) = (&self.sources[&Role::Model], self.get(Role::Formula));
                 return Ok(super::specifications::load(models, formula, self.property.as_deref(), options)?);
@@ -241,7 +253,7 @@ impl Input {
         });
         g.check()?;
         Ok(Loaded {
-            questions: vec![Question { name: None, text, expected: None, subject, rejection: None, invariant: None }],
+            questions: vec![Question { name: None, text, expected: None, subject, invariant: None }],
             warnings,
         })
     }

@@ -3,13 +3,13 @@
 mod candidate;
 pub(crate) mod check;
 pub(crate) mod convert;
-mod declared;
 pub(crate) mod describe;
 mod explain;
 mod fairness;
 pub(crate) mod input;
 mod regex;
 pub(crate) mod replay;
+pub(crate) mod rules;
 mod semantics;
 mod shorten;
 pub(crate) mod simulate;
@@ -21,13 +21,13 @@ use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::driver::input::{Input, Question, Role, Subject};
 use crate::engines::finite;
-use crate::engines::regular::{self, Conclusion};
+use crate::engines::regular::{self, Conclusion, Supplied};
 use crate::error::{Error, Failure, Outcome, ensured};
 use crate::logic::{Hyper, Quantifier};
 use crate::model::finite::FiniteProblem;
 use crate::model::interpret::State;
 use crate::model::{Configuration, Problem, Property, Runs};
-use crate::options::Deadlock;
+use crate::options::{Deadlock, Options};
 use crate::portfolio::attempt;
 use crate::report::{Answer, Explanation, Remedy, Verdict, Warning, WarningKind, Witness, WitnessKind, count};
 
@@ -47,9 +47,10 @@ pub(crate) struct Case<'a> {
 }
 
 pub(crate) fn unknown(input: &Input, stop: Stop, budget: &Budget) -> Answer {
-    // A solver only says that it was interrupted. The budget knows why.
-    let stop = if stop == Stop::Yielded { budget.check().err().unwrap_or(stop) } else { stop };
-    Answer { doubt: Some(convert::stopped(stop)), ..Answer::new(Verdict::Unknown, input.get(Role::Model).is_none()) }
+    Answer {
+        doubt: Some(convert::stopped_within(stop, budget)),
+        ..Answer::new(Verdict::Unknown, input.get(Role::Model).is_none())
+    }
 }
 
 fn own_check(flaw: validate::Flaw) -> Outcome<()> {
@@ -70,6 +71,7 @@ impl Case<'_> {
     pub fn decide(&self) -> Outcome<Answer> {
         match &self.question.subject {
             Subject::Parameterized(problem) => self.parameterized(problem),
+            Subject::Rules(asked) => self.rules(asked),
             Subject::Finite(problem) if problem.model(0).counts_every_path => self.invariant_of_model(problem),
             Subject::Finite(problem) => self.finite(problem),
         }
@@ -84,7 +86,6 @@ impl Case<'_> {
         answer.name.clone_from(&self.question.name);
         answer.property.clone_from(&self.question.text);
         answer.expected = self.question.expected.map(Verdict::of);
-        answer.rejection = answer.rejection.or_else(|| self.question.rejection.clone().map(convert::rejection));
         self.advisor().suggest(&mut answer);
         Ok(answer)
     }
@@ -109,6 +110,7 @@ impl Case<'_> {
         };
         let admits_starts = self.extra("suggestions", |budget| match &self.question.subject {
             Subject::Parameterized(problem) => candidate.admits_configurations(&problem.system, budget),
+            Subject::Rules(asked) => candidate.admits_starts(&asked.file, budget),
             Subject::Finite(problem) => candidate.admits_states(problem, self.context.options, budget),
         })?;
         if admits_starts == Some(true) {
@@ -180,8 +182,7 @@ impl Case<'_> {
     fn show_configurations(&self, answer: &mut Answer, problem: &Problem, runs: &Runs<Configuration>) -> Outcome<()> {
         let (system, options, run) = (&problem.system, self.context.options, &runs.traces[0]);
         let (size, last) = (run[0].len(), run.len() - 1);
-        let describe =
-            |runs: &_, names: &[&str], kind| describe::configurations(system, runs, names, kind, self.budget);
+        let describe = |runs: &_, names: &[&str], kind| describe::configurations(system, runs, names, kind);
         match &problem.property {
             Property::Formula(formula) => {
                 let instance = Instance { system, formula, size, options };
@@ -202,12 +203,6 @@ impl Case<'_> {
                     let remedy = Remedy::AssumeFairness { assumption: assumption.to_owned(), size };
                     answer.suggestions.push(suggest::plain(remedy, message));
                 }
-            }
-            Property::Safety { .. } if let Some(formula) = self.question.formula() => {
-                // The formula asks the same of every step, so a loop on the last one changes nothing.
-                let (instance, name) = (Instance { system, formula, size, options }, formula.prefix[0].name.as_str());
-                let lasso = Runs { loop_start: Some(last), ..runs.clone() };
-                self.show_lassos(answer, &instance, &lasso, |_, _| describe(runs, &[name], WitnessKind::Path))?;
             }
             Property::Safety { bad } => {
                 answer.witness = Some(describe(runs, &["t"], WitnessKind::Path));
@@ -258,14 +253,22 @@ impl Case<'_> {
             }
         }
         if !holds && options.size.is_none() {
-            let least = self.extra("suggestions", |budget| self.advisor().least_size(problem, size, budget))?;
+            let holds_at = |size, budget: &Budget| {
+                let options = Options { size: Some(size), max_size: None, progress: None, ..options.clone() };
+                Ok(match regular::decide(problem, Supplied::default(), &Context::new(&options), budget)? {
+                    (_, findings) if findings.sizeless || findings.traceless => None,
+                    (Conclusion::AtSize { holds, .. }, _) => Some(holds),
+                    _ => return Err(budget.stop(Stop::Yielded).into()),
+                })
+            };
+            let least = self.extra("suggestions", |budget| self.advisor().least_size(size, holds_at, budget))?;
             answer.suggestions.splice(0..0, least.flatten());
         }
         Ok(answer)
     }
 
     fn parameterized(&self, problem: &Problem) -> Outcome<Answer> {
-        let (conclusion, findings) = self.conclude(problem)?;
+        let (conclusion, findings) = regular::decide(problem, self.input.supplied(), self.context, self.budget)?;
         let unknown =
             |doubt| Answer { doubt: Some(convert::doubt(doubt, &findings)), ..Answer::new(Verdict::Unknown, true) };
         let mut answer = match conclusion {
@@ -282,7 +285,7 @@ impl Case<'_> {
         let is_formula = matches!(problem.property, Property::Formula(_));
         if let Some(path) = findings.deadlock.filter(|path| is_formula && !path.is_empty()) {
             let runs = Runs { traces: vec![path], loop_start: None };
-            let path = describe::configurations(&problem.system, &runs, &["t"], WitnessKind::Path, self.budget);
+            let path = describe::configurations(&problem.system, &runs, &["t"], WitnessKind::Path);
             self.deadlock(&mut answer, &format!("at size {}, the system", runs.traces[0][0].len()), path);
         }
         let place = if answer.size.is_some() { " of this size" } else { "" };

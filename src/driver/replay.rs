@@ -16,9 +16,6 @@ use crate::model::{Configuration, Domain, Problem, Property, Runs, Value, Vocabu
 use crate::options::Options;
 use crate::report::{Answer, Cause, Datum, Doubt, Entry, Moment, Verdict, Witness};
 
-/// The longest lasso that paths are extended to.
-const STEPS: usize = 100_000;
-
 fn value(moment: &Moment, name: &str, domain: &Domain, process: usize) -> Result<Value, String> {
     let datum = moment.values.get(name).and_then(|entry| entry.at(process));
     let datum = datum.ok_or_else(|| format!("`{name}` has no value"))?;
@@ -33,7 +30,10 @@ fn value(moment: &Moment, name: &str, domain: &Domain, process: usize) -> Result
     found.ok_or_else(|| format!("`{name}` is `{datum}`, which is not in {domain}"))
 }
 
-fn decode<S>(witness: &Witness, state: impl Fn(usize, &Moment) -> Result<S, String>) -> Result<Runs<S>, Error> {
+pub(super) fn decode<S>(
+    witness: &Witness,
+    state: impl Fn(usize, &Moment) -> Result<S, String>,
+) -> Result<Runs<S>, Error> {
     let traces = witness.traces.iter().enumerate().map(|(trace, run)| {
         let steps = run.steps.iter().enumerate().map(|(step, moment)| {
             state(trace, moment).map_err(|cause| Error::input(format!("at step {step} of the witness, {cause}")))
@@ -86,9 +86,10 @@ fn extend<M: Semantics>(semantics: &M, paths: &Runs<M::State>, budget: &Budget) 
         let Some(tail) = semantics.continuation(trace, &path[last], budget)? else { return Ok(None) };
         let start = tail.loop_start.unwrap_or(0);
         let own = tail.traces[0].len() - start;
-        let multiple = (period..=STEPS).step_by(period).find(|length| length.is_multiple_of(own));
-        period = multiple
-            .ok_or_else(|| Error::input(format!("the witness needs a loop past the limit of {STEPS} steps")))?;
+        let multiple = (period..=limits::LASSO_STEPS).step_by(period).find(|length| length.is_multiple_of(own));
+        period = multiple.ok_or_else(|| {
+            Error::input(format!("the witness needs a loop past the limit of {} steps", limits::LASSO_STEPS))
+        })?;
         stem = stem.max(start);
         tails.push(tail);
     }
@@ -101,7 +102,7 @@ fn extend<M: Semantics>(semantics: &M, paths: &Runs<M::State>, budget: &Budget) 
 
 /// Checks lassos as other tools write them: a safety violation may come without a loop, and a loop
 /// may end with its first state once more.
-fn settle<M: Semantics>(semantics: &M, runs: &mut Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
+pub(super) fn settle<M: Semantics>(semantics: &M, runs: &mut Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
     if let Some(flaw) =
         validate::shape(runs, semantics.formula().outer_block(), |trace, state| semantics.fits(trace, state))?
     {
@@ -126,7 +127,7 @@ fn settle<M: Semantics>(semantics: &M, runs: &mut Runs<M::State>, budget: &Budge
     Ok(flaw)
 }
 
-fn rejected(flaw: &str, parameterized: bool) -> Answer {
+pub(super) fn rejected(flaw: &str, parameterized: bool) -> Answer {
     let reason = format!("the witness is rejected: {flaw}");
     let doubt = Doubt::new(Cause::Rejected, reason);
     Answer { doubt: Some(doubt), ..Answer::new(Verdict::Unknown, parameterized) }
@@ -146,6 +147,7 @@ impl Case<'_> {
     pub fn replay(&self, witness: &Witness) -> Outcome<Answer> {
         let (options, budget) = (self.context.options, self.budget);
         match &self.question.subject {
+            Subject::Rules(asked) => self.replay_rules(asked, witness),
             Subject::Finite(problem) if problem.model(0).counts_every_path => {
                 let path = states(problem, witness)?;
                 let flaw = self.flaw_of_path(problem, &path)?;

@@ -21,12 +21,17 @@ pub(crate) trait Semantics {
     fn formula(&self) -> &Hyper<Self::Atom>;
 
     /// Whether the atom reads a trace, and does not only compare processes.
-    fn reads_trace(atom: &Self::Atom) -> bool;
+    fn reads_trace(&self, atom: &Self::Atom) -> bool;
+
+    /// What an index stands for, unless it ranges over processes.
+    fn value_name(&self, _index: Index, _flags: &[bool]) -> Option<String> {
+        None
+    }
 
     /// Whether the state has the right shape. No other method takes one that has not.
     fn fits(&self, trace: usize, state: &Self::State) -> bool;
 
-    fn starts(&self, trace: usize, state: &Self::State) -> bool;
+    fn starts(&self, trace: usize, state: &Self::State, budget: &Budget) -> Outcome<bool>;
 
     fn steps(&self, trace: usize, from: &Self::State, to: &Self::State, budget: &Budget) -> Outcome<bool>;
 
@@ -97,7 +102,7 @@ impl Semantics for Instance<'_> {
         self.formula
     }
 
-    fn reads_trace(atom: &Atom) -> bool {
+    fn reads_trace(&self, atom: &Atom) -> bool {
         matches!(atom, Atom::Bit { .. })
     }
 
@@ -105,8 +110,8 @@ impl Semantics for Instance<'_> {
         state.len() == self.size && state.iter().all(|letter| letter.len() == self.system.width())
     }
 
-    fn starts(&self, _: usize, state: &Configuration) -> bool {
-        self.system.initial.has(state)
+    fn starts(&self, _: usize, state: &Configuration, _: &Budget) -> Outcome<bool> {
+        Ok(self.system.initial.has(state))
     }
 
     fn steps(&self, _: usize, from: &Configuration, to: &Configuration, budget: &Budget) -> Outcome<bool> {
@@ -205,7 +210,7 @@ impl Semantics for Models<'_> {
         &self.problem.formula
     }
 
-    fn reads_trace(_: &Term) -> bool {
+    fn reads_trace(&self, _: &Term) -> bool {
         true
     }
 
@@ -213,9 +218,9 @@ impl Semantics for Models<'_> {
         state.len() == self.problem.model(trace).variables.len()
     }
 
-    fn starts(&self, trace: usize, state: &State) -> bool {
+    fn starts(&self, trace: usize, state: &State, _: &Budget) -> Outcome<bool> {
         let interpreter = Interpreter::new(vec![(self.problem.model(trace), [state, state])]);
-        interpreter.keeps(When::Initially) && interpreter.keeps(When::Always)
+        Ok(interpreter.keeps(When::Initially) && interpreter.keeps(When::Always))
     }
 
     fn steps(&self, trace: usize, from: &State, to: &State, budget: &Budget) -> Outcome<bool> {

@@ -53,7 +53,7 @@ pub(super) fn shorten<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget
             for (trace, run) in runs.traces.iter().enumerate() {
                 let joined = match cut.start.checked_sub(1) {
                     Some(from) => semantics.steps(trace, &run[from], &run[to], budget)?,
-                    None => semantics.starts(trace, &run[to]),
+                    None => semantics.starts(trace, &run[to], budget)?,
                 };
                 if !joined {
                     continue 'cuts;

@@ -5,15 +5,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::automata::{Bdd, Bdds, Nfa, Var};
-use crate::driver::describe;
+use crate::budget::Budget;
 use crate::driver::input::{Input, Role};
+use crate::driver::{describe, rules};
 use crate::error::{Error, Outcome};
-use crate::formats::{blocks, protocol};
+use crate::formats::blocks;
 use crate::limits;
-use crate::model::{Configuration, Property, Runs, System};
+use crate::model::{Configuration, Property, Runs};
 use crate::options::Options;
 use crate::portfolio::with_stack;
-use crate::report::{Action, Witness, WitnessKind};
+use crate::report::{Witness, WitnessKind};
 
 /// Steps times processes of one run.
 const MOST_LETTERS: usize = 1_000_000;
@@ -28,13 +29,6 @@ pub struct Simulation {
     pub run: Witness,
     /// Whether it ends early, because its last configuration has no step.
     pub stuck: bool,
-}
-
-/// One way to take a step: a transducer whose letters also mark the processes that act.
-struct Move {
-    name: Option<String>,
-    transducer: Nfa,
-    marks: Vec<Var>,
 }
 
 struct Sampler<'a> {
@@ -98,67 +92,49 @@ impl Sampler<'_> {
         path.iter().map(letter).collect()
     }
 
-    fn step(&mut self, moves: &mut [Move], from: &Configuration) -> Outcome<Option<(Option<Action>, Configuration)>> {
-        let g = self.g;
-        let letters: Vec<Bdd> = from.iter().map(|letter| g.cube((0..).step_by(2).zip(letter.clone()))).collect();
-        self.random.shuffle(moves);
-        for Move { name, transducer, marks } in moves {
-            if let Some(path) = self.path(transducer, &letters)? {
-                let marked = |&mark: &Var| path.iter().position(|&guard| g.entails(guard, g.var(mark)));
-                let action = name.as_ref().map(|rule| Action::new(rule, marks.iter().filter_map(marked).collect()));
-                return Ok(Some((action, self.configuration(&path, 1))));
-            }
-        }
-        Ok(None)
+    fn step(&mut self, transducer: &Nfa, from: &Configuration) -> Outcome<Option<Configuration>> {
+        let letters: Vec<Bdd> = from.iter().map(|letter| self.g.cube((0..).step_by(2).zip(letter.clone()))).collect();
+        Ok(self.path(transducer, &letters)?.map(|path| self.configuration(&path, 1)))
     }
 }
 
-/// The system, and the moves of each player in turn.
-fn players(input: &Input, g: &Bdds) -> Outcome<(System, Vec<Vec<Move>>)> {
-    let mut system = input.system(g)?;
-    let whole =
-        |name: Option<&str>, step: Nfa| vec![Move { name: name.map(From::from), transducer: step, marks: Vec::new() }];
-    let step = system.step.load(g, |var| var);
+pub(super) fn within_limit(steps: usize, processes: usize) -> Result<(), Error> {
+    match steps.saturating_mul(processes) > MOST_LETTERS {
+        true => Err(Error::usage(format!("steps times processes are past the limit of {MOST_LETTERS}"))),
+        false => Ok(()),
+    }
+}
+
+/// A run of a system that is given as automata. In a game, the players take turns.
+fn of_automata(input: &Input, size: Option<usize>, steps: usize, seed: u64, budget: &Budget) -> Outcome<Witness> {
+    let g = &Bdds::new(budget.clone());
+    let system = input.system(g)?;
+    let mut players = vec![system.step.load(g, |var| var)];
     let problem = input.get(Role::Problem).map(|source| blocks::read(g, source)).transpose()?.map(|read| read.0);
     if let Some(Property::Game { answer, .. }) = problem.map(|problem| problem.property) {
-        return Ok((system, vec![whole(Some("P1"), step), whole(Some("P2"), answer.load(g, |var| var))]));
+        players.push(answer.load(g, |var| var));
     }
-    let mut moves = Vec::new();
-    for rule in std::mem::take(&mut system.rules) {
-        let (transducer, marks) = protocol::marked_transducer(g, &system.vocabulary, &rule)?;
-        moves.push(Move { name: Some(rule.name), transducer, marks });
-    }
-    Ok((system, vec![if moves.is_empty() { whole(None, step) } else { moves }]))
-}
-
-fn run(input: &Input, options: &Options, steps: usize, seed: u64) -> Outcome<Simulation> {
-    let g = &Bdds::new(options.budget());
-    let (system, mut players) = players(input, g)?;
     let (initial, mut sampler) =
         (system.initial.load(g, |var| var), Sampler { g, random: Rng::with_seed(seed), width: system.width() });
     let mut start = None;
-    for size in options.size.map_or_else(|| (3..=limits::SIZE).chain([2, 1]).collect(), |size| vec![size]) {
+    for size in size.map_or_else(|| (3..=limits::SIZE).chain([2, 1]).collect(), |size| vec![size]) {
         start = sampler.path(&initial, &vec![Bdd::TRUE; size])?;
         if start.is_some() {
             break;
         }
     }
-    let place = options.size.map(|size| format!(" of size {size}")).unwrap_or_default();
+    let place = size.map(|size| format!(" of size {size}")).unwrap_or_default();
     let start = start.ok_or_else(|| Error::usage(format!("the system has no initial configuration{place}")))?;
-    if steps.saturating_mul(start.len()) > MOST_LETTERS {
-        return Err(Error::usage(format!("steps times processes are past the limit of {MOST_LETTERS}")).into());
-    }
-    let (mut trace, mut actions) = (vec![sampler.configuration(&start, 0)], Vec::new());
-    for (step, player) in (0..steps).zip((0..players.len()).cycle()) {
-        let Some((action, next)) = sampler.step(&mut players[player], &trace[step])? else { break };
-        actions.push(action);
+    within_limit(steps, start.len())?;
+    let mut trace = vec![sampler.configuration(&start, 0)];
+    for (step, player) in (0..steps).zip(players.iter().cycle()) {
+        let Some(next) = sampler.step(player, &trace[step])? else { break };
         trace.push(next);
     }
     g.check()?;
-    let (stuck, runs) = (actions.len() < steps, Runs { traces: vec![trace], loop_start: None });
-    let mut run = describe::configurations(&system, &runs, &["run"], WitnessKind::Path, g.budget());
-    run.traces[0].steps.iter_mut().zip(actions).for_each(|(moment, action)| moment.action = action);
-    Ok(Simulation { seed, run, stuck })
+    let kind = if players.len() > 1 { WitnessKind::Play } else { WitnessKind::Path };
+    let run = describe::configurations(&system, &Runs { traces: vec![trace], loop_start: None }, &["run"], kind);
+    Ok(Witness { kind: WitnessKind::Path, ..run })
 }
 
 /// A random run of so many steps. Its size is [`Options::size`], or else the least from 3 on that the
@@ -167,5 +143,13 @@ pub fn simulate(input: &Input, options: &Options, steps: usize, seed: u64) -> Re
     if options.size.is_some_and(|size| !(1..=limits::SIZE).contains(&size)) {
         return Err(Error::usage(format!("--size is between 1 and the limit of {} processes", limits::SIZE)));
     }
-    Ok(with_stack(|| run(input, options, steps, seed))?)
+    input.fits(options)?;
+    let budget = options.budget();
+    let run = with_stack(|| match input.get(Role::Protocol) {
+        Some(_) => {
+            rules::simulate::run(&input.rules(options, &budget)?.plain_system(), options.size, steps, seed, &budget)
+        }
+        None => of_automata(input, options.size, steps, seed, &budget),
+    })?;
+    Ok(Simulation { seed, stuck: run.traces[0].steps.len() <= steps, run })
 }

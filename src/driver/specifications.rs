@@ -60,7 +60,7 @@ fn problem(model: &Model, specification: &Specification) -> Result<FiniteProblem
 }
 
 fn question(name: Option<String>, text: String, problem: FiniteProblem) -> Question {
-    Question { name, text, expected: None, subject: Subject::Finite(problem), rejection: None, invariant: None }
+    Question { name, text, expected: None, subject: Subject::Finite(problem), invariant: None }
 }
 
 fn own_specifications(model: &Model, wanted: Option<&str>) -> Result<Loaded, Error> {

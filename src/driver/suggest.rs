@@ -5,14 +5,13 @@ use std::time::Duration;
 use clap::ValueEnum;
 
 use crate::budget::Budget;
-use crate::context::Context;
 use crate::driver::input::{Input, Role};
-use crate::engines::regular::{self, Conclusion, Supplied};
 use crate::error::Outcome;
 use crate::limits;
-use crate::model::Problem;
 use crate::options::{Deadlock, Engine, Options};
-use crate::report::{Answer, Cause, Condition, Doubt, Rejection, Remedy, Suggestion, Verdict, WarningKind, count};
+use crate::report::{
+    Answer, Cause, Condition, Doubt, Missing, Rejection, Remedy, Suggestion, Verdict, WarningKind, count,
+};
 
 /// A property must hold at so many sizes in a row before a least size is suggested.
 const SIZES_CHECKED: usize = 3;
@@ -49,8 +48,12 @@ fn command(input: &Input, property: Option<&str>, options: &Options) -> Vec<Stri
             (options.memory_limit != usual.memory_limit).then(|| bytes(options.memory_limit.unwrap_or(0))),
         ),
     ];
-    let pairs = files.chain(flags).filter_map(|(flag, value)| Some([format!("--{flag}"), value?]));
-    let switches = options.assume_specs.then(|| "--assume-specs".to_owned());
+    let sorts = options.sorts.iter().map(|(name, size)| ("sort", Some(format!("{name}={size}"))));
+    let varied = options.vary.iter().map(|constant| ("vary", Some(constant.clone())));
+    let pairs =
+        files.chain(flags).chain(sorts).chain(varied).filter_map(|(flag, value)| Some([format!("--{flag}"), value?]));
+    let switches = [(options.assume_specs, "--assume-specs"), (options.declared_sizes, "--declared-sizes")];
+    let switches = switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
     ["hyperreg", "check"].map(String::from).into_iter().chain(pairs.flatten()).chain(switches).collect()
 }
 
@@ -77,20 +80,20 @@ impl Advisor<'_> {
     }
 
     /// Suggests a least size, if the property holds at some sizes in a row soon after the violated one.
+    /// `holds_at` gives `None` for a size without runs.
     pub(super) fn least_size(
         &self,
-        problem: &Problem,
         violated: usize,
+        holds_at: impl Fn(usize, &Budget) -> Outcome<Option<bool>>,
         budget: &Budget,
     ) -> Outcome<Option<Suggestion>> {
         let (mut least, mut held) = (violated + 1, 0);
         for size in (violated + 1..=limits::SIZE).take(3 * SIZES_CHECKED) {
-            let options = Options { size: Some(size), max_size: None, progress: None, ..self.options.clone() };
             let budget = if held == 0 { budget.share(FIRST_LOOK) } else { budget.clone() };
-            match regular::decide(problem, Supplied::default(), &Context::new(&options), &budget)? {
-                (_, findings) if findings.sizeless || findings.traceless => {}
-                (Conclusion::AtSize { holds: true, .. }, _) => held += 1,
-                (Conclusion::AtSize { .. }, _) if held == 0 && size <= DEGENERATE => least = size + 1,
+            match holds_at(size, &budget)? {
+                None => {}
+                Some(true) => held += 1,
+                Some(false) if held == 0 && size <= DEGENERATE => least = size + 1,
                 _ => break,
             }
             if held == SIZES_CHECKED {
@@ -105,6 +108,7 @@ impl Advisor<'_> {
 
     fn for_doubt(&self, doubt: &Doubt) -> Vec<Suggestion> {
         let (options, mut found) = (self.options, Vec::new());
+        found.extend(doubt.attempt.as_ref().map(|attempt| for_missing(attempt.missing)));
         if let (Cause::Timeout, Some(limit)) = (doubt.cause, options.timeout) {
             let remedy = Remedy::RaiseTimeout { milliseconds: limit.as_millis() as u64 };
             let longer = Duration::from_secs(limit.as_secs().saturating_mul(5).max(5));
@@ -171,6 +175,15 @@ impl Advisor<'_> {
         }
         answer.suggestions = found;
     }
+}
+
+fn for_missing(missing: Missing) -> Suggestion {
+    let hint = match missing {
+        Missing::Invariant => "Declare an `invariant` that rules out the step above.",
+        Missing::Rank => "Give the property a `rank`: something that a fair rule lowers while the goal is awaited.",
+        Missing::Witness => "Give the property a `witness`: the run that the existential trace copies.",
+    };
+    plain(Remedy::GiveHint { missing }, hint)
 }
 
 fn for_rejection(rejection: &Rejection) -> Suggestion {

@@ -9,9 +9,7 @@ use crate::model::finite::FiniteProblem;
 use crate::model::interpret::State;
 use crate::model::{Configuration, Problem, Property, Runs};
 use crate::options::Options;
-
-/// Why runs are no witness, in words; `None` if they are one.
-pub(crate) type Flaw = Option<String>;
+pub(crate) use crate::proof::witness::Flaw;
 
 /// Ends the function with a flaw unless the condition holds.
 macro_rules! require {
@@ -44,7 +42,7 @@ pub(super) fn shape<S>(runs: &Runs<S>, traces: usize, fits: impl Fn(usize, &S) -
 pub(super) fn moves<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
     for (trace, run) in runs.traces.iter().enumerate() {
         let name = &semantics.formula().prefix[trace].name;
-        require!(semantics.starts(trace, &run[0]), "trace {name} does not start in an initial state");
+        require!(semantics.starts(trace, &run[0], budget)?, "trace {name} does not start in an initial state");
         for (step, next) in (0..run.len()).filter_map(|step| Some((step, runs.after(step)?))) {
             let legal = semantics.steps(trace, &run[step], &run[next], budget)?;
             require!(legal, "on trace {name}, the system cannot move from step {step} to step {next}");
@@ -64,6 +62,7 @@ pub(super) fn meaning<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget
         true => semantics.decide(&formula.body, runs, budget)?,
         false => semantics.evaluate(runs, budget, |on| on.values(&formula.body, &mut Bindings::new()))?[0],
     };
+    budget.status()?;
     let wanted = formula.prefix[0].quantifier == Quantifier::Exists;
     require!(holds == wanted, "the formula is {holds} on its traces");
     Ok(None)

@@ -71,7 +71,7 @@ fn signature() -> String {
 fn problem(question: &Question) -> Result<&Problem, Error> {
     match &question.subject {
         Subject::Parameterized(problem) => Ok(problem),
-        Subject::Finite(_) => Err(Error::usage("this format needs a parameterized system; --model goes with --to hoa")),
+        _ => Err(Error::usage("this format needs a parameterized system; --model goes with --to hoa")),
     }
 }
 
@@ -81,7 +81,7 @@ fn with_automata<T: Send>(
     options: &Options,
     work: impl FnOnce(automata::Parts, &Budget) -> Outcome<T> + Send,
 ) -> Result<T, Error> {
-    if input.get(Role::Formula).or(input.get(Role::Problem)).is_some() || input.names_property() {
+    if input.get(Role::Formula).or(input.get(Role::Problem)).is_some() || input.property().is_some() {
         return with_question(input, options, |question, budget| {
             let Problem { system, property } = problem(question)?;
             work(automata::Parts { system, property: Some(property), formula: question.formula() }, budget)
@@ -113,7 +113,8 @@ fn hoa(question: &Question, options: &Options, budget: &Budget) -> Outcome<Vec<F
             }
             files.push(File::new("formula.hoa", finite::body_hoa(problem, options, budget)?));
         }
-        Subject::Parameterized(Problem { system, property }) => {
+        _ => {
+            let Problem { system, property } = problem(question)?;
             let size = options.size.ok_or_else(|| Error::usage("--to hoa needs --size"))?;
             if matches!(property, Property::Game { .. }) {
                 return Err(Error::usage("a game is no property of traces, so HOA cannot hold it").into());

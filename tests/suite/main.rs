@@ -19,6 +19,7 @@ mod readers;
 mod readme;
 mod replay;
 mod results;
+mod rule_systems;
 mod saved_files;
 mod simulation;
 mod suggestions;

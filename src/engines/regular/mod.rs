@@ -26,13 +26,13 @@ use crate::automata::{Bdds, Nfa};
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::error::{Error, Failure, Outcome};
-use crate::limits;
 use crate::model::{Configuration, Problem, Property, Runs};
 use crate::portfolio::{Task, attempt, lock, race};
 use crate::proof::regular::formula::Movers;
 use crate::proof::regular::rules::{Plan, Rules, Strategy};
 use crate::proof::regular::{Proof, Rejection, files};
 use crate::source::Source;
+use crate::{limits, tuning};
 
 /// Hand-written advice.
 #[derive(Clone, Copy, Default)]
@@ -85,17 +85,12 @@ pub(crate) struct Findings {
     pub traceless: bool,
 }
 
-/// The work that the first sizes may take before the portfolio starts.
-const GLANCE_WORK: u64 = 300_000;
-/// The work and the size up to which refutation goes on once advice is rejected.
-const AFTER_REJECTION: (u64, usize) = (5_000_000, 8);
-
 /// Refutation beside the completion of hand-written advice.
 fn with_advice(refutation: &Refutation, supplied: Supplied, budget: &Budget) -> Outcome<Conclusion> {
     let (problem, context) = (refutation.problem, refutation.context);
     let rejection = match supplied::review(problem, supplied, context, budget)? {
         Review::Proved(proof) => {
-            attempt(budget, GLANCE_WORK, |budget| refutation.glance(&budget))?;
+            attempt(budget, tuning::GLANCE_WORK, |budget| refutation.glance(&budget))?;
             return Ok(Conclusion::Proved(proof));
         }
         Review::Rejected(rejection) => Some(rejection),
@@ -104,24 +99,47 @@ fn with_advice(refutation: &Refutation, supplied: Supplied, budget: &Budget) -> 
             match completion.search(problem, &rejection, context, budget)? {
                 Some(Conclusion::Unknown(_)) => lock(&rejection).take(),
                 Some(proved) => {
-                    return attempt(budget, GLANCE_WORK, |budget| refutation.glance(&budget)).map(|_| proved);
+                    return attempt(budget, tuning::GLANCE_WORK, |budget| refutation.glance(&budget)).map(|_| proved);
                 }
                 None => return Ok(Conclusion::Unknown(Doubt::Exhausted)),
             }
         }
     };
     lock(&refutation.findings).rejection = rejection;
-    let (work, most) = context.options.max_size.map_or(AFTER_REJECTION, |most| (u64::MAX, most));
+    let (work, most) = context.options.max_size.map_or(tuning::AFTER_REJECTION, |most| (u64::MAX, most));
     let violation = attempt(budget, work, |budget| refutation.search(&budget, |size| size <= most))?;
     Ok(violation.flatten().unwrap_or(Conclusion::Unknown(Doubt::Rejected)))
 }
 
-fn conclude(
-    refutation: &Refutation,
-    unfit: Option<&String>,
-    supplied: Supplied,
-    budget: &Budget,
-) -> Outcome<Conclusion> {
+/// The searches for advice on one problem, and what they share.
+pub(crate) struct Prover<'p> {
+    /// Or why the formula does not fit the proof rule.
+    plans: Result<Plans<'p>, String>,
+    /// The plans that assume the system's conserved counts, once a task has inferred them.
+    counted: shared::Shared<Option<Plans<'p>>>,
+}
+
+impl<'p> Prover<'p> {
+    pub fn new(problem: &'p Problem) -> Prover<'p> {
+        Prover { plans: Plans::new(problem, Vec::new()), counted: shared::Shared::default() }
+    }
+
+    /// Each ends with a proof that the checker has accepted, if at all.
+    pub fn tasks<'a>(&'a self, context: &'a Context) -> Vec<Task<'a, Box<Proof>>> {
+        self.plans.as_ref().map_or(Vec::new(), |plans| schedule::tasks(plans, &self.counted, context))
+    }
+
+    pub fn unfit(&self) -> Option<&String> {
+        self.plans.as_ref().err()
+    }
+
+    /// The SAT search has ruled out invariants of up to so many states.
+    pub fn exhausted(&self) -> usize {
+        self.plans.as_ref().map_or(0, Plans::exhausted)
+    }
+}
+
+fn conclude(refutation: &Refutation, prover: &Prover, supplied: Supplied, budget: &Budget) -> Outcome<Conclusion> {
     let (context, g) = (refutation.context, Bdds::new(budget.clone()));
     let has_advice = supplied.invariant.or(supplied.relation).is_some();
     lock(&refutation.findings).sizeless = refutation.problem.system.initial.load(&g, |var| var).is_empty();
@@ -140,12 +158,12 @@ fn conclude(
     if has_advice {
         return with_advice(refutation, supplied, budget);
     }
-    if let Some(Some(violation)) = attempt(budget, GLANCE_WORK, |budget| refutation.glance(&budget))? {
+    if let Some(Some(violation)) = attempt(budget, tuning::GLANCE_WORK, |budget| refutation.glance(&budget))? {
         return Ok(violation);
     }
-    let counted = shared::Shared::default();
-    let mut tasks = refutation.plans.map_or(Vec::new(), |plans| schedule::tasks(plans, &counted, context));
-    tasks.push(Task::new(30_000, 1, |budget| refutation.search(&budget, |_| true)));
+    let mut tasks: Vec<_> = prover.tasks(context).into_iter().map(|task| task.map(Conclusion::Proved)).collect();
+    let ((delay, cost), unfit) = (tuning::REFUTATION_BESIDE_AUTOMATA, prover.unfit());
+    tasks.push(Task::new(delay, cost, |budget| refutation.search(&budget, |_| true)));
     let doubt = unfit.map_or(Doubt::Exhausted, |cause| Doubt::Unfit(cause.clone()));
     match race(tasks, context.options.jobs, budget) {
         Err(Failure::Stopped(Stop::Timeout)) if unfit.is_some() => Ok(Conclusion::Unknown(doubt)),
@@ -160,16 +178,21 @@ pub(crate) fn decide(
     context: &Context,
     budget: &Budget,
 ) -> Outcome<(Conclusion, Findings)> {
-    let plans = Plans::new(problem, Vec::new());
-    let refutation =
-        Refutation { problem, plans: plans.as_ref().ok(), context, findings: Mutex::default(), seen: Mutex::default() };
-    let outcome = conclude(&refutation, plans.as_ref().err(), supplied, budget);
+    let prover = Prover::new(problem);
+    let refutation = Refutation {
+        problem,
+        plans: prover.plans.as_ref().ok(),
+        context,
+        findings: Mutex::default(),
+        seen: Mutex::default(),
+    };
+    let outcome = conclude(&refutation, &prover, supplied, budget);
     let conclusion = match outcome {
         Err(Failure::Stopped(stop)) => Conclusion::Unknown(Doubt::Stopped(budget.status().err().unwrap_or(stop))),
         outcome => outcome?,
     };
     let findings = lock(&refutation.findings).clone();
-    Ok((conclusion, Findings { exhausted_states: plans.as_ref().map_or(0, Plans::exhausted), ..findings }))
+    Ok((conclusion, Findings { exhausted_states: prover.exhausted(), ..findings }))
 }
 
 /// The name and meaning of each bit of hand-written advice, and a skeleton file for the invariant.

@@ -7,7 +7,7 @@ use super::plans::Plans;
 use super::restriction::Frame;
 use super::searches::{abstraction, fixpoint, learn, views};
 use super::shared::Shared;
-use super::{Conclusion, counting, sat};
+use super::{counting, sat};
 use crate::automata::Bdds;
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
@@ -62,7 +62,7 @@ pub(super) fn conclude(
     found: Found,
     context: &Context,
     budget: &Budget,
-) -> Outcome<Conclusion> {
+) -> Outcome<Box<Proof>> {
     oracle.open(budget, |g| {
         let relation = frame.relation(g, &found.relation.load(g, |var| var))?.store(g);
         let advice = Advice { plan: plan.clone(), invariant: found.invariant, relation };
@@ -71,11 +71,7 @@ pub(super) fn conclude(
             Error::internal(format!("the checker refused advice that a search found: {}", rejection.message))
         })?;
         let proof = *Proof::new(g, &accepted, problem, context.options.advice_files)?;
-        Ok(Conclusion::Proved(Box::new(Proof {
-            formula: found.formula,
-            ranking: frame.describe(found.ranking),
-            ..proof
-        })))
+        Ok(Box::new(Proof { formula: found.formula, ranking: frame.describe(found.ranking), ..proof }))
     })
 }
 
@@ -86,7 +82,7 @@ pub(super) fn prove(
     rank: usize,
     context: &Context,
     budget: &Budget,
-) -> Outcome<Option<Conclusion>> {
+) -> Outcome<Option<Box<Proof>>> {
     while let Some(candidate) = plans.viable(rank, context, budget)? {
         match run(search, &candidate.oracle, context, budget)? {
             Some(found) => {
@@ -108,12 +104,11 @@ pub(super) fn prove(
     Ok(None)
 }
 
-/// `counted` keeps the plans that assume the system's conserved counts, once a task has inferred them.
 pub(super) fn tasks<'a, 'p>(
     plans: &'a Plans<'p>,
     counted: &'a Shared<Option<Plans<'p>>>,
     context: &'a Context,
-) -> Vec<Task<'a, Conclusion>> {
+) -> Vec<Task<'a, Box<Proof>>> {
     let mut tasks = Vec::new();
     for (search, delay, cost) in searches(context) {
         for (rank, later) in [0].into_iter().chain(LATER_PLANS).enumerate().take(plans.count()) {

@@ -175,12 +175,12 @@ let game = &self.oracle.game;
         self.oracle.open(budget, |g| {
             let relation = self.relation.as_ref().map(|relation| relation.store(g)).unwrap_or_default();
             let advice = Advice { plan: self.plan.clone(), invariant: found.invariant.clone(), relation };
-            Ok(Some(match check(g, &context.options.inclusion_method(), problem, advice)? {
-                Ok(accepted) => Conclusion::Proved(Proof::new(g, &accepted, problem, context.options.advice_files)?),
+            Ok(Some(Conclusion::Proved(match check(g, &context.options.inclusion_method(), problem, advice)? {
+                Ok(accepted) => Proof::new(g, &accepted, problem, context.options.advice_files)?,
                 Err(_) => {
                     schedule::conclude(problem, &self.plan, &self.oracle, &Frame::none(), found, context, budget)?
                 }
-            }))
+            })))
         })
     }
 
@@ -208,6 +208,7 @@ let game = &self.oracle.game;
                     found
                         .map(|(found, frame)| {
                             schedule::conclude(problem, &self.plan, &self.oracle, &frame, found, context, &budget)
+                                .map(Conclusion::Proved)
                         })
                         .transpose()
                 })

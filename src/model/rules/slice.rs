@@ -107,12 +107,12 @@ impl RuleSystem {
         Some(slice)
     }
 
-    /// The system as it was before it recorded steps; `None` if it records none, or the property reads them.
-    pub fn without_history(&self, property: &Property) -> Option<RuleSystem> {
+    /// The system as it was before it recorded steps; `None` if it records none, or one of the atoms reads them.
+    pub fn without_history(&self, atoms: &[Term]) -> Option<RuleSystem> {
         let history = self.history.as_ref()?;
         let mut kept = vec![true; self.terms.variables.len()];
         history.processes.iter().chain([&history.rule]).for_each(|variable| kept[variable.0 as usize] = false);
-        if self.terms.reads(property.atoms()).iter().any(|variable| !kept[variable.0 as usize]) {
+        if self.terms.reads(atoms.iter().copied()).iter().any(|variable| !kept[variable.0 as usize]) {
             return None;
         }
         let mut plain = self.clone();

@@ -162,8 +162,10 @@ fn safety(system: &System, bad: &StoredNfa) -> Rules {
     Rules {
         refuter_start: placed.initial(&slots, NOW),
         prover_start: !Language::of_system(&bad, &slots, NOW, NOW),
-        refuter_move: placed.step(&slots, NOW, NEXT),
+        refuter_move: placed.invariant(&slots, NOW).and(placed.step(&slots, NOW, NEXT)),
         prover_move: !Language::of_system(&bad, &slots, NEXT, NEXT),
+        domain: placed.invariant(&slots, NOW),
+        lemmas: placed.lemmas(&slots),
         universal: vec![slots],
         ..Rules::free(tracks)
     }

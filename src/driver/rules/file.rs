@@ -1,0 +1,222 @@
+//! A file that is read as a rule system: a protocol, or one in the language of Cubicle or Murphi.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::invariants::Review;
+use super::solve;
+use crate::automata::Bdds;
+use crate::budget::Budget;
+use crate::compile::automata::{self, Encoding};
+use crate::driver::input::{Input, Loaded, Question, Role, Subject};
+use crate::error::{Error, Outcome, nearest};
+use crate::formats::language::{self, Vocabulary};
+use crate::formats::{cubicle, murphi};
+use crate::limits;
+use crate::logic::{Formula, Hyper, Quantifier};
+use crate::model::Problem;
+use crate::model::rules::{Check, Goal, Property, RuleSystem, Term, Terms};
+use crate::options::Options;
+use crate::source::Source;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    Protocol,
+    Cubicle,
+    Murphi,
+}
+
+impl Language {
+    /// The extension of the file's name decides.
+    pub fn of(source: &Source) -> Language {
+        let extension = Path::new(source.name()).extension().map(|extension| extension.to_ascii_lowercase());
+        match extension.as_ref().and_then(|extension| extension.to_str()) {
+            Some("cub") => Language::Cubicle,
+            Some("m" | "murphi") => Language::Murphi,
+            _ => Language::Protocol,
+        }
+    }
+}
+
+pub(crate) struct RuleFile {
+    pub source: Source,
+    pub language: Language,
+    pub system: RuleSystem,
+    /// All that the file declares.
+    pub properties: Vec<Property>,
+    pub vocabulary: Vocabulary,
+    pub warnings: Vec<String>,
+    pub(super) review: OnceLock<Review>,
+    /// The conditions on states that have been proved for every size so far. Later proofs may use them.
+    pub(super) proved: Mutex<Vec<Term>>,
+}
+
+/// One property of a rule system.
+pub(crate) struct Asked {
+    pub file: Arc<RuleFile>,
+    /// As it was written.
+    pub property: Property,
+    /// The same as checks on states, if it asks nothing else.
+    pub checks: Option<Property>,
+    /// The system without the record of steps that only other properties read.
+    plain: Option<RuleSystem>,
+}
+
+impl Asked {
+    pub fn system(&self) -> &RuleSystem {
+        self.plain.as_ref().unwrap_or(&self.file.system)
+    }
+
+    /// The problem for the regular engines, and the formula that it stands for if it is a safety problem.
+    /// It is a usage error if automata cannot express the system.
+    pub fn automata(&self, budget: &Budget) -> Outcome<(Problem, Option<Hyper>)> {
+        automata::width(self.system(), &self.property).map_err(Error::usage)?;
+        Bdds::scope(budget, |g| Encoding::new(g, self.system())?.problem(&self.property))
+    }
+
+    /// The form of the property that is cheapest to decide.
+    pub fn goal(&self) -> &Property {
+        self.checks.as_ref().unwrap_or(&self.property)
+    }
+}
+
+/// The condition that a body asks of every reachable state, if it asks nothing else.
+pub(crate) fn state_condition(terms: &mut Terms, body: &Formula<Term>) -> Option<Term> {
+    match body.unquoted() {
+        Formula::Always(condition) => terms.of_formula(condition),
+        Formula::Quantified(Quantifier::Forall, index, body) => {
+            let inner = state_condition(terms, body)?;
+            Some(terms.forall(&[(*index).into()], inner))
+        }
+        Formula::And(parts) => {
+            let parts = parts.iter().map(|part| state_condition(terms, part)).collect::<Option<Vec<_>>>()?;
+            Some(terms.and(parts))
+        }
+        _ => None,
+    }
+}
+
+fn as_checks(terms: &mut Terms, property: &Property) -> Option<Property> {
+    let Goal::Formula(formula) = &property.goal else { return Some(property.clone()) };
+    let is_universal = matches!(&formula.prefix[..], [trace] if trace.quantifier == Quantifier::Forall);
+    let condition = is_universal.then(|| state_condition(terms, &formula.body))??;
+    let check =
+        Check { name: property.name.clone(), holds: terms.forall(&property.frozen, condition), span: property.span };
+    Some(Property { goal: Goal::Safety(vec![check]), frozen: Vec::new(), ..property.clone() })
+}
+
+impl RuleFile {
+    /// With `is_whole`, a Murphi file keeps the variables that none of its checks depends on.
+    pub fn read(source: &Source, options: &Options, is_whole: bool, budget: &Budget) -> Outcome<RuleFile> {
+        let (language, mut vocabulary, mut faulty_starts) = (Language::of(source), Vocabulary::default(), Vec::new());
+        let (system, properties, warnings) = match language {
+            Language::Murphi => {
+                let Options { size, vary, declared_sizes, .. } = options.clone();
+                let model =
+                    murphi::read(source, &murphi::Settings { size, vary, declared_sizes, keeps_unread: is_whole })?;
+                (model.system, model.properties, model.warnings)
+            }
+            Language::Cubicle => cubicle::read(source).map(|(system, properties)| (system, properties, Vec::new()))?,
+            Language::Protocol => {
+                let protocol = language::read(source)?;
+                (vocabulary, faulty_starts) = (protocol.vocabulary, protocol.faulty_starts);
+                (protocol.system, protocol.properties, protocol.warnings)
+            }
+        };
+        let (source, review, proved) = (source.clone(), OnceLock::new(), Mutex::default());
+        let mut file = RuleFile { source, language, system, properties, vocabulary, warnings, review, proved };
+        file.fix_sorts(options)?;
+        for (span, fault) in faulty_starts {
+            if solve::is_possible(&file.system, fault, budget)? {
+                let cause = "this initial value can be outside its variable's type, or be read from a missing process";
+                return Err(file.source.error(span, cause).into());
+            }
+        }
+        Ok(file)
+    }
+
+    fn fix_sorts(&mut self, options: &Options) -> Result<(), Error> {
+        let (file, sorts) = (self.source.name(), &mut self.system.terms.sorts);
+        if let Some((fixed, size)) = sorts[0].fixed.zip(options.size).filter(|(fixed, size)| fixed != size) {
+            return Err(Error::usage(format!("--size {size} does not fit {file}, whose size is fixed at {fixed}")));
+        }
+        for (name, size) in &options.sorts {
+            let Some(place) = sorts.iter().position(|sort| sort.name == *name) else {
+                let hint = nearest(name, sorts[1..].iter().map(|sort| sort.name.as_str()));
+                return Err(Error::usage(format!("{file} has no open sort `{name}`{hint}")));
+            };
+            let sort = &mut sorts[place];
+            let (least, most) = sort.fixed.map_or((sort.least, limits::SIZE), |fixed| (fixed, fixed));
+            if place == 0 {
+                return Err(Error::usage(format!("`{name}` is the sort of the processes: pass --size")));
+            } else if !(least..=most).contains(size) {
+                return Err(Error::usage(format!("the size of `{name}` is from {least} to {most}, not {size}")));
+            }
+            sort.fixed = Some(*size);
+        }
+        Ok(())
+    }
+
+    /// The declared properties that are asked: the one of this name, or else all. A Murphi file's first has all the others in it.
+    fn chosen(&self, only: Option<&str>) -> Result<Vec<Property>, Error> {
+        let all = &self.properties;
+        let most = if only.is_none() && self.language == Language::Protocol { all.len() } else { 1 };
+        let named = all.iter().filter(|property| only.is_none_or(|name| name == property.name));
+        let chosen: Vec<Property> = named.take(most).cloned().collect();
+        match only {
+            _ if !chosen.is_empty() => Ok(chosen),
+            Some(name) if !all.is_empty() => {
+                let hint = nearest(name, all.iter().map(|property| property.name.as_str()));
+                Err(Error::usage(format!("{} has no property `{name}`{hint}", self.source.name())))
+            }
+            _ => Err(self.source.error(self.source.end(), "declare a `property`, or pass --formula")),
+        }
+    }
+
+    /// The system without the record of steps that some property may have asked for.
+    pub fn plain_system(&self) -> RuleSystem {
+        self.system.without_history(&[]).unwrap_or_else(|| self.system.clone())
+    }
+
+    fn text(&self, property: &Property) -> String {
+        match (self.language, &property.goal) {
+            (Language::Cubicle, _) => "no `unsafe` state is reachable".to_owned(),
+            (Language::Murphi, Goal::Safety(checks)) if checks.len() != 1 => {
+                "every invariant and assertion holds, and no error occurs".to_owned()
+            }
+            _ => self.source.slice(property.span).to_owned(),
+        }
+    }
+
+    /// A question for each property that the input asks of the file.
+    pub fn load(source: &Source, input: &Input, options: &Options, budget: &Budget) -> Outcome<Loaded> {
+        let formula = input.get(Role::Formula);
+        let mut file = RuleFile::read(source, options, formula.is_some(), budget)?;
+        let properties = match formula {
+            Some(formula) => {
+                let (property, warnings) = language::read_property(formula, &mut file.system, &file.vocabulary)?;
+                file.warnings.extend(warnings);
+                vec![property]
+            }
+            None => file.chosen(input.property())?,
+        };
+        let checks: Vec<_> = properties.iter().map(|property| as_checks(&mut file.system.terms, property)).collect();
+        let file = Arc::new(file);
+        let question = |(property, checks): (Property, _)| Question {
+            name: formula.is_none().then(|| property.name.clone()),
+            text: formula.map_or_else(|| file.text(&property), |formula| formula.text().trim().to_owned()),
+            expected: property.expected,
+            invariant: None,
+            subject: Subject::Rules(Asked {
+                plain: file.system.without_history(&property.atoms()),
+                file: file.clone(),
+                property,
+                checks,
+            }),
+        };
+        Ok(Loaded {
+            questions: properties.into_iter().zip(checks).map(question).collect(),
+            warnings: file.warnings.clone(),
+        })
+    }
+}

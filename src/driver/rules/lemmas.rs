@@ -1,0 +1,103 @@
+//! The search for quantified lemmas, as one task of a race.
+
+use std::sync::Mutex;
+
+use super::Conclusion;
+use super::sizes::Instances;
+use crate::budget::Budget;
+use crate::context::Context;
+use crate::engines::quantified::{self, Attempt, Failure};
+use crate::error::Outcome;
+use crate::portfolio::lock;
+use crate::proof::quantified::Proof;
+use crate::report::{self, Automaton, File, Lemma, Missing, to_stored};
+
+/// The file of a certificate that holds a quantified proof.
+pub(crate) const PROOF_FILE: &str = "lemmas.json";
+pub(crate) const PROOF_FORMAT: &str = "hyperreg-lemmas";
+
+pub(super) struct Lemmas<'a> {
+    instances: &'a Instances<'a>,
+    context: &'a Context<'a>,
+    /// How far the search came.
+    best: Mutex<Option<Failure>>,
+    /// Why the property does not fit the proof rules.
+    unfit: Mutex<Option<String>>,
+}
+
+impl<'a> Lemmas<'a> {
+    pub fn new(instances: &'a Instances<'a>, context: &'a Context<'a>) -> Lemmas<'a> {
+        Lemmas { instances, context, best: Mutex::default(), unfit: Mutex::default() }
+    }
+
+    fn prove(&self, budget: &Budget) -> Outcome<Attempt> {
+        let asked = self.instances.asked;
+        let known = lock(&asked.file.proved).clone();
+        self.context.timed("lemmas", || {
+            quantified::prove(asked.system(), &asked.property, &known, &self.best, self.context, budget)
+        })
+    }
+
+    pub fn proves(&self, budget: &Budget) -> Outcome<bool> {
+        Ok(matches!(self.prove(budget)?, Attempt::Proved(_)))
+    }
+
+    fn shown(&self, proof: &Proof) -> Outcome<report::Proof> {
+        let asked = self.instances.asked;
+        let mut hints = quantified::describe(asked.system(), &asked.property, proof)?;
+        let condition = |line: &String| Some(line.strip_prefix("invariant ")?.split_once(": ")?.1.to_owned());
+        let lemmas = self.named(hints.iter().filter_map(condition).collect());
+        hints.retain(|line| condition(line).is_none());
+        let file = self.context.options.advice_files.then(|| File::new(PROOF_FILE, to_stored(proof, PROOF_FORMAT)));
+        Ok(report::Proof {
+            tracks: Vec::new(),
+            invariant: Automaton { name: "Invariant".to_owned(), initial: vec![], accepting: vec![], edges: vec![] },
+            relation: None,
+            strategies: Vec::new(),
+            formula: None,
+            expression: None,
+            ranking: None,
+            conserved: Vec::new(),
+            lemmas,
+            hints,
+            files: file.into_iter().collect(),
+        })
+    }
+
+    pub fn search(&self, budget: &Budget) -> Outcome<Option<Conclusion>> {
+        Ok(match self.prove(budget)? {
+            Attempt::Proved(proof) => Some(Conclusion::Proved(Box::new(self.shown(&proof)?))),
+            Attempt::Violated { sizes } if self.context.options.max_size.is_none_or(|most| sizes[0] <= most) => {
+                let finding = self.instances.at(&sizes, 1, budget)?;
+                (!finding.holds).then_some(Conclusion::Violated(finding))
+            }
+            Attempt::Unfit(reason) => {
+                *lock(&self.unfit) = Some(reason);
+                None
+            }
+            Attempt::Violated { .. } | Attempt::Failed => None,
+        })
+    }
+
+    pub fn attempt(&self) -> Option<report::Attempt> {
+        let Failure { missing, proved, step } = lock(&self.best).clone()?;
+        let missing = match missing {
+            quantified::Missing::Invariant => Missing::Invariant,
+            quantified::Missing::Rank => Missing::Rank,
+            quantified::Missing::Witness => Missing::Witness,
+        };
+        Some(report::Attempt { missing, lemmas: self.named(proved), step })
+    }
+
+    /// Gives each condition a name that no invariant of the file has.
+    fn named(&self, conditions: Vec<String>) -> Vec<Lemma> {
+        let declared = &self.instances.asked.system().invariants;
+        let names = (1..).map(|number| format!("lemma{number}"));
+        let names = names.filter(|name| declared.iter().all(|invariant| invariant.check.name != *name));
+        conditions.into_iter().zip(names).map(|(condition, name)| Lemma { name, condition }).collect()
+    }
+
+    pub fn unfit(&self) -> Option<String> {
+        lock(&self.unfit).clone()
+    }
+}

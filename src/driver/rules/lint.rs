@@ -1,0 +1,115 @@
+//! Warnings of likely slips, from the reachable states of the smallest sizes. They get a fixed amount
+//! of work, so on a large system they say less.
+
+use super::file::{Language, RuleFile};
+use super::sizes::{first_sizes, usual_sizes};
+use crate::budget::{Budget, Stop};
+use crate::engines::explicit;
+use crate::error::Outcome;
+use crate::model::rules::{Rule, RuleSystem, Term};
+use crate::proof::quantified::entails;
+use crate::source::Span;
+use crate::tuning;
+
+#[derive(Default)]
+struct Reached {
+    /// For each target, the smallest size at which a reachable state satisfies it.
+    sizes: Vec<Option<usize>>,
+    /// The sizes that have an initial state and were explored to the end.
+    explored: Vec<usize>,
+}
+
+impl Reached {
+    /// Returns whether a larger size could tell more.
+    fn explore(&mut self, system: &RuleSystem, targets: &[Term], size: usize, budget: &Budget) -> Result<bool, Stop> {
+        let open: Vec<usize> =
+            (0..targets.len()).filter(|&at| self.sizes[at].is_none() && targets[at] != Term::FALSE).collect();
+        if open.is_empty() {
+            return Ok(false);
+        }
+        let asked: Vec<Term> = open.iter().map(|&at| targets[at]).chain([Term::TRUE]).collect();
+        let met = explicit::reachable(system, &asked, &usual_sizes(system, size), tuning::LINT_STATES, budget)?;
+        open.iter().zip(&met).for_each(|(&at, met)| self.sizes[at] = (*met == Some(true)).then_some(size));
+        let (is_complete, has_start) = (!met.contains(&None), met[open.len()] == Some(true));
+        self.explored.extend((is_complete && has_start).then_some(size));
+        Ok(is_complete)
+    }
+
+    fn new(system: &RuleSystem, targets: &[Term], budget: &Budget) -> Reached {
+        let mut reached = Reached { sizes: vec![None; targets.len()], ..Reached::default() };
+        for size in first_sizes(system, 2 * tuning::LINT_SIZES) {
+            if reached.explore(system, targets, size, budget) != Ok(true)
+                || reached.explored.len() == tuning::LINT_SIZES
+            {
+                break;
+            }
+        }
+        reached
+    }
+}
+
+impl RuleFile {
+    fn place(&self, span: Span) -> String {
+        let at = self.source.error(span, "").location;
+        at.map_or_else(String::new, |at| format!("{}:{}:{}: ", at.file, at.line, at.column))
+    }
+
+    /// Whether no state that the accepted invariants allow satisfies the condition, at any size.
+    fn is_impossible(&self, system: &RuleSystem, condition: Term, budget: &Budget) -> Outcome<bool> {
+        let premises = [self.accepted_invariants(budget)?, vec![condition]].concat();
+        entails(system, &premises, Term::FALSE, budget)
+    }
+
+    /// A deadlock is nothing to warn of in Cubicle's files, and neither is an idle rule in a file that another tool runs.
+    pub fn lint(&self, budget: &Budget) -> Vec<String> {
+        if self.language == Language::Cubicle {
+            return Vec::new();
+        }
+        let mut system = self.plain_system();
+        let (stuck, unfinished) = (system.stuck(), system.terms.not(system.finished));
+        let mut targets = vec![system.terms.and([stuck, unfinished])];
+        // Rules of one name are the alternatives of one rule.
+        let (mut groups, mut places): (Vec<Vec<&Rule>>, _) = (Vec::new(), rustc_hash::FxHashMap::default());
+        for rule in system.rules.iter().filter(|_| self.language == Language::Protocol) {
+            let place = *places.entry(&rule.name).or_insert(groups.len());
+            groups.resize(groups.len().max(place + 1), Vec::new());
+            groups[place].push(rule);
+        }
+        for rules in &groups {
+            let terms = &mut system.terms;
+            let (mut enabled, mut blocked) = (Vec::new(), Vec::new());
+            for &rule in rules {
+                let disabled = terms.not(rule.enabled);
+                let is_blocked =
+                    if rule.condition == rule.enabled { Term::FALSE } else { terms.and([rule.condition, disabled]) };
+                enabled.push(rule.can_fire(terms, &[]));
+                blocked.push(Rule::new("", rule.parameters.clone(), is_blocked, Vec::new()).can_fire(terms, &[]));
+            }
+            targets.extend([terms.or(enabled), terms.or(blocked)]);
+        }
+        let Reached { sizes, explored } = Reached::new(&system, &targets, &budget.share(tuning::LINT_WORK));
+        let (mut warnings, proving) = (Vec::new(), budget.share(tuning::LINT_WORK));
+        for (number, rule) in groups.iter().map(|rules| rules[0]).enumerate() {
+            let (fires, blocks) = (2 * number + 1, 2 * number + 2);
+            let mut warn = |text| warnings.push(format!("{}the rule `{}` {text}", self.place(rule.span), rule.name));
+            if sizes[fires].is_none() && self.is_impossible(&system, targets[fires], &proving).unwrap_or(false) {
+                warn("can never fire".to_owned());
+            } else if let (None, [_, .., size]) = (sizes[fires], &explored[..]) {
+                warn(format!("never fires with up to {size} processes"));
+            }
+            if let Some(size) = sizes[blocks] {
+                let cause = "a value is outside its variable's type, or is read from a missing process";
+                warn(format!("is blocked at size {size} although its guard holds: {cause}"));
+            }
+        }
+        if let Some(size) = sizes[0] {
+            let place = if super::names::has_processes(&system) { format!(" at size {size}") } else { String::new() };
+            let remedy = match self.language {
+                Language::Protocol => "`deadlock_freedom()` shows the path, and `final` declares a stop that is meant",
+                _ => "a --formula of `deadlock_freedom()` shows the path",
+            };
+            warnings.push(format!("{}: a deadlock is reachable{place}; {remedy}", self.source.name()));
+        }
+        warnings
+    }
+}

@@ -1,0 +1,123 @@
+//! Which engines run on a rule system, and when each starts.
+//!
+//! A protocol with a few bits for each process goes first to the regular engines, which settle most
+//! such cases at once and know rings and parities. Every other system goes first to the search for
+//! quantified lemmas, and its automata are built only if that takes long. Refutation runs beside both.
+
+use super::Conclusion;
+use super::file::Language;
+use super::lemmas::Lemmas;
+use super::sizes::{Finding, Instances};
+use crate::budget::Stop;
+use crate::compile::automata;
+use crate::driver::{Case, convert};
+use crate::engines::regular::{self, Prover};
+use crate::error::{ErrorKind, Failure, Outcome};
+use crate::options::Engine;
+use crate::portfolio::{Task, attempt, race};
+use crate::report::{Cause, Doubt, Rejection};
+use crate::{limits, tuning};
+
+fn by_advice(proof: Box<crate::proof::regular::Proof>) -> Conclusion {
+    Conclusion::Proved(Box::new(convert::proof(*proof)))
+}
+
+impl Case<'_> {
+    /// A proof for every size covers this one, and is often found sooner than a large instance is explored.
+    pub(super) fn decide_one(&self, instances: &Instances, sizes: Vec<usize>) -> Outcome<Finding> {
+        let (options, asked) = (self.context.options, instances.asked);
+        let is_open = asked.system().terms.sorts[0].fixed.is_none();
+        if !is_open || asked.file.language == Language::Murphi || !instances.is_universal() {
+            return instances.at(&sizes, options.jobs, self.budget);
+        }
+        let (lemmas, (delay, cost)) = (Lemmas::new(instances, self.context), tuning::LEMMAS_AT_ONE_SIZE);
+        let tasks = vec![
+            Task::new(0, 1, |budget| instances.at(&sizes, options.jobs, &budget).map(Some)),
+            Task::new(delay, cost, |budget| {
+                let is_proved = lemmas.proves(&budget)?;
+                Ok(is_proved.then(|| Finding { sizes: sizes.clone(), holds: true, witness: None }))
+            }),
+        ];
+        crate::error::ensured(race(tasks, options.jobs, self.budget)?, "verdict at one size")
+    }
+
+    /// Checks or completes the automata of `--invariant` and `--relation`.
+    pub(super) fn with_advice(&self, instances: &Instances, rejection: &mut Option<Rejection>) -> Outcome<Conclusion> {
+        let (problem, _) = instances.asked.automata(self.budget)?;
+        let (conclusion, findings) = regular::decide(&problem, self.input.supplied(), self.context, self.budget)?;
+        *rejection = findings.rejection.clone().map(convert::rejection);
+        Ok(match conclusion {
+            regular::Conclusion::Proved(proof) => by_advice(proof),
+            regular::Conclusion::Unknown(doubt) => Conclusion::Unknown(convert::doubt(doubt, &findings)),
+            regular::Conclusion::AtSize { size, .. } => {
+                let finding =
+                    instances.at(&super::sizes::usual_sizes(instances.asked.system(), size), 1, self.budget)?;
+                Conclusion::Violated(crate::error::ensured((!finding.holds).then_some(finding), "violation")?)
+            }
+        })
+    }
+
+    pub(super) fn decide_every(&self, instances: &Instances) -> Outcome<Conclusion> {
+        let (context, options, asked) = (self.context, self.context.options, instances.asked);
+        let width = automata::width(asked.system(), &asked.property);
+        let (uses_lemmas, uses_automata) = match options.engine {
+            Engine::Auto => (true, width.is_ok()),
+            Engine::Lemmas => (true, false),
+            _ => (false, width.is_ok()),
+        };
+        let is_narrow = asked.file.language == Language::Protocol
+            && width.as_ref().is_ok_and(|&bits| bits <= tuning::NARROW_LETTER_BITS);
+        // Most violations are found at the first sizes, before anything is built for a proof.
+        let glance = |budget| instances.search(tuning::GLANCED_SIZES, &budget);
+        if is_narrow && let Some(Some(violation)) = attempt(self.budget, tuning::GLANCE_WORK, glance)? {
+            return Ok(Conclusion::Violated(violation));
+        }
+        let build = |budget| match context.timed("automata", || asked.automata(&budget)) {
+            Err(Failure::Error(error)) if error.kind != ErrorKind::Internal => Ok(Err(error.message)),
+            built => built.map(Ok),
+        };
+        let built =
+            if uses_automata && is_narrow { attempt(self.budget, tuning::EARLY_AUTOMATA_WORK, build)? } else { None };
+        let prover = built.as_ref().and_then(|built| built.as_ref().ok()).map(|(problem, _)| Prover::new(problem));
+        let lemmas = Lemmas::new(instances, context);
+
+        let mut tasks: Vec<Task<Conclusion>> = Vec::new();
+        if let Some(prover) = &prover {
+            tasks.extend(prover.tasks(context).into_iter().map(|task| task.map(by_advice)));
+        } else if uses_automata && built.is_none() {
+            let (delay, cost) = if uses_lemmas { tuning::LATE_AUTOMATA } else { (0, 1) };
+            tasks.push(Task::new(delay, cost, |budget| {
+                let Ok((problem, _)) = build(budget.clone())? else { return Ok(None) };
+                let prover = Prover::new(&problem);
+                Ok(race(prover.tasks(context), 1, &budget)?.map(by_advice))
+            }));
+        }
+        if uses_lemmas {
+            let delay =
+                if prover.as_ref().is_some_and(|it| it.unfit().is_none()) { tuning::LEMMAS_AFTER_AUTOMATA } else { 0 };
+            tasks.push(Task::new(delay, 1, |budget| lemmas.search(&budget)));
+        }
+        let (delay, cost) =
+            if prover.is_some() { tuning::REFUTATION_BESIDE_AUTOMATA } else { tuning::REFUTATION_BESIDE_LEMMAS };
+        tasks.push(Task::new(delay, cost, |budget| {
+            Ok(instances.search(limits::SIZE, &budget)?.map(Conclusion::Violated))
+        }));
+
+        let outcome = race(tasks, options.jobs, self.budget);
+        let unfit = match (&prover, &built) {
+            (Some(prover), _) => prover.unfit().cloned(),
+            (None, Some(Err(reason))) => Some(reason.clone()),
+            _ => width.err(),
+        };
+        let unfit = if uses_lemmas { lemmas.unfit().filter(|_| unfit.is_some() || !uses_automata) } else { unfit };
+        let doubt = match (outcome, unfit) {
+            (Ok(Some(conclusion)), _) => return Ok(conclusion),
+            (Ok(None) | Err(Failure::Stopped(Stop::Timeout)), Some(reason)) => Doubt::new(Cause::Unfit, reason),
+            (Ok(None), None) => Doubt::new(Cause::Exhausted, convert::EXHAUSTED),
+            (Err(Failure::Stopped(stop)), _) => convert::stopped_within(stop, self.budget),
+            (Err(error), _) => return Err(error),
+        };
+        let exhausted_states = prover.as_ref().map_or(0, Prover::exhausted);
+        Ok(Conclusion::Unknown(Doubt { exhausted_states, attempt: lemmas.attempt(), ..doubt }))
+    }
+}

@@ -1,0 +1,101 @@
+//! A stored witness of a rule system, read back into states and checked like one of our own.
+
+use super::file::Asked;
+use super::names::{self, Names};
+use super::semantics::RuleRuns;
+use super::steps::{self, Found};
+use super::{show, sizes, solve};
+use crate::driver::replay::{rejected, settle};
+use crate::driver::semantics::Semantics;
+use crate::driver::{Case, validate};
+use crate::error::{Error, Outcome};
+use crate::limits;
+use crate::logic::Quantifier;
+use crate::model::Runs;
+use crate::model::rules::{RuleSystem, State};
+use crate::options::Options;
+use crate::proof::witness::Checker;
+use crate::report::{Answer, Witness};
+
+/// The sizes that the witness tells, or else those that the options or the file give.
+pub(crate) fn sizes_of(system: &RuleSystem, witness: &Witness, options: &Options) -> Result<Vec<usize>, Error> {
+    let mut sizes = sizes::usual_sizes(system, 1);
+    for (sort, size) in system.terms.sorts.iter().zip(&mut sizes).skip(1) {
+        *size = witness.sorts.iter().find(|told| told.name == sort.name).map_or(*size, |told| told.size);
+    }
+    let bounded = |sizes: Vec<usize>| match sizes.iter().find(|size| !(1..=limits::SIZE).contains(size)) {
+        Some(size) => Err(Error::input(format!("a witness has from 1 to {} processes, not {size}", limits::SIZE))),
+        None => Ok(sizes),
+    };
+    // The variables of one process suffice to tell the system's lists from those of other tools.
+    let instance = names::instance(&system.terms, &bounded(sizes.clone())?)?;
+    let names = Names::new(system, &instance);
+    let own = witness.restricted(|_| names.variables().map(|variable| variable.name.as_str()).collect())?;
+    let size = own.size.or(options.size).or(system.terms.sorts[0].fixed);
+    sizes[0] = size.ok_or_else(|| Error::usage("the witness does not tell its size: pass --size"))?;
+    bounded(sizes)
+}
+
+/// The states of a witness with so many traces. Hidden variables that it lacks are worked out from its steps.
+pub(crate) fn states(checker: &Checker, witness: &Witness, traces: usize) -> Found<Runs<State>> {
+    let sketches = Names::new(checker.system, checker.instance).sketches(witness)?;
+    if let Some(flaw) = validate::shape(&sketches, traces, |_, _| true)? {
+        return Ok(Err(flaw));
+    }
+    let whole = |run: &Vec<names::Sketch>| run.iter().map(|sketch| sketch.iter().copied().collect()).collect();
+    if let Some(traces) = sketches.traces.iter().map(whole).collect() {
+        return Ok(Ok(Runs { traces, loop_start: sketches.loop_start }));
+    }
+    let Some(rest) = solve::start(checker.system, &checker.instance.sizes, checker.budget)? else {
+        return Ok(Err("the system has no initial state of its size".to_owned()));
+    };
+    let starts = sketches.traces.iter().map(|run| steps::filled(&run[0], &rest)).collect();
+    steps::follow(checker, &sketches, starts, |trace, step| witness.traces[trace].steps[step].action.clone())
+}
+
+impl Case<'_> {
+    fn replayed(&self, asked: &Asked, witness: &Witness) -> Found<Answer> {
+        let (system, options) = (asked.system(), self.context.options);
+        let sizes = sizes_of(system, witness, options)?;
+        for (place, (sort, &size)) in system.terms.sorts.iter().zip(&sizes).enumerate() {
+            if size < sort.least || sort.fixed.or(options.size.filter(|_| place == 0)).is_some_and(|own| own != size) {
+                return Ok(Err(if place == 0 {
+                    format!("its size is {size}")
+                } else {
+                    format!("its `{}` has size {size}", sort.name)
+                }));
+            }
+        }
+        let whole = RuleRuns::new(system, asked.goal(), &sizes, options)?;
+        let mut runs = match states(&whole.checker(self.budget), witness, whole.formula().outer_block())? {
+            Ok(runs) => runs,
+            Err(flaw) => return Ok(Err(flaw)),
+        };
+        let flaw = match asked.checks {
+            Some(_) => validate::moves(&whole, &runs, self.budget)?,
+            None => settle(&whole, &mut runs, self.budget)?,
+        };
+        if let Some(flaw) = flaw {
+            return Ok(Err(flaw));
+        }
+        if asked.checks.is_some() {
+            // A run may go on after the state that fails, or loop.
+            let (checker, atoms) = (whole.checker(self.budget), asked.goal().atoms());
+            let fails = |state: &State| atoms.iter().any(|&holds| checker.interpreter(state).holds(holds) == Ok(false));
+            let end = runs.traces[0].iter().position(fails).unwrap_or(usize::MAX - 1);
+            runs.traces[0].truncate(end + 1);
+            runs.loop_start = None;
+        }
+        let execution = match self.checked(&whole, &runs)? {
+            Ok(execution) => execution,
+            Err(flaw) => return Ok(Err(flaw)),
+        };
+        let mut answer = show::sized_answer(system, &sizes, whole.formula().prefix[0].quantifier == Quantifier::Exists);
+        self.show_execution(&mut answer, asked, (&whole, &execution), (&whole, &runs))?;
+        Ok(Ok(answer))
+    }
+
+    pub(in crate::driver) fn replay_rules(&self, asked: &Asked, witness: &Witness) -> Outcome<Answer> {
+        Ok(self.replayed(asked, witness)?.unwrap_or_else(|flaw| rejected(&flaw, true)))
+    }
+}

@@ -1,0 +1,239 @@
+//! Decides a property of a rule system at one size for each sort, and at one after another.
+
+use std::sync::Mutex;
+
+use rustc_hash::FxHashSet;
+
+use super::file::{Asked, Language};
+use super::solve;
+use crate::budget::Budget;
+use crate::context::Context;
+use crate::engines::{explicit, finite};
+use crate::error::{Outcome, ensured};
+use crate::logic::Quantifier;
+use crate::model::Runs;
+use crate::model::rules::{Check, Goal, RuleSystem, State, Term};
+use crate::options::Options;
+use crate::portfolio::{Task, attempt, lock, race};
+use crate::{limits, tuning};
+
+/// The verdict at one size for each sort.
+pub(super) struct Finding {
+    pub sizes: Vec<usize>,
+    pub holds: bool,
+    /// Runs of [`Instances::slice`]: a path for checks, and else the lassos of the outermost traces.
+    pub witness: Option<Runs<State>>,
+}
+
+/// All sizes with so many processes in which no other open sort is larger than its bound, the small ones first.
+pub(super) fn combinations(
+    system: &RuleSystem,
+    processes: usize,
+    bounds: &[usize],
+) -> impl Iterator<Item = Vec<usize>> + use<> {
+    let range = |(sort, &bound): (&crate::model::rules::SortInfo, &usize)| {
+        sort.fixed.map_or((sort.least, bound.max(sort.least)), |fixed| (fixed, fixed))
+    };
+    let mut ranges: Vec<(usize, usize)> = system.terms.sorts.iter().zip(bounds).map(range).collect();
+    ranges[0] = (processes, processes);
+    std::iter::successors(Some(ranges.iter().map(|range| range.0).collect::<Vec<_>>()), move |sizes| {
+        let raised = (0..sizes.len()).find(|&sort| sizes[sort] < ranges[sort].1)?;
+        Some(
+            ranges[..raised]
+                .iter()
+                .map(|range| range.0)
+                .chain([sizes[raised] + 1])
+                .chain(sizes[raised + 1..].iter().copied())
+                .collect(),
+        )
+    })
+}
+
+/// The sizes at which a system is looked at when only its processes are given: the other sorts have
+/// the size that the file gives them, or else a small one that tells values apart.
+pub(crate) fn usual_sizes(system: &RuleSystem, processes: usize) -> Vec<usize> {
+    let others = system.terms.sorts[1..].iter();
+    let others = others.map(|sort| sort.fixed.or(sort.declared).unwrap_or(tuning::FEW_VALUES).max(sort.least));
+    std::iter::once(processes).chain(others).collect()
+}
+
+/// The first so many numbers of processes that the system speaks of.
+pub(super) fn first_sizes(system: &RuleSystem, count: usize) -> std::ops::Range<usize> {
+    let processes = &system.terms.sorts[0];
+    processes.fixed.map_or(processes.least..(processes.least + count).min(limits::SIZE + 1), |fixed| fixed..fixed + 1)
+}
+
+/// The sizes at which a solver looks for a state that shows a fault of the file, the small ones first.
+pub(super) fn small_instances(system: &RuleSystem) -> impl Iterator<Item = Vec<usize>> {
+    let bounds = vec![tuning::SIZES_WITH_A_FAULT; system.terms.sorts.len()];
+    let with = move |processes| combinations(system, processes, &bounds).take(tuning::MOST_COMBINATIONS);
+    first_sizes(system, tuning::SIZES_WITH_A_FAULT).flat_map(with)
+}
+
+pub(super) struct Instances<'a> {
+    pub asked: &'a Asked,
+    context: &'a Context<'a>,
+    slice: Option<RuleSystem>,
+    /// By sort: whether its size matters to the slice, and whether it does to the whole system.
+    used: [Vec<bool>; 2],
+    /// The sizes at which the slice has the property.
+    held: Mutex<FxHashSet<Vec<usize>>>,
+    /// The last round of [`Instances::search`] that found nothing.
+    pub rounds: Mutex<usize>,
+}
+
+impl<'a> Instances<'a> {
+    pub fn new(asked: &'a Asked, context: &'a Context<'a>) -> Instances<'a> {
+        let (whole, goal) = (asked.system(), asked.goal());
+        let slice = whole.slice(goal);
+        let used = [slice.as_ref().unwrap_or(whole), whole].map(|system| match system.terms.sorts.len() {
+            1 => vec![true],
+            // A quantifier of the formula may range over a sort that no term names.
+            sorts if asked.checks.is_none() => vec![true; sorts],
+            _ => system.used_sorts(goal.atoms()),
+        });
+        Instances { asked, context, slice, used, held: Mutex::default(), rounds: Mutex::default() }
+    }
+
+    /// The part of the system that can affect the property.
+    pub fn slice(&self) -> &RuleSystem {
+        self.slice.as_ref().unwrap_or(self.asked.system())
+    }
+
+    pub fn is_sliced(&self) -> bool {
+        self.slice.is_some()
+    }
+
+    /// Whether the property starts with ∀, so that it holds without a witness.
+    pub fn is_universal(&self) -> bool {
+        !matches!(&self.asked.goal().goal, Goal::Formula(it) if it.prefix[0].quantifier == Quantifier::Exists)
+    }
+
+    /// The sizes, if the file and the options leave only one choice.
+    pub fn only(&self) -> Option<Vec<usize>> {
+        let sorts = &self.asked.system().terms.sorts;
+        let is_closed =
+            sorts.iter().zip(&self.used[1]).skip(1).all(|(sort, &is_used)| sort.fixed.is_some() || !is_used);
+        let processes = self.context.options.size.or(sorts[0].fixed.filter(|_| is_closed))?;
+        Some(usual_sizes(self.asked.system(), processes))
+    }
+
+    fn by_diagrams(&self, sizes: &[usize], budget: &Budget) -> Outcome<(bool, Option<Runs<State>>)> {
+        let decision =
+            finite::check_rules(self.slice(), self.asked.goal(), sizes.to_vec(), None, self.context, budget)?;
+        budget.status()?;
+        Ok(decision.map_or((true, None), |decision| (decision.holds, decision.witness)))
+    }
+
+    fn by_states(
+        &self,
+        checks: &[Check],
+        sizes: &[usize],
+        jobs: usize,
+        budget: &Budget,
+    ) -> Outcome<(bool, Option<Runs<State>>)> {
+        let checks: Vec<Term> = checks.iter().map(|check| check.holds).collect();
+        let options = Options { jobs, ..self.context.options.clone() };
+        Ok(match explicit::decide(self.slice(), &checks, sizes, false, &self.context.with(&options), budget)? {
+            explicit::Decision::Holds { .. } => (true, None),
+            explicit::Decision::Violated(found) => {
+                (false, Some(Runs { traces: vec![found.run.states], loop_start: None }))
+            }
+        })
+    }
+
+    /// Listing states is quickest on small instances, and on the directory protocols of Cubicle and
+    /// Murphi. Decision diagrams join in once an instance turns out to be large.
+    fn decide(&self, sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<(bool, Option<Runs<State>>)> {
+        let Goal::Safety(checks) = &self.asked.goal().goal else { return self.by_diagrams(sizes, budget) };
+        let (delay, cost) = match self.asked.file.language {
+            Language::Murphi => return self.by_states(checks, sizes, jobs, budget),
+            Language::Cubicle => tuning::DIAGRAMS_ON_CUBICLE,
+            Language::Protocol => tuning::DIAGRAMS_ON_PROTOCOLS,
+        };
+        let tasks = vec![
+            Task::new(0, 1, |budget| self.by_states(checks, sizes, (jobs - 1).max(1), &budget).map(Some)),
+            Task::new(delay, cost, |budget| self.by_diagrams(sizes, &budget).map(Some)),
+        ];
+        ensured(race(tasks, jobs, budget)?, "verdict at one size")
+    }
+
+    /// Sizes at which the system has no initial state have every property.
+    pub fn at(&self, sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<Finding> {
+        let sorts = &self.asked.system().terms.sorts;
+        let mut own = sizes.to_vec();
+        (1..own.len()).filter(|&sort| !self.used[0][sort]).for_each(|sort| own[sort] = sorts[sort].least);
+        let plainly = Finding { sizes: sizes.to_vec(), holds: true, witness: None };
+        if sizes[0] < sorts[0].least || lock(&self.held).contains(&own) {
+            return Ok(plainly);
+        }
+        let (holds, witness) = self.decide(&own, jobs, budget)?;
+        if holds && witness.is_none() {
+            lock(&self.held).insert(own);
+        } else if self.is_sliced() && solve::start(self.asked.system(), sizes, budget)?.is_none() {
+            return Ok(plainly);
+        } else if holds {
+            lock(&self.held).insert(own);
+        }
+        Ok(Finding { holds, witness, ..plainly })
+    }
+
+    /// For each sort, the largest size in a round of the search.
+    pub fn bounds(&self, round: usize) -> Vec<usize> {
+        self.used[1].iter().map(|&is_used| if is_used { round.max(tuning::FEW_VALUES) } else { 1 }).collect()
+    }
+
+    /// The violation with the fewest processes, among these numbers and within the bounds on the other sorts.
+    fn first_violation(
+        &self,
+        processes: impl Iterator<Item = usize>,
+        bounds: &[usize],
+        budget: &Budget,
+    ) -> Outcome<Option<Finding>> {
+        for sizes in processes.flat_map(|processes| combinations(self.asked.system(), processes, bounds)) {
+            budget.check()?;
+            let finding = self.at(&sizes, 1, budget)?;
+            if !finding.holds {
+                return Ok(Some(finding));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Looks for a violation in rounds, from the last that found none up to `last`. Round n has up to n
+    /// processes, and larger other sorts with it.
+    pub fn search(&self, last: usize, budget: &Budget) -> Outcome<Option<Finding>> {
+        let (system, first) = (self.asked.system(), *lock(&self.rounds) + 1);
+        for round in first..=last.min(self.context.options.max_size.unwrap_or(limits::SIZE)) {
+            self.context.progress(|| format!("refutation: size {round}"));
+            let has_others = self.used[1][1..].contains(&true);
+            let processes = match &system.terms.sorts[0] {
+                sort if sort.fixed.is_some() => first_sizes(system, 1),
+                sort => (if has_others { sort.least } else { round })..round + 1,
+            };
+            if let Some(violation) = self.first_violation(processes, &self.bounds(round), budget)? {
+                return Ok(Some(violation));
+            }
+            *lock(&self.rounds) = round;
+        }
+        Ok(None)
+    }
+
+    /// A violation with fewer processes. The other sorts are tried up to their sizes in this one, and
+    /// then larger for as long as that is cheap.
+    pub fn smaller(&self, sizes: &[usize], budget: &Budget) -> Outcome<Option<Finding>> {
+        let sort = &self.asked.system().terms.sorts[0];
+        let fewer = sort.fixed.unwrap_or(sort.least)..sizes[0];
+        let bounds =
+            |round| self.bounds(round).iter().zip(sizes).map(|(&bound, &own)| bound.max(own)).collect::<Vec<_>>();
+        let mut found = self.first_violation(fewer.clone(), &bounds(1), budget)?;
+        let (most, work) = tuning::MORE_VALUES;
+        for processes in fewer.take_while(|_| sizes.len() > 1) {
+            if found.as_ref().is_none_or(|found| processes < found.sizes[0]) {
+                let larger = |budget| self.first_violation(std::iter::once(processes), &bounds(most), &budget);
+                found = attempt(budget, work, larger)?.flatten().or(found);
+            }
+        }
+        Ok(found)
+    }
+}
