@@ -116,6 +116,38 @@ const TEMPLATES: &[Template] = &[
         "Every run looks like one that starts with the identity of any other.",
         "forall a, b. exists c. same(identity, b, c) & G same(observed, a, c)",
     ),
+    template(
+        "constant_time",
+        &["public", "observed"],
+        "Under one schedule, runs that start with the same public values can fire the same rules and look the same.",
+        "forall a, b. same(public, a, b) -> (!same_step(a, b) R (same_enabled(a, b) & same(observed, a, b)))",
+    ),
+    template(
+        "declassification",
+        &["inputs", "released", "outputs"],
+        "Two runs show the same outputs until their public inputs or what they release differ.",
+        "forall a, b. same(outputs, a, b) W !(same(inputs, a, b) & same(released, a, b))",
+    ),
+    template(
+        "stuttering_determinism",
+        &["inputs", "outputs"],
+        "Runs that start with the same public inputs show the same sequence of outputs, at any pace.",
+        "forall a, b. same(inputs, a, b) -> same_sequence(outputs, a, b)",
+    ),
+    template(
+        "vote_swapping",
+        &["vote", "observed"],
+        "Every run looks like one in which any two processes start with each other's votes.",
+        "forall a. forall j, k. exists b. vote_b[j] = vote_a[k] & vote_b[k] = vote_a[j] \
+         & (forall i. i != j & i != k -> vote_b[i] = vote_a[i]) & G same(observed, a, b)",
+    ),
+    template(
+        "symmetry",
+        &["role"],
+        "For every run there is one in which any two processes have each other's roles.",
+        "forall a. forall j, k. exists b. G (role_b[j] = role_a[k] & role_b[k] = role_a[j] \
+         & (forall i. i != j & i != k -> role_b[i] = role_a[i]))",
+    ),
 ];
 
 impl Template {

@@ -72,7 +72,8 @@ impl Letters {
         const MOST_VALUES: usize = 1 << 10;
         let (terms, mut vocabulary, mut fields) = (&system.terms, Vocabulary::default(), FxHashMap::default());
         let too_wide = || format!("a letter would be past the limit of {} bits", limits::PROPOSITIONS);
-        vocabulary.ring = system.is_ring;
+        if system.history.is_some() { return Err("it speaks of the rules that fire".to_owned()); }
+vocabulary.ring = system.is_ring;
         for variable in terms.state_variables() {
             let declared = terms.variable(variable);
             let (name, domain) = (&declared.name, &declared.domain);
@@ -80,7 +81,7 @@ impl Letters {
                 declared.indices.iter().partition(|&&index| is_process(terms, index));
             let is_open = |&index: &Binder| !terms.binder_domain(index).sorts.is_empty();
             match domain.sorts.first() {
-                _ if declared.kind == Kind::Hidden => return Err("it speaks of the rules that fire".to_owned()),
+                
                 Some(&Sort::PROCESS) => return Err(format!("`{name}` points at a process")),
                 Some(sort) => {
                     return Err(format!(
@@ -110,7 +111,8 @@ impl Letters {
             for tuple in tuples(terms, &others) {
                 let entry: String =
                     tuple.into_iter().filter_map(|it| Some(format!("[{}]", value(terms, it)?))).collect();
-                vocabulary.declare(&format!("{name}{entry}"), domain.clone()).shared = process.is_none();
+                let field = vocabulary.declare(&format!("{name}{entry}"), domain.clone());
+(field.shared, field.hidden) = (process.is_none(), declared.kind == Kind::Hidden);
             }
         }
         match vocabulary.width() {

@@ -1,9 +1,34 @@
 //! A rule as one term over two states: trace 0 before the step, and trace 1 after it.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::letters::{Letters, is_process, tuples};
-use crate::model::rules::{Binder, Demand, Node, Rule, Term, Terms, Var, satisfiable};
+use crate::model::rules::{Binder, Demand, Kind, Node, Rule, Term, Terms, Value, Var, satisfiable};
+
+/// Gives a choice a variable of its own for each tuple of its constant indices.
+#[derive(Default)]
+struct Choices {
+    entries: BTreeMap<(Var, Vec<Option<Value>>), Var>,
+}
+
+impl Choices {
+    fn split(&mut self, terms: &mut Terms, term: Term) -> Term {
+        terms.map_reads(term, &mut |terms, variable, trace, arguments| {
+            if terms.variable(variable).kind != Kind::Choice {
+                return terms.read(variable, trace, arguments);
+            }
+            let (whole, constants) = (terms.variable(variable).clone(), arguments.iter().map(|&it| terms.value(it)).collect());
+            let open = whole.indices.iter().zip(arguments).filter(|(_, argument)| terms.value(**argument).is_none());
+            let (indices, arguments): (Vec<_>, Vec<_>) = open.map(|(&index, &it)| (terms.binder_domain(index).clone(), it)).unzip();
+            let name = format!("#choice{}", terms.variables.len());
+            let entry = self.entries.entry((variable, constants));
+            let entry = *entry.or_insert_with(|| terms.add_variable(&name, &indices, whole.domain, Kind::Choice, whole.span));
+            terms.read(entry, trace, &arguments)
+        })
+    }
+}
 
 /// Describes the next value of one field at one process.
 struct Field<'a> {
@@ -71,16 +96,19 @@ impl Field<'_> {
 /// The steps of a rule, with its processes free; `None` if its choices cannot be made process by process.
 /// `copies` maps each state variable to one that has a process among its indices.
 pub(super) fn relation(terms: &mut Terms, letters: &Letters, copies: &[(Var, Var)], rule: &Rule) -> Option<Term> {
-    let mut demands = Vec::new();
+    let (mut demands, mut choices) = (Vec::new(), Choices::default());
     for mut body in terms.conjuncts(rule.guard) {
         let mut binders = Vec::new();
         while let Node::Forall(binder, inner) = *terms.node(body) {
             binders.push(binder);
             body = inner;
         }
-        demands.push(Demand { binders, body });
-    }
-    let mut values = Vec::new();
+        let (binders, finite): (Vec<Binder>, Vec<Binder>) = binders.into_iter().partition(|&it| is_process(terms, it));
+ for tuple in tuples(terms, &finite) {
+   let map: Vec<_> = finite.iter().zip(tuple).map(|(&binder, value)| (binder, terms.constant(value))).collect();
+   let body = terms.substitute(body, &map);
+   demands.push(Demand { binders: binders.clone(), body: choices.split(terms, body) });
+ } } let mut values = Vec::new();
     for &(variable, copy) in copies {
         let (indices, own) = (terms.variable(variable).indices.clone(), terms.variable(copy).indices.clone());
         let place = letters.fields[&copy].process?;
@@ -93,19 +121,19 @@ pub(super) fn relation(terms: &mut Terms, letters: &Letters, copies: &[(Var, Var
                 Some(value) => terms.substitute(value, &map),
                 None => terms.read(copy, 0, &arguments),
             };
-            values.push((own[place], terms.read(copy, 1, &arguments), value));
+            values.push((own[place], terms.read(copy, 1, &arguments), choices.split(terms, value)));
         }
     }
     let readers: Vec<Vec<Var>> = match rule.choices.is_empty() {
         true => Vec::new(),
-        false => values.iter().map(|part| part.2).chain([rule.guard]).map(|term| terms.reads([term])).collect(),
+        false => values.iter().map(|part| part.2).chain(demands.iter().map(|demand| demand.body)).map(|term| terms.reads([term])).collect(),
     };
     for (at, (each, next, value)) in values.into_iter().enumerate() {
         let is_own = |choice: &Var| {
             terms.variable(*choice).indices.is_empty()
                 && readers.iter().enumerate().all(|(reader, read)| read.contains(choice) == (reader == at))
         };
-        let own: Vec<Var> = rule.choices.iter().copied().filter(is_own).collect();
+        let own: Vec<Var> = choices.entries.values().copied().filter(is_own).collect();
         let body = Field { terms, each, next, known: FxHashMap::default() }.takes(value, &own, false);
         demands.push(Demand { binders: vec![each], body });
     }

@@ -1,14 +1,15 @@
 //! Templates and `same`. A use expands to the text of a formula, which is then read like any other, and
 //! which an explanation can quote.
 
-use std::mem::{replace, take};
+use std::mem::take;
 
 use super::formula::ABOUT_A_RULE;
 use super::scope::{Binding, Scope};
-use super::types::processes;
+use super::types::{Leaf, processes};
 use crate::error::Error;
 use crate::formats::syntax::{Expr, Kind, Lexicon, Op, Parser};
 use crate::formats::templates::Template;
+use crate::model::rules::Binder;
 use crate::source::{Source, Span};
 
 /// As an item of `same`, all variables.
@@ -185,7 +186,7 @@ impl Scope<'_> {
         let names = self.process_names(expr);
         let Some(template) = self.template(expr) else {
             let pair = self.trace_arguments(expr, [1, 2], "same({x, y}, a, b)")?;
-            self.check(&expr.operands[0], None)?;
+            self.observed(&expr.operands[0])?;
             return Ok(self.same(Some(&expr.operands[0]), &self.traces[pair[0]], &self.traces[pair[1]], &names[0]));
         };
         let shape = self.shape(template, expr)?;
@@ -208,9 +209,8 @@ impl Scope<'_> {
         names: &[String; 3],
     ) -> Result<String, Error> {
         for (parameter, argument) in template.parameters.iter().zip(&expr.operands) {
-            let is_compared = body.contains(&format!("same({parameter},"));
-            let is_value = body.contains(&format!("= {parameter}_"));
-            self.check(argument, (!is_compared).then_some(!is_value))?;
+            if body.contains(&format!("({parameter}, a")) || body.contains(&format!("({parameter}, b")) || body.contains(&format!("= {parameter}_")) {
+ self.observed(argument)?; } else { self.as_argument(argument, |scope| scope.formula(argument))?; }
         }
         let argument = |name: &str| template.parameters.iter().position(|&it| it == name).map(|at| &expr.operands[at]);
         let trace = |letter: &str| TRACES.iter().position(|&it| it == letter).map(|at| &traces[at]);
@@ -218,12 +218,21 @@ impl Scope<'_> {
         let source = Source::new("template", body);
         let (mut parser, mut text) = (Parser::new(&source, Lexicon::PLAIN)?, String::new());
         while !parser.peek().is_empty() {
-            let [word, _, first, _, second, _, third] = std::array::from_fn(|at| parser.text_ahead(at));
-            let applied = word.rsplit_once('_').and_then(|(name, letter)| Some((argument(name)?, trace(letter)?)));
-            let (piece, tokens) = match (applied.zip(process(first)), trace(second).zip(trace(third))) {
-                (Some(((argument, trace), process)), _) => (self.written(argument, trace, process), 4),
-                (_, Some((left, right))) if word == "same" => (self.same(argument(first), left, right, &names[0]), 8),
-                _ => (trace(word).or(process(word)).map_or(word, String::as_str).to_owned(), 1),
+            let words: [&str; 8] = std::array::from_fn(|at| parser.text_ahead(at));
+            // The argument, the trace and the process of `p_a[i]`, if that starts at this word.
+            let applied = |at: usize| {
+                let (name, letter) = words[at].rsplit_once('_')?;
+                Some((argument(name)?, trace(letter)?, process(words[at + 2])?))
+            };
+            let (word, compared) = (words[0], trace(words[4]).zip(trace(words[6])));
+            let (piece, tokens) = match (applied(0), applied(5).filter(|_| words[4] == "="), compared) {
+                (Some((list, left, i)), Some((_, right, j)), _) => (self.equations(Some(list), [left, i], [right, j]), 9),
+                (Some((argument, trace, process)), ..) => (self.written(argument, trace, process), 4),
+                (.., Some((left, right))) if word == "same" => (self.same(argument(words[2]), left, right, &names[0]), 8),
+                _ => match argument(word) {
+                    Some(argument) => (self.source.slice(argument.span).to_owned(), 1),
+                    None => (trace(word).or(process(word)).map_or(word, String::as_str).to_owned(), 1),
+                },
             };
             let end = parser.ahead(tokens - 1).span.end;
             (0..tokens).for_each(|_| _ = parser.take());
@@ -232,29 +241,36 @@ impl Scope<'_> {
         Ok(text)
     }
 
-    /// Finds the mistakes of an argument while they still have a place in the user's file. `is_condition`
-    /// is `None` for what is compared between traces, which may be a list in braces.
-    fn check(&mut self, argument: &Expr, is_condition: Option<bool>) -> Result<(), Error> {
-        let (outer, each) = (self.bound.len(), self.system.terms.binder("i", processes()));
-        let each = self.bound_value(each);
+    /// Reads an argument where it stands, so that its mistakes have a place in the user's file. Also returns
+    /// the binder of its process.
+    fn as_argument<T>(&mut self, argument: &Expr, read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<(Binder, T), Error> {
+        if argument.contains(&Expr::is_temporal) {
+            return Err(self.error(argument, "temporal operators are not allowed here"));
+        }
+        let (outer, binder) = (self.bound.len(), self.system.terms.binder("i", processes()));
+        let each = self.bound_value(binder);
         if !self.is_taken("i") {
             self.bound.push(("i".to_owned(), Binding::Value(each.clone().leaves())));
         }
-        let saved = (take(&mut self.traces), replace(&mut self.unsuffixed, Some(0)), self.implicit.replace(each));
-        let items = if is_condition.is_none() { self.items(argument) } else { std::slice::from_ref(argument) };
-        for item in items {
-            match is_condition {
-                _ if item.contains(&Expr::is_temporal) => {
-                    return Err(self.error(item, "temporal operators are not allowed here"));
-                }
-                None if self.is_everything(item) => {}
-                Some(true) => _ = self.formula(item)?,
-                _ => _ = self.value(item)?,
-            }
-        }
+        let saved = (take(&mut self.traces), self.unsuffixed.replace(0), self.implicit.replace(each));
+        let result = read(self)?;
         (self.traces, self.unsuffixed, self.implicit) = saved;
         self.bound.truncate(outer);
-        Ok(())
+        Ok((binder, result))
+    }
+
+    /// The leaves of an item or a list in braces, on trace 0.
+    pub fn observed(&mut self, list: &Expr) -> Result<(Binder, Vec<Leaf>), Error> {
+        self.as_argument(list, |scope| {
+            let mut leaves = Vec::new();
+            for item in scope.items(list) {
+                match scope.is_everything(item) {
+                    true => scope.variable_names().iter().for_each(|name| leaves.extend(scope.read(name, 0))),
+                    false => leaves.extend(scope.value(item)?),
+                }
+            }
+            Ok(leaves)
+        })
     }
 
     fn items<'e>(&self, list: &'e Expr) -> &'e [Expr] {
@@ -265,20 +281,23 @@ impl Scope<'_> {
         item.name() == Some(EVERYTHING) && !self.is_taken(EVERYTHING)
     }
 
-    /// That each item, or without a list each variable, is the same on two traces for every process.
     fn same(&self, list: Option<&Expr>, left: &str, right: &str, process: &str) -> String {
+        format!("(forall {process}. {})", self.equations(list, [left, process], [right, process]))
+    }
+
+    /// That each item, or without a list each variable, is the same for two pairs of a trace and a process.
+    fn equations(&self, list: Option<&Expr>, left: [&str; 2], right: [&str; 2]) -> String {
         let items = list.map(|list| self.items(list)).filter(|items| !items.iter().any(|it| self.is_everything(it)));
-        let of_variable = |name: &String| {
+        let of_variable = |name: &str, [trace, process]: [&str; 2]| {
             let index = if self.is_of_process(name) { format!("[{process}]") } else { String::new() };
-            let name = super::show::spelled(name);
-            format!("{name}_{left}{index} = {name}_{right}{index}")
+            format!("{}_{trace}{index}", super::show::spelled(name))
         };
-        let of_item = |item| format!("{} = {}", self.written(item, left, process), self.written(item, right, process));
+        let equation = |side: &dyn Fn([&str; 2]) -> String| format!("{} = {}", side(left), side(right));
         let equations: Vec<String> = match items {
-            Some(items) => items.iter().map(of_item).collect(),
-            None => self.variable_names().iter().map(of_variable).collect(),
+            Some(items) => items.iter().map(|item| equation(&|[trace, process]| self.written(item, trace, process))).collect(),
+            None => self.variable_names().iter().map(|name| equation(&|at| of_variable(name, at))).collect(),
         };
-        format!("(forall {process}. {})", equations.join(" & "))
+        equations.join(" & ")
     }
 
     /// An argument speaks of process `i` on no trace, and a variable without a process means that of `i`.

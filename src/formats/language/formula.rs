@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::parse::{self, HintText, Name, PropertyText};
 use super::scope::{Binding, Scope};
+use super::stuttering::COMPARISONS;
 use super::types::processes;
 use crate::error::Error;
 use crate::formats::syntax::{Expr, Kind};
@@ -11,7 +12,7 @@ use crate::formats::templates::{self, Template};
 use crate::limits;
 use crate::logic::{Formula, Hyper, Quantifier, Trace};
 use crate::model::rules::{Binder, Check, Goal, Hint, Property, Term};
-use crate::source::Source;
+use crate::source::{Source, Span};
 
 /// The calls that take a rule, and a trace as their suffix.
 pub(super) const ABOUT_A_RULE: [&str; 2] = ["fires", "enabled"];
@@ -32,6 +33,7 @@ impl Scope<'_> {
             _ if self.vocabulary.definitions.contains_key(name) => None,
             _ if name.rsplit_once('_').is_some_and(|(own, _)| self.vocabulary.definitions.contains_key(own)) => None,
             "same" => Some(1),
+_ if COMPARISONS.contains(&name) => Some(1),
             "same_step" | "same_enabled" => Some(0),
             _ => Template::named(name).ok().map(|template| template.parameters.len()),
         }
@@ -65,11 +67,14 @@ impl Scope<'_> {
             let holds = self.system.terms.implies(stuck, self.system.finished);
             Goal::Safety(vec![Check { name: "deadlock_freedom".to_owned(), holds, span: expr.span }])
         } else {
-            Goal::Formula(self.hyper(&expr.clone().with_past_operators(&|name| self.has(name)), &mut frozen)?)
+            let formula = self.hyper(&expr.clone().with_past_operators(&|name| self.has(name)), &mut frozen)?;
+self.check_pauses(&formula, expr)?;
+Goal::Formula(formula)
         };
         let mut property = Property::new(&text.name, expr.span, goal);
         (property.frozen, property.is_fair, property.expected) = (frozen, text.fair, text.expected);
-        if !text.hints.is_empty() {
+        property.pauses = std::mem::take(&mut self.pauses);
+if !text.hints.is_empty() {
             property.hints = self.hints(&text.hints, &property)?;
         }
         self.bound.clear();
@@ -193,7 +198,7 @@ impl Scope<'_> {
         })
     }
 
-    fn trace_named(&self, (name, span): (&str, crate::source::Span)) -> Result<usize, Error> {
+    fn trace_named(&self, (name, span): (&str, Span)) -> Result<usize, Error> {
         let unbound = || self.source.error(span, format!("the trace `{name}` is not bound by a leading quantifier"));
         self.traces.iter().position(|other| other == name).ok_or_else(unbound)
     }
@@ -224,7 +229,8 @@ impl Scope<'_> {
                     _ => Formula::Atom(self.system.same_enabled(pair[0], pair[1])),
                 }
             }
-            _ if name != "same" && self.traces.is_empty() => return Ok(None),
+            _ if COMPARISONS.contains(&name) => self.compare_sequences(name, expr)?,
+_ if name != "same" && self.traces.is_empty() => return Ok(None),
             _ => {
                 let text = self.expand_on_traces(name, expr)?;
                 self.expansion(&text, expr, Self::formula)?.unquoted().clone()
@@ -253,8 +259,7 @@ impl Scope<'_> {
         let exist = self.system.terms.and(exist);
         if atom == "fires" {
             // The step is recorded in the next state, where a pointer may have moved.
-            let is_rigid = |terms: &crate::model::rules::Terms| terms.reads(given.iter().copied()).is_empty();
-            if !is_rigid(&self.system.terms) {
+            if !self.system.terms.reads(given.iter().copied()).is_empty() {
                 return Err(self.error(rule, "bind the process first: `exists j. j = owner & fires(RULE(j))`"));
             }
             return Ok(Formula::Atom(self.system.fired(trace, rules[0], &given)).next());

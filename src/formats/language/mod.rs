@@ -13,6 +13,7 @@ pub(crate) mod random;
 mod rules;
 mod scope;
 mod show;
+mod stuttering;
 #[cfg(test)]
 mod tests;
 mod types;

@@ -115,15 +115,16 @@ impl Env<'_> {
 
 type Part<T> = (String, Rc<dyn Fn(&Env) -> T>);
 
-/// The values on offer in the last assignment to each variable and indices.
-type Writes = BTreeMap<(usize, Vec<Option<i32>>), Vec<i32>>;
+/// For each variable and indices, the place of its last assignment in the text, and the values on offer.
+type Writes = BTreeMap<(usize, Vec<Option<i32>>), (usize, Vec<i32>)>;
 
 fn part<T>(text: String, meaning: impl Fn(&Env) -> T + 'static) -> Part<T> {
     (text, Rc::new(meaning))
 }
 
 fn then(early: &[Writes], late: &[Writes]) -> Vec<Writes> {
-    let both = |a: &Writes, b: &Writes| a.clone().into_iter().chain(b.clone()).collect();
+    let both = |a: &Writes, b: &Writes| { let is_later = |(place, write): &(_, (usize, _))| a.get(place).is_none_or(|other| other.0 < write.0);
+ a.clone().into_iter().chain(b.clone().into_iter().filter(is_later)).collect() };
     let ways: BTreeSet<Writes> = early.iter().flat_map(|a| late.iter().map(move |b| both(a, b))).collect();
     ways.into_iter().collect()
 }
@@ -140,7 +141,7 @@ impl Rule {
         let clash = self.parameters.starts_with(&[Process, Process]) && arguments[0] == arguments[1];
         let ways = if !clash && self.guard.1(env) { self.body.1(env) } else { Vec::new() };
         let apply = |writes: Writes| {
-            writes.into_iter().fold(vec![state.clone()], |states, ((variable, indices), mut values)| {
+            writes.into_iter().fold(vec![state.clone()], |states, ((variable, indices), (_, mut values))| {
                 let place = indices.into_iter().collect::<Option<Vec<i32>>>().map(|indices| (variable, indices));
                 let Some(place) = place.filter(|place| state.contains_key(place)) else { return Vec::new() };
                 values.retain(|value| sizes.values(VARIABLES[variable].2).contains(value));
@@ -177,6 +178,8 @@ pub struct Generator {
     /// The names of the enclosing loops.
     loops: Vec<usize>,
     defined: Option<Part<bool>>,
+/// How many assignments there are so far.
+assignments: usize,
 }
 
 fn declared(name: usize, sort: Sort) -> String {
@@ -209,6 +212,8 @@ impl Generator {
 
     /// An assignment to a variable that has the names of all loops among its indices.
     fn assignment(&mut self) -> Part<Vec<Writes>> {
+self.assignments += 1;
+let order = self.assignments;
         for _ in 0..100 {
             let variable = self.random.usize(..self.variables);
             let (sorts, mut open) = (VARIABLES[variable].1, self.loops.clone());
@@ -224,7 +229,7 @@ impl Generator {
                 let ((target, at), (value, offer)) =
                     (expressions::place(variable, indices), self.offer(VARIABLES[variable].2));
                 return part(format!("{target} := {value}"), move |env| {
-                    vec![[((variable, at(env)), offer(env))].into()]
+                    vec![[((variable, at(env)), (order, offer(env)))].into()]
                 });
             }
         }
@@ -233,11 +238,13 @@ impl Generator {
 
     /// An assignment to a whole record or a whole row.
     fn bulk_assignment(&mut self) -> Part<Vec<Writes>> {
+self.assignments += 1;
+let order = self.assignments;
         let ((to, target), (from, source)) = (self.value(Process, 0), self.value(Process, 0));
         let record = move |env: &Env, fields: [Option<i32>; 2]| -> Writes {
             BOX.into_iter()
                 .zip(fields)
-                .map(|(field, value)| ((field, vec![target(env)]), Vec::from_iter(value)))
+                .map(|(field, value)| ((field, vec![target(env)]), (order, Vec::from_iter(value))))
                 .collect()
         };
         let read = move |env: &Env, variable, rest: &[i32]| {
@@ -246,7 +253,7 @@ impl Generator {
         let ((kind, colour), (data, datum)) = (self.value(Colour, 0), self.value(Data, 0));
         let ((row, process), (value, offer)) = (self.value(Process, 0), self.offer(Bool));
         let entries = move |env: &Env, values: &dyn Fn(i32) -> Vec<i32>| -> Vec<Writes> {
-            vec![env.sizes.values(Process).map(|at| ((HEARD, vec![process(env), Some(at)]), values(at))).collect()]
+            vec![env.sizes.values(Process).map(|at| ((HEARD, vec![process(env), Some(at)]), (order, values(at)))).collect()]
         };
         match self.random.usize(..3) {
             0 => part(format!("box[{to}] := {{box[{from}], {{data: {data}, kind: {kind}}}}}"), move |env| {
@@ -307,7 +314,7 @@ impl Generator {
     pub fn protocol(seed: u64, is_wide: bool) -> Protocol {
         let mut random = Rng::with_seed(seed);
         let (ring, variables) = (random.bool(), if is_wide { VARIABLES.len() } else { NARROW });
-        let mut maker = Generator { random, ring, variables, bound: Vec::new(), loops: Vec::new(), defined: None };
+        let mut maker = Generator { random, ring, variables, bound: Vec::new(), loops: Vec::new(), defined: None, assignments: 0 };
         let defined = maker.binding(&[Process, Colour], |inner| inner.condition(1));
         let mut text =
             format!("{}\nconst One = 3 - 2\ntype Colour = {{red, green, blue}}\n", if ring { "ring" } else { "line" });

@@ -6,7 +6,8 @@ use super::types::{Leaf, Scalar, Selector, Type, kind_name, processes};
 use crate::error::{Error, nearest};
 use crate::formats::syntax::Expr;
 use crate::limits;
-use crate::model::rules::{Binder, Domain, Part, RuleSystem, Side, Sort, Symbol, Term, Value, Var};
+use crate::logic::Formula;
+use crate::model::rules::{Binder, Domain, Part, Pauses, RuleSystem, Side, Sort, Symbol, Term, Value, Var};
 use crate::source::{Source, Span};
 
 /// Of the terms of one file, once definitions are expanded.
@@ -51,13 +52,16 @@ pub(super) struct Scope<'a> {
     /// How many names the current declaration has bound.
     pub bindings: usize,
     pub knows_rules: bool,
+/// What the current property needs for its comparisons up to stuttering, and those comparisons.
+pub pauses: Pauses,
+pub comparisons: Vec<Formula<Term>>,
     pub warnings: Vec<String>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(source: &Source, system: &'a mut RuleSystem, vocabulary: Vocabulary) -> Scope<'a> {
         let shown: Vec<Var> = system.shown_variables().collect();
-        let (variables, traces, bound, warnings) = Default::default();
+        let (variables, traces, bound, pauses, comparisons, warnings) = Default::default();
         let (source, unsuffixed, implicit, bindings, knows_rules) = (source.clone(), Some(0), None, 0, true);
         let mut scope = Scope {
             source,
@@ -69,8 +73,7 @@ impl<'a> Scope<'a> {
             implicit,
             bound,
             bindings,
-            knows_rules,
-            warnings,
+            knows_rules, pauses, comparisons, warnings,
         };
         shown.into_iter().for_each(|variable| scope.add_variable(variable));
         scope

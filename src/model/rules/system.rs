@@ -131,11 +131,14 @@ pub(crate) struct Property {
     /// Whether the file expects it to hold.
     pub expected: Option<bool>,
     pub hints: Vec<Hint>,
+    /// If it needs them, decide it on [`RuleSystem::for_property`].
+    pub pauses: super::Pauses,
 }
 
 impl Property {
     pub fn new(name: &str, span: Span, goal: Goal) -> Property {
-        Property { name: name.to_owned(), span, goal, frozen: vec![], is_fair: true, expected: None, hints: vec![] }
+        let (frozen, hints, pauses) = Default::default();
+Property { name: name.to_owned(), span, goal, frozen, is_fair: true, expected: None, hints, pauses }
     }
 
     pub fn formula(&self) -> Hyper<Term> {
