@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Process, Topology};
 use crate::error::Error;
-use crate::formats::protocol::{MOST_VALUES, is_usable_name};
+use crate::formats::language::{MOST_VALUES, is_usable_name};
 
 pub(super) const VARIABLE: &str = "state";
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::rules::file::{Asked, Language, RuleFile};
 use crate::automata::Bdds;
 use crate::budget::Budget;
-use crate::compile::automata::Encoding;
+use crate::compile::automata::{self, Encoding};
 use crate::engines::regular::Supplied;
 use crate::error::{Error, Outcome};
-use crate::formats::{blocks, hyperltl_mso, mata, parahyper, templates};
+use crate::formats::{blocks, mata, parahyper};
 use crate::logic::Hyper;
 use crate::model::finite::FiniteProblem;
 use crate::model::{Problem, Property, System};
@@ -214,10 +214,10 @@ impl Input {
 
     fn load_automata(&self, g: &Bdds, deadlock: Deadlock) -> Outcome<Problem> {
         let (system, source) = (self.system(g)?, self.need(Role::Formula)?);
-        if templates::is_deadlock_freedom(source, &hyperltl_mso::parse(source)?)? {
+        let Some(formula) = automata::read_formula(source, &system.vocabulary, g.budget())? else {
             return Ok(Problem { property: Property::Safety { bad: system.deadlocks(g)?.store(g) }, system });
-        }
-        let property = Property::Formula(hyperltl_mso::read(source, &system.vocabulary)?);
+        };
+        let property = Property::Formula(formula);
         Ok(Problem { system: if deadlock == Deadlock::Stutter { system.stuttering(g)? } else { system }, property })
     }
 

@@ -6,13 +6,13 @@ mod explicit;
 mod foreign;
 pub(crate) mod hoa;
 pub(crate) mod hyperltl;
-pub(crate) mod hyperltl_mso;
+
 pub(crate) mod language;
 pub(crate) mod mata;
 pub(crate) mod murphi;
 pub(crate) mod parahyper;
 mod program;
-pub(crate) mod protocol;
+
 mod smv;
 mod syntax;
 pub(crate) mod templates;

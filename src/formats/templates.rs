@@ -1,9 +1,7 @@
-//! Property templates. A use expands to the text of a formula, which is then read like any other.
+//! The property templates, each with the formula that it stands for.
 
-use super::hyperltl_mso::{Names, Scope};
 use super::syntax::{Expr, Kind};
 use crate::error::{Error, nearest};
-use crate::source::{Source, Span};
 
 /// A named property with parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
@@ -31,9 +29,6 @@ const fn template(
 }
 
 const DEADLOCK_FREEDOM: &str = "deadlock_freedom";
-
-/// In a formula, stands for all variables.
-const EVERYTHING: &str = "variables";
 
 const TEMPLATES: &[Template] = &[
     template("always", &["good"], "Every process is always good.", "forall a. G (forall i. good_a[i])"),
@@ -172,116 +167,6 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     TEMPLATES.iter().map(|template| template.name)
 }
 
-/// The template that a whole property uses, if it is no formula.
-fn used(source: &Source, expr: &Expr) -> Result<Option<&'static Template>, Error> {
-    let (Kind::Call(name) | Kind::Name(name)) = &expr.kind else { return Ok(None) };
-    let template = Template::named(name).map_err(|error| source.error(expr.span, error.message))?;
-    if expr.operands.len() != template.parameters.len() {
-        let cause = format!("expected `{}`; braces make several items one argument", template.signature());
-        return Err(source.error(expr.span, cause));
-    }
-    Ok(Some(template))
-}
-
-pub(crate) fn is_deadlock_freedom(source: &Source, expr: &Expr) -> Result<bool, Error> {
-    Ok(used(source, expr)?.is_some_and(|template| template.name == DEADLOCK_FREEDOM))
-}
-
-pub(crate) fn asks_deadlock_freedom(expr: &Expr) -> bool {
+pub(crate) fn is_deadlock_freedom(expr: &Expr) -> bool {
     matches!(&expr.kind, Kind::Call(name) | Kind::Name(name) if name == DEADLOCK_FREEDOM) && expr.operands.is_empty()
-}
-
-/// The text that the use of a template stands for; `None` if the expression uses none.
-pub(crate) fn expand_use(source: &Source, expr: &Expr, names: Names) -> Result<Option<Source>, Error> {
-    let Some(template) = used(source, expr)? else { return Ok(None) };
-    let formula = template.formula.ok_or_else(|| source.error(expr.span, "this template has no formula"))?;
-    // The template's own `j` must not capture a name of the arguments.
-    let taken = |name: &str| names.has(name) || names.is_symbol(name) || expr.contains(&|part| binds(part, name));
-    let second = (1..).map(|length| "j".repeat(length)).find(|name| !taken(name)).unwrap_or_default();
-    let formula = formula.replace(" j", &format!(" {second}"));
-    let writer = Writer { source, names };
-    let mut pieces = Vec::new();
-    for (parameter, argument) in template.parameters.iter().zip(&expr.operands) {
-        let is_list = formula.contains(&format!("same({parameter},"));
-        let items = match argument.kind {
-            Kind::Set if is_list => &argument.operands[..],
-            _ => std::slice::from_ref(argument),
-        };
-        for item in items {
-            writer.check(item, !is_list && *parameter != "value")?;
-        }
-        for (trace, written, index) in [("a", "i", "i"), ("a", "j", &second), ("b", "i", "i")] {
-            pieces.push((format!("{parameter}_{trace}[{written}]"), writer.write(argument, trace, index)));
-        }
-        for (left, right) in [("a", "b"), ("a", "c"), ("b", "c")] {
-            let equal = |item| format!("{} = {}", writer.write(item, left, "i"), writer.write(item, right, "i"));
-            pieces.push((format!("same({parameter}, {left}, {right})"), for_all(items.iter().map(equal))));
-        }
-    }
-    let every = names.vocabulary.visible().map(|variable| {
-        let (name, index) = (&variable.name, if variable.shared { "" } else { "[i]" });
-        format!("{name}_a{index} = {name}_b{index}")
-    });
-    pieces.push((format!("same({EVERYTHING}, a, b)"), for_all(every)));
-    // One pass, so that no argument is taken for a part of the template.
-    let (mut text, mut rest) = (String::new(), formula.as_str());
-    while !rest.is_empty() {
-        let piece = pieces.iter().find(|(hole, _)| rest.starts_with(hole));
-        text.push_str(piece.map_or(&rest[..1], |(_, filling)| filling));
-        rest = &rest[piece.map_or(1, |(hole, _)| hole.len())..];
-    }
-    Ok(Some(Source::new(source.name(), &text)))
-}
-
-fn binds(expr: &Expr, name: &str) -> bool {
-    matches!(&expr.kind, Kind::Quantified(_, bound) if bound == name)
-}
-
-fn for_all(conjuncts: impl Iterator<Item = String>) -> String {
-    format!("(forall i. {})", conjuncts.collect::<Vec<_>>().join(" & "))
-}
-
-/// Arguments speak of process `i` on no trace. A variable without a process means that of `i`.
-struct Writer<'a> {
-    source: &'a Source,
-    names: Names<'a>,
-}
-
-impl Writer<'_> {
-    /// Finds mistakes while they still have a place in the user's file.
-    fn check(&self, item: &Expr, is_condition: bool) -> Result<(), Error> {
-        let mut scope = Scope::new(self.source, self.names);
-        scope.implicit = Some(scope.bind("i", item.span)?);
-        if is_condition { scope.condition(item).map(drop) } else { scope.cases(item).map(drop) }
-    }
-
-    fn write(&self, item: &Expr, trace: &str, index: &str) -> String {
-        let text = self.rewrite(item, trace, index, false);
-        if matches!(item.kind, Kind::Name(_) | Kind::Index | Kind::Call(_)) { text } else { format!("({text})") }
-    }
-
-    fn rewrite(&self, expr: &Expr, trace: &str, index: &str, is_indexed: bool) -> String {
-        let (mut text, mut span) = (String::new(), expr.span);
-        match &expr.kind {
-            Kind::Name(name) if name == "i" => return index.to_owned(),
-            Kind::Name(name) | Kind::Call(name) if self.names.has(name) => {
-                text = format!("{name}_{trace}");
-                span.start += name.len() as u32;
-                let is_local = self.names.vocabulary.find(name).is_some_and(|variable| !variable.shared)
-                    || self.names.definitions.iter().any(|other| other.name == *name && other.parameters.len() == 1);
-                if is_local && !is_indexed && expr.name().is_some() {
-                    text += &format!("[{index}]");
-                }
-            }
-            _ => {}
-        }
-        let index = if binds(expr, "i") { "i" } else { index };
-        // The `true` that stands for the last branch of `?:` has no text of its own.
-        for (number, operand) in expr.operands.iter().enumerate().filter(|(_, o)| !matches!(o.kind, Kind::Bool(_))) {
-            text += self.source.slice(Span { end: operand.span.start, ..span });
-            text += &self.rewrite(operand, trace, index, number == 0 && matches!(expr.kind, Kind::Index));
-            span.start = operand.span.end;
-        }
-        text + self.source.slice(span)
-    }
 }

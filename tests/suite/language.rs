@@ -57,12 +57,11 @@ fn mistakes_point_at_their_cause() {
         ("rule r(i) when §F x[i] { }", "temporal"),
         ("rule r(i) { for j { §x[i] := true } }", "only the variables of `j`"),
         ("rule r { for j { §s := true } }", "only the variables of `j`"),
-        ("rule r { for j { for §k { } } }", "inside another"),
+        ("rule r { for j { for k { §x[j] := true } } }", "only the variables of `k`"),
         ("rule r { either { } §}", "`or`"),
         ("define d = §d", "unknown name"),
         ("define d(i) = x[i] init §d", "takes 1"),
         ("rule go { } fair §og", "did you mean `go`"),
-        ("rule a { } rule b(i) { } fair §{a, b}", "one group"),
         ("rule a { } fair §processes", "no rule"),
         ("invariant v: §G s", "temporal"),
         ("property q: forall a. G §s", "which trace"),
@@ -70,7 +69,38 @@ fn mistakes_point_at_their_cause() {
         ("property q: §mutual_exclusio(x)", "did you mean `mutual_exclusion`"),
         ("property q: §response(x)", "response(request, grant)"),
         ("property q: always(x & §pc)", "expected a condition"),
-        ("property q: forall a. G §always(x)", "whole property"),
+        ("property q: forall a. G §always(x)", "always(good, a)"),
+        ("property q: §!always(x)", "joined by"),
+        ("const C = §s", "no constant"),
+        ("var y: 0..§s", "constant number"),
+        ("type V var y: V rule r(i) when §y[i] < y[i] { }", "needs numbers"),
+        ("type V var y: V rule r(i) when §y[i] = i { }", "a value of `V`"),
+        ("var y: process? rule r(i) { y[i] := §idle }", "no value of `y`"),
+        ("var y: process rule r(i) { y[i] := §none }", "no value of `y`"),
+        ("var y: record { kind: bool } init §y[first].knd", "did you mean `kind`"),
+        ("var y: record { a: bool, §a: bool }", "twice"),
+        ("var y: record { a: bool, b: bool } rule r(i) { y[i] := §{a: true} }", "other fields"),
+        ("type M = record { a: bool } rule r(m: §M) { }", "cannot stand here"),
+        ("var y: 0..1 -> bool init y[first][§2]", "0..1"),
+        ("init forall v: {§idel}. s", "no enumeration has"),
+        ("rule r(i) { let y = s  §y := true }", "name of a variable"),
+        ("rule r(i) { let §idle = s }", "already the name"),
+        ("rule r(i) { if s { let y = s } s := §y }", "unknown name"),
+        ("rule r(i) when §count(x[i]) > 1 { }", "count(j. condition)"),
+        ("rule r(i) when §enabled(r) { }", "only in properties"),
+        ("rule r(i) { } invariant v: §fires(r)", "steps"),
+        ("rule r { } property q: forall a. forall i. G fires_a(§r(i))", "fewer processes"),
+        ("rule go { } property q: forall a. G fires_a(§og)", "did you mean `go`"),
+        ("property q: forall a, b. §same(x, s, a, b)", "braces"),
+        ("property q: forall a. same(x, a, §b)", "not bound"),
+        ("property q: exists a. §forall j. exists b. x_a[j] = x_b[j]", "after every trace"),
+        ("rule r { } property q: §forall a. exists b. same_sequence(x, a, b)", "up to stuttering"),
+        ("rule r { } property q: §forall a, b. !same_sequence(x, a, b)", "up to stuttering"),
+        ("rule r { } property q: §forall a, b. G same(s, a, b) -> same_prefix(x, a, b)", "up to stuttering"),
+        ("rule r { } property q: §forall a, b. same_prefix(s, a, b) | same_prefix(x, a, b)", "up to stuttering"),
+        ("property q: opacity(x, s) hint witness §a = b", "existential trace"),
+        ("property q: always(x) hint rank §pc[first]", "part of a rank"),
+        ("property q: always(x) hint §lemma s", "`invariant`, `rank` or `witness`"),
         ("property q: always(x) expect §true", "`holds` or `violated`"),
         ("property §p: always(x)", "already the name"),
         ("var y: {s_a, z} property q: forall a. G (forall i. y_a[i] = §s_a)", "both a value"),
@@ -85,13 +115,36 @@ fn mistakes_point_at_their_cause() {
 
 #[test]
 fn what_would_explode_is_refused() {
-    let doubling: String = (1..40).map(|n| format!("define d{n} = d{0} & d{0}\n", n - 1)).collect();
-    let choices = format!("rule r {{ {} }}", "either { s := true } or { } ".repeat(40));
+    let doubling: String =
+        (1..40).map(|n| format!("define d{n}(i) = d{0}(left(i)) & d{0}(right(i))\n", n - 1)).collect();
+    let records: String = (1..40).map(|n| format!("type T{n} = record {{ a: T{0}, b: T{0} }}\n", n - 1)).collect();
     let nested = format!("rule r {{ {} }}", "if s { ".repeat(5000));
-    for text in [doubling, choices, nested] {
-        let error = check_at(&format!("shared s: bool define d0 = s {text}"), None).unwrap_err();
+    for text in [doubling, records, nested, "shared t: 0..255 -> 0..255 -> 0..255 -> bool".to_owned()] {
+        let error = check_at(&format!("shared s: bool var x: bool type T0 = bool define d0(i) = x[i] {text}"), None)
+            .unwrap_err();
         assert!(error.message.contains("limit"), "{error}");
     }
+}
+
+#[test]
+fn shared_parts_of_a_rule_are_read_once() {
+    let doubling: String = (1..40).map(|n| format!("define d{n} = d{0} & d{0}\n", n - 1)).collect();
+    let nested = format!("rule r {{ {} s := false {} }}", "if d39 { s := true ".repeat(300), "}".repeat(300));
+    let text = format!("shared s: bool define d0 = s {doubling} {nested} property p: forall a. X !s_a");
+    assert_eq!(check_at(&text, Some(1)).unwrap().verdict(), Verdict::Holds);
+}
+
+#[test]
+fn a_comparison_that_the_types_decide_gets_a_warning() {
+    let warnings = |condition: &str| {
+        let text = format!(
+            "const N = 3 var n: 0..N - 1 define f(v: 0..5) = v < 4 rule r {{ }}\nproperty p: always({condition})"
+        );
+        check_at(&text, Some(1)).unwrap().warnings.iter().map(|warning| warning.message.clone()).collect::<String>()
+    };
+    assert_eq!(warnings("n != 3"), "p:2:20: the types decide this comparison: it is always true");
+    assert!(warnings("n + n > 4").contains("always false") && warnings("n in 0..N").contains("always true"));
+    assert_eq!(warnings("n < 2 | N > 2 | f(n) | n[left(i)] >= 0"), "");
 }
 
 #[test]

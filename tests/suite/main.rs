@@ -11,6 +11,7 @@ mod engines;
 mod exports;
 mod finite;
 mod fixtures;
+mod formulas;
 mod language;
 mod limits;
 mod pages;

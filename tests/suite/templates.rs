@@ -70,6 +70,36 @@ const CASES: &[[&str; 4]] = &[
         "rule r { for j { out[j] := high[j] xor low[j] } }",
         "rule r { for j { out[j] := high[j] & !first(j) } }",
     ],
+    [
+        "constant_time({low, out}, out)",
+        SECRET,
+        "rule r(i) when low[i] { out[i] := true; high[i] := any }",
+        "rule r(i) when high[i] { }",
+    ],
+    [
+        "declassification(low, high[first], out)",
+        SECRET,
+        "rule r { for j { out[j] := low[j] & high[first]; high[j] := any } }",
+        "rule r { for j { out[j] := low[j] & high[last]; high[j] := any } }",
+    ],
+    [
+        "stuttering_determinism(low, out)",
+        "shared high, low: bool shared out: bool = false rule wait when high { high := false }",
+        "rule r when !high & low & !out { out := true }",
+        "rule r when high & low { out := true }",
+    ],
+    [
+        "vote_swapping(high, out)",
+        SECRET,
+        "rule r { for j { out[j] := exists k. high[k] } }",
+        "rule r { for j { out[j] := high[first] } }",
+    ],
+    [
+        "symmetry({high, out})",
+        SECRET,
+        "rule r(i) { out[i] := high[i] }",
+        "rule r(i) when first(i) { out[i] := high[i] }",
+    ],
 ];
 
 #[test]

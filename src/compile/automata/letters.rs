@@ -7,7 +7,6 @@ use crate::limits;
 use crate::logic::{Formula, Index};
 use crate::model::rules::{Binder, Domain, Instance, Kind, Node, RuleSystem, Sort, State, Term, Terms, Value, Var};
 use crate::model::{self, Configuration, Vocabulary};
-use crate::source::Span;
 
 /// The fields of a letter that hold one variable: one for each tuple of its indices other than the process.
 #[derive(Clone)]
@@ -72,8 +71,10 @@ impl Letters {
         const MOST_VALUES: usize = 1 << 10;
         let (terms, mut vocabulary, mut fields) = (&system.terms, Vocabulary::default(), FxHashMap::default());
         let too_wide = || format!("a letter would be past the limit of {} bits", limits::PROPOSITIONS);
-        if system.history.is_some() { return Err("it speaks of the rules that fire".to_owned()); }
-vocabulary.ring = system.is_ring;
+        if system.history.is_some() {
+            return Err("it speaks of the rules that fire".to_owned());
+        }
+        vocabulary.ring = system.is_ring;
         for variable in terms.state_variables() {
             let declared = terms.variable(variable);
             let (name, domain) = (&declared.name, &declared.domain);
@@ -81,7 +82,6 @@ vocabulary.ring = system.is_ring;
                 declared.indices.iter().partition(|&&index| is_process(terms, index));
             let is_open = |&index: &Binder| !terms.binder_domain(index).sorts.is_empty();
             match domain.sorts.first() {
-                
                 Some(&Sort::PROCESS) => return Err(format!("`{name}` points at a process")),
                 Some(sort) => {
                     return Err(format!(
@@ -112,7 +112,7 @@ vocabulary.ring = system.is_ring;
                 let entry: String =
                     tuple.into_iter().filter_map(|it| Some(format!("[{}]", value(terms, it)?))).collect();
                 let field = vocabulary.declare(&format!("{name}{entry}"), domain.clone());
-(field.shared, field.hidden) = (process.is_none(), declared.kind == Kind::Hidden);
+                (field.shared, field.hidden) = (process.is_none(), declared.kind == Kind::Hidden);
             }
         }
         match vocabulary.width() {
@@ -171,20 +171,4 @@ vocabulary.ring = system.is_ring;
         }
         Some(state)
     }
-}
-
-/// The variables of a transducer system as a rule system without rules, so that formulas about it can be read.
-/// Its letters are those of the vocabulary.
-pub(crate) fn variables_of(vocabulary: &Vocabulary) -> RuleSystem {
-    let mut terms = Terms::default();
-    for variable in &vocabulary.variables {
-        let domain = match &variable.domain {
-            model::Domain::Bool => Domain::boolean(),
-            model::Domain::Range(least, greatest) => Domain::range(*least as i64, *greatest as i64),
-            model::Domain::Values(values) => Domain::enumeration(values.iter().map(|it| terms.symbol(&it.to_string()))),
-        };
-        let indices: Vec<Domain> = (!variable.shared).then(|| Domain::sort(Sort::PROCESS)).into_iter().collect();
-        terms.add_variable(&variable.name, &indices, domain, Kind::State, Span::default());
-    }
-    RuleSystem { is_ring: vocabulary.ring, ..RuleSystem::new(terms) }
 }

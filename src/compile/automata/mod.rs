@@ -15,17 +15,18 @@ mod tests;
 mod translate;
 
 pub(crate) use invariants::Escape;
-pub(crate) use letters::variables_of;
 
 use std::cell::RefCell;
 
 use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::budget::Budget;
 use crate::error::{Error, Failure, Outcome};
-use crate::logic::mso::{Mso, once};
+use crate::formats::language;
+use crate::logic::mso::Mso;
 use crate::logic::{Formula, Hyper, Index, Quantifier};
-use crate::model::rules::{self, Binder, Goal, RuleSystem, State, Term, Terms};
+use crate::model::rules::{self, Binder, Domain, Goal, Kind, RuleSystem, Sort, State, Term, Terms};
 use crate::model::{Configuration, Problem, Property, Rule, System, Vocabulary};
+use crate::source::{Source, Span};
 use crate::tuning;
 use letters::{Letters, unfit_binder, unfit_terms};
 use translate::Translator;
@@ -59,13 +60,6 @@ fn automaton(g: &Bdds, vocabulary: &Vocabulary, formula: &Formula) -> Outcome<Nf
 
 fn mark(vocabulary: &Vocabulary, index: Index) -> Var {
     (2 * vocabulary.width() + index.id) as Var
-}
-
-/// The transducer of a rule, whose letters also have these variables to mark each of its processes.
-pub(crate) fn marked_transducer(g: &Bdds, vocabulary: &Vocabulary, rule: &Rule) -> Outcome<(Nfa, Vec<Var>)> {
-    let marks: Vec<Var> = rule.processes.iter().map(|&process| mark(vocabulary, process)).collect();
-    let steps = automaton(g, vocabulary, &rule.relation)?;
-    Ok((marks.iter().try_fold(steps, |steps, &mark| steps.intersect(g, &once(g.var(mark))))?, marks))
 }
 
 fn for_some(processes: &[Index], formula: Formula) -> Formula {
@@ -138,14 +132,30 @@ fn over_bits(terms: &mut Terms, letters: &Letters, property: &rules::Property, b
     Ok(Hyper { prefix: formula.prefix, body, index_names: translator.index_names })
 }
 
-/// A property of the variables that [`variables_of`] gave, as a formula over their bits.
-pub(crate) fn formula(mut variables: RuleSystem, property: &rules::Property, budget: &Budget) -> Outcome<Hyper> {
-    let letters = Letters::new(&variables).map_err(unfit)?;
-    over_bits(&mut variables.terms, &letters, property, budget)
+/// Reads a formula about the propositions of a transducer system. `None` stands for `deadlock_freedom()`.
+pub(crate) fn read_formula(source: &Source, vocabulary: &Vocabulary, budget: &Budget) -> Outcome<Option<Hyper>> {
+    let (mut system, each) = (RuleSystem::new(Terms::default()), [Domain::sort(Sort::PROCESS)]);
+    for proposition in &vocabulary.variables {
+        system.terms.add_variable(&proposition.name, &each, Domain::boolean(), Kind::State, Span::default());
+    }
+    let (property, _) = language::read_property(source, &mut system, &Default::default())?;
+    if !property.hints.is_empty() {
+        return Err(source
+            .error(property.span, "hints need a system with rules; pass --invariant or --relation")
+            .into());
+    }
+    if matches!(property.goal, Goal::Safety(_)) {
+        return Ok(None);
+    }
+    let letters = Letters::new(&system).map_err(unfit)?;
+    over_bits(&mut system.terms, &letters, &property, budget).map(Some).map_err(|failure| match failure {
+        Failure::Error(error) => source.error(property.span, error.message).into(),
+        stopped => stopped,
+    })
 }
 
 impl<'a> Encoding<'a> {
-    /// The system must record no steps: see [`RuleSystem::without_history`].
+    /// The system must record no steps: see [`RuleSystem::for_property`].
     pub fn new(g: &'a Bdds, rules: &'a RuleSystem) -> Outcome<Encoding<'a>> {
         let (mut letters, mut terms) = (letters(rules)?, rules.terms.clone());
         let mut with_copies = |variable| match letters.fields[&variable].process {
@@ -204,14 +214,8 @@ impl<'a> Encoding<'a> {
         Ok(self.g.check().map(|()| possible)?)
     }
 
-    /// Whether the types and the accepted invariants allow a condition at some size, for some values of
-    /// its free binders. It is a term of the system.
-    pub fn is_possible(&self, condition: Term) -> Outcome<bool> {
-        self.meets_known(&self.words(|_| condition)?)
-    }
-
     /// The state that a word stands for. Bits beyond those of the variables are ignored.
-    pub fn decode(&self, word: &Configuration) -> Option<State> {
+    fn decode(&self, word: &Configuration) -> Option<State> {
         self.letters.decode(&self.rules.terms, word)
     }
 

@@ -19,12 +19,15 @@ impl Choices {
             if terms.variable(variable).kind != Kind::Choice {
                 return terms.read(variable, trace, arguments);
             }
-            let (whole, constants) = (terms.variable(variable).clone(), arguments.iter().map(|&it| terms.value(it)).collect());
+            let (whole, constants) =
+                (terms.variable(variable).clone(), arguments.iter().map(|&it| terms.value(it)).collect());
             let open = whole.indices.iter().zip(arguments).filter(|(_, argument)| terms.value(**argument).is_none());
-            let (indices, arguments): (Vec<_>, Vec<_>) = open.map(|(&index, &it)| (terms.binder_domain(index).clone(), it)).unzip();
+            let (indices, arguments): (Vec<_>, Vec<_>) =
+                open.map(|(&index, &it)| (terms.binder_domain(index).clone(), it)).unzip();
             let name = format!("#choice{}", terms.variables.len());
             let entry = self.entries.entry((variable, constants));
-            let entry = *entry.or_insert_with(|| terms.add_variable(&name, &indices, whole.domain, Kind::Choice, whole.span));
+            let entry =
+                *entry.or_insert_with(|| terms.add_variable(&name, &indices, whole.domain, Kind::Choice, whole.span));
             terms.read(entry, trace, &arguments)
         })
     }
@@ -104,11 +107,14 @@ pub(super) fn relation(terms: &mut Terms, letters: &Letters, copies: &[(Var, Var
             body = inner;
         }
         let (binders, finite): (Vec<Binder>, Vec<Binder>) = binders.into_iter().partition(|&it| is_process(terms, it));
- for tuple in tuples(terms, &finite) {
-   let map: Vec<_> = finite.iter().zip(tuple).map(|(&binder, value)| (binder, terms.constant(value))).collect();
-   let body = terms.substitute(body, &map);
-   demands.push(Demand { binders: binders.clone(), body: choices.split(terms, body) });
- } } let mut values = Vec::new();
+        for tuple in tuples(terms, &finite) {
+            let map: Vec<_> =
+                finite.iter().zip(tuple).map(|(&binder, value)| (binder, terms.constant(value))).collect();
+            let body = terms.substitute(body, &map);
+            demands.push(Demand { binders: binders.clone(), body: choices.split(terms, body) });
+        }
+    }
+    let mut values = Vec::new();
     for &(variable, copy) in copies {
         let (indices, own) = (terms.variable(variable).indices.clone(), terms.variable(copy).indices.clone());
         let place = letters.fields[&copy].process?;
@@ -126,7 +132,12 @@ pub(super) fn relation(terms: &mut Terms, letters: &Letters, copies: &[(Var, Var
     }
     let readers: Vec<Vec<Var>> = match rule.choices.is_empty() {
         true => Vec::new(),
-        false => values.iter().map(|part| part.2).chain(demands.iter().map(|demand| demand.body)).map(|term| terms.reads([term])).collect(),
+        false => values
+            .iter()
+            .map(|part| part.2)
+            .chain(demands.iter().map(|demand| demand.body))
+            .map(|term| terms.reads([term]))
+            .collect(),
     };
     for (at, (each, next, value)) in values.into_iter().enumerate() {
         let is_own = |choice: &Var| {

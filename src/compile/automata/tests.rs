@@ -88,4 +88,3 @@ fn the_automata_agree_with_an_interpreter_at_sizes_1_to_4() {
     assert!(compared > seeds / 2, "only {compared} protocols were small enough");
     assert!(counts.iter().all(|&count| count > seeds), "the cases are lopsided: {counts:?}");
 }
-

@@ -58,7 +58,7 @@ pub(crate) struct Asked {
     pub property: Property,
     /// The same as checks on states, if it asks nothing else.
     pub checks: Option<Property>,
-    /// The system without the record of steps that only other properties read.
+    /// See [`RuleSystem::for_property`].
     plain: Option<RuleSystem>,
 }
 
@@ -208,7 +208,7 @@ impl RuleFile {
             expected: property.expected,
             invariant: None,
             subject: Subject::Rules(Asked {
-                plain: file.system.without_history(&property.atoms()),
+                plain: file.system.for_property(&property),
                 file: file.clone(),
                 property,
                 checks,

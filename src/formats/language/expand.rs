@@ -209,8 +209,14 @@ impl Scope<'_> {
         names: &[String; 3],
     ) -> Result<String, Error> {
         for (parameter, argument) in template.parameters.iter().zip(&expr.operands) {
-            if body.contains(&format!("({parameter}, a")) || body.contains(&format!("({parameter}, b")) || body.contains(&format!("= {parameter}_")) {
- self.observed(argument)?; } else { self.as_argument(argument, |scope| scope.formula(argument))?; }
+            if body.contains(&format!("({parameter}, a"))
+                || body.contains(&format!("({parameter}, b"))
+                || body.contains(&format!("= {parameter}_"))
+            {
+                self.observed(argument)?;
+            } else {
+                self.as_argument(argument, |scope| scope.formula(argument))?;
+            }
         }
         let argument = |name: &str| template.parameters.iter().position(|&it| it == name).map(|at| &expr.operands[at]);
         let trace = |letter: &str| TRACES.iter().position(|&it| it == letter).map(|at| &traces[at]);
@@ -226,9 +232,13 @@ impl Scope<'_> {
             };
             let (word, compared) = (words[0], trace(words[4]).zip(trace(words[6])));
             let (piece, tokens) = match (applied(0), applied(5).filter(|_| words[4] == "="), compared) {
-                (Some((list, left, i)), Some((_, right, j)), _) => (self.equations(Some(list), [left, i], [right, j]), 9),
+                (Some((list, left, i)), Some((_, right, j)), _) => {
+                    (self.equations(Some(list), [left, i], [right, j]), 9)
+                }
                 (Some((argument, trace, process)), ..) => (self.written(argument, trace, process), 4),
-                (.., Some((left, right))) if word == "same" => (self.same(argument(words[2]), left, right, &names[0]), 8),
+                (.., Some((left, right))) if word == "same" => {
+                    (self.same(argument(words[2]), left, right, &names[0]), 8)
+                }
                 _ => match argument(word) {
                     Some(argument) => (self.source.slice(argument.span).to_owned(), 1),
                     None => (trace(word).or(process(word)).map_or(word, String::as_str).to_owned(), 1),
@@ -243,7 +253,11 @@ impl Scope<'_> {
 
     /// Reads an argument where it stands, so that its mistakes have a place in the user's file. Also returns
     /// the binder of its process.
-    fn as_argument<T>(&mut self, argument: &Expr, read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<(Binder, T), Error> {
+    fn as_argument<T>(
+        &mut self,
+        argument: &Expr,
+        read: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<(Binder, T), Error> {
         if argument.contains(&Expr::is_temporal) {
             return Err(self.error(argument, "temporal operators are not allowed here"));
         }
@@ -294,7 +308,9 @@ impl Scope<'_> {
         };
         let equation = |side: &dyn Fn([&str; 2]) -> String| format!("{} = {}", side(left), side(right));
         let equations: Vec<String> = match items {
-            Some(items) => items.iter().map(|item| equation(&|[trace, process]| self.written(item, trace, process))).collect(),
+            Some(items) => {
+                items.iter().map(|item| equation(&|[trace, process]| self.written(item, trace, process))).collect()
+            }
             None => self.variable_names().iter().map(|name| equation(&|at| of_variable(name, at))).collect(),
         };
         equations.join(" & ")

@@ -33,7 +33,7 @@ impl Scope<'_> {
             _ if self.vocabulary.definitions.contains_key(name) => None,
             _ if name.rsplit_once('_').is_some_and(|(own, _)| self.vocabulary.definitions.contains_key(own)) => None,
             "same" => Some(1),
-_ if COMPARISONS.contains(&name) => Some(1),
+            _ if COMPARISONS.contains(&name) => Some(1),
             "same_step" | "same_enabled" => Some(0),
             _ => Template::named(name).ok().map(|template| template.parameters.len()),
         }
@@ -62,19 +62,19 @@ _ if COMPARISONS.contains(&name) => Some(1),
     pub fn property(&mut self, text: &PropertyText) -> Result<Property, Error> {
         self.bindings = 0;
         let (expr, mut frozen) = (&text.formula, Vec::new());
-        let goal = if templates::asks_deadlock_freedom(expr) {
+        let goal = if templates::is_deadlock_freedom(expr) {
             let stuck = self.system.stuck();
             let holds = self.system.terms.implies(stuck, self.system.finished);
             Goal::Safety(vec![Check { name: "deadlock_freedom".to_owned(), holds, span: expr.span }])
         } else {
             let formula = self.hyper(&expr.clone().with_past_operators(&|name| self.has(name)), &mut frozen)?;
-self.check_pauses(&formula, expr)?;
-Goal::Formula(formula)
+            self.check_pauses(&formula, expr)?;
+            Goal::Formula(formula)
         };
         let mut property = Property::new(&text.name, expr.span, goal);
         (property.frozen, property.is_fair, property.expected) = (frozen, text.fair, text.expected);
         property.pauses = std::mem::take(&mut self.pauses);
-if !text.hints.is_empty() {
+        if !text.hints.is_empty() {
             property.hints = self.hints(&text.hints, &property)?;
         }
         self.bound.clear();
@@ -219,8 +219,8 @@ if !text.hints.is_empty() {
         }
         Ok(Some(match (name, self.before_traces(name)) {
             (_, None) => return Ok(None),
-            ("same_step" | "same_enabled", _) if self.system.rules.is_empty() => {
-                return Err(self.error(expr, format!("`{name}` speaks of rules, and this system has none")));
+            ("same_step" | "same_enabled" | "same_sequence" | "same_prefix", _) if self.system.rules.is_empty() => {
+                return Err(self.error(expr, format!("`{name}` needs a system with rules")));
             }
             ("same_step" | "same_enabled", _) => {
                 let pair = self.trace_arguments(expr, [0, 2], &format!("{name}(a, b)"))?;
@@ -230,7 +230,7 @@ if !text.hints.is_empty() {
                 }
             }
             _ if COMPARISONS.contains(&name) => self.compare_sequences(name, expr)?,
-_ if name != "same" && self.traces.is_empty() => return Ok(None),
+            _ if name != "same" && self.traces.is_empty() => return Ok(None),
             _ => {
                 let text = self.expand_on_traces(name, expr)?;
                 self.expansion(&text, expr, Self::formula)?.unquoted().clone()

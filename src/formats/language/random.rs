@@ -123,8 +123,10 @@ fn part<T>(text: String, meaning: impl Fn(&Env) -> T + 'static) -> Part<T> {
 }
 
 fn then(early: &[Writes], late: &[Writes]) -> Vec<Writes> {
-    let both = |a: &Writes, b: &Writes| { let is_later = |(place, write): &(_, (usize, _))| a.get(place).is_none_or(|other| other.0 < write.0);
- a.clone().into_iter().chain(b.clone().into_iter().filter(is_later)).collect() };
+    let both = |a: &Writes, b: &Writes| {
+        let is_later = |(place, write): &(_, (usize, _))| a.get(place).is_none_or(|other| other.0 < write.0);
+        a.clone().into_iter().chain(b.clone().into_iter().filter(is_later)).collect()
+    };
     let ways: BTreeSet<Writes> = early.iter().flat_map(|a| late.iter().map(move |b| both(a, b))).collect();
     ways.into_iter().collect()
 }
@@ -178,8 +180,8 @@ pub struct Generator {
     /// The names of the enclosing loops.
     loops: Vec<usize>,
     defined: Option<Part<bool>>,
-/// How many assignments there are so far.
-assignments: usize,
+    /// How many assignments there are so far.
+    assignments: usize,
 }
 
 fn declared(name: usize, sort: Sort) -> String {
@@ -212,8 +214,8 @@ impl Generator {
 
     /// An assignment to a variable that has the names of all loops among its indices.
     fn assignment(&mut self) -> Part<Vec<Writes>> {
-self.assignments += 1;
-let order = self.assignments;
+        self.assignments += 1;
+        let order = self.assignments;
         for _ in 0..100 {
             let variable = self.random.usize(..self.variables);
             let (sorts, mut open) = (VARIABLES[variable].1, self.loops.clone());
@@ -238,8 +240,8 @@ let order = self.assignments;
 
     /// An assignment to a whole record or a whole row.
     fn bulk_assignment(&mut self) -> Part<Vec<Writes>> {
-self.assignments += 1;
-let order = self.assignments;
+        self.assignments += 1;
+        let order = self.assignments;
         let ((to, target), (from, source)) = (self.value(Process, 0), self.value(Process, 0));
         let record = move |env: &Env, fields: [Option<i32>; 2]| -> Writes {
             BOX.into_iter()
@@ -253,7 +255,12 @@ let order = self.assignments;
         let ((kind, colour), (data, datum)) = (self.value(Colour, 0), self.value(Data, 0));
         let ((row, process), (value, offer)) = (self.value(Process, 0), self.offer(Bool));
         let entries = move |env: &Env, values: &dyn Fn(i32) -> Vec<i32>| -> Vec<Writes> {
-            vec![env.sizes.values(Process).map(|at| ((HEARD, vec![process(env), Some(at)]), (order, values(at)))).collect()]
+            vec![
+                env.sizes
+                    .values(Process)
+                    .map(|at| ((HEARD, vec![process(env), Some(at)]), (order, values(at))))
+                    .collect(),
+            ]
         };
         match self.random.usize(..3) {
             0 => part(format!("box[{to}] := {{box[{from}], {{data: {data}, kind: {kind}}}}}"), move |env| {
@@ -314,7 +321,8 @@ let order = self.assignments;
     pub fn protocol(seed: u64, is_wide: bool) -> Protocol {
         let mut random = Rng::with_seed(seed);
         let (ring, variables) = (random.bool(), if is_wide { VARIABLES.len() } else { NARROW });
-        let mut maker = Generator { random, ring, variables, bound: Vec::new(), loops: Vec::new(), defined: None, assignments: 0 };
+        let mut maker =
+            Generator { random, ring, variables, bound: Vec::new(), loops: Vec::new(), defined: None, assignments: 0 };
         let defined = maker.binding(&[Process, Colour], |inner| inner.condition(1));
         let mut text =
             format!("{}\nconst One = 3 - 2\ntype Colour = {{red, green, blue}}\n", if ring { "ring" } else { "line" });

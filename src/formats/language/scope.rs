@@ -52,9 +52,9 @@ pub(super) struct Scope<'a> {
     /// How many names the current declaration has bound.
     pub bindings: usize,
     pub knows_rules: bool,
-/// What the current property needs for its comparisons up to stuttering, and those comparisons.
-pub pauses: Pauses,
-pub comparisons: Vec<Formula<Term>>,
+    /// What the current property needs for its comparisons up to stuttering, and those comparisons.
+    pub pauses: Pauses,
+    pub comparisons: Vec<Formula<Term>>,
     pub warnings: Vec<String>,
 }
 
@@ -73,7 +73,10 @@ impl<'a> Scope<'a> {
             implicit,
             bound,
             bindings,
-            knows_rules, pauses, comparisons, warnings,
+            knows_rules,
+            pauses,
+            comparisons,
+            warnings,
         };
         shown.into_iter().for_each(|variable| scope.add_variable(variable));
         scope

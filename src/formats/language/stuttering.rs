@@ -28,7 +28,9 @@ fn ignores_pauses(terms: &Terms, formula: &Formula<Term>) -> bool {
     let (read, is_hidden) = traces(terms, formula);
     match formula {
         _ if is_hidden => false,
-        _ if formula.is_temporal() => read.len() <= 1 && !formula.contains(&|part| part.is_past() || matches!(part, Formula::Next(_))),
+        _ if formula.is_temporal() => {
+            read.len() <= 1 && !formula.contains(&|part| part.is_past() || matches!(part, Formula::Next(_)))
+        }
         _ => formula.operands().into_iter().all(|operand| ignores_pauses(terms, operand)),
     }
 }
@@ -57,11 +59,15 @@ impl Scope<'_> {
         for leaf in leaves {
             let binders = [vec![each], leaf.indices()].concat();
             if !self.system.terms.free(leaf.scalar.term).iter().all(|binder| binders.contains(binder)) {
-                return Err(self.error(&expr.operands[0], format!("`{name}` cannot observe what depends on a quantifier around it")));
+                return Err(self.error(
+                    &expr.operands[0],
+                    format!("`{name}` cannot observe what depends on a quantifier around it"),
+                ));
             }
             observation.push((binders, leaf.scalar.term));
         }
-        let formula = self.pauses.compare(&mut self.system.terms, observation, [pair[0], pair[1]], name == COMPARISONS[0]);
+        let formula =
+            self.pauses.compare(&mut self.system.terms, observation, [pair[0], pair[1]], name == COMPARISONS[0]);
         self.comparisons.push(formula.clone());
         Ok(formula)
     }

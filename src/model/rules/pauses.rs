@@ -44,7 +44,13 @@ fn agrees(terms: &mut Terms, observation: &Observation, mut both: impl FnMut(&mu
 impl Pauses {
     /// That two traces show the same sequence of observations, or with `is_whole` false, that one
     /// sequence begins the other.
-    pub fn compare(&mut self, terms: &mut Terms, observation: Observation, traces: [usize; 2], is_whole: bool) -> Formula<Term> {
+    pub fn compare(
+        &mut self,
+        terms: &mut Terms,
+        observation: Observation,
+        traces: [usize; 2],
+        is_whole: bool,
+    ) -> Formula<Term> {
         let same = agrees(terms, &observation, |terms, term| traces.map(|trace| terms.on_trace(term, trace)));
         let changed = flag(terms, "changed");
         self.changed.push((changed, observation));
@@ -83,10 +89,11 @@ impl RuleSystem {
         for (place, rule) in system.rules.iter_mut().enumerate() {
             for (variable, observation) in &pauses.changed {
                 let stays = agrees(terms, observation, |terms, before| {
-                    let after = terms.map_reads(before, &mut |terms, variable, _, arguments| match rule.update(variable) {
-                        Some(value) => terms.select(variable, value, arguments),
-                        None => terms.read(variable, 0, arguments),
-                    });
+                    let after =
+                        terms.map_reads(before, &mut |terms, variable, _, arguments| match rule.update(variable) {
+                            Some(value) => terms.select(variable, value, arguments),
+                            None => terms.read(variable, 0, arguments),
+                        });
                     [before, after]
                 });
                 rule.updates.push(Update { variable: *variable, value: terms.not(stays) });

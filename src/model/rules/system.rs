@@ -138,7 +138,7 @@ pub(crate) struct Property {
 impl Property {
     pub fn new(name: &str, span: Span, goal: Goal) -> Property {
         let (frozen, hints, pauses) = Default::default();
-Property { name: name.to_owned(), span, goal, frozen, is_fair: true, expected: None, hints, pauses }
+        Property { name: name.to_owned(), span, goal, frozen, is_fair: true, expected: None, hints, pauses }
     }
 
     pub fn formula(&self) -> Hyper<Term> {

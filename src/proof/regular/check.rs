@@ -148,15 +148,17 @@ mod tests {
     use super::*;
     use crate::Source;
     use crate::budget::Budget;
-    use crate::formats::protocol::Protocol;
+    use crate::compile::automata::Encoding;
+    use crate::formats::language;
 
-    /// The reader of protocols drops such invariants, so no file brings one this far.
+    /// The encoding of protocols drops such invariants, so no file brings one this far.
     #[test]
     fn a_false_invariant_of_the_system_is_not_assumed() {
         let g = Bdds::new(Budget::unlimited());
         let text = "var a: bool = false\nrule set(i) { a[i] := true }\nproperty p: forall t. X (forall i. !a_t[i])";
         let source = Source::new("protocol", text);
-        let mut problem = Protocol::read(&g, &source).unwrap().properties(None).unwrap().remove(0).problem.0;
+        let protocol = language::read(&source).unwrap();
+        let mut problem = Encoding::new(&g, &protocol.system).unwrap().problem(&protocol.properties[0]).unwrap().0;
         let (nothing, everything) = (Nfa::empty().store(&g), Nfa::universal().store(&g));
         let start = problem.system.initial.clone();
         for (invariant, condition) in [(nothing.clone(), Condition::Start), (start, Condition::Step)] {

@@ -2,9 +2,10 @@
 
 use super::budget;
 use crate::automata::Bdds;
+use crate::compile::automata::read_formula;
 use crate::context::Context;
 use crate::engines::finite::{Decision, check_size};
-use crate::formats::{hyperltl_mso, mata};
+use crate::formats::mata;
 use crate::model::Configuration;
 use crate::options::Options;
 use crate::source::Source;
@@ -16,7 +17,7 @@ fn token_line(formula: &str, size: usize) -> Option<Decision<Configuration>> {
         "@NFA-explicit\n%Propositions t\n%Initial a\n%Final d\na 0#0 a\na 1#0 b\nb 0#1 d\na 1#1 c\nc 0#0 d\nd 0#0 d\n";
     let g = Bdds::unlimited();
     let system = mata::read_system(&g, &Source::new("initial", initial), &Source::new("step", step), None).unwrap();
-    let formula = hyperltl_mso::read(&Source::new("formula", formula), &system.vocabulary).unwrap();
+    let formula = read_formula(&Source::new("formula", formula), &system.vocabulary, &budget()).unwrap().unwrap();
     check_size(&system, &formula, size, None, &Context::new(&Options::default()), &budget()).unwrap()
 }
 
