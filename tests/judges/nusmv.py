@@ -9,6 +9,7 @@ import ctypes
 import json
 import os
 import re
+import signal
 import sys
 import tempfile
 import time
@@ -18,6 +19,7 @@ from pynusmv.init import init_nusmv
 from pynusmv_lower_interface.nusmv.cmd.cmd import Cmd_SecureCommandExecute as execute
 
 CHECKS = {"ltl": "check_ltlspec", "invar": "check_invar"}
+MOST_SECONDS = 60
 
 
 def run(commands: List[str]) -> None:
@@ -45,10 +47,11 @@ def main() -> None:
         model, _, asked = job.partition(":")
         checks = ["{} -P {}".format(CHECKS[kind], name) for kind, name in (each.split(":") for each in asked.split(","))]
         if os.fork() == 0:
+            signal.alarm(MOST_SECONDS)
             run(sifting + ["read_model -i " + model, "go"] + checks)
             os._exit(0)
         if os.wait()[1] != 0:
-            print(json.dumps({"holds": None, "seconds": 0, "said": "NuSMV crashed"}), flush=True)
+            print(json.dumps({"holds": None, "seconds": 0, "said": "NuSMV crashed or took too long"}), flush=True)
 
 
 if __name__ == "__main__":
