@@ -18,7 +18,7 @@ struct Family {
     verdict: Verdict,
 }
 
-const FAMILIES: [Family; 8] = [
+const FAMILIES: [Family; 9] = [
     Family {
         name: "invariant states",
         steps: &[4, 8, 16, 32, 64],
@@ -57,6 +57,7 @@ const FAMILIES: [Family; 8] = [
     },
     Family { name: "shared variables", steps: &[8, 32, 128], input: locks, size: |_| Some(2), verdict: Verdict::Holds },
     Family { name: "strong fairness", steps: &[3, 6, 12, 24], input: server, size: Some, verdict: Verdict::Holds },
+    Family { name: "indexed cells", steps: &[16, 64, 256], input: indexed, size: |_| None, verdict: Verdict::Holds },
 ];
 
 fn input(texts: &[(Role, &str)]) -> Input {
@@ -155,6 +156,18 @@ fn server(_: usize) -> Input {
         strongly fair enter
         property p: response(pc[i] = waiting, pc[i] = critical)";
     input(&[(Role::Protocol, text)])
+}
+
+/// A head walks over `k` cells, and `TRANS` flips the one under it. The index is declared last.
+fn indexed(k: usize) -> Input {
+    let stays = joined(k, " & ", |cell| format!("(at != {cell} -> next(on[{cell}]) = on[{cell}])"));
+    let model = format!(
+        "MODULE main VAR on : array 0..{0} of boolean; at : 0..{0};
+        TRANS next(at) = (at + 1) mod {k} & next(on)[at] = !on[at] & {stays}
+        LTLSPEC G (at = 0 & on[at] -> X !on[0])",
+        k - 1
+    );
+    input(&[(Role::Model, &model)])
 }
 
 fn measure(family: &Family, step: usize) -> Result<String, Box<dyn Error>> {

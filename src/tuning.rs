@@ -76,6 +76,12 @@ pub(crate) const ORDER_TRIAL_COST: u64 = 5;
 pub(crate) const ORDER_GAIN: usize = 2;
 /// The parts of a step relation that a search applies in one direction before it looks at the other.
 pub(crate) const CHAINED_PARTS: usize = 4;
+/// A simulation is played on all states if the reachable ones take more steps than this to list, as a counter's do.
+pub(crate) const SIMULATION_DEPTH: usize = 500;
+/// The steps whose states show how good an order of a model's variables is. A bad order shows early.
+pub(crate) const MODEL_TRIAL_STEPS: usize = 8;
+/// The work for the first trial of each order of a model's variables, and again for sifting the best.
+pub(crate) const MODEL_TRIAL_WORK: u64 = 500_000;
 
 // Regular proofs
 

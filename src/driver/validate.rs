@@ -51,13 +51,20 @@ pub(super) fn moves<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget: 
     Ok(None)
 }
 
-/// Whether lassos along which the system can move are fair, and settle the formula.
-pub(super) fn meaning<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
-    let formula = semantics.formula();
-    for (trace, bound) in formula.prefix.iter().enumerate().take(runs.traces.len()) {
+fn fairness<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
+    for (trace, bound) in semantics.formula().prefix.iter().enumerate().take(runs.traces.len()) {
         let fair = semantics.is_fair(trace, runs, budget)?;
         require!(fair, "trace {} breaks a fairness condition or an assumption of its model", bound.name);
     }
+    Ok(None)
+}
+
+/// Whether lassos along which the system can move are fair, and settle the formula.
+pub(super) fn meaning<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
+    if let Some(flaw) = fairness(semantics, runs, budget)? {
+        return Ok(Some(flaw));
+    }
+    let formula = semantics.formula();
     let holds = match semantics.alternates() {
         true => semantics.decide(&formula.body, runs, budget)?,
         false => semantics.evaluate(runs, budget, |on| on.values(&formula.body, &mut Bindings::new()))?[0],
@@ -70,17 +77,23 @@ pub(super) fn meaning<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget
 
 /// Whether the runs violate a formula that starts with ∀, or satisfy one that starts with ∃.
 pub(super) fn lassos<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
+    lassos_with(semantics, runs, meaning, budget)
+}
+
+/// Checks the shape and the moves of lassos, and then what `last` asks of them.
+fn lassos_with<M: Semantics>(semantics: &M, runs: &Runs<M::State>, last: fn(&M, &Runs<M::State>, &Budget) -> Outcome<Flaw>, budget: &Budget) -> Outcome<Flaw> {
     require!(runs.loop_start.is_some(), "it has no loop");
     let mut flaw = shape(runs, semantics.formula().outer_block(), |trace, state| semantics.fits(trace, state))?;
-    for check in [moves, meaning] {
+    for check in [moves, last] {
         flaw = if flaw.is_some() { flaw } else { check(semantics, runs, budget)? };
     }
     Ok(flaw)
 }
 
-/// Checks a witness of finite-state models.
+/// Checks a witness that the finite pipeline has just found. It has put the inner quantifiers to it already.
 pub(crate) fn states(problem: &FiniteProblem, runs: &Runs<State>, options: &Options, budget: &Budget) -> Outcome<Flaw> {
-    lassos(&Models { problem, options }, runs, budget)
+    let models = Models { problem, options };
+    lassos_with(&models, runs, if models.alternates() { fairness } else { meaning }, budget)
 }
 
 /// Checks a witness of a parameterized problem. Of a play it checks the moves and that the goal is

@@ -120,6 +120,16 @@ impl<'a> Graph<'a> {
         self.g.closure(start, |set| self.successors(set))
     }
 
+    /// All reachable states, if each is reached within so many steps.
+    pub(super) fn reachable_within(&self, steps: usize) -> Result<Option<Bdd>, Stop> {
+        let g = self.g;
+        g.repeat(&mut ([self.initial; 2], 0usize), |([reached, frontier], taken)| {
+            *frontier = g.and(self.successors(*frontier), !*reached);
+            (*reached, *taken) = (g.or(*reached, *frontier), *taken + 1);
+            Ok((frontier.is_false() || *taken > steps).then(|| frontier.is_false().then_some(*reached)))
+        })
+    }
+
     fn predecessors(&self, set: Bdd, within: Bdd) -> Bdd {
         self.g.and(within, self.relation.preimage(set))
     }

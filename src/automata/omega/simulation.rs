@@ -5,6 +5,7 @@ use super::relation::Relation;
 use super::{Graph, Supply, Symbolic};
 use crate::automata::{Bdd, Bdds, Vars};
 use crate::budget::Stop;
+use crate::tuning;
 
 struct Game<'a> {
     g: &'a Bdds,
@@ -47,7 +48,9 @@ impl Game<'_> {
 pub(crate) fn simulates(g: &Bdds, left: &Symbolic, right: &Symbolic, supply: &mut dyn Supply) -> Result<bool, Stop> {
     let (left, right) = (&left.without_compassion(g, supply), &right.without_compassion(g, supply));
     let (graph, both) = (Graph::new(g, left), Graph::new(g, &left.clone().and(g, right)));
-    let live = graph.live(graph.reachable(graph.initial)?)?;
+    // The game has the same winner on any superset of the reachable states. Those only keep its diagrams small.
+    let reached = graph.reachable_within(tuning::SIMULATION_DEPTH)?;
+    let live = graph.live(reached.unwrap_or_else(|| graph.legal(Bdd::TRUE)))?;
     let (own, starts) = (g.vars(right.state()), g.and(both.initial, live));
     // No play changes the frozen values of its start.
     let moving = g.vars(left.vars.iter().chain(&right.vars).copied());

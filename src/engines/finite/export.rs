@@ -60,7 +60,7 @@ fn translated(
     let options = Options { disabled: vec![Step::Compaction], ..options.clone() };
     let context = Context::new(&options);
     let translator = Translator::new(problem, &context);
-    write(translator.translate(translator.best(&translator.orders(), budget)?, budget)?)
+    write(translator.translate(&translator.best(&translator.orders(), budget)?, budget)?)
 }
 
 /// The body of the formula, with propositions such as `x[A]`.

@@ -36,6 +36,11 @@ impl Layout {
         FIRST_SLOT + slot as Var * self.stride + self.room + 2 * trace as Var
     }
 
+    /// The slot that a variable lies in or before.
+    pub fn slot_of(&self, var: Var) -> usize {
+        (var.saturating_sub(FIRST_SLOT) / self.stride) as usize
+    }
+
     pub fn trace_of(&self, var: Var) -> Option<usize> {
         Some((var.checked_sub(FIRST_SLOT)? % self.stride).checked_sub(self.room)? as usize / 2)
     }

@@ -29,7 +29,7 @@ pub(crate) use export::{body_hoa, instance_body_hoa, instance_hoa, model_hoa};
 use pipeline::{Answer, Pipeline};
 pub(crate) use rules::check_rules;
 use systems::instance::Instance;
-use systems::translation::{Translation, Translator};
+use systems::translation::{Order, Translation, Translator};
 
 /// The verdict on a finite system whose states are `S`.
 #[derive(Clone, Debug)]
@@ -79,7 +79,8 @@ fn word<S>(runs: &Runs<S>, literals: impl Fn(&S, usize) -> Outcome<Vec<(Var, boo
     Ok(word)
 }
 
-/// With `fixed`, the outermost block of traces is restricted to these lassos.
+/// With `fixed`, the outermost block of traces is restricted to these lassos. If the formula alternates, a
+/// witness has been confirmed against the inner quantifiers.
 pub(crate) fn check_models(
     problem: &FiniteProblem,
     fixed: Option<&Runs<State>>,
@@ -88,16 +89,18 @@ pub(crate) fn check_models(
 ) -> Outcome<Decision<State>> {
     let translator = Translator::new(problem, context);
     let orders = translator.orders();
-    let decide = |order, budget: &Budget| {
+    let decide = |order: &Order, budget: &Budget| {
         context.progress(|| "translating the models".to_owned());
         decide_models(problem, translator.translate(order, budget)?, fixed, context)
     };
-    if let [only] = &orders[..] {
+    if let [only] = &orders[..]
+        && only.len() <= 2
+    {
         return decide(only, budget);
     }
     match attempt(budget, tuning::FIRST_ORDER_WORK, |share| decide(&orders[0], &share))? {
         Some(decision) => Ok(decision),
-        None => decide(context.timed("order", || translator.best(&orders, budget))?, budget),
+        None => decide(&context.timed("order", || translator.best(&orders, budget))?, budget),
     }
 }
 
@@ -119,8 +122,8 @@ fn decide_models(
     }
     let fixed = fixed.map(|runs| word(runs, |state, trace| traces[trace].literals(state))).transpose()?;
     context.progress(|| "eliminating the trace quantifiers".to_owned());
-    let alike = problem.models.len() == 1;
-    let pipeline = Pipeline { g, context, jobs: options.jobs, layout, ltl, machines, alike, systems: Vec::new() };
+    let (alike, confirms) = (problem.models.len() == 1, formula.outer_block() < formula.prefix.len());
+    let pipeline = Pipeline { g, context, jobs: options.jobs, layout, ltl, machines, alike, systems: Vec::new(), confirms };
     let answer = pipeline.decide(&formula.prefix, body, fixed.as_ref());
     g.check()?;
     answer?.decision(formula.outer_block(), deadlock, |lasso, trace| traces[trace].states(lasso))
@@ -149,7 +152,7 @@ pub(crate) fn check_size(
         let body = context.timed("atoms", || instance.formula(&mut ltl, &formula.body, &mut Vec::new()))?;
         let fixed = fixed.map(|runs| word(runs, |state, trace| Ok(instance.literals(state, trace)))).transpose()?;
         let (layout, machines) = (instance.layout.clone(), machines.into_iter().take(formula.prefix.len()).collect());
-        let pipeline = Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new() };
+        let pipeline = Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new(), confirms: false };
         let answer = pipeline.decide(&formula.prefix, body, fixed.as_ref());
         answer?
             .decision(formula.outer_block(), deadlock, |lasso, trace| Ok(instance.configurations(lasso, trace)))

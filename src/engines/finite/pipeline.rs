@@ -8,7 +8,7 @@ use super::systems::Machine;
 use crate::automata::omega::{Graph, Lasso, Symbolic, support};
 use crate::automata::{Bdd, Bdds};
 use crate::context::Context;
-use crate::error::{Outcome, ensured};
+use crate::error::{Failure, Outcome, ensured};
 use crate::logic::ltl::{Ltl, LtlId};
 use crate::logic::{Quantifier, Trace};
 use crate::options::{OmegaBackend, Step};
@@ -25,6 +25,9 @@ pub(super) struct Pipeline<'a> {
     pub alike: bool,
     /// What the formula needs of each machine.
     pub systems: Vec<Symbolic>,
+    /// Whether a witness is put to the inner quantifiers once more, by runs on that one word. This shares
+    /// the automata with the search that found the witness, but no complement, SAT solver or simulation.
+    pub confirms: bool,
 }
 
 pub(super) struct Answer {
@@ -117,7 +120,31 @@ impl<'a> Pipeline<'a> {
         let left = self.translate(case).and(g, &self.systems(traces)).and(g, &Symbolic::starting(ordered));
         let right = case.refuted.iter().map(|claim| self.eliminate(claim)).collect::<Outcome<Vec<_>>>()?;
         let found = context.timed("inclusion", || self.backend().counterexample(g, &left, &right, &self.layout))?;
-        found.map(|run| context.timed("witness", || self.complete(&run, outermost))).transpose()
+        let Some(run) = found else { return Ok(None) };
+        let word = context.timed("witness", || self.complete(&run, outermost))?;
+        if self.confirms {
+            let confirmed = || Ok::<_, Failure>(self.is_legal(&word, outermost) && self.accepts(&word, case, &right)?);
+            ensured(context.timed("witness check", confirmed)?.then_some(()), "confirmation of the witness")?;
+        }
+        Ok(Some(word))
+    }
+
+    /// Whether each state is one of its machine, so that the variables which name conditions have their values.
+    fn is_legal(&self, word: &Lasso, outermost: Traces) -> bool {
+        let parts = members(outermost).flat_map(|trace| &self.machines[trace].assignments);
+        let holds = |&guard: &Bdd| (0..word.steps.len()).all(|step| self.g.holds(guard, |var| word.value(step, var)));
+        parts.flat_map(|part| &part.always).all(holds)
+    }
+
+    /// Whether the word satisfies the premise of the case, and no automaton of its refuted claims accepts it.
+    fn accepts(&mut self, word: &Lasso, case: &Claim, refuted: &[Symbolic]) -> Outcome<bool> {
+        let premise = self.translate(case);
+        for (automaton, wanted) in [(&premise, true)].into_iter().chain(refuted.iter().map(|it| (it, false))) {
+            if word.run_of(self.g, automaton, &mut self.layout)?.is_some() != wanted {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Whether the word is a run of the outermost systems that satisfies the case. This takes no
@@ -128,16 +155,8 @@ impl<'a> Pipeline<'a> {
             let Some(run) = self.follow(trace, &word)? else { return Ok(false) };
             word = word.zip(self.g, &run)?;
         }
-        let premise = self.translate(case);
-        if word.run_of(self.g, &premise, &mut self.layout)?.is_none() {
-            return Ok(false);
-        }
-        for claim in &case.refuted {
-            if word.run_of(self.g, &self.eliminate(claim)?, &mut self.layout)?.is_some() {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let refuted = case.refuted.iter().map(|claim| self.eliminate(claim)).collect::<Outcome<Vec<_>>>()?;
+        self.accepts(&word, case, &refuted)
     }
 
     /// A run of the whole machine of a trace that agrees with the word on the variables that it has.

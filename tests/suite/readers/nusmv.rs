@@ -60,6 +60,12 @@ fn arrays_are_values_of_definitions_and_parameters() {
 }
 
 #[test]
+fn an_index_may_be_declared_after_a_long_array() {
+    let main = "VAR on : array 0..99 of boolean; at : 0..99; TRANS next(on)[at] = !on[at]";
+    decides(main, "G (at = 7 & on[at] -> X !on[7])", "G (on[at] -> X !on[at])", "");
+}
+
+#[test]
 fn words_wrap_round() {
     let main = "VAR u : unsigned word[3]; s : signed word[4]; big : word[64];
         ASSIGN init(u) := 0ub3_000; next(u) := u + 0ud3_3; init(s) := -0sd4_6; next(s) := s >> 1;

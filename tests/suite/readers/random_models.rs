@@ -1,7 +1,8 @@
 //! Random NuSMV models that use every construct, and that NuSMV 2.5.4 accepts.
 //!
 //! NuSMV refuses an assignment that could leave its range in any state, so every number is brought into its
-//! range with `mod`.
+//! range with `mod`. No `COMPASSION` reads an input such as `running`: NuSMV then misses fair runs, or fails
+//! on its own counterexample.
 
 use fastrand::Rng;
 

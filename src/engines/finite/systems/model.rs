@@ -3,7 +3,7 @@
 use super::Machine;
 use super::terms::Place;
 use super::terms::{Encoder, Placed};
-use crate::automata::omega::{Graph, Lasso, Symbolic};
+use crate::automata::omega::{Graph, Lasso, Symbolic, support};
 use crate::automata::{Bdd, Bdds, Var};
 use crate::engines::finite::layout::Layout;
 use crate::error::{Outcome, ensured};
@@ -198,20 +198,25 @@ impl Encoder<'_> {
         if faults.is_empty() {
             return Ok(());
         }
-        let (placed, whole) = (&self.traces[trace], machine.whole(g));
-        let graph = Graph::new(g, &whole);
-        for fault in faults.iter_mut().filter(|fault| fault.when == When::EachStep) {
-            fault.guard = graph.enabling(fault.guard);
-        }
         let at_start = |fault: &Fault| fault.when == When::Initially;
-        let goal = g.any(
-            faults.iter().map(|fault| g.and(fault.guard, if at_start(fault) { graph.initial } else { Bdd::TRUE })),
-        );
-        let Some(path) = graph.path(goal)? else { return Ok(()) };
+        // A path to a fault, and the states in which each fault happens.
+        let search = |automaton: &Symbolic| {
+            let graph = Graph::new(g, automaton);
+            let states = faults.iter().map(|fault| match fault.when {
+                When::Initially => g.and(fault.guard, graph.initial),
+                When::EachStep => graph.enabling(fault.guard),
+                When::Always => graph.legal(fault.guard),
+            });
+            let states: Vec<Bdd> = states.collect();
+            graph.path(g.any(states.iter().copied())).map(|path| path.zip(Some(states)))
+        };
+        if search(&machine.cone(g, &support(g, faults.iter().map(|fault| fault.guard))))?.is_none() {
+            return Ok(());
+        }
+        let (placed, (path, states)) = (&self.traces[trace], ensured(search(&machine.whole(g))?, "path to a fault")?);
         let last = path.steps.len() - 1;
-        let happens =
-            |fault: &&Fault| (last == 0 || !at_start(fault)) && g.holds(fault.guard, |var| path.value(last, var));
-        let fault = ensured(faults.iter().find(happens), "fault at the end of its path")?;
+        let happens = |(fault, guard): &(&Fault, Bdd)| (last == 0 || !at_start(fault)) && g.holds(*guard, |var| path.value(last, var));
+        let (fault, _) = ensured(faults.iter().zip(states).find(happens), "fault at the end of its path")?;
         let message = format!("{}, on this path:{}", fault.cause, placed.describe(&path)?);
         Err(placed.model.source.error(fault.span, message).into())
     }

@@ -9,14 +9,13 @@ use smallvec::SmallVec;
 use super::model::frozen;
 use crate::automata::Numbering;
 use crate::logic::Formula;
-use crate::model::finite::{FiniteProblem, Term, TermKind};
+use crate::model::finite::{FiniteProblem, Model, Term, TermKind};
+use crate::tuning;
 
 /// With more names than this, the order is that of the declarations.
 const MOST_ARRANGED: usize = 400;
 /// A term that reads more names than this says nothing about which belong together.
 const MOST_RELATED: usize = 8;
-/// Variables with more bits than this are interleaved, so that comparing and adding them stays cheap.
-const NARROW_BITS: usize = 6;
 
 /// The names that a term reads, in order; `None` if they are too many.
 type Names = Option<SmallVec<[usize; MOST_RELATED]>>;
@@ -121,6 +120,24 @@ fn arrange(mut lists: Vec<Vec<usize>>, mut attraction: Vec<Vec<f32>>) -> Vec<usi
     }
 }
 
+/// The variables that choose an element of an array. A reader writes `a[i]` as a case of conditions `i = k`,
+/// each in a conjunction that has the span of the whole path.
+fn index_variables(model: &Model) -> Vec<usize> {
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    for term in model.definitions.iter().chain(model.constraints.iter().map(|constraint| &constraint.term)) {
+        term.visit(&mut |part| {
+            if let (TermKind::Case, [first, ..]) = (&part.kind, &part.operands[..])
+                && matches!(first.kind, TermKind::And)
+                && first.span == part.span
+            {
+                let is_new = |test: &&Term| !matches!(test.operands.first(), Some(&Term { kind: TermKind::Definition(number), .. }) if !seen.insert(number));
+                found.extend(first.operands.iter().filter(is_new).flat_map(|test| model.reads(test)).map(|read| read.0));
+            }
+        });
+    }
+    found
+}
+
 /// The numbers in a name such as `cell[2][0]` or `reads_2_0`.
 fn indices(name: &str) -> Vec<u64> {
     name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
@@ -196,6 +213,30 @@ impl<'a> Variables<'a> {
 
     /// Different orders of the names, the most promising first.
     pub fn orders(&self) -> Vec<Order> {
+        let mut is_index = vec![false; self.names.len()];
+        for (model, numbers) in self.problem.models.iter().zip(&self.numbers) {
+            for name in index_variables(model).into_iter().map(|variable| numbers[variable]) {
+                is_index[name] = self.widths[name] <= 2 * tuning::NARROW_BITS;
+            }
+        }
+        // Below the elements of an array, an index makes a diagram tell apart all values of the whole array.
+        let indices_first = |order: &Order| -> Order {
+            let part = |wanted: bool| {
+                let is_index = &is_index;
+                order.iter().map(move |group| group.iter().copied().filter(|&name| is_index[name] == wanted).collect::<Vec<_>>())
+            };
+            part(true).chain(part(false)).filter(|group| !group.is_empty()).collect()
+        };
+        let plain = self.arrangements();
+        if !is_index.contains(&true) {
+            return plain;
+        }
+        let mut orders = Numbering::default();
+        plain.iter().map(indices_first).chain(plain.iter().cloned()).for_each(|order| _ = orders.number(order));
+        orders.to_vec()
+    }
+
+    fn arrangements(&self) -> Vec<Order> {
         let (steers, declared) = (self.steering(), 0..self.names.len());
         let (first, rest): (Vec<usize>, Vec<usize>) = declared.clone().partition(|&name| steers[name]);
         let by_index = |pick: fn(&[u64]) -> Option<&u64>| {
@@ -212,13 +253,19 @@ impl<'a> Variables<'a> {
         let mut orders = Numbering::default();
         for list in lists.into_iter().chain([declared.collect()]) {
             let (narrow, wide): (Vec<usize>, Vec<usize>) =
-                list.iter().partition(|&&name| self.widths[name] <= NARROW_BITS);
+                list.iter().partition(|&&name| self.widths[name] <= tuning::NARROW_BITS);
             for joins in [false, true] {
                 let groups = narrow.chunk_by(|a, b| joins && alike(a, b)).map(<[usize]>::to_vec);
                 orders.number(groups.chain([wide.clone()]).collect());
             }
         }
         orders.to_vec()
+    }
+
+    /// For each group of the order, the first slot after it.
+    pub fn ends(&self, order: &Order) -> Vec<usize> {
+        let widths = order.iter().map(|group| group.iter().map(|&name| self.widths[name]).sum::<usize>());
+        widths.scan(0, |end, width| Some(*end + width).inspect(|sum| *end = *sum)).collect()
     }
 
     /// For each model and variable the slots of its bits, most significant first; and the number of slots.

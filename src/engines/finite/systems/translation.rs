@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use super::Machine;
 use super::atoms::{Atoms, MOST_NAMED};
 use super::model::{Stuck, frozen};
-use super::order::{Order, Variables};
+pub(in crate::engines::finite) use super::order::Order;
+use super::order::Variables;
 use super::terms::{Encoder, Placed};
 use crate::automata::omega::{Graph, Symbolic};
 use crate::automata::{Bdd, Bdds, Var};
-use crate::budget::Budget;
+use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::engines::finite::layout::Layout;
 use crate::error::Outcome;
@@ -17,10 +18,8 @@ use crate::logic::ltl::{Ltl, LtlId};
 use crate::logic::{Quantifier, tableau};
 use crate::model::finite::FiniteProblem;
 use crate::options::Step;
+use crate::tuning;
 
-/// An order is judged by the guards of the models, of the formula, and of what this many steps reach.
-const TRIAL_STEPS: usize = 8;
-const TRIAL_WORK: u64 = 500_000;
 
 pub(in crate::engines::finite) struct Translation<'a> {
     pub g: Bdds,
@@ -31,6 +30,48 @@ pub(in crate::engines::finite) struct Translation<'a> {
     pub deadlock: Option<Stuck>,
     pub ltl: Ltl,
     pub body: LtlId,
+}
+
+/// How far a trial of an order got, and the nodes that it saw. Less is better.
+type Score = (Reverse<usize>, usize);
+
+/// The models and the formula in one order, without the checks for faults and deadlocks.
+struct Sketch {
+    layout: Layout,
+    /// By model.
+    machines: Vec<Machine>,
+    formula: Symbolic,
+    traces: usize,
+}
+
+impl Sketch {
+    fn guards(&self) -> Vec<Bdd> {
+        let parts = self.machines.iter().flat_map(|machine| machine.assignments.iter().chain([&machine.constraints]));
+        parts.chain([&self.formula]).flat_map(Symbolic::guards).collect()
+    }
+
+    /// Shows `visit` the reached states after each of a few steps, for as long as it returns true: first those
+    /// of the models alone, then those of their product with the formula.
+    fn explore(&self, g: &Bdds, mut visit: impl FnMut(&[Bdd]) -> Result<bool, Stop>) -> Result<(), Stop> {
+        let mut follow = |automata: &[Symbolic]| {
+            let graphs: Vec<Graph> = automata.iter().map(|automaton| Graph::new(g, automaton)).collect();
+            let mut reached: Vec<Bdd> = graphs.iter().map(|graph| graph.initial).collect();
+            for _ in 0..tuning::MODEL_TRIAL_STEPS {
+                reached.iter_mut().zip(&graphs).for_each(|(set, graph)| *set = g.or(*set, graph.successors(*set)));
+                if !visit(&reached)? {
+                    return Ok(false);
+                }
+            }
+            Ok::<_, Stop>(true)
+        };
+        let systems: Vec<Symbolic> = self.machines.iter().map(|machine| machine.whole(g)).collect();
+        let of_trace =
+            |trace: usize| systems.get(trace).cloned().unwrap_or_else(|| systems[0].shift(g, 2 * trace as Var));
+        if follow(&systems)? {
+            follow(&[(0..self.traces).fold(self.formula.clone(), |product, trace| product.and(g, &of_trace(trace)))])?;
+        }
+        Ok(())
+    }
 }
 
 pub(in crate::engines::finite) struct Translator<'a> {
@@ -74,9 +115,7 @@ impl<'a> Translator<'a> {
         encoder.formula(g, ltl, &self.problem.formula.body, 0, name)
     }
 
-    /// The nodes of the guards in an order, and then of the reached states after each step, for as long
-    /// as the table allows: first of the models alone, then of their product with the formula.
-    fn sizes(&self, g: &Bdds, order: &Order, sizes: &mut Vec<usize>) -> Outcome<()> {
+    fn sketch(&self, g: &Bdds, order: &Order) -> Outcome<Sketch> {
         let (mut layout, traces, mut atoms) = self.place(order);
         let (mut encoder, mut ltl) = (Encoder::new(g, &traces), Ltl::new());
         let body = self.body(g, &mut encoder, &mut ltl, &layout, &mut atoms)?;
@@ -84,42 +123,75 @@ impl<'a> Translator<'a> {
         let universal = self.problem.formula.prefix.last().is_some_and(|trace| trace.quantifier == Quantifier::Forall);
         let body = if universal { ltl.not(body) } else { body };
         let formula = tableau::translate(g, &ltl, body, &mut layout);
-        let parts = machines.iter().flat_map(|machine| machine.assignments.iter().chain([&machine.constraints]));
-        let size = parts.chain([&formula]).flat_map(|part| part.guards()).map(|guard| g.size(guard)).sum();
-        sizes.push(g.check().map(|()| size)?);
-        let follow = |automata: &[Symbolic], sizes: &mut Vec<usize>| -> Outcome<()> {
-            let graphs: Vec<Graph> = automata.iter().map(|automaton| Graph::new(g, automaton)).collect();
-            let mut reached: Vec<Bdd> = graphs.iter().map(|graph| graph.initial).collect();
-            for _ in 0..TRIAL_STEPS {
-                reached.iter_mut().zip(&graphs).for_each(|(set, graph)| *set = g.or(*set, graph.successors(*set)));
-                let size = reached.iter().map(|&set| g.size(set)).sum();
-                sizes.push(g.check().map(|()| size)?);
-            }
-            Ok(())
-        };
-        let systems: Vec<Symbolic> = machines.iter().map(|machine| machine.whole(g)).collect();
-        follow(&systems, sizes)?;
-        let of_trace =
-            |trace: usize| systems.get(trace).cloned().unwrap_or_else(|| systems[0].shift(g, 2 * trace as Var));
-        follow(&[(0..traces.len()).fold(formula, |product, trace| product.and(g, &of_trace(trace)))], sizes)
+        Ok(Sketch { layout, machines, formula, traces: traces.len() })
     }
 
-    /// The order that gets farthest in a trial, and of those the one with the smallest guards.
-    pub fn best<'o>(&self, orders: &'o [Order], budget: &Budget) -> Outcome<&'o Order> {
-        let (mut limit, mut trials) = (TRIAL_WORK, Vec::new());
-        loop {
-            for order in orders {
-                let (g, mut sizes) = (Bdds::new(budget.clone()), Vec::new());
-                if g.within(limit, || Ok(self.sizes(&g, order, &mut sizes)))?.transpose()?.is_some() {
-                    limit = limit.min(2 * g.work() + 10_000);
-                }
-                trials.extend((!sizes.is_empty()).then(|| (Reverse(sizes.len()), sizes.iter().sum::<usize>(), order)));
+    /// The nodes of the guards in an order, and then of the reached states after each step, for as long
+    /// as the table allows.
+    fn sizes(&self, g: &Bdds, order: &Order, sizes: &mut Vec<usize>) -> Outcome<()> {
+        let sketch = self.sketch(g, order)?;
+        let mut note = |functions: &[Bdd]| {
+            let size = functions.iter().map(|&function| g.size(function)).sum();
+            g.check().map(|()| sizes.push(size))
+        };
+        note(&sketch.guards())?;
+        Ok(sketch.explore(g, |reached| note(reached).map(|()| true))?)
+    }
+
+    /// How an order fares with so much work; `None` if that does not even build its guards. If the order needs
+    /// less, the limit is lowered, since a better one will not need much more.
+    fn trial(&self, order: &Order, limit: &mut u64, budget: &Budget) -> Outcome<Option<Score>> {
+        Bdds::scope(budget, |g| {
+            let mut sizes = Vec::new();
+            if g.within(*limit, || Ok(self.sizes(g, order, &mut sizes)))?.transpose()?.is_some() {
+                *limit = (*limit).min(2 * g.work() + 10_000);
             }
-            if let Some(&(.., order)) = trials.iter().min_by_key(|trial| (trial.0, trial.1)) {
-                return Ok(order);
+            Ok((!sizes.is_empty()).then(|| (Reverse(sizes.len()), sizes.iter().sum())))
+        })
+    }
+
+    /// The order after sifting the guards and the states that so many of the trial's steps reach, if that
+    /// makes them much smaller.
+    fn sifted(&self, order: &Order, mut steps: usize, work: u64, budget: &Budget) -> Outcome<Option<Order>> {
+        Bdds::scope(budget, |g| {
+            let sketch = self.sketch(g, order)?;
+            let mut functions = sketch.guards();
+            if steps > 0 {
+                sketch.explore(g, |reached| {
+                    steps -= 1;
+                    functions.extend(reached.iter().filter(|_| steps == 0));
+                    Ok(steps > 0)
+                })?;
+            }
+            let ends = self.variables.ends(order);
+            let block_of = |var| ends.partition_point(|&end| end <= sketch.layout.slot_of(var));
+            // The last block holds the variables that name conditions, which keep their place.
+            let sifted = g.sift(functions, order.len() + 1, block_of, work)?;
+            let better = sifted.order.iter().filter_map(|&block| order.get(block).cloned());
+            Ok((tuning::ORDER_GAIN * sifted.after <= sifted.before).then(|| better.collect()))
+        })
+    }
+
+    /// The order that gets farthest in a trial, and of those the one with the smallest guards. The best of
+    /// the given ones is sifted for as long as that improves it.
+    pub fn best(&self, orders: &[Order], budget: &Budget) -> Outcome<Order> {
+        let (mut limit, mut trials) = (tuning::MODEL_TRIAL_WORK, Vec::new());
+        let (mut score, mut best) = loop {
+            for order in orders {
+                trials.extend(self.trial(order, &mut limit, budget)?.map(|score| (score, order)));
+            }
+            if let Some(&(score, order)) = trials.iter().min_by_key(|trial| trial.0) {
+                break (score, order.clone());
             }
             limit = limit.saturating_mul(4);
+        };
+        let work = limit.max(tuning::MODEL_TRIAL_WORK);
+        while let Some(order) = self.sifted(&best, score.0.0 - 1, work, budget)?
+            && let Some(better) = self.trial(&order, &mut limit, budget)?.filter(|other| *other < score)
+        {
+            (score, best) = (better, order);
         }
+        Ok(best)
     }
 
     pub fn translate(&self, order: &Order, budget: &Budget) -> Outcome<Translation<'a>> {

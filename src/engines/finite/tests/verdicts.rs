@@ -34,6 +34,7 @@ fn model(rng: &mut Rng) -> String {
         0 | 1 => text += &format!(" FAIRNESS {}", condition(rng)),
         2 | 3 => text += &format!(" TRANS ({}) | next(s) = 2", condition(rng)),
         4 => text += &format!(" INVAR {}", condition(rng)),
+        5 => text += &format!(" COMPASSION ({}, {})", condition(rng), condition(rng)),
         _ => {}
     }
     text
@@ -41,14 +42,15 @@ fn model(rng: &mut Rng) -> String {
 
 fn body(rng: &mut Rng, traces: &[&str], depth: usize) -> String {
     let (first, second) = (one_of(rng, traces), one_of(rng, traces));
-    match if depth == 0 { rng.usize(..4) } else { rng.usize(3..12) } {
+    match if depth == 0 { rng.usize(..4) } else { rng.usize(3..14) } {
         0 => format!("p[{first}]"),
         1 => format!("(s[{first}] = {})", rng.usize(..3)),
         2 => format!("(p[{first}] <-> p[{second}])"),
         3 => format!("(s[{first}] = s[{second}])"),
         4..8 => format!("({} {})", one_of(rng, &["!", "G", "G", "F", "X", "G F", "F G"]), body(rng, traces, depth - 1)),
+        12 => format!("({} {})", one_of(rng, &["Y", "Z", "H", "O", "G O", "F Y"]), body(rng, traces, depth - 1)),
         _ => {
-            let operator = one_of(rng, &["&", "&", "|", "|", "->", "<->", "U", "W", "R"]);
+            let operator = one_of(rng, &["&", "&", "|", "|", "->", "<->", "U", "W", "R", "S", "T"]);
             format!("({} {operator} {})", body(rng, traces, depth - 1), body(rng, traces, depth - 1))
         }
     }
