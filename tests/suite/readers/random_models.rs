@@ -223,12 +223,12 @@ impl Model {
         writer.maybe(&mut main, 8, &["ASSIGN init(n) := 0; init(a) := TRUE;", "INIT n < 2 & mood = unknown"]);
         writer.maybe(&mut main, 3, &["INVAR %b | a"]);
         writer.maybe(&mut main, 4, &["JUSTICE %b", "COMPASSION (%b, %b)"]);
+        writer.maybe(&mut main, 3, &["TRANS %b -> next(upper[n mod 2])", "TRANS %b | next(%b)"]);
         let of_states = writer.names.clone();
         writer.names.truths.push("go".to_owned());
         writer.maybe(&mut main, 9, &["ASSIGN next(a) := %b;", "ASSIGN next(a) := next(lo-#1) & %b;"]);
         writer.maybe(&mut main, 9, &["ASSIGN next(n) := %n;", "ASSIGN next(n) := {n, %n};", "TRANS next(n) >= n | %b"]);
         writer.maybe(&mut main, 7, &["ASSIGN next(mood) := case %b : %e; TRUE : {mood, true}; esac;"]);
-        writer.maybe(&mut main, 3, &["TRANS %b -> next(upper[n mod 2])", "TRANS %b | next(%b)"]);
         if has_words {
             writer.maybe(&mut main, 9, &["ASSIGN init(u) := 0ud3_1; next(u) := %u;"]);
             writer.maybe(&mut main, 9, &["ASSIGN init(s) := -0sd3_2; next(s) := %s;"]);
