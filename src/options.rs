@@ -1,7 +1,7 @@
 //! The one table of options.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
@@ -9,7 +9,8 @@ use hyperreg_solvers::Backend;
 
 use crate::automata::inclusion::Method;
 use crate::budget::{Budget, Cancel};
-use crate::watchdog::Watch;
+use crate::portfolio::lock;
+use crate::report::Answer;
 
 /// Which searches for advice run. Refutation runs beside each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -104,6 +105,26 @@ impl Progress {
 impl fmt::Debug for Progress {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("Progress")
+    }
+}
+
+/// What a watchdog shares with the work that it watches.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Watch {
+    pub deadline: Option<Instant>,
+    /// One for each property of a check. Those that are still open are unknown, without a doubt.
+    pub answers: Option<Arc<Mutex<Vec<Answer>>>>,
+}
+
+impl Watch {
+    /// Keeps the answer for the property with this number, in case the check never returns.
+    pub fn keep(&self, number: usize, answer: &Answer) {
+        if let Some(mut answers) = self.answers.as_deref().map(lock) {
+            match answers.get_mut(number) {
+                Some(kept) => kept.clone_from(answer),
+                None => answers.push(answer.clone()),
+            }
+        }
     }
 }
 

@@ -82,6 +82,15 @@ pub(crate) const SIMULATION_DEPTH: usize = 500;
 pub(crate) const MODEL_TRIAL_STEPS: usize = 8;
 /// The work for the first trial of each order of a model's variables, and again for sifting the best.
 pub(crate) const MODEL_TRIAL_WORK: u64 = 500_000;
+/// The variables of a model with more names are not arranged by what they share, which takes cubic time.
+pub(crate) const MOST_ARRANGED: usize = 400;
+/// A term that reads more names than this says nothing about which belong together.
+pub(crate) const MOST_RELATED: usize = 8;
+/// A condition on one trace with so many nodes gets a variable of its own. In the formula, its size would multiply
+/// with that of the conditions on other traces.
+pub(crate) const NAMED_ATOM_NODES: usize = 300;
+/// The slots that are set aside for those variables. They must be placed before any diagram is built.
+pub(crate) const MOST_NAMED_ATOMS: usize = 256;
 
 // Regular proofs
 
@@ -97,6 +106,15 @@ pub(crate) const STRATEGY_DOMAIN_WORK: u64 = 5_000_000;
 /// Past this much work on one size, the diagrams outgrow the processor's caches, and work takes so many times as
 /// long. It is charged accordingly, to keep the turns fair.
 pub(crate) const LARGE_GAME: (u64, u64) = (1_000_000, 5);
+/// The work before the second and the third plan that small sizes allow are searched too. The first is nearly always
+/// the right one.
+pub(crate) const LATER_PLANS: [u64; 2] = [5_000_000, 20_000_000];
+/// The work before the searches start again with conserved counts assumed, which few proofs need.
+pub(crate) const COUNTING_DELAY: u64 = 1_000_000;
+/// The work before a piecewise ranking is looked for. A single order is cheaper to find and easier to read.
+pub(crate) const PIECEWISE_DELAY: u64 = 200_000;
+/// The work before supplied advice is also completed in the whole game, which is larger than the restricted one.
+pub(crate) const UNRESTRICTED_DELAY: u64 = 100_000;
 /// Conserved counts are looked for only among so many letters, each of which is an unknown of a linear system.
 pub(crate) const COUNTING_LETTERS: usize = 128;
 /// The same bound on the states of the system's automata, which are unknowns too.

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use crate::budget::{Stop, is_far_past};
 use crate::error::{Error, Failure};
-use crate::options::Options;
+use crate::options::{Options, Watch};
 use crate::portfolio::lock;
 use crate::report::Answer;
 
@@ -20,26 +20,6 @@ const POLL: Duration = Duration::from_millis(10);
 const GRACE: Duration = Duration::from_secs(1);
 /// As much as a main thread has. Deep recursion gets a thread of its own.
 const STACK: usize = 8 << 20;
-
-/// What a watchdog shares with the work that it watches.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Watch {
-    pub deadline: Option<Instant>,
-    /// One for each property of a check. Those that are still open are unknown, without a doubt.
-    answers: Option<Arc<Mutex<Vec<Answer>>>>,
-}
-
-impl Watch {
-    /// Keeps the answer for the property with this number, in case the check never returns.
-    pub fn keep(&self, number: usize, answer: &Answer) {
-        if let Some(mut answers) = self.answers.as_deref().map(lock) {
-            match answers.get_mut(number) {
-                Some(kept) => kept.clone_from(answer),
-                None => answers.push(answer.clone()),
-            }
-        }
-    }
-}
 
 /// Holds any number of calls to one deadline and one memory limit, whatever they do.
 ///

@@ -19,7 +19,7 @@ struct Blame<'a, A> {
 
 impl<'a, A> Blame<'a, A> {
     /// The operand that accounts for this part, if a single one does.
-    fn narrow(&self, on: &Evaluator<A>) -> Result<Option<Blame<'a, A>>, Stop> {
+    fn culprit(&self, on: &Evaluator<A>) -> Result<Option<Blame<'a, A>>, Stop> {
         let here = |formula| Blame { formula, bindings: self.bindings.clone(), ..*self };
         let first = |formula: &'a Formula<A>| {
             let values = on.values(formula, &mut self.bindings.clone())?;
@@ -81,7 +81,7 @@ fn blame<M: Semantics>(semantics: &M, on: &Evaluator<M::Atom>) -> Result<Option<
     let (mut next, mut written) =
         (Some(Blame { formula: &formula.body, step: 0, value: false, bindings: Vec::new() }), None);
     while let Some(blame) = next {
-        next = blame.narrow(on)?;
+        next = blame.culprit(on)?;
         if let Formula::Written(quote, _) = blame.formula
             && blame.formula.contains(&|part| matches!(part, Formula::Atom(atom) if semantics.reads_trace(atom)))
         {

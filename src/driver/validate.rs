@@ -81,7 +81,12 @@ pub(super) fn lassos<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget:
 }
 
 /// Checks the shape and the moves of lassos, and then what `last` asks of them.
-fn lassos_with<M: Semantics>(semantics: &M, runs: &Runs<M::State>, last: fn(&M, &Runs<M::State>, &Budget) -> Outcome<Flaw>, budget: &Budget) -> Outcome<Flaw> {
+fn lassos_with<M: Semantics>(
+    semantics: &M,
+    runs: &Runs<M::State>,
+    last: fn(&M, &Runs<M::State>, &Budget) -> Outcome<Flaw>,
+    budget: &Budget,
+) -> Outcome<Flaw> {
     require!(runs.loop_start.is_some(), "it has no loop");
     let mut flaw = shape(runs, semantics.formula().outer_block(), |trace, state| semantics.fits(trace, state))?;
     for check in [moves, last] {

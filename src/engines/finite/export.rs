@@ -55,17 +55,18 @@ fn translated(
     problem: &FiniteProblem,
     options: &Options,
     budget: &Budget,
-    write: impl FnOnce(Translation) -> Outcome<String>,
+    write: impl FnOnce(&Bdds, Translation) -> Outcome<String>,
 ) -> Outcome<String> {
     let options = Options { disabled: vec![Step::Compaction], ..options.clone() };
     let context = Context::new(&options);
     let translator = Translator::new(problem, &context);
-    write(translator.translate(&translator.best(&translator.orders(), budget)?, budget)?)
+    let order = translator.best(&translator.orders(), budget)?;
+    Bdds::scope(budget, |g| write(g, translator.translate(g, &order)?))
 }
 
 /// The body of the formula, with propositions such as `x[A]`.
 pub(crate) fn body_hoa(problem: &FiniteProblem, options: &Options, budget: &Budget) -> Outcome<String> {
-    translated(problem, options, budget, |Translation { ref g, mut layout, traces, ltl, body, .. }| {
+    translated(problem, options, budget, |g, Translation { mut layout, traces, ltl, body, .. }| {
         let names = traces
             .iter()
             .zip(&problem.formula.prefix)
@@ -76,7 +77,7 @@ pub(crate) fn body_hoa(problem: &FiniteProblem, options: &Options, budget: &Budg
 
 /// The traces of the model of one trace quantifier.
 pub(crate) fn model_hoa(problem: &FiniteProblem, trace: usize, options: &Options, budget: &Budget) -> Outcome<String> {
-    translated(problem, options, budget, |Translation { ref g, mut layout, traces, machines, .. }| {
+    translated(problem, options, budget, |g, Translation { mut layout, traces, machines, .. }| {
         text(g, &machines[trace].whole(g), &model_names(&traces[trace], ""), &mut layout)
     })
 }

@@ -91,7 +91,7 @@ pub(crate) fn check_models(
     let orders = translator.orders();
     let decide = |order: &Order, budget: &Budget| {
         context.progress(|| "translating the models".to_owned());
-        decide_models(problem, translator.translate(order, budget)?, fixed, context)
+        Bdds::scope(budget, |g| decide_models(g, problem, translator.translate(g, order)?, fixed, context))
     };
     if let [only] = &orders[..]
         && only.len() <= 2
@@ -105,8 +105,9 @@ pub(crate) fn check_models(
 }
 
 fn decide_models(
+    g: &Bdds,
     problem: &FiniteProblem,
-    Translation { ref g, layout, traces, machines, deadlock, ltl, body }: Translation,
+    Translation { layout, traces, machines, deadlock, ltl, body }: Translation,
     fixed: Option<&Runs<State>>,
     context: &Context,
 ) -> Outcome<Decision<State>> {
@@ -123,7 +124,8 @@ fn decide_models(
     let fixed = fixed.map(|runs| word(runs, |state, trace| traces[trace].literals(state))).transpose()?;
     context.progress(|| "eliminating the trace quantifiers".to_owned());
     let (alike, confirms) = (problem.models.len() == 1, formula.outer_block() < formula.prefix.len());
-    let pipeline = Pipeline { g, context, jobs: options.jobs, layout, ltl, machines, alike, systems: Vec::new(), confirms };
+    let pipeline =
+        Pipeline { g, context, jobs: options.jobs, layout, ltl, machines, alike, systems: Vec::new(), confirms };
     let answer = pipeline.decide(&formula.prefix, body, fixed.as_ref());
     g.check()?;
     answer?.decision(formula.outer_block(), deadlock, |lasso, trace| traces[trace].states(lasso))
@@ -152,7 +154,8 @@ pub(crate) fn check_size(
         let body = context.timed("atoms", || instance.formula(&mut ltl, &formula.body, &mut Vec::new()))?;
         let fixed = fixed.map(|runs| word(runs, |state, trace| Ok(instance.literals(state, trace)))).transpose()?;
         let (layout, machines) = (instance.layout.clone(), machines.into_iter().take(formula.prefix.len()).collect());
-        let pipeline = Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new(), confirms: false };
+        let pipeline =
+            Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new(), confirms: false };
         let answer = pipeline.decide(&formula.prefix, body, fixed.as_ref());
         answer?
             .decision(formula.outer_block(), deadlock, |lasso, trace| Ok(instance.configurations(lasso, trace)))

@@ -140,9 +140,10 @@ impl<'p> Prover<'p> {
 }
 
 fn conclude(refutation: &Refutation, prover: &Prover, supplied: Supplied, budget: &Budget) -> Outcome<Conclusion> {
-    let (context, g) = (refutation.context, Bdds::new(budget.clone()));
+    let (context, initial) = (refutation.context, &refutation.problem.system.initial);
     let has_advice = supplied.invariant.or(supplied.relation).is_some();
-    lock(&refutation.findings).sizeless = refutation.problem.system.initial.load(&g, |var| var).is_empty();
+    let sizeless = Bdds::scope(budget, |g| Ok::<_, Stop>(initial.load(g, |var| var).is_empty()))?;
+    lock(&refutation.findings).sizeless = sizeless;
     if let Some(size) = context.options.size {
         if has_advice || !(1..=limits::SIZE).contains(&size) {
             return Err(Error::usage(format!(
@@ -197,14 +198,16 @@ pub(crate) fn decide(
 
 /// The name and meaning of each bit of hand-written advice, and a skeleton file for the invariant.
 pub(crate) fn tracks(problem: &Problem, budget: &Budget) -> Outcome<(Vec<(String, String)>, String)> {
-    let (g, mut plan) = (Bdds::new(budget.clone()), Plan::default());
-    if let Property::Formula(formula) = &problem.property
-        && let Ok(movers) = Movers::new(&problem.system, formula)
-    {
-        let anything = Arc::new(Nfa::universal().store(&g));
-        let strategy = Strategy { start: anything.clone(), step: anything.clone(), domain: anything };
-        plan.strategies = vec![strategy; movers.miniscoped.early_blocks().len()];
-    }
-    let tracks = Rules::new(problem, &plan)?.tracks;
-    Ok((tracks.legend(), files::write(&g, &tracks, &plan, &Nfa::universal(), false)?))
+    Bdds::scope(budget, |g| {
+        let mut plan = Plan::default();
+        if let Property::Formula(formula) = &problem.property
+            && let Ok(movers) = Movers::new(&problem.system, formula)
+        {
+            let anything = Arc::new(Nfa::universal().store(g));
+            let strategy = Strategy { start: anything.clone(), step: anything.clone(), domain: anything };
+            plan.strategies = vec![strategy; movers.miniscoped.early_blocks().len()];
+        }
+        let tracks = Rules::new(problem, &plan)?.tracks;
+        Ok((tracks.legend(), files::write(g, &tracks, &plan, &Nfa::universal(), false)?))
+    })
 }

@@ -27,7 +27,9 @@ pub(super) struct Refutation<'a> {
 impl Refutation<'_> {
     /// `None` if the system has no initial configuration of this size.
     pub fn at(&self, size: usize, budget: &Budget) -> Outcome<Option<Conclusion>> {
-        let Property::Formula(formula) = &self.problem.property else { return self.solve_game(size, budget) };
+        let Property::Formula(formula) = &self.problem.property else {
+            return Bdds::scope(budget, |g| self.solve_game(g, size));
+        };
         let Some(decision) = finite::check_size(&self.problem.system, formula, size, None, self.context, budget)?
         else {
             return Ok(None);
@@ -40,18 +42,18 @@ impl Refutation<'_> {
         Ok(Some(Conclusion::AtSize { size, holds: decision.holds, witness: decision.witness }))
     }
 
-    fn solve_game(&self, size: usize, budget: &Budget) -> Outcome<Option<Conclusion>> {
-        let g = Bdds::new(budget.clone());
-        if !self.problem.system.initial.load(&g, |var| var).accepts(size, |_, _| true) {
+    fn solve_game(&self, g: &Bdds, size: usize) -> Outcome<Option<Conclusion>> {
+        let budget = g.budget();
+        if !self.problem.system.initial.load(g, |var| var).accepts(size, |_, _| true) {
             return Ok(None);
         }
         let witness = match self.problem.property {
             Property::Game { .. } => {
                 let candidate = ensured(ensured(self.plans, "plan")?.get(0, self.context, budget)?, "game")?;
                 let lost = candidate.oracle.region(Region::Kept, size, self.context, budget)?.is_none();
-                lost.then(|| ensured(play::witness(&g, self.problem, size)?, "play for a lost game")).transpose()?
+                lost.then(|| ensured(play::witness(g, self.problem, size)?, "play for a lost game")).transpose()?
             }
-            _ => self.context.timed("paths at one size", || play::witness(&g, self.problem, size))?,
+            _ => self.context.timed("paths at one size", || play::witness(g, self.problem, size))?,
         };
         Ok(Some(Conclusion::AtSize { size, holds: witness.is_none(), witness }))
     }

@@ -18,6 +18,7 @@ use crate::portfolio::Task;
 use crate::proof::regular::Proof;
 use crate::proof::regular::check::{Advice, check};
 use crate::proof::regular::rules::Plan;
+use crate::tuning;
 
 /// Each search with its engine, the work that the others do before it, and its cost.
 const SEARCHES: [(Engine, Search, u64, u64); 6] = [
@@ -28,12 +29,6 @@ const SEARCHES: [(Engine, Search, u64, u64); 6] = [
     (Engine::Views, views::search, 150_000, 2),
     (Engine::Fixpoint, abstraction::search, 400_000, 1),
 ];
-
-/// The work before the second and the third plan that small sizes allow are searched too.
-const LATER_PLANS: [u64; 2] = [5_000_000, 20_000_000];
-
-/// The work before the searches start again with conserved counts assumed.
-const COUNTING: u64 = 1_000_000;
 
 /// The searches that the options ask for, the first of them without delay.
 pub(super) fn searches(context: &Context) -> Vec<(Search, u64, u64)> {
@@ -111,12 +106,12 @@ pub(super) fn tasks<'a, 'p>(
 ) -> Vec<Task<'a, Box<Proof>>> {
     let mut tasks = Vec::new();
     for (search, delay, cost) in searches(context) {
-        for (rank, later) in [0].into_iter().chain(LATER_PLANS).enumerate().take(plans.count()) {
+        for (rank, later) in [0].into_iter().chain(tuning::LATER_PLANS).enumerate().take(plans.count()) {
             tasks.push(Task::new(later + delay, cost * (1 + 3 * rank as u64), move |budget| {
                 prove(search, plans, rank, context, &budget)
             }));
         }
-        tasks.push(Task::new(COUNTING + delay, 2 * cost, move |budget| {
+        tasks.push(Task::new(tuning::COUNTING_DELAY + delay, 2 * cost, move |budget| {
             let counted = counted.get(context, &budget, || {
                 let balances =
                     context.timed("counting", || Bdds::scope(&budget, |g| counting::balances(g, plans.problem)))?;

@@ -11,7 +11,6 @@ use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::{Error, Outcome};
 use crate::formats::mata::Mata;
-use crate::limits;
 use crate::model::Problem;
 use crate::portfolio::{Task, lock, race};
 use crate::proof::regular::check::{Advice, check, check_closed, lemmas, reject_start};
@@ -21,6 +20,7 @@ use crate::proof::regular::rules::{Plan, Rules};
 use crate::proof::regular::tracks::{NOW, Player, THIRD};
 use crate::proof::regular::{Condition, Proof, Rejection, files};
 use crate::source::Source;
+use crate::{limits, tuning};
 
 /// What the advice comes to without any search.
 pub(super) enum Review {
@@ -203,7 +203,7 @@ let game = &self.oracle.game;
         })];
         if self.invariant.is_some() {
             tasks.extend([true, false].map(|framed| {
-                Task::new(if framed { 0 } else { 100_000 }, 1, move |budget| {
+                Task::new(if framed { 0 } else { tuning::UNRESTRICTED_DELAY }, 1, move |budget| {
                     let found = self.rank(framed, context, &budget)?;
                     found
                         .map(|(found, frame)| {

@@ -204,7 +204,8 @@ impl Question<'_> {
         });
         let machines = context.timed("systems", || steps.machines(labelled));
         let (layout, ltl) = (coding.layout.clone(), ltl.clone());
-        let pipeline = Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new(), confirms: false };
+        let pipeline =
+            Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new(), confirms: false };
         pipeline.decide_with_traces(prefix, body, fixed.as_ref())?.decision(outer, None, states)
     }
 }

@@ -4,10 +4,7 @@ use super::Machine;
 use crate::automata::omega::Symbolic;
 use crate::automata::{Bdd, Bdds, Numbering};
 use crate::engines::finite::layout::Layout;
-
-/// The slots that are set aside for such variables.
-pub(super) const MOST_NAMED: usize = 256;
-const LARGE_NODES: usize = 300;
+use crate::tuning;
 
 pub(super) struct Atoms {
     first_slot: usize,
@@ -24,7 +21,7 @@ impl Atoms {
 
     /// The guard, or a variable that stands for it.
     pub fn name(&mut self, g: &Bdds, layout: &Layout, guard: Bdd) -> Bdd {
-        if self.named.len() == MOST_NAMED || g.size(guard) < LARGE_NODES {
+        if self.named.len() == tuning::MOST_NAMED_ATOMS || g.size(guard) < tuning::NAMED_ATOM_NODES {
             return guard;
         }
         let traces = layout.traces_in(g, guard);

@@ -215,7 +215,9 @@ impl Encoder<'_> {
         }
         let (placed, (path, states)) = (&self.traces[trace], ensured(search(&machine.whole(g))?, "path to a fault")?);
         let last = path.steps.len() - 1;
-        let happens = |(fault, guard): &(&Fault, Bdd)| (last == 0 || !at_start(fault)) && g.holds(*guard, |var| path.value(last, var));
+        let happens = |(fault, guard): &(&Fault, Bdd)| {
+            (last == 0 || !at_start(fault)) && g.holds(*guard, |var| path.value(last, var))
+        };
         let (fault, _) = ensured(faults.iter().zip(states).find(happens), "fault at the end of its path")?;
         let message = format!("{}, on this path:{}", fault.cause, placed.describe(&path)?);
         Err(placed.model.source.error(fault.span, message).into())

@@ -1,4 +1,4 @@
-//! The order of the models' variables in the guards, which decides how large the guards grow.
+//! The order of the models' variables in the diagrams, which decides how large the diagrams grow.
 //!
 //! Variables of one name share their slots across the models. Those that steer most others come first,
 //! and there are several ways to arrange the rest, of which the caller takes the best.
@@ -10,12 +10,7 @@ use super::model::frozen;
 use crate::automata::Numbering;
 use crate::logic::Formula;
 use crate::model::finite::{FiniteProblem, Model, Term, TermKind};
-use crate::tuning;
-
-/// With more names than this, the order is that of the declarations.
-const MOST_ARRANGED: usize = 400;
-/// A term that reads more names than this says nothing about which belong together.
-const MOST_RELATED: usize = 8;
+use crate::tuning::{self, MOST_ARRANGED, MOST_RELATED};
 
 /// The names that a term reads, in order; `None` if they are too many.
 type Names = Option<SmallVec<[usize; MOST_RELATED]>>;
@@ -130,8 +125,12 @@ fn index_variables(model: &Model) -> Vec<usize> {
                 && matches!(first.kind, TermKind::And)
                 && first.span == part.span
             {
-                let is_new = |test: &&Term| !matches!(test.operands.first(), Some(&Term { kind: TermKind::Definition(number), .. }) if !seen.insert(number));
-                found.extend(first.operands.iter().filter(is_new).flat_map(|test| model.reads(test)).map(|read| read.0));
+                let is_new = |test: &&Term| match test.operands.first().map(|index| &index.kind) {
+                    Some(&TermKind::Definition(number)) => seen.insert(number),
+                    _ => true,
+                };
+                found
+                    .extend(first.operands.iter().filter(is_new).flat_map(|test| model.reads(test)).map(|read| read.0));
             }
         });
     }
@@ -223,7 +222,9 @@ impl<'a> Variables<'a> {
         let indices_first = |order: &Order| -> Order {
             let part = |wanted: bool| {
                 let is_index = &is_index;
-                order.iter().map(move |group| group.iter().copied().filter(|&name| is_index[name] == wanted).collect::<Vec<_>>())
+                order.iter().map(move |group| {
+                    group.iter().copied().filter(|&name| is_index[name] == wanted).collect::<Vec<_>>()
+                })
             };
             part(true).chain(part(false)).filter(|group| !group.is_empty()).collect()
         };

@@ -1,9 +1,9 @@
-//! Finite models and their formula as guards, in the best order of variables that can be found.
+//! Finite models and their formula as diagrams, in the best order of variables that can be found.
 
 use std::cmp::Reverse;
 
 use super::Machine;
-use super::atoms::{Atoms, MOST_NAMED};
+use super::atoms::Atoms;
 use super::model::{Stuck, frozen};
 pub(in crate::engines::finite) use super::order::Order;
 use super::order::Variables;
@@ -20,9 +20,7 @@ use crate::model::finite::FiniteProblem;
 use crate::options::Step;
 use crate::tuning;
 
-
 pub(in crate::engines::finite) struct Translation<'a> {
-    pub g: Bdds,
     pub layout: Layout,
     /// By trace, as are the machines.
     pub traces: Vec<Placed<'a>>,
@@ -45,7 +43,7 @@ struct Sketch {
 }
 
 impl Sketch {
-    fn guards(&self) -> Vec<Bdd> {
+    fn diagrams(&self) -> Vec<Bdd> {
         let parts = self.machines.iter().flat_map(|machine| machine.assignments.iter().chain([&machine.constraints]));
         parts.chain([&self.formula]).flat_map(Symbolic::guards).collect()
     }
@@ -92,7 +90,7 @@ impl<'a> Translator<'a> {
 
     fn place(&self, order: &Order) -> (Layout, Vec<Placed<'a>>, Atoms) {
         let ((slots, count), traces) = (self.variables.slots(order), self.problem.formula.prefix.len());
-        let layout = Layout::new(count + MOST_NAMED, traces);
+        let layout = Layout::new(count + tuning::MOST_NAMED_ATOMS, traces);
         let placed = (0..traces).map(|trace| {
             let vars = |slots: &Vec<usize>| slots.iter().map(|&slot| layout.var(slot, trace)).collect();
             let model = self.problem.model(trace);
@@ -126,7 +124,7 @@ impl<'a> Translator<'a> {
         Ok(Sketch { layout, machines, formula, traces: traces.len() })
     }
 
-    /// The nodes of the guards in an order, and then of the reached states after each step, for as long
+    /// The nodes of the diagrams in an order, and then of the reached states after each step, for as long
     /// as the table allows.
     fn sizes(&self, g: &Bdds, order: &Order, sizes: &mut Vec<usize>) -> Outcome<()> {
         let sketch = self.sketch(g, order)?;
@@ -134,11 +132,11 @@ impl<'a> Translator<'a> {
             let size = functions.iter().map(|&function| g.size(function)).sum();
             g.check().map(|()| sizes.push(size))
         };
-        note(&sketch.guards())?;
+        note(&sketch.diagrams())?;
         Ok(sketch.explore(g, |reached| note(reached).map(|()| true))?)
     }
 
-    /// How an order fares with so much work; `None` if that does not even build its guards. If the order needs
+    /// How an order fares with so much work; `None` if that does not even build its diagrams. If the order needs
     /// less, the limit is lowered, since a better one will not need much more.
     fn trial(&self, order: &Order, limit: &mut u64, budget: &Budget) -> Outcome<Option<Score>> {
         Bdds::scope(budget, |g| {
@@ -150,12 +148,12 @@ impl<'a> Translator<'a> {
         })
     }
 
-    /// The order after sifting the guards and the states that so many of the trial's steps reach, if that
+    /// The order after sifting the diagrams and the states that so many of the trial's steps reach, if that
     /// makes them much smaller.
     fn sifted(&self, order: &Order, mut steps: usize, work: u64, budget: &Budget) -> Outcome<Option<Order>> {
         Bdds::scope(budget, |g| {
             let sketch = self.sketch(g, order)?;
-            let mut functions = sketch.guards();
+            let mut functions = sketch.diagrams();
             if steps > 0 {
                 sketch.explore(g, |reached| {
                     steps -= 1;
@@ -172,7 +170,7 @@ impl<'a> Translator<'a> {
         })
     }
 
-    /// The order that gets farthest in a trial, and of those the one with the smallest guards. The best of
+    /// The order that gets farthest in a trial, and of those the one with the smallest diagrams. The best of
     /// the given ones is sifted for as long as that improves it.
     pub fn best(&self, orders: &[Order], budget: &Budget) -> Outcome<Order> {
         let (mut limit, mut trials) = (tuning::MODEL_TRIAL_WORK, Vec::new());
@@ -194,14 +192,14 @@ impl<'a> Translator<'a> {
         Ok(best)
     }
 
-    pub fn translate(&self, order: &Order, budget: &Budget) -> Outcome<Translation<'a>> {
-        let (g, (mut layout, traces, mut atoms)) = (Bdds::new(budget.clone()), self.place(order));
-        let (mut encoder, mut ltl, context) = (Encoder::new(&g, &traces), Ltl::new(), self.context);
-        let body = context.timed("atoms", || self.body(&g, &mut encoder, &mut ltl, &layout, &mut atoms))?;
-        let machines = || encoder.machines(&g, self.problem, &mut layout, context.options.deadlock);
+    pub fn translate(&self, g: &Bdds, order: &Order) -> Outcome<Translation<'a>> {
+        let (mut layout, traces, mut atoms) = self.place(order);
+        let (mut encoder, mut ltl, context) = (Encoder::new(g, &traces), Ltl::new(), self.context);
+        let body = context.timed("atoms", || self.body(g, &mut encoder, &mut ltl, &layout, &mut atoms))?;
+        let machines = || encoder.machines(g, self.problem, &mut layout, context.options.deadlock);
         let (mut machines, deadlock) = context.timed("systems", machines)?;
-        atoms.define(&g, &layout, &mut machines);
+        atoms.define(g, &layout, &mut machines);
         context.size("systems", "guard nodes", g.node_count());
-        Ok(Translation { g, layout, traces, machines, deadlock, ltl, body })
+        Ok(Translation { layout, traces, machines, deadlock, ltl, body })
     }
 }

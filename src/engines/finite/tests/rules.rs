@@ -216,8 +216,17 @@ impl<'a> Listed<'a> {
                 let (mut ltl, bound) = (Ltl::new(), Vec::from_iter(property.frozen.iter().copied().zip(values)));
                 let body = self.expand((g, &layout, traces), &mut ltl, &formula.body, &bound);
                 let (layout, machines) = (layout.clone(), machines.clone());
-                let pipeline =
-                    Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: false, systems: Vec::new(), confirms: false };
+                let pipeline = Pipeline {
+                    g,
+                    context,
+                    jobs: 1,
+                    layout,
+                    ltl,
+                    machines,
+                    alike: false,
+                    systems: Vec::new(),
+                    confirms: false,
+                };
                 if !pipeline.decide(&formula.prefix, body, fixed.as_ref())?.holds {
                     return Ok(false);
                 }

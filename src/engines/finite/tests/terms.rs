@@ -1,8 +1,9 @@
-//! Terms as guards, against the interpreter.
+//! Terms as diagrams, against the interpreter.
 
 use fastrand::Rng;
 
-use super::{budget, one_of, problem, seeds, states};
+use super::{one_of, problem, seeds, states};
+use crate::automata::Bdds;
 use crate::context::Context;
 use crate::engines::finite::systems::translation::Translator;
 use crate::logic::Formula;
@@ -56,16 +57,13 @@ fn a_term_holds_where_the_interpreter_says() {
         let Formula::Atom(term) = problem.formula.body.unquoted() else { panic!("{text} is no atom") };
         let context = Context::new(&options);
         let translator = Translator::new(&problem, &context);
-        let translation = translator.translate(&translator.orders()[0], &budget()).unwrap();
+        let g = Bdds::unlimited();
+        let translation = translator.translate(&g, &translator.orders()[0]).unwrap();
         let guard = translation.ltl.guards(translation.body).next().unwrap();
         for state in states(problem.model(0)) {
             let literals = translation.traces[0].literals(&state).unwrap();
             let expected = Interpreter::new(vec![(problem.model(0), [&state, &state])]).holds(term);
-            assert_eq!(
-                translation.g.holds(guard, |var| literals.contains(&(var, true))),
-                expected,
-                "{text} in {state:?}"
-            );
+            assert_eq!(g.holds(guard, |var| literals.contains(&(var, true))), expected, "{text} in {state:?}");
         }
     }
 }
