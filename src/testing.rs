@@ -5,7 +5,7 @@ use std::io::Write;
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::explicit::{self, Settings};
-use crate::model::rules::{Goal, Property, RuleSystem, Term};
+use crate::model::rules::{Binder, Check, Goal, Property, RuleSystem, Term};
 use crate::options::Options;
 
 /// Whether an outside program is on the path. If not, it leaves a note, or fails if `HYPERREG_REQUIRE_TOOLS` is set.
@@ -45,7 +45,7 @@ impl Explored {
 /// Searches all states for a violation of a safety property. A sort has its fixed size, or else the
 /// given number of processes, or its declared size, or 2.
 pub(crate) fn explore(system: &RuleSystem, property: Option<&Property>, processes: Option<usize>) -> Explored {
-    let checks = if let Some(Property { goal: Goal::Safety(checks), .. }) = property { &checks[..] } else { &[] };
+    let checks = property.map_or(&[][..], checks_of);
     let sorts = system.terms.sorts.iter().zip(std::iter::once(processes).chain(std::iter::repeat(None)));
     let sizes: Vec<usize> = sorts.map(|(sort, given)| sort.fixed.or(given).or(sort.declared).unwrap_or(2)).collect();
     let terms: Vec<Term> = checks.iter().map(|check| check.holds).collect();
@@ -53,4 +53,38 @@ pub(crate) fn explore(system: &RuleSystem, property: Option<&Property>, processe
     let found = explicit::explore(system, &terms, &sizes, &settings, &Context::new(&options), &Budget::unlimited());
     let found = found.unwrap();
     Explored { states: found.states, failed: found.violation.map(|violation| checks[violation.check].name.clone()) }
+}
+
+/// The text with a few of its words or signs replaced, mostly by others of the same length, which often fit.
+pub(crate) fn with_words_changed(text: &str, seed: u64) -> String {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let is_joined = |left: &u8, right: &u8| left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric();
+    let mut words: Vec<&[u8]> = text.as_bytes().chunk_by(is_joined).collect();
+    for _ in 0..rng.u8(1..4) {
+        let at = rng.usize(..words.len());
+        let is_like = |word: &&[u8]| word.len() == words[at].len() && is_joined(&word[0], &b'a') == is_joined(&words[at][0], &b'a');
+        let like: Vec<&[u8]> = words.iter().copied().filter(|word| seed % 8 == 0 || is_like(word)).collect();
+        words[at] = like[rng.usize(..like.len())];
+    }
+    String::from_utf8_lossy(&words.concat()).into_owned()
+}
+
+/// Asserts that each term names only the binders that it may, and that conditions are Boolean.
+pub(crate) fn assert_closed(system: &RuleSystem, properties: &[Property], text: &str) {
+    let terms = &system.terms;
+    let is_within = |term: Term, binders: &[Binder]| terms.free(term).iter().all(|binder| binders.contains(binder));
+    let conditions = properties.iter().flat_map(|property| checks_of(property).iter().map(|check| check.holds));
+    assert!(conditions.chain([system.initial]).all(|term| terms.is_boolean(term) && is_within(term, &[])), "{text}");
+    for rule in &system.rules {
+        assert!(terms.is_boolean(rule.guard) && is_within(rule.guard, &rule.parameters), "{text}");
+        for update in &rule.updates {
+            let variable = terms.variable(update.variable);
+            assert!(is_within(update.value, &[&rule.parameters[..], &variable.indices].concat()), "{text}");
+            assert!(!variable.domain.is_boolean() || terms.is_boolean(update.value), "{text}");
+        }
+    }
+}
+
+fn checks_of(property: &Property) -> &[Check] {
+    if let Goal::Safety(checks) = &property.goal { checks } else { &[] }
 }

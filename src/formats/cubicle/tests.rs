@@ -1,6 +1,6 @@
 use super::read;
 use crate::source::Source;
-use crate::testing::{explore, on_a_full_stack};
+use crate::testing::{assert_closed, explore, on_a_full_stack, seeds, with_words_changed};
 
 const DECLARATIONS: &str = "type state = | A | B | C\narray S[proc] : state\n";
 
@@ -143,4 +143,14 @@ fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
         let doubling: String = (1..60).map(|at| format!("predicate p{at} () {{ p{0}() && p{0}() }}", at - 1)).collect();
         assert_eq!(outcome(&format!("predicate p0 () {{ true }} {doubling} init {{ p59() }}"), 1), Ok(1));
     });
+}
+
+#[test]
+fn a_damaged_file_is_refused_or_gives_a_closed_system() {
+    for seed in seeds(3000) {
+        let text = with_words_changed(include_str!("../../../tests/inputs/cubicle/all.cub"), seed);
+        if let Ok((system, properties)) = read(&Source::new("c", &text)) {
+            assert_closed(&system, &properties, &text);
+        }
+    }
 }

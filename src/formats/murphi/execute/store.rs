@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::formats::murphi::types::TypeId;
@@ -35,15 +36,17 @@ fn overlap(terms: &mut Terms, one: &[Term], other: &[Term]) -> Term {
     terms.and(equations)
 }
 
-/// Whether the tests, which all differ, compare one term with each value that it can have.
+/// Whether the tests compare one term with each value that it can have.
 fn are_exhaustive(terms: &Terms, tests: &[(Term, Term)]) -> bool {
     let compared = |&(test, _): &(Term, Term)| match *terms.node(test) {
-        Node::Equal(left, right) if terms.value(right).is_some() => Some(left),
+        Node::Equal(left, right) => terms.value(right).map(|value| (left, value)),
         _ => None,
     };
-    let Some(term) = tests.first().and_then(compared) else { return false };
+    let Some((term, _)) = tests.first().and_then(compared) else { return false };
     let domain = terms.domain(term);
-    domain.sorts.is_empty() && domain.count(&[]) == tests.len() && tests.iter().all(|test| compared(test) == Some(term))
+    let value = |test| compared(test).filter(|&(left, value)| left == term && domain.contains(value));
+    let values: Option<FxHashSet<_>> = tests.iter().map(value).collect();
+    domain.sorts.is_empty() && values.is_some_and(|values| values.len() == domain.count(&[]))
 }
 
 /// `ite`, which does not repeat a test that a branch starts with.
@@ -83,7 +86,6 @@ impl Content {
                     rest = *value;
                     break;
                 }
-                test if cases.iter().any(|&(known, _)| known == test) => {}
                 test => cases.push((test, *value)),
             }
         }

@@ -2,7 +2,7 @@
 
 use super::{Settings, outcome, read};
 use crate::source::Source;
-use crate::testing::on_a_full_stack;
+use crate::testing::{assert_closed, on_a_full_stack, seeds, with_words_changed};
 
 #[track_caller]
 fn refusal(text: &str) -> String {
@@ -113,4 +113,16 @@ fn branches_in_sequence_share_their_terms() {
     let statements: String = (0..100).map(|at| format!("if a[{at}] = f then f := !g; g := a[{at}] end;")).collect();
     let text = format!("var f, g: boolean; a: array [0..99] of boolean; startstate end; rule {statements} end");
     assert!(super::model(&text, &Settings::default()).system.terms.term_count() < 5000);
+}
+
+#[test]
+fn a_damaged_file_is_refused_or_gives_a_closed_system() {
+    let seed_file = include_str!("../../../../tests/inputs/murphi/all.m");
+    for seed in seeds(3000) {
+        let text = with_words_changed(seed_file, seed);
+        let settings = Settings { declared_sizes: seed % 2 == 0, ..Settings::default() };
+        if let Ok(model) = read(&Source::new("m", &text), &settings) {
+            assert_closed(&model.system, &model.properties, &text);
+        }
+    }
 }
