@@ -5,7 +5,8 @@ use std::io::Write;
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::explicit::{self, Settings};
-use crate::model::rules::{Binder, Check, Goal, Property, RuleSystem, Term};
+use crate::model::rules::random::holds;
+use crate::model::rules::{Binder, Check, Goal, Instance, Property, RuleSystem, Term};
 use crate::options::Options;
 
 /// Whether an outside program is on the path. If not, it leaves a note, or fails if `HYPERREG_REQUIRE_TOOLS` is set.
@@ -52,7 +53,12 @@ pub(crate) fn explore(system: &RuleSystem, property: Option<&Property>, processe
     let (settings, options) = (Settings { symmetry: false, ..Settings::default() }, Options::default());
     let found = explicit::explore(system, &terms, &sizes, &settings, &Context::new(&options), &Budget::unlimited());
     let found = found.unwrap();
-    Explored { states: found.states, failed: found.violation.map(|violation| checks[violation.check].name.clone()) }
+    let instance = Instance::new(&system.terms, sizes);
+    let failed = found.violation.map(|run| {
+        let fails = |check: &&Check| !holds(system, &instance, check.holds, run.states.last().unwrap());
+        checks.iter().find(fails).unwrap().name.clone()
+    });
+    Explored { states: found.states, failed }
 }
 
 /// The text with a few of its words or signs replaced, mostly by others of the same length, which often fit.
@@ -62,7 +68,9 @@ pub(crate) fn with_words_changed(text: &str, seed: u64) -> String {
     let mut words: Vec<&[u8]> = text.as_bytes().chunk_by(is_joined).collect();
     for _ in 0..rng.u8(1..4) {
         let at = rng.usize(..words.len());
-        let is_like = |word: &&[u8]| word.len() == words[at].len() && is_joined(&word[0], &b'a') == is_joined(&words[at][0], &b'a');
+        let is_like = |word: &&[u8]| {
+            word.len() == words[at].len() && is_joined(&word[0], &b'a') == is_joined(&words[at][0], &b'a')
+        };
         let like: Vec<&[u8]> = words.iter().copied().filter(|word| seed % 8 == 0 || is_like(word)).collect();
         words[at] = like[rng.usize(..like.len())];
     }

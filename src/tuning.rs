@@ -213,6 +213,22 @@ pub(crate) const INDUCTION_WORK: u64 = 1_500_000;
 /// The time to prove the lemmas of a failed search, so that UNKNOWN can show them.
 pub(crate) const TIME_TO_EXPLAIN: std::time::Duration = std::time::Duration::from_millis(200);
 
+// Explicit and bounded search
+
+/// A firing is evaluated so many times before it gets a decision tree, which a small search would not use.
+pub(crate) const USES_BEFORE_A_TREE: i64 = 4;
+/// A tree gets one node for so many reads of slots by the evaluations that it has met. That bounds the time and
+/// the memory that go into a tree whose paths never recur.
+pub(crate) const READS_PER_TREE_NODE: i64 = 32;
+/// The nodes of all the trees of one thread, of 24 bytes each.
+pub(crate) const MOST_TREE_NODES: usize = 1 << 21;
+/// The work for leaving needless steps out of a run that a walk or the SAT solver has found.
+pub(crate) const SCHEDULE_SHORTENING_WORK: u64 = 3_000_000;
+/// The gates of the slots of one unrolling, which then takes about 100 MiB.
+pub(crate) const LARGEST_UNROLLING: usize = 200_000;
+/// The sweeps of one unrolling. A violation that needs more lies behind a long count, where listing states does better.
+pub(crate) const MOST_SWEEPS: usize = 64;
+
 // Rule systems as automata
 
 /// The work that may go into determinizing the transducer, which is often but not always smaller.
@@ -246,6 +262,18 @@ pub(crate) const LEMMAS_AT_ONE_SIZE: (u64, u64) = (500_000, 1);
 pub(crate) const DIAGRAMS_ON_PROTOCOLS: (u64, u64) = (50_000, 1);
 /// The same for Cubicle's files, whose pointers and shared variables make the diagrams large.
 pub(crate) const DIAGRAMS_ON_CUBICLE: (u64, u64) = (3_000_000, 6);
+/// The delay and the cost of bounded search beside the explicit search of one size. Random walks find most deep
+/// violations sooner.
+pub(crate) const BOUNDED_SEARCH: (u64, u64) = (10_000_000, 4);
+/// The same for Murphi's files, whose sequential code makes many clauses. An instance of a million states ends first.
+pub(crate) const BOUNDED_SEARCH_ON_MURPHI: (u64, u64) = (500_000_000, 8);
+/// The same for bounded search at larger sizes, beside the searches for a proof.
+pub(crate) const BOUNDED_SEARCH_AHEAD: (u64, u64) = (10_000_000, 6);
+/// Those sizes, counted from the least, each with its delay. Processes can mostly stay idle, so a size also has the
+/// violations of the smaller ones, at a higher price.
+pub(crate) const SIZES_AHEAD: [(usize, u64); 3] = [(3, 0), (6, 1_000_000), (11, 4_000_000)];
+/// The size of the other open sorts there.
+pub(crate) const VALUES_AHEAD: usize = 3;
 /// The size of an open sort other than the processes, when nothing gives one: the least that tells values apart.
 pub(crate) const FEW_VALUES: usize = 2;
 /// The work for deciding the sizes below a violation that was found out of order.

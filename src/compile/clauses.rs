@@ -26,13 +26,26 @@ impl Clauses {
         Clauses { builder, variables, slots: FxHashMap::default(), gates: FxHashMap::default() }
     }
 
-    fn values(&self, slot: usize) -> &[Value] {
+    /// The domain of a slot.
+    pub fn values(&self, slot: usize) -> &[Value] {
         &self.variables[self.variables.partition_point(|(end, _)| *end <= slot)].1
     }
 
     /// Makes a slot a constant. Nothing may have read it yet.
     pub fn fix(&mut self, trace: usize, slot: usize, value: Value) {
-        self.slots.insert((trace, slot), smallvec::smallvec![(value, Builder::TRUE)]);
+        self.set(trace, slot, smallvec::smallvec![(value, Builder::TRUE)]);
+    }
+
+    /// Gives a slot other values from now on.
+    pub fn set(&mut self, trace: usize, slot: usize, cases: Cases<Lit>) {
+        self.slots.insert((trace, slot), cases);
+    }
+
+    /// The values of a slot, which gets new variables when it is next read.
+    pub fn take(&mut self, trace: usize, slot: usize) -> Cases<Lit> {
+        let cases = self.slot(trace, slot);
+        self.slots.remove(&(trace, slot));
+        cases
     }
 
     /// The value of a slot in a model. One that nothing has read has the first value of its domain.

@@ -49,6 +49,8 @@ pub(crate) struct RuleFile {
     pub(super) review: OnceLock<Review>,
     /// The conditions on states that have been proved for every size so far. Later proofs may use them.
     pub(super) proved: Mutex<Vec<Term>>,
+    /// Set with the warning of a deadlock.
+    pub(super) has_deadlock: OnceLock<()>,
 }
 
 /// One property of a rule system.
@@ -123,8 +125,9 @@ impl RuleFile {
                 (protocol.system, protocol.properties, protocol.warnings)
             }
         };
-        let (source, review, proved) = (source.clone(), OnceLock::new(), Mutex::default());
-        let mut file = RuleFile { source, language, system, properties, vocabulary, warnings, review, proved };
+        let (source, (review, proved, has_deadlock)) = (source.clone(), Default::default());
+        let mut file =
+            RuleFile { source, language, system, properties, vocabulary, warnings, review, proved, has_deadlock };
         file.fix_sorts(options)?;
         for (span, fault) in faulty_starts {
             if solve::is_possible(&file.system, fault, budget)? {

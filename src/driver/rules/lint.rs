@@ -102,14 +102,18 @@ impl RuleFile {
                 warn(format!("is blocked at size {size} although its guard holds: {cause}"));
             }
         }
-        if let Some(size) = sizes[0] {
-            let place = if super::names::has_processes(&system) { format!(" at size {size}") } else { String::new() };
-            let remedy = match self.language {
-                Language::Protocol => "`deadlock_freedom()` shows the path, and `final` declares a stop that is meant",
-                _ => "a --formula of `deadlock_freedom()` shows the path",
-            };
-            warnings.push(format!("{}: a deadlock is reachable{place}; {remedy}", self.source.name()));
-        }
+        warnings.extend(sizes[0].and_then(|size| self.warn_of_deadlock(size)));
         warnings
+    }
+
+    /// `None` if that has been done before.
+    pub(super) fn warn_of_deadlock(&self, size: usize) -> Option<String> {
+        self.has_deadlock.set(()).ok()?;
+        let place = if super::names::has_processes(&self.system) { format!(" at size {size}") } else { String::new() };
+        let remedy = match self.language {
+            Language::Protocol => "`deadlock_freedom()` shows the path, and `final` declares a stop that is meant",
+            _ => "a --formula of `deadlock_freedom()` shows the path",
+        };
+        Some(format!("{}: a deadlock is reachable{place}; {remedy}", self.source.name()))
     }
 }

@@ -19,7 +19,7 @@ use super::{Case, convert};
 use crate::error::{Error, Failure, Outcome};
 use crate::model::rules::{Property, RuleSystem};
 use crate::portfolio::{attempt, lock};
-use crate::report::{Answer, Cause, Doubt, Proof, SortSize, Verdict};
+use crate::report::{Answer, Cause, Doubt, Proof, SortSize, Verdict, Warning, WarningKind};
 use crate::tuning;
 use file::Asked;
 use sizes::{Finding, Instances};
@@ -56,6 +56,8 @@ impl Case<'_> {
                 Err(error) => return Err(error),
             }
         };
+        let deadlock = instances.deadlock.get().and_then(|&size| asked.file.warn_of_deadlock(size));
+        answer.warnings.extend(deadlock.map(|message| Warning { kind: WarningKind::Deadlock, message, path: None }));
         if answer.verdict == Verdict::Holds {
             self.warn_if_vacuous(&mut answer, &instances)?;
         }

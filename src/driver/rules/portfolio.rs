@@ -102,6 +102,8 @@ impl Case<'_> {
         tasks.push(Task::new(delay, cost, |budget| {
             Ok(instances.search(limits::SIZE, &budget)?.map(Conclusion::Violated))
         }));
+        let (delay, cost) = tuning::BOUNDED_SEARCH_AHEAD;
+        tasks.push(Task::new(delay, cost, |budget| Ok(instances.search_ahead(&budget)?.map(Conclusion::Violated))));
 
         let outcome = race(tasks, options.jobs, self.budget);
         let unfit = match (&prover, &built) {

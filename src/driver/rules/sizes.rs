@@ -1,6 +1,6 @@
 //! Decides a property of a rule system at one size for each sort, and at one after another.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::FxHashSet;
 
@@ -8,11 +8,11 @@ use super::file::{Asked, Language};
 use super::solve;
 use crate::budget::Budget;
 use crate::context::Context;
-use crate::engines::{explicit, finite};
+use crate::engines::{bounded, explicit, finite};
 use crate::error::{Outcome, ensured};
 use crate::logic::Quantifier;
 use crate::model::Runs;
-use crate::model::rules::{Check, Goal, RuleSystem, State, Term};
+use crate::model::rules::{Goal, Property, RuleSystem, State, Term};
 use crate::options::Options;
 use crate::portfolio::{Task, attempt, lock, race};
 use crate::{limits, tuning};
@@ -23,6 +23,13 @@ pub(super) struct Finding {
     pub holds: bool,
     /// Runs of [`Instances::slice`]: a path for checks, and else the lassos of the outermost traces.
     pub witness: Option<Runs<State>>,
+}
+
+/// Whether the slice has the property, and the witness of a [`Finding`].
+type Decided = (bool, Option<Runs<State>>);
+
+fn path(run: explicit::Run) -> Runs<State> {
+    Runs { traces: vec![run.states], loop_start: None }
 }
 
 /// All sizes with so many processes in which no other open sort is larger than its bound, the small ones first.
@@ -80,6 +87,8 @@ pub(super) struct Instances<'a> {
     held: Mutex<FxHashSet<Vec<usize>>>,
     /// The last round of [`Instances::search`] that found nothing.
     pub rounds: Mutex<usize>,
+    /// The number of processes with which the one instance that is asked for has a deadlock, if it was looked for.
+    pub deadlock: OnceLock<usize>,
 }
 
 impl<'a> Instances<'a> {
@@ -92,7 +101,8 @@ impl<'a> Instances<'a> {
             sorts if asked.checks.is_none() => vec![true; sorts],
             _ => system.used_sorts(goal.atoms()),
         });
-        Instances { asked, context, slice, used, held: Mutex::default(), rounds: Mutex::default() }
+        let (held, rounds, deadlock) = Default::default();
+        Instances { asked, context, slice, used, held, rounds, deadlock }
     }
 
     /// The part of the system that can affect the property.
@@ -118,51 +128,76 @@ impl<'a> Instances<'a> {
         Some(usual_sizes(self.asked.system(), processes))
     }
 
-    fn by_diagrams(&self, sizes: &[usize], budget: &Budget) -> Outcome<(bool, Option<Runs<State>>)> {
+    fn by_diagrams(&self, sizes: &[usize], budget: &Budget) -> Outcome<Decided> {
         let decision =
             finite::check_rules(self.slice(), self.asked.goal(), sizes.to_vec(), None, self.context, budget)?;
         budget.status()?;
         Ok(decision.map_or((true, None), |decision| (decision.holds, decision.witness)))
     }
 
-    fn by_states(
-        &self,
-        checks: &[Check],
-        sizes: &[usize],
-        jobs: usize,
-        budget: &Budget,
-    ) -> Outcome<(bool, Option<Runs<State>>)> {
-        let checks: Vec<Term> = checks.iter().map(|check| check.holds).collect();
+    /// Murphi's users expect every deadlock of an instance to be found. A slice has the same ones if it has all rules.
+    fn looks_for_deadlocks(&self) -> bool {
+        let has_all_rules = self.slice().rules.len() == self.asked.system().rules.len();
+        self.asked.file.language == Language::Murphi && has_all_rules && self.only().is_some()
+    }
+
+    fn by_states(&self, checks: &[Term], sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<Decided> {
         let options = Options { jobs, ..self.context.options.clone() };
-        Ok(match explicit::decide(self.slice(), &checks, sizes, false, &self.context.with(&options), budget)? {
-            explicit::Decision::Holds { .. } => (true, None),
-            explicit::Decision::Violated(found) => {
-                (false, Some(Runs { traces: vec![found.run.states], loop_start: None }))
+        let (deadlocks, context) = (self.looks_for_deadlocks(), self.context.with(&options));
+        Ok(match explicit::decide(self.slice(), checks, sizes, deadlocks, &context, budget)? {
+            explicit::Decision::Holds { has_deadlock } => {
+                if has_deadlock {
+                    self.deadlock.get_or_init(|| sizes[0]);
+                }
+                (true, None)
             }
+            explicit::Decision::Violated(found) => (false, Some(path(found))),
         })
     }
 
+    /// The conditions on states, if the property asks nothing else.
+    fn checks(&self) -> Option<Vec<Term>> {
+        self.asked.checks.as_ref().map(Property::atoms)
+    }
+
     /// Listing states is quickest on small instances, and on the directory protocols of Cubicle and
-    /// Murphi. Decision diagrams join in once an instance turns out to be large.
-    fn decide(&self, sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<(bool, Option<Runs<State>>)> {
-        let Goal::Safety(checks) = &self.asked.goal().goal else { return self.by_diagrams(sizes, budget) };
-        let (delay, cost) = match self.asked.file.language {
-            Language::Murphi => return self.by_states(checks, sizes, jobs, budget),
-            Language::Cubicle => tuning::DIAGRAMS_ON_CUBICLE,
-            Language::Protocol => tuning::DIAGRAMS_ON_PROTOCOLS,
+    /// Murphi. Decision diagrams and the SAT solver join in once an instance turns out to be large.
+    fn decide(&self, sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<Decided> {
+        let Some(checks) = &self.checks() else { return self.by_diagrams(sizes, budget) };
+        let (diagrams, (delay, cost)) = match self.asked.file.language {
+            Language::Murphi => (None, tuning::BOUNDED_SEARCH_ON_MURPHI),
+            Language::Cubicle => (Some(tuning::DIAGRAMS_ON_CUBICLE), tuning::BOUNDED_SEARCH),
+            Language::Protocol => (Some(tuning::DIAGRAMS_ON_PROTOCOLS), tuning::BOUNDED_SEARCH),
         };
-        let tasks = vec![
-            Task::new(0, 1, |budget| self.by_states(checks, sizes, (jobs - 1).max(1), &budget).map(Some)),
-            Task::new(delay, cost, |budget| self.by_diagrams(sizes, &budget).map(Some)),
-        ];
-        ensured(race(tasks, jobs, budget)?, "verdict at one size")
+        // Two tasks run at a time where diagrams take part, and the explicit search gets the other threads.
+        let turns = if diagrams.is_some() { jobs.min(2) } else { 1 };
+        let mut tasks =
+            vec![Task::new(0, 1, |budget| self.by_states(checks, sizes, jobs + 1 - turns, &budget).map(Some))];
+        tasks.extend(
+            diagrams.map(|(delay, cost)| Task::new(delay, cost, |budget| self.by_diagrams(sizes, &budget).map(Some))),
+        );
+        tasks.push(Task::new(delay, cost, |budget| {
+            let found = bounded::refute(self.slice(), checks, sizes, || true, self.context, &budget)?;
+            Ok(found.map(|found| (false, Some(path(found)))))
+        }));
+        ensured(race(tasks, turns, budget)?, "verdict at one size")
+    }
+
+    /// The same sizes, but the least for each sort that does not matter to the slice.
+    fn sizes_of_slice(&self, sizes: &[usize]) -> Vec<usize> {
+        let (sorts, mut own) = (&self.asked.system().terms.sorts, sizes.to_vec());
+        (1..own.len()).filter(|&sort| !self.used[0][sort]).for_each(|sort| own[sort] = sorts[sort].least);
+        own
+    }
+
+    /// Whether runs of the slice at these sizes are none of the whole system, which has no initial state.
+    fn lacks_start(&self, sizes: &[usize], budget: &Budget) -> Outcome<bool> {
+        Ok(self.is_sliced() && solve::start(self.asked.system(), sizes, budget)?.is_none())
     }
 
     /// Sizes at which the system has no initial state have every property.
     pub fn at(&self, sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<Finding> {
-        let sorts = &self.asked.system().terms.sorts;
-        let mut own = sizes.to_vec();
-        (1..own.len()).filter(|&sort| !self.used[0][sort]).for_each(|sort| own[sort] = sorts[sort].least);
+        let (sorts, own) = (&self.asked.system().terms.sorts, self.sizes_of_slice(sizes));
         let plainly = Finding { sizes: sizes.to_vec(), holds: true, witness: None };
         if sizes[0] < sorts[0].least || lock(&self.held).contains(&own) {
             return Ok(plainly);
@@ -170,7 +205,7 @@ impl<'a> Instances<'a> {
         let (holds, witness) = self.decide(&own, jobs, budget)?;
         if holds && witness.is_none() {
             lock(&self.held).insert(own);
-        } else if self.is_sliced() && solve::start(self.asked.system(), sizes, budget)?.is_none() {
+        } else if self.lacks_start(sizes, budget)? {
             return Ok(plainly);
         } else if holds {
             lock(&self.held).insert(own);
@@ -217,6 +252,30 @@ impl<'a> Instances<'a> {
             *lock(&self.rounds) = round;
         }
         Ok(None)
+    }
+
+    /// Looks with the SAT solver at some sizes that [`Instances::search`] has not come to. It may never come
+    /// to them, since it must first exhaust each smaller size.
+    pub fn search_ahead(&self, budget: &Budget) -> Outcome<Option<Finding>> {
+        let sorts = &self.asked.system().terms.sorts;
+        let Some(checks) = &self.checks().filter(|_| sorts[0].fixed.is_none()) else { return Ok(None) };
+        let task = |(more, delay): (usize, u64)| {
+            let processes = (sorts[0].least + more).min(self.context.options.max_size.unwrap_or(limits::SIZE));
+            let others = sorts.iter().zip(self.bounds(tuning::VALUES_AHEAD)).skip(1);
+            let others = others.map(|(sort, bound)| sort.fixed.unwrap_or(bound.max(sort.least)));
+            let sizes: Vec<usize> = std::iter::once(processes).chain(others).collect();
+            Task::new(delay, 1, move |budget| {
+                let is_ahead = || processes >= sorts[0].least && processes > *lock(&self.rounds) + 1;
+                let own = self.sizes_of_slice(&sizes);
+                Ok(match bounded::refute(self.slice(), checks, &own, is_ahead, self.context, &budget)? {
+                    Some(found) if !self.lacks_start(&sizes, &budget)? => {
+                        Some(Finding { sizes, holds: false, witness: Some(path(found)) })
+                    }
+                    _ => None,
+                })
+            })
+        };
+        race(tuning::SIZES_AHEAD.map(task).into(), 1, budget)
     }
 
     /// A violation with fewer processes. The other sorts are tried up to their sizes in this one, and

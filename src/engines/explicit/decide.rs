@@ -3,7 +3,8 @@
 use super::evaluate::Scratch;
 use super::machine::{Machine, Plan};
 use super::reduce::{irrelevant, uninitialised};
-use super::run::{Path, Run, Violation};
+use super::run::{Path, Run};
+use super::schedule::Schedule;
 use super::search::Search;
 use super::walk::Walker;
 use crate::budget::{Budget, Stop};
@@ -37,16 +38,18 @@ impl Default for Settings {
 #[derive(Debug)]
 pub(crate) struct Exploration {
     /// How many were stored; 0 if there is no initial state.
+    #[cfg(test)]
     pub states: u64,
-    pub violation: Option<Violation>,
+    /// A run to a state that fails a check.
+    pub violation: Option<Run>,
     /// A run to a state that is stuck and not finished.
     pub deadlock: Option<Run>,
 }
 
 #[derive(Debug)]
 pub(crate) enum Decision {
-    Holds { states: u64, deadlock: Option<Run> },
-    Violated(Violation),
+    Holds { has_deadlock: bool },
+    Violated(Run),
 }
 
 /// Decides whether every reachable state passes the checks, by the fastest means.
@@ -59,8 +62,8 @@ pub(crate) fn decide(
     budget: &Budget,
 ) -> Result<Decision, Stop> {
     let settings = Settings { symmetry: true, deadlocks, shortcuts: true };
-    let Exploration { states, violation, deadlock } = explore(system, checks, sizes, &settings, context, budget)?;
-    Ok(violation.map_or(Decision::Holds { states, deadlock }, Decision::Violated))
+    let Exploration { violation, deadlock, .. } = explore(system, checks, sizes, &settings, context, budget)?;
+    Ok(violation.map_or(Decision::Holds { has_deadlock: deadlock.is_some() }, Decision::Violated))
 }
 
 /// Visits the reachable states, nearest first, until one fails a check.
@@ -92,13 +95,25 @@ pub(crate) fn explore(
         let outcome = run_rounds(&machine, &mut search, walker, context, budget);
         context.size(STEP, "states", search.store.len());
         let walked = outcome?;
-        let whole =
-            |path: Path| if plan.ignored.is_empty() { Ok(path.run) } else { path.replay(system, &machine, budget) };
-        let mut exploration = Exploration { states: search.store.len() as u64, violation: None, deadlock: None };
+        let whole = |path: Path| match plan.ignored.is_empty() {
+            true => Ok(path.run),
+            false => path.replay(system, &machine, budget).map(Schedule::into_run),
+        };
+        let mut exploration = Exploration {
+            #[cfg(test)]
+            states: search.store.len() as u64,
+            violation: None,
+            deadlock: None,
+        };
         let finder = walked.as_ref().unwrap_or(&search);
-        if let Some((check, number)) = finder.violation {
-            let run = whole(Path::to_failure(&machine, &finder.store, number, budget)?)?;
-            exploration.violation = Some(Violation { check, run });
+        if let Some((_, number)) = finder.violation {
+            let path = Path::to_failure(&machine, &finder.store, number, budget)?;
+            exploration.violation = Some(if walked.is_some() {
+                let shortened = path.replay(system, &machine, budget)?.into_violation(checks, budget)?;
+                shortened.expect("no guard and no check reads an ignored variable")
+            } else {
+                whole(path)?
+            });
         }
         if let Some(number) = search.deadlock {
             let path = Path::new(&machine, &search.store, number, search.store.state(number), budget)?;

@@ -5,18 +5,19 @@
 //! complete the state agrees with exactly one of them.
 
 use super::gates::{Gate, Gates, Op};
+use super::layout::Layout;
 use super::meter::charge;
+use super::outcomes::Outcomes;
 use crate::budget::{Budget, Stop};
 use crate::model::rules::Value;
 
-/// Room for evaluations. One serves any number of machines in turn.
+/// Room for evaluations. The default serves any number of machines in turn.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     pub(super) memory: Memory,
     /// The successor that is being built.
     pub(super) next: Vec<u64>,
-    /// The slots that a firing writes, with their new codes.
-    pub(super) writes: Vec<(u32, u64)>,
+    pub(super) outcomes: Outcomes,
 }
 
 #[derive(Debug, Default)]
@@ -29,6 +30,9 @@ pub(super) struct Memory {
     attempt: u64,
     /// Work that no budget has been charged for yet.
     pub owed: u64,
+    /// While an evaluation is recorded: each slot that it tests, with the codes that would give the same result.
+    tests: Vec<(u32, u64)>,
+    is_recording: bool,
 }
 
 pub(super) struct Evaluator<'a> {
@@ -47,6 +51,20 @@ impl<'a> Evaluator<'a> {
             memory.remembered.resize(gates.entries.len(), (0, Value::MISSING));
         }
         Evaluator { gates, memory }
+    }
+
+    pub fn start_recording(&mut self) {
+        // A remembered gate would hide its tests.
+        self.memory.attempt += 1;
+        self.memory.tests.clear();
+        self.memory.is_recording = true;
+    }
+
+    /// The layout, the state, and the tests. The set of codes of a slot that is not narrow means nothing.
+    pub fn end_recording(&mut self) -> (&Layout, &[u64], &[(u32, u64)]) {
+        self.memory.is_recording = false;
+        self.memory.owed += self.memory.tests.len() as u64 / 4;
+        (&self.gates.layout, &self.memory.state, &self.memory.tests)
     }
 
     /// Moves on to the next values of the slots that were read while unset. If there are none, they are unset again.
@@ -79,6 +97,24 @@ impl<'a> Evaluator<'a> {
 
     #[inline]
     fn code(&mut self, slot: u32) -> u64 {
+        let code = self.unrecorded_code(slot);
+        if self.memory.is_recording {
+            self.memory.tests.push((slot, 1 << (code % 64)));
+        }
+        code
+    }
+
+    #[inline]
+    fn is_among(&mut self, slot: u32, codes: u64) -> bool {
+        let is_among = codes >> self.unrecorded_code(slot) & 1 == 1;
+        if self.memory.is_recording {
+            self.memory.tests.push((slot, if is_among { codes } else { !codes }));
+        }
+        is_among
+    }
+
+    #[inline]
+    fn unrecorded_code(&mut self, slot: u32) -> u64 {
         let field = &self.gates.layout.fields[slot as usize];
         let code = field.get(&self.memory.state);
         if code != field.count {
@@ -92,7 +128,7 @@ impl<'a> Evaluator<'a> {
     #[inline]
     pub fn holds(&mut self, gate: Gate) -> bool {
         let holds = match *self.gates.op(gate) {
-            Op::Among { slot, codes } => codes >> self.code(slot) & 1 == 1,
+            Op::Among { slot, codes } => self.is_among(slot, codes),
             _ => gate.index() != Gate::FALSE.index() && self.operation_holds(gate),
         };
         holds != gate.is_negated()
@@ -125,10 +161,10 @@ impl<'a> Evaluator<'a> {
         let value = match entry.op {
             Op::Constant(value) => value,
             Op::Slot(slot) => self.gates.layout.value_of(slot as usize, self.code(slot)),
-            Op::Among { slot, codes } => Value::Bool(codes >> self.code(slot) & 1 == 1),
+            Op::Among { slot, codes } => Value::Bool(self.is_among(slot, codes)),
             Op::Is { slot, code } => Value::Bool(self.code(slot) == code),
             Op::And(ref operands) => Value::Bool(operands.iter().all(|&operand| self.holds(operand))),
-            Op::Equal(left, right) => Value::Bool(self.value(left) == self.value(right)),
+            Op::Equal(left, right) => Value::Bool(self.equal(left, right)),
             Op::Apply(function, first, second) => {
                 let (first, second) = (self.value(first), second.map(|second| self.value(second)));
                 self.gates.compute(function, first, second)
@@ -148,6 +184,27 @@ impl<'a> Evaluator<'a> {
         value
     }
 
+    /// A comparison of a slot with a constant is recorded as that, and not as a read of the slot's value.
+    fn equal(&mut self, left: Gate, right: Gate) -> bool {
+        if self.memory.is_recording
+            && let Some(value) = self.gates.known(right)
+            && let Op::Slot(slot) = *self.gates.op(self.taken(left))
+            && self.gates.layout.fields[slot as usize].is_narrow()
+        {
+            return self.gates.layout.code_of(slot as usize, value).is_some_and(|code| self.is_among(slot, 1 << code));
+        }
+        self.value(left) == self.value(right)
+    }
+
+    /// What is left of a gate once its conditionals and selections are decided.
+    #[inline]
+    fn taken(&mut self, mut gate: Gate) -> Gate {
+        while let Some(branch) = self.branch(self.gates.op(gate)) {
+            gate = branch.negated_if(gate.is_negated());
+        }
+        gate
+    }
+
     /// The operand whose value a conditional or a selection takes.
     #[inline]
     fn branch(&mut self, op: &Op) -> Option<Gate> {
@@ -164,15 +221,14 @@ impl<'a> Evaluator<'a> {
 
     /// What a slot becomes when it is given the value of a gate. `own` is the gate that reads the slot.
     #[inline]
-    pub fn assigned(&mut self, slot: u32, own: Gate, mut gate: Gate) -> Assigned {
-        while let Some(branch) = self.branch(self.gates.op(gate)) {
-            gate = branch.negated_if(gate.is_negated());
-        }
+    pub fn assigned(&mut self, slot: u32, own: Gate, gate: Gate) -> Assigned {
+        let gate = self.taken(gate);
         let layout = &*self.gates.layout;
         match *self.gates.op(gate) {
             _ if gate == own => Assigned::Same,
             Op::Slot(other) if layout.fields[other as usize].domain == layout.fields[slot as usize].domain => {
-                Assigned::Code(self.code(other))
+                self.unrecorded_code(other);
+                Assigned::Copy(other)
             }
             _ => layout.code_of(slot as usize, self.value(gate)).map_or(Assigned::Outside, Assigned::Code),
         }
@@ -183,6 +239,8 @@ pub(super) enum Assigned {
     /// It keeps its value, which was not read, so it may still be unset.
     Same,
     Code(u64),
+    /// It takes the code of this slot.
+    Copy(u32),
     /// The value is not in its domain.
     Outside,
 }

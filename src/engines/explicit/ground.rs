@@ -67,15 +67,34 @@ impl<'a> Grounder<'a> {
         }
     }
 
-    pub fn gate(&mut self, term: Term) -> Result<Gate, Stop> {
+    pub fn gate(&mut self, mut term: Term) -> Result<Gate, Stop> {
+        // The update of an array is a long chain of tests of its indices, which is not worth remembering.
+        while let Node::If(test, then, otherwise) = *self.terms.node(term) {
+            match self.gate(test)? {
+                Gate::TRUE => term = then,
+                Gate::FALSE => term = otherwise,
+                test => return self.remembered(term, |this| this.conditional(test, then, otherwise)),
+            }
+        }
+        self.remembered(term, |this| this.compute(term))
+    }
+
+    fn conditional(&mut self, test: Gate, then: Term, otherwise: Term) -> Result<Gate, Stop> {
+        self.meter.spend(2)?;
+        let (then, otherwise) = (self.gate(then)?, self.gate(otherwise)?);
+        Ok(self.gates.ite(test, then, otherwise))
+    }
+
+    #[inline]
+    fn remembered(&mut self, term: Term, compute: impl FnOnce(&mut Self) -> Result<Gate, Stop>) -> Result<Gate, Stop> {
         if self.terms.size(term) <= REMEMBERED {
-            return self.compute(term);
+            return compute(self);
         }
         let key = (term, self.terms.free(term).iter().map(|&binder| self.binding(binder)).collect());
         if let Some(&gate) = self.known.get(&key) {
             return Ok(gate);
         }
-        let gate = self.compute(term)?;
+        let gate = compute(self)?;
         self.known.insert(key, gate);
         Ok(gate)
     }
@@ -112,14 +131,7 @@ impl<'a> Grounder<'a> {
                 self.for_each(&[binder], &mut |this| this.gate(body).map(|part| parts.push(part)).map(|()| true))?;
                 self.gates.count(0, &parts)
             }
-            Node::If(test, then, otherwise) => match self.gate(test)? {
-                Gate::TRUE => self.gate(then)?,
-                Gate::FALSE => self.gate(otherwise)?,
-                test => {
-                    let (then, otherwise) = (self.gate(then)?, self.gate(otherwise)?);
-                    self.gates.ite(test, then, otherwise)
-                }
-            },
+            Node::If(..) => self.gate(term)?,
             Node::Equal(left, right) => match (self.plain(left), self.plain(right), left, right) {
                 (Some(left), Some(right), ..) => Gate::truth(left == right),
                 (Some(value), None, _, other) | (None, Some(value), other, _) => {

@@ -42,7 +42,10 @@ impl Guards {
             }
             tests.sort_unstable();
             let mut tested = Vec::new();
-            for same in tests.chunk_by(|left, right| left.0 == right.0) {
+            let mut by_slot: Vec<_> = tests.chunk_by(|left, right| left.0 == right.0).collect();
+            // The slots that most guards test come first, since they often rule out the whole block.
+            by_slot.sort_by_key(|same| std::cmp::Reverse(same.len()));
+            for same in by_slot {
                 let field = gates.layout.fields[same[0].0];
                 tested.push((field, tables.len()));
                 let failing = |code| same.iter().fold(0, |set, &(_, codes, bit)| set | (!codes >> code & 1) << bit);
@@ -59,7 +62,13 @@ impl Guards {
     pub fn candidates<'a>(&'a self, state: &'a [u64]) -> impl Iterator<Item = usize> + 'a {
         self.blocks.iter().enumerate().flat_map(move |(at, block)| {
             let passing = |(field, table): &(Field, usize)| self.tables[table + field.get(state) as usize];
-            let mut set = block.tested.iter().fold(block.all, |set, tested| set & passing(tested));
+            let mut set = block.all;
+            for some in block.tested.chunks(8) {
+                set = some.iter().fold(set, |set, tested| set & passing(tested));
+                if set == 0 {
+                    break;
+                }
+            }
             std::iter::from_fn(move || {
                 let bit = (set != 0).then(|| set.trailing_zeros() as usize)?;
                 set &= set - 1;

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::evaluate::{Assigned, Evaluator, Scratch};
 use super::gates::{Gate, Gates};
 use super::ground::Grounder;
@@ -11,6 +9,7 @@ use super::guards::Guards;
 use super::initial::Initial;
 use super::layout::Layout;
 use super::meter::charge;
+use super::outcomes::{Effect, Outcomes};
 use super::symmetry::Symmetry;
 use crate::budget::{Budget, Stop};
 use crate::model::rules::{Binder, Rule, RuleSystem, Step, Term, Terms, Value, Var};
@@ -35,10 +34,12 @@ pub(super) struct Plan<'a> {
 #[derive(Debug)]
 struct Firing {
     step: Step,
-    /// The constants that it writes: a word, the bits of it that stay, and the new bits.
-    constants: SmallVec<[(usize, u64, u64); 2]>,
+    /// The constants that it writes.
+    constants: Effect,
     /// Its other writes: a slot, the gate that reads the slot, and the new value.
     assignments: Vec<(u32, Gate, Gate)>,
+    /// Whether the new value of one of those reads a lazy slot.
+    reads_lazy: bool,
 }
 
 #[derive(Debug)]
@@ -94,6 +95,11 @@ impl Machine {
             firings,
             failed_checks,
         })
+    }
+
+    /// Room for this machine alone, which gets faster as it is used.
+    pub(super) fn scratch(&self) -> Scratch {
+        Scratch { outcomes: Outcomes::new(self.firings.len() + self.failed_checks.len()), ..Scratch::default() }
     }
 
     /// Compiles a Boolean term, with a value for each of its free binders.
@@ -158,19 +164,25 @@ impl Machine {
         budget: &Budget,
         mut visit: impl FnMut(usize, &[u64], &[u64]),
     ) -> Result<(), Stop> {
-        let Scratch { memory, next, writes } = scratch;
+        let Scratch { memory, next, outcomes } = scratch;
         let mut evaluator = Evaluator::new(&self.gates, state, memory);
         charge(&mut evaluator.memory.owed, self.guards.work, budget)?;
         next.resize(state.len(), 0);
         for at in self.guards.candidates(state) {
-            let firing = &self.firings[at];
+            let (firing, rest) = (&self.firings[at], self.guards.rests[at]);
+            let tree = (!firing.reads_lazy && !self.gates.entry(rest).reads_lazy).then_some(at);
             loop {
-                if evaluator.holds(self.guards.rests[at]) && firing.evaluate(&mut evaluator, writes) {
-                    next.copy_from_slice(&evaluator.memory.state[..state.len()]);
-                    firing.constants.iter().for_each(|&(word, kept, bits)| next[word] = next[word] & kept | bits);
-                    writes.iter().for_each(|&(slot, code)| self.layout.fields[slot as usize].set(next, code));
+                let effect = if rest == Gate::TRUE && firing.assignments.is_empty() {
+                    Some(&firing.constants)
+                } else {
+                    outcomes.get(tree, &mut evaluator, |evaluator, effect| {
+                        evaluator.holds(rest) && firing.evaluate(&self.layout, evaluator, effect)
+                    })
+                };
+                if let Some(effect) = effect {
+                    effect.apply(&self.layout, &evaluator.memory.state, next);
                     visit(at, &evaluator.memory.state, next);
-                    evaluator.memory.owed += 2 + self.symmetry.work + firing.assignments.len() as u64 / 2;
+                    evaluator.memory.owed += 2 + self.symmetry.work + firing.assignments.len().min(64) as u64 / 2;
                 }
                 charge(&mut evaluator.memory.owed, 1, budget)?;
                 if !evaluator.retry() {
@@ -187,7 +199,14 @@ impl Machine {
         let mut evaluator = Evaluator::new(&self.gates, state, &mut scratch.memory);
         charge(&mut evaluator.memory.owed, self.failures.work, budget)?;
         for at in self.failures.candidates(state) {
-            if evaluator.can_hold(self.failures.rests[at], budget)? {
+            let (rest, tree) = (self.failures.rests[at], Some(self.firings.len() + at));
+            let fails = if self.gates.entry(rest).reads_lazy {
+                evaluator.can_hold(rest, budget)?
+            } else {
+                evaluator.memory.owed += 1;
+                scratch.outcomes.get(tree, &mut evaluator, |evaluator, _| evaluator.holds(rest)).is_some()
+            };
+            if fails {
                 return Ok(Some(self.failed_checks[at]));
             }
         }
@@ -200,13 +219,13 @@ impl Firing {
     fn new(grounder: &mut Grounder, terms: &Terms, at: usize, rule: &Rule, plan: &Plan) -> Result<Firing, Stop> {
         let arguments = rule.parameters.iter().map(|&parameter| grounder.binding(parameter)).collect();
         let (layout, step) = (grounder.gates.layout.clone(), Step { rule: at, arguments });
-        let mut firing = Firing { step, constants: SmallVec::new(), assignments: Vec::new() };
+        let mut firing = Firing { step, constants: Effect::default(), assignments: Vec::new(), reads_lazy: false };
         for update in rule.updates.iter().filter(|update| plan.ignored.binary_search(&update.variable).is_err()) {
             let mut slot = layout.instance.slots(update.variable).start;
             grounder.for_each(&terms.variable(update.variable).indices, &mut |grounder| {
                 let value = grounder.gate(update.value)?;
                 match grounder.gates.known(value).and_then(|value| layout.code_of(slot, value)) {
-                    Some(code) => firing.write_constant(&layout, slot, code),
+                    Some(code) => firing.constants.write(&layout, slot, code),
                     None => match grounder.gates.slot(slot) {
                         own if own == value => {}
                         own => firing.assignments.push((slot as u32, own, value)),
@@ -216,26 +235,19 @@ impl Firing {
                 Ok(true)
             })?;
         }
+        firing.reads_lazy = firing.assignments.iter().any(|&(.., value)| grounder.gates.entry(value).reads_lazy);
         Ok(firing)
     }
 
-    fn write_constant(&mut self, layout: &Layout, slot: usize, code: u64) {
-        let field = &layout.fields[slot];
-        let (word, kept, bits) = (field.word as usize, !(field.mask << field.shift), code << field.shift);
-        match self.constants.iter_mut().find(|constant| constant.0 == word) {
-            Some(constant) => *constant = (word, constant.1 & kept, constant.2 | bits),
-            None => self.constants.push((word, kept, bits)),
-        }
-    }
-
-    /// Computes the writes that are no constants. False if a value does not fit, which the guard should exclude.
+    /// Computes its effect. False if a value does not fit, which the guard should exclude.
     #[inline]
-    fn evaluate(&self, evaluator: &mut Evaluator, writes: &mut Vec<(u32, u64)>) -> bool {
-        writes.clear();
+    fn evaluate(&self, layout: &Layout, evaluator: &mut Evaluator, effect: &mut Effect) -> bool {
+        effect.reset_to(&self.constants);
         for &(slot, own, value) in &self.assignments {
             match evaluator.assigned(slot, own, value) {
                 Assigned::Same => {}
-                Assigned::Code(code) => writes.push((slot, code)),
+                Assigned::Code(code) => effect.write(layout, slot as usize, code),
+                Assigned::Copy(source) => effect.copies.push((slot, source)),
                 Assigned::Outside => return false,
             }
         }

@@ -1,7 +1,7 @@
 //! Explicit-state search of a rule system at fixed sizes.
 //!
 //! A [`Machine`] is the system compiled for those sizes, and works on states that are packed into a
-//! few words. [`decide()`] and [`explore`] search it exhaustively, a [`Sampler`] collects states from
+//! few words. [`decide()`] searches it exhaustively, a [`Sampler`] collects states from
 //! which invariants are guessed, and a [`Graph`] holds all of a small instance.
 
 mod decide;
@@ -14,21 +14,26 @@ mod initial;
 mod layout;
 mod machine;
 mod meter;
+mod outcomes;
 mod reduce;
 mod run;
 mod sampler;
+mod schedule;
 mod search;
 mod store;
 mod symmetry;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod walk;
 
-pub(crate) use decide::{Decision, Exploration, Settings, decide, explore, reachable};
+pub(crate) use decide::{Decision, decide, reachable};
+#[cfg(test)]
+pub(crate) use decide::{Exploration, Settings, explore};
 pub(crate) use evaluate::Scratch;
 pub(crate) use graph::Graph;
 pub(crate) use initial::initial_with;
 pub(crate) use layout::Layout;
-pub(crate) use machine::{Machine, Test};
-pub(crate) use run::{Run, Violation};
+pub(crate) use machine::Machine;
+pub(crate) use run::Run;
 pub(crate) use sampler::Sampler;
+pub(crate) use schedule::Schedule;

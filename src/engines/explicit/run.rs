@@ -6,10 +6,11 @@
 
 use super::evaluate::Scratch;
 use super::machine::Machine;
+use super::schedule::Schedule;
 use super::store::Store;
 use super::symmetry::Sorter;
 use crate::budget::{Budget, Stop};
-use crate::model::rules::{Interpreter, RuleSystem, State, Step, Value};
+use crate::model::rules::{RuleSystem, State, Step, Value};
 
 /// A finite run from an initial state.
 #[derive(Clone, Debug, Default)]
@@ -17,14 +18,6 @@ pub(crate) struct Run {
     pub states: Vec<State>,
     /// Each leads from the state at its place to the next.
     pub steps: Vec<Step>,
-}
-
-/// A run whose last state fails a check.
-#[derive(Clone, Debug)]
-pub(crate) struct Violation {
-    /// A place among the checks.
-    pub check: usize,
-    pub run: Run,
 }
 
 /// A run of a machine, in which the variables that it ignores have no meaning after the first state.
@@ -80,16 +73,15 @@ impl Path {
     }
 
     /// The run of the whole system that takes the same steps and choices from the first state.
-    pub fn replay(mut self, system: &RuleSystem, machine: &Machine, budget: &Budget) -> Result<Run, Stop> {
+    pub fn replay<'a>(
+        self,
+        system: &'a RuleSystem,
+        machine: &'a Machine,
+        budget: &Budget,
+    ) -> Result<Schedule<'a>, Stop> {
         let instance = &machine.layout.instance;
-        self.run.states.truncate(1);
-        for (at, (step, choices)) in self.run.steps.iter().zip(self.choices).enumerate() {
-            let chosen: Vec<(usize, Value)> = (instance.state_slots..).zip(choices).collect();
-            let mut interpreter = Interpreter::new(&system.terms, instance, &[&self.run.states[at]], budget);
-            let after = interpreter.fire(&system.rules[step.rule], &step.arguments, &chosen)?;
-            drop(interpreter);
-            self.run.states.push(after.expect("no guard reads an ignored variable"));
-        }
-        Ok(self.run)
+        let chosen = self.choices.into_iter().map(|values| (instance.state_slots..).zip(values).collect());
+        let firings: Vec<_> = self.run.steps.into_iter().zip(chosen).collect();
+        Schedule::new(system, instance, self.run.states[0].clone(), &firings, budget)
     }
 }

@@ -25,9 +25,8 @@ const SHARE_WORK: u64 = 5_000_000;
 pub(super) struct Worker {
     pub scratch: Scratch,
     pub sorter: Sorter,
-    /// Successors that were not in the store, and the parent of each.
-    states: Vec<u64>,
-    parents: Vec<usize>,
+    /// Successors that were not in the store. Their parents are numbers in that store.
+    found: Store,
     stuck: Option<usize>,
     /// The first of the successors that fails a check, with that check.
     failure: Option<(usize, usize)>,
@@ -49,7 +48,7 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new(machine: &Machine) -> Search {
-        let (violation, finished, deadlock, own, helpers) = Default::default();
+        let (own, (violation, finished, deadlock, helpers)) = (Worker::new(machine), Default::default());
         Search { store: Store::new(machine.layout.words), expanded: 0, violation, finished, deadlock, own, helpers }
     }
 
@@ -114,7 +113,7 @@ impl Search {
     /// Expands `length` states on each of several threads.
     fn share(&mut self, machine: &Machine, threads: usize, length: usize, budget: &Budget) -> Result<(), Stop> {
         let mut helpers = std::mem::take(&mut self.helpers);
-        helpers.resize_with(threads.max(helpers.len()), Worker::default);
+        helpers.resize_with(threads.max(helpers.len()), || Worker::new(machine));
         let (store, first, finished) = (&self.store, self.expanded, self.finished);
         let run = |at: usize, helper: &mut Worker| {
             let spent = std::sync::Arc::new(std::sync::atomic::AtomicU64::new(0));
@@ -148,9 +147,8 @@ impl Search {
 
     /// Adds what a worker found from the states before `end`.
     fn merge(&mut self, worker: &Worker, end: usize, budget: &Budget) -> Result<(), Stop> {
-        let words = worker.states.len() / worker.parents.len().max(1);
-        for (at, &parent) in worker.parents.iter().enumerate() {
-            let number = self.store.insert(&worker.states[at * words..][..words], Some(parent), budget)?;
+        for at in 0..worker.found.len() {
+            let number = self.store.insert(worker.found.state(at), worker.found.parent(at), budget)?;
             if let Some((_, check)) = worker.failure.filter(|failure| failure.0 == at) {
                 self.violation = Some((check, number));
                 return Ok(());
@@ -163,6 +161,10 @@ impl Search {
 }
 
 impl Worker {
+    fn new(machine: &Machine) -> Worker {
+        Worker { scratch: machine.scratch(), found: Store::new(machine.layout.words), ..Worker::default() }
+    }
+
     fn expand(
         &mut self,
         machine: &Machine,
@@ -171,27 +173,26 @@ impl Worker {
         finished: Option<Test>,
         budget: &Budget,
     ) -> Result<(), Stop> {
-        let Worker { scratch, sorter, states, parents, stuck, failure } = self;
+        let Worker { scratch, sorter, found, stuck, failure } = self;
         (*stuck, *failure) = (None, None);
-        states.clear();
-        parents.clear();
+        found.clear();
         for number in numbers {
-            let (state, before, mut moves) = (store.state(number), parents.len(), false);
+            let (state, before, mut moves, mut outcome) = (store.state(number), found.len(), false, Ok(0));
             machine.successors(state, scratch, budget, |_, after| {
                 moves = true;
                 if after.iter().zip(state).any(|(new, old)| new != old) {
                     let after = machine.symmetry.representative(&machine.layout, after, sorter);
                     if !store.contains(after) {
-                        states.extend_from_slice(after);
-                        parents.push(number);
+                        outcome = outcome.and_then(|_| found.insert(after, Some(number), budget));
                     }
                 }
             })?;
+            outcome?;
             if !moves && stuck.is_none() && finished.is_some_and(|finished| !machine.holds(finished, state, scratch)) {
                 *stuck = Some(number);
             }
-            for (at, after) in states.chunks_exact(state.len()).enumerate().skip(before) {
-                if let Some(check) = machine.failure(after, scratch, budget)? {
+            for at in before..found.len() {
+                if let Some(check) = machine.failure(found.state(at), scratch, budget)? {
                     *failure = Some((at, check));
                     return Ok(());
                 }

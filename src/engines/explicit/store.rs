@@ -9,7 +9,7 @@ const NO_PARENT: u32 = u32::MAX;
 /// Smaller tables grow without asking the budget.
 const SMALL: usize = 1 << 16;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Store {
     words: usize,
     states: Vec<u64>,
@@ -35,6 +35,12 @@ fn same(left: &[u64], right: &[u64]) -> bool {
 impl Store {
     pub fn new(words: usize) -> Store {
         Store { words, states: Vec::new(), parents: Vec::new(), numbers: HashTable::new() }
+    }
+
+    pub fn clear(&mut self) {
+        self.states.clear();
+        self.parents.clear();
+        self.numbers.clear();
     }
 
     pub fn len(&self) -> usize {

@@ -42,6 +42,21 @@ struct Relation {
     indices: SmallVec<[(u32, u32); 2]>,
 }
 
+/// The relations in one word of a state. Most slots of a table over pairs, or of a queue of messages, hold
+/// one *usual* value that is no element, such as `undefined`. Renamings leave those as they are, so only the
+/// other slots are looked at.
+#[derive(Debug)]
+struct Word {
+    place: usize,
+    /// The bits of their fields, and those fields with their usual codes.
+    mask: u64,
+    usual: u64,
+    /// A bit in each field whose values are all elements.
+    never_usual: u64,
+    /// By bit: a place in [`Symmetry::relations`].
+    relations: [u32; 64],
+}
+
 #[derive(Debug)]
 pub(super) struct Symmetry {
     /// By sort: its elements, or none unless it is symmetric and has several.
@@ -49,6 +64,7 @@ pub(super) struct Symmetry {
     /// By element.
     locals: Vec<Vec<Local>>,
     relations: Vec<Relation>,
+    words: Vec<Word>,
     /// Those of the choices, which play no part in signatures.
     choices: Vec<Relation>,
     /// By domain: the first code that is an element, and the element of each code from there on.
@@ -86,8 +102,8 @@ impl Symmetry {
             first..count
         };
         let sorts = sizes.iter().enumerate().map(numbered).collect();
-        let (locals, relations, choices, elements) = Default::default();
-        let mut symmetry = Symmetry { sorts, locals, relations, choices, elements, work: 0 };
+        let (locals, relations, words, choices, elements) = Default::default();
+        let mut symmetry = Symmetry { sorts, locals, relations, words, choices, elements, work: 0 };
         if count == 0 {
             return symmetry;
         }
@@ -99,8 +115,9 @@ impl Symmetry {
             symmetry.elements.push((first, elements));
         }
         (0..terms.variables.len() as u32).for_each(|variable| symmetry.add(terms, layout, Var(variable)));
+        symmetry.index_relations(layout);
         let locals: usize = symmetry.locals.iter().map(Vec::len).sum();
-        symmetry.work = (2 + locals / 6 + symmetry.relations.len()) as u64;
+        symmetry.work = (2 + locals / 6 + symmetry.relations.len().min(8 * symmetry.words.len())) as u64;
         symmetry
     }
 
@@ -112,7 +129,9 @@ impl Symmetry {
             let (mut indices, mut stride, mut base) = (SmallVec::<[(u32, u32); 2]>::new(), 1, slot);
             for axis in &axes {
                 let value = axis[offset / stride % axis.len()];
-                if let (Value::Element(_, at), element @ 0..NONE) = (value, self.element(value)) {
+                if let (Value::Element(_, at), element) = (value, self.element(value))
+                    && element != NONE
+                {
                     indices.push((element, stride as u32));
                     base -= at as usize * stride;
                 }
@@ -128,6 +147,37 @@ impl Symmetry {
                     self.locals[element as usize].push(Local { field, weight, slot, stride });
                 }
                 _ => self.relations.push(Relation { field, weight, slot, indices }),
+            }
+        }
+    }
+
+    fn index_relations(&mut self, layout: &Layout) {
+        for (at, Relation { field, .. }) in self.relations.iter().enumerate() {
+            let place = field.word as usize;
+            if self.words.last().is_none_or(|word| word.place != place) {
+                self.words.push(Word { place, mask: 0, usual: 0, never_usual: 0, relations: [0; 64] });
+            }
+            let Some(word) = self.words.last_mut() else { continue };
+            word.mask |= field.mask << field.shift;
+            word.relations[field.shift as usize..][..field.mask.count_ones() as usize].fill(at as u32);
+            // A value such as `undefined` or `none` is the last symbol of its domain.
+            match self.elements[field.domain as usize].0 {
+                0 => word.never_usual |= 1 << field.shift,
+                _ if layout.domains[field.domain as usize].domain.symbols.is_empty() => {}
+                first_element => word.usual |= (first_element - 1) << field.shift,
+            }
+        }
+    }
+
+    /// Visits the relations that do not have their usual values.
+    #[inline]
+    fn for_each_unusual(&self, state: &[u64], mut visit: impl FnMut(&Relation)) {
+        for word in &self.words {
+            let mut bits = (state[word.place] ^ word.usual) & word.mask | word.never_usual;
+            while bits != 0 {
+                let relation = &self.relations[word.relations[bits.trailing_zeros() as usize] as usize];
+                bits &= !(relation.field.mask << relation.field.shift);
+                visit(relation);
             }
         }
     }
@@ -149,7 +199,7 @@ impl Symmetry {
 
     pub fn rename_value(&self, renaming: &[u32], value: Value) -> Value {
         match (value, self.element(value)) {
-            (Value::Element(sort, at), element @ 0..NONE) => {
+            (Value::Element(sort, at), element) if element != NONE => {
                 Value::Element(sort, at + renaming[element as usize] - element)
             }
             _ => value,
@@ -169,16 +219,19 @@ impl Symmetry {
                 layout.fields[slot as usize].set(renamed, local.field.get(state));
             }
         }
-        for relations in [&self.relations[..], if state.len() > layout.words { &self.choices } else { &[] }] {
-            for relation in relations {
-                let moved = |slot: u32, &(index, stride): &_| slot.wrapping_add(distance(index).wrapping_mul(stride));
-                let code = relation.field.get(state);
-                let code = match self.element_at(&relation.field, code) {
-                    NONE => code,
-                    element => code + u64::from(renaming[element as usize]) - u64::from(element),
-                };
-                layout.fields[relation.indices.iter().fold(relation.slot, moved) as usize].set(renamed, code);
-            }
+        self.words.iter().for_each(|word| renamed[word.place] = renamed[word.place] & !word.mask | word.usual);
+        let mut rename = |relation: &Relation| {
+            let moved = |slot: u32, &(index, stride): &_| slot.wrapping_add(distance(index).wrapping_mul(stride));
+            let code = relation.field.get(state);
+            let code = match self.element_at(&relation.field, code) {
+                NONE => code,
+                element => code + u64::from(renaming[element as usize]) - u64::from(element),
+            };
+            layout.fields[relation.indices.iter().fold(relation.slot, moved) as usize].set(renamed, code);
+        };
+        self.for_each_unusual(state, &mut rename);
+        if state.len() > layout.words {
+            self.choices.iter().for_each(rename);
         }
     }
 
@@ -223,7 +276,7 @@ impl Symmetry {
         signatures.extend(self.locals.iter().map(|locals| locals.iter().fold(0, add)));
         links.clear();
         linked.clear();
-        for relation in &self.relations {
+        self.for_each_unusual(state, |relation| {
             let (start, code) = (linked.len(), relation.field.get(state));
             linked.extend(relation.indices.iter().map(|index| index.0));
             // An element counts as the first of its sort, so that the hash is the same under any names.
@@ -243,7 +296,7 @@ impl Symmetry {
                 *signature = signature.wrapping_add(hash.rotate_left(role as u32 * 7));
             }
             if is_link { links.push((hash, start..linked.len())) } else { linked.truncate(start) }
-        }
+        });
     }
 
     /// Orders the elements, and returns how many have the signature of the one before.

@@ -38,9 +38,12 @@ impl Case {
         random::successors(&self.system, &self.instance, state)
     }
 
+    pub fn fails(&self, state: &[Value]) -> bool {
+        self.checks.iter().any(|&check| !self.holds(check, state))
+    }
+
     pub fn distance_to_failure(&self) -> Option<usize> {
-        let fails = |state: &State| self.checks.iter().any(|&check| !self.holds(check, state));
-        self.states.iter().find(|(state, _)| fails(state)).map(|&(_, distance)| distance)
+        self.states.iter().find(|(state, _)| self.fails(state)).map(|&(_, distance)| distance)
     }
 
     /// Asserts that it is a run, and returns its last state.
@@ -112,6 +115,28 @@ fn the_graph_is_that_of_the_interpreter() {
 }
 
 #[test]
+fn decision_trees_give_the_successors_and_failures_that_gates_give() {
+    let budget = Budget::unlimited();
+    for case in cases(4000..4300) {
+        let plan = machine::Plan { checks: &case.checks, ..machine::Plan::default() };
+        let machine = Machine::planned(&case.system, &case.instance.sizes, &plan, &budget).unwrap();
+        let results = |state: &[u64], scratch: &mut Scratch| {
+            let mut found = Vec::new();
+            machine.successors(state, scratch, &budget, |firing, after| found.push((firing, after.to_vec()))).unwrap();
+            (found, machine.failure(state, scratch, &budget).unwrap())
+        };
+        // Trees grow slowly, so a few states come again and again, with one slot changed now and then.
+        let (mut plain, mut remembering, mut rng) = (Scratch::default(), machine.scratch(), Rng::with_seed(case.seed));
+        for (state, _) in case.states.iter().rev().take(8).cycle().take(800) {
+            let mut state = machine.layout.encode(state);
+            let field = &machine.layout.fields[rng.usize(..case.instance.state_slots)];
+            field.set(&mut state, rng.u64(..field.count));
+            assert_eq!(results(&state, &mut remembering), results(&state, &mut plain), "seed {}", case.seed);
+        }
+    }
+}
+
+#[test]
 fn every_setting_gives_the_verdict_of_brute_force() {
     let (mut deep, mut safe) = (0, 0);
     for case in cases(500..2000) {
@@ -120,10 +145,10 @@ fn every_setting_gives_the_verdict_of_brute_force() {
         for flags in 0..8 {
             let settings = Settings { symmetry: flags & 1 > 0, deadlocks: flags & 2 > 0, shortcuts: flags & 4 > 0 };
             let found = explored(&case.system, &case.checks, &case.instance.sizes, settings, 1);
-            let length = found.violation.as_ref().map(|violation| violation.run.steps.len());
+            let length = found.violation.as_ref().map(|run| run.steps.len());
             assert_eq!(length, distance, "seed {} {settings:?}", case.seed);
             match &found.violation {
-                Some(Violation { check, run }) => assert!(!case.holds(case.checks[*check], case.end_of(run))),
+                Some(run) => assert!(case.fails(case.end_of(run)), "seed {}", case.seed),
                 None => assert_eq!(found.deadlock.is_some(), settings.deadlocks && is_stuck, "seed {}", case.seed),
             }
             assert!(found.deadlock.is_none_or(|run| case.steps(case.end_of(&run)).is_empty()));
@@ -193,11 +218,29 @@ fn counters() -> (RuleSystem, Term) {
 #[test]
 fn threads_change_nothing() {
     let ((system, check), settings) = (counters(), Settings { symmetry: false, deadlocks: true, shortcuts: false });
-    let [alone, shared] = [1, 3].map(|jobs| explored(&system, &[check], &[9], settings, jobs).violation.unwrap().run);
+    let [alone, shared] = [1, 3].map(|jobs| explored(&system, &[check], &[9], settings, jobs).violation.unwrap());
     assert_eq!(alone.steps.len(), 27);
     assert_eq!(alone.steps, shared.steps);
     let whole = explored(&system, &[], &[9], settings, 3);
     assert_eq!((whole.states, whole.deadlock.unwrap().steps.len()), (4u64.pow(9), 27));
+}
+
+#[test]
+fn a_schedule_loses_the_steps_that_its_violation_does_not_need() {
+    let (mut system, _) = counters();
+    let (terms, budget) = (&mut system.terms, Budget::unlimited());
+    let counter = terms.state_variables().next().unwrap();
+    let (index, each) = (terms.variable(counter).indices[0], terms.unchanged(counter, 0));
+    let is_done = terms.is(each, Value::Number(3));
+    let some_done = terms.exists(&[index], is_done);
+    let (check, instance) = (terms.not(some_done), Instance::new(terms, vec![9]));
+    let step = |at: usize| (crate::model::rules::Step { rule: 0, arguments: vec![Value::process(at % 9)] }, Vec::new());
+    let violation = |steps: usize| {
+        let firings: Vec<_> = (0..steps).map(step).collect();
+        let schedule = Schedule::new(&system, &instance, vec![Value::Number(0); 9], &firings, &budget).unwrap();
+        schedule.into_violation(&[check], &budget).unwrap().map(|run| run.steps.len())
+    };
+    assert_eq!([18, 19, 40].map(violation), [None, Some(3), Some(3)]);
 }
 
 #[test]
