@@ -27,6 +27,17 @@ impl Span {
     }
 }
 
+/// The bytes of a file that is within the limit.
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
+    file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| Error::io(path, cause))?;
+    if bytes.len() as u64 > limits::FILE_BYTES {
+        return Err(Error::io(path, format!("the file is past the limit of {} MiB", limits::FILE_BYTES >> 20)));
+    }
+    Ok(bytes)
+}
+
 impl Source {
     /// A text from memory. Messages call it `name`.
     pub fn new(name: &str, text: &str) -> Source {
@@ -35,13 +46,10 @@ impl Source {
 
     /// Reads a UTF-8 file.
     pub fn read(path: impl AsRef<Path>) -> Result<Source, Error> {
-        let path = path.as_ref();
-        let mut bytes = Vec::new();
-        let file = std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
-        file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| Error::io(path, cause))?;
-        if bytes.len() as u64 > limits::FILE_BYTES {
-            return Err(Error::io(path, format!("the file is past the limit of {} MiB", limits::FILE_BYTES >> 20)));
-        }
+        Source::decode(path.as_ref(), read_bytes(path.as_ref())?)
+    }
+
+    pub(crate) fn decode(path: &Path, bytes: Vec<u8>) -> Result<Source, Error> {
         let name = path.display().to_string();
         // UTF-16 without a byte-order mark is valid UTF-8, with many zero bytes.
         let valid = bytes.utf8_chunks().next().and_then(|chunk| chunk.valid().split('\0').next()).unwrap_or_default();

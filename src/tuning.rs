@@ -300,3 +300,10 @@ pub(crate) const LINT_SIZES: usize = 4;
 pub(crate) const LINT_STATES: usize = 5000;
 /// The work for all of them. Every check pays it.
 pub(crate) const LINT_WORK: u64 = 200_000;
+
+// Conformance of an implementation
+
+/// Random runs use so many of the smallest sizes. Four make a line with two ends and two inner processes.
+pub(crate) const CONFORMANCE_SIZES: usize = 4;
+/// The search of one size for a run that enables a rule which no random run has fired.
+pub(crate) const COVERAGE_WORK: u64 = 5_000_000;

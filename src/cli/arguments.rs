@@ -46,6 +46,10 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    pub fn of_protocol(protocol: PathBuf, property: Option<String>, formula: Option<PathBuf>) -> Inputs {
+        Inputs { protocol: Some(protocol), property, formula, ..Inputs::default() }
+    }
+
     pub fn files(&self) -> impl Iterator<Item = (Role, &Path)> {
         let single = [
             (Role::Protocol, &self.protocol),
@@ -152,7 +156,7 @@ pub struct Limits {
     memory_limit: Option<ByteSize>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("expected a number of seconds, 0 or more")
 }

@@ -23,9 +23,12 @@ pub enum Document<'a> {
     /// The result of `export`, `completions` and `man`.
     #[serde(rename = "hyperreg-files")]
     Files { files: &'a [File] },
-    /// The result of `new`.
+    /// The result of `new`, and of `convert --out`.
     #[serde(rename = "hyperreg-new")]
     New { file: &'a str },
+    /// The result of `conform`.
+    #[serde(rename = "hyperreg-conformance")]
+    Conformance(&'a hyperreg::report::Conformance),
     /// The result of `simulate`.
     #[serde(rename = "hyperreg-simulation")]
     Simulation(&'a hyperreg::Simulation),

@@ -12,6 +12,7 @@ const EXAMPLES: &str = "\
 Examples:
   hyperreg export --to dot --protocol ring.protocol | dot -Tsvg -O
   hyperreg export --to smv --protocol ring.protocol --property mutex --size 4 --out ring4
+  hyperreg export --to c --protocol ring.protocol --out adapter
   hyperreg export --to horn --problem burns.txt --size 3 | z3 -in";
 
 #[derive(Args)]
@@ -32,6 +33,9 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
+        if self.to == Format::C && self.out.is_none() && !console.json {
+            return Err(Error::usage("--to c writes three files: pass --out DIR"));
+        }
         self.out.iter().try_for_each(|folder| files::ensure_writable(folder))?;
         let written = self.request.run(console, move |input, options| hyperreg::export(input, options, self.to))?;
         let Some(folder) = &self.out else { return console.show_files(&written, &self.to.join(&written)).map(|()| 0) };

@@ -3,6 +3,7 @@
 mod arguments;
 mod certify;
 mod check;
+mod conform;
 mod console;
 mod document;
 mod export;
@@ -63,13 +64,14 @@ enum Command {
     Replay(stored::Replay),
     /// Write a problem in the format of another tool
     Export(export::Export),
+    /// Run an implementation against its protocol
+    Conform(conform::Conform),
+    /// Write a stored witness for KLEE or for the TLA+ tools
+    Convert(conform::Convert),
     /// Say what each bit of hand-written advice means, and print a file to fill in
     Tracks(check::Tracks),
     /// Write a protocol to start from
-    New {
-        /// The file to write; `.protocol` is added. Nothing is overwritten
-        name: std::path::PathBuf,
-    },
+    New(new::New),
     /// Show a random run of a parameterized system
     Simulate(simulate::Simulate),
     /// List the property templates, or show what one expands to
@@ -114,7 +116,9 @@ fn run(command: Command, console: &Console) -> Result<u8, Error> {
         Command::Schema => manual::schema(console),
         Command::Completions(completions) => completions.run(console),
         Command::Man => manual::man(console),
-        Command::New { name } => new::run(&name, console),
+        Command::New(new) => new.run(console),
+        Command::Conform(conform) => conform.run(console),
+        Command::Convert(convert) => convert.run(console),
         Command::Simulate(simulate) => simulate.run(console),
         Command::Templates { name } => templates::run(name.as_deref(), console),
         Command::Solvers => solvers::run(console),

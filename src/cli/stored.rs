@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hyperreg::report::{Report, Witness};
-use hyperreg::{Error, Role, Source};
+use hyperreg::{Error, Input, Recording, Report, Role, Source};
 
 use super::arguments::Request;
 use super::check::Page;
@@ -38,7 +37,7 @@ A witness that stands gives its verdict and its exit code. One that does not giv
 #[derive(Args)]
 #[command(after_help = REPLAY)]
 pub struct Replay {
-    /// A result in JSON, or a trace in the Informal Trace Format
+    /// A result in JSON, a trace in the Informal Trace Format, or a .ktest file of the C harness
     witness: PathBuf,
     #[command(flatten)]
     request: Request,
@@ -46,31 +45,23 @@ pub struct Replay {
     page: Page,
 }
 
-/// Each witness of the file that is for the wanted property, with the name of its property if it has one.
-pub fn witnesses(source: &Source, wanted: Option<&str>) -> Result<Vec<(Option<String>, Witness)>, Error> {
-    if serde_json::from_str::<serde_json::Value>(source.text()).is_ok_and(|json| json.get("format").is_none()) {
-        return Ok(vec![(None, Witness::from_itf(source)?)]);
-    }
-    let answers = Report::from_json(source)?.properties.into_iter();
-    let chosen = answers.filter(|answer| wanted.is_none() || answer.name.is_none() || answer.name.as_deref() == wanted);
-    let found: Vec<_> = chosen.filter_map(|answer| Some((answer.name, answer.witness?))).collect();
-    if found.is_empty() {
-        return Err(Error::input(format!("{}: the result holds no such witness", source.name())));
-    }
-    Ok(found)
+/// The input with only the property that a witness names, unless a formula says what is asked.
+pub fn for_property(input: &Input, name: Option<String>) -> Input {
+    let has = |wanted| input.sources().any(|(role, _)| role == wanted);
+    name.filter(|_| has(Role::Protocol) && !has(Role::Formula))
+        .map_or_else(|| input.clone(), |name| input.clone().only(&name))
 }
 
 impl Replay {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
         self.page.ensure_new()?;
         let Request { inputs, settings } = &self.request;
-        let (wanted, has_protocol) = (inputs.property.clone(), inputs.protocol.is_some());
+        let wanted = inputs.property.clone();
         let (_, report) = watched::report(inputs, &settings.options(console), console, move |input, options| {
-            let declares = has_protocol && input.sources().all(|(role, _)| role != Role::Formula);
             let mut all = Report::default();
-            for (name, witness) in witnesses(&Source::read(&self.witness)?, wanted.as_deref())? {
-                let input = name.filter(|_| declares).map_or_else(|| input.clone(), |name| input.clone().only(&name));
-                let mut report = hyperreg::replay(&input, options, &witness)?;
+            for (name, recording) in Recording::read(&self.witness, wanted.as_deref())? {
+                let input = for_property(input, name);
+                let mut report = hyperreg::replay(&input, options, &recording.to_witness(&input, options)?)?;
                 all.properties.append(&mut report.properties);
                 (all.warnings, all.inputs) = (report.warnings, report.inputs);
             }

@@ -2,9 +2,11 @@
 
 mod candidate;
 pub(crate) mod check;
+pub(crate) mod conform;
 pub(crate) mod convert;
 pub(crate) mod describe;
 mod explain;
+pub(crate) mod export;
 mod fairness;
 pub(crate) mod input;
 mod regex;

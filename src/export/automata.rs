@@ -16,7 +16,7 @@ const EDGE_PATHS: u64 = 1 << 20;
 /// Up to so many letters of an edge are listed bit by bit, as ParaHyper needs them.
 const EXPLICIT_LETTERS: usize = 1024;
 
-pub(super) struct Parts<'a> {
+pub(crate) struct Parts<'a> {
     pub system: &'a System,
     pub property: Option<&'a Property>,
     pub formula: Option<&'a Hyper>,

@@ -133,7 +133,7 @@ fn on_lists(g: &Bdds, name: &str, nfa: &Nfa, copies: &str) -> Outcome<String> {
     Ok(text)
 }
 
-pub(super) fn write(problem: &Problem, size: Option<usize>, budget: &Budget) -> Outcome<String> {
+pub(crate) fn write(problem: &Problem, size: Option<usize>, budget: &Budget) -> Outcome<String> {
     let g = Bdds::new(budget.clone());
     let Safety { width, initial, step, bad, needs_lasso } = safety(&g, problem)?;
     let scope = size.map_or("for every size".to_owned(), |size| format!("at size {size}"));

@@ -17,14 +17,21 @@ impl Identifiers {
         Identifiers(reserved.split_whitespace().map(String::from).collect())
     }
 
-    /// Words in capitals are keywords in NuSMV and in TLA+, so none is handed out.
     pub fn fresh(&mut self, wanted: &str) -> String {
+        let name = self.unused(wanted, |_| true);
+        self.0.insert(name.clone());
+        name
+    }
+
+    /// A name that passes the test and has not been handed out. Words in capitals are keywords in NuSMV
+    /// and in TLA+, so it starts in lower case.
+    pub fn unused(&self, wanted: &str, test: impl Fn(&str) -> bool) -> String {
         let mut name = wanted.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         if !name.starts_with(|c: char| c.is_ascii_lowercase()) {
             name.insert_str(0, "v_");
         }
         let mut candidates = (1..).map(|number| if number == 1 { name.clone() } else { format!("{name}_{number}") });
-        candidates.find(|candidate| self.0.insert(candidate.clone())).unwrap_or_default()
+        candidates.find(|candidate| !self.0.contains(candidate) && test(candidate)).unwrap_or_default()
     }
 }
 
@@ -179,7 +186,7 @@ pub(super) fn membership(vocabulary: &Vocabulary, formula: &Formula, budget: &Bu
 }
 
 /// Writes formulas in an infix syntax.
-pub(super) trait Writer {
+pub(super) trait Writer<A = Atom> {
     const SYNTAX: Syntax;
     /// Always, eventually, next and until; empty where the format has no such operator.
     const TEMPORAL: [&'static str; 4];
@@ -187,9 +194,9 @@ pub(super) trait Writer {
     fn budget(&self) -> &Budget;
 
     /// The text of an atom or a quantified formula, and of any other that the format spells in its own way.
-    fn special(&mut self, formula: &Formula) -> Outcome<Option<String>>;
+    fn special(&mut self, formula: &Formula<A>) -> Outcome<Option<String>>;
 
-    fn text(&mut self, formula: &Formula) -> Outcome<String> {
+    fn text(&mut self, formula: &Formula<A>) -> Outcome<String> {
         if let Some(text) = self.special(formula)? {
             return Ok(text);
         }

@@ -6,7 +6,7 @@ mod explicit;
 mod foreign;
 pub(crate) mod hoa;
 pub(crate) mod hyperltl;
-
+pub(crate) mod ktest;
 pub(crate) mod language;
 pub(crate) mod mata;
 pub(crate) mod murphi;

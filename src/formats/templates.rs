@@ -28,7 +28,7 @@ const fn template(
     Template { name, parameters, summary, formula: Some(formula) }
 }
 
-const DEADLOCK_FREEDOM: &str = "deadlock_freedom";
+pub(crate) const DEADLOCK_FREEDOM: &str = "deadlock_freedom";
 
 const TEMPLATES: &[Template] = &[
     template("always", &["good"], "Every process is always good.", "forall a. G (forall i. good_a[i])"),

@@ -13,7 +13,8 @@ use super::{Datum, Entry, FORMAT_VERSION, Moment, Run, Variable, Witness, Witnes
 use crate::error::Error;
 use crate::source::{Source, Span};
 
-const VERSION: &str = "hyperreg-version";
+/// The key of `#meta` that marks a trace as one of ours.
+pub(crate) const VERSION: &str = "hyperreg-version";
 const NAMES: &str = "hyperreg-names";
 const SIZE: &str = "hyperreg-size";
 const SORTS: &str = "hyperreg-sorts";

@@ -1,8 +1,9 @@
 //! The result of a check as data. Its text, JSON and HTML are all made from these types alone.
 
 mod advice;
+mod conformance;
 mod html;
-mod itf;
+pub(crate) mod itf;
 mod json;
 mod suggestion;
 mod table;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use advice::{Attempt, Automaton, Condition, File, Lemma, Missing, Proof, Rejection, Track, Tracks, Word};
+pub use conformance::{Conformance, Conformity, Coverage, Departure};
 pub use json::FORMAT_VERSION;
 pub(crate) use json::{from_stored, parse_json, to_stored};
 pub use suggestion::{Remedy, Suggestion};

@@ -116,7 +116,7 @@ fn tla_modules_parse() {
     export(&sandbox, "tla --protocol lock.protocol --size 4");
     let configuration = sandbox.read("out/System.cfg");
     assert!(
-        ["N = 4", "PROPERTY exclusive", "PROPERTY served"].iter().all(|line| configuration.contains(line)),
+        ["N = 4", "INVARIANT exclusive", "PROPERTY served"].iter().all(|line| configuration.contains(line)),
         "{configuration}"
     );
     if !has_python_module("tree_sitter_tlaplus") {
@@ -130,6 +130,43 @@ fn tla_modules_parse() {
     }
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     assert_eq!(sandbox.tool("python3", &arguments).exits(1).stdout, "wrong.tla does not parse\n");
+}
+
+#[test]
+fn a_module_of_automata_suits_tlc() {
+    let sandbox = sandbox();
+    sandbox.write("both.hltl", "forall a. forall i. (F t_a[i]) <-> (G F t_a[i])");
+    let module = sandbox.run(&format!("export --to tla {LINE} --formula both.hltl")).exits(0).stdout;
+    assert!(module.matches(" => ").count() == 2 && !module.contains("<=>"), "{module}");
+    // It builds no product of all variables' values.
+    assert!(!module.contains("Letters") && !module.contains("\\X"), "{module}");
+    if has_python_module("tree_sitter_tlaplus") {
+        for (input, holds) in [("--problem third.txt", false), ("--problem kept.txt", true)] {
+            export(&sandbox, &format!("tla {input} --size 3"));
+            let judged = sandbox.tool("python3", &[&judge("tla_runs.py"), "out"]).exits(0).json();
+            assert_eq!(judged["holds"]["property"], holds, "{input}");
+        }
+    }
+}
+
+#[test]
+fn mata_files_have_the_lines_that_parahyper_reads() {
+    let sandbox = sandbox();
+    export(&sandbox, &format!("mata {LINE} --formula unique.hltl"));
+    let keys = |name: &str| -> Vec<String> {
+        let text = sandbox.read(name);
+        text.lines()
+            .filter(|line| line.matches('#').count() != 1)
+            .map(|line| line.split(' ').take(1).collect())
+            .collect()
+    };
+    assert_eq!(keys("out/step.mata"), ["@NFA-explicit", "%States-enum", "%Initial", "%Final"]);
+    assert!(keys("out/initial.mata").iter().any(|key| key == "%States-enum"));
+    // Earlier exports have `%Version` in its place.
+    let states = sandbox.read("out/step.mata").lines().nth(1).unwrap().to_owned();
+    sandbox.write("out/step.mata", &sandbox.read("out/step.mata").replace(&states, "%Version 1"));
+    let system = "--initial-config out/initial.mata --system-transducer out/step.mata";
+    sandbox.run(&format!("check {system} --formula out/formula.hltl")).exits(0);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn fire(checker: &Checker, from: &State, step: Step, random: &mut Rng) -> Outcom
 }
 
 /// One of the enabled rules, all equally likely, with random arguments among those that enable it.
-fn step(checker: &Checker, from: &State, random: &mut Rng) -> Outcome<Option<(Firing, State)>> {
+pub(crate) fn step(checker: &Checker, from: &State, random: &mut Rng) -> Outcome<Option<(Firing, State)>> {
     let (system, mut interpreter) = (checker.system, checker.interpreter(from));
     let mut rules: Vec<usize> = (0..system.rules.len()).collect();
     random.shuffle(&mut rules);

@@ -23,7 +23,7 @@ fn agrees(state: &[Value], wanted: &[Option<Value>]) -> bool {
 }
 
 /// Choices under which an enabled step leads to a state that agrees with the sketch, and that state.
-pub(super) fn complete(
+pub(crate) fn complete(
     checker: &Checker,
     from: &State,
     step: Step,

@@ -1,22 +1,18 @@
-//! One size as a NuSMV model, and its formula in the syntax of HyperLasso.
+//! One size of a system that is given as automata.
 
 use std::collections::BTreeMap;
 
-use super::automata::prefix;
-use super::signature;
-use super::syntax::{Circuit, Identifiers, Membership, Syntax, Writer, membership, owner, values_where};
+use super::{RESERVED, SMV, TEMPORAL, trace_name};
 use crate::automata::{Bdds, StoredNfa, Var};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
+use crate::export::automata::prefix;
+use crate::export::signature;
+use crate::export::syntax::{Circuit, Identifiers, Membership, Syntax, Writer, membership, owner, values_where};
 use crate::logic::evaluate::{Bindings, atom_holds, values_of};
 use crate::logic::{Formula, Quantifier};
 use crate::model::{Domain, Problem, Property, Value, Vocabulary};
 use crate::report::File;
-
-const SMV: Syntax = Syntax { constants: ["FALSE", "TRUE"], not: "!", junctions: ["|", "&"], iff: "<->", prefix: false };
-const RESERVED: &str = "abs array bool boolean case count esac exists extend floor forall in init integer main max min mod \
-    next of process real resize running self signed sizeof swconst toint union unsigned uwconst word word1 xnor xor \
-    true false subseteq if then else bad";
 
 struct Model<'a> {
     vocabulary: &'a Vocabulary,
@@ -26,10 +22,6 @@ struct Model<'a> {
     symbols: BTreeMap<Value, String>,
     budget: &'a Budget,
     bindings: Bindings,
-}
-
-fn trace_name(trace: usize) -> String {
-    format!("T{}", trace + 1)
 }
 
 impl Model<'_> {
@@ -70,7 +62,7 @@ impl Model<'_> {
 
 impl Writer for Model<'_> {
     const SYNTAX: Syntax = SMV;
-    const TEMPORAL: [&'static str; 4] = ["G", "F", "X", "U"];
+    const TEMPORAL: [&'static str; 4] = TEMPORAL;
 
     fn budget(&self) -> &Budget {
         self.budget
@@ -104,12 +96,10 @@ impl Writer for Model<'_> {
     }
 }
 
-pub(super) fn write(Problem { system, property }: &Problem, size: usize, budget: &Budget) -> Outcome<Vec<File>> {
+pub(crate) fn write(Problem { system, property }: &Problem, size: usize, budget: &Budget) -> Outcome<Vec<File>> {
     let (vocabulary, mut identifiers) = (&system.vocabulary, Identifiers::new(RESERVED));
-    let names = vocabulary.variables.iter().map(|variable| match variable.shared {
-        true => vec![identifiers.fresh(&variable.name); size],
-        false => (0..size).map(|process| identifiers.fresh(&format!("{}_{process}", variable.name))).collect(),
-    });
+    let names = (vocabulary.variables.iter())
+        .map(|variable| (0..size).map(|process| identifiers.fresh(&format!("{}_{process}", variable.name))).collect());
     let mut model =
         Model { vocabulary, size, names: names.collect(), symbols: BTreeMap::new(), budget, bindings: Vec::new() };
     let mut text = format!("-- {}\n-- The system with {size} processes.\nMODULE main\nVAR\n", signature());
@@ -122,7 +112,7 @@ pub(super) fn write(Problem { system, property }: &Problem, size: usize, budget:
             }
             kind = format!("{{{}}}", values.iter().map(|value| model.value(value)).collect::<Vec<_>>().join(", "));
         }
-        for name in &model.names[number][..if variable.shared { 1 } else { size }] {
+        for name in &model.names[number] {
             text += &format!("  {name} : {kind};\n");
             unchanged.push(format!("(next({name}) = {name})"));
         }
