@@ -29,6 +29,18 @@ fn on_every_backend(test: impl Fn(&str, &mut dyn Solver)) {
     }
 }
 
+/// Over seven variables, perhaps with repeats and opposites.
+fn random_literals(rng: &mut fastrand::Rng, most: usize) -> Vec<i32> {
+    (0..rng.usize(1..=most)).map(|_| rng.i32(1..=7) * if rng.bool() { 1 } else { -1 }).collect()
+}
+
+fn has_model(clauses: &[Vec<i32>], assumptions: &[i32]) -> bool {
+    (0..128).any(|bits: i32| {
+        let holds = |lit: &i32| (bits >> (lit.abs() - 1) & 1 == 1) == (*lit > 0);
+        assumptions.iter().all(holds) && clauses.iter().all(|clause| clause.iter().any(holds))
+    })
+}
+
 #[test]
 fn random_call_sequences_agree_with_brute_force() {
     for backend in backends() {
@@ -36,19 +48,13 @@ fn random_call_sequences_agree_with_brute_force() {
         for _ in 0..if backend.is_built_in() { 150 } else { 8 } {
             let mut solver = backend.open(Interrupt::never());
             let mut clauses: Vec<Vec<i32>> = Vec::new();
-            let mut random = |most| -> Vec<i32> {
-                (0..rng.usize(1..=most)).map(|_| rng.i32(1..=7) * if rng.bool() { 1 } else { -1 }).collect()
-            };
             for _ in 0..6 {
                 for _ in 0..3 {
-                    clauses.push(random(4));
+                    clauses.push(random_literals(&mut rng, 4));
                     solver.add_clause(&lits(clauses.last().unwrap()));
                 }
-                let assumptions = &random(3)[1..];
-                let expected = (0..128).any(|bits: i32| {
-                    let holds = |lit: &i32| (bits >> (lit.abs() - 1) & 1 == 1) == (*lit > 0);
-                    assumptions.iter().all(holds) && clauses.iter().all(|clause| clause.iter().any(holds))
-                });
+                let assumptions = &random_literals(&mut rng, 3)[1..];
+                let expected = has_model(&clauses, assumptions);
                 let found = solver.solve(&lits(assumptions)).unwrap().is_some();
                 assert_eq!(found, expected, "{} on {clauses:?} under {assumptions:?}", backend.name());
             }
@@ -78,7 +84,32 @@ fn a_short_model_has_a_value_for_every_variable() {
     });
 }
 
-/// The interface has no cores, which two backends get wrong; failed assumptions must leave no trace.
+/// A backend may have no cores, but a core that it gives is made of assumptions and has no model.
+#[test]
+fn a_core_is_some_of_the_assumptions_and_has_no_model() {
+    for backend in backends() {
+        let (mut rng, mut smaller) = (fastrand::Rng::with_seed(2), 0);
+        for _ in 0..if backend.is_built_in() { 300 } else { 3 } {
+            let (mut solver, mut clauses) = (backend.open(Interrupt::never()), Vec::new());
+            for _ in 0..8 {
+                clauses.extend([random_literals(&mut rng, 4), random_literals(&mut rng, 4)]);
+                clauses[clauses.len() - 2..].iter().for_each(|clause| solver.add_clause(&lits(clause)));
+                let assumptions = random_literals(&mut rng, 6);
+                if solver.solve(&lits(&assumptions)).unwrap().is_none()
+                    && let Some(core) = solver.core()
+                {
+                    let core: Vec<i32> = core.into_iter().map(Lit::to_dimacs).collect();
+                    let case = format!("{} gives {core:?} on {clauses:?} under {assumptions:?}", backend.name());
+                    assert!(core.iter().all(|lit| assumptions.contains(lit)), "{case}");
+                    assert!(!has_model(&clauses, &core), "{case}");
+                    smaller += usize::from(assumptions.iter().any(|lit| !core.contains(lit)));
+                }
+            }
+        }
+        assert!(smaller > 300 || backend != Backend::default(), "only {smaller} cores left out an assumption");
+    }
+}
+
 #[test]
 fn assumptions_last_for_one_call() {
     on_every_backend(|name, solver| {

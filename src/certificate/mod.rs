@@ -2,6 +2,7 @@
 
 mod manifest;
 mod mona;
+pub(crate) mod smt2;
 #[cfg(test)]
 mod tests;
 mod ws1s;
@@ -229,6 +230,20 @@ impl Certificate {
             let g = Bdds::new(budget.clone());
             let (problem, advice) = self.advice(&g, question)?;
             mona::obligations(&g, problem, &advice, written(&g, &input, &options, problem)?)
+        })
+    }
+
+    /// The obligations of a proof by lemmas as a script of SMT-LIB, with quantifiers over uninterpreted
+    /// sorts. The proof stands if a solver answers `unsat` to each of its questions.
+    pub fn to_smt2(&self, limits: &Options) -> Result<String, Error> {
+        if self.manifest.evidence != Evidence::Lemmas {
+            return Err(self.has_no_obligations("an SMT solver"));
+        }
+        let (input, options) = self.request(limits)?;
+        with_question(&input, &options, |question, _| {
+            let (asked, proof) = self.lemmas(question)?;
+            let script = proof.queries(asked.system(), &asked.property).and_then(|cases| smt2::obligations(&cases));
+            Ok(script.map_err(|flaw| Error::input(format!("the obligations cannot be written: {flaw}")))?)
         })
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use hyperreg::report::{Answer, Cause, File};
-use hyperreg::{Certificate, Error, Report, Watchdog};
+use hyperreg::{Certificate, Error, Options, Report, Watchdog};
 
 use super::arguments::Limits;
 use super::files::failed;
@@ -14,6 +14,7 @@ const AFTER_HELP: &str = "\
 Examples:
   hyperreg check --protocol ring.protocol --out ring && hyperreg certify ring
   hyperreg certify ring/mutex --emit mona > mutex.mona && mona -q mutex.mona
+  hyperreg certify lock/mutex --emit smt2 > mutex.smt2 && z3 mutex.smt2
 
 Exit codes:
   0  it stands      1  it is refused      2  it cannot be read      3  a limit was reached";
@@ -22,6 +23,17 @@ Exit codes:
 enum Emit {
     /// A formula of WS1S, which MONA calls valid if the proof stands
     Mona,
+    /// A script of SMT-LIB for a proof by lemmas, which stands if Z3 or cvc5 answers only `unsat`
+    Smt2,
+}
+
+impl Emit {
+    fn obligations(self, certificate: &Certificate, limits: &Options) -> Result<File, Error> {
+        Ok(match self {
+            Emit::Mona => File::new("obligations.mona", certificate.to_mona(limits)?),
+            Emit::Smt2 => File::new("obligations.smt2", certificate.to_smt2(limits)?),
+        })
+    }
 }
 
 #[derive(Args)]
@@ -72,12 +84,11 @@ impl Certify {
         let (folders, limits) = (certificates(&self.folder)?, self.limits.options(console));
         console.catch_interrupts();
         let watchdog = Watchdog::start(&limits);
-        if let Some(Emit::Mona) = self.emit {
+        if let Some(emit) = self.emit {
             let Ok([folder]) = <[PathBuf; 1]>::try_from(folders) else {
                 return Err(Error::usage("--emit takes one certificate: name the folder of one property"));
             };
-            let text = watchdog.run(move |limits| Certificate::read(folder)?.to_mona(limits))??;
-            let file = [File::new("obligations.mona", text)];
+            let file = [watchdog.run(move |limits| emit.obligations(&Certificate::read(folder)?, limits))??];
             return console.show_files(&file, &file[0].text).map(|()| 0);
         }
         let (mut all, is_named) = (Report::default(), folders[0] != self.folder);

@@ -14,6 +14,7 @@ mod finite;
 mod fixtures;
 mod formulas;
 mod language;
+mod lemmas;
 mod limits;
 mod pages;
 mod proof_rule;

@@ -233,7 +233,8 @@ impl Terms {
     pub fn count(&mut self, binder: Binder, body: Term) -> Term {
         self.store(Node::Count(binder, body), |terms| {
             let domain = terms.binder_domain(binder);
-            Some(Domain::range(0, if domain.sorts.is_empty() { domain.count(&[]) as i64 } else { UNBOUNDED }))
+            let constants = domain.count(&vec![0; terms.sorts.len()]).try_into().unwrap_or(i64::MAX);
+            Some(Domain::range(0, if domain.sorts.is_empty() { constants } else { UNBOUNDED.max(constants) }))
         })
     }
 

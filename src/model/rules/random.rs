@@ -49,6 +49,24 @@ pub(crate) fn system(seed: u64) -> (RuleSystem, Vec<Check>) {
     (RuleSystem { initial, rules, ..RuleSystem::new(maker.terms) }, checks)
 }
 
+/// Closed conditions on the states of a [`system`], with every feature that some system has.
+pub(crate) fn conditions(terms: &mut Terms, seed: u64, count: usize) -> Vec<Term> {
+    let (mut rng, variables) = (Rng::with_seed(seed), terms.state_variables().collect());
+    let (is_ordered, counts) = (rng.bool(), rng.bool());
+    let mut maker = Maker { rng, terms: std::mem::take(terms), variables, scope: Vec::new(), is_ordered, counts };
+    let mut condition = || {
+        let binders: Vec<Binder> = (0..maker.rng.usize(1..3)).map(|_| maker.process_binder()).collect();
+        let body = maker.within(&binders, |this| this.condition(2));
+        binders.iter().fold(body, |body, &binder| match maker.rng.u8(..3) {
+            0 => maker.terms.exists(&[binder], body),
+            _ => maker.terms.forall(&[binder], body),
+        })
+    };
+    let conditions = (0..count).map(|_| condition()).collect();
+    *terms = maker.terms;
+    conditions
+}
+
 struct Maker {
     rng: Rng,
     terms: Terms,

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Binder, Node, Term, Terms, Var};
+use super::{Binder, Node, Term, Terms, Value, Var};
 use crate::logic::{Formula, Index, Quantifier};
 
 impl From<Index> for Binder {
@@ -84,16 +84,24 @@ impl Terms {
     /// What a read of `variable[arguments]` gives once the variable has taken the update `value`.
     pub fn select(&mut self, variable: Var, value: Term, arguments: &[Term]) -> Term {
         let indices = self.variable(variable).indices.clone();
-        let mut fits = Vec::new();
+        let (mut fits, mut map) = (Vec::new(), SmallVec::<[(Binder, Term); 2]>::new());
         for (&index, &argument) in indices.iter().zip(arguments) {
             let domain = self.binder_domain(index).clone();
             fits.push(self.within(argument, &domain));
+            map.push((index, if domain.is_boolean() { self.as_condition(argument) } else { argument }));
         }
-        let map: SmallVec<[(Binder, Term); 2]> = indices.iter().copied().zip(arguments.iter().copied()).collect();
         let (fits, inside) = (self.and(fits), self.substitute(value, &map));
-        let is_boolean = self.variable(variable).domain.is_boolean();
-        let outside = if is_boolean { Term::FALSE } else { self.constant(super::Value::MISSING) };
+        let (inside, outside) = match self.variable(variable).domain.is_boolean() {
+            true => (self.as_condition(inside), Term::FALSE),
+            false => (inside, self.constant(Value::MISSING)),
+        };
         self.ite(fits, inside, outside)
+    }
+
+    /// The same value wherever that is Boolean. A term may have a wider type than the place where it
+    /// goes, if a guard sees to the rest, but what takes the place of a condition must be one.
+    fn as_condition(&mut self, term: Term) -> Term {
+        if self.is_boolean(term) { term } else { self.is(term, Value::Bool(true)) }
     }
 
     /// Replaces each read by what `map` makes of its variable, trace and rewritten arguments. The

@@ -15,6 +15,8 @@ mod obligations;
 mod product;
 mod strategy;
 mod table;
+#[cfg(test)]
+mod tests;
 mod thresholds;
 
 use serde::{Deserialize, Serialize};

@@ -1,0 +1,1 @@
+//! Quantified proofs from the command line.
