@@ -193,14 +193,25 @@ pub(crate) const SAMPLES_PER_REFUTATION: usize = 64;
 pub(crate) const SAMPLES_PER_EXTRA_BATCH: usize = 2048;
 /// The weights by which a cube is chosen. An element costs more than a literal, because it multiplies
 /// the instances of the lemma. No literal is lighter than one of the pre-image.
-pub(crate) const WEIGHT_OF_LITERAL: u32 = 10;
-pub(crate) const WEIGHT_OF_STATE_LITERAL: u32 = 11;
-pub(crate) const WEIGHT_OF_QUANTIFIED_LITERAL: u32 = 24;
-pub(crate) const WEIGHT_OF_ELEMENT: u32 = 12;
-/// The most nodes of one search for a lightest hitting set. Past them, the best so far serves.
-pub(crate) const HITTING_SET_NODES: usize = 20_000;
-/// The most hitting sets that are tested for one cube.
-pub(crate) const HITTING_SET_ROUNDS: usize = 400;
+pub(crate) const WEIGHT_OF_LITERAL: u32 = 100;
+pub(crate) const WEIGHT_OF_STATE_LITERAL: u32 = 140;
+pub(crate) const WEIGHT_OF_QUANTIFIED_LITERAL: u32 = 260;
+pub(crate) const WEIGHT_OF_ELEMENT: u32 = 120;
+/// What a literal of a pre-image weighs more for each rule that can make it true, and at most; and for a
+/// variable that no candidate reads yet. With these, FLASH without data has 44 lemmas and not 174.
+pub(crate) const WEIGHT_OF_CAUSE: (u32, u32) = (3, 40);
+pub(crate) const WEIGHT_OF_NEW_VARIABLE: u32 = 24;
+/// The work of one search for a lightest hitting set, in nodes. Past it, the best so far serves.
+pub(crate) const HITTING_SET_WORK: usize = 100_000;
+/// A test of a hitting set on the samples counts as so many nodes.
+pub(crate) const WORK_OF_A_TEST: usize = 100;
+/// Cubes up to this length are searched by length. A longer one is taken only from a pre-image.
+pub(crate) const SHORT_CUBE: usize = 6;
+/// A candidate is given up once one of its obligations has called for so many cubes beyond its pre-images.
+/// That is how a false candidate behaves while no sample refutes it.
+pub(crate) const MOST_STATE_CUBES: usize = 8;
+/// The most processes that are sampled. Neighbours and ends make lemmas true by accident up to about there.
+pub(crate) const MOST_SAMPLED_PROCESSES: usize = 6;
 /// Of a finite type, so many values get literals, features and indices of their own.
 pub(crate) const MOST_SPELT_VALUES: usize = 12;
 /// The largest size whose graph is searched for ranks. Smaller ones show orders that are accidents.

@@ -7,7 +7,7 @@ use super::limit::Ranking;
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Outcome;
-use crate::model::rules::{Side, Sort, Term, Terms, Var};
+use crate::model::rules::{Node, Side, Sort, Term, Terms, Var};
 use crate::proof::quantified::{Argument, Case, Direction, Extreme, Limit, Open, Stored};
 use crate::tuning;
 
@@ -167,11 +167,21 @@ fn strengthen(
     let (terms, mut rejected) = (&search.system.terms, None);
     let is_pair_rule = search.system.rules.iter().any(|rule| rule.processes(terms).count() > 1);
     let usual = if is_pair_rule { 4 } else { 3 };
-    context.timed("samples", || (2..=3).try_for_each(|processes| search.sample(processes, processes)))?;
-    for (processes, others) in [(usual..usual + 1, 3), (1..usual, 2), (usual + 1..usual + 2, 4)] {
+    let (has_ends, has_neighbours) =
+        (search.has(|it| matches!(it, Node::End(..))), search.has(|it| matches!(it, Node::Neighbour { .. })));
+    // Each stage has its most sampled processes, the processes of its new frames, and their other elements.
+    let stages = if has_neighbours {
+        vec![(5, 5..6, 3), (5, 1..5, 2), (6, 6..7, 2)]
+    } else {
+        vec![(3 + usize::from(has_ends), usual..usual + 1, 3), (3, 1..usual, 2), (usual + 1, usual + 1..usual + 2, 4)]
+    };
+    for (stage, (sampled, processes, others)) in stages.into_iter().enumerate() {
         if !processes.fold(false, |is_new, processes| search.add_frame(processes, others) | is_new) {
             continue;
         }
+        context
+            .timed("samples", || (2..=sampled).try_for_each(|processes| search.sample(processes, processes.min(3))))?;
+        search.set_haste(stage == 0 && search.is_ordered() && !has_ends && !has_neighbours);
         if !context.timed("candidates", || search.run())? {
             return Ok(None);
         }
@@ -183,7 +193,7 @@ fn strengthen(
         {
             return Ok(Some(stored));
         }
-        let tries_induction = search.is_ordered() && others != 3 && rejected != Some((argument.lemmas.clone(), true));
+        let tries_induction = search.is_ordered() && stage > 0 && rejected != Some((argument.lemmas.clone(), true));
         rejected = Some((argument.lemmas.clone(), tries_induction));
         let mut completed = argument.clone();
         if tries_induction

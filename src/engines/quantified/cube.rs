@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::model::rules::{Binder, Instance, Node, Term, Terms, Value};
+use crate::model::rules::{Binder, Instance, Node, Sort, Term, Terms, Value};
 
 pub(super) type Tuple = SmallVec<[Value; 6]>;
 
@@ -105,4 +105,12 @@ pub(super) fn extensions(
         }
     }
     tuples
+}
+
+/// Whether the processes among the values are the first few, in any order.
+pub(super) fn is_packed(values: &[Value]) -> bool {
+    values.iter().all(|value| match *value {
+        Value::Element(Sort::PROCESS, at) => at == 0 || values.contains(&Value::Element(Sort::PROCESS, at - 1)),
+        _ => true,
+    })
 }

@@ -1,8 +1,10 @@
 //! The lightest subset of some literals that no sampled state satisfies.
 //!
 //! Each state that satisfies a subset shows a set of literals of which a better subset must have
-//! one: those that the state lacks. So the search alternates between a lightest hitting set of all
-//! such sets and a test of it on the samples.
+//! one: those that the state lacks. So the search looks for a lightest hitting set of all such
+//! sets, and tests each that it finds on the samples.
+
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
@@ -28,9 +30,6 @@ pub(super) struct Pool {
     binders: Vec<(Binder, Sort)>,
     /// For each sort: the bits of its binders, and how many of them a cube may have.
     room: Vec<(u32, u32)>,
-    /// A subset that no sample satisfies meets each of these.
-    needs: Vec<Subset>,
-    nodes: usize,
 }
 
 fn places(subset: Subset) -> impl Iterator<Item = usize> {
@@ -42,8 +41,7 @@ fn places(subset: Subset) -> impl Iterator<Item = usize> {
 impl Pool {
     /// A cube may name as many elements of a sort as the largest sampled instance has.
     pub fn new(terms: &Terms, placeholders: &Placeholders, weighted: &[(Term, u32)], samples: &Samples) -> Pool {
-        let mut pool =
-            Pool { literals: Vec::new(), binders: Vec::new(), room: Vec::new(), needs: Vec::new(), nodes: 0 };
+        let mut pool = Pool { literals: Vec::new(), binders: Vec::new(), room: Vec::new() };
         for &(literal, weight) in weighted {
             let mut support = 0;
             for &binder in terms.free(literal) {
@@ -62,6 +60,7 @@ impl Pool {
             }
         }
         pool.binders.truncate(31);
+        pool.literals.sort_by_key(|&(_, weight, support)| weight + tuning::WEIGHT_OF_ELEMENT * support.count_ones());
         for sort in (0..terms.sorts.len() as u32).map(Sort) {
             let own = pool
                 .binders
@@ -90,39 +89,6 @@ impl Pool {
     fn cube(&self, subset: Subset) -> Cube {
         let binders = places(self.support(subset).into()).map(|at| self.binders[at].0).collect();
         Cube { binders, is_distinct: true, literals: places(subset).map(|at| self.literals[at].0).collect() }
-    }
-
-    /// Improves `best` by the hitting sets that extend `chosen` with allowed literals.
-    fn extend(
-        &mut self,
-        chosen: Subset,
-        mut allowed: Subset,
-        weight: u32,
-        support: u32,
-        floor: u32,
-        best: &mut (u32, Option<Subset>),
-    ) {
-        let cost = weight + tuning::WEIGHT_OF_ELEMENT * support.count_ones();
-        self.nodes += 1;
-        if cost >= best.0 || !self.fits(support) {
-            return;
-        }
-        let unmet = self.needs.iter().filter(|&&need| need & chosen == 0).map(|need| need & allowed);
-        let Some(mut options) = unmet.clone().min_by_key(|need| need.count_ones()) else {
-            *best = (cost, Some(chosen));
-            return;
-        };
-        if cost + 2 * tuning::WEIGHT_OF_LITERAL >= best.0 {
-            options = unmet.fold(options, |common, need| common & need);
-        }
-        for at in places(options) {
-            if best.0 <= floor || cost + tuning::WEIGHT_OF_LITERAL >= best.0 || self.nodes > tuning::HITTING_SET_NODES {
-                return;
-            }
-            allowed &= !(1 << at);
-            let (_, own, names) = self.literals[at];
-            self.extend(chosen | 1 << at, allowed, weight + own, support | names, floor, best);
-        }
     }
 
     /// The literals that some state of a hit satisfies, with more elements named where there is room.
@@ -164,38 +130,133 @@ impl Pool {
         cube
     }
 
-    pub fn generalise(
-        mut self,
-        terms: &mut Terms,
-        placeholders: &mut Placeholders,
-        samples: &mut Samples,
-        banned: &FxHashSet<Cube>,
-        budget: &Budget,
-    ) -> Result<Generalised, Stop> {
+    /// The lightest cube with at most `longest` literals that is neither sampled nor banned.
+    pub fn generalise(&self, longest: usize, scene: Scene) -> Result<Generalised, Stop> {
         let all = Subset::MAX.checked_shr(Subset::BITS - self.literals.len() as u32).unwrap_or(0);
-        let (mut floor, mut nearest) = (0, None::<(u32, Hit)>);
-        for _ in 0..tuning::HITTING_SET_ROUNDS {
-            let mut best = (u32::MAX, None);
-            self.nodes = 0;
-            self.extend(0, all, 0, 0, floor, &mut best);
-            budget.spend((self.nodes * (1 + self.needs.len() / 16)) as u64)?;
-            let Some(subset) = best.1 else { break };
-            floor = best.0;
-            let Some(mut hit) = samples.hit(terms, &self.cube(subset))? else {
-                let cube = self.canonical(terms, placeholders, subset);
-                if !banned.contains(&cube) {
-                    return Ok(Generalised::Cube(cube));
-                }
-                self.needs.push(all & !subset);
-                continue;
-            };
-            let satisfied = self.satisfied(terms, samples, subset, &mut hit)?;
-            self.needs.retain(|need| all & !satisfied & !need != 0);
-            self.needs.push(all & !satisfied);
-            if nearest.as_ref().is_none_or(|(count, _)| satisfied.count_ones() > *count) {
-                nearest = Some((satisfied.count_ones(), hit));
+        let (needs, unmet, nearest, best) = Default::default();
+        let mut walk =
+            Walk { pool: self, scene, all, needs, unmet, nearest, best, bound: u32::MAX, work: 0, is_cut: true };
+        let root = |room| Branch { chosen: 0, allowed: all, weight: 0, support: 0, room, inherited: 0..0, seen: 0 };
+        for length in 1..=longest.min(tuning::SHORT_CUBE) {
+            if std::mem::take(&mut walk.is_cut) && length as u32 * tuning::WEIGHT_OF_LITERAL < walk.bound {
+                walk.visit(root(length))?;
             }
         }
-        Ok(Generalised::Reachable(nearest.map(|(_, hit)| hit)))
+        if walk.best.is_none() && longest > tuning::SHORT_CUBE {
+            walk.work = 0;
+            walk.visit(root(longest))?;
+        }
+        Ok(walk.best.map_or(Generalised::Reachable(walk.nearest.map(|(_, hit)| hit)), Generalised::Cube))
+    }
+}
+
+/// What a subset is tested against.
+pub(super) struct Scene<'a> {
+    pub terms: &'a mut Terms,
+    pub placeholders: &'a mut Placeholders,
+    pub samples: &'a mut Samples,
+    pub banned: &'a FxHashSet<Cube>,
+    pub budget: &'a Budget,
+}
+
+/// The subsets that extend `chosen` by at most `room` of the allowed literals.
+struct Branch {
+    chosen: Subset,
+    allowed: Subset,
+    weight: u32,
+    support: u32,
+    room: usize,
+    /// The needs that its parent left unmet, in [`Walk::unmet`], of the first `seen` ones.
+    inherited: Range<usize>,
+    seen: usize,
+}
+
+/// A search by branch and bound.
+struct Walk<'a> {
+    pool: &'a Pool,
+    scene: Scene<'a>,
+    all: Subset,
+    /// A subset that no sample satisfies meets each of these.
+    needs: Vec<Subset>,
+    /// A stack with the unmet needs of each open branch.
+    unmet: Vec<Subset>,
+    /// The hit that satisfies the most literals, and their number.
+    nearest: Option<(u32, Hit)>,
+    best: Option<Cube>,
+    /// The weight of the best cube.
+    bound: u32,
+    work: usize,
+    /// Whether a branch has ended for want of room.
+    is_cut: bool,
+}
+
+impl Walk<'_> {
+    /// Tests a subset that meets all needs. It becomes the best one, or gives a further need.
+    fn test(&mut self, subset: Subset, cost: u32) -> Result<Option<Subset>, Stop> {
+        let Scene { terms, placeholders, samples, banned, .. } = &mut self.scene;
+        self.work += tuning::WORK_OF_A_TEST;
+        let Some(mut hit) = samples.hit(terms, &self.pool.cube(subset))? else {
+            let cube = self.pool.canonical(terms, placeholders, subset);
+            if banned.contains(&cube) {
+                return Ok(Some(self.all & !subset));
+            }
+            (self.best, self.bound) = (Some(cube), cost);
+            return Ok(None);
+        };
+        let satisfied = self.pool.satisfied(terms, samples, subset, &mut hit)?;
+        if self.nearest.as_ref().is_none_or(|(count, _)| satisfied.count_ones() > *count) {
+            self.nearest = Some((satisfied.count_ones(), hit));
+        }
+        Ok(Some(self.all & !satisfied))
+    }
+
+    fn visit(&mut self, mut branch: Branch) -> Result<(), Stop> {
+        let (chosen, start) = (branch.chosen, self.unmet.len());
+        let cost = branch.weight + tuning::WEIGHT_OF_ELEMENT * branch.support.count_ones();
+        if cost >= self.bound || self.work > tuning::HITTING_SET_WORK || !self.pool.fits(branch.support) {
+            return Ok(());
+        }
+        let work = 1 + (branch.inherited.len() + self.needs.len() - branch.seen) / 16;
+        self.work += work;
+        self.scene.budget.spend(work as u64)?;
+        for at in branch.inherited {
+            let need = self.unmet[at];
+            if need & chosen == 0 {
+                self.unmet.push(need);
+            }
+        }
+        self.unmet.extend(self.needs[branch.seen..].iter().filter(|&&need| need & chosen == 0));
+        if self.unmet.len() == start {
+            let Some(need) = self.test(chosen, cost)? else { return Ok(()) };
+            self.needs.push(need);
+            self.unmet.push(need);
+        }
+        let (inherited, seen) = (start..self.unmet.len(), self.needs.len());
+        let mut options = self.unmet[start] & branch.allowed;
+        let is_last = branch.room <= 1 || cost + 2 * tuning::WEIGHT_OF_LITERAL >= self.bound;
+        self.is_cut |= branch.room <= 1;
+        for &need in &self.unmet[start..] {
+            let own = need & branch.allowed;
+            if is_last {
+                options &= own;
+            } else if own.count_ones() < options.count_ones() {
+                options = own;
+            }
+        }
+        for at in places(if branch.room == 0 { 0 } else { options }) {
+            branch.allowed &= !(1 << at);
+            let (_, own, names) = self.pool.literals[at];
+            self.visit(Branch {
+                chosen: chosen | 1 << at,
+                allowed: branch.allowed,
+                weight: branch.weight + own,
+                support: branch.support | names,
+                room: branch.room - 1,
+                inherited: inherited.clone(),
+                seen,
+            })?;
+        }
+        self.unmet.truncate(start);
+        Ok(())
     }
 }

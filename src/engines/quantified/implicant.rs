@@ -8,7 +8,7 @@ use super::columns::Point;
 use super::cube::Tuple;
 use crate::budget::Stop;
 use crate::compile::Compiler;
-use crate::model::rules::{Binder, Domain, Kind, Node, Sort, Term, Terms, Value};
+use crate::model::rules::{Binder, Domain, Kind, Node, Sort, Term, Terms, Value, Var};
 
 /// The binder that stands for each element. All cubes share them, so that they share literals too.
 #[derive(Default)]
@@ -43,6 +43,8 @@ pub(super) struct Implicant<'a> {
     pub placeholders: &'a mut Placeholders,
     pub point: &'a mut Compiler<Point>,
     pub literals: Vec<Term>,
+    /// The universal formulas whose instances are among the literals: each as it was met, and as a literal.
+    pub wholes: Vec<(Term, Term)>,
     /// The elements that the literals or the formula's witnesses name.
     pub elements: Vec<Value>,
     /// Whether the literals imply the formula. They do not if it has a universal quantifier or a count.
@@ -56,8 +58,20 @@ pub(super) struct Implicant<'a> {
 
 impl<'a> Implicant<'a> {
     pub fn new(terms: &'a mut Terms, placeholders: &'a mut Placeholders, point: &'a mut Compiler<Point>) -> Self {
-        let (literals, elements, binders, values, seen, universals) = Default::default();
-        Implicant { terms, placeholders, point, literals, elements, is_exact: true, binders, values, seen, universals }
+        let (literals, wholes, elements, binders, values, seen, universals) = Default::default();
+        Implicant {
+            terms,
+            placeholders,
+            point,
+            literals,
+            wholes,
+            elements,
+            is_exact: true,
+            binders,
+            values,
+            seen,
+            universals,
+        }
     }
 
     /// Collects the literals for conditions that hold with these values of the binders. A universal
@@ -114,6 +128,20 @@ impl<'a> Implicant<'a> {
         }
     }
 
+    fn add_whole(&mut self, formula: Term, truth: bool) {
+        let is_choice = |variable: &Var| self.terms.variable(*variable).kind == Kind::Choice;
+        if self.terms.size(formula) > 1 << 7 || self.terms.reads([formula]).iter().any(is_choice) {
+            return;
+        }
+        let mut map = Vec::new();
+        for binder in self.terms.free(formula).to_vec() {
+            let value = self.binders.iter().rposition(|it| *it == binder).map(|at| self.values[at]);
+            map.extend(value.map(|value| (binder, self.placeholders.term(self.terms, value))));
+        }
+        let whole = self.terms.substitute(formula, &map);
+        self.wholes.push((formula, self.terms.signed(whole, truth)));
+    }
+
     /// Collects literals that give a condition the truth value that it has.
     fn explain(&mut self, term: Term) -> Result<(), Stop> {
         let binding = |binder: &Binder| self.binders.iter().rposition(|it| it == binder).map(|at| self.values[at]);
@@ -141,6 +169,7 @@ impl<'a> Implicant<'a> {
                 let is_universal = matches!(node, Node::Forall(..)) == truth;
                 let mut values: Vec<Value> = self.point.instance.values(self.terms, binder).collect();
                 if is_universal && !self.terms.binder_domain(binder).sorts.is_empty() {
+                    self.add_whole(term, truth);
                     self.universals.push((binder, body, self.binders.clone(), self.values.clone()));
                     values.retain(|value| !matches!(value, Value::Element(..)));
                 }

@@ -7,16 +7,17 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cube::{Cube, Tuple, add_literals, extensions};
+use super::cube::{Cube, Tuple, add_literals, extensions, is_packed};
 use super::frame::Frame;
-use super::generalise::{Generalised, Pool};
+use super::generalise::{Generalised, Pool, Scene};
 use super::implicant::{Implicant, Placeholders};
 use super::samples::{Hit, Samples};
-use super::vocabulary::Vocabulary;
+use super::vocabulary::{Reach, Vocabulary};
+use super::weights::Weights;
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::error::Outcome;
-use crate::model::rules::{Binder, RuleSystem, Sort, Term, Value, Var};
+use crate::model::rules::{Binder, Node, RuleSystem, Sort, Term, Value, Var};
 use crate::proof::quantified::{Obligation, after};
 use crate::tuning;
 
@@ -55,10 +56,14 @@ pub(super) struct Search<'a> {
     /// By rule: its guard as literals, and the terms after its step.
     steps: Vec<(Vec<Term>, FxHashMap<Term, Term>)>,
     symmetric: Vec<bool>,
+    /// Whether an obligation is tried only with its processes at the first places. That is enough where they
+    /// are compared by `<` alone, and no pointer or witness names a further one.
+    is_hasty: bool,
     placeholders: Placeholders,
     vocabulary: Option<Vocabulary>,
     twins: Vec<(Var, Var)>,
     banned: FxHashSet<Cube>,
+    weights: Weights,
     refutations: usize,
     /// The length of the samples when the goals were last tested on them.
     tested: usize,
@@ -97,6 +102,8 @@ impl<'a> Search<'a> {
         let steps = system.rules.iter().map(guard).collect();
         let symmetric = system.symmetric_sorts(claims.iter().flat_map(|claim| claim.cube.literals.clone()));
         let (frames, placeholders, banned) = Default::default();
+        let mut weights = Weights::new(&system);
+        claims.iter().filter(|claim| claim.goal.is_some()).for_each(|claim| weights.add(&system.terms, &claim.cube));
         Search {
             system,
             samples: Samples::new(budget),
@@ -106,10 +113,12 @@ impl<'a> Search<'a> {
             frames,
             steps,
             symmetric,
+            is_hasty: false,
             placeholders,
             vocabulary: None,
             twins,
             banned,
+            weights,
             refutations: 0,
             tested: 0,
             context,
@@ -135,6 +144,20 @@ impl<'a> Search<'a> {
 
     pub fn sample(&mut self, processes: usize, others: usize) -> Result<(), Stop> {
         self.samples.include(&self.system, &self.sizes(processes, others)).map(|_| ())
+    }
+
+    /// Whether some term of the rules or the goals is of this kind.
+    pub fn has(&self, is_wanted: impl Fn(&Node) -> bool) -> bool {
+        let goals = self.claims.iter().filter(|it| it.goal.is_some()).flat_map(|it| it.cube.literals.iter().copied());
+        let terms = &self.system.terms;
+        terms.subterms(self.system.roots().chain(goals)).into_iter().any(|term| is_wanted(terms.node(term)))
+    }
+
+    /// See [`Search::is_hasty`]. When haste ends, every obligation is tried again.
+    pub fn set_haste(&mut self, is_hasty: bool) {
+        if std::mem::replace(&mut self.is_hasty, is_hasty) && !is_hasty {
+            self.claims.iter_mut().for_each(|claim| claim.frames = 0);
+        }
     }
 
     /// From now on, obligations must hold in this instance too. Returns whether it is new.
@@ -249,7 +272,14 @@ impl<'a> Search<'a> {
             if let Some(hit) = hit {
                 self.samples.add_after(&self.system.terms, &hit)?;
             }
+            let was_hit = self.samples.hit(&self.system.terms, &self.claims[at].cube)?.is_some();
             let is_goal = self.claims[at].goal.is_some();
+            // If no sample refutes it, it may be true only for want of one more process.
+            let largest = self.samples.sizes().map(|sizes| sizes[0]).max().unwrap_or(0);
+            if !was_hit && largest <= self.frames[frame].instance().sizes[0] && largest < tuning::MOST_SAMPLED_PROCESSES
+            {
+                self.sample(largest + 1, 2)?;
+            }
             let is_due = self.refutations * tuning::SAMPLES_WORTH_A_REFUTATION >= self.samples.effort();
             let has_grown = (is_goal || is_due) && self.samples.grow(&self.system.terms)?;
             if !self.test_samples()? {
@@ -287,6 +317,7 @@ impl<'a> Search<'a> {
             conditions: cube.literals.clone(),
             binders: cube.binders.clone(),
             switches,
+            state_cubes: 0,
         };
         if self.claims[at].goal.is_some() {
             for values in &tuples {
@@ -321,6 +352,7 @@ impl<'a> Search<'a> {
                 continue;
             }
             query.conditions.extend(guard.iter());
+            query.state_cubes = 0;
             (query.rule, query.binders) = (Some(rule), [&cube.binders[..], &fired.parameters].concat());
             let parameters = fired.parameters.clone();
             for (own, before) in tuples.iter().zip(&before) {
@@ -348,6 +380,9 @@ impl<'a> Search<'a> {
         values: &Tuple,
         before: Option<&[hyperreg_solvers::Lit]>,
     ) -> Outcome<Result<(), Option<Hit>>> {
+        if self.is_hasty && !is_packed(values) {
+            return Ok(Ok(()));
+        }
         let frame = &mut self.frames[query.frame];
         let Some(mut assumptions) = frame.literals(&self.system.terms, &query.conditions, &query.binders, values)?
         else {
@@ -369,33 +404,64 @@ impl<'a> Search<'a> {
                 Generalised::Reachable(hit) => return Ok(Err(hit)),
             };
             let switch = self.frames[query.frame].switch(&self.system.terms, self.claims.len(), &cube)?;
+            self.weights.add(&self.system.terms, &cube);
             self.claims.push(Claim { cube, goal: None, is_dropped: false, frames: 0, needs: Vec::new() });
             query.switches.push(switch);
             assumptions.push(switch);
         }
     }
 
+    fn generalise(&mut self, weighted: &[(Term, u32)], longest: usize) -> Result<(Generalised, bool), Stop> {
+        let Search { system, placeholders, samples, banned, budget, .. } = self;
+        let pool = Pool::new(&system.terms, placeholders, weighted, samples);
+        let scene = Scene { terms: &mut system.terms, placeholders, samples, banned, budget };
+        Ok((pool.generalise(longest, scene)?, pool.is_testable()))
+    }
+
+    /// Lets each variable that the cube fixes have all the values with which the cube is still not sampled.
+    fn widen(&mut self, narrow: Cube) -> Result<Cube, Stop> {
+        let (terms, mut cube) = (&mut self.system.terms, narrow.clone());
+        for &literal in &narrow.literals {
+            let &Node::Equal(read, value) = terms.node(literal) else { continue };
+            let (domain, Some(value)) = (terms.domain(read).clone(), terms.value(value)) else { continue };
+            if !domain.sorts.is_empty() || domain.count(&[]) > tuning::MOST_SPELT_VALUES {
+                continue;
+            }
+            let (mut rest, mut excluded) = (cube.clone(), Vec::new());
+            rest.literals.retain(|&it| it != literal);
+            for other in domain.constants().filter(|&other| other != value) {
+                let has_other = terms.is(read, other);
+                rest.literals.push(has_other);
+                excluded.extend(self.samples.hit(terms, &rest)?.map(|_| terms.not(has_other)));
+                rest.literals.pop();
+            }
+            if excluded.len() + 1 < domain.count(&[]) {
+                rest.literals.extend(excluded);
+                cube = rest;
+            }
+        }
+        Ok(if self.banned.contains(&cube) { narrow } else { cube })
+    }
+
     /// A cube around the state that the query found, which no sampled state is in.
-    fn learn(&mut self, query: &Query, values: &[Value]) -> Result<Generalised, Stop> {
+    fn learn(&mut self, query: &mut Query, values: &[Value]) -> Result<Generalised, Stop> {
         let point = &mut self.frames[query.frame].point;
         let mut implicant = Implicant::new(&mut self.system.terms, &mut self.placeholders, point);
         implicant.explain_all(&query.conditions, &query.binders, values)?;
-        let Implicant { literals, elements, is_exact, .. } = implicant;
-        let mut weighted: Vec<(Term, u32)> =
-            literals.iter().map(|&literal| (literal, tuning::WEIGHT_OF_LITERAL)).collect();
-        let pool = Pool::new(&self.system.terms, &self.placeholders, &weighted, &self.samples);
-        let is_testable = pool.is_testable();
-        let first = pool.generalise(
-            &mut self.system.terms,
-            &mut self.placeholders,
-            &mut self.samples,
-            &self.banned,
-            self.budget,
-        )?;
-        if matches!(first, Generalised::Cube(_)) {
-            return Ok(first);
+        let Implicant { literals, wholes, elements, is_exact, .. } = implicant;
+        let weigh = |&literal: &Term| (literal, self.weights.of(&self.system.terms, literal));
+        let weighted: Vec<(Term, u32)> = literals.iter().map(weigh).collect();
+        let (first, is_testable) = self.generalise(&weighted, usize::MAX)?;
+        if let Generalised::Cube(cube) = first {
+            return Ok(Generalised::Cube(cube));
         }
-        if !is_exact || !is_testable {
+        let whole = Cube { binders: query.binders.clone(), is_distinct: false, literals: query.conditions.clone() };
+        if let Some(hit) = self.samples.hit(&self.system.terms, &whole)? {
+            return Ok(Generalised::Reachable(Some(hit)));
+        }
+        query.state_cubes += 1;
+        let patience = tuning::MOST_STATE_CUBES * if query.rule.is_some() { 1 } else { 4 };
+        if (!is_exact || !is_testable) && query.state_cubes <= patience {
             if self.vocabulary.is_none() {
                 let goals: Vec<Term> =
                     self.claims.iter().filter(|it| it.goal.is_some()).flat_map(|it| it.cube.literals.clone()).collect();
@@ -404,22 +470,17 @@ impl<'a> Search<'a> {
                 // A literal about all processes is true more easily where there are few.
                 (1..=2).try_for_each(|processes| self.sample(processes, 2))?;
             }
-            for widely in [false, true] {
+            for reach in [Reach::Named, Reach::Everyone, Reach::Quantified] {
                 let point = &mut self.frames[query.frame].point;
                 let mut implicant = Implicant::new(&mut self.system.terms, &mut self.placeholders, point);
                 implicant.elements.clone_from(&elements);
-                weighted
-                    .extend(self.vocabulary.as_ref().map_or(Ok(Vec::new()), |it| it.literals(&mut implicant, widely))?);
-                let pool = Pool::new(&self.system.terms, &self.placeholders, &weighted, &self.samples);
-                let found = pool.generalise(
-                    &mut self.system.terms,
-                    &mut self.placeholders,
-                    &mut self.samples,
-                    &self.banned,
-                    self.budget,
-                )?;
-                if matches!(found, Generalised::Cube(_)) {
-                    return Ok(found);
+                let more = self
+                    .vocabulary
+                    .as_ref()
+                    .map_or(Ok(Vec::new()), |it| it.literals(&mut implicant, reach, &wholes))?;
+                let longest = if reach == Reach::Quantified { tuning::SHORT_CUBE } else { tuning::SHORT_CUBE + 1 };
+                if let (Generalised::Cube(cube), _) = self.generalise(&[&weighted[..], &more].concat(), longest)? {
+                    return Ok(Generalised::Cube(self.widen(cube)?));
                 }
             }
         }
@@ -448,4 +509,6 @@ struct Query {
     binders: Vec<Binder>,
     /// Those of all candidates.
     switches: Vec<hyperreg_solvers::Lit>,
+    /// How many cubes for the present rule took more than a pre-image.
+    state_cubes: usize,
 }

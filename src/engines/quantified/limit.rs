@@ -176,7 +176,9 @@ impl<'a> Ranking<'a> {
                 continue;
             }
             for (level, chosen) in narrow.iter().chain(&wide).enumerate() {
-                if (level == narrow.len() && self.attempt_all(&travelling)?) || self.attempt_views(chosen, &features)? {
+                if (level + 1 == narrow.len() && self.attempt_all(&travelling)?)
+                    || self.attempt_views(chosen, &features)?
+                {
                     continue 'progress;
                 }
             }

@@ -13,12 +13,14 @@ mod features;
 mod frame;
 mod generalise;
 mod graphs;
+mod guesses;
 mod implicant;
 mod lemmas;
 mod limit;
 mod samples;
 mod views;
 mod vocabulary;
+mod weights;
 mod witnesses;
 
 use std::sync::Mutex;
@@ -106,6 +108,7 @@ impl Prover<'_> {
                 .extend(set.into_iter().chain([part]).map(|body| Open { binders: terms.free(body).to_vec(), body }));
         }
         // Each variable may be the same on two traces, perhaps with two processes exchanged.
+        let mut weaker = Vec::new();
         let variables: Vec<Var> = terms.state_variables().filter(|it| (it.0 as usize) < copies[0].len()).collect();
         for (first, second) in (0..copies.len()).flat_map(|second| (0..second).map(move |first| (first, second))) {
             let strategy = second.checked_sub(self.product.universal).map(|at| &strategies[at]);
@@ -121,9 +124,18 @@ impl Prover<'_> {
                 let copied = exchange(terms, pair, copied);
                 let same = terms.equal(copied, own);
                 advice.lemmas.push(terms.forall(&indices, same));
+                let values = terms.domain(own).clone();
+                let is_small = values.sorts.is_empty() && (3..=tuning::MOST_SPELT_VALUES).contains(&values.count(&[]));
+                for value in values.constants().filter(|_| is_small) {
+                    let (there, here) = (terms.is(copied, value), terms.is(own, value));
+                    let same = terms.equal(there, here);
+                    weaker.push(terms.forall(&indices, same));
+                }
                 advice.twins.extend(pair.is_none().then_some((left, right)));
             }
         }
+        // Or the traces agree on where it has one value.
+        advice.lemmas.extend(weaker);
         advice
     }
 
@@ -204,7 +216,8 @@ pub(crate) fn prove(
         Err(reason) => return Ok(Attempt::Unfit(reason)),
     };
     let (mut lemmas, mut ranks) = (Vec::new(), Vec::new());
-    for invariant in known.iter().copied().chain(system.invariants.iter().map(|it| it.check.holds)) {
+    let guesses = guesses::remembered(&mut product.system);
+    for invariant in known.iter().copied().chain(system.invariants.iter().map(|it| it.check.holds)).chain(guesses) {
         lemmas.extend((0..product.copies.len()).map(|trace| product.on(trace, invariant)));
     }
     for hint in property.hints.iter().filter(|_| matches!(property.goal, Goal::Formula(_))) {

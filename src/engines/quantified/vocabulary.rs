@@ -5,11 +5,22 @@ use crate::budget::Stop;
 use crate::model::rules::{Binder, Domain, Node, RuleSystem, Side, Sort, Term, Terms, Value, Var};
 use crate::tuning;
 
+/// How far the literals go. Lemmas with a quantifier inside come last, since they are the hardest to check.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    /// They speak of the elements that the pre-image names.
+    Named,
+    Everyone,
+    Quantified,
+}
+
 /// What the state of a system can be asked.
 pub(super) struct Vocabulary {
     variables: Vec<Var>,
     /// Comparisons with a count, as the rules and the goals have them.
     thresholds: Vec<Term>,
+    /// The subterms of the guards, sorted.
+    guards: Vec<Term>,
     /// Pairs of variables that stand for one variable on two traces.
     twins: Vec<(Var, Var)>,
     is_ordered: bool,
@@ -34,6 +45,7 @@ impl Vocabulary {
         Vocabulary {
             variables: terms.state_variables().collect(),
             thresholds: guards.into_iter().filter(counts).collect(),
+            guards: terms.subterms(system.rules.iter().map(|rule| rule.guard)),
             twins,
             is_ordered,
             has_neighbours: all.iter().any(|&term| matches!(terms.node(term), Node::Neighbour { .. } | Node::End(..))),
@@ -42,9 +54,15 @@ impl Vocabulary {
         }
     }
 
-    /// Literals that hold in the implicant's state, each with its weight. They name its elements,
-    /// and with `widely` all processes.
-    pub fn literals(&self, implicant: &mut Implicant, widely: bool) -> Result<Vec<(Term, u32)>, Stop> {
+    /// Literals that hold in the implicant's state, each with its weight. `wholes` are
+    /// [`Implicant::wholes`] of the pre-image.
+    pub fn literals(
+        &self,
+        implicant: &mut Implicant,
+        reach: Reach,
+        wholes: &[(Term, Term)],
+    ) -> Result<Vec<(Term, u32)>, Stop> {
+        let widely = reach != Reach::Named;
         let mut elements = implicant.elements.clone();
         let others = (0..implicant.point.instance.size(Sort::PROCESS)).map(Value::process).filter(|_| widely);
         elements.extend(others.filter(|process| !implicant.elements.contains(process)));
@@ -103,10 +121,18 @@ impl Vocabulary {
             // That one process is not before another says the same as the converse.
             let is_converse =
                 !truth && matches!(implicant.terms.node(atom), Node::Less(left, _) if processes.contains(left));
-            let is_open = implicant.terms.value(atom).is_none() && !is_converse;
-            literals.extend(is_open.then(|| (implicant.terms.signed(atom, truth), tuning::WEIGHT_OF_STATE_LITERAL)));
+            let is_link = matches!(implicant.terms.node(atom), Node::Equal(left, _) if matches!(implicant.terms.node(*left), Node::Neighbour { .. }));
+            let is_open = implicant.terms.value(atom).is_none() && !is_converse && (truth || !is_link || !widely);
+            // To say that a process is no end and no neighbour is to speak of a further one.
+            let is_place = |term: Term| matches!(implicant.terms.node(term), Node::End(..) | Node::Neighbour { .. });
+            let names_more = !truth && implicant.terms.node(atom).operands().into_iter().any(is_place);
+            let weight = tuning::WEIGHT_OF_STATE_LITERAL + if names_more { tuning::WEIGHT_OF_ELEMENT } else { 0 };
+            literals.extend(is_open.then(|| (implicant.terms.signed(atom, truth), weight)));
         }
-        for literal in quantified {
+        // A formula that an update has changed would change again with each pre-image, without end.
+        quantified
+            .extend(wholes.iter().filter(|(formula, _)| self.guards.binary_search(formula).is_ok()).map(|it| it.1));
+        for literal in quantified.into_iter().filter(|_| reach == Reach::Quantified) {
             if implicant.terms.value(literal).is_none() && implicant.evaluate(literal)?.is_true() {
                 literals.push((literal, tuning::WEIGHT_OF_QUANTIFIED_LITERAL));
             }

@@ -10,6 +10,9 @@ use crate::budget::{Budget, Stop};
 use crate::model::rules::{Node, Sort, Term, Terms};
 use crate::tuning;
 
+/// A larger conclusion is not split, since its parts could repeat a shared term many times.
+const MOST_SPLIT: u32 = 1 << 16;
+
 /// The place of an obligation, and of one of its conclusions.
 pub(crate) type Place = (usize, usize);
 
@@ -42,6 +45,12 @@ impl Queries {
         mut obligations: Vec<Obligation>,
         mut inductions: Vec<Vec<Term>>,
     ) -> Checked<Queries> {
+        for obligation in &mut obligations {
+            let mut split = |&(lemma, whole): &(Option<usize>, Term)| {
+                parts(&mut terms, whole).into_iter().map(move |part| (lemma, part))
+            };
+            obligation.conclusions = obligation.conclusions.iter().flat_map(&mut split).collect();
+        }
         let all = |terms: &Terms| (0..terms.term_count() as u32).map(Term);
         let mut facts: Vec<Vec<Vec<Term>>> =
             obligations.iter().map(|it| vec![Vec::new(); it.conclusions.len()]).collect();
@@ -184,6 +193,34 @@ impl Queries {
             return Ok(Err(place));
         }
         Ok(Ok(()))
+    }
+}
+
+/// Conditions that together are equivalent to this one. Apart, they need fewer witnesses.
+fn parts(terms: &mut Terms, whole: Term) -> Vec<Term> {
+    let is_quantifier = |terms: &Terms, term| matches!(terms.node(term), Node::Forall(..) | Node::Exists(..));
+    let (negated, node) = match *terms.node(whole) {
+        _ if terms.size(whole) > MOST_SPLIT => return vec![whole],
+        Node::Not(operand) => (true, terms.node(operand).clone()),
+        ref node => (false, node.clone()),
+    };
+    match (negated, node) {
+        (false, Node::And(operands)) | (true, Node::Or(operands)) => {
+            let signed: Vec<Term> = operands.into_iter().map(|it| terms.signed(it, !negated)).collect();
+            signed.into_iter().flat_map(|operand| parts(terms, operand)).collect()
+        }
+        (false, Node::Forall(binder, body)) | (true, Node::Exists(binder, body)) => {
+            let body = terms.signed(body, !negated);
+            parts(terms, body).into_iter().map(|part| terms.forall(&[binder], part)).collect()
+        }
+        (false, Node::Equal(left, right))
+            if terms.is_boolean(left)
+                && terms.is_boolean(right)
+                && terms.subterms([whole]).into_iter().any(|it| is_quantifier(terms, it)) =>
+        {
+            vec![terms.implies(left, right), terms.implies(right, left)]
+        }
+        _ => vec![whole],
     }
 }
 

@@ -25,16 +25,16 @@ pub(super) struct Elements {
     /// By sort.
     is_ordered: Vec<bool>,
     ends: Vec<(Side, usize)>,
-    /// Where the literal holds, nothing lies between the two.
-    gaps: Vec<(usize, usize, Lit)>,
     neighbours: FxHashMap<(Side, usize), usize>,
+    /// That the second is the right neighbour of the first on a line.
+    adjacent: Vec<(usize, usize, Lit)>,
     gates: FxHashMap<SmallVec<[Lit; 4]>, Lit>,
 }
 
 impl Elements {
     pub fn new(builder: Builder, is_ordered: Vec<bool>) -> Elements {
-        let (list, ends, gaps, neighbours, gates) = Default::default();
-        Elements { builder, list, is_ordered, ends, gaps, neighbours, gates }
+        let (list, ends, neighbours, adjacent, gates) = Default::default();
+        Elements { builder, list, is_ordered, ends, neighbours, adjacent, gates }
     }
 
     pub fn and(&mut self, inputs: impl IntoIterator<Item = Lit>) -> Lit {
@@ -101,7 +101,7 @@ impl Elements {
             }
         }
         self.ends.clone().into_iter().for_each(|end| self.keep_end(end, new));
-        self.gaps.clone().into_iter().for_each(|gap| self.keep_gap(gap, new));
+        self.adjacent.clone().into_iter().for_each(|gap| self.keep_gap(gap, new));
         new
     }
 
@@ -137,10 +137,49 @@ impl Elements {
         }
         let neighbour = self.add(sort, generation + 1, exists);
         let (lower, upper) = if side == Side::Left { (neighbour, of) } else { (of, neighbour) };
-        self.builder.clause([!exists, self.less(lower, upper)]);
-        self.of_sort(sort).into_iter().for_each(|other| self.keep_gap((lower, upper, exists), other));
-        self.gaps.push((lower, upper, exists));
         self.neighbours.insert((side, of), neighbour);
+        let touch = self.adjacent(lower, upper);
+        self.builder.clause([!exists, touch]);
         (neighbour, exists)
+    }
+
+    /// Whether the neighbours of this name have names.
+    pub fn has_neighbours(&self, name: usize) -> bool {
+        [Side::Left, Side::Right].into_iter().all(|side| self.neighbours.contains_key(&(side, name)))
+    }
+
+    /// Whether anything was said of neighbours in this sort.
+    pub fn is_linked(&self, sort: Sort) -> bool {
+        self.adjacent.iter().any(|&(lower, ..)| self.list[lower].sort == sort)
+    }
+
+    /// That the second is the right neighbour of the first on a line. Unlike [`Self::neighbour`], it needs no new name.
+    pub fn adjacent(&mut self, lower: usize, upper: usize) -> Lit {
+        let sort = self.list[lower].sort;
+        if lower == upper || sort != self.list[upper].sort {
+            return Builder::FALSE;
+        }
+        if let Some(&(.., touch)) = self.adjacent.iter().find(|known| (known.0, known.1) == (lower, upper)) {
+            return touch;
+        }
+        let touch = self.builder.fresh();
+        self.builder.clause([!touch, self.less(lower, upper)]);
+        self.of_sort(sort).into_iter().for_each(|other| self.keep_gap((lower, upper, touch), other));
+        // Equal pairs agree. To save clauses, that is said only of pairs that share a name or were made as neighbours.
+        let is_made = |lower: usize, upper: usize| {
+            self.neighbours.get(&(Side::Right, lower)) == Some(&upper)
+                || self.neighbours.get(&(Side::Left, upper)) == Some(&lower)
+        };
+        let is_new_made = is_made(lower, upper);
+        let is_near = |known: &&(usize, usize, Lit)| {
+            is_new_made || known.0 == lower || known.1 == upper || is_made(known.0, known.1)
+        };
+        for &(below, above, theirs) in self.adjacent.iter().filter(is_near) {
+            let differ = [!self.equal(lower, below), !self.equal(upper, above)];
+            self.builder.clause(differ.into_iter().chain([!touch, theirs]));
+            self.builder.clause(differ.into_iter().chain([touch, !theirs]));
+        }
+        self.adjacent.push((lower, upper, touch));
+        touch
     }
 }

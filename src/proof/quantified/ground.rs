@@ -321,6 +321,9 @@ impl<'a> Ground<'a> {
         let node = self.terms.node(term);
         match *node {
             Node::Equal(left, right) if let Some(value) = self.terms.value(right) => self.has_value(left, value),
+            Node::Equal(left, right) if let Some(holds) = self.link(left, right)?.or(self.link(right, left)?) => {
+                Ok(holds)
+            }
             Node::If(test, then, otherwise) => {
                 let parts = (self.exact(test)?, self.exact(then)?, self.exact(otherwise)?);
                 Ok(self.ite(parts.0, parts.1, parts.2))
@@ -349,6 +352,27 @@ impl<'a> Ground<'a> {
                     .map_or(Builder::FALSE, |case| case.1))
             }
         }
+    }
+
+    /// That the neighbour of one bound element is another. `None` if the terms have another form.
+    fn link(&mut self, neighbour: Term, other: Term) -> Result<Option<Lit>, Halt> {
+        let &Node::Neighbour { side, wraps, of } = self.terms.node(neighbour) else { return Ok(None) };
+        if [of, other].into_iter().any(|term| !matches!(self.terms.node(term), Node::Bound(_))) {
+            return Ok(None);
+        }
+        let (&[(Atom::Name(of), _)], &[(Atom::Name(other), _)]) = (&self.value(of)?[..], &self.value(other)?[..])
+        else {
+            return Ok(None);
+        };
+        let (lower, upper) = if side == Side::Right { (of, other) } else { (other, of) };
+        let touch = self.names.adjacent(lower, upper);
+        if !wraps {
+            return Ok(Some(touch));
+        }
+        let sort = self.names.list[of].sort;
+        let (first, last) = (self.names.end(Side::Left, sort), self.names.end(Side::Right, sort));
+        let closes = self.names.and([self.names.equal(lower, last), self.names.equal(upper, first)]);
+        Ok(Some(self.names.or([touch, closes])))
     }
 
     fn value(&mut self, term: Term) -> Result<Symbolic, Halt> {
@@ -551,6 +575,17 @@ impl<'a> Ground<'a> {
             .collect();
         let of_names = names.iter().map(|&name| self.names.list[name].generation).min().unwrap_or(u32::MAX);
         let of_witnesses = lacking.iter().map(|&at| self.existentials[at].generation).min().unwrap_or(u32::MAX);
+        // The neighbours of a chosen name get names only when nothing nearer is left to try.
+        let is_lonely =
+            |&&name: &&usize| self.names.is_linked(self.names.list[name].sort) && !self.names.has_neighbours(name);
+        let lonely =
+            self.chosen.iter().filter(is_lonely).map(|&name| (self.names.list[name].generation + 3, name)).min();
+        if let Some((generation, name)) = lonely.filter(|_| self.chosen.len() < most_chosen)
+            && generation < of_names.min(of_witnesses).min(last_generation + 1)
+        {
+            [Side::Left, Side::Right].into_iter().try_for_each(|side| self.neighbour(side, false, name).map(drop))?;
+            return Ok(true);
+        }
         if of_names.min(of_witnesses) > last_generation {
             return Ok(false);
         }
