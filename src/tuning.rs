@@ -207,6 +207,8 @@ pub(crate) const HITTING_SET_WORK: usize = 100_000;
 pub(crate) const WORK_OF_A_TEST: usize = 100;
 /// Cubes up to this length are searched by length. A longer one is taken only from a pre-image.
 pub(crate) const SHORT_CUBE: usize = 6;
+/// Past this length, a cube of plain literals of the state is mostly an accident, and one with a quantifier is tried.
+pub(crate) const SHORT_PLAIN_CUBE: usize = 4;
 /// A candidate is given up once one of its obligations has called for so many cubes beyond its pre-images.
 /// That is how a false candidate behaves while no sample refutes it.
 pub(crate) const MOST_STATE_CUBES: usize = 8;

@@ -478,7 +478,7 @@ impl<'a> Search<'a> {
                     .vocabulary
                     .as_ref()
                     .map_or(Ok(Vec::new()), |it| it.literals(&mut implicant, reach, &wholes))?;
-                let longest = if reach == Reach::Quantified { tuning::SHORT_CUBE } else { tuning::SHORT_CUBE + 1 };
+                let longest = if reach == Reach::Quantified { tuning::SHORT_CUBE } else { tuning::SHORT_PLAIN_CUBE };
                 if let (Generalised::Cube(cube), _) = self.generalise(&[&weighted[..], &more].concat(), longest)? {
                     return Ok(Generalised::Cube(self.widen(cube)?));
                 }
