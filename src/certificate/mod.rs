@@ -18,7 +18,7 @@ use crate::driver::input::{Input, Question, Role, Subject};
 use crate::driver::rules::file::Asked;
 use crate::driver::rules::lemmas::{PROOF_FILE, PROOF_FORMAT};
 use crate::driver::{convert, rules};
-use crate::error::{Error, Outcome};
+use crate::error::{Error, Failure, Outcome};
 use crate::logic::Formula;
 use crate::model::{Problem, Property, Rule};
 use crate::options::{Deadlock, Inclusion, Options};
@@ -43,6 +43,10 @@ pub struct Certificate {
 fn refused(reason: String, parameterized: bool) -> Answer {
     let doubt = Doubt::new(Cause::Rejected, reason);
     Answer { doubt: Some(doubt), ..Answer::new(Verdict::Unknown, parameterized) }
+}
+
+fn unwritable(flaw: String) -> Error {
+    Error::input(format!("the obligations cannot be written: {flaw}"))
 }
 
 /// The name of an input in a certificate: its role, and the extension that it had.
@@ -175,6 +179,11 @@ impl Certificate {
         Ok((asked, from_stored(&self.open(PROOF_FILE)?, PROOF_FORMAT)?))
     }
 
+    fn queries(&self, question: &Question) -> Result<Vec<quantified::Queries>, Error> {
+        let (asked, proof) = self.lemmas(question)?;
+        proof.queries(asked.system(), &asked.property).map_err(unwritable)
+    }
+
     fn check_lemmas(&self, question: &Question, budget: &Budget) -> Outcome<Answer> {
         let (asked, proof) = self.lemmas(question)?;
         let answer = match quantified::check(asked.system(), &asked.property, &proof, budget)? {
@@ -216,18 +225,25 @@ impl Certificate {
                 format!("only a proof has obligations for {checker}, and this certificate holds a witness")
             }
             Evidence::Advice => "this proof is made of automata: use --emit mona, or check with --engine lemmas".into(),
-            Evidence::Lemmas => "this proof is made of lemmas: use --emit smt2, or check with another --engine".into(),
+            Evidence::Lemmas => "this proof needs induction along the processes: use --emit mona".into(),
         })
     }
 
-    /// The obligations of a proof as a formula of WS1S, which MONA calls valid exactly if the advice stands.
+    /// The obligations of a proof as a formula of WS1S, which MONA calls valid exactly if the proof stands.
+    /// A proof by lemmas has such a formula if each process has finitely many states.
     pub fn to_mona(&self, limits: &Options) -> Result<String, Error> {
-        if self.manifest.evidence != Evidence::Advice {
+        if self.manifest.evidence == Evidence::Witness {
             return Err(self.has_no_obligations("MONA"));
         }
         let (input, options) = self.request(limits)?;
         with_question(&input, &options, |question, budget| {
             let g = Bdds::new(budget.clone());
+            if self.manifest.evidence == Evidence::Lemmas {
+                return mona::of_lemmas(&g, &self.queries(question)?).map_err(|failure| match failure {
+                    Failure::Error(error) => Error::usage(format!("{}; use --emit smt2", error.message)).into(),
+                    stopped => stopped,
+                });
+            }
             let (problem, advice) = self.advice(&g, question)?;
             mona::obligations(&g, problem, &advice, written(&g, &input, &options, problem)?)
         })
@@ -241,9 +257,11 @@ impl Certificate {
         }
         let (input, options) = self.request(limits)?;
         with_question(&input, &options, |question, _| {
-            let (asked, proof) = self.lemmas(question)?;
-            let script = proof.queries(asked.system(), &asked.property).and_then(|cases| smt2::obligations(&cases));
-            Ok(script.map_err(|flaw| Error::input(format!("the obligations cannot be written: {flaw}")))?)
+            let cases = self.queries(question)?;
+            if cases.iter().any(|case| case.uses_automata) {
+                return Err(self.has_no_obligations("an SMT solver").into());
+            }
+            Ok(smt2::obligations(&cases).map_err(unwritable)?)
         })
     }
 }

@@ -1,4 +1,4 @@
-//! What advice must satisfy, stated once more for MONA, from the rules and not from the checker's automata.
+//! What a proof must satisfy, stated once more for MONA, from the rules and not from the checker's automata.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -7,12 +7,21 @@ use std::sync::Arc;
 use super::ws1s::{Printer, set};
 use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
 use crate::error::Outcome;
+use crate::logic::Formula;
 use crate::model::{Problem, System};
+use crate::proof::quantified::{Queries, Words};
 use crate::proof::regular::balance::Balance;
 use crate::proof::regular::check::Advice;
 use crate::proof::regular::language::Language;
 use crate::proof::regular::rules::{Placed, Rules};
 use crate::proof::regular::tracks::{NEXT, NOW, Player, THIRD, same, var};
+
+const HEADER: &str = "\
+# The obligations of a hyperreg certificate. It stands if MONA says \"Formula is valid\".
+# There are n processes. Each track is a set of them: A now, B next, C and D at two more moments.
+ws1s;
+var1 n;
+";
 
 /// What it says, and two languages of which the first must lie within the second.
 type Obligation = (String, Language, Language);
@@ -117,11 +126,7 @@ pub(super) fn obligations(g: &Bdds, problem: &Problem, advice: &Advice, written:
         all.extend(conserved(g, &problem.system, balance)?);
     }
     all.extend(written.into_iter().flat_map(|written| faithful(&problem.system, written)));
-    let mut text = String::from(
-        "# The obligations of a hyperreg certificate. It stands if MONA says \"Formula is valid\".\n\
-         # There are n processes. Each track is a set of them: A now, B next, C and D at two more moments.\n\
-         ws1s;\nvar1 n;\n",
-    );
+    let mut text = HEADER.to_owned();
     for slot in 0..rules.tracks.slots {
         let track = rules.tracks.list.iter().find(|track| track.slot == slot);
         let meaning = track.map_or(String::new(), |track| format!(" # {}: {}", track.name, track.meaning));
@@ -135,4 +140,21 @@ pub(super) fn obligations(g: &Bdds, problem: &Problem, advice: &Advice, written:
     }
     g.check()?;
     Ok(format!("{text}\n{}{claims}", printer.predicates))
+}
+
+/// The obligations of a proof by lemmas. Each assumes only the lemmas that it needs, which spares MONA
+/// their product. One that does not hold is written as false.
+pub(super) fn of_lemmas(g: &Bdds, cases: &[Queries]) -> Outcome<String> {
+    let (mut printer, mut claims, mut width) = (Printer::new(g), String::new(), 0);
+    for queries in cases {
+        let mut words = Words::new(g, queries)?;
+        width = words.conditions.width().max(width);
+        for place in queries.places() {
+            let broken = printer.language(&words.refutation(place)?.unwrap_or(Formula::Constant(true)).into())?;
+            let what = queries.describe(place).replace(|c: char| !c.is_ascii() || c.is_control(), "?");
+            let _ = writeln!(claims, "\n# {what}\nn >= {} => ~({broken});", words.least_size());
+        }
+    }
+    let sets: String = (0..width).map(|bit| format!("var2 {};\n", set(var(bit, NOW)))).collect();
+    Ok(g.check().map(|()| format!("{HEADER}{sets}true;\n{claims}"))?)
 }

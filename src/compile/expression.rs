@@ -70,8 +70,10 @@ impl<C: Circuit> Compiler<C> {
                 self.junction(matches!(node, Node::And(_)), operands, |this, &operand| this.bit(terms, operand))?
             }
             Node::Forall(binder, body) | Node::Exists(binder, body) => {
-                self.budget.spend(if terms.is_set(*binder) { 1 << self.instance.sizes[0].min(60) } else { 0 })?;
-                self.budget.reserve(if terms.is_set(*binder) { 64 << self.instance.sizes[0].min(50) } else { 0 })?;
+                if terms.is_set(*binder) {
+                    self.budget.spend(1 << self.instance.sizes[0].min(60))?;
+                    self.budget.reserve(64 << self.instance.sizes[0].min(50))?;
+                }
                 let values: SmallVec<[Value; 8]> = self.instance.values(terms, *binder).collect();
                 self.junction(matches!(node, Node::Forall(..)), &values, |this, &value| {
                     this.with(&[*binder], &[value], |this| this.bit(terms, *body))

@@ -68,14 +68,20 @@ fn value(terms: &Terms, value: Value) -> Option<model::Value> {
 impl Letters {
     /// The error says why no letter can hold the variables.
     pub fn new(system: &RuleSystem) -> Result<Letters, String> {
-        const MOST_VALUES: usize = 1 << 10;
-        let (terms, mut vocabulary, mut fields) = (&system.terms, Vocabulary::default(), FxHashMap::default());
-        let too_wide = || format!("a letter would be past the limit of {} bits", limits::PROPOSITIONS);
         if system.history.is_some() {
             return Err("it speaks of the rules that fire".to_owned());
         }
-        vocabulary.ring = system.is_ring;
-        for variable in terms.state_variables() {
+        let mut letters = Letters::over(&system.terms, system.terms.state_variables())?;
+        letters.vocabulary.ring = system.is_ring;
+        Ok(letters)
+    }
+
+    /// Letters that hold just these variables, in this order.
+    pub fn over(terms: &Terms, variables: impl IntoIterator<Item = Var>) -> Result<Letters, String> {
+        const MOST_VALUES: usize = 1 << 10;
+        let (mut vocabulary, mut fields) = (Vocabulary::default(), FxHashMap::default());
+        let too_wide = || format!("a letter would be past the limit of {} bits", limits::PROPOSITIONS);
+        for variable in variables {
             let declared = terms.variable(variable);
             let (name, domain) = (&declared.name, &declared.domain);
             let (processes, others): (Vec<Binder>, Vec<Binder>) =
@@ -143,16 +149,17 @@ impl Letters {
         Some(&self.vocabulary.variables[self.fields.get(&variable)?.first + offset?])
     }
 
-    /// Every code is a value, and the copies of each shared variable agree.
-    pub fn well_formed(&self) -> Formula {
+    /// For each field, that every code is a value, and that the copies of a shared variable agree.
+    pub fn well_formed(&self) -> Vec<Formula> {
         let at = Index { id: 0, is_set: false };
-        Formula::all(self.vocabulary.variables.iter().map(|variable| {
+        let is_right = |variable: &model::Variable| {
             let values = variable.domain.values().map(|value| variable.holds(&value, 0, at));
             match variable.shared {
                 true => Formula::any(values.map(|holds| holds.forall(at))),
                 false => Formula::any(values).forall(at),
             }
-        }))
+        };
+        self.vocabulary.variables.iter().map(is_right).collect()
     }
 
     /// The state that a word stands for; `None` if a code is no value.

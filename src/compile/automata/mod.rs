@@ -6,6 +6,7 @@
 //!
 //! What automata cannot express gives an error whose message is the reason.
 
+mod conditions;
 mod fairness;
 mod invariants;
 mod letters;
@@ -14,6 +15,7 @@ mod steps;
 mod tests;
 mod translate;
 
+pub(crate) use conditions::Conditions;
 pub(crate) use invariants::Escape;
 
 use std::cell::RefCell;
@@ -174,7 +176,7 @@ impl<'a> Encoding<'a> {
         }
         let vocabulary = &letters.vocabulary;
         let start = Translator::new(&mut terms, &letters, g.budget()).formula(rules.initial)?;
-        let formed = automaton(g, vocabulary, &letters.well_formed())?;
+        let formed = automaton(g, vocabulary, &Formula::all(letters.well_formed()))?;
         let known = formed.intersect(g, &at_least(terms.sorts[0].least))?.minimize(g)?;
         let initial = automaton(g, vocabulary, &start)?.intersect(g, &known)?.minimize(g)?;
         let steps = transducers(g, vocabulary, &relations)?;

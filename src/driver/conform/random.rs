@@ -56,7 +56,7 @@ fn aim(session: &mut Session, checker: &Checker, rule: usize, options: &Options)
     let Some(Decision::Violated(found)) = attempt(checker.budget, tuning::COVERAGE_WORK, search)? else {
         return Ok(None);
     };
-    let runs = Runs { traces: vec![found.run.states], loop_start: None };
+    let runs = Runs { traces: vec![found.states], loop_start: None };
     let Ok(execution) = steps::execution(checker, &runs, false)? else { return Ok(None) };
     let (run, mut firings) = (&runs.traces[0], Vec::from_iter(execution.firings.into_iter().flatten().flatten()));
     let (end, parameters) = (&run[run.len() - 1], &system.rules[rule].parameters);

@@ -2,13 +2,16 @@
 //! more the trusted checker turns out to need.
 
 use super::features::Features;
+use super::guesses;
 use super::lemmas::{Obstacle, Search};
 use super::limit::Ranking;
 use crate::budget::Budget;
+use crate::compile::automata::Conditions;
 use crate::context::Context;
 use crate::error::Outcome;
 use crate::model::rules::{Node, Side, Sort, Term, Terms, Var};
-use crate::proof::quantified::{Argument, Case, Direction, Extreme, Limit, Open, Stored};
+use crate::portfolio::attempt;
+use crate::proof::quantified::{Argument, Case, Deduction, Direction, Extreme, Limit, Open, Stored};
 use crate::tuning;
 
 /// What is known or guessed about a case before the search.
@@ -17,6 +20,8 @@ pub(super) struct Advice {
     /// Candidate lemmas.
     pub lemmas: Vec<Term>,
     pub ranks: Vec<Open>,
+    /// Deductions to start with.
+    pub deductions: Vec<Deduction>,
     /// Pairs of variables that stand for one variable on two traces.
     pub twins: Vec<(Var, Var)>,
 }
@@ -32,16 +37,7 @@ pub(super) struct Setback {
 }
 
 /// Whether the trusted checker accepts an argument.
-pub(super) type Judge<'a> = &'a dyn Fn(&Stored<Argument>) -> Outcome<bool>;
-
-fn sizes(terms: &Terms, processes: usize) -> Vec<usize> {
-    terms
-        .sorts
-        .iter()
-        .zip(0..)
-        .map(|(sort, at)| sort.fixed.unwrap_or(if at == 0 { processes } else { 2 }.max(sort.least)))
-        .collect()
-}
+pub(super) type Judge<'a> = &'a dyn Fn(&Stored<Argument>, &Budget) -> Outcome<bool>;
 
 /// Whether a quick sample shows that a goal of the case fails.
 pub(super) fn is_hopeless(case: &Case, context: &Context, budget: &Budget) -> Outcome<bool> {
@@ -100,7 +96,7 @@ fn add_inductions(case: &Case, terms: &mut Terms, argument: &mut Argument, budge
         let mut found = None;
         for (at, &group) in order.iter().enumerate() {
             let follows = |share: Budget| Ok(queries.follows(place, group, &share)?);
-            if crate::portfolio::attempt(budget, tuning::INDUCTION_WORK, follows)? == Some(true) {
+            if attempt(budget, tuning::INDUCTION_WORK, follows)? == Some(true) {
                 found = Some(at);
                 break;
             }
@@ -126,13 +122,7 @@ pub(super) fn argue(
 ) -> Outcome<Option<Stored<Argument>>> {
     let (mut goals, mut argument) = (case.goals.clone(), Argument::default());
     if case.needs_limit {
-        let is_ordered = !case.system.symmetric_sorts(case.lasting.iter().copied())[0];
-        let least = case.system.terms.sorts[0].least;
-        let mut all: Vec<Vec<usize>> =
-            (least..=tuning::GRAPH_SIZE.max(least + 1)).map(|size| sizes(&case.system.terms, size)).collect();
-        all.dedup();
-        let found =
-            context.timed("ranks", || Ranking::new(&mut case, &all, budget)?.search(&advice.ranks, is_ordered))?;
+        let found = context.timed("ranks", || Ranking::new(&mut case, budget)?.search(&advice.deductions, &advice.ranks))?;
         match found.and_then(|deductions| Ok((Limit::obligations(&mut case, &deductions)?, deductions))) {
             Ok((obligations, deductions)) => (goals, argument.limit) = (obligations, Some(deductions)),
             Err(rule) => {
@@ -147,7 +137,16 @@ pub(super) fn argue(
         }
     }
     let mut search = Search::new(case.system.clone(), &goals, &advice.lemmas, advice.twins.clone(), context, budget);
-    let outcome = strengthen(&case, &mut search, argument, judge, context, budget);
+    let mut outcome = strengthen(&case, &mut search, argument.clone(), judge, context, budget);
+    if matches!(outcome, Ok(None)) && search.obstacle.as_ref().is_none_or(|obstacle| obstacle.violated.is_none()) {
+        case.system.terms = search.system.terms.clone();
+        let balances = guesses::balances(&mut case, &mut search.samples)?;
+        if !balances.is_empty() {
+            let lemmas = [&balances[..], &advice.lemmas].concat();
+            search = Search::new(case.system.clone(), &goals, &lemmas, advice.twins.clone(), context, budget);
+            outcome = strengthen(&case, &mut search, argument, judge, context, budget);
+        }
+    }
     if !matches!(outcome, Ok(Some(_))) {
         let (settled, obstacle) = (search.settled(), search.obstacle.take());
         *setback = Some(Setback { terms: search.system.terms, endless: None, obstacle, settled });
@@ -189,18 +188,27 @@ fn strengthen(
         context.size("candidates", "lemmas", argument.lemmas.len());
         let stored = Stored::export(&search.system.terms, argument.clone());
         if rejected.as_ref() != Some(&(argument.lemmas.clone(), false))
-            && context.timed("checker", || judge(&stored))?
+            && context.timed("checker", || judge(&stored, budget))?
         {
             return Ok(Some(stored));
         }
-        let tries_induction = search.is_ordered() && stage > 0 && rejected != Some((argument.lemmas.clone(), true));
+        let parameters: Vec<_> = case.system.rules.iter().flat_map(|rule| rule.parameters.iter().copied()).collect();
+        let is_finite = Conditions::new(&case.system.terms, &parameters, &case.system.roots().collect::<Vec<_>>()).is_ok();
+        let exact = Stored::export(&search.system.terms, Argument { uses_automata: true, ..argument.clone() });
+        if is_finite && rejected.as_ref().is_none_or(|(lemmas, _)| *lemmas != argument.lemmas) {
+            let accepts = |share: Budget| context.timed("checker with automata", || judge(&exact, &share));
+            if attempt(budget, tuning::AUTOMATA_CHECK_WORK, accepts)? == Some(true) {
+                return Ok(Some(exact));
+            }
+        }
+        let tries_induction = !is_finite && search.is_ordered() && stage > 0 && rejected != Some((argument.lemmas.clone(), true));
         rejected = Some((argument.lemmas.clone(), tries_induction));
         let mut completed = argument.clone();
         if tries_induction
             && context.timed("inductions", || add_inductions(case, &mut search.system.terms, &mut completed, budget))?
         {
             let stored = Stored::export(&search.system.terms, completed);
-            if judge(&stored)? {
+            if judge(&stored, budget)? {
                 return Ok(Some(stored));
             }
         }

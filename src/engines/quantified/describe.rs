@@ -1,24 +1,29 @@
 //! Proofs and failed attempts in the user's names.
 
+use rustc_hash::FxHashMap;
+
 use super::argue::Setback;
 use super::{Failure, Missing};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::formats::language::show;
-use crate::model::rules::{Property, RuleSystem, Term, Terms};
-use crate::proof::quantified::{Answer, Deduction, Direction, Product, Proof, is_inductive};
+use crate::model::rules::{Binder, Property, RuleSystem, Term, Terms, Var};
+use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name, is_inductive};
 
 /// Writes terms of a product with the names of the traces.
 struct Writer<'a> {
     product: &'a Product,
     traces: Vec<String>,
     system: RuleSystem,
+    /// For each variable that holds a quantified value of the formula, a binder with that value's name.
+    frozen: FxHashMap<Var, Binder>,
 }
 
 impl<'a> Writer<'a> {
     fn new(product: &'a Product, property: &Property, terms: Terms) -> Writer<'a> {
         let traces = property.formula().prefix.into_iter().map(|trace| trace.name).collect();
-        Writer { product, traces, system: RuleSystem { is_ring: product.system.is_ring, ..RuleSystem::new(terms) } }
+        let system = RuleSystem { is_ring: product.system.is_ring, ..RuleSystem::new(terms) };
+        Writer { product, traces, system, frozen: FxHashMap::default() }
     }
 
     /// Whether it reads only the system's own variables, and the property has one trace.
@@ -26,8 +31,28 @@ impl<'a> Writer<'a> {
         self.traces.len() == 1 && self.system.terms.reads([term]).iter().all(|&it| self.product.origin(it).is_some())
     }
 
+    /// Whether a hint could say it: it reads no bit of the monitor.
+    fn can_be_hinted(&self, term: Term) -> bool {
+        let terms = &self.system.terms;
+        terms.reads([term]).into_iter().all(|it| self.product.origin(it).is_some() || frozen_name(terms, it).is_some())
+    }
+
+    /// A rank as a part of a hint, if it can be one.
+    fn hinted_rank(&mut self, rank: &Open) -> Option<String> {
+        let part = match rank.binders[..] {
+            [] => rank.body,
+            [binder] if self.system.terms.is_boolean(rank.body) => self.system.terms.count(binder, rank.body),
+            _ => return None,
+        };
+        self.can_be_hinted(part).then(|| self.show(part))
+    }
+
     fn show(&mut self, term: Term) -> String {
         let original = self.system.terms.map_reads(term, &mut |terms, variable, _, arguments| {
+            if let Some(name) = frozen_name(terms, variable).map(str::to_owned) {
+                let binder = *self.frozen.entry(variable).or_insert_with(|| terms.binder(&name, terms.variable(variable).domain.clone()));
+                return terms.bound(binder);
+            }
             let (variable, trace) = self.product.origin(variable).unwrap_or((variable, 0));
             terms.read(variable, trace, arguments)
         });
@@ -79,11 +104,10 @@ pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) 
         let mut writer = Writer::new(&product, property, case.system.terms);
         for lemma in &argument.lemmas {
             let text = writer.show(lemma.body);
-            let is_own = writer.system.terms.reads([lemma.body]).iter().all(|&it| product.origin(it).is_some());
             let line = if writer.is_plain(lemma.body) && case.is_whole {
                 count += 1;
                 format!("invariant lemma{count}: {text}")
-            } else if is_own && writer.traces.len() > 1 {
+            } else if writer.can_be_hinted(lemma.body) {
                 format!("hint invariant {text}")
             } else {
                 format!("// on a run that violates the property, always: {text}")
@@ -92,6 +116,9 @@ pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) 
         }
         for deduction in argument.limit.iter().flatten() {
             lines.push(match deduction {
+                Deduction::Settles { rank, direction: None } if let Some(text) = writer.hinted_rank(rank) => {
+                    format!("hint rank {text}")
+                }
                 Deduction::Settles { rank, direction } => {
                     let order = match direction {
                         Some(Direction::FromLeft) => ", in lexicographic order from the left",

@@ -1,6 +1,11 @@
-//! Candidate lemmas that the text of the rules suggests, and that no small cube would find.
+//! Candidate lemmas that no small cube would find.
 
-use crate::model::rules::{Node, RuleSystem, Term};
+use super::cube::Cube;
+use super::features::Features;
+use super::samples::Samples;
+use crate::budget::Stop;
+use crate::model::rules::{Arithmetic, Node, RuleSystem, Term, Terms};
+use crate::proof::quantified::Case;
 use crate::tuning;
 
 /// Where a rule computes `x[i]` from variables that never change: that each value of `x[i]` is that result.
@@ -25,4 +30,42 @@ pub(super) fn remembered(system: &mut RuleSystem) -> Vec<Term> {
         }
     }
     guesses
+}
+
+/// Equations that hold in the samples between the number of processes with some condition and another
+/// such number or a shared one. They are left out where the two conditions simply go together.
+pub(super) fn balances(case: &mut Case, samples: &mut Samples) -> Result<Vec<Term>, Stop> {
+    let features = Features::new(case, false);
+    let (mut conditions, terms) = (features.conditions(case), &mut case.system.terms);
+    conditions.truncate(tuning::MOST_COUNTED_CONDITIONS);
+    let mut holds = |terms: &mut Terms, guess: Term| {
+        let cubes = Cube::against(terms, guess);
+        cubes.iter().try_fold(true, |holds, cube| Ok::<_, Stop>(holds && samples.hit(terms, cube)?.is_none()))
+    };
+    let mut numbers = Vec::new();
+    for &shared in &features.shared {
+        if let Some((_, greatest)) = terms.domain(shared).as_range() {
+            let greatest = terms.number(greatest);
+            numbers.extend([shared, terms.arithmetic(Arithmetic::Subtract, greatest, shared)]);
+        }
+    }
+    let (mut balances, mut paired) = (Vec::new(), Vec::new());
+    for (at, &condition) in conditions.iter().enumerate() {
+        let count = terms.count(features.process, condition);
+        for &number in &numbers {
+            let balance = terms.equal(count, number);
+            balances.extend(holds(terms, balance)?.then_some(balance));
+        }
+        for &other in &conditions[..at] {
+            let (others, agree) = (terms.count(features.process, other), terms.equal(condition, other));
+            let (balance, together) = (terms.equal(count, others), terms.forall(&[features.process], agree));
+            // The same holds of the complements.
+            let opposite = [terms.not(condition), terms.not(other)];
+            if !paired.contains(&opposite) && holds(terms, balance)? && !holds(terms, together)? {
+                balances.push(balance);
+                paired.push([condition, other]);
+            }
+        }
+    }
+    Ok(balances)
 }

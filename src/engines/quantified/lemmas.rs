@@ -11,13 +11,13 @@ use super::cube::{Cube, Tuple, add_literals, extensions, is_packed};
 use super::frame::Frame;
 use super::generalise::{Generalised, Pool, Scene};
 use super::implicant::{Implicant, Placeholders};
-use super::samples::{Hit, Samples};
+use super::samples::{Hit, Samples, small_sizes};
 use super::vocabulary::{Reach, Vocabulary};
 use super::weights::Weights;
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::error::Outcome;
-use crate::model::rules::{Binder, Node, RuleSystem, Sort, Term, Value, Var};
+use crate::model::rules::{Binder, Node, RuleSystem, Term, Value, Var};
 use crate::proof::quantified::{Obligation, after};
 use crate::tuning;
 
@@ -130,20 +130,8 @@ impl<'a> Search<'a> {
         !self.symmetric[0]
     }
 
-    /// The size of each sort in a small instance with about so many processes and other elements.
-    pub fn sizes(&self, processes: usize, others: usize) -> Vec<usize> {
-        let wanted = |at: usize| if at == Sort::PROCESS.0 as usize { processes } else { others };
-        self.system
-            .terms
-            .sorts
-            .iter()
-            .enumerate()
-            .map(|(at, sort)| sort.fixed.unwrap_or(wanted(at).max(sort.least)))
-            .collect()
-    }
-
     pub fn sample(&mut self, processes: usize, others: usize) -> Result<(), Stop> {
-        self.samples.include(&self.system, &self.sizes(processes, others)).map(|_| ())
+        self.samples.include(&self.system, &small_sizes(&self.system.terms, processes, others)).map(|_| ())
     }
 
     /// Whether some term of the rules or the goals is of this kind.
@@ -162,7 +150,7 @@ impl<'a> Search<'a> {
 
     /// From now on, obligations must hold in this instance too. Returns whether it is new.
     pub fn add_frame(&mut self, processes: usize, others: usize) -> bool {
-        let sizes = self.sizes(processes, others);
+        let sizes = small_sizes(&self.system.terms, processes, others);
         let is_new = self.frames.iter().all(|frame| frame.instance().sizes != sizes);
         self.frames
             .extend(is_new.then(|| Frame::new(&self.system.terms, sizes, &self.context.options.solver, self.budget)));

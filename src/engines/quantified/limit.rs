@@ -3,6 +3,7 @@
 
 use super::features::Features;
 use super::graphs::{Edge, Instance};
+use super::samples::small_sizes;
 use super::views::{Views, is_viewed};
 use crate::budget::{Budget, Stop};
 use crate::model::rules::{Domain, Term};
@@ -24,10 +25,15 @@ fn count(edges: &[Vec<Edge>]) -> usize {
 }
 
 impl<'a> Ranking<'a> {
-    /// With the graphs of the first of these sizes that are not too large.
-    pub fn new(case: &'a mut Case, sizes: &[Vec<usize>], budget: &'a Budget) -> Result<Ranking<'a>, Stop> {
+    /// With the graphs of the first few sizes that are not too large.
+    pub fn new(case: &'a mut Case, budget: &'a Budget) -> Result<Ranking<'a>, Stop> {
+        let least = case.system.terms.sorts[0].least;
+        let mut sizes: Vec<Vec<usize>> = (least..=tuning::GRAPH_SIZE.max(least + 1))
+            .map(|processes| small_sizes(&case.system.terms, processes, tuning::FEW_VALUES))
+            .collect();
+        sizes.dedup();
         let (mut instances, mut all, mut most) = (Vec::<Instance>::new(), Vec::new(), tuning::GRAPH_STATES);
-        for sizes in sizes {
+        for sizes in &sizes {
             let counts: Vec<usize> = instances.iter().map(|it| it.compiler.circuit.count).collect();
             if let [.., smaller, larger] = counts[..] {
                 most = if sizes[0] > 3 { tuning::OPTIONAL_GRAPH_STATES } else { most };
@@ -142,7 +148,7 @@ impl<'a> Ranking<'a> {
         self.attempt(Deduction::Settles { rank, direction: None })
     }
 
-    /// Drops each deduction without which the later ones still remove every edge.
+    /// Drops each deduction without which the later ones still remove as many edges.
     fn prune(&mut self) -> Result<(), Stop> {
         let mut stages = vec![self.all.clone()];
         for deduction in self.found.clone() {
@@ -154,15 +160,16 @@ impl<'a> Ranking<'a> {
             for later in self.found[at + 1..].to_vec() {
                 edges = edges.map_or(Ok(None), |edges| self.deduce(&later, &edges))?;
             }
-            if edges.is_some_and(|edges| count(&edges) == 0) {
+            if edges.is_some_and(|edges| count(&edges) == count(&self.left)) {
                 self.found.remove(at);
             }
         }
         Ok(())
     }
 
-    /// The deductions, or the name of a rule that they cannot stop from firing for ever.
-    pub fn search(mut self, hints: &[Open], is_ordered: bool) -> Result<Result<Vec<Deduction>, String>, Stop> {
+    /// Deductions that remove all the edges that any can.
+    fn exhaust(&mut self, hints: &[Open]) -> Result<(), Stop> {
+        let is_ordered = !self.case.system.symmetric_sorts(self.case.lasting.iter().copied())[0];
         let features = Features::new(self.case, is_ordered);
         let (plain, travelling) = (self.plain(hints), if is_ordered { self.travelling(&features) } else { Vec::new() });
         let Features { shared, own, reached, near, .. } = &features;
@@ -182,11 +189,30 @@ impl<'a> Ranking<'a> {
                     continue 'progress;
                 }
             }
-            let (instance, edges) = self.instances.iter().zip(&self.left).find(|(_, edges)| !edges.is_empty()).unzip();
-            let rule = instance.zip(edges).map(|(instance, edges)| instance.rule(edges[0]));
-            return Ok(Err(rule.map_or(String::new(), |rule| self.case.system.rules[rule].name.clone())));
+            break;
+        }
+        Ok(())
+    }
+
+    /// What can be deduced, although some steps may still go on for ever.
+    pub fn partial(mut self) -> Result<Vec<Deduction>, Stop> {
+        self.exhaust(&[])?;
+        self.prune()?;
+        Ok(self.found)
+    }
+
+    /// The deductions, or the name of a rule that they cannot stop from firing for ever. Those of
+    /// `start` are all kept, since they may be needed only at sizes beyond the graphs.
+    pub fn search(mut self, start: &[Deduction], hints: &[Open]) -> Result<Result<Vec<Deduction>, String>, Stop> {
+        for deduction in start {
+            self.attempt(deduction.clone())?;
+        }
+        (self.all, self.found) = (self.left.clone(), Vec::new());
+        self.exhaust(hints)?;
+        if let Some((instance, edges)) = self.instances.iter().zip(&self.left).find(|(_, edges)| !edges.is_empty()) {
+            return Ok(Err(self.case.system.rules[instance.rule(edges[0])].name.clone()));
         }
         self.prune()?;
-        Ok(Ok(self.found))
+        Ok(Ok([start, &self.found].concat()))
     }
 }

@@ -27,14 +27,16 @@ use std::sync::Mutex;
 
 use argue::{Advice, Setback, argue, is_hopeless};
 pub(crate) use describe::{describe, invariants};
+use limit::Ranking;
 
 use crate::budget::{Budget, Cancel};
 use crate::context::Context;
-use crate::error::Outcome;
+use crate::error::{Error, Outcome, ensured};
+use crate::logic::{Formula, Hyper};
 use crate::model::rules::{Goal, Hint, Node, Property, RuleSystem, Term, Terms, Var};
 use crate::portfolio::lock;
 use crate::proof::quantified::{
-    Argument, Case, Cases, Open, Product, Proof, Stored, Strategy, VERSION, check, exchange,
+    Argument, Case, Cases, Deduction, Open, Parts, Product, Proof, Stored, Strategy, VERSION, check, exchange,
 };
 use crate::tuning;
 
@@ -139,6 +141,35 @@ impl Prover<'_> {
         advice
     }
 
+    /// What can be deduced of any one fair run, said of each universal trace. The graphs of one run
+    /// reach larger sizes than those of several, where a rank can work by accident.
+    fn on_each_trace(&self, case: &mut Case) -> Outcome<Vec<Deduction>> {
+        let prefix = self.property.formula().prefix[..1].to_vec();
+        let goal = Goal::Formula(Hyper { prefix, body: Formula::Constant(false), index_names: Vec::new() });
+        let any_run = Property { goal, frozen: Vec::new(), hints: Vec::new(), ..self.property.clone() };
+        let no_strategies = Stored::export(&self.system.terms, Vec::new());
+        let alone = Product::new(self.system, &any_run).and_then(|it| Cases::new(it, &no_strategies)?.case(0, true));
+        let mut alone = alone.map_err(Error::internal)?;
+        let limit = Some(Ranking::new(&mut alone, self.budget)?.partial()?);
+        let (stored, mut deductions) = (Stored::export(&alone.system.terms, Argument { limit, ..Argument::default() }), Vec::new());
+        for (trace, copies) in self.product.copies[..self.product.universal].iter().enumerate() {
+            let mut own = stored.import(&mut case.system.terms, 0).map_err(Error::internal)?;
+            for part in own.parts() {
+                part.body = case.system.terms.map_reads(part.body, &mut |terms, variable, _, arguments| {
+                    terms.read(copies[variable.0 as usize], 0, arguments)
+                });
+            }
+            for mut deduction in own.limit.into_iter().flatten() {
+                if let Deduction::Neglects { condition, .. } = &mut deduction {
+                    let first = case.conditions.iter().position(|it| it.name == alone.conditions[0].name);
+                    *condition += ensured(first, "fairness condition")? + trace * alone.conditions.len();
+                }
+                deductions.push(deduction);
+            }
+        }
+        Ok(deductions)
+    }
+
     fn accepts(&self, proof: &Proof) -> Outcome<bool> {
         Ok(check(self.system, self.property, proof, self.budget)?.is_ok())
     }
@@ -165,13 +196,20 @@ impl Prover<'_> {
                     Err(reason) => return Ok(Attempt::Unfit(reason)),
                 };
                 // With one case, the check of the whole proof is the only one.
-                let judge = |argument: &Stored<Argument>| match cases.len() {
-                    1 => self.accepts(&proof(vec![argument.clone()])),
-                    _ => cases.accepts(at, argument, self.budget),
+                let judge = |argument: &Stored<Argument>, budget: &Budget| match cases.len() {
+                    1 => Ok(check(self.system, self.property, &proof(vec![argument.clone()]), budget)?.is_ok()),
+                    _ => cases.accepts(at, argument, budget),
                 };
                 let (advice, is_whole) = (self.advice(&mut case, strategies), case.is_whole);
                 setback.1 = cases.is_about_witness(at);
+                let spare = (needs_limit && self.product.universal > 1).then(|| case.clone());
                 arguments.extend(argue(case, &advice, &judge, &mut setback.0, self.context, self.budget)?);
+                if let Some(mut case) = spare.filter(|_| arguments.len() == at) {
+                    let advice = Advice { deductions: self.on_each_trace(&mut case)?, ..advice };
+                    if !advice.deductions.is_empty() {
+                        arguments.extend(argue(case, &advice, &judge, &mut setback.0, self.context, self.budget)?);
+                    }
+                }
                 if arguments.len() > at {
                     break;
                 }

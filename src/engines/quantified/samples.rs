@@ -11,6 +11,12 @@ use crate::engines::explicit::{Run, Sampler, Scratch};
 use crate::model::rules::{RuleSystem, State, Term, Terms};
 use crate::tuning;
 
+/// The size of each sort in a small instance with about so many processes and other elements.
+pub(super) fn small_sizes(terms: &Terms, processes: usize, others: usize) -> Vec<usize> {
+    let wanted = std::iter::once(processes).chain(std::iter::repeat(others));
+    terms.sorts.iter().zip(wanted).map(|(sort, wanted)| sort.fixed.unwrap_or(wanted.max(sort.least))).collect()
+}
+
 /// Some collected states of one instance.
 struct Batch {
     /// A place in [`Samples::samplers`].

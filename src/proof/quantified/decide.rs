@@ -5,8 +5,10 @@ use hyperreg_solvers::{Backend, Builder};
 use super::elements::Elements;
 use super::ground::{Ground, Halt};
 use super::thresholds::{Thresholds, is_open_count};
-use super::{Checked, Obligation};
+use super::{Checked, Obligation, Words};
+use crate::automata::Bdds;
 use crate::budget::{Budget, Stop};
+use crate::error::{ErrorKind, Failure, Outcome};
 use crate::model::rules::{Node, Sort, Term, Terms};
 use crate::tuning;
 
@@ -25,6 +27,8 @@ pub(crate) struct Queries {
     pub inductions: Vec<Vec<Term>>,
     /// By obligation and conclusion: facts about thresholds that are true in every state.
     pub facts: Vec<Vec<Vec<Term>>>,
+    /// See [`super::Argument::uses_automata`].
+    pub uses_automata: bool,
     /// By sort.
     is_ordered: Vec<bool>,
     /// By term.
@@ -84,12 +88,20 @@ impl Queries {
             };
             terms.domain(ordered).sorts.iter().for_each(|sort| is_ordered[sort.0 as usize] = true);
         }
-        Ok(Queries { terms, lemmas, obligations, inductions, facts, is_ordered, is_quantified })
+        Ok(Queries { terms, lemmas, obligations, inductions, facts, uses_automata: false, is_ordered, is_quantified })
     }
 
     pub fn describe(&self, (obligation, conclusion): Place) -> String {
         let Obligation { name, conclusions, .. } = &self.obligations[obligation];
         conclusions[conclusion].0.map_or(name.clone(), |lemma| format!("{name}: lemma {}", lemma + 1))
+    }
+
+    /// The places of all conclusions that are not plainly true.
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        self.obligations.iter().enumerate().flat_map(|(at, obligation)| {
+            let conclusions = obligation.conclusions.iter().enumerate();
+            conclusions.filter(|(_, (_, conclusion))| *conclusion != Term::TRUE).map(move |(place, _)| (at, place))
+        })
     }
 
     fn solver<'a>(&'a self, has_lemmas: bool, facts: &[Term], budget: &'a Budget) -> Result<Ground<'a>, Halt> {
@@ -162,10 +174,8 @@ impl Queries {
     pub fn hard_places(&self, budget: &Budget) -> Result<Vec<Place>, Stop> {
         let mut hard = Vec::new();
         for has_lemmas in [false, true] {
-            let own = self.obligations.iter().enumerate().filter(|(_, it)| it.has_lemmas == has_lemmas);
             let mut places: Vec<Place> =
-                own.flat_map(|(at, it)| (0..it.conclusions.len()).map(move |conclusion| (at, conclusion))).collect();
-            places.retain(|&(at, conclusion)| self.obligations[at].conclusions[conclusion].1 != Term::TRUE);
+                self.places().filter(|&(at, _)| self.obligations[at].has_lemmas == has_lemmas).collect();
             let mut solver = if places.is_empty() { Err(Halt::TooLarge) } else { self.solver(has_lemmas, &[], budget) };
             for effort in [None, Some(Effort { last_generation: 1, witnesses_per_round: 0 })] {
                 for place in std::mem::take(&mut places) {
@@ -182,9 +192,26 @@ impl Queries {
         budget.status().map(|()| hard)
     }
 
+    fn by_automata(&self, g: &Bdds, places: Vec<Place>) -> Outcome<Result<(), Place>> {
+        let mut words = Words::new(g, self)?;
+        for place in places {
+            if words.refutation(place)?.is_none() {
+                return Ok(Err(place));
+            }
+        }
+        Ok(Ok(()))
+    }
+
     /// The first conclusion that is not shown to follow, if any.
-    pub fn decide(&self, budget: &Budget) -> Result<Result<(), Place>, Stop> {
-        'places: for place in self.hard_places(budget)? {
+    pub fn decide(&self, budget: &Budget) -> Outcome<Result<(), Place>> {
+        let hard = self.hard_places(budget)?;
+        if let Some(&first) = hard.first().filter(|_| self.uses_automata) {
+            return match Bdds::scope(budget, |g| self.by_automata(g, hard)) {
+                Err(Failure::Error(error)) if error.kind != ErrorKind::Internal => Ok(Err(first)),
+                outcome => outcome,
+            };
+        }
+        'places: for place in hard {
             for induction in [None].into_iter().chain((0..self.inductions.len()).map(Some)) {
                 if self.follows(place, induction, budget)? {
                     continue 'places;

@@ -3,8 +3,8 @@
 //! A property becomes some [`Case`]s, each a rule system that must have no run of some kind
 //! (`cases.rs`, from `product.rs`, `strategy.rs` and `monitor.rs`). The argument for a case becomes
 //! first-order obligations (`obligations.rs`, then `thresholds.rs`). Those are decided by
-//! instantiation and SAT (`decide.rs`, on `ground.rs` and `elements.rs`). `docs/quantified.md` gives the
-//! reasons why each step is sound.
+//! instantiation and SAT (`decide.rs`, on `ground.rs` and `elements.rs`), or else by automata
+//! (`words.rs`). `docs/quantified.md` gives the reasons why each step is sound.
 
 mod cases;
 mod decide;
@@ -18,15 +18,17 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod thresholds;
+mod words;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cases::{Case, Cases};
 pub(crate) use decide::Queries;
 pub(crate) use obligations::{Limit, Obligation, after};
-pub(crate) use product::Product;
+pub(crate) use product::{Product, frozen_name};
 pub(crate) use strategy::exchange;
 pub(crate) use table::{Open, Parts, Stored};
+pub(crate) use words::Words;
 
 use crate::budget::Budget;
 use crate::error::Outcome;
@@ -88,6 +90,8 @@ pub(crate) struct Argument {
     pub limit: Option<Vec<Deduction>>,
     /// Groups of sets to which an obligation may apply induction along the order of the processes.
     pub inductions: Vec<Vec<Extreme>>,
+    /// Whether automata decide the obligations that a few instances of the lemmas do not.
+    pub uses_automata: bool,
 }
 
 /// A step from what holds on an infinite fair run from some time on, to more of the same.

@@ -174,6 +174,8 @@ impl Case {
         let mut facts =
             |group: &Vec<Extreme>| group.iter().map(|extreme| extreme.fact(terms)).collect::<Checked<Vec<_>>>();
         let inductions = argument.inductions.iter().map(&mut facts).collect::<Checked<_>>()?;
-        Queries::new(self.system.terms, lemmas, obligations, inductions)
+        let mut queries = Queries::new(self.system.terms, lemmas, obligations, inductions)?;
+        queries.uses_automata = argument.uses_automata;
+        Ok(queries)
     }
 }

@@ -52,9 +52,14 @@ pub(crate) struct Product {
 /// A variable that may start with any value and never changes.
 pub(super) fn freeze(terms: &mut Terms, binder: Binder) -> Term {
     let (name, domain) =
-        (format!("#{}{}", terms.binder_name(binder), terms.variables.len()), terms.binder_domain(binder).clone());
+        (format!("#{}@{}", terms.binder_name(binder), terms.variables.len()), terms.binder_domain(binder).clone());
     let variable = terms.add_variable(&name, &[], domain, Kind::Hidden, Span::default());
     terms.read(variable, 0, &[])
+}
+
+/// The name of the binder, if the variable comes from [`freeze`].
+pub(crate) fn frozen_name(terms: &Terms, variable: Var) -> Option<&str> {
+    Some(terms.variable(variable).name.strip_prefix('#')?.rsplit_once('@')?.0)
 }
 
 /// Changes each atom of a formula.

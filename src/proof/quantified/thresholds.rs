@@ -259,6 +259,8 @@ impl Thresholds {
                     facts.push(terms.forall(binders, follows));
                 }
             }
+            let holds = terms.read(*variable, 0, &arguments);
+            facts.extend(compared_sets(terms, sum, holds).map(|fact| terms.forall(binders, fact)));
             let Some((indices, bounds)) = self.bounds(terms, at) else { continue };
             for bound in &bounds {
                 let alone = bound.spelt_out(terms);
@@ -279,6 +281,35 @@ impl Thresholds {
         }
         facts
     }
+}
+
+/// A true fact about a predicate that compares the sizes of two sets: a proper subset is the smaller one.
+fn compared_sets(terms: &mut Terms, sum: &Sum, holds: Term) -> Option<Term> {
+    let [(left, 1), (right, -1)] = sum.counts[..] else { return None };
+    let (&Node::Count(member, left), &Node::Count(other, right)) = (terms.node(left), terms.node(right)) else {
+        return None;
+    };
+    // The predicate is `|left| - |right| + constant >= 0`. Either it or its negation says that one set is no smaller.
+    let (when, large, small, is_strict) = match sum.constant {
+        ..0 => (holds, left, right, true),
+        0 => (holds, left, right, false),
+        1.. => (terms.not(holds), right, left, true),
+    };
+    let only_in = |terms: &mut Terms, one: Term, other: Term| {
+        let outside = terms.not(other);
+        let both = terms.and([one, outside]);
+        terms.exists(&[member], both)
+    };
+    let (has_more, lacks_some) = (only_in(terms, large, small), only_in(terms, small, large));
+    let premise = terms.and([when, if is_strict { Term::TRUE } else { lacks_some }]);
+    let mut facts = vec![terms.implies(premise, has_more)];
+    facts.extend((sum.constant == 0).then(|| terms.or([holds, lacks_some])));
+    facts.extend((sum.constant == -1).then(|| {
+        let is_superset = terms.not(lacks_some);
+        let is_proper = terms.and([has_more, is_superset]);
+        terms.implies(is_proper, holds)
+    }));
+    (member == other).then(|| terms.and(facts))
 }
 
 impl Bound {

@@ -29,7 +29,7 @@ fn a_rank_rises_also_through_an_update_of_a_wider_type() {
     system.rules.push(Rule::new("on", Vec::new(), guard, vec![Update { variable: on, value }]));
     system.initial = is_true;
     let limit = Some(vec![Deduction::Settles { rank: Open::closed(rank), direction: None }]);
-    let argument = Argument { lemmas: vec![Open::closed(is_true)], limit, inductions: Vec::new() };
+    let argument = Argument { lemmas: vec![Open::closed(is_true)], limit, ..Argument::default() };
     let flaw = verdict(system, property, &proof(&system.terms, Vec::new(), vec![argument])).unwrap_err();
     assert!(flaw.contains("`on` agrees with deduction 1"), "{flaw}");
 }
