@@ -225,6 +225,8 @@ pub(crate) const OPTIONAL_GRAPH_STATES: usize = 12_000;
 pub(crate) const INDUCTION_WORK: u64 = 1_500_000;
 /// The work for checking one list of lemmas with automata. Past it, the search goes on to other lemmas.
 pub(crate) const AUTOMATA_CHECK_WORK: u64 = 60_000_000;
+/// The work for a second search that starts with equations between counts. Where they help, they do so at once.
+pub(crate) const COUNTING_WORK: u64 = 5_000_000;
 /// The conditions on one process whose counts are compared. Each pair is tested on the samples.
 pub(crate) const MOST_COUNTED_CONDITIONS: usize = 40;
 /// The time to prove the lemmas of a failed search, so that UNKNOWN can show them.

@@ -7,4 +7,4 @@ mod expression;
 
 pub(crate) use circuit::{Cases, Circuit};
 pub(crate) use clauses::Clauses;
-pub(crate) use expression::{Compiler, Firing};
+pub(crate) use expression::Compiler;

@@ -79,11 +79,10 @@ impl Vocabulary {
     }
 }
 
-/// A named part of the step relation. In `relation`, trace 0 is the configuration before the step
+/// A part of the step relation. In `relation`, trace 0 is the configuration before the step
 /// and trace 1 the one after.
 #[derive(Clone, Debug)]
 pub(crate) struct Rule {
-    pub name: String,
     pub processes: Vec<Index>,
     pub relation: Formula,
 }

@@ -171,7 +171,7 @@ impl<'a> Encoding<'a> {
             let relation = steps::relation(&mut terms, &letters, &copies, rule).ok_or_else(tangled)?;
             let mut translator = Translator::new(&mut terms, &letters, g.budget());
             let processes = rule.processes(&rules.terms).map(|process| translator.bind(process)).collect();
-            relations.push(Rule { name: rule.name.clone(), processes, relation: translator.formula(relation)? });
+            relations.push(Rule { processes, relation: translator.formula(relation)? });
             indices.push(translator.index_names.len());
         }
         let vocabulary = &letters.vocabulary;

@@ -9,6 +9,7 @@ use crate::automata::Bdds;
 use crate::budget::Budget;
 use crate::compile::automata::{self, Encoding};
 use crate::driver::input::{Input, Loaded, Question, Role, Subject};
+use crate::engines::quantified::Known;
 use crate::error::{Error, Outcome, nearest};
 use crate::formats::language::{self, Vocabulary};
 use crate::formats::{cubicle, murphi};
@@ -47,8 +48,8 @@ pub(crate) struct RuleFile {
     pub vocabulary: Vocabulary,
     pub warnings: Vec<String>,
     pub(super) review: OnceLock<Review>,
-    /// The conditions on states that have been proved for every size so far. Later proofs may use them.
-    pub(super) proved: Mutex<Vec<Term>>,
+    /// What has been proved for every size so far. Later proofs may use it.
+    pub(super) proved: Mutex<Known>,
     /// Set with the warning of a deadlock.
     pub(super) has_deadlock: OnceLock<()>,
 }

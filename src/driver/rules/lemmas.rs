@@ -66,7 +66,11 @@ impl<'a> Lemmas<'a> {
 
     pub fn search(&self, budget: &Budget) -> Outcome<Option<Conclusion>> {
         Ok(match self.prove(budget)? {
-            Attempt::Proved(proof) => Some(Conclusion::Proved(Box::new(self.shown(&proof)?))),
+            Attempt::Proved(proof) => {
+                let shown = self.shown(&proof)?;
+                lock(&self.instances.asked.file.proved).arguments.extend(proof.arguments);
+                Some(Conclusion::Proved(Box::new(shown)))
+            }
             Attempt::Violated { sizes } if self.context.options.max_size.is_none_or(|most| sizes[0] <= most) => {
                 let finding = self.instances.at(&sizes, 1, budget)?;
                 (!finding.holds).then_some(Conclusion::Violated(finding))

@@ -92,7 +92,7 @@ impl Case<'_> {
 }
 
 fn proved(asked: &Asked, proof: Proof) -> Answer {
-    lock(&asked.file.proved).extend(asked.checks.iter().flat_map(Property::atoms));
+    lock(&asked.file.proved).invariants.extend(asked.checks.iter().flat_map(Property::atoms));
     Answer { proof: Some(proof), ..holds_for_all(asked.system()) }
 }
 

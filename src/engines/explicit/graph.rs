@@ -8,8 +8,6 @@ use crate::budget::{Budget, Stop};
 /// The reachable states, numbered breadth-first, and the steps between them.
 #[derive(Debug)]
 pub(crate) struct Graph {
-    /// The states before this one are the initial ones.
-    pub initial: usize,
     store: Store,
     edges: Vec<(u32, u32)>,
     /// By state, and once more: where its edges start.
@@ -24,7 +22,7 @@ impl Graph {
             outcome = store.insert(state, None, budget);
             outcome.is_ok() && store.len() <= most_states
         })?;
-        let (initial, mut edges, mut starts) = (store.len(), Vec::new(), vec![0]);
+        let (mut edges, mut starts) = (Vec::new(), vec![0]);
         let (mut scratch, mut state, mut own) = (Scratch::default(), Vec::new(), Vec::new());
         while outcome.is_ok() && starts.len() <= store.len() && store.len() <= most_states {
             let number = starts.len() - 1;
@@ -38,7 +36,7 @@ impl Graph {
             edges.append(&mut own);
             starts.push(edges.len());
         }
-        outcome.map(|_| (store.len() <= most_states).then_some(Graph { initial, store, edges, starts }))
+        outcome.map(|_| (store.len() <= most_states).then_some(Graph { store, edges, starts }))
     }
 
     pub fn len(&self) -> usize {

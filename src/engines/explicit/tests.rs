@@ -97,7 +97,7 @@ fn the_graph_is_that_of_the_interpreter() {
         let graph = Graph::new(&machine, case.states.len(), &budget).unwrap().unwrap();
         let state = |number: usize| machine.layout.decode(graph.state(number));
         let initial: BTreeSet<State> = case.states.iter().filter(|it| it.1 == 0).map(|it| it.0.clone()).collect();
-        assert_eq!((0..graph.initial).map(state).collect::<BTreeSet<_>>(), initial, "seed {}", case.seed);
+        assert_eq!((0..initial.len()).map(state).collect::<BTreeSet<_>>(), initial, "seed {}", case.seed);
         assert_eq!(graph.len(), case.states.len(), "seed {}", case.seed);
         for number in 0..graph.len() {
             let edge = |&(firing, target): &(u32, u32)| (machine.step(firing as usize).clone(), state(target as usize));
@@ -174,25 +174,16 @@ fn symmetry_leaves_one_state_of_each_orbit() {
 }
 
 #[test]
-fn each_sample_is_reachable_and_has_its_run() {
+fn each_sample_is_reachable() {
     let budget = Budget::unlimited();
     for case in cases(2400..2800) {
-        let sample = |seed| Sampler::new(&case.system, &case.checks, &case.instance.sizes, seed, &budget).unwrap();
-        let (mut sampler, mut other) = (sample(1), sample(2));
+        let mut sampler = Sampler::new(&case.system, &case.instance.sizes, 1, &budget).unwrap();
         sampler.breadth_first(3, &budget).unwrap();
         sampler.walk(40, &budget).unwrap();
-        other.breadth_first(usize::MAX, &budget).unwrap();
-        if let Some(last) = other.len().checked_sub(1) {
-            sampler.add_run(&other.run_to(last, &budget).unwrap(), &budget).unwrap();
-        }
         sampler.breadth_first(usize::MAX, &budget).unwrap();
-        let state = |number| sampler.machine.layout.decode(sampler.state(number));
-        for number in (0..sampler.len()).rev().step_by(1 + sampler.len() / 8) {
-            assert_eq!(*case.end_of(&sampler.run_to(number, &budget).unwrap()), state(number), "seed {}", case.seed);
-        }
-        match sampler.violation() {
-            Some((check, number)) => assert!(!case.holds(case.checks[check], &state(number)), "seed {}", case.seed),
-            None => assert!(!sampler.is_complete() || case.distance_to_failure().is_none(), "seed {}", case.seed),
+        let reachable: BTreeSet<&State> = case.states.iter().map(|(state, _)| state).collect();
+        for number in 0..sampler.len() {
+            assert!(reachable.contains(&sampler.machine.layout.decode(sampler.state(number))), "seed {}", case.seed);
         }
     }
 }

@@ -60,14 +60,29 @@ impl Cube {
     /// The condition that the state is outside the cube.
     pub fn lemma(&self, terms: &mut Terms) -> Term {
         let distinct = if self.is_distinct { terms.distinct(&self.binders) } else { Term::TRUE };
-        let premises = terms.conjuncts(distinct).into_iter().chain(self.literals.iter().copied());
+        let mut premises = terms.conjuncts(distinct);
+        premises.retain(|&differ| !self.implies_difference(terms, differ));
+        premises.extend(&self.literals);
         // A negative literal comes last, where it reads as the conclusion.
-        let mut premises: Vec<Term> = premises.collect();
         let first = premises.len() - self.literals.len();
         premises[first..].sort_by_key(|&literal| matches!(terms.node(literal), Node::Not(_) | Node::Forall(..)));
         let ways: Vec<Term> = premises.into_iter().map(|literal| terms.not(literal)).collect();
         let body = terms.or(ways);
         terms.forall(&self.binders, body)
+    }
+
+    /// Whether the literals plainly say that the two binders of a term differ.
+    fn implies_difference(&self, terms: &mut Terms, term: Term) -> bool {
+        let &[one, other] = terms.free(term) else { return false };
+        let map = [(one, terms.bound(other))];
+        let merged: Vec<Term> = self.literals.iter().map(|&literal| terms.substitute(literal, &map)).collect();
+        let is_own_neighbour = |&literal: &Term| match *terms.node(literal) {
+            Node::Equal(left, right) => {
+                matches!(*terms.node(left), Node::Neighbour { wraps: false, of, .. } if of == right)
+            }
+            _ => false,
+        };
+        merged.iter().any(is_own_neighbour) || terms.and(merged) == Term::FALSE
     }
 
     /// The values of its binders in an instance, up to the renamings of the sorts that are symmetric.

@@ -50,7 +50,10 @@ impl<'a> Writer<'a> {
     fn show(&mut self, term: Term) -> String {
         let original = self.system.terms.map_reads(term, &mut |terms, variable, _, arguments| {
             if let Some(name) = frozen_name(terms, variable).map(str::to_owned) {
-                let binder = *self.frozen.entry(variable).or_insert_with(|| terms.binder(&name, terms.variable(variable).domain.clone()));
+                let binder = *self
+                    .frozen
+                    .entry(variable)
+                    .or_insert_with(|| terms.binder(&name, terms.variable(variable).domain.clone()));
                 return terms.bound(binder);
             }
             let (variable, trace) = self.product.origin(variable).unwrap_or((variable, 0));
@@ -140,13 +143,6 @@ pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) 
         }
     }
     Ok(lines)
-}
-
-/// The lemmas of a proof that are invariants of the system itself, in its terms.
-pub(crate) fn invariants(system: &mut RuleSystem, property: &Property, proof: &Proof) -> Vec<Term> {
-    let is_whole = proof.open(system, property).is_ok_and(|cases| cases.iter().all(|(case, _)| case.is_whole));
-    let arguments = proof.arguments.iter().filter(|_| is_whole).filter_map(|it| it.import(&mut system.terms, 0).ok());
-    arguments.flat_map(|argument| argument.lemmas).map(|lemma| lemma.body).collect()
 }
 
 /// What a failed search can tell. Its lemmas are listed only if the checker proves them within the budget.

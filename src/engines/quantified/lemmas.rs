@@ -148,13 +148,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// From now on, obligations must hold in this instance too. Returns whether it is new.
-    pub fn add_frame(&mut self, processes: usize, others: usize) -> bool {
+    /// From now on, obligations must hold in this instance too.
+    pub fn add_frame(&mut self, processes: usize, others: usize) {
         let sizes = small_sizes(&self.system.terms, processes, others);
         let is_new = self.frames.iter().all(|frame| frame.instance().sizes != sizes);
         self.frames
             .extend(is_new.then(|| Frame::new(&self.system.terms, sizes, &self.context.options.solver, self.budget)));
-        is_new
     }
 
     /// The goals, and then the candidates that they need, nearest first.

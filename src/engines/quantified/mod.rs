@@ -15,6 +15,7 @@ mod generalise;
 mod graphs;
 mod guesses;
 mod implicant;
+mod inductions;
 mod lemmas;
 mod limit;
 mod samples;
@@ -26,7 +27,7 @@ mod witnesses;
 use std::sync::Mutex;
 
 use argue::{Advice, Setback, argue, is_hopeless};
-pub(crate) use describe::{describe, invariants};
+pub(crate) use describe::describe;
 use limit::Ranking;
 
 use crate::budget::{Budget, Cancel};
@@ -66,6 +67,25 @@ pub(crate) struct Failure {
     /// Invariants that hold at every size.
     pub proved: Vec<String>,
     pub step: Option<String>,
+}
+
+/// What the proofs of other properties of the system have shown. It gives candidates for lemmas.
+#[derive(Clone, Default)]
+pub(crate) struct Known {
+    /// Conditions that hold in every reachable state.
+    pub invariants: Vec<Term>,
+    pub arguments: Vec<Stored<Argument>>,
+}
+
+impl Known {
+    /// Those that speak of one run of the system, and of nothing else.
+    fn lemmas(&self, product: &mut Product) -> Vec<Term> {
+        let arguments = self.arguments.iter().filter_map(|it| it.import(&mut product.system.terms, 0).ok());
+        let mut lemmas: Vec<Term> = arguments.flat_map(|argument| argument.lemmas).map(|lemma| lemma.body).collect();
+        let is_own = |variable: &Var| product.origin(*variable).is_some_and(|(_, trace)| trace == 0);
+        lemmas.retain(|&lemma| product.system.terms.reads([lemma]).iter().all(is_own));
+        [&self.invariants[..], &lemmas].concat()
+    }
 }
 
 struct Prover<'a> {
@@ -151,7 +171,8 @@ impl Prover<'_> {
         let alone = Product::new(self.system, &any_run).and_then(|it| Cases::new(it, &no_strategies)?.case(0, true));
         let mut alone = alone.map_err(Error::internal)?;
         let limit = Some(Ranking::new(&mut alone, self.budget)?.partial()?);
-        let (stored, mut deductions) = (Stored::export(&alone.system.terms, Argument { limit, ..Argument::default() }), Vec::new());
+        let (stored, mut deductions) =
+            (Stored::export(&alone.system.terms, Argument { limit, ..Argument::default() }), Vec::new());
         for (trace, copies) in self.product.copies[..self.product.universal].iter().enumerate() {
             let mut own = stored.import(&mut case.system.terms, 0).map_err(Error::internal)?;
             for part in own.parts() {
@@ -239,12 +260,12 @@ impl Prover<'_> {
     }
 }
 
-/// Searches for a proof for every size. `known` are invariants of the system. Unless a proof is
+/// Searches for a proof for every size. Unless a proof is
 /// found, `best` gets what the search can tell, also when it is stopped.
 pub(crate) fn prove(
     system: &RuleSystem,
     property: &Property,
-    known: &[Term],
+    known: &Known,
     best: &Mutex<Option<Failure>>,
     context: &Context,
     budget: &Budget,
@@ -255,7 +276,8 @@ pub(crate) fn prove(
     };
     let (mut lemmas, mut ranks) = (Vec::new(), Vec::new());
     let guesses = guesses::remembered(&mut product.system);
-    for invariant in known.iter().copied().chain(system.invariants.iter().map(|it| it.check.holds)).chain(guesses) {
+    let earlier = known.lemmas(&mut product);
+    for invariant in earlier.into_iter().chain(system.invariants.iter().map(|it| it.check.holds)).chain(guesses) {
         lemmas.extend((0..product.copies.len()).map(|trace| product.on(trace, invariant)));
     }
     for hint in property.hints.iter().filter(|_| matches!(property.goal, Goal::Formula(_))) {

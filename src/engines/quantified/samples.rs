@@ -7,7 +7,7 @@ use super::columns::{Column, Columns};
 use super::cube::{Cube, Tuple};
 use crate::budget::{Budget, Stop};
 use crate::compile::Compiler;
-use crate::engines::explicit::{Run, Sampler, Scratch};
+use crate::engines::explicit::{Sampler, Scratch};
 use crate::model::rules::{RuleSystem, State, Term, Terms};
 use crate::tuning;
 
@@ -69,7 +69,7 @@ impl Samples {
         if let Some(known) = self.sizes().position(|known| known == sizes) {
             return Ok(known);
         }
-        let sampler = Sampler::new(system, &[], sizes, self.sources.len() as u64, &self.budget)?;
+        let sampler = Sampler::new(system, sizes, self.sources.len() as u64, &self.budget)?;
         self.sources.push(Source { sampler, taken: 0, extra: Vec::new() });
         self.collect(&system.terms, self.sources.len() - 1, self.effort)?;
         Ok(self.sources.len() - 1)
@@ -109,7 +109,7 @@ impl Samples {
         let at = self.include(system, sizes)?;
         let sampler = &mut self.sources[at].sampler;
         let coded = sampler.machine.layout.encode(&state);
-        sampler.add_run(&Run { states: vec![state], steps: Vec::new() }, &self.budget)?;
+        sampler.add_initial(&coded, &self.budget)?;
         self.add_around(&system.terms, at, coded)
     }
 

@@ -127,7 +127,7 @@ impl Views {
     /// For each view, the longest way down from its strongly connected component. `None` if all are 0.
     pub fn heights(&self) -> Option<Vec<i64>> {
         let mut graph = DiGraph::<(), ()>::from_edges(&self.edges);
-        (graph.node_count()..self.rows.len()).for_each(|_| drop(graph.add_node(())));
+        (graph.node_count()..self.rows.len()).for_each(|_| _ = graph.add_node(()));
         let mut heights = vec![-1; self.rows.len()];
         // Each component comes after those that it reaches.
         for component in petgraph::algo::kosaraju_scc(&graph) {

@@ -20,7 +20,7 @@ mod types;
 
 pub(crate) use parse::is_usable_name;
 pub(crate) use scope::Vocabulary;
-pub(crate) use show::{show, show_hint};
+pub(crate) use show::show;
 pub(crate) use types::MOST_VALUES;
 
 use crate::error::Error;
@@ -81,6 +81,11 @@ pub(crate) fn read_property(
 }
 
 /// A condition on one state, which names no trace.
-pub(crate) fn read_condition(source: &Source, system: &mut RuleSystem, vocabulary: &Vocabulary) -> Result<Term, Error> {
+#[cfg(test)]
+fn read_condition(
+    source: &Source,
+    system: &mut RuleSystem,
+    vocabulary: &Vocabulary,
+) -> Result<crate::model::rules::Term, Error> {
     Scope::new(source, system, vocabulary.clone()).whole_condition(&parse::lone_expression(source)?)
 }

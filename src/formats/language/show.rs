@@ -2,7 +2,7 @@
 
 use super::parse::is_usable_name;
 use super::types::processes;
-use crate::model::rules::{Arithmetic, Binder, Domain, Hint, Node, Part, RuleSystem, Side, Term, Terms, Value, Var};
+use crate::model::rules::{Arithmetic, Binder, Domain, Node, Part, RuleSystem, Side, Term, Terms, Value, Var};
 
 /// A term is a graph, whose text could be exponentially long. It is cut off after so many nodes.
 const MOST_NODES: usize = 100_000;
@@ -65,25 +65,6 @@ pub(crate) fn show(system: &RuleSystem, term: Term, traces: &[&str]) -> String {
     let terms = &system.terms;
     let names = terms.free(term).iter().map(|&binder| (binder, terms.binder_name(binder).to_owned())).collect();
     Printer { terms, is_ring: system.is_ring, traces, names, nodes: 0 }.text(term).0
-}
-
-/// A hint as it follows a property.
-pub(crate) fn show_hint(system: &RuleSystem, hint: &Hint, traces: &[&str]) -> String {
-    let suffixes = if traces.len() == 1 { &[] } else { traces };
-    match hint {
-        Hint::Invariant(term) => format!("hint invariant {}", show(system, *term, suffixes)),
-        Hint::Rank(parts) => {
-            format!(
-                "hint rank {}",
-                parts.iter().map(|&part| show(system, part, suffixes)).collect::<Vec<_>>().join(", ")
-            )
-        }
-        Hint::Witness { trace, copies, exchanged } => {
-            let name = |binder| system.terms.binder_name(binder);
-            let with = exchanged.map(|(one, other)| format!(" with {}, {} exchanged", name(one), name(other)));
-            format!("hint witness {} = {}{}", traces[*trace], traces[*copies], with.unwrap_or_default())
-        }
-    }
 }
 
 struct Printer<'a> {
@@ -201,9 +182,30 @@ impl Printer<'_> {
 
     fn joined(&mut self, literals: &[Literal], is_and: bool) -> Text {
         let (sign, level) = if is_and { (" & ", Level::And) } else { (" | ", Level::Or) };
-        match literals {
-            [only] => self.literal(*only),
-            _ => (literals.iter().map(|&it| at_least(level, self.literal(it))).collect::<Vec<_>>().join(sign), level),
+        let terms = self.terms;
+        // In a disjunction, the tests of one term for several symbols read better as one.
+        let test = |&(term, holds): &Literal| match *terms.node(term) {
+            Node::Equal(left, right) if holds && !is_and => terms
+                .value(right)
+                .filter(|&it| matches!(it, Value::Symbol(_)) && it != Value::MISSING)
+                .map(|it| (left, it)),
+            _ => None,
+        };
+        let mut parts: Vec<Text> = Vec::new();
+        for group in
+            literals.chunk_by(|one, other| test(one).zip(test(other)).is_some_and(|(one, other)| one.0 == other.0))
+        {
+            parts.push(match test(&group[0]).filter(|_| group.len() > 1) {
+                Some((tested, _)) => {
+                    let values: Vec<String> = group.iter().filter_map(test).map(|it| show_value(terms, it.1)).collect();
+                    (format!("{} in {{{}}}", self.operand(Level::Sum, tested), values.join(", ")), Level::Comparison)
+                }
+                None => self.literal(group[0]),
+            });
+        }
+        match <[Text; 1]>::try_from(parts) {
+            Ok([only]) => only,
+            Err(parts) => (parts.into_iter().map(|part| at_least(level, part)).collect::<Vec<_>>().join(sign), level),
         }
     }
 

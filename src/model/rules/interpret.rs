@@ -145,6 +145,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The states to which the rule leads from that of trace 0, with repeats. It tries all choices.
+    #[cfg(test)]
     pub fn successors(&mut self, rule: &Rule, arguments: &[Value]) -> Result<Vec<State>, Stop> {
         let mut found = Vec::new();
         if !self.with(&rule.parameters, arguments, |inner| inner.holds(rule.enabled))? {

@@ -57,7 +57,8 @@ impl Question {
     }
 
     fn proof(&self, context: &Context) -> Option<Proof> {
-        let search = |budget| prove(&self.system, &self.property, &[], &Mutex::default(), context, &budget);
+        let search =
+            |budget| prove(&self.system, &self.property, &Default::default(), &Mutex::default(), context, &budget);
         match attempt(&Budget::unlimited(), WORK, search).unwrap_or_else(|_| panic!("an error on\n{}", self.text)) {
             Some(Attempt::Proved(proof)) => Some(*proof),
             _ => None,
