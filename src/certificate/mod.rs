@@ -16,7 +16,7 @@ use crate::budget::Budget;
 use crate::driver::check::{replay, report, with_question};
 use crate::driver::input::{Input, Question, Role, Subject};
 use crate::driver::rules::file::Asked;
-use crate::driver::rules::lemmas::{PROOF_FILE, PROOF_FORMAT};
+use crate::driver::rules::lemmas::{PROOF_FILE, PROOF_FORMAT, ProofFile};
 use crate::driver::{convert, rules};
 use crate::error::{Error, Failure, Outcome};
 use crate::logic::Formula;
@@ -176,7 +176,7 @@ impl Certificate {
         let Subject::Rules(asked) = &question.subject else {
             return Err(Error::input("the certificate has lemmas, but its system has no rules"));
         };
-        Ok((asked, from_stored(&self.open(PROOF_FILE)?, PROOF_FORMAT)?))
+        Ok((asked, from_stored::<ProofFile>(&self.open(PROOF_FILE)?, PROOF_FORMAT)?.proof))
     }
 
     fn queries(&self, question: &Question) -> Result<Vec<quantified::Queries>, Error> {

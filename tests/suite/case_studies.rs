@@ -29,7 +29,7 @@ fn the_commands_of_the_index_succeed() {
         .lines()
         .filter_map(|line| line.strip_prefix("    hyperreg "))
         .collect();
-    assert_eq!(commands.len(), 3);
+    assert!(commands.len() >= 5);
     commands.into_iter().for_each(|command| _ = hyperreg(command).exits(0));
 }
 

@@ -252,7 +252,7 @@ fn a_program_that_crashes_hangs_or_prints_nonsense_is_an_error_and_leaves_no_chi
         (
             format!(r#"{starts}; read -r line; echo '{{"fired":true,"state":{{"up":[true]}}}}'; exit 7"#),
             20,
-            "in step 2 at size 1, after raise(p0)",
+            "ended (exit status: 7)",
         ),
         (r"printf '\033[2J\377\n'; wait".to_owned(), 20, "printed `\u{fffd}[2J\u{fffd}`"),
         ("yes ''".to_owned(), 1, "gave no answer within 1 s"),

@@ -62,8 +62,11 @@ fn an_existential_trace_sees_the_future_of_earlier_traces_and_nothing_of_later_o
 
 #[test]
 fn a_formula_that_does_not_fit_is_unknown_with_its_cause() {
-    let ran =
-        check(&format!("{FREE}\nproperty p: forall a. G (exists i, j. G (b_a[i] -> b_a[j]))"), "--max-size 3").exits(3);
+    let ran = check(
+        &format!("{FREE}\nproperty p: forall a. G (exists i, j. G (b_a[i] -> b_a[j]))"),
+        "--max-size 3 --engine sat",
+    )
+    .exits(3);
     assert!(ran.first_line().contains("`G (!b_a[i] | b_a[j])`"), "{ran:?}");
 }
 

@@ -153,7 +153,10 @@ fn likely_slips_get_warnings() {
         let report = check(&format!("var n: 0..2 = 0 property p: always(true)\n{rules}"));
         report.warnings.iter().map(|warning| warning.message.clone()).collect::<Vec<_>>().join("\n")
     };
-    assert_eq!(warnings("rule s { } rule r(i) when n[i] > 2 { }"), "p:2:17: the rule `r` can never fire");
+    assert_eq!(
+        warnings("rule s { } rule r(i) when n[i] > 2 { }"),
+        "p:2:27: the types decide this comparison: it is always false\np:2:17: the rule `r` can never fire"
+    );
     assert!(warnings("rule s { } rule r(i) when n[i] > 1 { }").ends_with("never fires with up to 4 processes"));
     assert!(warnings("rule s { } rule r(i) { n[i] := n[i] + 1 }").contains("`r` is blocked at size 1"));
     assert!(warnings("rule s { } rule r(i) { n[i] := n[left(i)] }").contains("`r` is blocked at size 1"));
@@ -212,16 +215,10 @@ fn fairness_means_what_the_page_says() {
 }
 
 #[test]
-fn fairness_costs_a_hidden_variable_only_where_it_must() {
-    let hidden = |guard: &str, property: &str| {
-        let text =
-            format!("var x: bool = false rule r(i) when {guard} {{ x[i] := true }} fair r property p: {property}");
-        let witness = check(&text).properties.remove(0).witness.unwrap();
-        witness.traces[0].variables.iter().filter(|variable| variable.hidden).count()
-    };
-    assert_eq!(hidden("true", "termination(false)"), 1);
-    assert_eq!(hidden("!x[i]", "termination(false)"), 0);
-    assert_eq!(hidden("true", "stability(!x)"), 0);
+fn fairness_adds_no_variable_to_a_witness() {
+    let text = "var x: bool = false rule r(i) { x[i] := true } fair r property p: termination(false)";
+    let witness = check(text).properties.remove(0).witness.unwrap();
+    assert_eq!(witness.traces[0].variables.len(), 1);
 }
 
 #[test]

@@ -1,1 +1,114 @@
-//! Quantified proofs from the command line.
+//! Quantified proofs from the command line: what they prove, their certificates, and the outside judges.
+
+use crate::support::{Ran, Sandbox, has_tool};
+
+const LOCK: &str = "
+    shared owner: process? = none
+    var inside: bool = false
+    rule enter(i) when owner = none { owner := i; inside[i] := true }
+    rule leave(i) when inside[i] { owner := none; inside[i] := false }
+    property exclusion: mutual_exclusion(inside[i])";
+
+/// That everyone is told follows only by induction round the ring.
+const RUMOUR: &str = "
+    ring
+    var source: bool
+    var told: bool = source[i]
+    var telling: bool = source[i]
+    init exists i. source[i]
+    rule tell(i) when telling[i] {
+        telling[i] := false
+        if !told[right(i)] { told[right(i)] := true; telling[right(i)] := true }
+    }
+    property spreads: G ((forall i. !telling[i]) -> forall i. told[i])";
+
+/// Nobody is left standing, since there are as many free seats as people without one.
+const SEATS: &str = "
+    var seated, taken: bool = false
+    rule sit(i) when !seated[i] & !taken[i] { seated[i] := true; taken[i] := true }
+    rule sit(i, j) when !seated[i] & !taken[j] { seated[i] := true; taken[j] := true }
+    property all_sit: termination(seated)";
+
+/// Checks with lemmas alone, and writes a certificate to `proof`.
+fn prove(text: &str) -> (Sandbox, Ran) {
+    let sandbox = Sandbox::with(&[("p.protocol", text)]);
+    let ran = sandbox.run("check --protocol p.protocol --engine lemmas --max-size 0 --out proof");
+    assert_eq!(ran.first_line(), "HOLDS for every size", "{ran:?}");
+    (sandbox, ran)
+}
+
+#[test]
+fn z3_and_cvc5_accept_a_proof_and_refuse_it_for_another_protocol() {
+    let (sandbox, _) = prove(LOCK);
+    let judges = [("z3", &["it.smt2"][..]), ("cvc5", &["--incremental", "--finite-model-find", "it.smt2"])];
+    for stands in [true, false] {
+        sandbox.run("certify proof").exits(i32::from(!stands));
+        sandbox.write("it.smt2", &sandbox.run("certify proof --emit smt2").exits(0).stdout);
+        for (judge, arguments) in judges.into_iter().filter(|(judge, _)| has_tool(judge)) {
+            let said = sandbox.tool(judge, arguments).exits(0).stdout;
+            assert!(said.contains("unsat") && said.lines().all(|line| line == "unsat") == stands, "{judge}: {said}");
+        }
+        sandbox.write("proof/protocol.protocol", &LOCK.replace("when inside[i]", ""));
+    }
+}
+
+#[test]
+fn a_proof_by_induction_round_a_ring_goes_to_mona() {
+    let (sandbox, _) = prove(RUMOUR);
+    assert!(sandbox.run("certify proof --emit smt2").exits(2).stderr.contains("--emit mona"));
+    for stands in [true, false] {
+        sandbox.run("certify proof").exits(i32::from(!stands));
+        sandbox.write("it.mona", &sandbox.run("certify proof --emit mona").exits(0).stdout);
+        if has_tool("mona") {
+            assert_eq!(sandbox.tool("mona", &["-q", "it.mona"]).stdout.contains("Formula is valid"), stands);
+        }
+        sandbox.write(
+            "proof/protocol.protocol",
+            &RUMOUR.replace("ring", "line").replace("if !told", "if !last(i) & !told"),
+        );
+    }
+}
+
+#[test]
+fn two_counts_are_found_to_be_equal() {
+    let (sandbox, ran) = prove(SEATS);
+    assert!(ran.stdout.contains("hint invariant count("), "{}", ran.stdout);
+    sandbox.run("certify proof").exits(0);
+    sandbox.write("proof/protocol.protocol", &SEATS.replace("taken[j] := true", "taken[j] := true; taken[i] := true"));
+    sandbox.run("certify proof").exits(1);
+}
+
+#[test]
+fn printed_hints_can_be_pasted() {
+    let waiting = "
+        shared owner: process? = none
+        var pc: {idle, waiting, inside} = idle
+        rule ask(i) when pc[i] = idle { pc[i] := waiting }
+        rule enter(i) when pc[i] = waiting & owner = none { owner := i; pc[i] := inside }
+        rule leave(i) when pc[i] = inside { owner := none; pc[i] := idle }
+        strongly fair enter
+        fair leave
+        property served: forall i. pc[i] = waiting ~> pc[i] = inside";
+    let secret = "
+        type Data
+        var data: Data
+        var busy: bool = false
+        rule store(i, v: Data) when !busy[i] { data[i] := v; busy[i] := true }
+        property hidden: constant_time(busy, busy)";
+    for text in [SEATS, waiting, secret] {
+        let printed = prove(text).1.stdout;
+        let hints: Vec<&str> = printed.lines().filter(|line| line.trim_start().starts_with("hint ")).collect();
+        assert!(!hints.is_empty(), "{printed}");
+        prove(&format!("{text}\n{}", hints.join("\n")));
+    }
+}
+
+#[test]
+fn a_sort_has_an_element_even_where_each_pointer_is_empty() {
+    prove(
+        "shared owner: process? = none
+         var heard: process -> bool
+         rule take(i) { owner := i }
+         property p: G ((forall j. heard[owner][j]) -> owner != none)",
+    );
+}

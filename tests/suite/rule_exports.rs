@@ -26,7 +26,7 @@ pub const FEATURES: [&str; 5] = [
      shared mode: {calm, loud} = calm
      rule hear(i, j) when !heard[i][j] { heard[i][j] := true; level[i] := {level[i] - 1, level[i] * -1} }
      rule halve(i) when 2 * count(j. heard[i][j]) >= count(j. true) { level[i] := (level[i] - 1) / 2; mode := any }
-     rule share(i, k: 0..2) { level[i] := level[i] mod k }
+     rule share(i, k: 1..2) { level[i] := level[i] mod k }
      rule rest { }
      strongly fair hear
      property bad: always(level[i] > -2)
@@ -242,7 +242,7 @@ fn a_trace_of_the_tla_module_replays() {
 #[test]
 fn what_a_format_cannot_hold_is_named() {
     let protocol = "ring of at least 3 processes  var up: bool  rule flip(i) { up[i] := !up[i] }
-        property next: forall a. forall i. X up_a[i]  property before: forall a. forall i. G (up_a[i] -> O up_a[i])";
+        property next: forall a. forall i. X up_a[i]  property before: forall a. forall i. G (up_a[i] -> once(up_a[i]))";
     let sandbox = Sandbox::with(&[("it.protocol", protocol)]);
     for (arguments, cause) in [
         ("tla --size 2", "at least 3 processes"),

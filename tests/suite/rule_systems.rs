@@ -237,3 +237,48 @@ fn a_murphi_file_has_one_verdict_and_says_which_sizes_it_is_for() {
     );
     sandbox.run("certify out").exits(0);
 }
+
+/// The verdict of each property at size 1.
+fn verdicts(text: &str) -> Vec<String> {
+    let report = check("p.protocol", text, "--size 1 --json").json();
+    report["properties"].as_array().unwrap().iter().map(|it| it["verdict"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn an_item_that_is_missing_on_both_runs_is_the_same() {
+    let text = "
+        shared owner: process? = first
+        shared secret: bool
+        shared out: bool = false
+        var data: 0..1 = 0
+        rule stay { }
+        rule leave(i) when owner = i { owner := none }
+        rule leak when owner = none { out := secret }
+        property tight: noninterference({data[owner], owner}, out)
+        property reflexive: forall a. G same(data[owner], a, a)";
+    assert_eq!(verdicts(text), ["violated", "holds"]);
+}
+
+#[test]
+fn a_trace_that_pauses_for_ever_is_no_run() {
+    let text = "
+        shared secret: bool
+        shared out: 0..2 = 0
+        shared alarm: bool = false
+        rule show when out = 0 { out := secret ? 2 : 1 }
+        rule raise when out = 2 & !alarm { alarm := true }
+        property beside: forall a, b. (F out_a > 0) & same_prefix(alarm, a, b)
+        property under_a_premise: forall a, b. (G !alarm_a) & (G !alarm_b) -> same_prefix(out, a, b)
+        property without_it: forall a, b. (F out_a > 0) & same_prefix(out, a, b)";
+    assert_eq!(verdicts(text), ["holds", "holds", "violated"]);
+}
+
+#[test]
+fn no_rule_fires_for_an_empty_pointer() {
+    let text = "
+        var x: bool = false
+        rule r(i) { }
+        rule r { }
+        property p: forall a. forall p: process?. G (fires_a(r(p)) -> p != none)";
+    assert_eq!(verdicts(text), ["holds"]);
+}

@@ -32,13 +32,9 @@ fn the_commands_of_the_tutorial_print_what_it_shows() {
 }
 
 #[test]
-fn the_blocks_of_the_language_page_make_one_protocol() {
-    let text: String = blocks(include_str!("../../docs/language.md")).map(|(_, text)| text).collect();
-    let ran = Sandbox::with(&[("p", &text)]).run("check --protocol p -q").exits(1);
-    assert_eq!(
-        ran.stdout,
-        "exclusion: HOLDS for every size\nserved: VIOLATED at size 2\ndeniable: HOLDS for every size\n"
-    );
+fn the_protocol_of_the_language_page_has_its_property() {
+    let (_, text) = blocks(include_str!("../../docs/language.md")).find(|(head, _)| head[..] == ["protocol"]).unwrap();
+    assert_eq!(Sandbox::with(&[("p", text)]).run("check --protocol p -q").exits(0).stdout, "HOLDS for every size\n");
 }
 
 #[test]

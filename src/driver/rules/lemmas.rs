@@ -2,6 +2,8 @@
 
 use std::sync::Mutex;
 
+use serde::{Deserialize, Serialize};
+
 use super::Conclusion;
 use super::sizes::Instances;
 use crate::budget::Budget;
@@ -15,6 +17,11 @@ use crate::report::{self, Automaton, File, Lemma, Missing, to_stored};
 /// The file of a certificate that holds a quantified proof.
 pub(crate) const PROOF_FILE: &str = "lemmas.json";
 pub(crate) const PROOF_FORMAT: &str = "hyperreg-lemmas";
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ProofFile {
+    pub proof: Proof,
+}
 
 pub(super) struct Lemmas<'a> {
     instances: &'a Instances<'a>,
@@ -48,7 +55,11 @@ impl<'a> Lemmas<'a> {
         let condition = |line: &String| Some(line.strip_prefix("invariant ")?.split_once(": ")?.1.to_owned());
         let lemmas = self.named(hints.iter().filter_map(condition).collect());
         hints.retain(|line| condition(line).is_none());
-        let file = self.context.options.advice_files.then(|| File::new(PROOF_FILE, to_stored(proof, PROOF_FORMAT)));
+        let file = self
+            .context
+            .options
+            .advice_files
+            .then(|| File::new(PROOF_FILE, to_stored(&ProofFile { proof: proof.clone() }, PROOF_FORMAT)));
         Ok(report::Proof {
             tracks: Vec::new(),
             invariant: Automaton { name: "Invariant".to_owned(), initial: vec![], accepting: vec![], edges: vec![] },

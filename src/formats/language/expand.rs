@@ -9,7 +9,7 @@ use super::types::{Leaf, processes};
 use crate::error::Error;
 use crate::formats::syntax::{Expr, Kind, Lexicon, Op, Parser};
 use crate::formats::templates::Template;
-use crate::model::rules::Binder;
+use crate::model::rules::{Binder, Value};
 use crate::source::{Source, Span};
 
 /// As an item of `same`, all variables.
@@ -187,7 +187,8 @@ impl Scope<'_> {
         let Some(template) = self.template(expr) else {
             let pair = self.trace_arguments(expr, [1, 2], "same({x, y}, a, b)")?;
             self.observed(&expr.operands[0])?;
-            return Ok(self.same(Some(&expr.operands[0]), &self.traces[pair[0]], &self.traces[pair[1]], &names[0]));
+            let [left, right] = [0, 1].map(|side| self.traces[pair[side]].clone());
+            return self.same(Some(&expr.operands[0]), &left, &right, &names[0]);
         };
         let shape = self.shape(template, expr)?;
         if shape.has_pair {
@@ -233,11 +234,11 @@ impl Scope<'_> {
             let (word, compared) = (words[0], trace(words[4]).zip(trace(words[6])));
             let (piece, tokens) = match (applied(0), applied(5).filter(|_| words[4] == "="), compared) {
                 (Some((list, left, i)), Some((_, right, j)), _) => {
-                    (self.equations(Some(list), [left, i], [right, j]), 9)
+                    (self.equations(Some(list), [left, i], [right, j])?, 9)
                 }
                 (Some((argument, trace, process)), ..) => (self.written(argument, trace, process), 4),
                 (.., Some((left, right))) if word == "same" => {
-                    (self.same(argument(words[2]), left, right, &names[0]), 8)
+                    (self.same(argument(words[2]), left, right, &names[0])?, 8)
                 }
                 _ => match argument(word) {
                     Some(argument) => (self.source.slice(argument.span).to_owned(), 1),
@@ -295,25 +296,38 @@ impl Scope<'_> {
         item.name() == Some(EVERYTHING) && !self.is_taken(EVERYTHING)
     }
 
-    fn same(&self, list: Option<&Expr>, left: &str, right: &str, process: &str) -> String {
-        format!("(forall {process}. {})", self.equations(list, [left, process], [right, process]))
+    fn same(&mut self, list: Option<&Expr>, left: &str, right: &str, process: &str) -> Result<String, Error> {
+        Ok(format!("(forall {process}. {})", self.equations(list, [left, process], [right, process])?))
     }
 
     /// That each item, or without a list each variable, is the same for two pairs of a trace and a process.
-    fn equations(&self, list: Option<&Expr>, left: [&str; 2], right: [&str; 2]) -> String {
+    fn equations(&mut self, list: Option<&Expr>, left: [&str; 2], right: [&str; 2]) -> Result<String, Error> {
         let items = list.map(|list| self.items(list)).filter(|items| !items.iter().any(|it| self.is_everything(it)));
         let of_variable = |name: &str, [trace, process]: [&str; 2]| {
             let index = if self.is_of_process(name) { format!("[{process}]") } else { String::new() };
             format!("{}_{trace}{index}", super::show::spelled(name))
         };
-        let equation = |side: &dyn Fn([&str; 2]) -> String| format!("{} = {}", side(left), side(right));
+        let equation = |name: &String| format!("{} = {}", of_variable(name, left), of_variable(name, right));
         let equations: Vec<String> = match items {
-            Some(items) => {
-                items.iter().map(|item| equation(&|[trace, process]| self.written(item, trace, process))).collect()
-            }
-            None => self.variable_names().iter().map(|name| equation(&|at| of_variable(name, at))).collect(),
+            Some(items) => items.iter().map(|item| self.equation(item, [left, right])).collect::<Result<_, _>>()?,
+            None => self.variable_names().iter().map(equation).collect(),
         };
-        equations.join(" & ")
+        Ok(equations.join(" & "))
+    }
+
+    /// Unlike `=`, this holds for an item that is missing on both sides, or else a run would differ from itself.
+    fn equation(&mut self, item: &Expr, sides: [[&str; 2]; 2]) -> Result<String, Error> {
+        let (_, leaves) = self.observed(item)?;
+        let [left, right] = sides.map(|[trace, process]| self.written(item, trace, process));
+        if !leaves.iter().any(|leaf| self.system.terms.domain(leaf.scalar.term).contains(Value::MISSING)) {
+            return Ok(format!("{left} = {right}"));
+        }
+        // What is read from a variable is missing as a whole, and only then unequal to itself.
+        let is_read = |part: &Expr| matches!(part.kind, Kind::Index | Kind::Field(_));
+        if leaves.len() > 1 && !is_read(item) {
+            return Err(self.error(item, "a part of this item can be missing, so list its parts as items"));
+        }
+        Ok(format!("({left} = {right} | {left} != {left} & {right} != {right})"))
     }
 
     /// An argument speaks of process `i` on no trace, and a variable without a process means that of `i`.

@@ -67,8 +67,8 @@ impl Scope<'_> {
             let holds = self.system.terms.implies(stuck, self.system.finished);
             Goal::Safety(vec![Check { name: "deadlock_freedom".to_owned(), holds, span: expr.span }])
         } else {
-            let formula = self.hyper(&expr.clone().with_past_operators(&|name| self.has(name)), &mut frozen)?;
-            self.check_pauses(&formula, expr)?;
+            let mut formula = self.hyper(&expr.clone().with_past_operators(&|name| self.has(name)), &mut frozen)?;
+            self.check_pauses(&mut formula, expr)?;
             Goal::Formula(formula)
         };
         let mut property = Property::new(&text.name, expr.span, goal);
@@ -262,7 +262,8 @@ impl Scope<'_> {
             if !self.system.terms.reads(given.iter().copied()).is_empty() {
                 return Err(self.error(rule, "bind the process first: `exists j. j = owner & fires(RULE(j))`"));
             }
-            return Ok(Formula::Atom(self.system.fired(trace, rules[0], &given)).next());
+            let fired = self.system.fired(trace, rules[0], &given);
+            return Ok(Formula::Atom(self.system.terms.and([exist, fired])).next());
         }
         let system = &mut *self.system;
         let binders: Vec<Binder> = given.iter().map(|_| system.terms.binder("p", processes())).collect();

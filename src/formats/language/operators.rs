@@ -46,6 +46,9 @@ impl Scope<'_> {
 
     pub fn arithmetic(&mut self, op: Operator, left: Scalar, right: Scalar, expr: &Expr) -> Result<Scalar, Error> {
         let (Some(lefts), Some(rights)) = (left.values.numbers, right.values.numbers) else {
+            if left.values.sorts.contains(&Sort::PROCESS) {
+                return Err(self.error(expr, "processes have no numbers: write `right(i)`, `left(i)` or `first`"));
+            }
             return Err(self.needs_numbers(&left, &right, expr));
         };
         let (terms, (a, b)) = (&mut self.system.terms, (left.term, right.term));

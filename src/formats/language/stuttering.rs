@@ -1,5 +1,7 @@
 //! `same_sequence` and `same_prefix`, and the formulas in which they may stand.
 
+use std::collections::BTreeSet;
+
 use super::scope::Scope;
 use crate::error::Error;
 use crate::formats::syntax::Expr;
@@ -51,6 +53,23 @@ fn survives_pauses(terms: &Terms, formula: &Formula<Term>, comparisons: &[Formul
     }
 }
 
+/// The traces that the temporal parts beside the comparisons read.
+fn followed(terms: &Terms, formula: &Formula<Term>, comparisons: &[Formula<Term>]) -> BTreeSet<usize> {
+    match formula {
+        _ if comparisons.contains(formula) => BTreeSet::new(),
+        _ if formula.is_temporal() => traces(terms, formula).0.into_iter().collect(),
+        _ => formula.operands().into_iter().flat_map(|part| followed(terms, part, comparisons)).collect(),
+    }
+}
+
+/// The formula or the excuse. Its outermost quantifiers stay outermost, where hints can name them.
+fn excused(formula: &Formula<Term>, excuse: &Formula<Term>) -> Formula<Term> {
+    match formula.unquoted() {
+        Formula::Quantified(Quantifier::Forall, index, body) => excused(body, excuse).forall(*index),
+        _ => formula.clone().or(excuse.clone()),
+    }
+}
+
 impl Scope<'_> {
     pub fn compare_sequences(&mut self, name: &str, expr: &Expr) -> Result<Formula<Term>, Error> {
         let pair = self.trace_arguments(expr, [1, 2], &format!("{name}({{x, y}}, a, b)"))?;
@@ -72,11 +91,18 @@ impl Scope<'_> {
         Ok(formula)
     }
 
-    /// Refuses a formula whose meaning would change with the pauses that its comparisons need.
-    pub fn check_pauses(&mut self, formula: &Hyper<Term>, expr: &Expr) -> Result<(), Error> {
+    /// Refuses a formula whose meaning would change with the pauses that its comparisons need. Any other is
+    /// made to ask nothing of a trace that pauses for ever.
+    pub fn check_pauses(&mut self, formula: &mut Hyper<Term>, expr: &Expr) -> Result<(), Error> {
         let comparisons = std::mem::take(&mut self.comparisons);
         let is_universal = formula.prefix.iter().all(|trace| trace.quantifier == Quantifier::Forall);
-        if comparisons.is_empty() || is_universal && survives_pauses(&self.system.terms, &formula.body, &comparisons) {
+        if comparisons.is_empty() {
+            return Ok(());
+        }
+        if is_universal && survives_pauses(&self.system.terms, &formula.body, &comparisons) {
+            for trace in followed(&self.system.terms, &formula.body, &comparisons) {
+                formula.body = excused(&formula.body, &self.pauses.never_end(&mut self.system.terms, trace));
+            }
             return Ok(());
         }
         let cause = "a comparison up to stuttering is the conclusion of a formula over `forall` traces alone, whose \

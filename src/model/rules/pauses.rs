@@ -58,15 +58,18 @@ impl Pauses {
         let mut parted = Formula::Atom(terms.differ(left, right));
         let mut same = Formula::Atom(same);
         if is_whole {
-            let paused = *self.paused.get_or_insert_with(|| flag(terms, "paused"));
-            // A trace that pauses for ever stands for no run.
             parted = Formula::all([parted].into_iter().chain(traces.map(|trace| {
-                let [changes, pauses] = [changed, paused].map(|flag| Formula::Atom(terms.read(flag, trace, &[])));
-                changes.eventually().or(pauses.always().eventually())
+                Formula::Atom(terms.read(changed, trace, &[])).eventually().or(self.never_end(terms, trace))
             })));
             same = same.and(Formula::Atom(terms.equal(left, right)));
         }
         Formula::Binary(Binary::WeakUntil, Box::new(same), Box::new(parted))
+    }
+
+    /// That the trace pauses for ever although a rule could fire, and so stands for no run.
+    pub fn never_end(&mut self, terms: &mut Terms, trace: usize) -> Formula<Term> {
+        let paused = *self.paused.get_or_insert_with(|| flag(terms, "paused"));
+        Formula::Atom(terms.read(paused, trace, &[])).always().eventually()
     }
 
     pub fn are_needed(&self) -> bool {

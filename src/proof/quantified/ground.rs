@@ -557,7 +557,11 @@ impl<'a> Ground<'a> {
             active.flat_map(|(it, _)| self.open_sorts(self.terms.binder_domain(it.binder))).collect();
         sorts.sort_unstable();
         sorts.dedup();
-        if let Some(&sort) = sorts.iter().find(|&&sort| self.names.list.iter().all(|name| name.sort != sort)) {
+        // A sort has an element, also where no name of it is in use, as with an empty pointer.
+        let list = &self.names.list;
+        let is_offered = |name: usize| self.chosen.contains(&name) || model.value(list[name].is_used);
+        let lacks = |sort: Sort| !(0..list.len()).any(|name| list[name].sort == sort && is_offered(name));
+        if let Some(&sort) = sorts.iter().find(|&&sort| lacks(sort)) {
             self.chosen.push(self.names.add(sort, 0, Builder::TRUE));
             return Ok(true);
         }

@@ -137,6 +137,10 @@ pub fn settings(rng: &mut Rng, case: &Case, outside: bool, timeout: Duration) ->
     }
     let mut options = Options::default();
     options.engine = *rng.choice(Engine::value_variants()).unwrap();
+    // These cases are automata, and lemmas need rules.
+    if options.engine == Engine::Lemmas {
+        options.engine = Engine::Auto;
+    }
     options.inclusion = *rng.choice(Inclusion::value_variants()).unwrap();
     let solver = match rng.u8(..40) {
         0 if outside => rng.choice(["cadical", "picosat", "minisat", "cryptominisat5"]).unwrap(),

@@ -1,8 +1,8 @@
 //! Random NuSMV models that use every construct, and that NuSMV 2.5.4 accepts.
 //!
 //! NuSMV refuses an assignment that could leave its range in any state, so every number is brought into its
-//! range with `mod`. No `COMPASSION` reads an input such as `running`: NuSMV then misses fair runs, or fails
-//! on its own counterexample.
+//! range with `mod`. Where there is `COMPASSION`, neither it nor a specification reads an input such as `running`:
+//! NuSMV then misses fair runs, even under `COMPASSION (FALSE, …)`, which asks nothing.
 
 use fastrand::Rng;
 
@@ -234,7 +234,10 @@ impl Model {
             writer.maybe(&mut main, 9, &["ASSIGN init(s) := -0sd3_2; next(s) := %s;"]);
         }
         writer.names = of_states;
-        writer.names.truths.extend(strings(if interleaves { &["p.running", "running"] } else { &["go"] }));
+        let cell = Model::cell(rng, interleaves);
+        if !main.iter().chain(&cell).any(|section| section.starts_with("COMPASSION")) {
+            writer.names.truths.extend(strings(if interleaves { &["p.running", "running"] } else { &["go"] }));
+        }
         let invariants: Vec<bool> = (0..8).map(|_| writer.rng.u8(..4) == 0).collect();
         for (number, &is_invariant) in invariants.iter().enumerate() {
             let (keyword, body) = match is_invariant {
@@ -244,7 +247,7 @@ impl Model {
             main.push(format!("{keyword} NAME p{number} := {body}"));
         }
         let base = strings(&["VAR level : 0..3;", "ASSIGN init(level) := top;"]);
-        let modules = [("main", main), ("cell(flag, wish, row, size)", Model::cell(rng, interleaves)), ("base", base)];
+        let modules = [("main", main), ("cell(flag, wish, row, size)", cell), ("base", base)];
         Model { modules: modules.map(|(head, sections)| (head.to_owned(), sections)).into(), invariants }
     }
 }

@@ -56,7 +56,7 @@ fn the_corpus_agrees() {
     }
     let whole = ["2_peterson", "abp", "arbiter", "cachei", "dek", "down", "dp4", "pingpong", "sets"];
     let resized = ["german_baukus", "german_buggy", "german_pfs", "mcslock1", "n_peterson", "szymanski_at"];
-    let constant = regex::Regex::new(r"(?m)^(\s*(?:PROC_NUM|N)\s*:\s*)\d+").unwrap();
+    let constant = regex::Regex::new(r"(?m-u)^(\s*(?:PROC_NUM|N)\s*:\s*)\d+").unwrap();
     for name in whole.into_iter().chain(resized) {
         let text = std::fs::read_to_string(folder.join(format!("{name}.m"))).unwrap();
         let text = if resized.contains(&name) { constant.replace(&text, "${1}3").into_owned() } else { text };
