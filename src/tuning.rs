@@ -227,6 +227,11 @@ pub(crate) const INDUCTION_WORK: u64 = 1_500_000;
 pub(crate) const AUTOMATA_CHECK_WORK: u64 = 60_000_000;
 /// The work for a second search that starts with equations between counts. Where they help, they do so at once.
 pub(crate) const COUNTING_WORK: u64 = 5_000_000;
+/// In the last resort of the search, the elements of a sort that a candidate may name. Three can speak of a pointer
+/// and a third process.
+pub(crate) const CONFINED_ELEMENTS: usize = 3;
+/// The rounds of that search, each of which gives up the lemmas that the checker cannot prove.
+pub(crate) const WEAKENING_ROUNDS: usize = 300;
 /// The conditions on one process whose counts are compared. Each pair is tested on the samples.
 pub(crate) const MOST_COUNTED_CONDITIONS: usize = 40;
 /// The time to prove the lemmas of a failed search, so that UNKNOWN can show them.

@@ -212,6 +212,34 @@ impl Attempt<'_> {
             }
             rejected = lemmas;
         }
+        self.by_weakening(search, budget)
+    }
+
+    /// The last resort, for a true candidate that calls for ever more processes, such as one about the length of
+    /// a chain of pointers. Candidates stay small, and those that the checker cannot prove give way to others.
+    fn by_weakening(&self, search: &mut Search, budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
+        let processes = tuning::CONFINED_ELEMENTS + 2;
+        let stage = Stage { sampled: processes, processes: processes..processes + 1, others: 2, is_hasty: false };
+        search.confine(tuning::CONFINED_ELEMENTS);
+        for _ in 0..tuning::WEAKENING_ROUNDS {
+            let Some(lemmas) = self.lemmas(search, &stage)? else { break };
+            let stored = Stored::export(&search.system.terms, self.with(&lemmas));
+            let mut case = self.case.clone();
+            let Ok(queries) = stored.import(&mut case.system.terms, 0).and_then(|it| case.queries(&it)) else { break };
+            let mut unproved = Vec::new();
+            for place in queries.hard_places(budget)? {
+                let lemma = queries.obligations[place.0].conclusions[place.1].0.map(|at| lemmas[at]);
+                if let Some(lemma) = lemma.filter(|it| !unproved.contains(it))
+                    && !queries.follows(place, None, budget)?
+                {
+                    unproved.push(lemma);
+                }
+            }
+            if unproved.is_empty() {
+                return Ok((self.judge)(&stored, budget)?.then_some(stored));
+            }
+            search.ban(&unproved);
+        }
         Ok(None)
     }
 }

@@ -59,6 +59,8 @@ pub(super) struct Search<'a> {
     /// Whether an obligation is tried only with its processes at the first places. That is enough where they
     /// are compared by `<` alone, and no pointer or witness names a further one.
     is_hasty: bool,
+    /// The most elements of one sort that a new candidate may name.
+    most_elements: usize,
     placeholders: Placeholders,
     vocabulary: Option<Vocabulary>,
     twins: Vec<(Var, Var)>,
@@ -114,6 +116,7 @@ impl<'a> Search<'a> {
             steps,
             symmetric,
             is_hasty: false,
+            most_elements: usize::MAX,
             placeholders,
             vocabulary: None,
             twins,
@@ -145,6 +148,29 @@ impl<'a> Search<'a> {
     pub fn set_haste(&mut self, is_hasty: bool) {
         if std::mem::replace(&mut self.is_hasty, is_hasty) && !is_hasty {
             self.claims.iter_mut().for_each(|claim| claim.frames = 0);
+        }
+    }
+
+    /// Drops the candidates that name more elements of one sort, and allows no new ones.
+    pub fn confine(&mut self, most: usize) {
+        self.most_elements = most;
+        for at in 0..self.claims.len() {
+            let (claim, terms) = (&self.claims[at], &self.system.terms);
+            let domains: Vec<_> = claim.cube.binders.iter().map(|&binder| terms.binder_domain(binder)).collect();
+            let is_wide = domains.iter().any(|own| domains.iter().filter(|other| *other == own).count() > most);
+            if is_wide && claim.cube.is_distinct && !claim.is_dropped {
+                self.drop_claim(at);
+            }
+        }
+    }
+
+    /// Gives up these of the [`Search::lemmas`] for good.
+    pub fn ban(&mut self, lemmas: &[Term]) {
+        for at in self.needed() {
+            if self.claims[at].goal.is_none() && lemmas.contains(&self.claims[at].cube.lemma(&mut self.system.terms)) {
+                self.banned.insert(self.claims[at].cube.clone());
+                self.drop_claim(at);
+            }
         }
     }
 
@@ -400,7 +426,7 @@ impl<'a> Search<'a> {
 
     fn generalise(&mut self, weighted: &[(Term, u32)], longest: usize) -> Result<(Generalised, bool), Stop> {
         let Search { system, placeholders, samples, banned, budget, .. } = self;
-        let pool = Pool::new(&system.terms, placeholders, weighted, samples);
+        let pool = Pool::new(&system.terms, placeholders, weighted, samples, self.most_elements);
         let scene = Scene { terms: &mut system.terms, placeholders, samples, banned, budget };
         Ok((pool.generalise(longest, scene)?, pool.is_testable()))
     }

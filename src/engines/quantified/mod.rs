@@ -274,6 +274,12 @@ pub(crate) fn prove(
         Ok(product) => product,
         Err(reason) => return Ok(Attempt::Unfit(reason)),
     };
+    let has_sets = |terms: &Terms, roots: Vec<Term>| {
+        terms.subterms(roots).into_iter().any(|term| matches!(terms.node(term), Node::Member(..)))
+    };
+    if has_sets(&system.terms, system.roots().chain(property.atoms()).collect()) {
+        return Ok(Attempt::Unfit("quantified lemmas do not cover sets of processes".to_owned()));
+    }
     let (mut lemmas, mut ranks) = (Vec::new(), Vec::new());
     let guesses = guesses::remembered(&mut product.system);
     let earlier = known.lemmas(&mut product);
@@ -287,6 +293,7 @@ pub(crate) fn prove(
             Hint::Witness { .. } => {}
         }
     }
+    [&mut lemmas, &mut ranks].into_iter().for_each(|list| list.retain(|&it| !has_sets(&product.system.terms, vec![it])));
     let candidates = witnesses::candidates(&mut product, &property.hints);
     let prover = Prover { system, property, product, lemmas, ranks, context, budget };
     if let Some(proof) = prover.pasted()? {
