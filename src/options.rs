@@ -12,7 +12,7 @@ use crate::budget::{Budget, Cancel};
 use crate::portfolio::lock;
 use crate::report::Answer;
 
-/// Which searches for advice run. Refutation runs beside each.
+/// Which searches for a proof run. Refutation runs beside each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 #[non_exhaustive]
 pub enum Engine {
@@ -138,7 +138,7 @@ pub struct Options {
     pub relation_bound: Option<usize>,
     /// The SAT solver.
     pub solver: Backend,
-    /// Which searches for advice run.
+    /// Which searches for a proof run.
     pub engine: Engine,
     /// How inclusion is decided.
     pub inclusion: Inclusion,

@@ -3,8 +3,10 @@
 //! A task gets a thread with its first turn, and only the holders of a turn run. Turns pass by work
 //! done and not by time, so with one job the interleaving, and so the answer, is the same in every run.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
 
 use crate::budget::{Budget, Stop, address_space};
 use crate::error::{Error, Failure, Outcome};
@@ -59,10 +61,13 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Table {
     fn deal(&self, seats: &mut [Seat]) {
-        let turns = if seats.iter().map(|seat| seat.spent).sum::<u64>() < tuning::SOLO_WORK { 1 } else { self.jobs };
-        while seats.iter().filter(|seat| seat.state == State::Running).count() < turns {
+        let spent: u64 = seats.iter().map(|seat| seat.spent).sum();
+        for running in seats.iter().filter(|seat| seat.state == State::Running).count()..self.jobs {
             let waiting = seats.iter_mut().enumerate().filter(|(_, seat)| seat.state == State::Waiting);
             let Some((index, seat)) = waiting.min_by_key(|(_, seat)| seat.clock) else { return };
+            if running > 0 && spent < seat.clock.clamp(tuning::SOLO_WORK.0, tuning::SOLO_WORK.1) {
+                return;
+            }
             seat.state = State::Running;
             let sleeper = if seat.spent == 0 { self.changed.len() - 1 } else { index };
             self.changed[sleeper].notify_one();
@@ -135,8 +140,24 @@ pub(crate) fn worker() -> std::thread::Builder {
     std::thread::Builder::new().stack_size(stack as usize)
 }
 
+thread_local! {
+    /// Whether this thread comes from [`spawn`].
+    static IS_WORKER: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Starts a thread on which [`with_stack`] needs no further one. Each thread adds a tenth to an easy check.
+pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> std::io::Result<JoinHandle<()>> {
+    worker().spawn(move || {
+        IS_WORKER.set(true);
+        work();
+    })
+}
+
 /// Runs `work` on a thread whose stack suffices for any input within the limits.
 pub(crate) fn with_stack<T: Send>(work: impl FnOnce() -> Outcome<T> + Send) -> Outcome<T> {
+    if IS_WORKER.get() {
+        return caught(work);
+    }
     std::thread::scope(|scope| {
         let spawned = worker().spawn_scoped(scope, || caught(work));
         spawned.map_err(|_| Stop::Memory)?.join().map_err(|_| Error::internal("a worker panicked"))?
@@ -163,7 +184,7 @@ pub(crate) fn race<T: Send>(tasks: Vec<Task<'_, T>>, jobs: usize, budget: &Budge
             }
             end => Some(end),
         };
-        let ends_race = end.is_some();
+        let ends_race = end.is_some() || budget.status().is_err();
         if let Some(end) = end {
             lock(&result).get_or_insert(end);
         }

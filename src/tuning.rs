@@ -10,8 +10,9 @@ use std::time::Duration;
 
 /// The work in the first turn of a task. Later turns grow with the work done, so that switching stays cheap.
 pub(crate) const FIRST_TURN: u64 = 10_000;
-/// Until this much work is done, one task runs at a time: an easy case should not pay for two.
-pub(crate) const SOLO_WORK: u64 = 1_000_000;
+/// Until this much work is done, one task runs at a time: an easy case should not pay for two. A task with a
+/// long delay waits longer for a second core, up to the second figure.
+pub(crate) const SOLO_WORK: (u64, u64) = (1_000_000, 4_000_000);
 /// The work that waiting for another task's result counts as, and about the time that this work takes. The waiting
 /// task must spend work, or the other would never get its turn.
 pub(crate) const SHARED_WAIT: (u64, Duration) = (10_000, Duration::from_micros(200));
@@ -275,10 +276,10 @@ pub(crate) const EARLY_AUTOMATA_WORK: u64 = 1_000_000;
 pub(crate) const LEMMAS_AFTER_AUTOMATA: u64 = 100_000;
 /// The delay and the cost of the regular engines on any other system, where they seldom win.
 pub(crate) const LATE_AUTOMATA: (u64, u64) = (5_000_000, 3);
-/// The delay and the cost of refutation beside the regular engines.
-pub(crate) const REFUTATION_BESIDE_AUTOMATA: (u64, u64) = (30_000, 1);
-/// The same beside the search for lemmas, which meets shallow violations by itself.
-pub(crate) const REFUTATION_BESIDE_LEMMAS: (u64, u64) = (300_000, 2);
+/// The delay and the cost of refutation beside the searches for a proof.
+pub(crate) const REFUTATION: (u64, u64) = (30_000, 1);
+/// The same beside the search for the lemmas of a safety property, which meets most violations by itself.
+pub(crate) const REFUTATION_BESIDE_LEMMAS: (u64, u64) = (4_000_000, 3);
 /// The delay and the cost of a proof for every size, when only one size is asked for.
 pub(crate) const LEMMAS_AT_ONE_SIZE: (u64, u64) = (500_000, 1);
 /// The delay and the cost of decision diagrams beside the explicit search of one size. They win on protocols with

@@ -11,15 +11,13 @@ use std::time::{Duration, Instant};
 use crate::budget::{Stop, is_far_past};
 use crate::error::{Error, Failure};
 use crate::options::{Options, Watch};
-use crate::portfolio::lock;
+use crate::portfolio::{lock, spawn};
 use crate::report::Answer;
 
 /// How often the limits are looked at. A thread can fill some tens of MiB in this time.
 const POLL: Duration = Duration::from_millis(10);
 /// The time in which work may wind down after its deadline, or after it was cancelled.
 const GRACE: Duration = Duration::from_secs(1);
-/// As much as a main thread has. Deep recursion gets a thread of its own.
-const STACK: usize = 8 << 20;
 
 /// Holds any number of calls to one deadline and one memory limit, whatever they do.
 ///
@@ -63,7 +61,7 @@ impl Watchdog {
         options.watch.answers = Some(answers.clone());
         let overrun = |stop| Overrun { stop, answers: lock(&answers).clone() };
         let (sender, results) = channel();
-        let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || drop(sender.send(work(&options))));
+        let thread = spawn(move || drop(sender.send(work(&options))));
         let thread = thread.map_err(|_| overrun(Stop::Memory))?;
         let mut cancelled = None;
         loop {

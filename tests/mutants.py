@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-TESTS = ("certificate::", "proof_rule::", "certificates::", "advice::", "engines::", "certify::", "differential::")
+TESTS = ("proof::regular::", "certificate::", "proof_rule::", "certificates::", "advice::", "engines::", "differential::")
 SECONDS = 90
 SWITCH = """
 fn mutant(number: usize) -> bool {

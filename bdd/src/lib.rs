@@ -4,8 +4,9 @@
 //! one operation, and because the table must start at a few kilobytes and grow.
 //!
 //! Operations do not return errors, which would cost time in every recursion. Once the budget has
-//! stopped they return garbage, and the types keep that from becoming an answer: a table exists only
-//! inside [`Bdds::scope`] or [`Snapshot::resume`], which then fail whatever their work returns.
+//! stopped they return garbage, and the types keep that from becoming an answer: [`Bdds::scope`] and
+//! [`Snapshot::resume`] lend a table, and then fail whatever their work returns. Whoever owns a table from
+//! [`Bdds::new`] calls [`Bdds::check`] instead.
 //! Likewise [`Bdds::within`] drops the result of an attempt that it cut short, and nodes are freed only
 //! by [`Bdds::repeat`], which knows every function that is still wanted.
 

@@ -13,7 +13,7 @@ use std::path::Path;
 use crate::automata::Bdds;
 use crate::automata::inclusion::Method;
 use crate::budget::Budget;
-use crate::driver::check::{replay, report, with_question};
+use crate::driver::check::{replay, report, with_budget, with_question};
 use crate::driver::input::{Input, Question, Role, Subject};
 use crate::driver::rules::file::Asked;
 use crate::driver::rules::lemmas::{PROOF_FILE, PROOF_FORMAT, ProofFile};
@@ -179,9 +179,10 @@ impl Certificate {
         Ok((asked, from_stored::<ProofFile>(&self.open(PROOF_FILE)?, PROOF_FORMAT)?.proof))
     }
 
-    fn queries(&self, question: &Question) -> Result<Vec<quantified::Queries>, Error> {
-        let (asked, proof) = self.lemmas(question)?;
-        proof.queries(asked.system(), &asked.property).map_err(unwritable)
+    fn queries(&self, input: &Input, options: &Options, budget: &Budget) -> Outcome<Vec<quantified::Queries>> {
+        let loaded = input.load(options, budget)?;
+        let (asked, proof) = self.lemmas(loaded.only()?)?;
+        Ok(proof.queries(asked.system(), &asked.property).map_err(unwritable)?)
     }
 
     fn check_lemmas(&self, question: &Question, budget: &Budget) -> Outcome<Answer> {
@@ -236,16 +237,20 @@ impl Certificate {
             return Err(self.has_no_obligations("MONA"));
         }
         let (input, options) = self.request(limits)?;
-        with_question(&input, &options, |question, budget| {
-            let g = Bdds::new(budget.clone());
-            if self.manifest.evidence == Evidence::Lemmas {
-                return mona::of_lemmas(&g, &self.queries(question)?).map_err(|failure| match failure {
+        if self.manifest.evidence == Evidence::Lemmas {
+            return with_budget(&input, &options, |budget| {
+                let cases = self.queries(&input, &options, budget)?;
+                Bdds::scope(budget, |g| mona::of_lemmas(g, &cases)).map_err(|failure| match failure {
                     Failure::Error(error) => Error::usage(format!("{}; use --emit smt2", error.message)).into(),
                     stopped => stopped,
-                });
-            }
-            let (problem, advice) = self.advice(&g, question)?;
-            mona::obligations(&g, problem, &advice, written(&g, &input, &options, problem)?)
+                })
+            });
+        }
+        with_question(&input, &options, |question, budget| {
+            Bdds::scope(budget, |g| {
+                let (problem, advice) = self.advice(g, question)?;
+                mona::obligations(g, problem, &advice, written(g, &input, &options, problem)?)
+            })
         })
     }
 
@@ -256,8 +261,8 @@ impl Certificate {
             return Err(self.has_no_obligations("an SMT solver"));
         }
         let (input, options) = self.request(limits)?;
-        with_question(&input, &options, |question, _| {
-            let cases = self.queries(question)?;
+        with_budget(&input, &options, |budget| {
+            let cases = self.queries(&input, &options, budget)?;
             if cases.iter().any(|case| case.uses_automata) {
                 return Err(self.has_no_obligations("an SMT solver").into());
             }

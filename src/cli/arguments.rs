@@ -85,7 +85,7 @@ pub struct Settings {
     #[arg(long, help_heading = "Meaning")]
     assume_specs: bool,
 
-    /// Which searches for advice run
+    /// Which searches for a proof run
     #[arg(long, value_enum, default_value_t, value_name = "NAME", help_heading = "Search")]
     engine: Engine,
     /// The most states of an automaton that the SAT search tries [default: grow until the time is up]

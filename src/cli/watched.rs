@@ -1,5 +1,7 @@
 //! Calls into the library with progress, Ctrl-C and the limits in place, from reading the files on.
 
+use std::sync::{Arc, OnceLock};
+
 use hyperreg::{Error, Input, Options, Overrun, Report, Watchdog};
 
 use super::Console;
@@ -15,16 +17,17 @@ fn watch<T: Send + 'static>(
     console.catch_interrupts();
     console.with_progress(|progress| {
         options.progress = progress;
-        let (watchdog, inputs) = (Watchdog::start(&options), inputs.clone());
-        let input = match watchdog.run(move |_| inputs.read()) {
-            Ok(input) => input?,
-            Err(overrun) => return Ok((None, Err(overrun))),
+        let (inputs, read) = (inputs.clone(), Arc::new(OnceLock::new()));
+        let kept = read.clone();
+        let outcome = Watchdog::start(&options).run(move |options| {
+            let input = inputs.read()?;
+            work(kept.get_or_init(|| input), options)
+        });
+        let outcome = match outcome {
+            Ok(result) => Ok(result?),
+            Err(overrun) => Err(overrun),
         };
-        let own = input.clone();
-        match watchdog.run(move |options| work(&own, options)) {
-            Ok(result) => Ok((Some(input), Ok(result?))),
-            Err(overrun) => Ok((Some(input), Err(overrun))),
-        }
+        Ok((read.get().cloned(), outcome))
     })
 }
 

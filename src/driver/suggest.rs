@@ -139,7 +139,12 @@ impl Advisor<'_> {
     }
 
     fn other_engines(&self, answer: &Answer) -> Option<Suggestion> {
-        let is_open = matches!(answer.doubt.as_ref()?.cause, Cause::Timeout | Cause::Memory | Cause::Exhausted);
+        let is_open = match answer.doubt.as_ref()?.cause {
+            Cause::Timeout | Cause::Memory | Cause::Exhausted => true,
+            // Only a protocol has two kinds of proof.
+            Cause::Unfit => self.input.get(Role::Protocol).is_some(),
+            _ => false,
+        };
         let tried =
             choice(&self.options.engine).filter(|_| is_open && answer.parameterized && self.options.size.is_none())?;
         let message = format!("Try the other engines: only `{tried}` searched for a proof.");
@@ -179,9 +184,11 @@ impl Advisor<'_> {
 
 fn for_missing(missing: Missing) -> Suggestion {
     let hint = match missing {
-        Missing::Invariant => "Declare an `invariant` that rules out the step above.",
-        Missing::Rank => "Give the property a `rank`: something that a fair rule lowers while the goal is awaited.",
-        Missing::Witness => "Give the property a `witness`: the run that the existential trace copies.",
+        Missing::Invariant => "Say what else is true of the reachable states, with `hint invariant` or `invariant`.",
+        Missing::Rank => {
+            "Give the property a `hint rank`: something that a fair rule lowers while the goal is awaited."
+        }
+        Missing::Witness => "Give the property a `hint witness`: the run that the existential trace copies.",
     };
     plain(Remedy::GiveHint { missing }, hint)
 }

@@ -43,7 +43,7 @@ impl Display for Attempt {
             Missing::Witness => "a witness for an existential trace",
         };
         writeln!(out, "The proof lacks {missing}.")?;
-        out.write_str(&listed("This step breaks the best attempt", self.step.iter().flat_map(|step| step.lines())))?;
+        out.write_str(&listed("The best attempt fails here", self.step.iter().flat_map(|step| step.lines())))?;
         out.write_str(&listed("These lemmas are proved", &self.lemmas))
     }
 }

@@ -97,8 +97,10 @@ impl Case<'_> {
                 if prover.as_ref().is_some_and(|it| it.unfit().is_none()) { tuning::LEMMAS_AFTER_AUTOMATA } else { 0 };
             tasks.push(Task::new(delay, 1, |budget| lemmas.search(&budget)));
         }
-        let (delay, cost) =
-            if prover.is_some() { tuning::REFUTATION_BESIDE_AUTOMATA } else { tuning::REFUTATION_BESIDE_LEMMAS };
+        let (delay, cost) = match (&prover, &asked.checks) {
+            (None, Some(_)) => tuning::REFUTATION_BESIDE_LEMMAS,
+            _ => tuning::REFUTATION,
+        };
         tasks.push(Task::new(delay, cost, |budget| {
             Ok(instances.search(limits::SIZE, &budget)?.map(Conclusion::Violated))
         }));

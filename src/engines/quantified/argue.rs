@@ -11,7 +11,7 @@ use crate::budget::Budget;
 use crate::compile::automata::Conditions;
 use crate::context::Context;
 use crate::error::Outcome;
-use crate::model::rules::{Node, Term, Terms, Var};
+use crate::model::rules::{Domain, Node, Sort, Term, Terms, Var};
 use crate::portfolio::attempt;
 use crate::proof::quantified::{Argument, Case, Deduction, Limit, Obligation, Open, Stored};
 use crate::tuning;
@@ -33,6 +33,8 @@ pub(super) struct Setback {
     pub terms: Terms,
     /// The rule that no rank stops, if that is the trouble.
     pub endless: Option<String>,
+    /// Whether the goals are those of a rank.
+    pub has_rank: bool,
     pub obstacle: Option<Obstacle>,
     /// Lemmas that are inductive in the small instances.
     pub settled: Vec<Term>,
@@ -67,6 +69,7 @@ pub(super) fn argue(
                 *setback = Some(Setback {
                     terms: case.system.terms,
                     endless: Some(rule),
+                    has_rank: false,
                     obstacle: None,
                     settled: Vec::new(),
                 });
@@ -79,7 +82,8 @@ pub(super) fn argue(
     let outcome = attempt.strengthen(&mut search, budget);
     if !matches!(outcome, Ok(Some(_))) {
         let (settled, obstacle) = (search.settled(), search.obstacle.take());
-        *setback = Some(Setback { terms: search.system.terms, endless: None, obstacle, settled });
+        *setback =
+            Some(Setback { terms: search.system.terms, endless: None, has_rank: case.needs_limit, obstacle, settled });
     }
     outcome
 }
@@ -109,6 +113,13 @@ fn stages(search: &Search) -> [Stage; 3] {
         stage(3, 1..usual, 2),
         stage(usual + 1, usual + 1..usual + 2, 4),
     ]
+}
+
+/// Whether processes point at processes. A larger instance then only brings lemmas about longer chains.
+fn has_pointer_chains(terms: &Terms) -> bool {
+    let is_process = |domain: &Domain| domain.sorts.contains(&Sort::PROCESS);
+    let mut variables = terms.state_variables().map(|variable| terms.variable(variable));
+    variables.any(|it| is_process(&it.domain) && it.indices.iter().any(|&index| is_process(terms.binder_domain(index))))
 }
 
 /// The search for the lemmas of an argument.
@@ -193,6 +204,9 @@ impl Attempt<'_> {
         // The last lemmas that were not accepted, and the last that inductions did not help.
         let (mut rejected, mut hopeless) = (None, None);
         for (at, stage) in stages(search).iter().enumerate() {
+            if at == 2 && has_pointer_chains(&search.system.terms) {
+                break;
+            }
             let (lemmas, mut found) = (self.lemmas(search, stage)?, None);
             if let Some(own) = lemmas.as_ref().filter(|_| lemmas != rejected) {
                 found = self.accepted(&search.system.terms, own, budget)?;

@@ -10,6 +10,9 @@ use crate::formats::language::show;
 use crate::model::rules::{Binder, Property, RuleSystem, Term, Terms, Var};
 use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name, is_inductive};
 
+/// Stands for all parts of a proof that read the hidden bits of a monitor, which have no names for a user.
+const OF_THE_MONITOR: &str = "// the certificate also says which parts of the formula are still owed in which states";
+
 /// Writes terms of a product with the names of the traces.
 struct Writer<'a> {
     product: &'a Product,
@@ -113,12 +116,17 @@ pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) 
             } else if writer.can_be_hinted(lemma.body) {
                 format!("hint invariant {text}")
             } else {
-                format!("// on a run that violates the property, always: {text}")
+                OF_THE_MONITOR.to_owned()
             };
             lines.extend((!lines.contains(&line)).then_some(line));
         }
         for deduction in argument.limit.iter().flatten() {
-            lines.push(match deduction {
+            let line = match deduction {
+                Deduction::Settles { rank: part, .. } | Deduction::Neglects { region: part, .. }
+                    if !writer.can_be_hinted(part.body) =>
+                {
+                    OF_THE_MONITOR.to_owned()
+                }
                 Deduction::Settles { rank, direction: None } if let Some(text) = writer.hinted_rank(rank) => {
                     format!("hint rank {text}")
                 }
@@ -139,9 +147,11 @@ pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) 
                     };
                     format!("// {} is neglected for ever {text}", condition.name)
                 }
-            });
+            };
+            lines.extend((!lines.contains(&line)).then_some(line));
         }
     }
+    lines.sort_by_key(|line| line == OF_THE_MONITOR);
     Ok(lines)
 }
 
@@ -158,13 +168,19 @@ pub(super) fn failure(
     let whole = RuleSystem { terms: writer.system.terms.clone(), ..product.system.clone() };
     let is_proved = !own.is_empty() && matches!(is_inductive(&whole, &own, budget), Ok(true));
     let proved = own.into_iter().filter(|_| is_proved).map(|lemma| writer.show(lemma)).collect();
+    let is_about_rank = setback.has_rank && setback.obstacle.as_ref().is_some_and(|it| it.violated.is_some());
     let missing = match &setback.endless {
         _ if is_witness => Missing::Witness,
+        _ if is_about_rank => Missing::Rank,
         Some(_) => Missing::Rank,
         None => Missing::Invariant,
     };
     let step = match (setback.endless, setback.obstacle) {
         (Some(rule), _) => Some(format!("no rank stops `{rule}` from firing for ever")),
+        (None, Some(obstacle)) if is_about_rank => Some(format!(
+            "a rank that works at the smallest sizes fails with {} processes",
+            obstacle.violated.map_or(0, |sizes| sizes[0])
+        )),
         (None, Some(obstacle)) => {
             let state = writer.system.terms.and(obstacle.state);
             let from = if state == Term::TRUE {

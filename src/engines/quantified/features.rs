@@ -62,6 +62,17 @@ impl Features {
             features.own.push(terms.equal(pointer, me));
             features.marks.extend(is_constant(terms, pointer).then(|| terms.equal(pointer, me)));
         }
+        // The row of a table that belongs to a process which a pointer names.
+        for &variable in &variables {
+            let indices = &terms.variable(variable).indices;
+            if indices.len() == 2 && indices.iter().all(|&it| terms.binder_domain(it).as_sort() == Some(Sort::PROCESS))
+            {
+                for &pointer in &pointers {
+                    let read = terms.read(variable, 0, &[pointer, me]);
+                    add(terms, read, &[], &mut features.own);
+                }
+            }
+        }
         for &read in &locals {
             add(terms, read, &[], &mut features.own);
             features.marks.extend((is_constant(terms, read) && terms.is_boolean(read)).then_some(read));

@@ -40,7 +40,13 @@ fn places(subset: Subset) -> impl Iterator<Item = usize> {
 
 impl Pool {
     /// A cube may name as many elements of a sort as the largest sampled instance has, and no more than `most`.
-    pub fn new(terms: &Terms, placeholders: &Placeholders, weighted: &[(Term, u32)], samples: &Samples, most: usize) -> Pool {
+    pub fn new(
+        terms: &Terms,
+        placeholders: &Placeholders,
+        weighted: &[(Term, u32)],
+        samples: &Samples,
+        most: usize,
+    ) -> Pool {
         let mut pool = Pool { literals: Vec::new(), binders: Vec::new(), room: Vec::new() };
         for &(literal, weight) in weighted {
             let mut support = 0;
@@ -68,7 +74,8 @@ impl Pool {
                 .enumerate()
                 .filter(|(_, (_, it))| *it == sort)
                 .fold(0, |bits, (at, _)| bits | 1 << at);
-            pool.room.push((own, samples.sizes().map(|sizes| sizes[sort.0 as usize].min(most) as u32).max().unwrap_or(0)));
+            pool.room
+                .push((own, samples.sizes().map(|sizes| sizes[sort.0 as usize].min(most) as u32).max().unwrap_or(0)));
         }
         pool
     }

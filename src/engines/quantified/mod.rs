@@ -293,7 +293,9 @@ pub(crate) fn prove(
             Hint::Witness { .. } => {}
         }
     }
-    [&mut lemmas, &mut ranks].into_iter().for_each(|list| list.retain(|&it| !has_sets(&product.system.terms, vec![it])));
+    [&mut lemmas, &mut ranks]
+        .into_iter()
+        .for_each(|list| list.retain(|&it| !has_sets(&product.system.terms, vec![it])));
     let candidates = witnesses::candidates(&mut product, &property.hints);
     let prover = Prover { system, property, product, lemmas, ranks, context, budget };
     if let Some(proof) = prover.pasted()? {

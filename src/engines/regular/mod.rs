@@ -163,7 +163,7 @@ fn conclude(refutation: &Refutation, prover: &Prover, supplied: Supplied, budget
         return Ok(violation);
     }
     let mut tasks: Vec<_> = prover.tasks(context).into_iter().map(|task| task.map(Conclusion::Proved)).collect();
-    let ((delay, cost), unfit) = (tuning::REFUTATION_BESIDE_AUTOMATA, prover.unfit());
+    let ((delay, cost), unfit) = (tuning::REFUTATION, prover.unfit());
     tasks.push(Task::new(delay, cost, |budget| refutation.search(&budget, |_| true)));
     let doubt = unfit.map_or(Doubt::Exhausted, |cause| Doubt::Unfit(cause.clone()));
     match race(tasks, context.options.jobs, budget) {

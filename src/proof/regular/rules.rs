@@ -1,4 +1,4 @@
-//! The rules of the game for a problem, stated as languages. `docs/method.md` explains them.
+//! The rules of the game for a problem, stated as languages. `docs/regular.md` explains them.
 
 use std::sync::Arc;
 
