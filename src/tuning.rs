@@ -180,7 +180,7 @@ pub(crate) const CHECKER_LEAST_SIZE: usize = 6;
 
 /// Steps of random walks in each sampled instance at the start. Small protocols are sampled in full by
 /// so many, and larger ones get more when candidates are refuted.
-pub(crate) const FIRST_SAMPLES: usize = 512;
+pub(crate) const FIRST_SAMPLES: usize = 256;
 /// The most steps of one round of sampling.
 pub(crate) const MOST_SAMPLES: usize = 1 << 19;
 /// Steps of walks for each state that is collected breadth-first. Walks reach the deep states that
@@ -270,10 +270,17 @@ pub(crate) const AFTER_REJECTION: (u64, usize) = (5_000_000, 8);
 /// A protocol with at most so many bits in a letter goes first to the regular engines. Its automata can be
 /// exponential in them.
 pub(crate) const NARROW_LETTER_BITS: usize = 16;
+/// And no variable of it has more values than this.
+pub(crate) const NARROW_VALUES: usize = 64;
+/// With at most so many rules, any other system gets a first search for lemmas before the race starts.
+pub(crate) const FEW_RULES: usize = 16;
 /// The work for building its automata before the race starts.
 pub(crate) const EARLY_AUTOMATA_WORK: u64 = 1_000_000;
 /// The head start of the regular engines on such a protocol. They settle most of what they can settle within it.
 pub(crate) const LEMMAS_AFTER_AUTOMATA: u64 = 100_000;
+/// The work after which the search for lemmas then takes a break, and the length of that break. Most lemmas are found
+/// before it, and nearly all regular proofs during it.
+pub(crate) const BREAK_OF_LEMMAS: (u64, u64) = (1_500_000, 6_000_000);
 /// The delay and the cost of the regular engines on any other system, where they seldom win.
 pub(crate) const LATE_AUTOMATA: (u64, u64) = (5_000_000, 3);
 /// The delay and the cost of refutation beside the searches for a proof.

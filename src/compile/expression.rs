@@ -49,7 +49,14 @@ impl<C: Circuit> Compiler<C> {
     }
 
     fn key(&self, terms: &Terms, term: Term) -> Key {
-        (term, terms.free(term).iter().map(|&binder| self.binding(binder)).collect())
+        // This is the hottest path of the search for lemmas, and `collect` takes several times as long.
+        let values = match *terms.free(term) {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf_and_len([self.binding(only); 2], 1),
+            [first, second] => SmallVec::from_buf([self.binding(first), self.binding(second)]),
+            ref free => free.iter().map(|&binder| self.binding(binder)).collect(),
+        };
+        (term, values)
     }
 
     /// Where a Boolean term holds.

@@ -13,6 +13,7 @@ use crate::compile::automata;
 use crate::driver::{Case, convert};
 use crate::engines::regular::{self, Prover};
 use crate::error::{ErrorKind, Failure, Outcome};
+use crate::model::rules::Terms;
 use crate::options::Engine;
 use crate::portfolio::{Task, attempt, race};
 use crate::report::{Cause, Doubt, Rejection};
@@ -20,6 +21,11 @@ use crate::{limits, tuning};
 
 fn by_advice(proof: Box<crate::proof::regular::Proof>) -> Conclusion {
     Conclusion::Proved(Box::new(convert::proof(*proof)))
+}
+
+/// Automata list the pairs of values in a sum or a comparison.
+fn has_small_types(terms: &Terms) -> bool {
+    terms.variables.iter().all(|it| !it.domain.sorts.is_empty() || it.domain.count(&[]) <= tuning::NARROW_VALUES)
 }
 
 impl Case<'_> {
@@ -66,7 +72,16 @@ impl Case<'_> {
             _ => (false, width.is_ok()),
         };
         let is_narrow = asked.file.language == Language::Protocol
+            && has_small_types(&asked.system().terms)
             && width.as_ref().is_ok_and(|&bits| bits <= tuning::NARROW_LETTER_BITS);
+        let lemmas = Lemmas::new(instances, context);
+        // A small system is mostly settled before any other task would start, and then needs no thread.
+        if uses_lemmas && !is_narrow && asked.checks.is_some() && asked.system().rules.len() <= tuning::FEW_RULES {
+            let early = attempt(self.budget, tuning::REFUTATION_BESIDE_LEMMAS.0, |budget| lemmas.search(&budget))?;
+            if let Some(Some(conclusion)) = early {
+                return Ok(conclusion);
+            }
+        }
         // Most violations are found at the first sizes, before anything is built for a proof.
         let glance = |budget| instances.search(tuning::GLANCED_SIZES, &budget);
         if is_narrow && let Some(Some(violation)) = attempt(self.budget, tuning::GLANCE_WORK, glance)? {
@@ -79,7 +94,6 @@ impl Case<'_> {
         let built =
             if uses_automata && is_narrow { attempt(self.budget, tuning::EARLY_AUTOMATA_WORK, build)? } else { None };
         let prover = built.as_ref().and_then(|built| built.as_ref().ok()).map(|(problem, _)| Prover::new(problem));
-        let lemmas = Lemmas::new(instances, context);
 
         let mut tasks: Vec<Task<Conclusion>> = Vec::new();
         if let Some(prover) = &prover {
@@ -93,9 +107,12 @@ impl Case<'_> {
             }));
         }
         if uses_lemmas {
-            let delay =
-                if prover.as_ref().is_some_and(|it| it.unfit().is_none()) { tuning::LEMMAS_AFTER_AUTOMATA } else { 0 };
-            tasks.push(Task::new(delay, 1, |budget| lemmas.search(&budget)));
+            tasks.push(match prover.as_ref().is_some_and(|it| it.unfit().is_none()) {
+                true => Task::new(tuning::LEMMAS_AFTER_AUTOMATA, 1, |budget| {
+                    lemmas.search(&budget.with_break(tuning::BREAK_OF_LEMMAS.0, tuning::BREAK_OF_LEMMAS.1))
+                }),
+                false => Task::new(0, 1, |budget| lemmas.search(&budget)),
+            });
         }
         let (delay, cost) = match (&prover, &asked.checks) {
             (None, Some(_)) => tuning::REFUTATION_BESIDE_LEMMAS,

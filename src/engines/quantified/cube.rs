@@ -101,8 +101,9 @@ pub(super) fn extensions(
     is_distinct: bool,
     symmetric: &[bool],
 ) -> Vec<Tuple> {
-    let mut tuples = vec![start.clone()];
+    let mut tuples = vec![Tuple::from_slice(start)];
     for &binder in binders {
+        let values: Tuple = instance.values(terms, binder).collect();
         for tuple in std::mem::take(&mut tuples) {
             let is_wanted = |value: &Value| match *value {
                 Value::Element(..) if tuple.contains(value) => !is_distinct,
@@ -111,12 +112,11 @@ pub(super) fn extensions(
                 }
                 _ => true,
             };
-            tuples.extend(
-                instance
-                    .values(terms, binder)
-                    .filter(is_wanted)
-                    .map(|value| tuple.iter().copied().chain([value]).collect()),
-            );
+            for value in values.iter().copied().filter(is_wanted) {
+                let mut longer = Tuple::from_slice(&tuple);
+                longer.push(value);
+                tuples.push(longer);
+            }
         }
     }
     tuples

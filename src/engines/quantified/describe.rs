@@ -7,7 +7,7 @@ use super::{Failure, Missing};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::formats::language::show;
-use crate::model::rules::{Binder, Property, RuleSystem, Term, Terms, Var};
+use crate::model::rules::{Binder, Domain, Node, Property, RuleSystem, Term, Terms, Value, Var};
 use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name, is_inductive};
 
 /// Stands for all parts of a proof that read the hidden bits of a monitor, which have no names for a user.
@@ -51,6 +51,7 @@ impl<'a> Writer<'a> {
     }
 
     fn show(&mut self, term: Term) -> String {
+        let term = with_premises(&mut self.system.terms, term);
         let original = self.system.terms.map_reads(term, &mut |terms, variable, _, arguments| {
             if let Some(name) = frozen_name(terms, variable).map(str::to_owned) {
                 let binder = *self
@@ -65,6 +66,35 @@ impl<'a> Writer<'a> {
         let traces: Vec<&str> = self.traces.iter().map(String::as_str).filter(|_| self.traces.len() > 1).collect();
         show(&self.system, original, &traces)
     }
+}
+
+/// Turns "`x` has one of these symbols, or …" into "if `x` has one of the others, then …", where those are no more.
+fn with_premises(terms: &mut Terms, term: Term) -> Term {
+    terms.rewrite(term, &mut FxHashMap::default(), &mut |terms, term, operands| {
+        if !matches!(terms.node(term), Node::Or(_)) {
+            return terms.with_operands(term, operands);
+        }
+        let test = |terms: &Terms, operand: Term| match *terms.node(operand) {
+            Node::Equal(read, value) if let Some(Value::Symbol(symbol)) = terms.value(value) => Some((read, symbol)),
+            _ => None,
+        };
+        let mut ways = operands.to_vec();
+        for (read, _) in operands.iter().filter_map(|&it| test(terms, it)).collect::<Vec<_>>() {
+            let listed: Vec<_> = ways.iter().filter_map(|&it| test(terms, it)).filter(|it| it.0 == read).collect();
+            let domain = terms.domain(read).clone();
+            let others: Vec<_> = domain.symbols.iter().copied().filter(|&it| !listed.contains(&(read, it))).collect();
+            let is_enumeration = domain == Domain::enumeration(domain.symbols.iter().copied());
+            if is_enumeration && !domain.contains(Value::MISSING) && listed.len() >= others.len().max(2) {
+                ways.retain(|&it| test(terms, it).is_none_or(|it| it.0 != read));
+                let premise = match others[..] {
+                    [only] => terms.is(read, Value::Symbol(only)),
+                    _ => terms.within(read, &Domain::enumeration(others)),
+                };
+                ways.push(terms.not(premise));
+            }
+        }
+        terms.or(ways)
+    })
 }
 
 /// Lines that tell a person why the property holds. Those that start with `invariant` or `hint` can

@@ -466,7 +466,8 @@ impl<'a> Search<'a> {
         let weighted: Vec<(Term, u32)> = literals.iter().map(weigh).collect();
         let (first, is_testable) = self.generalise(&weighted, usize::MAX)?;
         if let Generalised::Cube(cube) = first {
-            return Ok(Generalised::Cube(cube));
+            // With gaps in the samples, a wider cube is too often reachable.
+            return Ok(Generalised::Cube(if self.samples.are_complete() { self.widen(cube)? } else { cube }));
         }
         let whole = Cube { binders: query.binders.clone(), is_distinct: false, literals: query.conditions.clone() };
         if let Some(hit) = self.samples.hit(&self.system.terms, &whole)? {

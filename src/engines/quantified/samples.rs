@@ -100,6 +100,11 @@ impl Samples {
         Ok(self.len() > before)
     }
 
+    /// Whether they hold every reachable state of their instances.
+    pub fn are_complete(&self) -> bool {
+        self.sources.iter().all(|source| source.sampler.is_complete())
+    }
+
     pub fn effort(&self) -> usize {
         self.effort
     }

@@ -9,7 +9,7 @@ use super::{Checked, Obligation, Words};
 use crate::automata::Bdds;
 use crate::budget::{Budget, Stop};
 use crate::error::{ErrorKind, Failure, Outcome};
-use crate::model::rules::{Node, Sort, Term, Terms};
+use crate::model::rules::{Binder, Node, Sort, Term, Terms};
 use crate::tuning;
 
 /// A larger conclusion is not split, since its parts could repeat a shared term many times.
@@ -51,7 +51,11 @@ impl Queries {
     ) -> Checked<Queries> {
         for obligation in &mut obligations {
             let mut split = |&(lemma, whole): &(Option<usize>, Term)| {
-                parts(&mut terms, whole).into_iter().map(move |part| (lemma, part))
+                let mut all = parts(&mut terms, whole);
+                for &parameter in &obligation.parameters {
+                    all = all.into_iter().flat_map(|part| at_and_beside(&mut terms, part, parameter)).collect();
+                }
+                all.into_iter().map(move |part| (lemma, part))
             };
             obligation.conclusions = obligation.conclusions.iter().flat_map(&mut split).collect();
         }
@@ -249,6 +253,26 @@ fn parts(terms: &mut Terms, whole: Term) -> Vec<Term> {
         }
         _ => vec![whole],
     }
+}
+
+/// A universal condition with arithmetic as two: at a parameter, and everywhere else. Where a step changes
+/// only that element, the second part is the lemma itself, and the solver need not compare two adders.
+fn at_and_beside(terms: &mut Terms, whole: Term, parameter: Binder) -> Vec<Term> {
+    let &Node::Forall(binder, body) = terms.node(whole) else { return vec![whole] };
+    if binder == parameter || terms.is_set(binder) || terms.binder_domain(binder) != terms.binder_domain(parameter) {
+        return vec![whole];
+    }
+    let all = terms.subterms([body]);
+    let rebinds = |&term: &Term| terms.node(term).binds().is_some_and(|bound| bound == binder || bound == parameter);
+    if !all.iter().any(|&term| matches!(terms.node(term), Node::Arithmetic(..))) || all.iter().any(rebinds) {
+        return vec![whole];
+    }
+    let (here, there) = (terms.bound(binder), terms.bound(parameter));
+    let tests = [terms.equal(here, there), terms.equal(there, here)];
+    let beside =
+        terms.rewrite(body, &mut tests.into_iter().map(|it| (it, Term::FALSE)).collect(), &mut Terms::with_operands);
+    let beside = terms.or([tests[0], beside]);
+    vec![terms.substitute(body, &[(binder, there)]), terms.forall(&[binder], beside)]
 }
 
 fn is_proved(refuted: Result<bool, Halt>) -> Result<bool, Stop> {
