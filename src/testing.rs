@@ -71,7 +71,7 @@ pub(crate) fn with_words_changed(text: &str, seed: u64) -> String {
         let is_like = |word: &&[u8]| {
             word.len() == words[at].len() && is_joined(&word[0], &b'a') == is_joined(&words[at][0], &b'a')
         };
-        let like: Vec<&[u8]> = words.iter().copied().filter(|word| seed % 8 == 0 || is_like(word)).collect();
+        let like: Vec<&[u8]> = words.iter().copied().filter(|word| seed.is_multiple_of(8) || is_like(word)).collect();
         words[at] = like[rng.usize(..like.len())];
     }
     String::from_utf8_lossy(&words.concat()).into_owned()

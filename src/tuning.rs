@@ -233,6 +233,8 @@ pub(crate) const COUNTING_WORK: u64 = 5_000_000;
 pub(crate) const CONFINED_ELEMENTS: usize = 3;
 /// The rounds of that search, each of which gives up the lemmas that the checker cannot prove.
 pub(crate) const WEAKENING_ROUNDS: usize = 300;
+/// The roles of processes in each of which alone a witness tries to exchange two.
+pub(crate) const MOST_ROLES: usize = 4;
 /// The conditions on one process whose counts are compared. Each pair is tested on the samples.
 pub(crate) const MOST_COUNTED_CONDITIONS: usize = 40;
 /// The time to prove the lemmas of a failed search, so that UNKNOWN can show them.

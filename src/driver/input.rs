@@ -85,7 +85,6 @@ impl Question {
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "there is one for each property, and patterns reach into it")]
 pub(crate) enum Subject {
     Parameterized(Problem),
     Rules(Asked),

@@ -191,7 +191,8 @@ fn each_sample_is_reachable() {
 /// Each process counts from 0 to 3 by itself. The check is that not all are at 3.
 fn counters() -> (RuleSystem, Term) {
     let (mut terms, process) = (Terms::default(), Domain::sort(Sort::PROCESS));
-    let counter = terms.add_variable("n", &[process.clone()], Domain::range(0, 3), Kind::State, Span::default());
+    let counter =
+        terms.add_variable("n", std::slice::from_ref(&process), Domain::range(0, 3), Kind::State, Span::default());
     let (index, each) = (terms.variable(counter).indices[0], terms.unchanged(counter, 0));
     let [initial, done] = [0, 3].map(|number| {
         let has = terms.is(each, Value::Number(number));
@@ -238,7 +239,8 @@ fn a_schedule_loses_the_steps_that_its_violation_does_not_need() {
 fn slots_with_many_values_and_constraints_over_many_processes() {
     let (mut system, _) = counters();
     let (terms, process) = (&mut system.terms, Domain::sort(Sort::PROCESS));
-    let token = terms.add_variable("token", &[process.clone()], Domain::boolean(), Kind::State, Span::default());
+    let token =
+        terms.add_variable("token", std::slice::from_ref(&process), Domain::boolean(), Kind::State, Span::default());
     let owner = terms.add_variable("owner", &[], process, Kind::State, Span::default());
     let (index, has, pointer) =
         (terms.variable(token).indices[0], terms.unchanged(token, 0), terms.unchanged(owner, 0));

@@ -7,17 +7,18 @@ use super::guesses;
 use super::inductions::add_inductions;
 use super::lemmas::{Obstacle, Search};
 use super::limit::Ranking;
+use super::samples::{Samples, small_sizes};
 use crate::budget::Budget;
 use crate::compile::automata::Conditions;
 use crate::context::Context;
 use crate::error::Outcome;
-use crate::model::rules::{Domain, Node, Sort, Term, Terms, Var};
+use crate::model::rules::{Domain, Kind, Node, Sort, Term, Terms, Var};
 use crate::portfolio::attempt;
 use crate::proof::quantified::{Argument, Case, Deduction, Limit, Obligation, Open, Stored};
 use crate::tuning;
 
 /// What is known or guessed about a case before the search.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Advice {
     /// Candidate lemmas.
     pub lemmas: Vec<Term>,
@@ -50,6 +51,31 @@ pub(super) fn is_hopeless(case: &Case, context: &Context, budget: &Budget) -> Ou
     Ok(!search.test_samples()?)
 }
 
+/// Leaves out the variables that cannot matter to a case, which would only swell its graphs and its samples.
+fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
+    let goals = case.goals.iter().flat_map(|goal| goal.conclusions.iter().map(|it| it.1).chain([goal.premise]));
+    let conditions = case.conditions.iter().flat_map(|it| it.fires.iter().copied().chain([it.enabled]));
+    let Some(slice) = case.system.focused(goals.chain(conditions).chain(case.lasting.clone()).collect()) else {
+        return Ok(());
+    };
+    // If the case has no start, the reason may lie among those variables.
+    let mut samples = Samples::new(budget);
+    samples.include(&case.system, &small_sizes(&case.system.terms, 2, tuning::FEW_VALUES))?;
+    if samples.len() > 0 {
+        case.system = slice;
+        let terms = &case.system.terms;
+        let is_kept = |variable: Var| terms.variable(variable).kind != Kind::Choice;
+        let stays = |term: Term| terms.reads([term]).into_iter().all(is_kept);
+        advice.lemmas.retain(|&lemma| stays(lemma));
+        advice.ranks.retain(|rank| stays(rank.body));
+        advice
+            .deductions
+            .retain(|(Deduction::Settles { rank: it, .. } | Deduction::Neglects { region: it, .. })| stays(it.body));
+        advice.twins.retain(|&(one, other)| is_kept(one) && is_kept(other));
+    }
+    Ok(())
+}
+
 /// The argument for a case. `setback` always holds the state of the search, also when it is stopped.
 pub(super) fn argue(
     mut case: Case,
@@ -59,6 +85,12 @@ pub(super) fn argue(
     context: &Context,
     budget: &Budget,
 ) -> Outcome<Option<Stored<Argument>>> {
+    let mut advice = advice.clone();
+    advice.lemmas.extend(guesses::rich_goals(&case.system.terms, &case.goals));
+    if !case.is_whole {
+        focus(&mut case, &mut advice, budget)?;
+    }
+    let advice = &advice;
     let (mut goals, mut argument) = (case.goals.clone(), Argument::default());
     if case.needs_limit {
         let found =
@@ -107,10 +139,16 @@ fn stages(search: &Search) -> [Stage; 3] {
     if search.has(|it| matches!(it, Node::Neighbour { .. })) {
         return [stage(5, 5..6, 3), stage(5, 1..5, 2), stage(6, 6..7, 2)];
     }
+    // Majorities of up to four processes overlap by accident.
+    if search
+        .has(|it| matches!(it, Node::Count(binder, _) if terms.binder_domain(*binder).as_sort() == Some(Sort::PROCESS)))
+    {
+        return [stage(5, usual..usual + 1, 3), stage(6, 1..5, 2), stage(6, 5..6, 3)];
+    }
     let has_ends = search.has(|it| matches!(it, Node::End(..)));
     [
         Stage { is_hasty: search.is_ordered() && !has_ends, ..stage(3 + usize::from(has_ends), usual..usual + 1, 3) },
-        stage(3, 1..usual, 2),
+        stage(4, 1..usual, 2),
         stage(usual + 1, usual + 1..usual + 2, 4),
     ]
 }

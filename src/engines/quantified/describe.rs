@@ -7,7 +7,7 @@ use super::{Failure, Missing};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::formats::language::show;
-use crate::model::rules::{Binder, Domain, Node, Property, RuleSystem, Term, Terms, Value, Var};
+use crate::model::rules::{Binder, Domain, Kind, Node, Property, RuleSystem, Term, Terms, Value, Var};
 use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name, is_inductive};
 
 /// Stands for all parts of a proof that read the hidden bits of a monitor, which have no names for a user.
@@ -34,10 +34,12 @@ impl<'a> Writer<'a> {
         self.traces.len() == 1 && self.system.terms.reads([term]).iter().all(|&it| self.product.origin(it).is_some())
     }
 
-    /// Whether a hint could say it: it reads no bit of the monitor.
+    /// Whether a hint could say it: it reads no hidden variable, such as a bit of the monitor.
     fn can_be_hinted(&self, term: Term) -> bool {
         let terms = &self.system.terms;
-        terms.reads([term]).into_iter().all(|it| self.product.origin(it).is_some() || frozen_name(terms, it).is_some())
+        let is_own =
+            |variable: Var| self.product.origin(variable).is_some() && terms.variable(variable).kind != Kind::Hidden;
+        terms.reads([term]).into_iter().all(|it| is_own(it) || frozen_name(terms, it).is_some())
     }
 
     /// A rank as a part of a hint, if it can be one.
@@ -130,6 +132,14 @@ pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) 
                 .iter()
                 .map(|(name, value)| format!("// {own} starts with {name} = {}", writer.show(value.body))),
         );
+        for &(rule, at) in &strategy.unexchanged {
+            let rule = &system.rules[rule];
+            lines.push(format!(
+                "// the exchange leaves `{}` of `{}` alone",
+                system.terms.binder_name(rule.parameters[at]),
+                rule.name
+            ));
+        }
         if strategy.answers.contains(&Answer::Idle) {
             lines.push(format!(
                 "// where a copied step would break the formula, {own} chooses otherwise, idles or fires another rule"
@@ -206,19 +216,24 @@ pub(super) fn failure(
         None => Missing::Invariant,
     };
     let step = match (setback.endless, setback.obstacle) {
-        (Some(rule), _) => Some(format!("no rank stops `{rule}` from firing for ever")),
+        (Some(rule), _) => {
+            Some(format!("no rank rules out a fair run on which `{rule}` fires for ever and the property fails"))
+        }
         (None, Some(obstacle)) if is_about_rank => Some(format!(
             "a rank that works at the smallest sizes fails with {} processes",
             obstacle.violated.map_or(0, |sizes| sizes[0])
         )),
         (None, Some(obstacle)) => {
-            let state = writer.system.terms.and(obstacle.state);
+            let shown: Vec<Term> =
+                obstacle.state.into_iter().filter(|&literal| writer.can_be_hinted(literal)).collect();
+            let state = writer.system.terms.and(shown);
             let from = if state == Term::TRUE {
                 "in a reachable state".to_owned()
             } else {
                 format!("where {}", writer.show(state))
             };
             Some(match obstacle.step {
+                Some((rule, lemma)) if !writer.can_be_hinted(lemma) => format!("`{rule}` breaks a candidate {from}"),
                 Some((rule, lemma)) => format!("`{rule}` breaks the candidate {} {from}", writer.show(lemma)),
                 None => format!("it is not shown that {} {from}", obstacle.goal),
             })

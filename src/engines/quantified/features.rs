@@ -29,12 +29,18 @@ fn add(terms: &mut Terms, read: Term, others: &[Term], features: &mut Vec<Term>)
     features.retain(|&feature| terms.value(feature).is_none());
 }
 
-/// The reads of a variable at this process and at some constants. Without a process, only those that need none.
+/// The reads of a variable at this process, at some constants, and at the shared values of other sorts.
+/// Without a process, only those that need none.
 fn reads(terms: &mut Terms, variable: Var, process: Option<Term>) -> Vec<Term> {
     let mut tuples = vec![Vec::new()];
     for index in terms.variable(variable).indices.clone() {
         let domain = terms.binder_domain(index).clone();
         let mut own: Vec<Term> = process.filter(|_| domain.sorts.contains(&Sort::PROCESS)).into_iter().collect();
+        for shared in terms.state_variables().collect::<Vec<_>>() {
+            let declared = terms.variable(shared);
+            let sort = declared.domain.as_sort().filter(|sort| *sort != Sort::PROCESS && domain.sorts.contains(sort));
+            own.extend(sort.filter(|_| declared.indices.is_empty()).map(|_| terms.read(shared, 0, &[])));
+        }
         own.extend(domain.constants().take(tuning::MOST_SPELT_VALUES).map(|value| terms.constant(value)));
         tuples = tuples.iter().flat_map(|tuple| own.iter().map(move |&next| [&tuple[..], &[next]].concat())).collect();
         tuples.truncate(tuning::MOST_SPELT_VALUES);

@@ -1,12 +1,48 @@
 //! Candidate lemmas that no small cube would find.
 
+use rustc_hash::FxHashSet;
+
 use super::cube::Cube;
 use super::features::Features;
 use super::samples::Samples;
 use crate::budget::Stop;
-use crate::model::rules::{Arithmetic, Node, RuleSystem, Term, Terms};
-use crate::proof::quantified::Case;
+use crate::model::rules::{Arithmetic, Node, RuleSystem, Term, Terms, Var};
+use crate::proof::quantified::{Case, Obligation};
 use crate::tuning;
+
+/// The parts of the initial condition that read only variables which never change, and that no cube could say.
+pub(super) fn lasting_start(system: &RuleSystem) -> Vec<Term> {
+    let (terms, mut parts) = (&system.terms, system.terms.conjuncts(system.initial));
+    let never_changes = |&variable: &Var| system.rules.iter().all(|rule| rule.update(variable).is_none());
+    parts.retain(|&part| !is_universal(terms, part) && terms.reads([part]).iter().all(never_changes));
+    parts
+}
+
+/// The goals that no cube of plain literals could imply. Such a goal is often inductive by itself.
+pub(super) fn rich_goals(terms: &Terms, goals: &[Obligation]) -> Vec<Term> {
+    let about_states = goals.iter().filter(|goal| goal.premise == Term::TRUE && goal.parameters.is_empty());
+    let parts =
+        about_states.flat_map(|goal| &goal.conclusions).flat_map(|&(_, conclusion)| terms.conjuncts(conclusion));
+    parts.filter(|&part| !is_universal(terms, part)).collect()
+}
+
+/// Whether a condition has no count, and no quantifier that amounts to an `exists`.
+fn is_universal(terms: &Terms, condition: Term) -> bool {
+    let (mut open, mut seen) = (vec![(condition, true)], FxHashSet::default());
+    while let Some((term, sign)) = open.pop() {
+        let node = terms.node(term);
+        let signs: &[bool] = match node {
+            _ if !seen.insert((term, sign)) => continue,
+            Node::Count(..) => return false,
+            Node::Forall(..) | Node::Exists(..) if matches!(node, Node::Exists(..)) == sign => return false,
+            Node::Not(_) => &[!sign],
+            Node::And(_) | Node::Or(_) | Node::Forall(..) | Node::Exists(..) => &[sign],
+            _ => &[false, true],
+        };
+        open.extend(node.operands().into_iter().flat_map(|operand| signs.iter().map(move |&sign| (operand, sign))));
+    }
+    true
+}
 
 /// Where a rule computes `x[i]` from variables that never change: that each value of `x[i]` is that result.
 pub(super) fn remembered(system: &mut RuleSystem) -> Vec<Term> {

@@ -298,7 +298,7 @@ impl<'a> Search<'a> {
             if !self.test_samples()? {
                 return Ok(false);
             }
-            if is_goal && !(has_grown && !self.banned.is_empty()) {
+            if is_goal && (!has_grown || self.banned.is_empty()) {
                 return Ok(false);
             } else if is_goal {
                 self.banned.clear();

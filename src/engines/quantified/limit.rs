@@ -6,7 +6,7 @@ use super::graphs::{Edge, Instance};
 use super::samples::small_sizes;
 use super::views::{Views, is_viewed};
 use crate::budget::{Budget, Stop};
-use crate::model::rules::{Domain, Term};
+use crate::model::rules::{Domain, Sort, Term, Value};
 use crate::proof::quantified::{Case, Deduction, Direction, Open};
 use crate::tuning;
 
@@ -79,13 +79,25 @@ impl<'a> Ranking<'a> {
             let binders: Vec<_> = indices.iter().map(|&index| terms.binder_like(index)).collect();
             let arguments: Vec<Term> = binders.iter().map(|&binder| terms.bound(binder)).collect();
             let read = terms.read(variable, 0, &arguments);
+            // The views order the symbols of such a variable better than one test at a time.
+            let is_own = binders.len() <= 1
+                && binders.iter().all(|&it| terms.binder_domain(it).as_sort() == Some(Sort::PROCESS));
             let opposite = match terms.domain(read).as_range() {
                 _ if terms.is_boolean(read) => terms.not(read),
                 Some((_, greatest)) => {
                     let greatest = terms.number(greatest);
                     terms.arithmetic(crate::model::rules::Arithmetic::Subtract, greatest, read)
                 }
-                None => continue,
+                None => {
+                    let symbols = terms.domain(read).symbols.clone();
+                    for &symbol in
+                        symbols.iter().filter(|_| !terms.domain(read).sorts.is_empty() || !is_own).collect::<Vec<_>>()
+                    {
+                        let has_it = terms.is(read, Value::Symbol(symbol));
+                        ranks.extend([has_it, terms.not(has_it)].map(|body| Open { binders: binders.clone(), body }));
+                    }
+                    continue;
+                }
             };
             ranks.extend([read, opposite].map(|body| Open { binders: binders.clone(), body }));
         }
@@ -157,8 +169,8 @@ impl<'a> Ranking<'a> {
         }
         for at in (0..self.found.len()).rev() {
             let mut edges = stages.drain(at..).next();
-            for later in self.found[at + 1..].to_vec() {
-                edges = edges.map_or(Ok(None), |edges| self.deduce(&later, &edges))?;
+            for later in &self.found.clone()[at + 1..] {
+                edges = edges.map_or(Ok(None), |edges| self.deduce(later, &edges))?;
             }
             if edges.is_some_and(|edges| count(&edges) == count(&self.left)) {
                 self.found.remove(at);

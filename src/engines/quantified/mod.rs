@@ -18,6 +18,7 @@ mod implicant;
 mod inductions;
 mod lemmas;
 mod limit;
+mod roles;
 mod samples;
 mod views;
 mod vocabulary;
@@ -118,7 +119,8 @@ impl Prover<'_> {
     }
 
     fn advice(&self, case: &mut Case, strategies: &[Strategy]) -> Advice {
-        let (terms, copies, mut advice) = (&mut case.system.terms, &self.product.copies, Advice::default());
+        let mut advice = Advice { lemmas: guesses::lasting_start(&case.system), ..Advice::default() };
+        let (terms, copies) = (&mut case.system.terms, &self.product.copies);
         for reading in self.lemmas.iter().flat_map(|&lemma| self.readings(terms, lemma)).collect::<Vec<_>>() {
             let free = terms.free(reading).to_vec();
             advice.lemmas.push(terms.forall(&free, reading));
@@ -154,6 +156,15 @@ impl Prover<'_> {
                     weaker.push(terms.forall(&indices, same));
                 }
                 advice.twins.extend(pair.is_none().then_some((left, right)));
+            }
+        }
+        // Or a variable of a witness stays as it starts.
+        for (strategy, copies) in strategies.iter().zip(&copies[self.product.universal..]) {
+            for (name, value) in strategy.start.iter().filter(|_| !strategy.unexchanged.is_empty()) {
+                let Some(variable) = variables.iter().find(|&&it| terms.variable(it).name == *name) else { continue };
+                let own = terms.unchanged(copies[variable.0 as usize], 0);
+                let same = terms.equal(own, value.body);
+                advice.lemmas.push(terms.forall(&value.binders, same));
             }
         }
         // Or the traces agree on where it has one value.

@@ -64,8 +64,14 @@ impl Vocabulary {
     ) -> Result<Vec<(Term, u32)>, Stop> {
         let widely = reach != Reach::Named;
         let mut elements = implicant.elements.clone();
-        let others = (0..implicant.point.instance.size(Sort::PROCESS)).map(Value::process).filter(|_| widely);
-        elements.extend(others.filter(|process| !implicant.elements.contains(process)));
+        let (terms, instance) = (&*implicant.terms, &implicant.point.instance);
+        let indices = self.variables.iter().flat_map(|&variable| &terms.variable(variable).indices);
+        let sorts = indices.flat_map(|&index| &terms.binder_domain(index).sorts);
+        for &sort in [&Sort::PROCESS].into_iter().chain(sorts).filter(|_| widely) {
+            for element in (0..instance.size(sort) as u32).map(|at| Value::Element(sort, at)) {
+                elements.extend((!elements.contains(&element)).then_some(element));
+            }
+        }
         let names: Vec<Term> = elements.iter().map(|&it| implicant.placeholders.term(implicant.terms, it)).collect();
         let is_process = |terms: &Terms, name: Term| terms.domain(name).as_sort() == Some(Sort::PROCESS);
         let processes: Vec<Term> = names.iter().copied().filter(|&name| is_process(implicant.terms, name)).collect();

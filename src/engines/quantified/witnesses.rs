@@ -1,8 +1,10 @@
 //! Strategies to try for the existential traces: copy a run, with the changes that the formula asks for.
 
+use super::roles::Roles;
 use crate::logic::Formula;
 use crate::model::rules::{Binder, Hint, Kind, Node, Side, Sort, Term, Terms, Var};
 use crate::proof::quantified::{Answer, Open, Product, Strategy, exchange};
+use crate::tuning;
 
 /// What the body plainly asks of the witness.
 #[derive(Default)]
@@ -77,21 +79,41 @@ fn assignments(product: &mut Product, trace: usize, wish: Term, when: Term, foun
     }
 }
 
-/// The value of a variable over its indices: as assigned, and elsewhere as on the copied trace.
-fn assigned(
-    product: &mut Product,
-    variable: Var,
-    all: &[Assignment],
-    copies: usize,
+/// The run that a witness follows.
+#[derive(Clone, Copy)]
+struct Original<'a> {
+    trace: usize,
+    /// Two processes that take each other's parts.
     pair: Option<[Term; 2]>,
-) -> Option<Open> {
+    /// The one role in which they do, unless it is all.
+    role: Option<(&'a Roles, usize)>,
+}
+
+impl Original<'_> {
+    fn pair_as(&self, role: impl FnOnce(&Roles) -> usize) -> Option<[Term; 2]> {
+        self.pair.filter(|_| self.role.is_none_or(|(roles, only)| role(roles) == only))
+    }
+
+    /// The copy of a variable, over its indices.
+    fn copy(&self, product: &mut Product, variable: Var) -> Term {
+        let (terms, mut arguments) = (&mut product.system.terms, Vec::new());
+        for index in terms.variable(variable).indices.clone() {
+            let bound = terms.bound(index);
+            arguments.push(exchange(terms, self.pair_as(|roles| roles.of_binder(index)), bound));
+        }
+        let copied = terms.read(product.copies[self.trace][variable.0 as usize], 0, &arguments);
+        exchange(terms, self.pair_as(|roles| roles.of_value(variable)), copied)
+    }
+}
+
+/// The value of a variable over its indices: as assigned, and elsewhere as on the copied trace. `None` if
+/// a strategy need not list it.
+fn assigned(product: &mut Product, variable: Var, all: &[Assignment], original: Original) -> Option<Open> {
+    let (copied, mut body) =
+        (Original { role: None, ..original }.copy(product, variable), original.copy(product, variable));
     let terms = &mut product.system.terms;
     let declared = terms.variable(variable).clone();
     let indices: Vec<Term> = declared.indices.iter().map(|&index| terms.bound(index)).collect();
-    let exchanged: Vec<Term> = indices.iter().map(|&index| exchange(terms, pair, index)).collect();
-    let copied = terms.read(product.copies[copies][variable.0 as usize], 0, &exchanged);
-    let copied = exchange(terms, pair, copied);
-    let mut body = copied;
     for assignment in all.iter().rev().filter(|it| it.variable == variable) {
         let (mut map, mut hits) = (Vec::new(), vec![assignment.when]);
         for (&argument, &index) in assignment.arguments.iter().zip(&indices) {
@@ -127,14 +149,7 @@ enum Freedom {
     Any,
 }
 
-fn strategy(
-    product: &mut Product,
-    wishes: &Wishes,
-    trace: usize,
-    copies: usize,
-    pair: Option<[Term; 2]>,
-    freedom: Freedom,
-) -> Strategy {
+fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Original, freedom: Freedom) -> Strategy {
     let is_own =
         |product: &Product, wish: Term| product.reads_before(wish, trace + 1) && !product.reads_before(wish, trace);
     let own = |product: &Product, wishes: &[Term]| -> Vec<Term> {
@@ -153,7 +168,7 @@ fn strategy(
     let (mut start, mut choices) = (Vec::new(), Vec::new());
     for variable in product.copies[0].clone() {
         let declared = product.system.terms.variable(variable).clone();
-        start.extend(assigned(product, variable, &first, copies, pair).map(|value| (declared.name.clone(), value)));
+        start.extend(assigned(product, variable, &first, original).map(|value| (declared.name.clone(), value)));
         // A choice that goes straight into a variable takes the next value that is asked of that variable.
         let (terms, rules) = (&product.system.terms, &product.system.rules);
         let shape = |it: Var| {
@@ -169,7 +184,7 @@ fn strategy(
         if let Some(fed) = updates
             .find(|it| shape(it.variable) == shape(variable) && terms.reads([it.value]).contains(&variable))
             .map(|it| it.variable)
-            && let Some(value) = assigned(product, fed, &lasting, copies, pair)
+            && let Some(value) = assigned(product, fed, &lasting, original)
         {
             choices.push((declared.name, Open { body: product.system.terms.on_trace(value.body, 1), ..value }));
         }
@@ -181,7 +196,16 @@ fn strategy(
     };
     let keeps = if answers.len() > 1 { product.system.terms.and(always) } else { Term::TRUE };
     let keeps = Open::closed(product.system.terms.on_trace(keeps, 1));
-    Strategy { copies, exchanged: pair.map(|pair| pair.map(Open::closed)), start, choices, keeps, answers }
+    let (terms, mut unexchanged) = (&product.system.terms, Vec::new());
+    for (at, rule) in product.system.rules.iter().enumerate().filter(|_| original.role.is_some()) {
+        let is_left_alone = |&(_, &parameter): &(usize, &Binder)| {
+            terms.binder_domain(parameter).sorts.contains(&Sort::PROCESS)
+                && original.pair_as(|roles| roles.of_binder(parameter)).is_none()
+        };
+        unexchanged.extend(rule.parameters.iter().enumerate().filter(is_left_alone).map(|(place, _)| (at, place)));
+    }
+    let exchanged = original.pair.map(|pair| pair.map(Open::closed));
+    Strategy { copies: original.trace, exchanged, unexchanged, start, choices, keeps, answers }
 }
 
 /// Lists of one strategy for each existential trace, those that the hints ask for first.
@@ -221,20 +245,22 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
             })
         })
         .collect();
-    let (mut lists, mut seen) = (Vec::new(), Vec::new());
+    let (mut lists, roles) = (Vec::new(), Roles::new(&product.system));
+    let mut single = roles.of_indices(&product.system.terms, &product.copies[0]);
+    single.truncate(if single.len() > 1 { tuning::MOST_ROLES } else { 0 });
     for follows_hints in [true, false].into_iter().skip(usize::from(hinted.iter().all(Option::is_none))) {
         for freedom in [Freedom::Copy, Freedom::Adjust, Freedom::Idle, Freedom::Any] {
             for (copies, &pair) in
                 (0..product.universal).flat_map(|copies| pairs.iter().map(move |pair| (copies, pair)))
             {
-                let one = |(trace, hint): (usize, &Option<_>)| {
-                    let (copies, pair) = hint.filter(|_| follows_hints).unwrap_or((copies, pair));
-                    strategy(product, &wishes, trace, copies, pair, freedom)
-                };
-                let list: Vec<Strategy> = existential.clone().zip(&hinted).map(one).collect();
-                if !seen.contains(&list) {
-                    seen.push(list.clone());
-                    lists.push(list);
+                for role in [None].into_iter().chain(single.iter().map(|&role| Some((&roles, role)))) {
+                    let one = |(trace, hint): (usize, &Option<_>)| {
+                        let (copies, pair) = hint.filter(|_| follows_hints).unwrap_or((copies, pair));
+                        let original = Original { trace: copies, pair, role: pair.and(role) };
+                        strategy(product, &wishes, trace, original, freedom)
+                    };
+                    let list: Vec<Strategy> = existential.clone().zip(&hinted).map(one).collect();
+                    lists.extend((!lists.contains(&list)).then_some(list));
                 }
             }
         }

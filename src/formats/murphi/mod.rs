@@ -51,7 +51,8 @@ pub(crate) fn read(source: &Source, settings: &Settings) -> Result<Model, Error>
         return Err(Error::usage(format!("{} has no integer constant `{name}` to vary{hint}", source.name())));
     }
     let mut obstacle = None;
-    if !settings.declared_sizes && !(sizes.sorts.is_empty() && settings.vary.is_empty()) {
+    let can_open = !sizes.sorts.is_empty() || !settings.vary.is_empty();
+    if can_open && !settings.declared_sizes {
         match read_open(source, &program, &sizes, settings) {
             Ok(model) => return Ok(model),
             Err(Halt::Refused(error) | Halt::Closed(error)) => obstacle = Some(error),

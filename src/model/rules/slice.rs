@@ -107,6 +107,16 @@ impl RuleSystem {
         Some(slice)
     }
 
+    /// All rules, without the variables on which no guard and none of the roots depends. `None` if there are none.
+    pub fn focused(&self, roots: Vec<Term>) -> Option<RuleSystem> {
+        let mut slice = self.clone();
+        let start = parts(&mut slice.terms, self.initial);
+        let kept = slice.cone(roots, &start, true);
+        let is_whole = self.terms.state_variables().all(|variable| kept[variable.0 as usize]);
+        slice.keep(&kept, start);
+        (!is_whole).then_some(slice)
+    }
+
     /// The system as it was before it recorded steps; `None` if it records none, or one of the atoms reads them.
     pub fn without_history(&self, atoms: &[Term]) -> Option<RuleSystem> {
         let history = self.history.as_ref()?;

@@ -27,6 +27,9 @@ enum Atom {
 type Symbolic = SmallVec<[(Atom, Lit); 2]>;
 /// Each binder with a place in [`Ground::values`]. The innermost is the last.
 type Scope = SmallVec<[(Binder, u32); 6]>;
+type Atoms = SmallVec<[Atom; 2]>;
+/// Some atoms, and the literals under which some terms have them for values.
+type Tuple = (Atoms, SmallVec<[Lit; 3]>);
 type Key = (Term, SmallVec<[u32; 4]>);
 
 /// Why a term was not encoded.
@@ -65,7 +68,7 @@ pub(super) struct Ground<'a> {
     scope: Scope,
     /// That of the witnesses of the formula at hand.
     generation: u32,
-    reads: FxHashMap<Var, Vec<(SmallVec<[Atom; 2]>, Symbolic)>>,
+    reads: FxHashMap<Var, Vec<(Atoms, Symbolic)>>,
     /// By term: whether a quantifier is in it.
     is_quantified: &'a [bool],
     literals: FxHashMap<(Key, bool), Lit>,
@@ -293,7 +296,7 @@ impl<'a> Ground<'a> {
     }
 
     /// The tuples of atoms that the terms can be, each with its condition.
-    fn tuples(&mut self, operands: &[Term]) -> Result<Vec<(SmallVec<[Atom; 2]>, SmallVec<[Lit; 3]>)>, Halt> {
+    fn tuples(&mut self, operands: &[Term]) -> Result<Vec<Tuple>, Halt> {
         let mut tuples = vec![(SmallVec::new(), SmallVec::new())];
         for &operand in operands {
             let cases = self.value(operand)?;
@@ -301,7 +304,7 @@ impl<'a> Ground<'a> {
             if tuples.len() * cases.len() > MOST_VALUES << 6 {
                 return Err(Halt::TooLarge);
             }
-            let longer = |(atoms, lits): &(SmallVec<[Atom; 2]>, SmallVec<[Lit; 3]>), &(atom, lit): &(Atom, Lit)| {
+            let longer = |(atoms, lits): &Tuple, &(atom, lit): &(Atom, Lit)| {
                 (atoms.iter().copied().chain([atom]).collect(), lits.iter().copied().chain([lit]).collect())
             };
             tuples = tuples.iter().flat_map(|tuple| cases.iter().map(move |case| longer(tuple, case))).collect();
@@ -469,7 +472,7 @@ impl<'a> Ground<'a> {
     }
 
     /// A variable is a function: it has equal values at equal arguments.
-    fn read(&mut self, variable: Var, arguments: SmallVec<[Atom; 2]>) -> Result<Symbolic, Halt> {
+    fn read(&mut self, variable: Var, arguments: Atoms) -> Result<Symbolic, Halt> {
         let declared = self.terms.variable(variable);
         if !arguments
             .iter()

@@ -58,6 +58,8 @@ pub(crate) struct Strategy {
     pub copies: usize,
     /// Two processes that take each other's parts.
     pub exchanged: Option<[Open; 2]>,
+    /// The parameters that take no part in that exchange, each as the place of its rule and its own.
+    pub unexchanged: Vec<(usize, usize)>,
     /// By name, the first values of the variables that are not copied.
     pub start: Vec<(String, Open)>,
     /// By name, the free choices that are not copied. They may read the next state of earlier traces.

@@ -126,7 +126,7 @@ impl Limit {
                     deduction.map_or(Ok((Term::FALSE, Term::TRUE)), |it| Limit::meaning(case, it, rule))?;
                 let Rule { name, parameters, .. } = &case.system.rules[rule];
                 let name = match deduction {
-                    Some(_) => format!("`{name}` agrees with deduction {number}"),
+                    Some(_) => format!("`{name}` agrees with part {number} of the ranking"),
                     None => format!("`{name}` does not fire for ever"),
                 };
                 obligations

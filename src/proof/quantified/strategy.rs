@@ -104,6 +104,7 @@ impl<'a> Player<'a> {
         for &parameter in &own.parameters {
             let source = given.iter().find(|(mine, _)| *mine == parameter);
             arguments.push(match source.and_then(|(_, theirs)| other.parameters.iter().position(|it| it == theirs)) {
+                Some(at) if self.strategy.unexchanged.contains(&(*asked_rule, at)) => asked_arguments[at],
                 Some(at) => exchange(terms, self.pair, asked_arguments[at]),
                 None => {
                     open.push(terms.binder_like(parameter));

@@ -68,7 +68,7 @@ fn generated(seed: u64) -> (Terms, Vec<Term>, String) {
     let mut terms = random::system(seed).0.terms;
     let conditions = random::conditions(&mut terms, seed, CONDITIONS);
     // A sort of fixed size has constants in place of names.
-    terms.sorts[seed as usize / 3 % 2].fixed = (seed % 5 == 0).then_some(2);
+    terms.sorts[seed as usize / 3 % 2].fixed = seed.is_multiple_of(5).then_some(2);
     (terms, conditions, String::new())
 }
 

@@ -31,7 +31,7 @@ fn a_rank_rises_also_through_an_update_of_a_wider_type() {
     let limit = Some(vec![Deduction::Settles { rank: Open::closed(rank), direction: None }]);
     let argument = Argument { lemmas: vec![Open::closed(is_true)], limit, ..Argument::default() };
     let flaw = verdict(system, property, &proof(&system.terms, Vec::new(), vec![argument])).unwrap_err();
-    assert!(flaw.contains("`on` agrees with deduction 1"), "{flaw}");
+    assert!(flaw.contains("`on` agrees with part 1 of the ranking"), "{flaw}");
 }
 
 #[test]
@@ -66,6 +66,7 @@ fn a_witness_starts_from_the_present_of_earlier_traces_alone() {
         let strategy = Strategy {
             copies: 0,
             exchanged: None,
+            unexchanged: Vec::new(),
             start: vec![("s".to_owned(), Open::closed(value))],
             choices: Vec::new(),
             keeps: Open::closed(Term::TRUE),
