@@ -170,6 +170,8 @@ pub(crate) const CHECKER_GENERATIONS: u32 = 5;
 /// The most names on which universal formulas are instantiated. A lemma over three processes then
 /// has some thousand instances.
 pub(crate) const CHECKER_INSTANCES: usize = 14;
+/// The same for innermost quantifiers where there are thresholds, each pair of which has a witness of its own.
+pub(crate) const CHECKER_THRESHOLD_INSTANCES: usize = 48;
 /// Witnesses that are named between two calls of the solver. A few at a time, since most of those
 /// that one model lacks are not needed.
 pub(crate) const CHECKER_WITNESSES: usize = 3;

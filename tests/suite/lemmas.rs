@@ -112,3 +112,33 @@ fn a_sort_has_an_element_even_where_each_pointer_is_empty() {
          property p: G ((forall j. heard[owner][j]) -> owner != none)",
     );
 }
+
+#[test]
+fn a_quorum_is_counted_also_through_a_pointer_that_may_be_empty() {
+    let text = "
+        type Value
+        var choice: Value
+        var heard: process -> bool = false
+        var decision: Value? = none
+        rule hear(i, p: process?) when p != none { heard[i][p] := true }
+        rule decide(i, v: Value) when 2 * count(j. heard[i][j] & choice[j] = v) > count(j. true) { decision[i] := v }
+        property agree: agreement(decision[i] != none, decision[i])";
+    let (sandbox, _) = prove(text);
+    sandbox.write("proof/protocol.protocol", &text.replace("heard[i][p] := true", "heard[i][p] := !heard[i][p]"));
+    sandbox.run("certify proof").exits(1);
+}
+
+#[test]
+fn a_rank_ignores_the_data_and_follows_a_pointer_of_a_table() {
+    prove(
+        "type Key
+         type Value
+         var table: Key -> Value?
+         shared wire: Key -> process? = none
+         rule put(i, k: Key, v: Value) { table[i][k] := v }
+         rule send(i, k: Key) when wire[k] = none { wire[k] := i }
+         rule receive(i) when exists k: Key. wire[k] = i { for k: Key where wire[k] = i { wire[k] := none } }
+         fair receive
+         property lands: forall k: Key. wire[k] != none ~> wire[k] = none",
+    );
+}

@@ -6,7 +6,7 @@ use super::cube::Cube;
 use super::features::Features;
 use super::samples::Samples;
 use crate::budget::Stop;
-use crate::model::rules::{Arithmetic, Node, RuleSystem, Term, Terms, Var};
+use crate::model::rules::{Arithmetic, Kind, Node, RuleSystem, Term, Terms, Var};
 use crate::proof::quantified::{Case, Obligation};
 use crate::tuning;
 
@@ -42,6 +42,44 @@ fn is_universal(terms: &Terms, condition: Term) -> bool {
         open.extend(node.operands().into_iter().flat_map(|operand| signs.iter().map(move |&sign| (operand, sign))));
     }
     true
+}
+
+/// Where a rule waits for a threshold and then assigns a value: that the variable has this value only once the
+/// threshold is reached, as with a decision and its quorum.
+pub(super) fn quorums(system: &mut RuleSystem) -> Vec<Term> {
+    let (terms, mut guesses) = (&mut system.terms, Vec::new());
+    for rule in &system.rules {
+        let counts = |&part: &Term| terms.subterms([part]).iter().any(|&it| matches!(terms.node(it), Node::Count(..)));
+        for threshold in terms.conjuncts(rule.guard).into_iter().filter(counts).collect::<Vec<_>>() {
+            for update in &rule.updates {
+                let (assigned, value) = match *terms.node(update.value) {
+                    Node::If(test, value, _) => (test, value),
+                    Node::Or(ref ways) if ways.len() == 2 => (
+                        ways.iter().copied().find(|&it| terms.reads([it]).is_empty()).unwrap_or(Term::FALSE),
+                        Term::TRUE,
+                    ),
+                    _ => (Term::TRUE, update.value),
+                };
+                let read = terms.unchanged(update.variable, 0);
+                let has_value = terms.equal(read, value);
+                let premise = terms.and([assigned, has_value]);
+                let body = terms.implies(premise, threshold);
+                let body = match *terms.node(assigned) {
+                    Node::Equal(index, place)
+                        if let &Node::Bound(binder) = terms.node(index)
+                            && terms.domain(place) == terms.domain(index) =>
+                    {
+                        terms.substitute(body, &[(binder, place)])
+                    }
+                    _ => body,
+                };
+                let free = terms.free(body).to_vec();
+                guesses.extend(terms.reads([assigned, value]).is_empty().then(|| terms.forall(&free, body)));
+            }
+        }
+    }
+    guesses.retain(|&guess| terms.reads([guess]).iter().all(|&it| terms.variable(it).kind != Kind::Choice));
+    guesses
 }
 
 /// Where a rule computes `x[i]` from variables that never change: that each value of `x[i]` is that result.

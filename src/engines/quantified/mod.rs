@@ -292,7 +292,7 @@ pub(crate) fn prove(
         return Ok(Attempt::Unfit("quantified lemmas do not cover sets of processes".to_owned()));
     }
     let (mut lemmas, mut ranks) = (Vec::new(), Vec::new());
-    let guesses = guesses::remembered(&mut product.system);
+    let guesses = [guesses::remembered(&mut product.system), guesses::quorums(&mut product.system)].concat();
     let earlier = known.lemmas(&mut product);
     for invariant in earlier.into_iter().chain(system.invariants.iter().map(|it| it.check.holds)).chain(guesses) {
         lemmas.extend((0..product.copies.len()).map(|trace| product.on(trace, invariant)));

@@ -147,21 +147,23 @@ impl Vocabulary {
         Ok(literals)
     }
 
-    /// For a variable of each process, that no process has some value in it.
+    /// For a variable of each process, that no process has some value in it, or that it is empty everywhere.
     fn about_everyone(&self, terms: &mut Terms, variable: Var, names: &[Term]) -> Vec<Term> {
         let declared = terms.variable(variable).clone();
-        if !matches!(declared.indices[..], [index] if terms.binder_domain(index).as_sort() == Some(Sort::PROCESS)) {
+        let Some((&first, others)) = declared.indices.split_first() else { return Vec::new() };
+        if terms.binder_domain(first).as_sort() != Some(Sort::PROCESS) {
             return Vec::new();
         }
-        let process = terms.bound(self.everyone);
-        let read = terms.read(variable, 0, &[process]);
+        let (process, mut literals) = (terms.bound(self.everyone), Vec::new());
         let constants: Vec<Term> =
             declared.domain.constants().take(tuning::MOST_SPELT_VALUES).map(|it| terms.constant(it)).collect();
-        let nobody = |value: &Term| {
-            let differs = terms.differ(read, *value);
-            terms.forall(&[self.everyone], differs)
-        };
-        constants.iter().chain(names).map(nobody).collect()
+        for rest in arguments(terms, others, names) {
+            let read = terms.read(variable, 0, &[&[process], &rest[..]].concat());
+            let mut bodies: Vec<Term> = constants.iter().chain(names).map(|&value| terms.differ(read, value)).collect();
+            bodies.push(terms.is(read, Value::NONE));
+            literals.extend(bodies.into_iter().map(|body| terms.forall(&[self.everyone], body)));
+        }
+        literals
     }
 }
 

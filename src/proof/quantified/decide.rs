@@ -40,6 +40,7 @@ pub(crate) struct Queries {
 struct Effort {
     last_generation: u32,
     witnesses_per_round: usize,
+    most_names: usize,
 }
 
 impl Queries {
@@ -156,8 +157,8 @@ impl Queries {
             let Some(model) = answer.map_err(|_| budget.status().err().map_or(Halt::TooLarge, Halt::Stopped))? else {
                 return Ok(true);
             };
-            let Some(Effort { last_generation, witnesses_per_round }) = effort else { return Ok(false) };
-            if !ground.refine(&model, last_generation, witnesses_per_round, tuning::CHECKER_INSTANCES)? {
+            let Some(Effort { last_generation, witnesses_per_round, most_names }) = effort else { return Ok(false) };
+            if !ground.refine(&model, last_generation, witnesses_per_round, most_names)? {
                 return Ok(false);
             }
         }
@@ -167,8 +168,12 @@ impl Queries {
     pub fn follows(&self, place: Place, induction: Option<usize>, budget: &Budget) -> Result<bool, Stop> {
         let facts =
             [&self.facts[place.0][place.1][..], induction.map_or(&[], |group| &self.inductions[group])].concat();
-        let effort =
-            Effort { last_generation: tuning::CHECKER_GENERATIONS, witnesses_per_round: tuning::CHECKER_WITNESSES };
+        let has_thresholds = !self.facts[place.0][place.1].is_empty();
+        let effort = Effort {
+            last_generation: tuning::CHECKER_GENERATIONS,
+            witnesses_per_round: tuning::CHECKER_WITNESSES,
+            most_names: if has_thresholds { tuning::CHECKER_THRESHOLD_INSTANCES } else { tuning::CHECKER_INSTANCES },
+        };
         let solver = self.solver(self.obligations[place.0].has_lemmas, &facts, budget);
         is_proved(solver.and_then(|mut ground| self.refute(&mut ground, place, Some(effort), budget)))
     }
@@ -181,7 +186,8 @@ impl Queries {
             let mut places: Vec<Place> =
                 self.places().filter(|&(at, _)| self.obligations[at].has_lemmas == has_lemmas).collect();
             let mut solver = if places.is_empty() { Err(Halt::TooLarge) } else { self.solver(has_lemmas, &[], budget) };
-            for effort in [None, Some(Effort { last_generation: 1, witnesses_per_round: 0 })] {
+            let pointers = Effort { last_generation: 1, witnesses_per_round: 0, most_names: tuning::CHECKER_INSTANCES };
+            for effort in [None, Some(pointers)] {
                 for place in std::mem::take(&mut places) {
                     let refuted =
                         solver.as_mut().map_or(Ok(false), |ground| self.refute(ground, place, effort, budget));

@@ -11,6 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use super::elements::Elements;
 use crate::budget::{Budget, Stop};
 use crate::model::rules::{Binder, Domain, Instance, Node, Side, Sort, Term, Terms, Value, Var};
+use crate::tuning;
 
 /// The most constants of one domain, and the most names. Past them, nothing is proved.
 const MOST_VALUES: usize = 1 << 12;
@@ -523,12 +524,15 @@ impl<'a> Ground<'a> {
         self.instantiate(&formula, value, formula.generation)
     }
 
-    /// Instantiates each universal formula on each chosen name.
+    /// Instantiates each universal formula on each chosen name. One with a quantifier inside gets only the first names.
     pub fn saturate(&mut self) -> Result<(), Halt> {
         let mut at = 0;
         while let Some((formula, seen)) = self.universals.get(at) {
             if *seen < self.chosen.len() {
-                let (formula, names) = (formula.clone(), self.chosen[*seen..].to_vec());
+                let is_nested = self.is_quantified[formula.body.0 as usize];
+                let most = if is_nested { tuning::CHECKER_INSTANCES } else { usize::MAX };
+                let names: Vec<usize> = self.chosen.iter().copied().take(most).skip(*seen).collect();
+                let formula = formula.clone();
                 self.universals[at].1 = self.chosen.len();
                 for name in names {
                     if self.contains(self.terms.binder_domain(formula.binder), Atom::Name(name)) {

@@ -351,18 +351,19 @@ fn combine(terms: &mut Terms, left: &Sums, right: &Sums, op: impl Fn(&Sum, &Sum)
     pairs.map(|(left, right)| Ok((terms.and([left.0, right.0]), op(&left.1, &right.1)?))).collect()
 }
 
-/// A count. Where its body singles out a parameter, as it does after an assignment, it is the count
-/// of the body without that exception, corrected at the parameter.
+/// A count. Where its body singles out one element, as it does after an assignment, it is the count
+/// of the body without that exception, corrected at that element.
 fn count_sums(terms: &mut Terms, member: Binder, body: Term, depth: i64) -> Checked<Sums> {
     let own = terms.bound(member);
     let exception = terms.subterms([body]).into_iter().find_map(|test| {
         let Node::Equal(left, right) = *terms.node(test) else { return None };
         let other = if left == own { right } else { left };
-        let Node::Bound(parameter) = *terms.node(other) else { return None };
-        let is_outer = terms.free(body).contains(&parameter) && terms.domain(other) == terms.domain(own);
-        let rebinds = |it: &Term| terms.node(*it).binds().is_some_and(|bound| bound == parameter || bound == member);
-        ((left == own || right == own) && is_outer && !terms.subterms([body]).iter().any(rebinds))
-            .then_some((test, other))
+        let is_outer = |binder: &Binder| *binder != member && terms.free(body).contains(binder);
+        let rebinds = |it: &Term| {
+            terms.node(*it).binds().is_some_and(|bound| bound == member || terms.free(other).contains(&bound))
+        };
+        let is_one_point = (left == own || right == own) && terms.free(other).iter().all(is_outer);
+        (is_one_point && !terms.subterms([body]).iter().any(rebinds)).then_some((test, other))
     });
     let Some((test, point)) = exception.filter(|_| depth > 0) else {
         let counts = if body == Term::FALSE { Vec::new() } else { vec![(terms.count(member, body), 1)] };
@@ -371,7 +372,13 @@ fn count_sums(terms: &mut Terms, member: Binder, body: Term, depth: i64) -> Chec
     let usual = terms.rewrite(body, &mut [(test, Term::FALSE)].into_iter().collect(), &mut Terms::with_operands);
     let mut sums = count_sums(terms, member, usual, depth - 1)?;
     for (part, sign) in [(usual, -1), (body, 1)] {
-        let holds = terms.substitute(part, &[(member, point)]);
+        // A pointer may be empty, and then it singles out nothing.
+        let holds = if terms.domain(point) == terms.domain(own) {
+            terms.substitute(part, &[(member, point)])
+        } else {
+            let there = terms.and([test, part]);
+            terms.exists(&[member], there)
+        };
         let correction = vec![(holds, Sum::constant(sign)), (terms.not(holds), Sum::default())];
         sums = combine(terms, &sums, &correction, |sum, change| sum.plus(1, change))?;
     }
