@@ -21,16 +21,25 @@ fn letter(moment: &Moment, locals: &[&str], named: &[bool], process: usize) -> S
     if words.is_empty() { "-".to_owned() } else { words.join(" ") }
 }
 
+/// Whether a value says enough without its variable. A pointer or a value of an open sort does not.
+fn is_symbol(datum: &Datum) -> bool {
+    let Datum::Text(text) = datum else { return false };
+    let stem = text.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let is_element = stem.len() < text.len() && (stem == "p" || stem.ends_with('_'));
+    !is_element && !["none", "undefined"].contains(&text.as_str())
+}
+
 /// A column for each process, then one for each variable that belongs to no process.
 pub(super) fn columns(run: &Run) -> Vec<Column> {
     let Some(first) = run.steps.first() else { return Vec::new() };
     let each = |name: &str| if let Some(Entry::Each(data)) = first.values.get(name) { Some(data) } else { None };
     let (locals, single): (Vec<&str>, Vec<&str>) = run.visible().partition(|name| each(name).is_some());
-    let sample = |name: &str| each(name).and_then(|data| data.first());
-    let valued: Vec<&str> =
-        locals.iter().copied().filter(|name| !matches!(sample(name), Some(Datum::Bool(_)))).collect();
     // A bare value is clear if it is the only one, or the first symbol, which is mostly the program counter.
-    let bare = valued.iter().find(|name| locals.len() == 1 || matches!(sample(name), Some(Datum::Text(_))));
+    let has_symbols = |name: &str| {
+        let mut data = run.steps.iter().filter_map(|moment| moment.values.get(name));
+        data.all(|entry| matches!(entry, Entry::Each(data) if data.iter().all(is_symbol)))
+    };
+    let bare = locals.iter().find(|name| locals.len() == 1 || !name.contains(['.', '[']) && has_symbols(name));
     let named: Vec<bool> = locals.iter().map(|name| Some(name) != bare).collect();
     let size = locals.iter().filter_map(|name| each(name)).map(Vec::len).max().unwrap_or(0);
     let processes = (0..size).map(|process| Column {

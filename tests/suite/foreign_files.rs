@@ -104,6 +104,11 @@ fn stages_beside_a_shift_register() -> String {
         each(&|bit| format!("var B{bit} : bool\n")),
         each(&|bit| format!("&& B{bit} = False ")),
     );
+    // Only a very long count could tell whether this fires.
+    text += &format!(
+        "transition jump () requires {{ B0 = True {} }} {{ Stage := S5 }}\n",
+        each(&|bit| { format!("&& B{bit} = {} ", if bit * bit % 7 < 2 { "True" } else { "False" }) })
+    );
     for stage in 0..5 {
         let guard = format!("Stage = S{stage} && Used[p] = False && B{stage} = True");
         let updates = format!("Stage := S{}; Used[p] := True", stage + 1);

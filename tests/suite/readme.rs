@@ -26,7 +26,7 @@ fn its_commands_print_what_it_shows() {
 
 #[test]
 fn its_protocol_is_that_of_the_example() {
-    let example = include_str!("../../examples/token_ring/token_ring.protocol");
+    let example = include_str!("../../examples/snooping/snooping.protocol");
     for line in README.split("```").nth(1).unwrap().lines() {
         assert!(example.lines().any(|own| own == line), "{line}");
     }

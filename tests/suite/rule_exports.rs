@@ -81,7 +81,7 @@ pub const ODD_NAMES: &str = "
     shared a_b, a_b_2: bool = true
     rule main(while) when !typeof[while] { typeof[while] := true; free := any }
     rule Init(i, typeof_: int) { errno[i] := !fired[i]; fired[i] := typeof[i]; Next := typeof_ }
-    rule main(N) when a_b { a.b := true; a_b := false }
+    rule main(n) when a_b { a.b := true; a_b := false }
     rule main_2 { a_b_2 := !a.b }
     property Spec: always(fired[i] -> typeof[i])
     property bad: always(free != IF)";

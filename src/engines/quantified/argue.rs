@@ -23,6 +23,8 @@ pub(super) struct Advice {
     /// Candidate lemmas.
     pub lemmas: Vec<Term>,
     pub ranks: Vec<Open>,
+    /// What the user has said. It may read ghost variables, on which nothing else depends.
+    pub hinted: Vec<Term>,
     /// Deductions to start with.
     pub deductions: Vec<Deduction>,
     /// Pairs of variables that stand for one variable on two traces.
@@ -55,7 +57,9 @@ pub(super) fn is_hopeless(case: &Case, context: &Context, budget: &Budget) -> Ou
 fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
     let goals = case.goals.iter().flat_map(|goal| goal.conclusions.iter().map(|it| it.1).chain([goal.premise]));
     let conditions = case.conditions.iter().flat_map(|it| it.fires.iter().copied().chain([it.enabled]));
-    let Some(slice) = case.system.focused(goals.chain(conditions).chain(case.lasting.clone()).collect()) else {
+    let Some(slice) =
+        case.system.focused(goals.chain(conditions).chain(case.lasting.clone()).chain(advice.hinted.clone()).collect())
+    else {
         return Ok(());
     };
     // If the case has no start, the reason may lie among those variables.

@@ -96,6 +96,8 @@ struct Prover<'a> {
     /// Candidate lemmas, and then the parts of the hinted ranks, in the terms of the product.
     lemmas: Vec<Term>,
     ranks: Vec<Term>,
+    /// Those of them that the user wrote.
+    hinted: Vec<Term>,
     context: &'a Context<'a>,
     budget: &'a Budget,
 }
@@ -119,7 +121,8 @@ impl Prover<'_> {
     }
 
     fn advice(&self, case: &mut Case, strategies: &[Strategy]) -> Advice {
-        let mut advice = Advice { lemmas: guesses::lasting_start(&case.system), ..Advice::default() };
+        let mut advice =
+            Advice { lemmas: guesses::lasting_start(&case.system), hinted: self.hinted.clone(), ..Advice::default() };
         let (terms, copies) = (&mut case.system.terms, &self.product.copies);
         for reading in self.lemmas.iter().flat_map(|&lemma| self.readings(terms, lemma)).collect::<Vec<_>>() {
             let free = terms.free(reading).to_vec();
@@ -292,10 +295,8 @@ pub(crate) fn prove(
         return Ok(Attempt::Unfit("quantified lemmas do not cover sets of processes".to_owned()));
     }
     let (mut lemmas, mut ranks) = (Vec::new(), Vec::new());
-    let guesses = [guesses::remembered(&mut product.system), guesses::quorums(&mut product.system)].concat();
-    let earlier = known.lemmas(&mut product);
-    for invariant in earlier.into_iter().chain(system.invariants.iter().map(|it| it.check.holds)).chain(guesses) {
-        lemmas.extend((0..product.copies.len()).map(|trace| product.on(trace, invariant)));
+    for invariant in &system.invariants {
+        lemmas.extend((0..product.copies.len()).map(|trace| product.on(trace, invariant.check.holds)));
     }
     for hint in property.hints.iter().filter(|_| matches!(property.goal, Goal::Formula(_))) {
         match hint {
@@ -307,8 +308,15 @@ pub(crate) fn prove(
     [&mut lemmas, &mut ranks]
         .into_iter()
         .for_each(|list| list.retain(|&it| !has_sets(&product.system.terms, vec![it])));
+    let hinted = [&lemmas[..], &ranks].concat();
+    let guesses = [guesses::remembered(&mut product.system), guesses::quorums(&mut product.system)];
+    for guess in known.lemmas(&mut product).into_iter().chain(guesses.concat()) {
+        if !has_sets(&product.system.terms, vec![guess]) {
+            lemmas.extend((0..product.copies.len()).map(|trace| product.on(trace, guess)));
+        }
+    }
     let candidates = witnesses::candidates(&mut product, &property.hints);
-    let prover = Prover { system, property, product, lemmas, ranks, context, budget };
+    let prover = Prover { system, property, product, lemmas, ranks, hinted, context, budget };
     if let Some(proof) = prover.pasted()? {
         return Ok(Attempt::Proved(Box::new(proof)));
     }

@@ -44,7 +44,7 @@ fn nusmv_gives_the_same_verdicts() {
     let models: Vec<Model> = (0..25 * scale()).map(|seed| Model::random(&mut Rng::with_seed(1000 + seed))).collect();
     let mut arguments = vec![judge("nusmv.py")];
     for (number, model) in models.iter().enumerate() {
-        sandbox.write(&format!("{number}.smv"), &model.text());
+        sandbox.write(&format!("{number}.smv"), &model.text_without_compassion());
         let asked =
             model.invariants.iter().enumerate().map(|(at, &is)| format!("{}:p{at}", if is { "invar" } else { "ltl" }));
         arguments.push(format!("{number}.smv:{}", asked.collect::<Vec<_>>().join(",")));

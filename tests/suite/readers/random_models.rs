@@ -1,8 +1,7 @@
 //! Random NuSMV models that use every construct, and that NuSMV 2.5.4 accepts.
 //!
 //! NuSMV refuses an assignment that could leave its range in any state, so every number is brought into its
-//! range with `mod`. Where there is `COMPASSION`, neither it nor a specification reads an input such as `running`:
-//! NuSMV then misses fair runs, even under `COMPASSION (FALSE, …)`, which asks nothing.
+//! range with `mod`.
 
 use fastrand::Rng;
 
@@ -183,9 +182,31 @@ impl Model {
         writer.maybe(&mut cell, 9, &["ASSIGN next(level) := %n;", "ASSIGN next(level) := %b ? 1..2 : %n;"]);
         if interleaves {
             writer.maybe(&mut cell, 7, &["ASSIGN next(flag) := %b;"]);
-            writer.maybe(&mut cell, 6, &["FAIRNESS running", "FAIRNESS running & %b", "COMPASSION (%b, on)"]);
+            writer.maybe(
+                &mut cell,
+                6,
+                &["FAIRNESS running", "FAIRNESS running & %b", "DEFINE request := %b; COMPASSION (request, on)"],
+            );
         }
         cell
+    }
+
+    /// The same model with its compassion as a premise of each `LTLSPEC`. NuSMV 2.5.4 misses fair runs even
+    /// under `COMPASSION (FALSE, …)`, which asks nothing.
+    pub fn text_without_compassion(&self) -> String {
+        let (mut text, mut premise) = (self.text(), "TRUE".to_owned());
+        for (response, instances) in [("response", &[""][..]), ("on", &["p.", "q."])] {
+            let declaration = format!("COMPASSION (request, {response})");
+            for owner in instances.iter().filter(|_| text.contains(&declaration)) {
+                premise += &format!(" & (G F {owner}request -> G F {owner}{response})");
+            }
+            text = text.replace(&declaration, "");
+        }
+        let line = |line: &str| match line.split_once(" := ").filter(|_| line.starts_with("LTLSPEC")) {
+            Some((head, body)) => format!("{head} := ({premise}) -> ({body})\n"),
+            None => format!("{line}\n"),
+        };
+        text.lines().map(line).collect()
     }
 
     pub fn random(rng: &mut Rng) -> Model {
@@ -222,7 +243,11 @@ impl Model {
         writer.names.truths.extend(strings(&["both", "q.on"]));
         writer.maybe(&mut main, 8, &["ASSIGN init(n) := 0; init(a) := TRUE;", "INIT n < 2 & mood = unknown"]);
         writer.maybe(&mut main, 3, &["INVAR %b | a"]);
-        writer.maybe(&mut main, 4, &["JUSTICE %b", "COMPASSION (%b, %b)"]);
+        writer.maybe(
+            &mut main,
+            4,
+            &["JUSTICE %b", "DEFINE request := %b; response := %b; COMPASSION (request, response)"],
+        );
         writer.maybe(&mut main, 3, &["TRANS %b -> next(upper[n mod 2])", "TRANS %b | next(%b)"]);
         let of_states = writer.names.clone();
         writer.names.truths.push("go".to_owned());
@@ -234,10 +259,7 @@ impl Model {
             writer.maybe(&mut main, 9, &["ASSIGN init(s) := -0sd3_2; next(s) := %s;"]);
         }
         writer.names = of_states;
-        let cell = Model::cell(rng, interleaves);
-        if !main.iter().chain(&cell).any(|section| section.starts_with("COMPASSION")) {
-            writer.names.truths.extend(strings(if interleaves { &["p.running", "running"] } else { &["go"] }));
-        }
+        writer.names.truths.extend(strings(if interleaves { &["p.running", "running"] } else { &["go"] }));
         let invariants: Vec<bool> = (0..8).map(|_| writer.rng.u8(..4) == 0).collect();
         for (number, &is_invariant) in invariants.iter().enumerate() {
             let (keyword, body) = match is_invariant {
@@ -247,7 +269,7 @@ impl Model {
             main.push(format!("{keyword} NAME p{number} := {body}"));
         }
         let base = strings(&["VAR level : 0..3;", "ASSIGN init(level) := top;"]);
-        let modules = [("main", main), ("cell(flag, wish, row, size)", cell), ("base", base)];
+        let modules = [("main", main), ("cell(flag, wish, row, size)", Model::cell(rng, interleaves)), ("base", base)];
         Model { modules: modules.map(|(head, sections)| (head.to_owned(), sections)).into(), invariants }
     }
 }

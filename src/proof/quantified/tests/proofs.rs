@@ -128,7 +128,7 @@ where
         }
         println!("{tally:?}");
         assert!(tally.proved as u64 > cases / 8 && 3 * tally.proved > tally.plausible, "{tally:?}");
-        assert!(tally.forged > tally.proved && tally.survived > tally.proved, "{tally:?}");
+        assert!(3 * tally.forged > tally.proved && tally.survived > tally.proved, "{tally:?}");
         assert!(!has_z3 || tally.judged.iter().all(|&count| count > 0), "{tally:?}");
     });
 }

@@ -80,6 +80,7 @@ const ATOMS: &[&str] = &[
 const STEPS: &[&str] = &["fires#(r0(@))", "fires#(r1(@))", "fires#(r2)", "enabled#(r1(@))", "enabled#(r2(@))"];
 
 /// Each `$` becomes an atom: the letter after it is its trace, if any, and the next its process.
+/// A `%` becomes one that does not speak of steps.
 /// Each `~` becomes an equation between the traces `a` and `b`, and `?` a temporal formula.
 fn shapes(family: Family) -> &'static [&'static str] {
     match family {
@@ -88,7 +89,7 @@ fn shapes(family: Family) -> &'static [&'static str] {
             "forall a. G (forall i. $ai & $ai -> $ai)",
             "forall a. forall i. G ($ai -> X ($ai | $ai))",
             "forall a. forall i. G ($ai -> ($ai W $ai))",
-            "forall a. G (count(i. $ai & $ai) < 2)",
+            "forall a. G (count(i. %ai & %ai) < 2)",
             "forall a. forall i. (G $ai) -> G (forall j. $aj -> $ai)",
         ],
         Family::Liveness => &[
@@ -134,8 +135,8 @@ fn pick<'a>(rng: &mut Rng, items: &[&'a str]) -> &'a str {
     items[rng.usize(..items.len())]
 }
 
-fn atom(rng: &mut Rng, trace: char, process: char) -> String {
-    let kind = if rng.u8(..12) == 0 { STEPS } else { ATOMS };
+fn atom(rng: &mut Rng, trace: char, process: char, may_be_step: bool) -> String {
+    let kind = if rng.u8(..12) == 0 && may_be_step { STEPS } else { ATOMS };
     format!("({})", pick(rng, kind).replace('#', &format!("_{trace}")).replace('@', &process.to_string()))
 }
 
@@ -146,7 +147,7 @@ fn temporal(rng: &mut Rng, trace: char, process: char, depth: usize) -> String {
     let quantifier = pick(rng, &["forall", "exists"]);
     let mut operand = |process| temporal(rng, trace, process, depth - 1);
     match operator {
-        0 => atom(rng, trace, process),
+        0 => atom(rng, trace, process, true),
         1..6 => format!("({unary} {})", operand(process)),
         6..8 if inner == 'j' => format!("({quantifier} j. {})", operand(inner)),
         _ => format!("({} {binary} {})", operand(process), operand(process)),
@@ -217,7 +218,7 @@ impl Recipe {
         while let Some(letter) = letters.next() {
             let mut next = || letters.next().unwrap();
             text += &match letter {
-                '$' => atom(&mut part(), next(), next()),
+                '$' | '%' => atom(&mut part(), next(), next(), letter == '$'),
                 '?' => temporal(&mut part(), next(), 'i', 3),
                 '~' => format!("same({{{}}}, a, b)", pick(&mut part(), &["x", "x", "f", "s", "owner", "x, f, s"])),
                 _ => letter.to_string(),
