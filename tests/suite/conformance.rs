@@ -74,7 +74,7 @@ fn the_protocol_in_c_means_what_it_means_here() {
     if !has_tool("cc") {
         return;
     }
-    let bare = ["rule rest { }", "shared x: 0..0"].map(|text| ("it.protocol".to_owned(), text));
+    let bare = ["var on: bool  rule rest { }", "shared on: bool"].map(|text| ("it.protocol".to_owned(), text));
     for (name, protocol) in files().into_iter().chain(bare) {
         let sandbox = mirror_file(&name, protocol, &[]);
         let ran = sandbox.run(&format!("conform --protocol {name} --runs 20 -- ./harness"));

@@ -3,7 +3,7 @@
 //!
 //! For each strategy of the existential traces (`witnesses.rs`), each case of the property is argued
 //! (`argue.rs`). A case about infinite runs first gets its deductions (`limit.rs`). Their
-//! obligations, or the case's own, are then the goals of the search for lemmas (`lemmas.rs`).
+//! obligations, or the case's own, are then the goals of the search for lemmas (`lemmas/`).
 
 mod argue;
 mod columns;

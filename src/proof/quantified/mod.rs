@@ -3,7 +3,7 @@
 //! A property becomes some [`Case`]s, each a rule system that must have no run of some kind
 //! (`cases.rs`, from `product.rs`, `strategy.rs` and `monitor.rs`). The argument for a case becomes
 //! first-order obligations (`obligations.rs`, then `thresholds.rs`). Those are decided by
-//! instantiation and SAT (`decide.rs`, on `ground.rs` and `elements.rs`), or else by automata
+//! instantiation and SAT (`decide.rs`, on `ground/` and `elements.rs`), or else by automata
 //! (`words.rs`). `docs/quantified.md` gives the reasons why each step is sound.
 
 mod cases;

@@ -53,6 +53,10 @@ fn nusmv_gives_the_same_verdicts() {
     assert_eq!(said.lines().count(), models.len());
     for (model, line) in models.iter().zip(said.lines()) {
         let (ours, theirs) = (verdicts(model), serde_json::from_str::<serde_json::Value>(line).unwrap());
+        // That happens now and then. The count below sees to it that it stays rare.
+        if theirs["said"] == "NuSMV crashed or took too long" {
+            continue;
+        }
         assert_eq!(serde_json::json!(ours), theirs["holds"], "{}\n{}", model.text(), theirs["said"].as_str().unwrap());
         ours.iter().for_each(|&holds| seen[usize::from(holds)] += 1);
     }

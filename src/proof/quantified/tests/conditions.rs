@@ -4,11 +4,12 @@ use fastrand::Rng;
 use hyperreg_solvers::{Backend, Builder};
 
 use super::{read, small_sizes, z3};
+use crate::automata::Bdds;
 use crate::budget::Budget;
 use crate::compile::{Clauses, Compiler};
 use crate::model::rules::{Instance, Term, Terms, random};
 use crate::portfolio::attempt;
-use crate::proof::quantified::{Obligation, Queries};
+use crate::proof::quantified::{Obligation, Queries, Words};
 use crate::testing::{has_tool, seeds};
 
 const CONDITIONS: usize = 12;
@@ -20,7 +21,19 @@ fn pick<'a>(rng: &mut Rng, items: &[&'a str]) -> &'a str {
 
 /// A comparison of counts, or a statement about a few members of the sets.
 fn threshold(rng: &mut Rng) -> String {
-    let sets = ["p[j]", "p[j]", "!p[j]", "q[j]", "!q[j]", "p[j] & q[j]", "p[j] | j = i", "q[j] & j != i", "t[i][j]"];
+    let sets = [
+        "p[j]",
+        "p[j]",
+        "!p[j]",
+        "q[j]",
+        "!q[j]",
+        "p[j] & q[j]",
+        "p[j] | j = i",
+        "q[j] & j != i",
+        "t[i][j]",
+        "p[j] | j = owner",
+        "q[j] & j != right(i)",
+    ];
     let (set, other) = (pick(rng, &sets), pick(rng, &sets));
     let (count, all) = (format!("count(j. {set})"), "count(j. true)");
     let relation = pick(rng, &["<", "<=", ">", ">", ">=", ">=", "=", "!="]);
@@ -94,6 +107,15 @@ fn is_refuted(queries: &Queries) -> bool {
     attempt(&Budget::unlimited(), WORK, |budget| Ok(queries.decide(&budget)?.is_ok())).unwrap() == Some(true)
 }
 
+/// The same by automata alone; `None` if they cannot express the question or take too long.
+fn has_no_word(queries: &Queries) -> Option<bool> {
+    let refute = |g: &Bdds| {
+        let mut words = Words::new(g, queries)?;
+        queries.places().try_fold(true, |all, place| Ok(all && words.refutation(place)?.is_some()))
+    };
+    attempt(&Budget::unlimited(), WORK, |budget| Bdds::scope(&budget, refute)).ok()?
+}
+
 /// Keeps each condition with which there is still a small model. The checker must never refute those,
 /// and should refute most of the others. Some of the questions go to Z3 too.
 fn agrees_with_small_sizes(cases: u64, make: impl Fn(u64) -> (Terms, Vec<Term>, String)) {
@@ -107,7 +129,7 @@ fn agrees_with_small_sizes(cases: u64, make: impl Fn(u64) -> (Terms, Vec<Term>, 
             let (tried, case) = ([&kept[..], &[condition]].concat(), format!("seed {seed}, condition {at}\n{text}"));
             let Some(queries) = contradiction(&terms, &tried) else { continue };
             if has_small_model(&tried) {
-                assert!(!is_refuted(&queries), "{case}");
+                assert!(!is_refuted(&queries) && has_no_word(&queries) != Some(true), "{case}");
                 kept = tried;
             } else if has_small_model(&[condition]) {
                 let is_refuted = is_refuted(&queries);
@@ -143,4 +165,19 @@ fn thresholds_are_refuted_only_if_they_have_no_model() {
 #[test]
 fn orders_and_neighbours_are_refuted_only_if_they_have_no_model() {
     agrees_with_small_sizes(120, |seed| written(&mut Rng::with_seed(seed), placement));
+}
+
+/// These conditions are so small that a model, if there is any, has at most six processes.
+#[test]
+fn automata_refute_exactly_the_orders_and_neighbours_that_have_no_model() {
+    let mut seen = [0; 2];
+    for seed in seeds(150) {
+        let (terms, conditions, text) = written(&mut Rng::with_seed(seed), placement);
+        let has_small_model = small_sizes(&terms, 6).into_iter().any(|it| has_model(&terms, &conditions[..3], it));
+        if let Some(is_refuted) = has_no_word(&contradiction(&terms, &conditions[..3]).unwrap()) {
+            assert_ne!(is_refuted, has_small_model, "seed {seed}\n{text}");
+            seen[usize::from(is_refuted)] += 1;
+        }
+    }
+    assert!(seen.iter().all(|&count| count > 20), "{seen:?}");
 }
