@@ -180,14 +180,12 @@ pub(crate) const CHECKER_LEAST_SIZE: usize = 6;
 
 // The search for quantified lemmas.
 
-/// Steps of random walks in each sampled instance at the start. Small protocols are sampled in full by
+/// States found breadth-first, and steps of random walks, in each sampled instance at the start.
+/// Small protocols are sampled in full by
 /// so many, and larger ones get more when candidates are refuted.
 pub(crate) const FIRST_SAMPLES: usize = 256;
 /// The most steps of one round of sampling.
 pub(crate) const MOST_SAMPLES: usize = 1 << 19;
-/// Steps of walks for each state that is collected breadth-first. Walks reach the deep states that
-/// refute most wrong candidates.
-pub(crate) const STEPS_PER_NEAR_STATE: usize = 2;
 /// A refuted candidate wastes about as much work as so many steps of sampling take.
 pub(crate) const SAMPLES_WORTH_A_REFUTATION: usize = 512;
 /// States that are added behind one that refutes a candidate, since they often refute its relatives.

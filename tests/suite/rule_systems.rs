@@ -282,3 +282,33 @@ fn no_rule_fires_for_an_empty_pointer() {
         property p: forall a. forall p: process?. G (fires_a(r(p)) -> p != none)";
     assert_eq!(verdicts(text), ["holds"]);
 }
+
+#[test]
+fn a_record_with_one_missing_field_is_not_compared_as_a_whole() {
+    let text = "
+        var x: 0..1 = 0
+        var out: bool
+        define view(i) = {beside: x[left(i)], own: out[i]}
+        property whole: forall a, b. G same(view[i], a, b)";
+    assert!(check("p.protocol", text, "").exits(2).stderr.contains("list its parts"));
+}
+
+#[test]
+fn a_violation_is_explained_with_the_variables_that_its_slice_lacks() {
+    let text = "var x: bool  rule r { }  property p: G (forall j. x[last] & j != j)";
+    assert_eq!(check("p.protocol", text, "").exits(1).first_line(), "VIOLATED at size 1");
+}
+
+#[test]
+fn the_end_of_another_sort_is_not_the_last_process() {
+    let text = r#"
+        const N: 2; M: 1;
+        type P: scalarset(N); Slot: 1..M;
+        var a: array [P] of boolean;
+        function is_last(k: Slot): boolean; begin return k = M end;
+        startstate begin for p: P do a[p] := false end end;
+        ruleset p: P; q: P do rule "go" is_last(1) & p != q ==> begin a[p] := true end end;
+        invariant "none" forall p: P do !a[p] end;"#;
+    check("f.m", text, "--vary M --max-size 0").exits(3);
+    assert!(check("f.m", text, "--vary M").first_line().starts_with("VIOLATED at size 2"));
+}

@@ -52,6 +52,9 @@ pub(super) fn unfit_terms(terms: &Terms, roots: impl IntoIterator<Item = Term>) 
     terms.subterms(roots).into_iter().find_map(|term| match *terms.node(term) {
         Node::Count(binder, _) if is_process(terms, binder) => Some("it counts processes".to_owned()),
         Node::Constant(Value::Element(..)) => Some("it names one element of a sort".to_owned()),
+        Node::End(_, sort) if sort != Sort::PROCESS => {
+            Some(format!("it names an end of the open sort `{}`", terms.sorts[sort.0 as usize].name))
+        }
         ref node => unfit_binder(terms, node.binds()?),
     })
 }

@@ -161,8 +161,9 @@ impl Case<'_> {
                 Some(failed_check(asked, &whole.checker(self.budget), checks, &execution.runs.traces[0])?);
         } else if asked.checks.is_some() {
             // The formula asks the same of every step, so a loop on the last one changes nothing.
-            let written = RuleRuns::new(slice.system, &asked.property, &slice.instance.sizes, self.context.options)?;
-            let lasso = Runs { loop_start: Some(runs.traces[0].len() - 1), ..runs.clone() };
+            // As it is written, it may read a variable that the slice lacks.
+            let written = RuleRuns::new(whole.system, &asked.property, &whole.instance.sizes, self.context.options)?;
+            let lasso = Runs { loop_start: Some(execution.runs.traces[0].len() - 1), ..execution.runs.clone() };
             self.show_lassos(answer, &written, &lasso, |_, _| describe(WitnessKind::Path))?;
         } else {
             let needs_loop = self.show_lassos(answer, slice, runs, |_, kind| describe(kind))?;

@@ -77,7 +77,7 @@ impl Samples {
 
     fn collect(&mut self, terms: &Terms, at: usize, effort: usize) -> Result<(), Stop> {
         let source = &mut self.sources[at];
-        source.sampler.breadth_first(effort / tuning::STEPS_PER_NEAR_STATE, &self.budget)?;
+        source.sampler.breadth_first(effort, &self.budget)?;
         if !source.sampler.is_complete() {
             source.sampler.walk(effort, &self.budget)?;
         }

@@ -323,8 +323,12 @@ impl Scope<'_> {
             return Ok(format!("{left} = {right}"));
         }
         // What is read from a variable is missing as a whole, and only then unequal to itself.
-        let is_read = |part: &Expr| matches!(part.kind, Kind::Index | Kind::Field(_));
-        if leaves.len() > 1 && !is_read(item) {
+        let mut root = item;
+        while matches!(root.kind, Kind::Index | Kind::Field(_)) {
+            root = &root.operands[0];
+        }
+        let is_read = root.name().is_some_and(|name| self.binding(name).is_none() && self.is_variable(name));
+        if leaves.len() > 1 && !is_read {
             return Err(self.error(item, "a part of this item can be missing, so list its parts as items"));
         }
         Ok(format!("({left} = {right} | {left} != {left} & {right} != {right})"))
