@@ -4,7 +4,7 @@
     benches/rumur.py target/release/hyperreg FOLDER
 
 FOLDER holds the files that are named below: examples of CMurphi, and Cubicle's `german_baukus.m`.
-Rumur's time includes generating and compiling its verifier. Its memory is that of the verifier alone.
+Rumur's time and peak memory include generating and compiling its verifier, whose own memory is shown too.
 Exits 1 if the verdicts differ or a target is missed.
 """
 import argparse
@@ -44,7 +44,8 @@ def measure(command: list[str], folder: Path) -> Cost:
     return Cost(child.returncode, usage.ru_utime + usage.ru_stime, wall, int(peak.read_text()) / 1024)
 
 
-def rumur(text: str, folder: Path) -> Cost:
+def rumur(text: str, folder: Path) -> tuple[Cost, Cost]:
+    """The cost from the file to the verdict, and that of the verifier alone."""
     (folder / "model.m").write_text(text)
     wide_atomics = ["-mcx16"] if platform.machine() == "x86_64" else []
     generate = ["rumur", "--deadlock-detection", "off", "--output", "model.c", "model.m"]
@@ -55,7 +56,9 @@ def rumur(text: str, folder: Path) -> Cost:
         if costs[-1].status != 0:
             sys.exit(f"`{' '.join(command)}` failed")
     run = measure(["./model"], folder)
-    return Cost(run.status, run.cpu + sum(it.cpu for it in costs), run.wall + sum(it.wall for it in costs), run.mebibytes)
+    costs.append(run)
+    cpu, wall = sum(it.cpu for it in costs), sum(it.wall for it in costs)
+    return Cost(run.status, cpu, wall, max(it.mebibytes for it in costs)), run
 
 
 def compare(binary: Path, file: Path, size: int | None) -> tuple[Cost, Cost]:
@@ -65,12 +68,12 @@ def compare(binary: Path, file: Path, size: int | None) -> tuple[Cost, Cost]:
         text, flags = re.sub(r"(PROC_NUM\s*:\s*)\d+", rf"\g<1>{size}", text, count=1), ["--size", str(size)]
     with tempfile.TemporaryDirectory() as folder:
         ours = measure([str(binary), "check", "--protocol", str(file), "--timeout", "0", *flags], Path(folder))
-        theirs = rumur(text, Path(folder))
+        theirs, verifier = rumur(text, Path(folder))
     if ours.status != theirs.status:
         sys.exit(f"{file.name}: hyperreg exits with {ours.status}, and Rumur with {theirs.status}")
     name = f"`{file.name}`" + (f", size {size}" if size else "")
     cells = [f"{cost.cpu:.3f} | {cost.wall:.3f} | {cost.mebibytes:.0f}" for cost in (ours, theirs)]
-    print(f"| {name} | {' | '.join(cells)} | {theirs.cpu / ours.cpu:.1f} |", flush=True)
+    print(f"| {name} | {' | '.join(cells)} | {verifier.mebibytes:.0f} | {theirs.cpu / ours.cpu:.1f} |", flush=True)
     return ours, theirs
 
 
@@ -81,7 +84,7 @@ def main() -> int:
     args = parser.parse_args()
     binary, folder = args.binary.resolve(), args.folder.resolve()
 
-    print("| File | CPU, s | Wall, s | MiB | Rumur: CPU, s | Wall, s | MiB | Speed-up |\n" + "|---" * 8 + "|")
+    print("| File | CPU, s | Wall, s | MiB | Rumur: CPU, s | Wall, s | MiB | Verifier alone, MiB | Speed-up |\n" + "|---" * 9 + "|")
     small = [compare(binary, folder / f"{name}.m", None) for name in SMALL]
     large = [compare(binary, folder / f"{name}.m", size) for name, size in LARGE]
     speed_up = statistics.geometric_mean(theirs.cpu / ours.cpu for ours, theirs in small)

@@ -14,7 +14,7 @@ use crate::portfolio::worker;
 
 /// The states of one batch on one thread, and those for each thread where several share a batch.
 const SMALL_BATCH: usize = 32;
-const SHARES: Range<usize> = 1024..8192;
+const SHARES: Range<usize> = 1024..2048;
 /// Threads start once this many states are expanded.
 const SOLO_STATES: usize = 20_000;
 /// The most work of a thread in one batch. It cannot consult the real budget, which may block for a turn.
