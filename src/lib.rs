@@ -103,4 +103,3 @@ pub use options::{Deadlock, Engine, Inclusion, OmegaBackend, Options, Progress, 
 pub use report::{Report, Verdict};
 pub use source::Source;
 pub use watchdog::{Overrun, Watchdog};
-#[rustfmt::skip] pub(crate) use trace;
