@@ -172,9 +172,6 @@ mod tests {
         let mut counts = [0, 0];
         for seed in seeds(40) {
             let (text, is_wide) = (Generator::protocol(seed, seed % 2 == 0).text, seed % 2 == 0);
-            if let Some(folder) = std::env::var_os("DUMP") {
-                std::fs::write(std::path::Path::new(&folder).join(format!("{seed}.protocol")), &text).unwrap();
-            }
             let protocol = Input::new().with(Role::Protocol, Source::new("it.protocol", &text));
             let sorts = is_wide.then(|| ("Data".to_owned(), 2)).into_iter().collect();
             let options = Options { size: Some(2), sorts, ..Options::default() };
