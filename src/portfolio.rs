@@ -17,19 +17,26 @@ pub(crate) struct Task<'a, T> {
     delay: u64,
     /// This task gets one part in `cost` of the work of a task that costs 1.
     cost: u64,
+    /// What so much of its work counts as. It never falls.
+    pace: fn(u64) -> u64,
     run: Box<dyn FnOnce(Budget) -> Outcome<Option<T>> + Send + 'a>,
 }
 
 impl<'a, T> Task<'a, T> {
     pub fn new(delay: u64, cost: u64, run: impl FnOnce(Budget) -> Outcome<Option<T>> + Send + 'a) -> Self {
-        Task { delay, cost, run: Box::new(run) }
+        Task { delay, cost, pace: |work| work, run: Box::new(run) }
+    }
+
+    /// The same task, with a share that changes as it goes on.
+    pub fn at_pace(self, pace: fn(u64) -> u64) -> Self {
+        Task { pace, ..self }
     }
 
     pub fn map<U>(self, convert: impl FnOnce(T) -> U + Send + 'a) -> Task<'a, U>
     where
         T: 'a,
     {
-        Task::new(self.delay, self.cost, move |budget| Ok((self.run)(budget)?.map(convert)))
+        Task::new(self.delay, self.cost, move |budget| Ok((self.run)(budget)?.map(convert))).at_pace(self.pace)
     }
 }
 
@@ -111,7 +118,8 @@ impl Table {
     }
 }
 
-fn seat_budget(table: &Arc<Table>, index: usize, delay: u64, cost: u64, parent: &Budget) -> Budget {
+fn seat_budget<T>(table: &Arc<Table>, index: usize, task: &Task<T>, parent: &Budget) -> Budget {
+    let Task { delay, cost, pace, .. } = *task;
     let (table, turn_ends) = (table.clone(), AtomicU64::new(tuning::FIRST_TURN));
     // A task may have several threads. One of them passes the turn on, and the others wait for it here.
     let passing = Mutex::new(());
@@ -121,7 +129,7 @@ fn seat_budget(table: &Arc<Table>, index: usize, delay: u64, cost: u64, parent: 
         }
         let _alone = lock(&passing);
         if spent >= turn_ends.load(Relaxed) {
-            table.pass(index, spent, delay + spent * cost);
+            table.pass(index, spent, delay + pace(spent) * cost);
             turn_ends.store(spent + (spent / 4).clamp(tuning::FIRST_TURN, 2_000_000), Relaxed);
         }
         !table.over.load(Relaxed)
@@ -173,7 +181,7 @@ pub(crate) fn race<T: Send>(tasks: Vec<Task<'_, T>>, jobs: usize, budget: &Budge
     table.deal(&mut lock(&table.seats));
     let (result, out_of_memory) = (Mutex::new(None), AtomicBool::new(false));
     let play = |index: usize, task: Task<'_, T>| {
-        let own = seat_budget(&table, index, task.delay, task.cost, budget);
+        let own = seat_budget(&table, index, &task, budget);
         // Decision diagrams are garbage once a budget has stopped, so nothing computed from them may count.
         let outcome = caught(|| (task.run)(own.clone()));
         let end = match own.status().map_err(Failure::from).and(outcome) {
@@ -237,6 +245,13 @@ mod tests {
             task(5_000_000, 0, Some('c')),
         ];
         assert_eq!(race(tasks, 1, &Budget::unlimited()).unwrap(), Some('b'));
+    }
+
+    #[test]
+    fn a_pace_changes_the_share_of_a_task() {
+        let tasks = |pace| vec![task(0, 900_000, Some('a')).at_pace(pace), task(0, 500_000, Some('b'))];
+        assert_eq!(race(tasks(|work| work), 1, &Budget::unlimited()).unwrap(), Some('b'));
+        assert_eq!(race(tasks(|work| work / 4), 1, &Budget::unlimited()).unwrap(), Some('a'));
     }
 
     #[test]

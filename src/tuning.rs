@@ -237,6 +237,14 @@ pub(crate) const WEAKENING_ROUNDS: usize = 300;
 pub(crate) const MOST_ROLES: usize = 4;
 /// The conditions on one process whose counts are compared. Each pair is tested on the samples.
 pub(crate) const MOST_COUNTED_CONDITIONS: usize = 40;
+/// A shared variable with more values is not taken for the outcome of a vote or of a loop over the processes.
+pub(crate) const MOST_OUTCOMES: usize = 6;
+/// The guesses about what such outcomes mean. Each is tested on the samples, for each trace.
+pub(crate) const MOST_GUESSED_OUTCOMES: usize = 200;
+/// The work for a case about the infinite runs of several traces, before what holds of one run is tried on each.
+pub(crate) const WORK_BEFORE_ONE_RUN: u64 = 3_000_000;
+/// The work for the lemmas about that one run.
+pub(crate) const ONE_RUN_WORK: u64 = 20_000_000;
 /// The time to prove the lemmas of a failed search, so that UNKNOWN can show them.
 pub(crate) const TIME_TO_EXPLAIN: std::time::Duration = std::time::Duration::from_millis(200);
 
@@ -280,14 +288,18 @@ pub(crate) const FEW_RULES: usize = 16;
 pub(crate) const EARLY_AUTOMATA_WORK: u64 = 1_000_000;
 /// The head start of the regular engines on such a protocol. They settle most of what they can settle within it.
 pub(crate) const LEMMAS_AFTER_AUTOMATA: u64 = 100_000;
+/// The search for lemmas then gets as much work as so many of them, which is about half of all.
+pub(crate) const SHARES_OF_LEMMAS: u64 = 5;
 /// The work after which the search for lemmas then takes a break, and the length of that break. Most lemmas are found
 /// before it, and nearly all regular proofs during it.
-pub(crate) const BREAK_OF_LEMMAS: (u64, u64) = (1_500_000, 6_000_000);
+pub(crate) const BREAK_OF_LEMMAS: (u64, u64) = (2_000_000, 3_000_000);
 /// The delay and the cost of the regular engines on any other system, where they seldom win.
 pub(crate) const LATE_AUTOMATA: (u64, u64) = (5_000_000, 3);
 /// The delay and the cost of refutation beside the searches for a proof.
 pub(crate) const REFUTATION: (u64, u64) = (30_000, 1);
-/// The same beside the search for the lemmas of a safety property, which meets most violations by itself.
+/// Nearly every violation of a protocol shows with so many processes. Past them, refutation costs so many times more.
+pub(crate) const LIKELY_SIZES: (usize, u64) = (6, 3);
+/// Its delay and its cost beside the search for the lemmas of a safety property, which meets most violations by itself.
 pub(crate) const REFUTATION_BESIDE_LEMMAS: (u64, u64) = (4_000_000, 3);
 /// The delay and the cost of a proof for every size, when only one size is asked for.
 pub(crate) const LEMMAS_AT_ONE_SIZE: (u64, u64) = (500_000, 1);

@@ -131,12 +131,6 @@ impl Budget {
         })
     }
 
-    /// A budget that is charged `length` more, once, when it has spent `after`. In a race, others run meanwhile.
-    pub fn with_break(&self, after: u64, length: u64) -> Budget {
-        let (parent, is_taken) = (self.clone(), AtomicBool::new(false));
-        self.child(move |spent| spent < after || is_taken.swap(true, Relaxed) || parent.charge(length).is_ok())
-    }
-
     /// Accounts for one round of a loop.
     pub fn check(&self) -> Result<(), Stop> {
         self.spend(4)

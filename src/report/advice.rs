@@ -110,6 +110,9 @@ pub struct Attempt {
     pub lemmas: Vec<Lemma>,
     /// The step that breaks its best attempt, in words.
     pub step: Option<String>,
+    /// The hints that it had to give up, each with the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub useless_hints: Vec<String>,
 }
 
 /// A text with the name to save it under.

@@ -44,6 +44,7 @@ impl Display for Attempt {
         };
         writeln!(out, "The proof lacks {missing}.")?;
         out.write_str(&listed("The best attempt fails here", self.step.iter().flat_map(|step| step.lines())))?;
+        out.write_str(&listed("These hints did not help", &self.useless_hints))?;
         out.write_str(&listed("These lemmas are proved", &self.lemmas))
     }
 }

@@ -95,13 +95,13 @@ impl<'a> Lemmas<'a> {
     }
 
     pub fn attempt(&self) -> Option<report::Attempt> {
-        let Failure { missing, proved, step } = lock(&self.best).clone()?;
+        let Failure { missing, proved, step, hints } = lock(&self.best).clone()?;
         let missing = match missing {
             quantified::Missing::Invariant => Missing::Invariant,
             quantified::Missing::Rank => Missing::Rank,
             quantified::Missing::Witness => Missing::Witness,
         };
-        Some(report::Attempt { missing, lemmas: self.named(proved), step })
+        Some(report::Attempt { missing, lemmas: self.named(proved), step, useless_hints: hints })
     }
 
     /// Gives each condition a name that no invariant of the file has.

@@ -23,6 +23,13 @@ fn by_advice(proof: Box<crate::proof::regular::Proof>) -> Conclusion {
     Conclusion::Proved(Box::new(convert::proof(*proof)))
 }
 
+/// The regular engines are many tasks, and the search for lemmas is one. So it gets more work than any of them,
+/// except during a break.
+fn pace_beside_automata(work: u64) -> u64 {
+    let (after, length) = tuning::BREAK_OF_LEMMAS;
+    work / tuning::SHARES_OF_LEMMAS + if work < after { 0 } else { length }
+}
+
 /// Automata list the pairs of values in a sum or a comparison.
 fn has_small_types(terms: &Terms) -> bool {
     terms.variables.iter().all(|it| !it.domain.sorts.is_empty() || it.domain.count(&[]) <= tuning::NARROW_VALUES)
@@ -107,11 +114,10 @@ impl Case<'_> {
             }));
         }
         if uses_lemmas {
+            let search = |budget| lemmas.search(&budget);
             tasks.push(match prover.as_ref().is_some_and(|it| it.unfit().is_none()) {
-                true => Task::new(tuning::LEMMAS_AFTER_AUTOMATA, 1, |budget| {
-                    lemmas.search(&budget.with_break(tuning::BREAK_OF_LEMMAS.0, tuning::BREAK_OF_LEMMAS.1))
-                }),
-                false => Task::new(0, 1, |budget| lemmas.search(&budget)),
+                true => Task::new(tuning::LEMMAS_AFTER_AUTOMATA, 1, search).at_pace(pace_beside_automata),
+                false => Task::new(0, 1, search),
             });
         }
         let (delay, cost) = match (&prover, &asked.checks) {
@@ -119,7 +125,11 @@ impl Case<'_> {
             _ => tuning::REFUTATION,
         };
         tasks.push(Task::new(delay, cost, |budget| {
-            Ok(instances.search(limits::SIZE, &budget)?.map(Conclusion::Violated))
+            let violation = match instances.search(tuning::LIKELY_SIZES.0, &budget)? {
+                None => instances.search(limits::SIZE, &budget.steep(0, tuning::LIKELY_SIZES.1))?,
+                found => found,
+            };
+            Ok(violation.map(Conclusion::Violated))
         }));
         let (delay, cost) = tuning::BOUNDED_SEARCH_AHEAD;
         tasks.push(Task::new(delay, cost, |budget| Ok(instances.search_ahead(&budget)?.map(Conclusion::Violated))));

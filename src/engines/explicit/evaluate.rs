@@ -4,6 +4,8 @@
 //! the trail on like an odometer. So the attempts are the leaves of a decision tree: each way to
 //! complete the state agrees with exactly one of them.
 
+use fastrand::Rng;
+
 use super::gates::{Gate, Gates, Op};
 use super::layout::Layout;
 use super::meter::charge;
@@ -33,6 +35,8 @@ pub(super) struct Memory {
     /// While an evaluation is recorded: each slot that it tests, with the codes that would give the same result.
     tests: Vec<(u32, u64)>,
     is_recording: bool,
+    /// With dice, an unset slot gets a random value, and [`Evaluator::redraw`] takes the place of a retry.
+    dice: Option<Rng>,
 }
 
 pub(super) struct Evaluator<'a> {
@@ -46,6 +50,7 @@ impl<'a> Evaluator<'a> {
         memory.state.extend_from_slice(state);
         memory.state.extend_from_slice(&gates.layout.blank[state.len()..]);
         memory.trail.clear();
+        memory.dice = None;
         memory.attempt += 1;
         if memory.remembered.len() < gates.entries.len() {
             memory.remembered.resize(gates.entries.len(), (0, Value::MISSING));
@@ -81,6 +86,22 @@ impl<'a> Evaluator<'a> {
             self.memory.trail.pop();
         }
         false
+    }
+
+    /// Unsets all the slots that were read while unset, or a few of the last. They get random values from now on.
+    pub fn redraw(&mut self, is_afresh: bool) {
+        let Memory { dice, trail, state, attempt, .. } = &mut *self.memory;
+        let dice = dice.get_or_insert_with(|| Rng::with_seed(*attempt));
+        let kept = if is_afresh { 0 } else { trail.len().saturating_sub(1 + dice.u32(1..).trailing_zeros() as usize) };
+        for field in trail.drain(kept..).map(|slot| &self.gates.layout.fields[slot as usize]) {
+            field.set(state, field.count);
+        }
+        *attempt += 1;
+    }
+
+    /// Whether the attempt has read an unset slot, so that another could turn out otherwise.
+    pub fn has_chosen(&self) -> bool {
+        !self.memory.trail.is_empty()
     }
 
     /// Retries until the gate holds, and says whether it ever does.
@@ -120,9 +141,10 @@ impl<'a> Evaluator<'a> {
         if code != field.count {
             return code;
         }
-        field.set(&mut self.memory.state, 0);
+        let code = self.memory.dice.as_mut().map_or(0, |dice| dice.u64(..field.count));
+        field.set(&mut self.memory.state, code);
         self.memory.trail.push(slot);
-        0
+        code
     }
 
     #[inline]

@@ -28,7 +28,13 @@ pub(super) struct Plan<'a> {
     pub lazy: Vec<Var>,
     /// Variables whose updates are left out, sorted. Nothing that is left in reads them.
     pub ignored: Vec<Var>,
+    /// Whether each firing gives a few random successors, and not all.
+    pub is_thinned: bool,
 }
+
+/// In a thinned machine: the successors of one firing, and the attempts to find them.
+const DRAWN_SUCCESSORS: usize = 2;
+const DRAWS: usize = 200;
 
 /// A rule with values for its parameters.
 #[derive(Debug)]
@@ -54,6 +60,7 @@ pub(crate) struct Machine {
     /// The ways in which a check can fail, and for each the place of that check.
     failures: Guards,
     failed_checks: Vec<usize>,
+    pub(super) is_thinned: bool,
 }
 
 impl Machine {
@@ -94,6 +101,7 @@ impl Machine {
             gates,
             firings,
             failed_checks,
+            is_thinned: plan.is_thinned,
         })
     }
 
@@ -151,7 +159,41 @@ impl Machine {
         budget: &Budget,
         mut visit: impl FnMut(usize, &[u64]),
     ) -> Result<(), Stop> {
+        if self.is_thinned {
+            return self.draw_successors(state, scratch, budget, &mut visit);
+        }
         self.transitions(state, scratch, budget, |firing, _, after| visit(firing, after))
+    }
+
+    /// Where the guard fails, the choices that it read last are to blame, and only those are drawn again.
+    fn draw_successors(
+        &self,
+        state: &[u64],
+        scratch: &mut Scratch,
+        budget: &Budget,
+        visit: &mut dyn FnMut(usize, &[u64]),
+    ) -> Result<(), Stop> {
+        let Scratch { memory, next, .. } = scratch;
+        let (mut evaluator, mut effect) = (Evaluator::new(&self.gates, state, memory), Effect::default());
+        next.resize(state.len(), 0);
+        for at in self.guards.candidates(state) {
+            let (firing, mut found, mut is_afresh) = (&self.firings[at], 0, true);
+            for _ in 0..DRAWS {
+                evaluator.redraw(is_afresh);
+                charge(&mut evaluator.memory.owed, 8, budget)?;
+                is_afresh = evaluator.holds(self.guards.rests[at])
+                    && firing.evaluate(&self.layout, &mut evaluator, &mut effect);
+                if is_afresh {
+                    effect.apply(&self.layout, &evaluator.memory.state, next);
+                    visit(at, next);
+                    found += 1;
+                }
+                if found == DRAWN_SUCCESSORS || !evaluator.has_chosen() {
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Like [`Machine::successors`], but `visit` also gets the state before the step and the choices,

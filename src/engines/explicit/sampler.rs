@@ -9,6 +9,8 @@ use crate::model::rules::RuleSystem;
 
 /// With more ways than this to fill the uninitialised variables, they stay unset until they are read.
 const EAGER_VALUATIONS: usize = 16;
+/// With more ways than this to make the choices of a rule, as for fresh inputs at every process, a few are drawn.
+const LISTED_CHOICES: usize = 256;
 /// The most initial states that are enumerated, and how many random ones are added if there are more.
 const INITIAL_STATES: usize = 512;
 const RANDOM_STATES: usize = 64;
@@ -29,7 +31,8 @@ impl Sampler {
     pub fn new(system: &RuleSystem, sizes: &[usize], seed: u64, budget: &Budget) -> Result<Sampler, Stop> {
         let lazy = Some(uninitialised(system)).filter(|lazy| valuations(system, lazy, sizes) > EAGER_VALUATIONS);
         let (symmetric, completed) = (system.symmetric_sorts([]), lazy.as_ref().map(|_| vec![]));
-        let plan = Plan { checks: &[], symmetric, lazy: lazy.unwrap_or_default(), ignored: Vec::new() };
+        let is_thinned = system.rules.iter().any(|rule| valuations(system, &rule.choices, sizes) > LISTED_CHOICES);
+        let plan = Plan { symmetric, lazy: lazy.unwrap_or_default(), is_thinned, ..Plan::default() };
         let machine = Machine::planned(system, sizes, &plan, budget)?;
         let (mut search, mut walker) = (Search::new(&machine), Walker::new(system.rules.len(), seed));
         let has_all_initial = search.start(&machine, INITIAL_STATES, budget)?;
@@ -85,6 +88,6 @@ impl Sampler {
 
     /// Whether every reachable state is collected, up to symmetry and the values of free slots.
     pub fn is_complete(&self) -> bool {
-        self.has_all_initial && self.search.expanded == self.len()
+        self.has_all_initial && !self.machine.is_thinned && self.search.expanded == self.len()
     }
 }

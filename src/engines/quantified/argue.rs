@@ -3,44 +3,40 @@
 
 use std::ops::Range;
 
+use super::advice::{Advice, Fate};
 use super::guesses;
-use super::inductions::add_inductions;
+use super::inductions::{add_inductions, relations};
 use super::lemmas::{Obstacle, Search};
-use super::limit::Ranking;
+use super::limit::{Endless, Ranking};
 use super::samples::{Samples, small_sizes};
 use crate::budget::Budget;
 use crate::compile::automata::Conditions;
 use crate::context::Context;
-use crate::error::Outcome;
+use crate::error::{Error, Outcome};
 use crate::model::rules::{Domain, Kind, Node, Sort, Term, Terms, Var};
 use crate::portfolio::attempt;
 use crate::proof::quantified::{Argument, Case, Deduction, Limit, Obligation, Open, Stored};
 use crate::tuning;
-
-/// What is known or guessed about a case before the search.
-#[derive(Clone, Default)]
-pub(super) struct Advice {
-    /// Candidate lemmas.
-    pub lemmas: Vec<Term>,
-    pub ranks: Vec<Open>,
-    /// What the user has said. It may read ghost variables, on which nothing else depends.
-    pub hinted: Vec<Term>,
-    /// Deductions to start with.
-    pub deductions: Vec<Deduction>,
-    /// Pairs of variables that stand for one variable on two traces.
-    pub twins: Vec<(Var, Var)>,
-}
 
 /// How far the search for an argument came.
 pub(super) struct Setback {
     pub terms: Terms,
     /// The rule that no rank stops, if that is the trouble.
     pub endless: Option<String>,
-    /// Whether the goals are those of a rank.
-    pub has_rank: bool,
+    /// If the goals are those of a rank: the most processes in the graphs that it was read off.
+    pub ranked: Option<usize>,
     pub obstacle: Option<Obstacle>,
     /// Lemmas that are inductive in the small instances.
     pub settled: Vec<Term>,
+    /// The hints that were of no use, with the reason.
+    pub hints: Vec<(Term, Fate)>,
+}
+
+impl Setback {
+    /// The processes of a sample in which the rank fails.
+    pub fn rank_fails_with(&self) -> Option<usize> {
+        Some(self.obstacle.as_ref().filter(|_| self.ranked.is_some())?.violated.as_ref()?[0])
+    }
 }
 
 /// Whether the trusted checker accepts an argument.
@@ -58,7 +54,7 @@ fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
     let goals = case.goals.iter().flat_map(|goal| goal.conclusions.iter().map(|it| it.1).chain([goal.premise]));
     let conditions = case.conditions.iter().flat_map(|it| it.fires.iter().copied().chain([it.enabled]));
     let Some(slice) =
-        case.system.focused(goals.chain(conditions).chain(case.lasting.clone()).chain(advice.hinted.clone()).collect())
+        case.system.focused(goals.chain(conditions).chain(case.lasting.clone()).chain(advice.kept.clone()).collect())
     else {
         return Ok(());
     };
@@ -94,34 +90,55 @@ pub(super) fn argue(
     if !case.is_whole {
         focus(&mut case, &mut advice, budget)?;
     }
-    let advice = &advice;
-    let (mut goals, mut argument) = (case.goals.clone(), Argument::default());
-    if case.needs_limit {
-        let found =
-            context.timed("ranks", || Ranking::new(&mut case, budget)?.search(&advice.deductions, &advice.ranks))?;
-        match found.and_then(|deductions| Ok((Limit::obligations(&mut case, &deductions)?, deductions))) {
-            Ok((obligations, deductions)) => (goals, argument.limit) = (obligations, Some(deductions)),
-            Err(rule) => {
-                *setback = Some(Setback {
-                    terms: case.system.terms,
-                    endless: Some(rule),
-                    has_rank: false,
-                    obstacle: None,
-                    settled: Vec::new(),
-                });
+    let mut attempt =
+        Attempt { case, goals: Vec::new(), advice: &advice, argument: Argument::default(), judge, context };
+    if !attempt.case.needs_limit {
+        attempt.goals = attempt.case.goals.clone();
+        return attempt.finish(None, setback, budget);
+    }
+    // A rank may work by accident in small graphs. Then the size at which it fails gets a graph too.
+    let mut wanted = 0;
+    loop {
+        let ranking = context.timed("graphs", || Ranking::new(&mut attempt.case, wanted, budget))?;
+        let processes = ranking.processes();
+        if processes < wanted {
+            return Ok(None);
+        }
+        let found = context.timed("ranks", || ranking.search(&advice.deductions, &advice.ranks))?;
+        let deductions = match found {
+            Ok(deductions) => deductions,
+            Err(Endless { rule, raised }) => {
+                let (terms, hints) = (attempt.case.system.terms, advice.useless_hints(&raised));
+                *setback =
+                    Some(Setback { terms, endless: Some(rule), ranked: None, obstacle: None, settled: vec![], hints });
                 return Ok(None);
             }
+        };
+        attempt.goals = Limit::obligations(&mut attempt.case, &deductions).map_err(Error::internal)?;
+        attempt.argument.limit = Some(deductions);
+        let found = attempt.finish(Some(processes), setback, budget)?;
+        match setback.as_ref().and_then(Setback::rank_fails_with) {
+            Some(more) if found.is_none() && more > processes => wanted = more,
+            _ => return Ok(found),
         }
     }
-    let mut search = Search::new(case.system.clone(), &goals, &advice.lemmas, advice.twins.clone(), context, budget);
-    let attempt = Attempt { case: &case, goals: &goals, advice, argument, judge, context };
-    let outcome = attempt.strengthen(&mut search, budget);
-    if !matches!(outcome, Ok(Some(_))) {
-        let (settled, obstacle) = (search.settled(), search.obstacle.take());
-        *setback =
-            Some(Setback { terms: search.system.terms, endless: None, has_rank: case.needs_limit, obstacle, settled });
+}
+
+/// Lemmas that meet some goals in small instances, with their terms. No checker has seen them.
+pub(super) fn plausible_lemmas(
+    case: &Case,
+    goals: &[Obligation],
+    candidates: &[Term],
+    context: &Context,
+    budget: &Budget,
+) -> Outcome<Option<(Vec<Term>, Terms)>> {
+    let (mut search, mut lemmas) =
+        (Search::new(case.system.clone(), goals, candidates, vec![], context, budget), vec![]);
+    for stage in &stages(&search)[..2] {
+        let Some(found) = stage.lemmas(&mut search, context)? else { return Ok(None) };
+        lemmas = found;
     }
-    outcome
+    Ok(Some((lemmas, search.system.terms)))
 }
 
 /// Where a round of the search looks for lemmas.
@@ -135,8 +152,29 @@ struct Stage {
     is_hasty: bool,
 }
 
+impl Stage {
+    /// Lemmas that meet the goals in all frames up to those of this self.
+    fn lemmas(&self, search: &mut Search, context: &Context) -> Outcome<Option<Vec<Term>>> {
+        self.processes.clone().for_each(|processes| search.add_frame(processes, self.others));
+        let sample = |processes: usize| search.sample(processes, processes.min(3));
+        context.timed("samples", || (2..=self.sampled).try_for_each(sample))?;
+        search.set_haste(self.is_hasty);
+        if !context.timed("candidates", || search.run())? {
+            return Ok(None);
+        }
+        let lemmas = search.lemmas();
+        context.size("candidates", "lemmas", lemmas.len());
+        Ok(Some(lemmas))
+    }
+}
+
 /// One instance first. The later stages add the smaller ones, and then a larger one.
-fn stages(search: &Search) -> [Stage; 3] {
+fn stages(search: &Search) -> Vec<Stage> {
+    let count = if has_pointer_chains(&search.system.terms) { 2 } else { 3 };
+    all_stages(search).into_iter().take(count).collect()
+}
+
+fn all_stages(search: &Search) -> [Stage; 3] {
     let terms = &search.system.terms;
     let usual = if search.system.rules.iter().any(|rule| rule.processes(terms).count() > 1) { 4 } else { 3 };
     let stage = |sampled, processes, others| Stage { sampled, processes, others, is_hasty: false };
@@ -166,8 +204,8 @@ fn has_pointer_chains(terms: &Terms) -> bool {
 
 /// The search for the lemmas of an argument.
 struct Attempt<'a> {
-    case: &'a Case,
-    goals: &'a [Obligation],
+    case: Case,
+    goals: Vec<Obligation>,
     advice: &'a Advice,
     /// All of it but the lemmas.
     argument: Argument,
@@ -176,18 +214,22 @@ struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    /// Lemmas that meet the goals in all frames up to those of this stage.
-    fn lemmas(&self, search: &mut Search, stage: &Stage) -> Outcome<Option<Vec<Term>>> {
-        stage.processes.clone().for_each(|processes| search.add_frame(processes, stage.others));
-        let sample = |processes: usize| search.sample(processes, processes.min(3));
-        self.context.timed("samples", || (2..=stage.sampled).try_for_each(sample))?;
-        search.set_haste(stage.is_hasty);
-        if !self.context.timed("candidates", || search.run())? {
-            return Ok(None);
+    /// The argument, or else a setback. `ranked` is [`Setback::ranked`].
+    fn finish(
+        &self,
+        ranked: Option<usize>,
+        setback: &mut Option<Setback>,
+        budget: &Budget,
+    ) -> Outcome<Option<Stored<Argument>>> {
+        let Attempt { case, goals, advice, context, .. } = self;
+        let mut search = Search::new(case.system.clone(), goals, &advice.lemmas, advice.twins.clone(), context, budget);
+        let outcome = self.strengthen(&mut search, budget);
+        if !matches!(outcome, Ok(Some(_))) {
+            let (settled, obstacle, hints) =
+                (search.settled(), search.obstacle.take(), advice.useless_hints(&search.fates));
+            *setback = Some(Setback { terms: search.system.terms, endless: None, ranked, obstacle, settled, hints });
         }
-        let lemmas = search.lemmas();
-        self.context.size("candidates", "lemmas", lemmas.len());
-        Ok(Some(lemmas))
+        outcome
     }
 
     fn with(&self, lemmas: &[Term]) -> Argument {
@@ -213,9 +255,9 @@ impl Attempt<'_> {
         Ok(is_accepted.then_some(stored))
     }
 
-    fn by_induction(&self, terms: &mut Terms, lemmas: &[Term], budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
-        let mut argument = self.with(lemmas);
-        if !self.context.timed("inductions", || add_inductions(self.case, terms, &mut argument, budget))? {
+    fn by_induction(&self, search: &mut Search, lemmas: &[Term], budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
+        let (mut argument, is_ordered, terms) = (self.with(lemmas), search.is_ordered(), &mut search.system.terms);
+        if !self.context.timed("inductions", || add_inductions(&self.case, is_ordered, terms, &mut argument, budget))? {
             return Ok(None);
         }
         let stored = Stored::export(terms, argument);
@@ -234,8 +276,8 @@ impl Attempt<'_> {
         let candidates = [&balances[..], &self.advice.lemmas].concat();
         let prove = |share: Budget| {
             let mut search =
-                Search::new(case.system, self.goals, &candidates, self.advice.twins.clone(), self.context, &share);
-            let Some(lemmas) = self.lemmas(&mut search, stage)? else { return Ok(None) };
+                Search::new(case.system, &self.goals, &candidates, self.advice.twins.clone(), self.context, &share);
+            let Some(lemmas) = stage.lemmas(&mut search, self.context)? else { return Ok(None) };
             self.accepted(&search.system.terms, &lemmas, &share)
         };
         Ok(attempt(budget, tuning::COUNTING_WORK, prove)?.flatten())
@@ -246,10 +288,7 @@ impl Attempt<'_> {
         // The last lemmas that were not accepted, and the last that inductions did not help.
         let (mut rejected, mut hopeless) = (None, None);
         for (at, stage) in stages(search).iter().enumerate() {
-            if at == 2 && has_pointer_chains(&search.system.terms) {
-                break;
-            }
-            let (lemmas, mut found) = (self.lemmas(search, stage)?, None);
+            let (lemmas, mut found) = (stage.lemmas(search, self.context)?, None);
             if let Some(own) = lemmas.as_ref().filter(|_| lemmas != rejected) {
                 found = self.accepted(&search.system.terms, own, budget)?;
             }
@@ -257,10 +296,9 @@ impl Attempt<'_> {
                 found = self.by_counting(search, stage, budget)?;
             }
             if let Some(own) = lemmas.as_ref().filter(|_| found.is_none() && at > 0 && lemmas != hopeless)
-                && search.is_ordered()
-                && !self.is_finite()
+                && ((search.is_ordered() && !self.is_finite()) || !relations(&search.system.terms).is_empty())
             {
-                found = self.by_induction(&mut search.system.terms, own, budget)?;
+                found = self.by_induction(search, own, budget)?;
                 hopeless.clone_from(&lemmas);
             }
             if found.is_some() || lemmas.is_none() {
@@ -278,7 +316,7 @@ impl Attempt<'_> {
         let stage = Stage { sampled: processes, processes: processes..processes + 1, others: 2, is_hasty: false };
         search.confine(tuning::CONFINED_ELEMENTS);
         for _ in 0..tuning::WEAKENING_ROUNDS {
-            let Some(lemmas) = self.lemmas(search, &stage)? else { break };
+            let Some(lemmas) = stage.lemmas(search, self.context)? else { break };
             let stored = Stored::export(&search.system.terms, self.with(&lemmas));
             let mut case = self.case.clone();
             let Ok(queries) = stored.import(&mut case.system.terms, 0).and_then(|it| case.queries(&it)) else { break };

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::advice::Fate;
 use super::argue::Setback;
 use super::{Failure, Missing};
 use crate::budget::Budget;
@@ -103,7 +104,7 @@ fn with_premises(terms: &mut Terms, term: Term) -> Term {
 /// be pasted into a protocol, and the others are comments.
 pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outcome<Vec<String>> {
     let mut product = Product::new(system, property).map_err(Error::internal)?;
-    let strategies = proof.strategies.import(&mut product.system.terms, 1).map_err(Error::internal)?;
+    let strategies = product.import(&proof.strategies).map_err(Error::internal)?;
     let (mut lines, mut count) = (Vec::new(), 0);
     let mut writer = Writer::new(&product, property, product.system.terms.clone());
     for (strategy, trace) in strategies.iter().zip(product.universal..) {
@@ -116,6 +117,7 @@ pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) 
                 .map(|(binder, _)| system.terms.binder_name(*binder).to_owned())
         };
         lines.push(match &strategy.exchanged {
+            _ if strategy.is_mirrored => format!("// {own} is the mirror image of {copied}"),
             Some([first, second]) => match frozen(first.body).zip(frozen(second.body)) {
                 Some((first, second)) => format!("hint witness {own} = {copied} with {first}, {second} exchanged"),
                 None => format!(
@@ -203,12 +205,22 @@ pub(super) fn failure(
     is_witness: bool,
     budget: &Budget,
 ) -> Failure {
+    let is_about_rank = setback.rank_fails_with().is_some();
     let mut writer = Writer::new(product, property, setback.terms);
     let own: Vec<Term> = setback.settled.into_iter().filter(|&lemma| writer.is_plain(lemma)).collect();
     let whole = RuleSystem { terms: writer.system.terms.clone(), ..product.system.clone() };
     let is_proved = !own.is_empty() && matches!(is_inductive(&whole, &own, budget), Ok(true));
     let proved = own.into_iter().filter(|_| is_proved).map(|lemma| writer.show(lemma)).collect();
-    let is_about_rank = setback.has_rank && setback.obstacle.as_ref().is_some_and(|it| it.violated.is_some());
+    let mut fate = |(hint, fate): &(Term, Fate)| {
+        let hint = writer.show(*hint);
+        match fate {
+            Fate::False(1) => format!("{hint} is false with one process"),
+            Fate::False(processes) => format!("{hint} is false with {processes} processes"),
+            Fate::Broken(rule) => format!("{hint} is not shown to survive `{rule}`"),
+            Fate::Raised(rule) => format!("{hint} rises with `{rule}`"),
+        }
+    };
+    let hints = setback.hints.iter().map(&mut fate).collect();
     let missing = match &setback.endless {
         _ if is_witness => Missing::Witness,
         _ if is_about_rank => Missing::Rank,
@@ -240,5 +252,5 @@ pub(super) fn failure(
         }
         (None, None) => None,
     };
-    Failure { missing, proved, step }
+    Failure { missing, proved, step, hints }
 }

@@ -1,6 +1,6 @@
 //! The terms from which ranks are built: what is shared, what is a process's own, and what is near it.
 
-use crate::model::rules::{Binder, Domain, Node, Side, Sort, Term, Terms, Var};
+use crate::model::rules::{Binder, Domain, Kind, Node, Side, Sort, Term, Terms, Var};
 use crate::proof::quantified::{Case, Open};
 use crate::tuning;
 
@@ -11,6 +11,8 @@ pub(super) struct Features {
     pub own: Vec<Term>,
     /// What the process can reach through pointers, and which of its fair groups are enabled.
     pub reached: Vec<Term>,
+    /// Closed conditions on all processes.
+    pub phases: Vec<Term>,
     /// What its neighbours have.
     pub near: Vec<Term>,
     /// Conditions on the process that never change: that it is a frozen one, or has some constant.
@@ -54,8 +56,8 @@ impl Features {
         let (terms, rules) = (&mut case.system.terms, &case.system.rules);
         let process = terms.binder("j", Domain::sort(Sort::PROCESS));
         let (me, variables) = (terms.bound(process), terms.state_variables().collect::<Vec<_>>());
-        let (shared, own, reached, near, marks) = Default::default();
-        let mut features = Features { process, shared, own, reached, near, marks };
+        let (shared, own, reached, phases, near, marks) = Default::default();
+        let mut features = Features { process, shared, own, reached, phases, near, marks };
         let is_constant = |terms: &Terms, read: Term| matches!(terms.node(read), Node::Read { variable, .. } if rules.iter().all(|rule| rule.update(*variable).is_none()));
         let points = |terms: &Terms, read: &Term| terms.domain(*read).sorts.contains(&Sort::PROCESS);
         let globals: Vec<Term> = variables.iter().flat_map(|&variable| reads(terms, variable, None)).collect();
@@ -93,6 +95,14 @@ impl Features {
                 add(terms, read, &[me], &mut features.reached);
             }
         }
+        // A test of all processes, such as that nobody is in the doorway, often marks a phase.
+        let mut phases =
+            terms.subterms(rules.iter().flat_map(|it| it.updates.iter().map(|it| it.value).chain([it.guard])));
+        phases.retain(|&term| {
+            matches!(terms.node(term), Node::Forall(..) | Node::Exists(..)) && terms.free(term).is_empty()
+        });
+        phases.retain(|&term| terms.reads([term]).iter().all(|&it| terms.variable(it).kind == Kind::State));
+        features.phases.extend(phases.into_iter().take(tuning::MOST_SPELT_VALUES));
         for side in [Side::Left, Side::Right].into_iter().filter(|_| is_ordered) {
             let (end, neighbour) = (terms.end(side, Sort::PROCESS), terms.neighbour(side, case.system.is_ring, me));
             features.own.push(terms.equal(end, me));

@@ -6,16 +6,20 @@ use super::cube::Cube;
 use super::features::Features;
 use super::samples::Samples;
 use crate::budget::Stop;
-use crate::model::rules::{Arithmetic, Kind, Node, RuleSystem, Term, Terms, Var};
+use crate::model::rules::{Arithmetic, Domain, Kind, Node, Rule, RuleSystem, Side, Sort, Term, Terms, Var, Variable};
 use crate::proof::quantified::{Case, Obligation};
 use crate::tuning;
 
 /// The parts of the initial condition that read only variables which never change, and that no cube could say.
 pub(super) fn lasting_start(system: &RuleSystem) -> Vec<Term> {
     let (terms, mut parts) = (&system.terms, system.terms.conjuncts(system.initial));
-    let never_changes = |&variable: &Var| system.rules.iter().all(|rule| rule.update(variable).is_none());
-    parts.retain(|&part| !is_universal(terms, part) && terms.reads([part]).iter().all(never_changes));
+    parts.retain(|&part| !is_universal(terms, part) && terms.reads([part]).iter().all(|&it| is_input(system, it)));
     parts
+}
+
+/// Whether a variable keeps the value with which it starts.
+pub(super) fn is_input(system: &RuleSystem, variable: Var) -> bool {
+    system.terms.variable(variable).kind != Kind::Choice && system.rules.iter().all(|it| it.update(variable).is_none())
 }
 
 /// The goals that no cube of plain literals could imply. Such a goal is often inductive by itself.
@@ -103,6 +107,93 @@ pub(super) fn remembered(system: &mut RuleSystem) -> Vec<Term> {
             guesses.push(terms.forall(&[parameter], body));
         }
     }
+    guesses
+}
+
+/// The largest conditions in a rule that test the inputs of one process and nothing else, each said of `anyone`.
+fn tests_of_inputs(system: &mut RuleSystem, rule: &Rule, anyone: Term) -> Vec<Term> {
+    let mut open: Vec<Term> = rule.updates.iter().map(|update| update.value).chain([rule.guard]).collect();
+    let (mut tests, mut seen) = (Vec::new(), FxHashSet::default());
+    while let Some(term) = open.pop() {
+        let terms = &system.terms;
+        if !seen.insert(term) {
+            continue;
+        }
+        let is_atom = terms.is_boolean(term) && terms.size(term) < 1 << 5 && !matches!(terms.node(term), Node::Not(_));
+        let reads = if is_atom { terms.reads([term]) } else { Vec::new() };
+        match *terms.free(term) {
+            [process]
+                if terms.binder_domain(process) == terms.domain(anyone)
+                    && !reads.is_empty()
+                    && reads.into_iter().all(|it| is_input(system, it)) =>
+            {
+                tests.push(system.terms.substitute(term, &[(process, anyone)]))
+            }
+            _ => open.extend(terms.node(term).operands()),
+        }
+    }
+    tests
+}
+
+/// That a shared variable with few values has one of them.
+fn flags(terms: &mut Terms, variables: impl IntoIterator<Item = Var>) -> Vec<Term> {
+    let mut conditions = Vec::new();
+    for variable in variables {
+        let Variable { domain, indices, kind, .. } = terms.variable(variable).clone();
+        let is_small = domain.sorts.is_empty() && domain.count(&[]) <= tuning::MOST_OUTCOMES;
+        if is_small && indices.is_empty() && kind == Kind::State {
+            let read = terms.read(variable, 0, &[]);
+            conditions.extend(domain.constants().map(|value| terms.is(read, value)));
+        }
+    }
+    conditions
+}
+
+/// Where rules test the inputs of each process, as a vote or a loop over an array does: that a value of a shared
+/// variable tells that all processes pass the test, or that some process does. Where the turn goes to the next
+/// process, the same of those that have had theirs.
+pub(super) fn outcomes(system: &mut RuleSystem) -> Vec<Term> {
+    let (inputs, changing): (Vec<Var>, Vec<Var>) = system.terms.state_variables().partition(|&it| is_input(system, it));
+    if inputs.iter().all(|&it| system.terms.variable(it).indices.is_empty()) {
+        return Vec::new();
+    }
+    let other = system.terms.binder("j", Domain::sort(Sort::PROCESS));
+    let (there, mut tests, mut guesses) = (system.terms.bound(other), Vec::new(), Vec::new());
+    let mut guess = |terms: &mut Terms, premise: Term, range: Term, tests: &[Term]| {
+        for (&test, is_passed) in tests.iter().flat_map(|test| [(test, true), (test, false)]) {
+            let test = terms.signed(test, is_passed);
+            let (all, some) = (terms.implies(range, test), terms.and([range, test]));
+            for conclusion in [terms.forall(&[other], all), terms.exists(&[other], some)] {
+                let body = terms.implies(premise, conclusion);
+                guesses.push(terms.forall(&terms.free(body).to_vec(), body));
+            }
+        }
+    };
+    for rule in system.rules.clone() {
+        let (own, terms) = (tests_of_inputs(system, &rule, there), &mut system.terms);
+        tests.extend(own.iter().filter(|it| !tests.contains(*it)).collect::<Vec<_>>());
+        let passed_on = terms.subterms(rule.updates.iter().map(|update| update.value)).into_iter();
+        let mut passed_on = passed_on.filter_map(|term| match *terms.node(term) {
+            Node::Neighbour { side, of, .. } if let Node::Bound(process) = *terms.node(of) => Some((side, of, process)),
+            _ => None,
+        });
+        let Some((side, here, process)) = passed_on.find(|it| rule.parameters.contains(&it.2)) else { continue };
+        let range = if side == Side::Right { terms.less(there, here) } else { terms.less(here, there) };
+        let mut turn = terms.conjuncts(rule.guard);
+        turn.retain(|&part| {
+            let is_plain = terms.free(part) == [process] && terms.size(part) < 8;
+            is_plain && terms.reads([part]).iter().any(|read| changing.contains(read))
+        });
+        let turn = terms.and(turn);
+        for flag in [Term::TRUE].into_iter().chain(flags(terms, rule.updates.iter().map(|update| update.variable))) {
+            let premise = terms.and([turn, flag]);
+            guess(terms, premise, range, if turn == Term::TRUE { &[] } else { &own });
+        }
+    }
+    for flag in flags(&mut system.terms, changing) {
+        guess(&mut system.terms, flag, Term::TRUE, &tests);
+    }
+    guesses.truncate(tuning::MOST_GUESSED_OUTCOMES);
     guesses
 }
 

@@ -15,6 +15,7 @@ use crate::model::rules::{Binder, Domain, Kind, Node, Sort, Term, Terms, Value, 
 pub(super) struct Placeholders {
     binders: FxHashMap<(Sort, u32), Binder>,
     elements: FxHashMap<Binder, Value>,
+    anyone: Option<Binder>,
 }
 
 impl Placeholders {
@@ -25,6 +26,11 @@ impl Placeholders {
             self.elements.insert(binder, Value::Element(sort, at));
             binder
         })
+    }
+
+    /// The binder of literals about all processes. It stands for no element.
+    pub fn anyone(&mut self, terms: &mut Terms) -> Binder {
+        *self.anyone.get_or_insert_with(|| terms.binder("p", Domain::sort(Sort::PROCESS)))
     }
 
     pub fn term(&mut self, terms: &mut Terms, value: Value) -> Term {

@@ -3,16 +3,62 @@
 use super::features::Features;
 use crate::budget::Budget;
 use crate::error::Outcome;
-use crate::model::rules::{Side, Sort, Term, Terms};
+use crate::model::rules::{Binder, Side, Sort, Term, Terms, Var, Variable};
 use crate::portfolio::attempt;
 use crate::proof::quantified::{Argument, Case, Direction, Extreme, Open};
 use crate::tuning;
 
-/// Groups of sets that an induction along the processes could be about.
-fn inductions(case: &mut Case) -> Vec<Vec<Extreme>> {
+/// The tables that say something of each pair of processes, such as who waits behind whom.
+pub(super) fn relations(terms: &Terms) -> Vec<Var> {
+    let is_process = |&index: &Binder| terms.binder_domain(index).as_sort() == Some(Sort::PROCESS);
+    let is_relation =
+        |it: &Variable| it.domain.is_boolean() && it.indices.len() == 2 && it.indices.iter().all(is_process);
+    terms.state_variables().filter(|&variable| is_relation(terms.variable(variable))).collect()
+}
+
+/// For each relation and each direction: the sets of the processes that meet one of the conditions.
+fn along_relations(terms: &mut Terms, process: Binder, conditions: &[Term]) -> Vec<Vec<Extreme>> {
+    let mut groups = Vec::new();
+    for relation in relations(terms) {
+        let binders = vec![terms.binder_like(process), terms.binder_like(process)];
+        let pair = [terms.bound(binders[0]), terms.bound(binders[1])];
+        let order = Some(Open { binders, body: terms.read(relation, 0, &pair) });
+        for (&body, direction) in
+            conditions.iter().flat_map(|it| [(it, Direction::FromRight), (it, Direction::FromLeft)])
+        {
+            groups.push(vec![Extreme { set: Open { binders: vec![process], body }, direction, order: order.clone() }]);
+        }
+    }
+    groups
+}
+
+/// For each table with a row for each process: that the row of this process differs from that of the first.
+fn differing_rows(terms: &mut Terms, process: Binder) -> Vec<Term> {
+    let mut conditions = Vec::new();
+    for variable in terms.state_variables().collect::<Vec<_>>() {
+        let indices = terms.variable(variable).indices.clone();
+        if indices.len() > 1 && terms.binder_domain(indices[0]) == terms.binder_domain(process) {
+            let columns: Vec<Binder> = indices[1..].iter().map(|&index| terms.binder_like(index)).collect();
+            let rest: Vec<Term> = columns.iter().map(|&column| terms.bound(column)).collect();
+            let rows = [terms.bound(process), terms.end(Side::Left, Sort::PROCESS)];
+            let [own, first] = rows.map(|row| terms.read(variable, 0, &[&[row], &rest[..]].concat()));
+            let differs = terms.differ(own, first);
+            conditions.push(terms.exists(&columns, differs));
+        }
+    }
+    conditions
+}
+
+/// Groups of sets that an induction along the processes, or along a relation, could be about.
+fn inductions(case: &mut Case, is_ordered: bool) -> Vec<Vec<Extreme>> {
     let features = Features::new(case, false);
     let (conditions, terms) = (features.conditions(case), &mut case.system.terms);
-    let extreme = |body: Term, direction| Extreme { set: Open { binders: vec![features.process], body }, direction };
+    let related = along_relations(terms, features.process, &conditions);
+    if !is_ordered {
+        return related;
+    }
+    let extreme =
+        |body: Term, direction| Extreme { set: Open { binders: vec![features.process], body }, direction, order: None };
     let directions = [(Side::Left, Direction::FromLeft), (Side::Right, Direction::FromRight)];
     // That something is the same everywhere follows from the first process at which it is not as at an end.
     let mut differing = |feature: Term| {
@@ -25,6 +71,8 @@ fn inductions(case: &mut Case) -> Vec<Vec<Extreme>> {
     let own: Vec<[Extreme; 2]> = features.own.iter().map(|&feature| differing(feature)).collect();
     let mut groups: Vec<Vec<Extreme>> = own.iter().map(|[from_left, _]| vec![from_left.clone()]).collect();
     groups.extend((2..=4).contains(&own.len()).then(|| own.iter().map(|[from_left, _]| from_left.clone()).collect()));
+    let rows = differing_rows(terms, features.process).into_iter().map(|row| extreme(row, Direction::FromLeft));
+    groups.extend(Some(rows.collect::<Vec<_>>()).filter(|group| !group.is_empty()));
     groups.extend(
         conditions.iter().flat_map(|&condition| directions.map(|(_, direction)| vec![extreme(condition, direction)])),
     );
@@ -40,19 +88,20 @@ fn inductions(case: &mut Case) -> Vec<Vec<Extreme>> {
         let sets = [condition, terms.not(condition)];
         groups.push(sets.iter().flat_map(|&set| directions.map(|(_, direction)| extreme(set, direction))).collect());
     }
-    groups
+    [groups, related].concat()
 }
 
 /// Adds to an argument the inductions without which the checker cannot follow it. False if none will do.
 pub(super) fn add_inductions(
     case: &Case,
+    is_ordered: bool,
     terms: &mut Terms,
     argument: &mut Argument,
     budget: &Budget,
 ) -> Outcome<bool> {
     let mut trial = case.clone();
     trial.system.terms = terms.clone();
-    let groups = inductions(&mut trial);
+    let groups = inductions(&mut trial, is_ordered);
     *terms = trial.system.terms.clone();
     let Ok(queries) = trial.queries(&Argument { inductions: groups.clone(), ..argument.clone() }) else {
         return Ok(false);

@@ -1,13 +1,16 @@
 //! The search for deductions that leave a fair run no step to take for ever, on the graphs of a few
 //! small sizes. Simple ranks and regions are tried before those that need more of the state.
 
+use rustc_hash::FxHashMap;
+
+use super::advice::Fate;
 use super::features::Features;
 use super::graphs::{Edge, Instance};
 use super::samples::small_sizes;
 use super::views::{Views, is_viewed};
 use crate::budget::{Budget, Stop};
-use crate::model::rules::{Domain, Sort, Term, Value};
-use crate::proof::quantified::{Case, Deduction, Direction, Open};
+use crate::model::rules::{Domain, Kind, Sort, Term, Value};
+use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open};
 use crate::tuning;
 
 pub(super) struct Ranking<'a> {
@@ -20,15 +23,24 @@ pub(super) struct Ranking<'a> {
     budget: &'a Budget,
 }
 
+/// Why no deductions were found.
+pub(super) struct Endless {
+    /// A rule that they cannot stop from firing for ever.
+    pub rule: String,
+    /// By the body of a hinted rank.
+    pub raised: FxHashMap<Term, Fate>,
+}
+
 fn count(edges: &[Vec<Edge>]) -> usize {
     edges.iter().map(Vec::len).sum()
 }
 
 impl<'a> Ranking<'a> {
-    /// With the graphs of the first few sizes that are not too large.
-    pub fn new(case: &'a mut Case, budget: &'a Budget) -> Result<Ranking<'a>, Stop> {
+    /// With the graphs of the first few sizes that are not too large. More effort goes into those with up to
+    /// `wanted` processes.
+    pub fn new(case: &'a mut Case, wanted: usize, budget: &'a Budget) -> Result<Ranking<'a>, Stop> {
         let least = case.system.terms.sorts[0].least;
-        let mut sizes: Vec<Vec<usize>> = (least..=tuning::GRAPH_SIZE.max(least + 1))
+        let mut sizes: Vec<Vec<usize>> = (least..=tuning::GRAPH_SIZE.max(least + 1).max(wanted))
             .map(|processes| small_sizes(&case.system.terms, processes, tuning::FEW_VALUES))
             .collect();
         sizes.dedup();
@@ -36,7 +48,7 @@ impl<'a> Ranking<'a> {
         for sizes in &sizes {
             let counts: Vec<usize> = instances.iter().map(|it| it.compiler.circuit.count).collect();
             if let [.., smaller, larger] = counts[..] {
-                most = if sizes[0] > 3 { tuning::OPTIONAL_GRAPH_STATES } else { most };
+                most = if sizes[0] > wanted.max(3) { tuning::OPTIONAL_GRAPH_STATES } else { most };
                 if larger * larger / smaller > 2 * most {
                     break;
                 }
@@ -49,6 +61,11 @@ impl<'a> Ranking<'a> {
             }
         }
         Ok(Ranking { case, instances, left: all.clone(), all, found: Vec::new(), budget })
+    }
+
+    /// The most processes in a graph.
+    pub fn processes(&self) -> usize {
+        self.instances.last().map_or(0, |it| it.compiler.instance.sizes[0])
     }
 
     fn deduce(&mut self, deduction: &Deduction, edges: &[Vec<Edge>]) -> Result<Option<Vec<Vec<Edge>>>, Stop> {
@@ -134,6 +151,41 @@ impl<'a> Ranking<'a> {
         deductions
     }
 
+    /// For each fairness condition, the region in which it is enabled but each of its steps would change a rank
+    /// that has settled.
+    fn stalled(&mut self) -> Vec<Deduction> {
+        let (limit, case, mut steps) = (Limit::new(self.case), &mut *self.case, Vec::new());
+        for rule in 0..case.system.rules.len() {
+            let ranks = self.found.iter().filter(|it| matches!(it, Deduction::Settles { .. }));
+            let mut parts: Vec<Term> = ranks.flat_map(|it| limit.meaning(case, it, rule)).map(|it| it.1).collect();
+            let (terms, rule) = (&mut case.system.terms, &case.system.rules[rule]);
+            parts.extend(terms.conjuncts(rule.guard));
+            parts.retain(|&part| terms.reads([part]).iter().all(|read| !rule.choices.contains(read)));
+            steps.push(terms.and(parts));
+        }
+        let (terms, mut deductions) = (&mut case.system.terms, Vec::new());
+        for (at, condition) in case.conditions.iter().enumerate() {
+            let mut ways = Vec::new();
+            for ((rule, &fires), &step) in case.system.rules.iter().zip(&condition.fires).zip(&steps) {
+                let way = Open { binders: rule.parameters.clone(), body: terms.and([fires, step]) };
+                let own: Vec<_> = rule.parameters.iter().map(|&parameter| terms.binder_like(parameter)).collect();
+                ways.extend(way.at(terms, &own).map(|way| terms.exists(&own, way)));
+            }
+            let can_fire = terms.or(ways);
+            let is_blocked = terms.not(can_fire);
+            let region = Open { binders: condition.binders.clone(), body: terms.and([condition.enabled, is_blocked]) };
+            let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
+            let is_about_state =
+                |&body: &Term| terms.reads([body]).iter().all(|&it| terms.variable(it).kind != Kind::Choice);
+            if is_about_state(&region.body)
+                && let Ok(body) = region.at(terms, &binders)
+            {
+                deductions.push(Deduction::Neglects { condition: at, region: Open { binders, body } });
+            }
+        }
+        deductions
+    }
+
     fn attempt_all(&mut self, deductions: &[Deduction]) -> Result<bool, Stop> {
         deductions.iter().try_fold(false, |is_progress, deduction| Ok(self.attempt(deduction.clone())? | is_progress))
     }
@@ -184,12 +236,12 @@ impl<'a> Ranking<'a> {
         let is_ordered = !self.case.system.symmetric_sorts(self.case.lasting.iter().copied())[0];
         let features = Features::new(self.case, is_ordered);
         let (plain, travelling) = (self.plain(hints), if is_ordered { self.travelling(&features) } else { Vec::new() });
-        let Features { shared, own, reached, near, .. } = &features;
+        let Features { shared, own, reached, phases, near, .. } = &features;
         let is_table = |feature: &&Term| *self.case.system.terms.domain(**feature) != Domain::boolean();
         let mut narrow: Vec<Vec<Term>> =
             shared.iter().chain(own).filter(is_table).map(|&feature| vec![feature]).collect();
         narrow.push([&shared[..], own].concat());
-        let wide = [[&shared[..], own, reached].concat(), [&shared[..], own, reached, near].concat()];
+        let wide = [[&shared[..], own, phases, reached].concat(), [&shared[..], own, phases, reached, near].concat()];
         'progress: while count(&self.left) > 0 {
             if self.attempt_all(&plain)? {
                 continue;
@@ -201,28 +253,61 @@ impl<'a> Ranking<'a> {
                     continue 'progress;
                 }
             }
+            // The formula's own conditions come first in the list, and need no such region once the groups have one.
+            for deduction in self.stalled().into_iter().rev() {
+                if self.attempt(deduction)? {
+                    continue 'progress;
+                }
+            }
             break;
         }
         Ok(())
     }
 
-    /// What can be deduced, although some steps may still go on for ever.
-    pub fn partial(mut self) -> Result<Vec<Deduction>, Stop> {
+    /// What can be deduced, although some steps may still go on for ever, and which of the conditions hold before
+    /// each of those steps.
+    pub fn partial(mut self, conditions: &[Term]) -> Result<(Vec<Deduction>, Vec<Term>), Stop> {
         self.exhaust(&[])?;
         self.prune()?;
-        Ok(self.found)
+        let mut lasting = conditions.to_vec();
+        for (instance, edges) in self.instances.iter_mut().zip(&self.left) {
+            for condition in std::mem::take(&mut lasting) {
+                let truths = instance.codes(&self.case.system.terms, condition, &[], &[])?;
+                lasting.extend(edges.iter().all(|edge| truths[edge.from as usize] == 1).then_some(condition));
+            }
+        }
+        Ok((self.found, lasting))
     }
 
-    /// The deductions, or the name of a rule that they cannot stop from firing for ever. Those of
-    /// `start` are all kept, since they may be needed only at sizes beyond the graphs.
-    pub fn search(mut self, start: &[Deduction], hints: &[Open]) -> Result<Result<Vec<Deduction>, String>, Stop> {
+    /// A rule with a step that raises the rank, and that no deduction so far rules out.
+    fn raiser(&mut self, rank: &Open) -> Result<Option<String>, Stop> {
+        let deduction = Deduction::Settles { rank: rank.clone(), direction: None };
+        for (instance, edges) in self.instances.iter_mut().zip(&self.left) {
+            for (at, rule) in self.case.system.rules.iter().enumerate() {
+                let own: Vec<Edge> = edges.iter().copied().filter(|&edge| instance.rule(edge) == at).collect();
+                if instance.deduce(self.case, &deduction, &own)?.is_none() {
+                    return Ok(Some(rule.name.clone()));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Deductions that leave no step. Those of `start` are all kept, since they may be needed only at sizes beyond
+    /// the graphs.
+    pub fn search(mut self, start: &[Deduction], hints: &[Open]) -> Result<Result<Vec<Deduction>, Endless>, Stop> {
         for deduction in start {
             self.attempt(deduction.clone())?;
         }
         (self.all, self.found) = (self.left.clone(), Vec::new());
         self.exhaust(hints)?;
         if let Some((instance, edges)) = self.instances.iter().zip(&self.left).find(|(_, edges)| !edges.is_empty()) {
-            return Ok(Err(self.case.system.rules[instance.rule(edges[0])].name.clone()));
+            let (rule, mut raised) =
+                (self.case.system.rules[instance.rule(edges[0])].name.clone(), FxHashMap::default());
+            for hint in hints {
+                raised.extend(self.raiser(hint)?.map(|rule| (hint.body, Fate::Raised(rule))));
+            }
+            return Ok(Err(Endless { rule, raised }));
         }
         self.prune()?;
         Ok(Ok([start, &self.found].concat()))

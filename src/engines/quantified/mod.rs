@@ -5,6 +5,7 @@
 //! (`argue.rs`). A case about infinite runs first gets its deductions (`limit.rs`). Their
 //! obligations, or the case's own, are then the goals of the search for lemmas (`lemmas/`).
 
+mod advice;
 mod argue;
 mod columns;
 mod cube;
@@ -18,6 +19,7 @@ mod implicant;
 mod inductions;
 mod lemmas;
 mod limit;
+mod one_run;
 mod roles;
 mod samples;
 mod views;
@@ -27,19 +29,18 @@ mod witnesses;
 
 use std::sync::Mutex;
 
-use argue::{Advice, Setback, argue, is_hopeless};
+use advice::{Advice, Suggestions};
+use argue::{Judge, Setback, argue, is_hopeless};
 pub(crate) use describe::describe;
-use limit::Ranking;
+use frame::Frame;
+use samples::small_sizes;
 
 use crate::budget::{Budget, Cancel};
 use crate::context::Context;
-use crate::error::{Error, Outcome, ensured};
-use crate::logic::{Formula, Hyper};
+use crate::error::Outcome;
 use crate::model::rules::{Goal, Hint, Node, Property, RuleSystem, Term, Terms, Var};
-use crate::portfolio::lock;
-use crate::proof::quantified::{
-    Argument, Case, Cases, Deduction, Open, Parts, Product, Proof, Stored, Strategy, VERSION, check, exchange,
-};
+use crate::portfolio::{attempt, lock};
+use crate::proof::quantified::{Argument, Case, Cases, Open, Product, Proof, Stored, Strategy, VERSION, check};
 use crate::tuning;
 
 pub(crate) enum Attempt {
@@ -68,6 +69,8 @@ pub(crate) struct Failure {
     /// Invariants that hold at every size.
     pub proved: Vec<String>,
     pub step: Option<String>,
+    /// The hints that were given up, each with the reason.
+    pub hints: Vec<String>,
 }
 
 /// What the proofs of other properties of the system have shown. It gives candidates for lemmas.
@@ -93,116 +96,63 @@ struct Prover<'a> {
     system: &'a RuleSystem,
     property: &'a Property,
     product: Product,
-    /// Candidate lemmas, and then the parts of the hinted ranks, in the terms of the product.
-    lemmas: Vec<Term>,
-    ranks: Vec<Term>,
-    /// Those of them that the user wrote.
-    hinted: Vec<Term>,
+    suggestions: Suggestions,
     context: &'a Context<'a>,
     budget: &'a Budget,
 }
 
 impl Prover<'_> {
-    /// The term, and the term for each way to read one of its binders as a frozen variable of the case.
-    fn readings(&self, terms: &mut Terms, term: Term) -> Vec<Term> {
-        let mut readings = vec![term];
-        for variable in terms.state_variables().filter(|&it| self.product.origin(it).is_none()).collect::<Vec<_>>() {
-            let declared = terms.variable(variable).clone();
-            for reading in readings.clone().into_iter().filter(|_| declared.indices.is_empty()) {
-                for binder in terms.free(reading).to_vec() {
-                    if *terms.binder_domain(binder) == declared.domain {
-                        let map = [(binder, terms.read(variable, 0, &[]))];
-                        readings.push(terms.substitute(reading, &map));
-                    }
-                }
-            }
+    /// The argument for a case that has no initial state, as when the formula only asks how a witness starts.
+    fn without_start(&self, case: &Case, judge: Judge) -> Outcome<Option<Stored<Argument>>> {
+        let mut frame = Frame::new(
+            &case.system.terms,
+            small_sizes(&case.system.terms, 2, 2),
+            &self.context.options.solver,
+            self.budget,
+        );
+        if let Some(start) = frame.literals(&case.system.terms, &[case.system.initial], &[], &[])?
+            && frame.exclude(&start)?.is_none()
+        {
+            return Ok(None);
         }
-        readings
+        let argument =
+            Argument { lemmas: vec![Open::closed(Term::FALSE)], limit: Some(Vec::new()), ..Argument::default() };
+        let stored = Stored::export(&case.system.terms, argument);
+        Ok(judge(&stored, self.budget)?.then_some(stored))
     }
 
-    fn advice(&self, case: &mut Case, strategies: &[Strategy]) -> Advice {
-        let mut advice =
-            Advice { lemmas: guesses::lasting_start(&case.system), hinted: self.hinted.clone(), ..Advice::default() };
-        let (terms, copies) = (&mut case.system.terms, &self.product.copies);
-        for reading in self.lemmas.iter().flat_map(|&lemma| self.readings(terms, lemma)).collect::<Vec<_>>() {
-            let free = terms.free(reading).to_vec();
-            advice.lemmas.push(terms.forall(&free, reading));
+    /// The argument for a case. One about the infinite runs of several traces gets a short try by itself, and then
+    /// the help of what holds of one run.
+    fn argue(
+        &self,
+        mut case: Case,
+        strategies: &[Strategy],
+        judge: Judge,
+        setback: &mut Option<Setback>,
+    ) -> Outcome<Option<Stored<Argument>>> {
+        let (advice, context) = (Advice::new(&mut case, &self.product, strategies, &self.suggestions), self.context);
+        let moving = self.product.moving(strategies);
+        if case.needs_limit
+            && !strategies.is_empty()
+            && let Some(argument) = self.without_start(&case, judge)?
+        {
+            return Ok(Some(argument));
         }
-        for part in self.ranks.iter().flat_map(|&part| self.readings(terms, part)).collect::<Vec<_>>() {
-            let set = if let Node::Count(_, body) = *terms.node(part) { Some(body) } else { None };
-            advice
-                .ranks
-                .extend(set.into_iter().chain([part]).map(|body| Open { binders: terms.free(body).to_vec(), body }));
+        if !case.needs_limit || moving.len() == 1 {
+            return argue(case, &advice, judge, setback, context, self.budget);
         }
-        // Each variable may be the same on two traces, perhaps with two processes exchanged.
-        let mut weaker = Vec::new();
-        let variables: Vec<Var> = terms.state_variables().filter(|it| (it.0 as usize) < copies[0].len()).collect();
-        for (first, second) in (0..copies.len()).flat_map(|second| (0..second).map(move |first| (first, second))) {
-            let strategy = second.checked_sub(self.product.universal).map(|at| &strategies[at]);
-            let pair = strategy.and_then(|it| it.exchanged.as_ref()).map(|[first, second]| [first.body, second.body]);
-            for (variable, pair) in
-                variables.iter().flat_map(|it| [(it, None)].into_iter().chain(pair.map(|_| (it, pair))))
-            {
-                let (left, right) = (copies[first][variable.0 as usize], copies[second][variable.0 as usize]);
-                let indices = terms.variable(left).indices.clone();
-                let arguments: Vec<Term> = indices.iter().map(|&index| terms.bound(index)).collect();
-                let arguments: Vec<Term> = arguments.into_iter().map(|index| exchange(terms, pair, index)).collect();
-                let (copied, own) = (terms.read(left, 0, &arguments), terms.unchanged(right, 0));
-                let copied = exchange(terms, pair, copied);
-                let same = terms.equal(copied, own);
-                advice.lemmas.push(terms.forall(&indices, same));
-                let values = terms.domain(own).clone();
-                let is_small = values.sorts.is_empty() && (3..=tuning::MOST_SPELT_VALUES).contains(&values.count(&[]));
-                for value in values.constants().filter(|_| is_small) {
-                    let (there, here) = (terms.is(copied, value), terms.is(own, value));
-                    let same = terms.equal(there, here);
-                    weaker.push(terms.forall(&indices, same));
-                }
-                advice.twins.extend(pair.is_none().then_some((left, right)));
-            }
+        let alone = |share: Budget| argue(case.clone(), &advice, judge, setback, context, &share);
+        let first = attempt(self.budget, tuning::WORK_BEFORE_ONE_RUN, alone)?;
+        if let Some(Some(argument)) = first {
+            return Ok(Some(argument));
         }
-        // Or a variable of a witness stays as it starts.
-        for (strategy, copies) in strategies.iter().zip(&copies[self.product.universal..]) {
-            for (name, value) in strategy.start.iter().filter(|_| !strategy.unexchanged.is_empty()) {
-                let Some(variable) = variables.iter().find(|&&it| terms.variable(it).name == *name) else { continue };
-                let own = terms.unchanged(copies[variable.0 as usize], 0);
-                let same = terms.equal(own, value.body);
-                advice.lemmas.push(terms.forall(&value.binders, same));
-            }
+        let (mut helped, mut lifted) = (case.clone(), advice.clone());
+        if one_run::lift(self, &moving, &mut helped, &mut lifted)?
+            && let Some(argument) = argue(helped, &lifted, judge, setback, context, self.budget)?
+        {
+            return Ok(Some(argument));
         }
-        // Or the traces agree on where it has one value.
-        advice.lemmas.extend(weaker);
-        advice
-    }
-
-    /// What can be deduced of any one fair run, said of each universal trace. The graphs of one run
-    /// reach larger sizes than those of several, where a rank can work by accident.
-    fn on_each_trace(&self, case: &mut Case) -> Outcome<Vec<Deduction>> {
-        let prefix = self.property.formula().prefix[..1].to_vec();
-        let goal = Goal::Formula(Hyper { prefix, body: Formula::Constant(false), index_names: Vec::new() });
-        let any_run = Property { goal, frozen: Vec::new(), hints: Vec::new(), ..self.property.clone() };
-        let no_strategies = Stored::export(&self.system.terms, Vec::new());
-        let alone = Product::new(self.system, &any_run).and_then(|it| Cases::new(it, &no_strategies)?.case(0, true));
-        let mut alone = alone.map_err(Error::internal)?;
-        let limit = Some(Ranking::new(&mut alone, self.budget)?.partial()?);
-        let (stored, mut deductions) =
-            (Stored::export(&alone.system.terms, Argument { limit, ..Argument::default() }), Vec::new());
-        for (trace, copies) in self.product.copies[..self.product.universal].iter().enumerate() {
-            let mut own = stored.import(&mut case.system.terms, 0).map_err(Error::internal)?;
-            for part in own.parts() {
-                part.body = case.system.terms.map_reads(part.body, &mut |terms, variable, _, arguments| {
-                    terms.read(copies[variable.0 as usize], 0, arguments)
-                });
-            }
-            for mut deduction in own.limit.into_iter().flatten() {
-                if let Deduction::Neglects { condition, .. } = &mut deduction {
-                    let first = case.conditions.iter().position(|it| it.name == alone.conditions[0].name);
-                    *condition += ensured(first, "fairness condition")? + trace * alone.conditions.len();
-                }
-                deductions.push(deduction);
-            }
-        }
-        Ok(deductions)
+        if first.is_some() { Ok(None) } else { argue(case, &advice, judge, setback, context, self.budget) }
     }
 
     fn accepts(&self, proof: &Proof) -> Outcome<bool> {
@@ -226,7 +176,7 @@ impl Prover<'_> {
         let mut arguments = Vec::new();
         for at in 0..cases.len() {
             for needs_limit in [false, true].into_iter().filter(|&way| cases.ways(at)[usize::from(way)]) {
-                let mut case = match cases.case(at, needs_limit) {
+                let case = match cases.case(at, needs_limit) {
                     Ok(case) => case,
                     Err(reason) => return Ok(Attempt::Unfit(reason)),
                 };
@@ -235,16 +185,9 @@ impl Prover<'_> {
                     1 => Ok(check(self.system, self.property, &proof(vec![argument.clone()]), budget)?.is_ok()),
                     _ => cases.accepts(at, argument, budget),
                 };
-                let (advice, is_whole) = (self.advice(&mut case, strategies), case.is_whole);
+                let is_whole = case.is_whole;
                 setback.1 = cases.is_about_witness(at);
-                let spare = (needs_limit && self.product.universal > 1).then(|| case.clone());
-                arguments.extend(argue(case, &advice, &judge, &mut setback.0, self.context, self.budget)?);
-                if let Some(mut case) = spare.filter(|_| arguments.len() == at) {
-                    let advice = Advice { deductions: self.on_each_trace(&mut case)?, ..advice };
-                    if !advice.deductions.is_empty() {
-                        arguments.extend(argue(case, &advice, &judge, &mut setback.0, self.context, self.budget)?);
-                    }
-                }
+                arguments.extend(self.argue(case, strategies, &judge, &mut setback.0)?);
                 if arguments.len() > at {
                     break;
                 }
@@ -261,6 +204,18 @@ impl Prover<'_> {
         Ok(if cases.len() == 1 || self.accepts(&proof)? { Attempt::Proved(Box::new(proof)) } else { Attempt::Failed })
     }
 
+    /// Tries the strategies in turn.
+    fn attempt_all(&mut self, setback: &mut (Option<Setback>, bool)) -> Outcome<Attempt> {
+        let mut outcome = Attempt::Failed;
+        for strategies in witnesses::candidates(&mut self.product, &self.property.hints) {
+            outcome = self.attempt(&strategies, setback)?;
+            if !matches!(outcome, Attempt::Failed | Attempt::Unfit(_)) {
+                break;
+            }
+        }
+        Ok(outcome)
+    }
+
     /// The proof whose lemmas are the declared invariants, if they are enough.
     fn pasted(&self) -> Outcome<Option<Proof>> {
         let claimed = self.system.invariants.iter().filter(|invariant| invariant.is_claimed);
@@ -272,6 +227,35 @@ impl Prover<'_> {
         let proof = Proof { version: VERSION, strategies: Stored::export(&self.system.terms, Vec::new()), arguments };
         Ok(self.accepts(&proof)?.then_some(proof))
     }
+}
+
+fn has_sets(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> bool {
+    terms.subterms(roots).into_iter().any(|term| matches!(terms.node(term), Node::Member(..)))
+}
+
+fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Suggestions {
+    let on_each = |product: &mut Product, conditions: Vec<Term>| -> Vec<Term> {
+        let traces = product.copies.len();
+        let each = conditions.into_iter().flat_map(|condition| (0..traces).map(move |trace| (condition, trace)));
+        each.map(|(condition, trace)| product.on(trace, condition)).collect()
+    };
+    let declared = product.system.invariants.iter().map(|invariant| invariant.check.holds).collect();
+    let (mut declared, mut hinted, mut ranks) = (on_each(product, declared), Vec::new(), Vec::new());
+    for hint in property.hints.iter().filter(|_| matches!(property.goal, Goal::Formula(_))) {
+        match hint {
+            Hint::Invariant(condition) => hinted.push(product.flatten(*condition)),
+            Hint::Rank(parts) => ranks.extend(parts.iter().map(|&part| product.flatten(part))),
+            Hint::Witness { .. } => {}
+        }
+    }
+    let guesses = [guesses::remembered, guesses::quorums, guesses::outcomes].map(|guess| guess(&mut product.system));
+    let guesses = [known.lemmas(product), guesses.concat()].concat();
+    let mut guesses = on_each(product, guesses);
+    for list in [&mut declared, &mut hinted, &mut ranks, &mut guesses] {
+        list.retain(|&it| !has_sets(&product.system.terms, [it]));
+    }
+    let lemmas = [&declared[..], &hinted, &guesses].concat();
+    Suggestions { lemmas, hinted: [&hinted[..], &ranks].concat(), ranks, declared }
 }
 
 /// Searches for a proof for every size. Unless a proof is
@@ -288,53 +272,33 @@ pub(crate) fn prove(
         Ok(product) => product,
         Err(reason) => return Ok(Attempt::Unfit(reason)),
     };
-    let has_sets = |terms: &Terms, roots: Vec<Term>| {
-        terms.subterms(roots).into_iter().any(|term| matches!(terms.node(term), Node::Member(..)))
-    };
-    if has_sets(&system.terms, system.roots().chain(property.atoms()).collect()) {
+    if has_sets(&system.terms, system.roots().chain(property.atoms())) {
         return Ok(Attempt::Unfit("quantified lemmas do not cover sets of processes".to_owned()));
     }
-    let (mut lemmas, mut ranks) = (Vec::new(), Vec::new());
-    for invariant in &system.invariants {
-        lemmas.extend((0..product.copies.len()).map(|trace| product.on(trace, invariant.check.holds)));
-    }
-    for hint in property.hints.iter().filter(|_| matches!(property.goal, Goal::Formula(_))) {
-        match hint {
-            Hint::Invariant(condition) => lemmas.push(product.flatten(*condition)),
-            Hint::Rank(parts) => ranks.extend(parts.iter().map(|&part| product.flatten(part))),
-            Hint::Witness { .. } => {}
-        }
-    }
-    [&mut lemmas, &mut ranks]
-        .into_iter()
-        .for_each(|list| list.retain(|&it| !has_sets(&product.system.terms, vec![it])));
-    let hinted = [&lemmas[..], &ranks].concat();
-    let guesses = [guesses::remembered(&mut product.system), guesses::quorums(&mut product.system)];
-    for guess in known.lemmas(&mut product).into_iter().chain(guesses.concat()) {
-        if !has_sets(&product.system.terms, vec![guess]) {
-            lemmas.extend((0..product.copies.len()).map(|trace| product.on(trace, guess)));
-        }
-    }
-    let candidates = witnesses::candidates(&mut product, &property.hints);
-    let prover = Prover { system, property, product, lemmas, ranks, hinted, context, budget };
+    let suggestions = suggestions(&mut product, property, known);
+    let mut prover = Prover { system, property, product, suggestions, context, budget };
     if let Some(proof) = prover.pasted()? {
         return Ok(Attempt::Proved(Box::new(proof)));
     }
-    let (mut setback, mut outcome) = ((None, false), Ok(Attempt::Failed));
-    for strategies in &candidates {
-        outcome = prover.attempt(strategies, &mut setback);
-        if !matches!(outcome, Ok(Attempt::Failed | Attempt::Unfit(_))) {
-            break;
+    let mut setback = (None, false);
+    let mut outcome = prover.attempt_all(&mut setback);
+    if matches!(outcome, Ok(Attempt::Failed)) && witnesses::suggests_mirror(&prover.product) {
+        let mut product = prover.product.clone();
+        product.add_mirror();
+        let suggestions = prover.suggestions.clone();
+        match (Prover { product, suggestions, ..prover }).attempt_all(&mut (None, false)) {
+            Ok(Attempt::Unfit(_)) => {}
+            mirrored => outcome = mirrored,
         }
     }
     let is_open =
         matches!(outcome, Ok(Attempt::Failed) | Err(crate::error::Failure::Stopped(crate::budget::Stop::Timeout)));
     if is_open {
-        let grace = Budget::new(Some(tuning::TIME_TO_EXPLAIN), None, Cancel::default());
-        let missing = if candidates[0].is_empty() { Missing::Invariant } else { Missing::Witness };
+        let (grace, product) = (Budget::new(Some(tuning::TIME_TO_EXPLAIN), None, Cancel::default()), &prover.product);
+        let missing = if product.universal == product.copies.len() { Missing::Invariant } else { Missing::Witness };
         *lock(best) = Some(match setback {
-            (Some(setback), is_witness) => describe::failure(&prover.product, property, setback, is_witness, &grace),
-            (None, _) => Failure { missing, proved: Vec::new(), step: None },
+            (Some(setback), is_witness) => describe::failure(product, property, setback, is_witness, &grace),
+            (None, _) => Failure { missing, proved: Vec::new(), step: None, hints: Vec::new() },
         });
     }
     outcome

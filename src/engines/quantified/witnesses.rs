@@ -1,9 +1,10 @@
 //! Strategies to try for the existential traces: copy a run, with the changes that the formula asks for.
 
+use super::guesses::is_input;
 use super::roles::Roles;
 use crate::logic::Formula;
 use crate::model::rules::{Binder, Hint, Kind, Node, Side, Sort, Term, Terms, Var};
-use crate::proof::quantified::{Answer, Open, Product, Strategy, exchange};
+use crate::proof::quantified::{Answer, Open, Product, Renaming, Strategy};
 use crate::tuning;
 
 /// What the body plainly asks of the witness.
@@ -43,6 +44,29 @@ struct Assignment {
     value: Term,
 }
 
+/// Two terms of one shape in which a test of the inputs hides a part, as in `low[i] & key[i]` or
+/// `low[i] ? key[i] : 0`: the parts that must be equal, each with the test on the other trace that shows it.
+fn unmasked(product: &mut Product, own: Term, other: Term) -> Vec<(Term, Term, Term)> {
+    let system = &product.system;
+    let is_mask = |&term: &Term| {
+        let origins = system.terms.reads([term]).into_iter().map(|read| product.origin(read).map_or(read, |it| it.0));
+        origins.into_iter().all(|variable| is_input(system, variable))
+    };
+    match (system.terms.node(own).clone(), system.terms.node(other).clone()) {
+        (Node::If(_, then, otherwise), Node::If(test, other_then, other_otherwise)) => {
+            vec![(test, then, other_then), (product.system.terms.not(test), otherwise, other_otherwise)]
+        }
+        (Node::Not(own), Node::Not(other)) => vec![(Term::TRUE, own, other)],
+        (Node::And(own), Node::And(others)) if own.len() == others.len() => {
+            // Where all of them are inputs, the last is taken for the one that is hidden.
+            let hidden = others.iter().position(|it| !is_mask(it)).unwrap_or(others.len() - 1);
+            let masks = others.iter().copied().filter(|&it| it != others[hidden]);
+            vec![(product.system.terms.and(masks), own[hidden], others[hidden])]
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// The assignments that a wish for one trace spells out.
 fn assignments(product: &mut Product, trace: usize, wish: Term, when: Term, found: &mut Vec<Assignment>) {
     let own_read = |product: &Product, term: Term| match product.system.terms.node(term) {
@@ -68,6 +92,15 @@ fn assignments(product: &mut Product, trace: usize, wish: Term, when: Term, foun
                 .for_each(|&part| assignments(product, trace, part, when, found));
         }
         Node::Equal(left, right) if own_read(product, left).is_some() => (left, right),
+        Node::Equal(left, right) if own_read(product, right).is_none() => {
+            let (own, other) = if product.reads_before(left, trace) { (right, left) } else { (left, right) };
+            for (condition, own, other) in unmasked(product, own, other) {
+                let terms = &mut product.system.terms;
+                let (wish, when) = (terms.equal(own, other), terms.and([when, condition]));
+                assignments(product, trace, wish, when, found);
+            }
+            return;
+        }
         Node::Equal(left, right) => (right, left),
         Node::Not(operand) => (operand, Term::FALSE),
         _ => (wish, Term::TRUE),
@@ -83,15 +116,14 @@ fn assignments(product: &mut Product, trace: usize, wish: Term, when: Term, foun
 #[derive(Clone, Copy)]
 struct Original<'a> {
     trace: usize,
-    /// Two processes that take each other's parts.
-    pair: Option<[Term; 2]>,
-    /// The one role in which they do, unless it is all.
+    renaming: Renaming,
+    /// The one role in which processes are renamed, unless it is all.
     role: Option<(&'a Roles, usize)>,
 }
 
 impl Original<'_> {
-    fn pair_as(&self, role: impl FnOnce(&Roles) -> usize) -> Option<[Term; 2]> {
-        self.pair.filter(|_| self.role.is_none_or(|(roles, only)| role(roles) == only))
+    fn renaming_as(&self, role: impl FnOnce(&Roles) -> usize) -> Renaming {
+        if self.role.is_none_or(|(roles, only)| role(roles) == only) { self.renaming } else { Renaming::Identity }
     }
 
     /// The copy of a variable, over its indices.
@@ -99,10 +131,10 @@ impl Original<'_> {
         let (terms, mut arguments) = (&mut product.system.terms, Vec::new());
         for index in terms.variable(variable).indices.clone() {
             let bound = terms.bound(index);
-            arguments.push(exchange(terms, self.pair_as(|roles| roles.of_binder(index)), bound));
+            arguments.push(self.renaming_as(|roles| roles.of_binder(index)).apply(terms, bound));
         }
         let copied = terms.read(product.copies[self.trace][variable.0 as usize], 0, &arguments);
-        exchange(terms, self.pair_as(|roles| roles.of_value(variable)), copied)
+        self.renaming_as(|roles| roles.of_value(variable)).apply(terms, copied)
     }
 }
 
@@ -145,6 +177,8 @@ enum Freedom {
     Adjust,
     /// It also picks choices or idles, so as to keep what the formula asks.
     Idle,
+    /// It picks other parameters, so that the variables which start as copies stay so.
+    Follow,
     /// It fires any rule to that end.
     Any,
 }
@@ -189,23 +223,52 @@ fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Orig
             choices.push((declared.name, Open { body: product.system.terms.on_trace(value.body, 1), ..value }));
         }
     }
+    // A plain copy is always possible, so with nothing to keep it needs no other answers.
+    let is_plain = start.is_empty() && choices.is_empty() && original.renaming == Renaming::Identity;
     let answers = match freedom {
+        _ if is_plain && (always.is_empty() || freedom == Freedom::Follow) => vec![Answer::Same],
         Freedom::Copy | Freedom::Adjust => vec![Answer::Same],
         Freedom::Idle => vec![Answer::Same, Answer::SameProcesses, Answer::Idle],
+        // The mirror image of a step to the left is one to the right, for which there is often another rule.
+        Freedom::Follow if product.mirror.is_some() => vec![Answer::Same, Answer::Any],
+        Freedom::Follow => vec![Answer::Same, Answer::SameRule],
         Freedom::Any => vec![Answer::Same, Answer::SameProcesses, Answer::Idle, Answer::Any],
     };
-    let keeps = if answers.len() > 1 { product.system.terms.and(always) } else { Term::TRUE };
+    let mut kept = always;
+    for variable in product.copies[0].clone().into_iter().filter(|_| freedom == Freedom::Follow) {
+        let declared = product.system.terms.variable(variable).clone();
+        let is_copied = declared.kind == Kind::State && start.iter().all(|(name, _)| *name != declared.name);
+        if is_copied && !is_input(&product.system, variable) {
+            let (copy, terms) = (original.copy(product, variable), &mut product.system.terms);
+            let own = terms.unchanged(product.copies[trace][variable.0 as usize], 0);
+            let same = terms.equal(own, copy);
+            kept.push(terms.forall(&declared.indices, same));
+        }
+    }
+    let keeps = if answers.len() > 1 { product.system.terms.and(kept) } else { Term::TRUE };
     let keeps = Open::closed(product.system.terms.on_trace(keeps, 1));
     let (terms, mut unexchanged) = (&product.system.terms, Vec::new());
     for (at, rule) in product.system.rules.iter().enumerate().filter(|_| original.role.is_some()) {
         let is_left_alone = |&(_, &parameter): &(usize, &Binder)| {
             terms.binder_domain(parameter).sorts.contains(&Sort::PROCESS)
-                && original.pair_as(|roles| roles.of_binder(parameter)).is_none()
+                && original.renaming_as(|roles| roles.of_binder(parameter)) == Renaming::Identity
         };
         unexchanged.extend(rule.parameters.iter().enumerate().filter(is_left_alone).map(|(place, _)| (at, place)));
     }
-    let exchanged = original.pair.map(|pair| pair.map(Open::closed));
-    Strategy { copies: original.trace, exchanged, unexchanged, start, choices, keeps, answers }
+    let exchanged = if let Renaming::Exchange(pair) = original.renaming { Some(pair.map(Open::closed)) } else { None };
+    let is_mirrored = matches!(original.renaming, Renaming::Mirror(_));
+    Strategy { copies: original.trace, exchanged, is_mirrored, unexchanged, start, choices, keeps, answers }
+}
+
+/// Whether the body could ask for a mirror image: it names both ends, on which a witness depends.
+pub(super) fn suggests_mirror(product: &Product) -> bool {
+    let (terms, mut atoms) = (&product.system.terms, Vec::new());
+    product.body.visit_atoms(&mut |&atom| atoms.push(atom));
+    atoms.retain(|&atom| !product.reads_before(atom, product.universal));
+    let all = terms.subterms(atoms);
+    [Side::Left, Side::Right]
+        .iter()
+        .all(|&side| all.iter().any(|&it| *terms.node(it) == Node::End(side, Sort::PROCESS)))
 }
 
 /// Lists of one strategy for each existential trace, those that the hints ask for first.
@@ -231,15 +294,19 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
     }
     named.retain(|&name| terms.domain(name).as_sort() == Some(Sort::PROCESS));
     let pairs = (0..named.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
-    let pairs: Vec<Option<[Term; 2]>> =
-        [None].into_iter().chain(pairs.take(3).map(|(first, second)| Some([named[first], named[second]]))).collect();
+    let exchanges = pairs.take(3).map(|(first, second)| Renaming::Exchange([named[first], named[second]]));
+    let renamings: Vec<Renaming> = match product.mirror {
+        Some((image, _)) => vec![Renaming::Mirror(image)],
+        None => [Renaming::Identity].into_iter().chain(exchanges).collect(),
+    };
 
     let frozen = |binder: Binder| product.frozen.iter().find(|(it, _)| *it == binder).map(|(_, read)| *read);
     let hinted: Vec<_> = (existential.clone())
         .map(|own| {
             hints.iter().find_map(|hint| match *hint {
                 Hint::Witness { trace, copies, exchanged } if trace == own => {
-                    Some((copies, exchanged.and_then(|(first, second)| Some([frozen(first)?, frozen(second)?]))))
+                    let pair = exchanged.and_then(|(first, second)| Some([frozen(first)?, frozen(second)?]));
+                    Some((copies, pair.map_or(renamings[0], Renaming::Exchange)))
                 }
                 _ => None,
             })
@@ -249,14 +316,15 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
     let mut single = roles.of_indices(&product.system.terms, &product.copies[0]);
     single.truncate(if single.len() > 1 { tuning::MOST_ROLES } else { 0 });
     for follows_hints in [true, false].into_iter().skip(usize::from(hinted.iter().all(Option::is_none))) {
-        for freedom in [Freedom::Copy, Freedom::Adjust, Freedom::Idle, Freedom::Any] {
-            for (copies, &pair) in
-                (0..product.universal).flat_map(|copies| pairs.iter().map(move |pair| (copies, pair)))
+        for freedom in [Freedom::Copy, Freedom::Adjust, Freedom::Idle, Freedom::Follow, Freedom::Any] {
+            for (copies, &renaming) in
+                (0..product.universal).flat_map(|copies| renamings.iter().map(move |it| (copies, it)))
             {
                 for role in [None].into_iter().chain(single.iter().map(|&role| Some((&roles, role)))) {
                     let one = |(trace, hint): (usize, &Option<_>)| {
-                        let (copies, pair) = hint.filter(|_| follows_hints).unwrap_or((copies, pair));
-                        let original = Original { trace: copies, pair, role: pair.and(role) };
+                        let (copies, renaming) = hint.filter(|_| follows_hints).unwrap_or((copies, renaming));
+                        let role = role.filter(|_| matches!(renaming, Renaming::Exchange(_)));
+                        let original = Original { trace: copies, renaming, role };
                         strategy(product, &wishes, trace, original, freedom)
                     };
                     let list: Vec<Strategy> = existential.clone().zip(&hinted).map(one).collect();

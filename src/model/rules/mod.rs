@@ -26,4 +26,4 @@ pub(crate) use instance::{Instance, State, Step};
 pub(crate) use interpret::Interpreter;
 pub(crate) use pauses::Pauses;
 pub(crate) use system::{Check, Fairness, Goal, Hint, Invariant, Property, Rule, RuleSystem, Update};
-pub(crate) use term::{Arithmetic, Binder, Kind, Node, Part, Side, SortInfo, Term, Terms, Var};
+pub(crate) use term::{Arithmetic, Binder, Kind, Node, Part, Side, SortInfo, Term, Terms, Var, Variable};

@@ -133,6 +133,8 @@ pub(crate) struct Cases {
     initial: Term,
     /// That the existential traces start in initial states.
     start: Term,
+    /// See [`Product::moving`].
+    moving: Vec<usize>,
     moves: Vec<Move>,
     /// Each move of the traces before an existential one, with the condition that it has an answer.
     asked: Vec<(Rule, Term)>,
@@ -141,19 +143,21 @@ pub(crate) struct Cases {
 
 impl Cases {
     pub fn new(mut product: Product, strategies: &Stored<Vec<Strategy>>) -> Checked<Cases> {
-        let strategies = strategies.import(&mut product.system.terms, 1)?;
+        let strategies = product.import(strategies)?;
         let existential = product.universal..product.copies.len();
         if strategies.len() != existential.len() {
             return Err("each existential trace needs one strategy".to_owned());
         }
         let (initial, mut moves, mut asked) = (product.system.initial, Vec::new(), Vec::new());
+        let moving = product.moving(&strategies);
         if product.checks.is_some() {
             let list = vec![(Failure::Violation, Conjunction::default())];
-            return Ok(Cases { product, initial, start: Term::TRUE, moves, asked, list });
+            return Ok(Cases { product, initial, start: Term::TRUE, moving, moves, asked, list });
         }
         product.add_stutter();
-        moves = product.universal_moves()?;
+        moves = product.universal_moves(&moving)?;
         let mut initials: Vec<Term> = (0..product.universal).map(|trace| product.on(trace, initial)).collect();
+        initials.extend(product.mirror.map(|(_, facts)| facts));
         for (trace, strategy) in existential.clone().zip(&strategies) {
             let mut player = Player::new(&mut product, trace, strategy)?;
             initials.push(player.start()?);
@@ -179,7 +183,7 @@ impl Cases {
             }
         }
         let terms = &mut product.system.terms;
-        Ok(Cases { initial: terms.and(initials), start: terms.and(starts), product, moves, asked, list })
+        Ok(Cases { initial: terms.and(initials), start: terms.and(starts), product, moving, moves, asked, list })
     }
 
     pub fn len(&self) -> usize {
@@ -287,7 +291,7 @@ impl Cases {
         if needs_limit {
             conditions.extend(monitor.recurring.iter().map(|(binders, term)| recurring(terms, binders, *term)));
             let groups = if product.is_fair { product.system.fairness.len() } else { 0 };
-            for trace in 0..product.universal {
+            for &trace in &self.moving {
                 conditions.extend((0..groups).map(|group| Cases::fairness(&mut product, &moves, trace, group)));
             }
         }

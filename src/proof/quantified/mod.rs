@@ -26,7 +26,7 @@ pub(crate) use cases::{Case, Cases};
 pub(crate) use decide::Queries;
 pub(crate) use obligations::{Limit, Obligation, after};
 pub(crate) use product::{Product, frozen_name};
-pub(crate) use strategy::exchange;
+pub(crate) use strategy::Renaming;
 pub(crate) use table::{Open, Parts, Stored};
 pub(crate) use words::Words;
 
@@ -58,6 +58,9 @@ pub(crate) struct Strategy {
     pub copies: usize,
     /// Two processes that take each other's parts.
     pub exchanged: Option<[Open; 2]>,
+    /// Whether each process takes the part of the one that is as far from the other end, in place of an exchange.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_mirrored: bool,
     /// The parameters that take no part in that exchange, each as the place of its rule and its own.
     pub unexchanged: Vec<(usize, usize)>,
     /// By name, the first values of the variables that are not copied.
@@ -77,6 +80,8 @@ pub(crate) enum Answer {
     Same,
     /// A rule of the same name for the same processes, with any other parameters and choices.
     SameProcesses,
+    /// A rule of the same name, with any parameters and choices.
+    SameRule,
     /// A rule that changes nothing.
     Idle,
     Any,
@@ -121,6 +126,10 @@ pub(crate) enum Direction {
 pub(crate) struct Extreme {
     pub set: Open,
     pub direction: Direction,
+    /// That one process is to the left of another, in place of `<`. The set then has a member with none before it,
+    /// provided that this relation is a strict partial order on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub order: Option<Open>,
 }
 
 impl Parts for Vec<Strategy> {
@@ -140,7 +149,7 @@ impl Parts for Argument {
         let deductions = self.limit.iter_mut().flatten().map(|deduction| match deduction {
             Deduction::Settles { rank: part, .. } | Deduction::Neglects { region: part, .. } => part,
         });
-        let sets = self.inductions.iter_mut().flatten().map(|extreme| &mut extreme.set);
+        let sets = self.inductions.iter_mut().flatten().flat_map(|it| it.order.iter_mut().chain([&mut it.set]));
         self.lemmas.iter_mut().chain(deductions).chain(sets).collect()
     }
 }

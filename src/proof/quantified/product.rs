@@ -1,8 +1,10 @@
 //! All traces of a property as one rule system, whose steps move each trace by one step.
 
-use super::Checked;
+use super::{Checked, Stored, Strategy};
 use crate::logic::{Formula, Quantifier};
-use crate::model::rules::{Binder, Goal, Kind, Node, Property, Rule, RuleSystem, Term, Terms, Update, Var};
+use crate::model::rules::{
+    Binder, Domain, Goal, Kind, Node, Property, Rule, RuleSystem, Side, Sort, Term, Terms, Update, Var,
+};
 use crate::source::Span;
 
 /// The most rules of a product.
@@ -12,7 +14,7 @@ pub(super) const MOST_MOVES: usize = 20_000;
 #[derive(Clone)]
 pub(super) struct Move {
     pub rule: Rule,
-    /// By trace: the place of the rule that it fires, and the arguments.
+    /// By trace: the place of the rule that it fires, and the arguments. A trace that rests has no such place.
     pub fired: Vec<(usize, Vec<Term>)>,
 }
 
@@ -21,7 +23,7 @@ impl Move {
     pub fn with(&self, part: &Rule, rule: usize, arguments: Vec<Term>, terms: &mut Terms) -> Move {
         let mut joint = self.clone();
         joint.rule.name =
-            if self.fired.is_empty() { part.name.clone() } else { format!("{} and {}", self.rule.name, part.name) };
+            if self.rule.name.is_empty() { part.name.clone() } else { format!("{} and {}", self.rule.name, part.name) };
         joint.rule.parameters.extend(&part.parameters);
         joint.rule.choices.extend(&part.choices);
         joint.rule.guard = terms.and([self.rule.guard, part.guard]);
@@ -42,6 +44,8 @@ pub(crate) struct Product {
     pub universal: usize,
     /// For each binder of [`Property::frozen`], the read of the variable that holds its value.
     pub frozen: Vec<(Binder, Term)>,
+    /// See [`Product::add_mirror`].
+    pub mirror: Option<(Var, Term)>,
     /// The body of the property.
     pub body: Formula<Term>,
     /// The named conditions of a plain safety property.
@@ -103,11 +107,51 @@ impl Product {
             Goal::Formula(_) => None,
         };
         let body = Formula::Constant(true);
-        let mut product = Product { system, copies, universal, frozen, body, checks, is_fair: property.is_fair };
+        let mut product =
+            Product { system, copies, universal, frozen, mirror: None, body, checks, is_fair: property.is_fair };
         if product.checks.is_none() {
             product.body = map_atoms(&formula.body, &mut |atom| product.flatten(atom));
         }
         Ok(product)
+    }
+
+    /// Adds a variable that never changes, and what is known of it: it gives each process the one that is as far
+    /// from the other end. At every size there is such a function, so a case may assume that at the start.
+    pub fn add_mirror(&mut self) {
+        if self.mirror.is_some() {
+            return;
+        }
+        let (terms, process) = (&mut self.system.terms, Domain::sort(Sort::PROCESS));
+        let image = terms.add_variable(
+            "#mirror",
+            std::slice::from_ref(&process),
+            process.clone(),
+            Kind::Hidden,
+            Span::default(),
+        );
+        let binders = ["i", "j"].map(|name| terms.binder(name, process.clone()));
+        let [i, j] = binders.map(|binder| terms.bound(binder));
+        let [first, last] = [Side::Left, Side::Right].map(|side| terms.end(side, Sort::PROCESS));
+        let [of_i, of_j, of_first] = [i, j, first].map(|it| terms.read(image, 0, &[it]));
+        let back = terms.read(image, 0, &[of_i]);
+        let orders = [terms.less(i, j), terms.less(of_j, of_i)];
+        let mut facts = vec![terms.equal(back, i), terms.implies(orders[0], orders[1]), terms.equal(of_first, last)];
+        for (side, other) in [(Side::Left, Side::Right), (Side::Right, Side::Left)] {
+            let is_ring = self.system.is_ring;
+            let (next, facing) = (terms.neighbour(side, is_ring, i), terms.neighbour(other, is_ring, of_i));
+            let (are_next, are_facing) = (terms.equal(next, j), terms.equal(facing, of_j));
+            facts.push(terms.equal(are_next, are_facing));
+        }
+        let facts: Vec<Term> = facts.into_iter().map(|fact| terms.forall(&binders, fact)).collect();
+        self.mirror = Some((image, terms.and(facts)));
+    }
+
+    /// The strategies in the terms of the product, which gets what they need.
+    pub fn import(&mut self, strategies: &Stored<Vec<Strategy>>) -> Checked<Vec<Strategy>> {
+        if strategies.content.iter().any(|strategy| strategy.is_mirrored) {
+            self.add_mirror();
+        }
+        strategies.import(&mut self.system.terms, 1)
     }
 
     /// A term of the property, in the variables of the product.
@@ -170,10 +214,33 @@ impl Product {
         placed
     }
 
-    /// The ways in which the universal traces can move together.
-    pub(super) fn universal_moves(&mut self) -> Checked<Vec<Move>> {
+    /// The universal traces whose steps matter. Any other is copied by no witness, and past its first state the
+    /// body reads only those of its variables that never change. So it may as well rest in that state.
+    pub fn moving(&self, strategies: &[Strategy]) -> Vec<usize> {
+        fn later_atoms(formula: &Formula<Term>, atoms: &mut Vec<Term>) {
+            match formula.is_temporal() {
+                true => formula.visit_atoms(&mut |&atom| atoms.push(atom)),
+                false => formula.operands().into_iter().for_each(|operand| later_atoms(operand, atoms)),
+            }
+        }
+        let mut atoms = Vec::new();
+        later_atoms(&self.body, &mut atoms);
+        let read: Vec<(Var, usize)> =
+            self.system.terms.reads(atoms).into_iter().flat_map(|it| self.origin(it)).collect();
+        let changes = |variable: Var| self.system.rules.iter().any(|rule| rule.update(variable).is_some());
+        let is_watched = |trace: usize| read.iter().any(|&(variable, own)| own == trace && changes(variable));
+        let is_copied = |trace: usize| strategies.is_empty() || strategies.iter().any(|it| it.copies == trace);
+        (0..self.universal).filter(|&trace| is_copied(trace) || is_watched(trace)).collect()
+    }
+
+    /// The ways in which those traces can move together.
+    pub(super) fn universal_moves(&mut self, moving: &[usize]) -> Checked<Vec<Move>> {
         let mut moves = vec![Move { rule: Rule::new("", Vec::new(), Term::TRUE, Vec::new()), fired: Vec::new() }];
         for trace in 0..self.universal {
+            if !moving.contains(&trace) {
+                moves.iter_mut().for_each(|joint| joint.fired.push((usize::MAX, Vec::new())));
+                continue;
+            }
             if moves.len() * self.system.rules.len() > MOST_MOVES {
                 return Err("the traces together have too many rules for quantified lemmas".to_owned());
             }

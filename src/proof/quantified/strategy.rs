@@ -8,12 +8,40 @@ use super::product::{MOST_MOVES, Move, during};
 use super::{Answer, Checked, Open, Product, Strategy};
 use crate::model::rules::{Binder, Kind, Rule, Sort, Term, Terms, Var};
 
-/// The term, with two processes exchanged if it is one of them.
-pub(crate) fn exchange(terms: &mut Terms, pair: Option<[Term; 2]>, term: Term) -> Term {
-    let Some([first, second]) = pair.filter(|_| terms.domain(term).sorts.contains(&Sort::PROCESS)) else { return term };
-    let (is_first, is_second) = (terms.equal(term, first), terms.equal(term, second));
-    let other = terms.ite(is_second, first, term);
-    terms.ite(is_first, second, other)
+/// A way to give each process the part of another. Each is its own inverse.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Renaming {
+    Identity,
+    Exchange([Term; 2]),
+    /// With the variable of [`Product::add_mirror`].
+    Mirror(Var),
+}
+
+impl Renaming {
+    /// The term, renamed if it is a process.
+    pub fn apply(self, terms: &mut Terms, term: Term) -> Term {
+        match self {
+            _ if !terms.domain(term).sorts.contains(&Sort::PROCESS) => term,
+            Renaming::Identity => term,
+            Renaming::Exchange([first, second]) => {
+                let (is_first, is_second) = (terms.equal(term, first), terms.equal(term, second));
+                let other = terms.ite(is_second, first, term);
+                terms.ite(is_first, second, other)
+            }
+            Renaming::Mirror(image) if terms.domain(term).as_sort().is_some() => terms.read(image, 0, &[term]),
+            Renaming::Mirror(_) => term,
+        }
+    }
+}
+
+impl Strategy {
+    pub fn renaming(&self, product: &Product) -> Renaming {
+        match (&self.exchanged, product.mirror) {
+            (_, Some((image, _))) if self.is_mirrored => Renaming::Mirror(image),
+            (Some([first, second]), _) => Renaming::Exchange([first.body, second.body]),
+            (None, _) => Renaming::Identity,
+        }
+    }
 }
 
 /// One existential trace with its strategy.
@@ -21,7 +49,7 @@ pub(super) struct Player<'a> {
     product: &'a mut Product,
     trace: usize,
     strategy: &'a Strategy,
-    pair: Option<[Term; 2]>,
+    renaming: Renaming,
 }
 
 impl<'a> Player<'a> {
@@ -36,7 +64,7 @@ impl<'a> Player<'a> {
         if pair.iter().flatten().chain(strategy.start.iter().map(|(_, value)| &value.body)).any(reads_next) {
             return Err("the start of a witness cannot read the next state".to_owned());
         }
-        Ok(Player { product, trace, strategy, pair })
+        Ok(Player { renaming: strategy.renaming(product), product, trace, strategy })
     }
 
     /// The value of a variable or a choice over its own indices: as listed, or else copied.
@@ -48,9 +76,9 @@ impl<'a> Player<'a> {
             Some((_, value)) => value.at(terms, &declared.indices)?,
             None => {
                 let indices: Vec<Term> = declared.indices.iter().map(|&index| terms.bound(index)).collect();
-                let indices: Vec<Term> = indices.into_iter().map(|index| exchange(terms, self.pair, index)).collect();
+                let indices: Vec<Term> = indices.into_iter().map(|index| self.renaming.apply(terms, index)).collect();
                 let copied = terms.read(source, 0, &indices);
-                exchange(terms, self.pair, copied)
+                self.renaming.apply(terms, copied)
             }
         };
         if terms.domain(value).is_within(&declared.domain) && self.product.reads_before(value, self.trace) {
@@ -83,7 +111,7 @@ impl<'a> Player<'a> {
         let is_hidden = |variable: Var| system.terms.variable(variable).kind == Kind::Hidden;
         let fits = |&rule: &usize| match answer {
             Answer::Same => rule == asked,
-            Answer::SameProcesses => shape(rule) == shape(asked),
+            Answer::SameProcesses | Answer::SameRule => shape(rule) == shape(asked),
             Answer::Idle => system.rules[rule].updates.iter().all(|update| is_hidden(update.variable)),
             Answer::Any => true,
         };
@@ -98,14 +126,14 @@ impl<'a> Player<'a> {
         let given: Vec<(Binder, Binder)> = match answer {
             Answer::Same => own.parameters.iter().map(|&parameter| (parameter, parameter)).collect(),
             Answer::SameProcesses => own.processes(terms).zip(other.processes(terms)).collect(),
-            Answer::Idle | Answer::Any => Vec::new(),
+            Answer::SameRule | Answer::Idle | Answer::Any => Vec::new(),
         };
         let (mut open, mut arguments, mut chosen) = (Vec::new(), Vec::new(), Vec::new());
         for &parameter in &own.parameters {
             let source = given.iter().find(|(mine, _)| *mine == parameter);
             arguments.push(match source.and_then(|(_, theirs)| other.parameters.iter().position(|it| it == theirs)) {
                 Some(at) if self.strategy.unexchanged.contains(&(*asked_rule, at)) => asked_arguments[at],
-                Some(at) => exchange(terms, self.pair, asked_arguments[at]),
+                Some(at) => self.renaming.apply(terms, asked_arguments[at]),
                 None => {
                     open.push(terms.binder_like(parameter));
                     terms.bound(open[open.len() - 1])

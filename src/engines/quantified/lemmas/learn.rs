@@ -10,9 +10,15 @@ use crate::model::rules::{Node, Term, Value};
 use crate::tuning;
 
 impl Search<'_> {
-    fn generalise(&mut self, weighted: &[(Term, u32)], longest: usize) -> Result<(Generalised, bool), Stop> {
+    /// Also says whether the samples have room for all the literals at once.
+    pub(super) fn generalise(
+        &mut self,
+        weighted: &[(Term, u32)],
+        longest: usize,
+        most_elements: usize,
+    ) -> Result<(Generalised, bool), Stop> {
         let Search { system, placeholders, samples, banned, budget, .. } = self;
-        let pool = Pool::new(&system.terms, placeholders, weighted, samples, self.most_elements);
+        let pool = Pool::new(&system.terms, placeholders, weighted, samples, self.most_elements.min(most_elements));
         let scene = Scene { terms: &mut system.terms, placeholders, samples, banned, budget };
         Ok((pool.generalise(longest, scene)?, pool.is_testable()))
     }
@@ -50,8 +56,9 @@ impl Search<'_> {
         let Implicant { literals, wholes, elements, is_exact, .. } = implicant;
         let weigh = |&literal: &Term| (literal, self.weights.of(&self.system.terms, literal));
         let weighted: Vec<(Term, u32)> = literals.iter().map(weigh).collect();
-        let (first, is_testable) = self.generalise(&weighted, usize::MAX)?;
+        let (first, is_testable) = self.generalise(&weighted, usize::MAX, usize::MAX)?;
         if let Generalised::Cube(cube) = first {
+            let cube = self.shortcut(&cube, query, &weighted, &elements)?.unwrap_or(cube);
             // With gaps in the samples, a wider cube is too often reachable.
             return Ok(Generalised::Cube(if self.samples.are_complete() { self.widen(cube)? } else { cube }));
         }
@@ -79,7 +86,8 @@ impl Search<'_> {
                     .as_ref()
                     .map_or(Ok(Vec::new()), |it| it.literals(&mut implicant, reach, &wholes))?;
                 let longest = if reach == Reach::Quantified { tuning::SHORT_CUBE } else { tuning::SHORT_PLAIN_CUBE };
-                if let (Generalised::Cube(cube), _) = self.generalise(&[&weighted[..], &more].concat(), longest)? {
+                let all = [&weighted[..], &more].concat();
+                if let (Generalised::Cube(cube), _) = self.generalise(&all, longest, usize::MAX)? {
                     return Ok(Generalised::Cube(self.widen(cube)?));
                 }
             }

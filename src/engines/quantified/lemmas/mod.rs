@@ -5,10 +5,12 @@
 //! that an unsatisfiable core has used are tried in turn. This follows Conchon, Goel, Krstić, Mebsout
 //! and Zaïdi, "Invariants for Finite Instances and Beyond", with SAT in place of pre-images.
 
+mod chains;
 mod learn;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::advice::Fate;
 use super::cube::{Cube, Tuple, add_literals, extensions, is_packed};
 use super::frame::Frame;
 use super::generalise::Generalised;
@@ -28,11 +30,19 @@ struct Claim {
     cube: Cube,
     /// For a goal, the place of its obligation.
     goal: Option<usize>,
+    /// The suggestion that it is a part of.
+    suggestion: Option<Term>,
     is_dropped: bool,
     /// In how many of the frames its obligations hold.
     frames: usize,
     /// The candidates from which they follow.
     needs: Vec<usize>,
+}
+
+impl Claim {
+    fn new(cube: Cube) -> Claim {
+        Claim { cube, goal: None, suggestion: None, is_dropped: false, frames: 0, needs: Vec::new() }
+    }
 }
 
 /// What the search could not overcome.
@@ -52,6 +62,8 @@ pub(super) struct Search<'a> {
     pub samples: Samples,
     /// The last step that broke a candidate for good.
     pub obstacle: Option<Obstacle>,
+    /// Those of the suggestions that have been given up.
+    pub fates: FxHashMap<Term, Fate>,
     claims: Vec<Claim>,
     names: Vec<String>,
     frames: Vec<Frame>,
@@ -69,6 +81,8 @@ pub(super) struct Search<'a> {
     banned: FxHashSet<Cube>,
     weights: Weights,
     refutations: usize,
+    /// The rule whose obligation was tried last.
+    last_rule: Option<usize>,
     /// The length of the samples when the goals were last tested on them.
     tested: usize,
     context: &'a Context<'a>,
@@ -85,8 +99,6 @@ impl<'a> Search<'a> {
         budget: &'a Budget,
     ) -> Search<'a> {
         let (terms, mut claims) = (&mut system.terms, Vec::new());
-        let claim =
-            |cube: Cube, goal: Option<usize>| Claim { cube, goal, is_dropped: false, frames: 0, needs: Vec::new() };
         for (at, goal) in goals.iter().enumerate() {
             for part in
                 goal.conclusions.iter().flat_map(|(_, conclusion)| terms.conjuncts(*conclusion)).collect::<Vec<_>>()
@@ -94,10 +106,14 @@ impl<'a> Search<'a> {
                 let mut literals = Vec::new();
                 add_literals(terms, goal.premise, true, &mut literals);
                 add_literals(terms, part, false, &mut literals);
-                claims.push(claim(Cube { binders: goal.parameters.clone(), is_distinct: false, literals }, Some(at)));
+                let cube = Cube { binders: goal.parameters.clone(), is_distinct: false, literals };
+                claims.push(Claim { goal: Some(at), ..Claim::new(cube) });
             }
         }
-        claims.extend(suggestions.iter().flat_map(|&it| Cube::against(terms, it)).map(|cube| claim(cube, None)));
+        for &suggestion in suggestions {
+            let claim = |cube| Claim { suggestion: Some(suggestion), ..Claim::new(cube) };
+            claims.extend(Cube::against(terms, suggestion).into_iter().map(claim));
+        }
         let guard = |rule: &crate::model::rules::Rule| {
             let mut literals = Vec::new();
             add_literals(terms, rule.guard, true, &mut literals);
@@ -112,6 +128,7 @@ impl<'a> Search<'a> {
             system,
             samples: Samples::new(budget),
             obstacle: None,
+            fates: FxHashMap::default(),
             claims,
             names: goals.iter().map(|goal| goal.name.clone()).collect(),
             frames,
@@ -125,6 +142,7 @@ impl<'a> Search<'a> {
             banned,
             weights,
             refutations: 0,
+            last_rule: None,
             tested: 0,
             context,
             budget,
@@ -254,6 +272,7 @@ impl<'a> Search<'a> {
                     Some(Obstacle { goal: self.names[goal].clone(), state: Vec::new(), step: None, violated });
                 return Ok(false);
             }
+            self.fates.extend(claim.suggestion.map(|it| (it, Fate::False(self.samples.sizes_of(&hit)[0]))));
             self.drop_claim(at);
         }
         Ok(true)
@@ -305,6 +324,9 @@ impl<'a> Search<'a> {
             } else if is_goal {
                 self.banned.clear();
             } else if !self.claims[at].is_dropped {
+                if let Some((suggestion, rule)) = self.claims[at].suggestion.zip(self.last_rule) {
+                    self.fates.entry(suggestion).or_insert(Fate::Broken(self.system.rules[rule].name.clone()));
+                }
                 self.banned.insert(self.claims[at].cube.clone());
                 self.drop_claim(at);
             }
@@ -398,6 +420,7 @@ impl<'a> Search<'a> {
         if self.is_hasty && !is_packed(values) {
             return Ok(Ok(()));
         }
+        self.last_rule = query.rule;
         let frame = &mut self.frames[query.frame];
         let Some(mut assumptions) = frame.literals(&self.system.terms, &query.conditions, &query.binders, values)?
         else {
@@ -420,7 +443,7 @@ impl<'a> Search<'a> {
             };
             let switch = self.frames[query.frame].switch(&self.system.terms, self.claims.len(), &cube)?;
             self.weights.add(&self.system.terms, &cube);
-            self.claims.push(Claim { cube, goal: None, is_dropped: false, frames: 0, needs: Vec::new() });
+            self.claims.push(Claim::new(cube));
             query.switches.push(switch);
             assumptions.push(switch);
         }

@@ -66,6 +66,7 @@ fn a_witness_starts_from_the_present_of_earlier_traces_alone() {
         let strategy = Strategy {
             copies: 0,
             exchanged: None,
+            is_mirrored: false,
             unexchanged: Vec::new(),
             start: vec![("s".to_owned(), Open::closed(value))],
             choices: Vec::new(),

@@ -1,0 +1,137 @@
+//! What is known, hinted or guessed about a case before its search.
+
+use rustc_hash::FxHashMap;
+
+use super::guesses;
+use crate::model::rules::{Node, Term, Terms, Var};
+use crate::proof::quantified::{Case, Deduction, Open, Product, Renaming, Strategy};
+use crate::tuning;
+
+/// What may help with every case of a property, in the terms of its product.
+#[derive(Clone, Default)]
+pub(super) struct Suggestions {
+    /// Candidate lemmas, and the parts of ranks.
+    pub lemmas: Vec<Term>,
+    pub ranks: Vec<Term>,
+    /// Those of them that the user wrote as hints.
+    pub hinted: Vec<Term>,
+    /// The declared invariants on each trace.
+    pub declared: Vec<Term>,
+}
+
+/// Why a suggestion was given up.
+#[derive(Clone)]
+pub(super) enum Fate {
+    /// It is false in a reachable state with so many processes.
+    False(usize),
+    /// No lemmas were found under which this rule keeps it.
+    Broken(String),
+    /// It is a rank, and this rule raises it.
+    Raised(String),
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Advice {
+    /// Candidate lemmas.
+    pub lemmas: Vec<Term>,
+    pub ranks: Vec<Open>,
+    /// What the user has said. It may read ghost variables, on which nothing else depends.
+    pub kept: Vec<Term>,
+    /// Each hint, with the lemmas or the bodies of the ranks that it could mean.
+    hints: Vec<(Term, Vec<Term>)>,
+    /// Deductions to start with.
+    pub deductions: Vec<Deduction>,
+    /// Pairs of variables that stand for one variable on two traces.
+    pub twins: Vec<(Var, Var)>,
+}
+
+/// The term, and the term for each way to read one of its binders as a frozen variable of the case.
+fn readings(product: &Product, terms: &mut Terms, term: Term) -> Vec<Term> {
+    let mut readings = vec![term];
+    for variable in terms.state_variables().filter(|&it| product.origin(it).is_none()).collect::<Vec<_>>() {
+        let declared = terms.variable(variable).clone();
+        for reading in readings.clone().into_iter().filter(|_| declared.indices.is_empty()) {
+            for binder in terms.free(reading).to_vec() {
+                if *terms.binder_domain(binder) == declared.domain {
+                    let map = [(binder, terms.read(variable, 0, &[]))];
+                    readings.push(terms.substitute(reading, &map));
+                }
+            }
+        }
+    }
+    readings
+}
+
+impl Advice {
+    pub fn new(case: &mut Case, product: &Product, strategies: &[Strategy], suggestions: &Suggestions) -> Advice {
+        let kept = [&suggestions.hinted[..], &suggestions.declared].concat();
+        let mut advice = Advice { lemmas: guesses::lasting_start(&case.system), kept, ..Advice::default() };
+        advice.lemmas.extend(product.mirror.map(|(_, facts)| facts));
+        let terms = &mut case.system.terms;
+        for &lemma in &suggestions.lemmas {
+            let mut meanings = readings(product, terms, lemma);
+            for meaning in &mut meanings {
+                *meaning = terms.forall(&terms.free(*meaning).to_vec(), *meaning);
+            }
+            advice.lemmas.extend(&meanings);
+            advice.hints.extend(suggestions.hinted.contains(&lemma).then_some((lemma, meanings)));
+        }
+        for &part in &suggestions.ranks {
+            let mut meanings = Vec::new();
+            for reading in readings(product, terms, part) {
+                let set = if let Node::Count(_, body) = *terms.node(reading) { Some(body) } else { None };
+                meanings.extend(set.into_iter().chain([reading]));
+            }
+            advice.ranks.extend(meanings.iter().map(|&body| Open { binders: terms.free(body).to_vec(), body }));
+            advice.hints.push((part, meanings));
+        }
+        advice.relate_traces(terms, product, strategies);
+        advice
+    }
+
+    /// Guesses that each variable is the same on two traces, perhaps with the processes renamed.
+    fn relate_traces(&mut self, terms: &mut Terms, product: &Product, strategies: &[Strategy]) {
+        let (copies, mut weaker) = (&product.copies, Vec::new());
+        let variables: Vec<Var> = terms.state_variables().filter(|it| (it.0 as usize) < copies[0].len()).collect();
+        for (first, second) in (0..copies.len()).flat_map(|second| (0..second).map(move |first| (first, second))) {
+            let mut renamings = vec![Renaming::Identity];
+            renamings.extend(second.checked_sub(product.universal).map(|at| strategies[at].renaming(product)));
+            renamings.dedup();
+            for (variable, &renaming) in variables.iter().flat_map(|it| renamings.iter().map(move |own| (it, own))) {
+                let (left, right) = (copies[first][variable.0 as usize], copies[second][variable.0 as usize]);
+                let indices = terms.variable(left).indices.clone();
+                let arguments: Vec<Term> = indices.iter().map(|&index| terms.bound(index)).collect();
+                let arguments: Vec<Term> = arguments.into_iter().map(|index| renaming.apply(terms, index)).collect();
+                let (copied, own) = (terms.read(left, 0, &arguments), terms.unchanged(right, 0));
+                let copied = renaming.apply(terms, copied);
+                let same = terms.equal(copied, own);
+                self.lemmas.push(terms.forall(&indices, same));
+                let values = terms.domain(own).clone();
+                let is_small = values.sorts.is_empty() && (3..=tuning::MOST_SPELT_VALUES).contains(&values.count(&[]));
+                for value in values.constants().filter(|_| is_small) {
+                    let (there, here) = (terms.is(copied, value), terms.is(own, value));
+                    let same = terms.equal(there, here);
+                    weaker.push(terms.forall(&indices, same));
+                }
+                self.twins.extend((renaming == Renaming::Identity).then_some((left, right)));
+            }
+        }
+        // Or a variable of a witness stays as it starts.
+        for (strategy, copies) in strategies.iter().zip(&copies[product.universal..]) {
+            for (name, value) in strategy.start.iter().filter(|_| !strategy.unexchanged.is_empty()) {
+                let Some(variable) = variables.iter().find(|&&it| terms.variable(it).name == *name) else { continue };
+                let own = terms.unchanged(copies[variable.0 as usize], 0);
+                let same = terms.equal(own, value.body);
+                self.lemmas.push(terms.forall(&value.binders, same));
+            }
+        }
+        // Or the traces agree on where it has one value.
+        self.lemmas.extend(weaker);
+    }
+
+    /// The hints that have been given up however they are read, each with the fate of its narrowest reading.
+    pub fn useless_hints(&self, fates: &FxHashMap<Term, Fate>) -> Vec<(Term, Fate)> {
+        let fate = |meanings: &[Term]| meanings.iter().map(|it| fates.get(it)).collect::<Option<Vec<_>>>()?.pop();
+        self.hints.iter().filter_map(|(hint, meanings)| Some((*hint, fate(meanings)?.clone()))).collect()
+    }
+}

@@ -1,0 +1,81 @@
+//! Cubes that grow by one neighbour with each pre-image, and the one cube that stands for them all.
+//!
+//! Going back from "the token is at the last process" gives "it is one before the last", then two, without end.
+//! The lemma that is wanted says `i < j` where those cubes have a chain of neighbours, and says of all
+//! processes on one side what they say of each link.
+
+use super::{Query, Search};
+use crate::budget::Stop;
+use crate::engines::quantified::cube::Cube;
+use crate::engines::quantified::generalise::Generalised;
+use crate::engines::quantified::implicant::Implicant;
+use crate::model::rules::{Binder, Node, Sort, Term, Terms, Value};
+use crate::tuning;
+
+fn processes(terms: &Terms, cube: &Cube) -> Vec<Binder> {
+    let is_process = |binder: &Binder| terms.binder_domain(*binder).as_sort() == Some(Sort::PROCESS);
+    cube.binders.iter().copied().filter(is_process).collect()
+}
+
+fn has_link(terms: &Terms, literals: impl IntoIterator<Item = Term>) -> bool {
+    terms.subterms(literals).into_iter().any(|term| matches!(terms.node(term), Node::Neighbour { .. }))
+}
+
+/// What the cube says of each of several processes, as conditions on `anyone`.
+fn repeated(terms: &mut Terms, cube: &Cube, anyone: Binder) -> Vec<Term> {
+    let (own, there, mut said) = (processes(terms, cube), terms.bound(anyone), Vec::new());
+    for &literal in &cube.literals {
+        if let &[binder] = terms.free(literal)
+            && own.contains(&binder)
+            && !terms.reads([literal]).is_empty()
+        {
+            said.push(terms.substitute(literal, &[(binder, there)]));
+        }
+    }
+    let is_second = |&at: &usize| said[..at].iter().filter(|&&earlier| earlier == said[at]).count() == 1;
+    (0..said.len()).filter(is_second).map(|at| said[at]).collect()
+}
+
+impl Search<'_> {
+    /// A cube with fewer processes in place of one that has a chain, and more processes than the claim that it
+    /// serves. `weighted` and `elements` are those of the pre-image.
+    pub(super) fn shortcut(
+        &mut self,
+        cube: &Cube,
+        query: &Query,
+        weighted: &[(Term, u32)],
+        elements: &[Value],
+    ) -> Result<Option<Cube>, Stop> {
+        let terms = &mut self.system.terms;
+        let count = processes(terms, cube).len();
+        let has_grown = query.rule.is_some() && count > processes(terms, &self.claims[query.claim].cube).len();
+        if !has_grown || !has_link(terms, cube.literals.iter().copied()) {
+            return Ok(None);
+        }
+        let anyone = self.placeholders.anyone(terms);
+        let (there, conditions) = (terms.bound(anyone), repeated(terms, cube, anyone));
+        let named = elements.iter().filter(|it| matches!(it, Value::Element(Sort::PROCESS, _)));
+        let named: Vec<Term> = named.map(|&it| self.placeholders.term(terms, it)).collect();
+        let mut more = Vec::new();
+        for &one in &named {
+            more.extend(named.iter().map(|&other| (terms.less(one, other), tuning::WEIGHT_OF_LITERAL)));
+            let (before, behind) = (terms.less(there, one), terms.less(one, there));
+            for range in [before, behind, terms.not(before), terms.not(behind)] {
+                for &condition in &conditions {
+                    let body = terms.implies(range, condition);
+                    more.push((terms.forall(&[anyone], body), tuning::WEIGHT_OF_QUANTIFIED_LITERAL));
+                }
+            }
+        }
+        let mut pool = weighted.to_vec();
+        pool.retain(|&(literal, _)| !has_link(terms, [literal]));
+        let mut state = Implicant::new(terms, &mut self.placeholders, &mut self.frames[query.frame].point);
+        for (literal, weight) in more {
+            pool.extend(state.evaluate(literal)?.is_true().then_some((literal, weight)));
+        }
+        Ok(match self.generalise(&pool, usize::MAX, count - 1)?.0 {
+            Generalised::Cube(short) => Some(short),
+            Generalised::Reachable(_) => None,
+        })
+    }
+}
