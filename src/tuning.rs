@@ -298,7 +298,7 @@ pub(crate) const LATE_AUTOMATA: (u64, u64) = (5_000_000, 3);
 /// The delay and the cost of refutation beside the searches for a proof.
 pub(crate) const REFUTATION: (u64, u64) = (30_000, 1);
 /// Nearly every violation of a protocol shows with so many processes. Past them, refutation costs so many times more.
-pub(crate) const LIKELY_SIZES: (usize, u64) = (6, 3);
+pub(crate) const LIKELY_SIZES: (usize, u64) = (8, 3);
 /// Its delay and its cost beside the search for the lemmas of a safety property, which meets most violations by itself.
 pub(crate) const REFUTATION_BESIDE_LEMMAS: (u64, u64) = (4_000_000, 3);
 /// The delay and the cost of a proof for every size, when only one size is asked for.

@@ -241,8 +241,10 @@ impl Certificate {
             return with_budget(&input, &options, |budget| {
                 let cases = self.queries(&input, &options, budget)?;
                 Bdds::scope(budget, |g| mona::of_lemmas(g, &cases)).map_err(|failure| match failure {
-                    Failure::Error(error) => Error::usage(format!("{}; use --emit smt2", error.message)).into(),
-                    stopped => stopped,
+                    Failure::Error(error) if error.kind != crate::error::ErrorKind::Internal => {
+                        Error::usage(format!("{}; use --emit smt2", error.message)).into()
+                    }
+                    other => other,
                 })
             });
         }

@@ -11,7 +11,7 @@ use crate::budget::Budget;
 use crate::compile::{Cases, Circuit, Clauses, Compiler};
 use crate::context::Context;
 use crate::error::{Outcome, ensured};
-use crate::model::rules::{Instance, RuleSystem, State, Step, Term, Value};
+use crate::model::rules::{Firing, Instance, RuleSystem, State, Step, Term, Value};
 use crate::tuning;
 
 const STEP: &str = "bounded search";
@@ -105,7 +105,7 @@ impl<'a> Unrolling<'a> {
         let start: State = self.start.iter().map(|cases| value(&model, cases)).collect();
         let chosen = |candidate: &Candidate| {
             let choices = candidate.choices.iter().map(|(slot, cases)| (*slot, value(&model, cases)));
-            (candidate.step.clone(), choices.collect())
+            Firing { step: candidate.step.clone(), chosen: choices.collect() }
         };
         let firings: Vec<_> = self.candidates.iter().filter(|it| model.value(it.happens)).map(chosen).collect();
         let schedule = Schedule::new(self.system, instance, start, &firings, budget)?;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::letters::{Letters, is_process, unfit_terms};
 use super::translate::Translator;
-use super::{at_least, automaton, mark, unfit};
+use super::{automaton, mark, unfit};
 use crate::automata::{Bdds, Nfa};
 use crate::budget::Budget;
 use crate::error::Outcome;
@@ -115,11 +115,6 @@ impl Conditions {
             words = words.intersect(g, &once(g.var(mark(vocabulary, index))))?;
         }
         Ok(words.reduce(g)?)
-    }
-
-    /// The words with at least so many letters.
-    pub fn at_least(size: usize) -> Nfa {
-        at_least(size)
     }
 }
 

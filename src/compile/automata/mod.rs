@@ -86,7 +86,7 @@ fn union(g: &Bdds, parts: &[Nfa]) -> Outcome<Nfa> {
     Ok(minimal.map_or(union, |minimal| minimal.load(g, |var| var)))
 }
 
-fn at_least(size: usize) -> Nfa {
+pub(crate) fn at_least(size: usize) -> Nfa {
     let edges = (0..=size).map(|state| vec![(Bdd::TRUE, size.min(state + 1))]).collect();
     Nfa { initial: vec![0], accepting: (0..=size).map(|state| state == size).collect(), edges }
 }

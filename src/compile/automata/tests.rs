@@ -51,8 +51,7 @@ fn the_work_for_a_neighbours_value_is_not_exponential_in_its_type() {
 
 #[test]
 fn the_automata_agree_with_an_interpreter_at_sizes_1_to_4() {
-    // A larger number in this variable makes a longer run.
-    let seeds = std::env::var("HYPERREG_SEEDS").map_or(150, |count| count.parse().unwrap());
+    let seeds = crate::testing::seeds(150).end;
     let (mut compared, mut counts) = (0, [0; 4]);
     for seed in 0..seeds {
         let (random, mut dice) = (Generator::protocol(seed, false), fastrand::Rng::with_seed(seed));

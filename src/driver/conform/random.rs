@@ -12,10 +12,10 @@ use crate::driver::rules::{names, simulate, steps};
 use crate::engines::explicit::{self, Decision};
 use crate::error::{Error, Outcome};
 use crate::model::Runs;
-use crate::model::rules::{Domain, Instance, RuleSystem, Step, Value};
+use crate::model::rules::{Domain, Firing, Instance, RuleSystem, Step, Value};
 use crate::options::Options;
 use crate::portfolio::attempt;
-use crate::proof::witness::{Checker, Firing};
+use crate::proof::witness::Checker;
 use crate::{limits, tuning};
 
 /// Any rule with any arguments and choices. Mostly it is not enabled, and the code must refuse it.

@@ -22,9 +22,9 @@ use crate::export::rules::ADAPTER_VERSION;
 use crate::formats::ktest::{self, Object};
 use crate::limits;
 use crate::model::Runs;
-use crate::model::rules::{Domain, Instance, RuleSystem, State, Step, Value, Var};
+use crate::model::rules::{Domain, Firing, Instance, Path, RuleSystem, State, Step, Value, Var};
 use crate::options::Options;
-use crate::proof::witness::{Checker, Execution, Firing};
+use crate::proof::witness::{Checker, Execution};
 use crate::report::{Action, Witness};
 
 /// A start, and firings to attempt. The model need not allow them all.
@@ -32,44 +32,6 @@ use crate::report::{Action, Witness};
 pub(super) struct Plan {
     pub start: State,
     pub firings: Vec<Firing>,
-}
-
-/// The steps that were taken. There is one state more than there are firings.
-pub(super) struct Path {
-    pub states: Vec<State>,
-    pub firings: Vec<Firing>,
-}
-
-impl Path {
-    pub fn new(start: State) -> Path {
-        Path { states: vec![start], firings: Vec::new() }
-    }
-
-    pub fn end(&self) -> &State {
-        &self.states[self.firings.len()]
-    }
-
-    pub fn push(&mut self, firing: &Firing, state: State) {
-        self.firings.push(firing.clone());
-        self.states.push(state);
-    }
-}
-
-/// The state to which the firing leads in the model, if it is allowed.
-pub(super) fn successor(checker: &Checker, from: &State, Firing { step, chosen }: &Firing) -> Outcome<Option<State>> {
-    checker.budget.spend(from.len() as u64)?;
-    Ok(checker.interpreter(from).fire(&checker.system.rules[step.rule], &step.arguments, chosen)?)
-}
-
-impl Plan {
-    /// The run of the model, which passes over what it does not allow.
-    pub fn path(&self, checker: &Checker) -> Outcome<Path> {
-        let mut path = Path::new(self.start.clone());
-        for firing in &self.firings {
-            successor(checker, path.end(), firing)?.into_iter().for_each(|next| path.push(firing, next));
-        }
-        Ok(path)
-    }
 }
 
 /// The length of a lasso, and where its loop starts.
@@ -233,7 +195,9 @@ impl Schedule {
     }
 
     pub fn paths(&self, checker: &Checker) -> Outcome<Vec<Path>> {
-        self.plans.iter().map(|plan| plan.path(checker)).collect()
+        let Checker { system, instance, budget } = *checker;
+        let follow = |plan: &Plan| Ok(Path::follow(system, instance, plan.start.clone(), &plan.firings, budget)?);
+        self.plans.iter().map(follow).collect()
     }
 
     pub fn to_ktest(&self, system: &RuleSystem) -> Result<Vec<u8>, Error> {

@@ -1,13 +1,13 @@
 //! Takes the code through a run, and compares each of its steps with the model's.
 
 use super::program::{Program, Task, excerpt};
-use super::schedule::{Path, Plan, all_steps, slots, successor};
+use super::schedule::{Plan, all_steps, slots};
 use super::wire::{Reply, Wire, place};
 use crate::driver::rules::names::{action, datum};
 use crate::driver::rules::steps;
 use crate::error::Outcome;
-use crate::model::rules::{RuleSystem, State, Step, Var};
-use crate::proof::witness::{Checker, Firing};
+use crate::model::rules::{Firing, Path, RuleSystem, State, Step, Var};
+use crate::proof::witness::Checker;
 use crate::report::{Coverage, Departure};
 
 /// One run of the code.
@@ -107,7 +107,7 @@ impl<'a> Session<'a> {
     /// It may make other choices than those that it is given.
     pub fn attempt(&mut self, checker: &Checker, trial: &mut Trial, firing: &Firing) -> Outcome<bool> {
         let (from, step) = (trial.path.end().clone(), &firing.step);
-        let expected = successor(checker, &from, firing)?;
+        let expected = firing.after(checker.system, checker.instance, &from, checker.budget)?;
         if expected.is_none() && trial.departure.is_none() && !must_refuse(checker, &from, step)? {
             return Ok(false);
         }

@@ -8,8 +8,8 @@ use serde_json::{Map, Value as Json};
 use crate::driver::rules::names::datum;
 use crate::error::Error;
 use crate::export::rules::{ADAPTER_VERSION, Numbering, json_string, rule_labels};
-use crate::model::rules::{Binder, Domain, RuleSystem, State, Value, Var};
-use crate::proof::witness::{Checker, Firing};
+use crate::model::rules::{Binder, Domain, Firing, RuleSystem, State, Value, Var};
+use crate::proof::witness::Checker;
 
 #[derive(Deserialize)]
 struct Line {

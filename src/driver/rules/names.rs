@@ -153,7 +153,7 @@ impl<'a> Names<'a> {
         let run = |((states, firings), &name): ((&Vec<State>, &Vec<Option<_>>), &&str)| {
             let moment = |step: usize| {
                 let values = self.columns.iter().map(|it| (it.shown.name.clone(), self.entry(it, &states[step])));
-                let firing: Option<&crate::proof::witness::Firing> = firings[step].as_ref();
+                let firing: Option<&crate::model::rules::Firing> = firings[step].as_ref();
                 let action = runs.after(step).map(|_| action(self.system, firing.map(|firing| &firing.step)));
                 Moment { values: values.collect(), action }
             };

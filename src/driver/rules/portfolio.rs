@@ -83,11 +83,13 @@ impl Case<'_> {
             && width.as_ref().is_ok_and(|&bits| bits <= tuning::NARROW_LETTER_BITS);
         let lemmas = Lemmas::new(instances, context);
         // A small system is mostly settled before any other task would start, and then needs no thread.
+        let mut has_given_up = false;
         if uses_lemmas && !is_narrow && asked.checks.is_some() && asked.system().rules.len() <= tuning::FEW_RULES {
             let early = attempt(self.budget, tuning::REFUTATION_BESIDE_LEMMAS.0, |budget| lemmas.search(&budget))?;
             if let Some(Some(conclusion)) = early {
                 return Ok(conclusion);
             }
+            has_given_up = early.is_some();
         }
         // Most violations are found at the first sizes, before anything is built for a proof.
         let glance = |budget| instances.search(tuning::GLANCED_SIZES, &budget);
@@ -106,14 +108,14 @@ impl Case<'_> {
         if let Some(prover) = &prover {
             tasks.extend(prover.tasks(context).into_iter().map(|task| task.map(by_advice)));
         } else if uses_automata && built.is_none() {
-            let (delay, cost) = if uses_lemmas { tuning::LATE_AUTOMATA } else { (0, 1) };
+            let (delay, cost) = if uses_lemmas && !has_given_up { tuning::LATE_AUTOMATA } else { (0, 1) };
             tasks.push(Task::new(delay, cost, |budget| {
                 let Ok((problem, _)) = build(budget.clone())? else { return Ok(None) };
                 let prover = Prover::new(&problem);
                 Ok(race(prover.tasks(context), 1, &budget)?.map(by_advice))
             }));
         }
-        if uses_lemmas {
+        if uses_lemmas && !has_given_up {
             let search = |budget| lemmas.search(&budget);
             tasks.push(match prover.as_ref().is_some_and(|it| it.unfit().is_none()) {
                 true => Task::new(tuning::LEMMAS_AFTER_AUTOMATA, 1, search).at_pace(pace_beside_automata),
@@ -121,7 +123,7 @@ impl Case<'_> {
             });
         }
         let (delay, cost) = match (&prover, &asked.checks) {
-            (None, Some(_)) => tuning::REFUTATION_BESIDE_LEMMAS,
+            (None, Some(_)) if !has_given_up => tuning::REFUTATION_BESIDE_LEMMAS,
             _ => tuning::REFUTATION,
         };
         tasks.push(Task::new(delay, cost, |budget| {

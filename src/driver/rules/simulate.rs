@@ -8,8 +8,8 @@ use crate::budget::Budget;
 use crate::engines::explicit;
 use crate::error::{Error, Outcome};
 use crate::model::Runs;
-use crate::model::rules::{RuleSystem, State, Step};
-use crate::proof::witness::{Checker, Execution, Firing};
+use crate::model::rules::{Firing, RuleSystem, State, Step};
+use crate::proof::witness::{Checker, Execution};
 use crate::report::{Witness, WitnessKind};
 use crate::{limits, tuning};
 

@@ -6,8 +6,8 @@ use super::solve;
 use crate::error::{Error, Outcome};
 use crate::limits;
 use crate::model::Runs;
-use crate::model::rules::{State, Step, Value};
-use crate::proof::witness::{Checker, Execution, Firing, duties};
+use crate::model::rules::{Firing, State, Step, Value};
+use crate::proof::witness::{Checker, Execution, duties};
 use crate::report::Action;
 use crate::tuning;
 

@@ -138,9 +138,13 @@ impl<'a> Evaluator<'a> {
     fn unrecorded_code(&mut self, slot: u32) -> u64 {
         let field = &self.gates.layout.fields[slot as usize];
         let code = field.get(&self.memory.state);
-        if code != field.count {
-            return code;
-        }
+        if code != field.count { code } else { self.choose(slot) }
+    }
+
+    /// Gives a value to an unset slot.
+    #[cold]
+    fn choose(&mut self, slot: u32) -> u64 {
+        let field = &self.gates.layout.fields[slot as usize];
         let code = self.memory.dice.as_mut().map_or(0, |dice| dice.u64(..field.count));
         field.set(&mut self.memory.state, code);
         self.memory.trail.push(slot);

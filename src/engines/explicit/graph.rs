@@ -1,6 +1,5 @@
 //! The whole graph of a small instance, without symmetry.
 
-use super::evaluate::Scratch;
 use super::machine::Machine;
 use super::store::Store;
 use crate::budget::{Budget, Stop};
@@ -23,7 +22,7 @@ impl Graph {
             outcome.is_ok() && store.len() <= most_states
         })?;
         let (mut edges, mut starts) = (Vec::new(), vec![0]);
-        let (mut scratch, mut state, mut own) = (Scratch::default(), Vec::new(), Vec::new());
+        let (mut scratch, mut state, mut own) = (machine.scratch(), Vec::new(), Vec::new());
         while outcome.is_ok() && starts.len() <= store.len() && store.len() <= most_states {
             let number = starts.len() - 1;
             store.state(number).clone_into(&mut state);

@@ -180,7 +180,7 @@ impl Machine {
             let (firing, mut found, mut is_afresh) = (&self.firings[at], 0, true);
             for _ in 0..DRAWS {
                 evaluator.redraw(is_afresh);
-                charge(&mut evaluator.memory.owed, 8, budget)?;
+                charge(&mut evaluator.memory.owed, 8 + firing.assignments.len() as u64, budget)?;
                 is_afresh = evaluator.holds(self.guards.rests[at])
                     && firing.evaluate(&self.layout, &mut evaluator, &mut effect);
                 if is_afresh {

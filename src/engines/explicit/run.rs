@@ -10,7 +10,7 @@ use super::schedule::Schedule;
 use super::store::Store;
 use super::symmetry::Sorter;
 use crate::budget::{Budget, Stop};
-use crate::model::rules::{RuleSystem, State, Step, Value};
+use crate::model::rules::{Firing, RuleSystem, State, Step, Value};
 
 /// A finite run from an initial state.
 #[derive(Clone, Debug, Default)]
@@ -81,7 +81,8 @@ impl Path {
     ) -> Result<Schedule<'a>, Stop> {
         let instance = &machine.layout.instance;
         let chosen = self.choices.into_iter().map(|values| (instance.state_slots..).zip(values).collect());
-        let firings: Vec<_> = self.run.steps.into_iter().zip(chosen).collect();
+        let firings: Vec<_> =
+            self.run.steps.into_iter().zip(chosen).map(|(step, chosen)| Firing { step, chosen }).collect();
         Schedule::new(system, instance, self.run.states[0].clone(), &firings, budget)
     }
 }

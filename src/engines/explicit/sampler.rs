@@ -14,6 +14,8 @@ const LISTED_CHOICES: usize = 256;
 /// The most initial states that are enumerated, and how many random ones are added if there are more.
 const INITIAL_STATES: usize = 512;
 const RANDOM_STATES: usize = 64;
+/// The work for those. One takes time quadratic in the number of slots that the initial condition relates.
+const RANDOM_STATES_WORK: u64 = 500_000;
 
 /// Each collected state is reachable.
 #[derive(Debug)]
@@ -36,11 +38,12 @@ impl Sampler {
         let machine = Machine::planned(system, sizes, &plan, budget)?;
         let (mut search, mut walker) = (Search::new(&machine), Walker::new(system.rules.len(), seed));
         let has_all_initial = search.start(&machine, INITIAL_STATES, budget)?;
+        let share = budget.share(RANDOM_STATES_WORK);
         for _ in 0..if has_all_initial { 0 } else { RANDOM_STATES } {
-            if let Some(state) = machine.initial.random(&mut walker.rng, budget)? {
-                search.add(&machine, &state, None, budget)?;
-            }
+            let Ok(Some(state)) = machine.initial.random(&mut walker.rng, &share) else { break };
+            search.add(&machine, &state, None, budget)?;
         }
+        budget.status()?;
         let mut sampler = Sampler { machine, search, walker, has_all_initial, completed };
         sampler.complete();
         Ok(sampler)

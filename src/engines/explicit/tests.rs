@@ -8,7 +8,9 @@ use super::*;
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::model::rules::random::{self, holds};
-use crate::model::rules::{Domain, Instance, Kind, Rule, RuleSystem, Sort, State, Term, Terms, Update, Value};
+use crate::model::rules::{
+    Domain, Firing, Instance, Kind, Rule, RuleSystem, Sort, State, Step, Term, Terms, Update, Value,
+};
 use crate::options::Options;
 use crate::source::Span;
 
@@ -226,7 +228,8 @@ fn a_schedule_loses_the_steps_that_its_violation_does_not_need() {
     let is_done = terms.is(each, Value::Number(3));
     let some_done = terms.exists(&[index], is_done);
     let (check, instance) = (terms.not(some_done), Instance::new(terms, vec![9]));
-    let step = |at: usize| (crate::model::rules::Step { rule: 0, arguments: vec![Value::process(at % 9)] }, Vec::new());
+    let step =
+        |at: usize| Firing { step: Step { rule: 0, arguments: vec![Value::process(at % 9)] }, chosen: Vec::new() };
     let violation = |steps: usize| {
         let firings: Vec<_> = (0..steps).map(step).collect();
         let schedule = Schedule::new(&system, &instance, vec![Value::Number(0); 9], &firings, &budget).unwrap();

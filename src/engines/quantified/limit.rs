@@ -9,7 +9,7 @@ use super::graphs::{Edge, Instance};
 use super::samples::small_sizes;
 use super::views::{Views, is_viewed};
 use crate::budget::{Budget, Stop};
-use crate::model::rules::{Domain, Kind, Sort, Term, Value};
+use crate::model::rules::{Domain, Kind, Node, Sort, Term, Value};
 use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open};
 use crate::tuning;
 
@@ -167,7 +167,14 @@ impl<'a> Ranking<'a> {
         for (at, condition) in case.conditions.iter().enumerate() {
             let mut ways = Vec::new();
             for ((rule, &fires), &step) in case.system.rules.iter().zip(&condition.fires).zip(&steps) {
-                let way = Open { binders: rule.parameters.clone(), body: terms.and([fires, step]) };
+                let mut body = terms.and([fires, step]);
+                // The process that the condition is about needs no quantifier.
+                if let (&Node::Equal(owner, process), [_]) = (terms.node(fires), &condition.binders[..])
+                    && let Node::Bound(owner) = *terms.node(owner)
+                {
+                    body = terms.substitute(body, &[(owner, process)]);
+                }
+                let way = Open { binders: rule.parameters.clone(), body };
                 let own: Vec<_> = rule.parameters.iter().map(|&parameter| terms.binder_like(parameter)).collect();
                 ways.extend(way.at(terms, &own).map(|way| terms.exists(&own, way)));
             }

@@ -11,9 +11,8 @@ use crate::source::Source;
 /// Rules with more combinations of choices than this are not tried.
 const MOST_CHOICES: usize = 300;
 
-/// A larger number in this variable makes a longer run.
 fn seeds() -> u64 {
-    std::env::var("HYPERREG_SEEDS").map_or(400, |count| count.parse().unwrap())
+    crate::testing::seeds(400).end
 }
 
 fn all_sizes() -> impl Iterator<Item = Sizes> {

@@ -11,6 +11,7 @@ mod domain;
 mod history;
 mod instance;
 mod interpret;
+mod path;
 mod pauses;
 #[cfg(test)]
 pub(crate) mod random;
@@ -24,6 +25,7 @@ pub(crate) use domain::{Domain, Sort, Symbol, Value};
 pub(crate) use history::History;
 pub(crate) use instance::{Instance, State, Step};
 pub(crate) use interpret::Interpreter;
+pub(crate) use path::{Firing, Path};
 pub(crate) use pauses::Pauses;
 pub(crate) use system::{Check, Fairness, Goal, Hint, Invariant, Property, Rule, RuleSystem, Update};
 pub(crate) use term::{Arithmetic, Binder, Kind, Node, Part, Side, SortInfo, Term, Terms, Var, Variable};

@@ -148,6 +148,11 @@ impl Terms {
         found
     }
 
+    /// Whether a quantifier or a count within the term binds one of these.
+    pub fn binds_any(&self, term: Term, binders: &[Binder]) -> bool {
+        self.subterms([term]).into_iter().any(|it| self.node(it).binds().is_some_and(|bound| binders.contains(&bound)))
+    }
+
     /// The variables that the terms read, sorted.
     pub fn reads(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Var> {
         let variable = |term| if let Node::Read { variable, .. } = self.node(term) { Some(*variable) } else { None };

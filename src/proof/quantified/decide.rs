@@ -268,9 +268,8 @@ fn at_and_beside(terms: &mut Terms, whole: Term, parameter: Binder) -> Vec<Term>
     if binder == parameter || terms.is_set(binder) || terms.binder_domain(binder) != terms.binder_domain(parameter) {
         return vec![whole];
     }
-    let all = terms.subterms([body]);
-    let rebinds = |&term: &Term| terms.node(term).binds().is_some_and(|bound| bound == binder || bound == parameter);
-    if !all.iter().any(|&term| matches!(terms.node(term), Node::Arithmetic(..))) || all.iter().any(rebinds) {
+    let has_arithmetic = terms.subterms([body]).iter().any(|&term| matches!(terms.node(term), Node::Arithmetic(..)));
+    if !has_arithmetic || terms.binds_any(body, &[binder, parameter]) {
         return vec![whole];
     }
     let (here, there) = (terms.bound(binder), terms.bound(parameter));

@@ -359,11 +359,8 @@ fn count_sums(terms: &mut Terms, member: Binder, body: Term, depth: i64) -> Chec
         let Node::Equal(left, right) = *terms.node(test) else { return None };
         let other = if left == own { right } else { left };
         let is_outer = |binder: &Binder| *binder != member && terms.free(body).contains(binder);
-        let rebinds = |it: &Term| {
-            terms.node(*it).binds().is_some_and(|bound| bound == member || terms.free(other).contains(&bound))
-        };
         let is_one_point = (left == own || right == own) && terms.free(other).iter().all(is_outer);
-        (is_one_point && !terms.subterms([body]).iter().any(rebinds)).then_some((test, other))
+        (is_one_point && !terms.binds_any(body, &[&[member], terms.free(other)].concat())).then_some((test, other))
     });
     let Some((test, point)) = exception.filter(|_| depth > 0) else {
         let counts = if body == Term::FALSE { Vec::new() } else { vec![(terms.count(member, body), 1)] };

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::decide::{Place, Queries};
 use crate::automata::inclusion::Method;
 use crate::automata::{Bdds, Nfa, Var};
-use crate::compile::automata::Conditions;
+use crate::compile::automata::{Conditions, at_least};
 use crate::error::Outcome;
 use crate::logic::{Formula, Index};
 use crate::model::rules::{Binder, Term};
@@ -82,7 +82,7 @@ impl<'a> Words<'a> {
         }
         spare.sort_by_key(|conjunct| conjunct.words.len());
         let mut used = vec![self.conjunct(obligation.conclusions[place].1, false)?];
-        let mut left = used[0].words.intersect(g, &Conditions::at_least(self.least_size()))?;
+        let mut left = used[0].words.intersect(g, &at_least(self.least_size()))?;
         let variables: Vec<Var> = (0..self.conditions.variables() as Var).collect();
         while let Some(word) = Method::Antichain.counterexample(g, &left, &Nfa::empty())? {
             let letters: Vec<Vec<bool>> = word.into_iter().map(|guard| g.pick(guard, &variables)).collect();

@@ -1,8 +1,8 @@
 //! Fairness, as a condition on the loop of a lasso.
 
-use super::{Checker, Firing};
+use super::Checker;
 use crate::budget::Stop;
-use crate::model::rules::{Instance, RuleSystem, Sort, State, Step, Value};
+use crate::model::rules::{Firing, Instance, RuleSystem, Sort, State, Step, Value};
 
 /// What one fairness group asks for one process, or for all if none of its rules has a process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

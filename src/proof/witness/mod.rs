@@ -11,15 +11,7 @@ use crate::budget::{Budget, Stop};
 use crate::logic::Quantifier;
 use crate::logic::evaluate::Bindings;
 use crate::model::Runs;
-use crate::model::rules::{Goal, Instance, Interpreter, Property, RuleSystem, State, Step, Value};
-
-/// A step with all that determines its outcome.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Firing {
-    pub step: Step,
-    /// A value for each slot of the rule's choices.
-    pub chosen: Vec<(usize, Value)>,
-}
+use crate::model::rules::{Firing, Goal, Instance, Interpreter, Property, RuleSystem, State, Step, Value};
 
 /// Runs whose steps are known.
 #[derive(Clone, Debug)]
