@@ -217,11 +217,11 @@ pub(crate) const MOST_STATE_CUBES: usize = 8;
 pub(crate) const MOST_SAMPLED_PROCESSES: usize = 6;
 /// Of a finite type, so many values get literals, features and indices of their own.
 pub(crate) const MOST_SPELT_VALUES: usize = 12;
-/// The largest size whose graph is searched for ranks. Smaller ones show orders that are accidents.
-pub(crate) const GRAPH_SIZE: usize = 4;
-/// The most states of a graph with up to three processes, and of a larger one.
-pub(crate) const GRAPH_STATES: usize = 150_000;
-pub(crate) const OPTIONAL_GRAPH_STATES: usize = 12_000;
+/// For each round of the search for ranks: the most processes in a graph, and the states of each graph. A rank that
+/// works by accident in one round is refuted by the samples of the search for lemmas.
+pub(crate) const GRAPHS: [(usize, usize); 3] = [(4, 1500), (5, 5000), (6, 30_000)];
+/// The steps that a graph keeps for each of those states. A product of traces can have hundreds.
+pub(crate) const GRAPH_STEPS_PER_STATE: usize = 12;
 /// The work for one obligation with one group of inductions. A group that helps does so quickly.
 pub(crate) const INDUCTION_WORK: u64 = 1_500_000;
 /// The work for checking one list of lemmas with automata. Past it, the search goes on to other lemmas.
@@ -298,7 +298,7 @@ pub(crate) const LATE_AUTOMATA: (u64, u64) = (5_000_000, 3);
 /// The delay and the cost of refutation beside the searches for a proof.
 pub(crate) const REFUTATION: (u64, u64) = (30_000, 1);
 /// Nearly every violation of a protocol shows with so many processes. Past them, refutation costs so many times more.
-pub(crate) const LIKELY_SIZES: (usize, u64) = (8, 3);
+pub(crate) const LIKELY_SIZES: (usize, u64) = (5, 2);
 /// Its delay and its cost beside the search for the lemmas of a safety property, which meets most violations by itself.
 pub(crate) const REFUTATION_BESIDE_LEMMAS: (u64, u64) = (4_000_000, 3);
 /// The delay and the cost of a proof for every size, when only one size is asked for.

@@ -1,41 +1,54 @@
-//! The whole graph of a small instance, without symmetry.
+//! Some states of a small instance, and the steps that leave them.
+
+use fastrand::Rng;
 
 use super::machine::Machine;
 use super::store::Store;
 use crate::budget::{Budget, Stop};
 
-/// The reachable states, numbered breadth-first, and the steps between them.
+/// A step between the states with these numbers, by the firing with this one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Edge {
+    pub from: u32,
+    pub to: u32,
+    pub firing: u32,
+}
+
 #[derive(Debug)]
 pub(crate) struct Graph {
     store: Store,
-    edges: Vec<(u32, u32)>,
-    /// By state, and once more: where its edges start.
-    starts: Vec<usize>,
+    pub edges: Vec<Edge>,
 }
 
 impl Graph {
-    /// `None` if there are more states than that.
-    pub fn new(machine: &Machine, most_states: usize, budget: &Budget) -> Result<Option<Graph>, Stop> {
-        let (mut store, mut outcome) = (Store::new(machine.layout.words), Ok(0));
-        machine.initial_states(budget, |state| {
-            outcome = store.insert(state, None, budget);
-            outcome.is_ok() && store.len() <= most_states
-        })?;
-        let (mut edges, mut starts) = (Vec::new(), vec![0]);
-        let (mut scratch, mut state, mut own) = (machine.scratch(), Vec::new(), Vec::new());
-        while outcome.is_ok() && starts.len() <= store.len() && store.len() <= most_states {
-            let number = starts.len() - 1;
-            store.state(number).clone_into(&mut state);
-            machine.successors(&state, &mut scratch, budget, |firing, after| {
-                outcome = outcome.and_then(|_| store.insert(after, Some(number), budget));
-                own.extend(outcome.map(|target| (firing as u32, target as u32)));
+    /// Of the steps that leave one state, it keeps `most` at random.
+    pub fn around<'a>(
+        machine: &Machine,
+        sources: impl Iterator<Item = &'a [u64]>,
+        most: usize,
+        budget: &Budget,
+    ) -> Result<Graph, Stop> {
+        let words = machine.layout.words;
+        let (mut graph, mut rng) = (Graph { store: Store::new(words), edges: Vec::new() }, Rng::with_seed(0));
+        let (mut scratch, mut steps, mut targets, mut own) = (machine.scratch(), Vec::new(), Vec::new(), Vec::new());
+        for source in sources {
+            machine.successors(source, &mut scratch, budget, |firing, after| {
+                steps.push((firing as u32, targets.len()));
+                targets.extend_from_slice(after);
             })?;
+            if steps.len() > most {
+                rng.shuffle(&mut steps);
+            }
+            let from = graph.store.insert(source, None, budget)? as u32;
+            for (firing, at) in steps.drain(..).take(most) {
+                own.push(Edge { from, to: graph.store.insert(&targets[at..][..words], None, budget)? as u32, firing });
+            }
+            targets.clear();
             own.sort_unstable();
             own.dedup();
-            edges.append(&mut own);
-            starts.push(edges.len());
+            graph.edges.append(&mut own);
         }
-        outcome.map(|_| (store.len() <= most_states).then_some(Graph { store, edges, starts }))
+        Ok(graph)
     }
 
     pub fn len(&self) -> usize {
@@ -44,10 +57,5 @@ impl Graph {
 
     pub fn state(&self, number: usize) -> &[u64] {
         self.store.state(number)
-    }
-
-    /// Each firing that the state allows, with each state to which it leads. A stuck state has none.
-    pub fn edges(&self, number: usize) -> &[(u32, u32)] {
-        &self.edges[self.starts[number]..self.starts[number + 1]]
     }
 }

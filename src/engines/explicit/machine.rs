@@ -64,11 +64,13 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    /// A machine without reductions. An instance that is too large is refused with [`Stop::Memory`].
+    /// A machine without reductions.
+    #[cfg(test)]
     pub fn new(system: &RuleSystem, sizes: &[usize], budget: &Budget) -> Result<Machine, Stop> {
         Machine::planned(system, sizes, &Plan::default(), budget)
     }
 
+    /// An instance that is too large is refused with [`Stop::Memory`].
     pub(super) fn planned(system: &RuleSystem, sizes: &[usize], plan: &Plan, budget: &Budget) -> Result<Machine, Stop> {
         let terms = &system.terms;
         let layout =

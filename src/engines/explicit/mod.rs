@@ -1,8 +1,8 @@
 //! Explicit-state search of a rule system at fixed sizes.
 //!
-//! A [`Machine`] is the system compiled for those sizes, and works on states that are packed into a
+//! A [`machine::Machine`] is the system compiled for those sizes, and works on states that are packed into a
 //! few words. [`decide()`] searches it exhaustively, a [`Sampler`] collects states from
-//! which invariants are guessed, and a [`Graph`] holds all of a small instance.
+//! which invariants are guessed, and a [`Graph`] adds the steps that leave them.
 
 mod decide;
 mod evaluate;
@@ -30,10 +30,11 @@ pub(crate) use decide::{Decision, decide, reachable};
 #[cfg(test)]
 pub(crate) use decide::{Exploration, Settings, explore};
 pub(crate) use evaluate::Scratch;
-pub(crate) use graph::Graph;
+pub(crate) use graph::{Edge, Graph};
 pub(crate) use initial::initial_with;
 pub(crate) use layout::Layout;
-pub(crate) use machine::Machine;
+#[cfg(test)]
+use machine::Machine;
 pub(crate) use run::Run;
 pub(crate) use sampler::Sampler;
 pub(crate) use schedule::Schedule;

@@ -10,7 +10,7 @@ use crate::model::rules::RuleSystem;
 /// With more ways than this to fill the uninitialised variables, they stay unset until they are read.
 const EAGER_VALUATIONS: usize = 16;
 /// With more ways than this to make the choices of a rule, as for fresh inputs at every process, a few are drawn.
-const LISTED_CHOICES: usize = 256;
+const LISTED_CHOICES: usize = 32;
 /// The most initial states that are enumerated, and how many random ones are added if there are more.
 const INITIAL_STATES: usize = 512;
 const RANDOM_STATES: usize = 64;

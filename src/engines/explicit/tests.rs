@@ -96,15 +96,18 @@ fn the_graph_is_that_of_the_interpreter() {
     let budget = Budget::unlimited();
     for case in cases(0..500) {
         let machine = Machine::new(&case.system, &case.instance.sizes, &budget).unwrap();
-        let graph = Graph::new(&machine, case.states.len(), &budget).unwrap().unwrap();
-        let state = |number: usize| machine.layout.decode(graph.state(number));
         let initial: BTreeSet<State> = case.states.iter().filter(|it| it.1 == 0).map(|it| it.0.clone()).collect();
-        assert_eq!((0..initial.len()).map(state).collect::<BTreeSet<_>>(), initial, "seed {}", case.seed);
-        assert_eq!(graph.len(), case.states.len(), "seed {}", case.seed);
-        for number in 0..graph.len() {
-            let edge = |&(firing, target): &(u32, u32)| (machine.step(firing as usize).clone(), state(target as usize));
-            let edges: rustc_hash::FxHashSet<_> = graph.edges(number).iter().map(edge).collect();
-            assert_eq!(edges, case.steps(&state(number)).into_iter().collect(), "seed {}", case.seed);
+        let mut listed = BTreeSet::new();
+        assert!(machine.initial_states(&budget, |state| listed.insert(machine.layout.decode(state))).unwrap());
+        assert_eq!(listed, initial, "seed {}", case.seed);
+        for (source, _) in &case.states {
+            let coded = machine.layout.encode(source);
+            let graph = Graph::around(&machine, [&coded[..]].into_iter(), usize::MAX, &budget).unwrap();
+            let step = |edge: &Edge| {
+                (machine.step(edge.firing as usize).clone(), machine.layout.decode(graph.state(edge.to as usize)))
+            };
+            let steps: rustc_hash::FxHashSet<_> = graph.edges.iter().map(step).collect();
+            assert_eq!(steps, case.steps(source).into_iter().collect(), "seed {}", case.seed);
         }
         let (sizes, mut rng) = (&case.instance.sizes, Rng::with_seed(case.seed));
         let random = initial_with(&case.system, sizes, &[], &mut rng, &budget).unwrap();

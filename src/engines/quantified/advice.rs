@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::guesses;
-use crate::model::rules::{Node, Term, Terms, Var};
-use crate::proof::quantified::{Case, Deduction, Open, Product, Renaming, Strategy};
+use crate::model::rules::{Kind, Node, Term, Terms, Var};
+use crate::proof::quantified::{Case, Deduction, Open, Product, Renaming, Strategy, are_images};
 use crate::tuning;
 
 /// What may help with every case of a property, in the terms of its product.
@@ -64,12 +64,18 @@ fn readings(product: &Product, terms: &mut Terms, term: Term) -> Vec<Term> {
 
 impl Advice {
     pub fn new(case: &mut Case, product: &Product, strategies: &[Strategy], suggestions: &Suggestions) -> Advice {
-        let kept = [&suggestions.hinted[..], &suggestions.declared].concat();
+        let read = |terms: &mut Terms, term: Term| match are_images(strategies) {
+            true => product.through_images(terms, strategies, term),
+            false => term,
+        };
+        let kept = suggestions.hinted.iter().chain(&suggestions.declared);
+        let kept = kept.map(|&term| read(&mut case.system.terms, term)).collect();
         let mut advice = Advice { lemmas: guesses::lasting_start(&case.system), kept, ..Advice::default() };
         advice.lemmas.extend(product.mirror.map(|(_, facts)| facts));
         let terms = &mut case.system.terms;
         for &lemma in &suggestions.lemmas {
-            let mut meanings = readings(product, terms, lemma);
+            let meaning = read(terms, lemma);
+            let mut meanings = readings(product, terms, meaning);
             for meaning in &mut meanings {
                 *meaning = terms.forall(&terms.free(*meaning).to_vec(), *meaning);
             }
@@ -77,8 +83,8 @@ impl Advice {
             advice.hints.extend(suggestions.hinted.contains(&lemma).then_some((lemma, meanings)));
         }
         for &part in &suggestions.ranks {
-            let mut meanings = Vec::new();
-            for reading in readings(product, terms, part) {
+            let (meaning, mut meanings) = (read(terms, part), Vec::new());
+            for reading in readings(product, terms, meaning) {
                 let set = if let Node::Count(_, body) = *terms.node(reading) { Some(body) } else { None };
                 meanings.extend(set.into_iter().chain([reading]));
             }
@@ -92,8 +98,26 @@ impl Advice {
     /// Guesses that each variable is the same on two traces, perhaps with the processes renamed.
     fn relate_traces(&mut self, terms: &mut Terms, product: &Product, strategies: &[Strategy]) {
         let (copies, mut weaker) = (&product.copies, Vec::new());
-        let variables: Vec<Var> = terms.state_variables().filter(|it| (it.0 as usize) < copies[0].len()).collect();
+        let (variables, monitor): (Vec<Var>, Vec<Var>) =
+            terms.state_variables().filter(|&it| product.origin(it).is_none_or(|it| it.1 == 0)).partition(|&it| product.origin(it).is_some());
+        let is_bit = |terms: &Terms, variable: Var| {
+            let declared = terms.variable(variable);
+            declared.kind == Kind::Hidden && declared.indices.is_empty() && declared.domain.is_boolean()
+        };
+        let mut owed = vec![Term::TRUE];
+        for &bit in &monitor {
+            owed.extend(is_bit(terms, bit).then(|| terms.read(bit, 0, &[])));
+        }
         for (first, second) in (0..copies.len()).flat_map(|second| (0..second).map(move |first| (first, second))) {
+            // Runs that may pause are often alike only while they change in the same steps, and the formula is owed.
+            let mut conditions = Vec::new();
+            for &bit in &variables {
+                if is_bit(terms, bit) {
+                    let [left, right] = [first, second].map(|trace| terms.read(copies[trace][bit.0 as usize], 0, &[]));
+                    let in_step = terms.equal(left, right);
+                    conditions.extend(owed.iter().map(|&owed| terms.and([owed, in_step])));
+                }
+            }
             let mut renamings = vec![Renaming::Identity];
             renamings.extend(second.checked_sub(product.universal).map(|at| strategies[at].renaming(product)));
             renamings.dedup();
@@ -105,7 +129,9 @@ impl Advice {
                 let (copied, own) = (terms.read(left, 0, &arguments), terms.unchanged(right, 0));
                 let copied = renaming.apply(terms, copied);
                 let same = terms.equal(copied, own);
-                self.lemmas.push(terms.forall(&indices, same));
+                let everywhere = terms.forall(&indices, same);
+                self.lemmas.push(everywhere);
+                weaker.extend(conditions.iter().map(|&condition| terms.implies(condition, everywhere)));
                 let values = terms.domain(own).clone();
                 let is_small = values.sorts.is_empty() && (3..=tuning::MOST_SPELT_VALUES).contains(&values.count(&[]));
                 for value in values.constants().filter(|_| is_small) {

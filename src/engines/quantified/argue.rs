@@ -23,8 +23,8 @@ pub(super) struct Setback {
     pub terms: Terms,
     /// The rule that no rank stops, if that is the trouble.
     pub endless: Option<String>,
-    /// If the goals are those of a rank: the most processes in the graphs that it was read off.
-    pub ranked: Option<usize>,
+    /// Whether the goals are those of a rank.
+    pub has_rank: bool,
     pub obstacle: Option<Obstacle>,
     /// Lemmas that are inductive in the small instances.
     pub settled: Vec<Term>,
@@ -35,7 +35,7 @@ pub(super) struct Setback {
 impl Setback {
     /// The processes of a sample in which the rank fails.
     pub fn rank_fails_with(&self) -> Option<usize> {
-        Some(self.obstacle.as_ref().filter(|_| self.ranked.is_some())?.violated.as_ref()?[0])
+        Some(self.obstacle.as_ref().filter(|_| self.has_rank)?.violated.as_ref()?[0])
     }
 }
 
@@ -94,34 +94,29 @@ pub(super) fn argue(
         Attempt { case, goals: Vec::new(), advice: &advice, argument: Argument::default(), judge, context };
     if !attempt.case.needs_limit {
         attempt.goals = attempt.case.goals.clone();
-        return attempt.finish(None, setback, budget);
+        return attempt.finish(setback, budget);
     }
-    // A rank may work by accident in small graphs. Then the size at which it fails gets a graph too.
-    let mut wanted = 0;
-    loop {
-        let ranking = context.timed("graphs", || Ranking::new(&mut attempt.case, wanted, budget))?;
-        let processes = ranking.processes();
-        if processes < wanted {
-            return Ok(None);
-        }
+    for graphs in tuning::GRAPHS {
+        let ranking = context.timed("graphs", || Ranking::new(&mut attempt.case, graphs, budget))?;
         let found = context.timed("ranks", || ranking.search(&advice.deductions, &advice.ranks))?;
         let deductions = match found {
             Ok(deductions) => deductions,
             Err(Endless { rule, raised }) => {
                 let (terms, hints) = (attempt.case.system.terms, advice.useless_hints(&raised));
                 *setback =
-                    Some(Setback { terms, endless: Some(rule), ranked: None, obstacle: None, settled: vec![], hints });
+                    Some(Setback { terms, endless: Some(rule), has_rank: false, obstacle: None, settled: vec![], hints });
                 return Ok(None);
             }
         };
         attempt.goals = Limit::obligations(&mut attempt.case, &deductions).map_err(Error::internal)?;
         attempt.argument.limit = Some(deductions);
-        let found = attempt.finish(Some(processes), setback, budget)?;
-        match setback.as_ref().and_then(Setback::rank_fails_with) {
-            Some(more) if found.is_none() && more > processes => wanted = more,
-            _ => return Ok(found),
+        let found = attempt.finish(setback, budget)?;
+        // Larger graphs can only help if the rank is at fault.
+        if found.is_some() || setback.as_ref().and_then(Setback::rank_fails_with).is_none() {
+            return Ok(found);
         }
     }
+    Ok(None)
 }
 
 /// Lemmas that meet some goals in small instances, with their terms. No checker has seen them.
@@ -214,10 +209,9 @@ struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    /// The argument, or else a setback. `ranked` is [`Setback::ranked`].
+    /// The argument, or else a setback.
     fn finish(
         &self,
-        ranked: Option<usize>,
         setback: &mut Option<Setback>,
         budget: &Budget,
     ) -> Outcome<Option<Stored<Argument>>> {
@@ -227,7 +221,7 @@ impl Attempt<'_> {
         if !matches!(outcome, Ok(Some(_))) {
             let (settled, obstacle, hints) =
                 (search.settled(), search.obstacle.take(), advice.useless_hints(&search.fates));
-            *setback = Some(Setback { terms: search.system.terms, endless: None, ranked, obstacle, settled, hints });
+            *setback = Some(Setback { terms: search.system.terms, endless: None, has_rank: case.needs_limit, obstacle, settled, hints });
         }
         outcome
     }

@@ -1,6 +1,6 @@
 //! The terms from which ranks are built: what is shared, what is a process's own, and what is near it.
 
-use crate::model::rules::{Binder, Domain, Kind, Node, Side, Sort, Term, Terms, Var};
+use crate::model::rules::{Binder, Domain, Kind, Node, Rule, Side, Sort, Term, Terms, Var};
 use crate::proof::quantified::{Case, Open};
 use crate::tuning;
 
@@ -11,6 +11,8 @@ pub(super) struct Features {
     pub own: Vec<Term>,
     /// What the process can reach through pointers, and which of its fair groups are enabled.
     pub reached: Vec<Term>,
+    /// How the shared pointers and values compare with each other, with the process, and with its own.
+    pub related: Vec<Term>,
     /// Closed conditions on all processes.
     pub phases: Vec<Term>,
     /// What its neighbours have.
@@ -51,13 +53,30 @@ fn reads(terms: &mut Terms, variable: Var, process: Option<Term>) -> Vec<Term> {
     tuples.iter().map(|arguments| terms.read(variable, 0, arguments)).collect()
 }
 
+/// Comparisons between elements. With a process, also by their order.
+fn comparisons(terms: &mut Terms, globals: &[Term], locals: &[Term], ordered: Option<Term>) -> Vec<Term> {
+    let (mut features, mut shared) = (Vec::new(), globals.to_vec());
+    shared.retain(|&read| !terms.domain(read).sorts.is_empty());
+    for (at, &one) in shared.iter().enumerate() {
+        for &other in shared[..at].iter().chain(locals).chain(&ordered) {
+            if terms.domain(one).sorts == terms.domain(other).sorts && Some(other) != ordered {
+                features.push(terms.equal(other, one));
+            }
+            let are_processes = [one, other].iter().all(|&it| terms.domain(it).as_sort() == Some(Sort::PROCESS));
+            features.extend((are_processes && ordered.is_some()).then(|| terms.less(other, one)));
+        }
+    }
+    features.truncate(2 * tuning::MOST_SPELT_VALUES);
+    features
+}
+
 impl Features {
     pub fn new(case: &mut Case, is_ordered: bool) -> Features {
         let (terms, rules) = (&mut case.system.terms, &case.system.rules);
         let process = terms.binder("j", Domain::sort(Sort::PROCESS));
         let (me, variables) = (terms.bound(process), terms.state_variables().collect::<Vec<_>>());
-        let (shared, own, reached, phases, near, marks) = Default::default();
-        let mut features = Features { process, shared, own, reached, phases, near, marks };
+        let (shared, own, reached, related, phases, near, marks) = Default::default();
+        let mut features = Features { process, shared, own, reached, related, phases, near, marks };
         let is_constant = |terms: &Terms, read: Term| matches!(terms.node(read), Node::Read { variable, .. } if rules.iter().all(|rule| rule.update(*variable).is_none()));
         let points = |terms: &Terms, read: &Term| terms.domain(*read).sorts.contains(&Sort::PROCESS);
         let globals: Vec<Term> = variables.iter().flat_map(|&variable| reads(terms, variable, None)).collect();
@@ -95,9 +114,11 @@ impl Features {
                 add(terms, read, &[me], &mut features.reached);
             }
         }
+        features.related = comparisons(terms, &globals, &locals, is_ordered.then_some(me));
         // A test of all processes, such as that nobody is in the doorway, often marks a phase.
-        let mut phases =
-            terms.subterms(rules.iter().flat_map(|it| it.updates.iter().map(|it| it.value).chain([it.guard])));
+        let moves = |rule: &&Rule| rule.updates.iter().any(|it| terms.variable(it.variable).kind == Kind::State);
+        let roots = rules.iter().filter(moves).flat_map(|it| it.updates.iter().map(|it| it.value).chain([it.guard]));
+        let mut phases = terms.subterms(roots);
         phases.retain(|&term| {
             matches!(terms.node(term), Node::Forall(..) | Node::Exists(..)) && terms.free(term).is_empty()
         });
@@ -139,6 +160,21 @@ impl Features {
         let mut seen = rustc_hash::FxHashSet::default();
         conditions.retain(|&it| terms.value(it).is_none() && seen.insert(it));
         conditions
+    }
+
+    /// Further conditions that could travel: that a fair group can fire, and that a process has either of two flags.
+    pub fn tokens(&self, case: &mut Case) -> Vec<Term> {
+        let (terms, mut tokens) = (&mut case.system.terms, Vec::new());
+        for condition in case.conditions.iter().filter(|it| it.binders.len() == 1) {
+            tokens.extend(Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &[self.process]));
+        }
+        let is_flag = |&&it: &&Term| terms.is_boolean(it) && matches!(terms.node(it), Node::Read { .. });
+        let flags: Vec<Term> = self.own.iter().filter(is_flag).take(tuning::MOST_SPELT_VALUES / 2).copied().collect();
+        for (at, &flag) in flags.iter().enumerate() {
+            tokens.extend(flags[..at].iter().map(|&other| terms.or([other, flag])));
+        }
+        tokens.retain(|&it| terms.value(it).is_none());
+        tokens
     }
 
     /// Stretches of the line: all of it, and what lies on one side of a mark. They cut a ring open.

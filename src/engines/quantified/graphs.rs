@@ -1,4 +1,4 @@
-//! The whole graphs of a case at a few small sizes, with the steps that a fair run could still take for ever.
+//! Sampled steps of a case at a few small sizes, and which of them a fair run could still take for ever.
 
 use std::rc::Rc;
 
@@ -8,16 +8,10 @@ use super::columns::Columns;
 use super::cube::Tuple;
 use crate::budget::{Budget, Stop};
 use crate::compile::Compiler;
-use crate::engines::explicit::{Graph, Machine};
+use crate::engines::explicit::{Edge, Graph, Sampler};
 use crate::model::rules::{Binder, Step, Term, Terms, Value};
 use crate::proof::quantified::{Case, Deduction, Direction};
-
-#[derive(Clone, Copy)]
-pub(super) struct Edge {
-    pub from: u32,
-    pub to: u32,
-    pub firing: u32,
-}
+use crate::tuning;
 
 /// The value of a term in each state. Numbers stand for themselves, and conditions are 0 or 1.
 pub(super) type Codes = Rc<[i32]>;
@@ -41,21 +35,25 @@ pub(super) fn code(value: Value) -> i32 {
 }
 
 impl Instance {
-    /// The instance and the steps that the case lets last. `None` if it has more states than that, or none.
+    /// The instance with about so many states that steps leave, and those of the steps that the case lets last.
+    /// `None` if it has no state.
     pub fn new(
         case: &Case,
         sizes: &[usize],
-        most_states: usize,
+        effort: usize,
         budget: &Budget,
     ) -> Result<Option<(Instance, Vec<Edge>)>, Stop> {
-        let machine = Machine::new(&case.system, sizes, budget)?;
-        let Some(graph) = Graph::new(&machine, most_states, budget)?.filter(|graph| graph.len() > 0) else {
+        let mut sampler = Sampler::new(&case.system, sizes, 0, budget)?;
+        sampler.breadth_first(effort / 2, budget)?;
+        sampler.walk(effort / 2, budget)?;
+        if sampler.len() == 0 {
             return Ok(None);
-        };
+        }
+        let machine = &sampler.machine;
+        let most = tuning::GRAPH_STEPS_PER_STATE * (effort / sampler.len()).max(1);
+        let graph = Graph::around(machine, (0..sampler.len()).map(|number| sampler.state(number)), most, budget)?;
         let states = (0..graph.len()).flat_map(|number| graph.state(number)).copied().collect();
-        let leaving =
-            |from: usize| graph.edges(from).iter().map(move |&(firing, to)| Edge { from: from as u32, to, firing });
-        let mut edges: Vec<Edge> = (0..graph.len()).flat_map(leaving).collect();
+        let mut edges = graph.edges;
         let steps = (0..edges.iter().map(|edge| edge.firing as usize + 1).max().unwrap_or(0))
             .map(|it| machine.step(it).clone())
             .collect();

@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::advice::Fate;
 use super::features::Features;
-use super::graphs::{Edge, Instance};
+use super::graphs::Instance;
 use super::samples::small_sizes;
 use super::views::{Views, is_viewed};
 use crate::budget::{Budget, Stop};
+use crate::engines::explicit::Edge;
 use crate::model::rules::{Domain, Kind, Node, Sort, Term, Value};
 use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open};
 use crate::tuning;
@@ -36,36 +37,16 @@ fn count(edges: &[Vec<Edge>]) -> usize {
 }
 
 impl<'a> Ranking<'a> {
-    /// With the graphs of the first few sizes that are not too large. More effort goes into those with up to
-    /// `wanted` processes.
-    pub fn new(case: &'a mut Case, wanted: usize, budget: &'a Budget) -> Result<Ranking<'a>, Stop> {
+    /// With graphs of up to so many processes, each with about `effort` states.
+    pub fn new(case: &'a mut Case, (most, effort): (usize, usize), budget: &'a Budget) -> Result<Ranking<'a>, Stop> {
         let least = case.system.terms.sorts[0].least;
-        let mut sizes: Vec<Vec<usize>> = (least..=tuning::GRAPH_SIZE.max(least + 1).max(wanted))
-            .map(|processes| small_sizes(&case.system.terms, processes, tuning::FEW_VALUES))
+        let mut sizes: Vec<Vec<usize>> = (least..=most.max(least + 1))
+            .map(|processes| small_sizes(&case.system.terms, processes, processes.clamp(tuning::FEW_VALUES, tuning::VALUES_AHEAD)))
             .collect();
         sizes.dedup();
-        let (mut instances, mut all, mut most) = (Vec::<Instance>::new(), Vec::new(), tuning::GRAPH_STATES);
-        for sizes in &sizes {
-            let counts: Vec<usize> = instances.iter().map(|it| it.compiler.circuit.count).collect();
-            if let [.., smaller, larger] = counts[..] {
-                most = if sizes[0] > wanted.max(3) { tuning::OPTIONAL_GRAPH_STATES } else { most };
-                if larger * larger / smaller > 2 * most {
-                    break;
-                }
-            }
-            if let Some((instance, edges)) = Instance::new(case, sizes, most, budget)? {
-                instances.push(instance);
-                all.push(edges);
-            } else if !instances.is_empty() {
-                break;
-            }
-        }
+        let graphs = sizes.iter().flat_map(|sizes| Instance::new(case, sizes, effort, budget).transpose());
+        let (instances, all): (Vec<Instance>, Vec<Vec<Edge>>) = graphs.collect::<Result<_, _>>()?;
         Ok(Ranking { case, instances, left: all.clone(), all, found: Vec::new(), budget })
-    }
-
-    /// The most processes in a graph.
-    pub fn processes(&self) -> usize {
-        self.instances.last().map_or(0, |it| it.compiler.instance.sizes[0])
     }
 
     fn deduce(&mut self, deduction: &Deduction, edges: &[Vec<Edge>]) -> Result<Option<Vec<Vec<Edge>>>, Stop> {
@@ -88,7 +69,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// The ranks that need no table: hints, and each variable rising or falling.
-    fn plain(&mut self, hints: &[Open]) -> Vec<Deduction> {
+    fn plain(&mut self, hints: &[Open], is_ordered: bool) -> Vec<Deduction> {
         let terms = &mut self.case.system.terms;
         let mut ranks = hints.to_vec();
         for variable in terms.state_variables().collect::<Vec<_>>() {
@@ -104,6 +85,14 @@ impl<'a> Ranking<'a> {
                 Some((_, greatest)) => {
                     let greatest = terms.number(greatest);
                     terms.arithmetic(crate::model::rules::Arithmetic::Subtract, greatest, read)
+                }
+                // A pointer of each process that moves one way, as the index of a loop does.
+                None if is_ordered && !binders.is_empty() && terms.domain(read).as_sort() == Some(Sort::PROCESS) => {
+                    let place = terms.binder("p", Domain::sort(Sort::PROCESS));
+                    let (there, binders) = (terms.bound(place), [&binders[..], &[place]].concat());
+                    let sides = [terms.less(read, there), terms.less(there, read)];
+                    ranks.extend(sides.map(|body| Open { binders: binders.clone(), body }));
+                    continue;
                 }
                 None => {
                     let symbols = terms.domain(read).symbols.clone();
@@ -134,7 +123,7 @@ impl<'a> Ranking<'a> {
 
     /// Ranks that let something travel along the line, or along a part of the ring.
     fn travelling(&mut self, features: &Features) -> Vec<Deduction> {
-        let (conditions, mut deductions) = (features.conditions(self.case), Vec::new());
+        let (conditions, mut deductions) = ([features.conditions(self.case), features.tokens(self.case)].concat(), Vec::new());
         let terms = &mut self.case.system.terms;
         let numbers =
             features.own.iter().copied().filter(|&it| terms.domain(it).as_range().is_some()).collect::<Vec<_>>();
@@ -242,18 +231,22 @@ impl<'a> Ranking<'a> {
     fn exhaust(&mut self, hints: &[Open]) -> Result<(), Stop> {
         let is_ordered = !self.case.system.symmetric_sorts(self.case.lasting.iter().copied())[0];
         let features = Features::new(self.case, is_ordered);
-        let (plain, travelling) = (self.plain(hints), if is_ordered { self.travelling(&features) } else { Vec::new() });
-        let Features { shared, own, reached, phases, near, .. } = &features;
+        let (plain, travelling) = (self.plain(hints, is_ordered), if is_ordered { self.travelling(&features) } else { Vec::new() });
+        let Features { shared, own, reached, related, phases, near, .. } = &features;
         let is_table = |feature: &&Term| *self.case.system.terms.domain(**feature) != Domain::boolean();
         let mut narrow: Vec<Vec<Term>> =
             shared.iter().chain(own).filter(is_table).map(|&feature| vec![feature]).collect();
         narrow.push([&shared[..], own].concat());
-        let wide = [[&shared[..], own, phases, reached].concat(), [&shared[..], own, phases, reached, near].concat()];
+        let mut wide = vec![[&shared[..], own].concat()];
+        for more in [&related[..], &[&phases[..], reached].concat(), near].into_iter().filter(|it| !it.is_empty()) {
+            wide.push([&wide[wide.len() - 1][..], more].concat());
+        }
+        let wide = &wide[1..];
         'progress: while count(&self.left) > 0 {
             if self.attempt_all(&plain)? {
                 continue;
             }
-            for (level, chosen) in narrow.iter().chain(&wide).enumerate() {
+            for (level, chosen) in narrow.iter().chain(wide).enumerate() {
                 if (level + 1 == narrow.len() && self.attempt_all(&travelling)?)
                     || self.attempt_views(chosen, &features)?
                 {

@@ -10,6 +10,7 @@ mod argue;
 mod columns;
 mod cube;
 mod describe;
+mod equations;
 mod features;
 mod frame;
 mod generalise;
@@ -126,12 +127,11 @@ impl Prover<'_> {
     fn argue(
         &self,
         mut case: Case,
-        strategies: &[Strategy],
+        (strategies, moving): (&[Strategy], &[usize]),
         judge: Judge,
         setback: &mut Option<Setback>,
     ) -> Outcome<Option<Stored<Argument>>> {
         let (advice, context) = (Advice::new(&mut case, &self.product, strategies, &self.suggestions), self.context);
-        let moving = self.product.moving(strategies);
         if case.needs_limit
             && !strategies.is_empty()
             && let Some(argument) = self.without_start(&case, judge)?
@@ -147,7 +147,7 @@ impl Prover<'_> {
             return Ok(Some(argument));
         }
         let (mut helped, mut lifted) = (case.clone(), advice.clone());
-        if one_run::lift(self, &moving, &mut helped, &mut lifted)?
+        if one_run::lift(self, moving, &mut helped, &mut lifted)?
             && let Some(argument) = argue(helped, &lifted, judge, setback, context, self.budget)?
         {
             return Ok(Some(argument));
@@ -187,7 +187,7 @@ impl Prover<'_> {
                 };
                 let is_whole = case.is_whole;
                 setback.1 = cases.is_about_witness(at);
-                arguments.extend(self.argue(case, strategies, &judge, &mut setback.0)?);
+                arguments.extend(self.argue(case, (strategies, &cases.moving), &judge, &mut setback.0)?);
                 if arguments.len() > at {
                     break;
                 }
@@ -250,7 +250,7 @@ fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Sug
     }
     let guesses = [guesses::remembered, guesses::quorums, guesses::outcomes].map(|guess| guess(&mut product.system));
     let guesses = [known.lemmas(product), guesses.concat()].concat();
-    let mut guesses = on_each(product, guesses);
+    let mut guesses = [on_each(product, guesses), equations::masked_equalities(product)].concat();
     for list in [&mut declared, &mut hinted, &mut ranks, &mut guesses] {
         list.retain(|&it| !has_sets(&product.system.terms, [it]));
     }

@@ -4,8 +4,9 @@
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graphs::{Codes, Edge, Instance, code};
+use super::graphs::{Codes, Instance, code};
 use crate::budget::{Budget, Stop};
+use crate::engines::explicit::Edge;
 use crate::model::rules::{Binder, Term, Terms};
 use crate::proof::quantified::Case;
 

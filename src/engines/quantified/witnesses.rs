@@ -1,5 +1,6 @@
 //! Strategies to try for the existential traces: copy a run, with the changes that the formula asks for.
 
+use super::equations::{Assignment, assignments};
 use super::guesses::is_input;
 use super::roles::Roles;
 use crate::logic::Formula;
@@ -33,82 +34,6 @@ impl Wishes {
             }
             _ => {}
         }
-    }
-}
-
-/// That under a condition, a variable of the witness has a value at some arguments.
-struct Assignment {
-    variable: Var,
-    arguments: Vec<Term>,
-    when: Term,
-    value: Term,
-}
-
-/// Two terms of one shape in which a test of the inputs hides a part, as in `low[i] & key[i]` or
-/// `low[i] ? key[i] : 0`: the parts that must be equal, each with the test on the other trace that shows it.
-fn unmasked(product: &mut Product, own: Term, other: Term) -> Vec<(Term, Term, Term)> {
-    let system = &product.system;
-    let is_mask = |&term: &Term| {
-        let origins = system.terms.reads([term]).into_iter().map(|read| product.origin(read).map_or(read, |it| it.0));
-        origins.into_iter().all(|variable| is_input(system, variable))
-    };
-    match (system.terms.node(own).clone(), system.terms.node(other).clone()) {
-        (Node::If(_, then, otherwise), Node::If(test, other_then, other_otherwise)) => {
-            vec![(test, then, other_then), (product.system.terms.not(test), otherwise, other_otherwise)]
-        }
-        (Node::Not(own), Node::Not(other)) => vec![(Term::TRUE, own, other)],
-        (Node::And(own), Node::And(others)) if own.len() == others.len() => {
-            // Where all of them are inputs, the last is taken for the one that is hidden.
-            let hidden = others.iter().position(|it| !is_mask(it)).unwrap_or(others.len() - 1);
-            let masks = others.iter().copied().filter(|&it| it != others[hidden]);
-            vec![(product.system.terms.and(masks), own[hidden], others[hidden])]
-        }
-        _ => Vec::new(),
-    }
-}
-
-/// The assignments that a wish for one trace spells out.
-fn assignments(product: &mut Product, trace: usize, wish: Term, when: Term, found: &mut Vec<Assignment>) {
-    let own_read = |product: &Product, term: Term| match product.system.terms.node(term) {
-        Node::Read { variable, arguments, .. } => {
-            product.origin(*variable).filter(|it| it.1 == trace).map(|it| (it.0, arguments.to_vec()))
-        }
-        _ => None,
-    };
-    let (target, value) = match product.system.terms.node(wish).clone() {
-        Node::And(parts) => return parts.into_iter().for_each(|part| assignments(product, trace, part, when, found)),
-        Node::Forall(_, body) => return assignments(product, trace, body, when, found),
-        Node::Or(parts) => {
-            let (others, own): (Vec<Term>, Vec<Term>) =
-                parts.into_iter().partition(|&it| product.reads_before(it, trace));
-            let terms = &mut product.system.terms;
-            let excused = terms.or(others);
-            let needed = terms.not(excused);
-            let when = terms.and([when, needed]);
-            return own
-                .first()
-                .filter(|_| own.len() == 1)
-                .into_iter()
-                .for_each(|&part| assignments(product, trace, part, when, found));
-        }
-        Node::Equal(left, right) if own_read(product, left).is_some() => (left, right),
-        Node::Equal(left, right) if own_read(product, right).is_none() => {
-            let (own, other) = if product.reads_before(left, trace) { (right, left) } else { (left, right) };
-            for (condition, own, other) in unmasked(product, own, other) {
-                let terms = &mut product.system.terms;
-                let (wish, when) = (terms.equal(own, other), terms.and([when, condition]));
-                assignments(product, trace, wish, when, found);
-            }
-            return;
-        }
-        Node::Equal(left, right) => (right, left),
-        Node::Not(operand) => (operand, Term::FALSE),
-        _ => (wish, Term::TRUE),
-    };
-    if let Some((variable, arguments)) =
-        own_read(product, target).filter(|(_, it)| it.iter().chain([&value]).all(|&it| product.reads_before(it, trace)))
-    {
-        found.push(Assignment { variable, arguments, when, value });
     }
 }
 
@@ -260,6 +185,11 @@ fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Orig
     Strategy { copies: original.trace, exchanged, is_mirrored, unexchanged, start, choices, keeps, answers }
 }
 
+fn only_renames(strategy: &Strategy) -> bool {
+    let Strategy { unexchanged, start, choices, answers, .. } = strategy;
+    unexchanged.is_empty() && start.is_empty() && choices.is_empty() && *answers == [Answer::Same]
+}
+
 /// Whether the body could ask for a mirror image: it names both ends, on which a witness depends.
 pub(super) fn suggests_mirror(product: &Product) -> bool {
     let (terms, mut atoms) = (&product.system.terms, Vec::new());
@@ -327,7 +257,10 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
                         let original = Original { trace: copies, renaming, role };
                         strategy(product, &wishes, trace, original, freedom)
                     };
-                    let list: Vec<Strategy> = existential.clone().zip(&hinted).map(one).collect();
+                    let mut list: Vec<Strategy> = existential.clone().zip(&hinted).map(one).collect();
+                    if list.iter().all(|strategy| only_renames(strategy) && product.is_symmetry(strategy.renaming(product))) {
+                        list.iter_mut().for_each(|strategy| strategy.answers = vec![Answer::Image]);
+                    }
                     lists.extend((!lists.contains(&list)).then_some(list));
                 }
             }

@@ -55,15 +55,15 @@ impl Pauses {
         let changed = flag(terms, "changed");
         self.changed.push((changed, observation));
         let [left, right] = traces.map(|trace| terms.read(changed, trace, &[]));
-        let mut parted = Formula::Atom(terms.differ(left, right));
-        let mut same = Formula::Atom(same);
-        if is_whole {
-            parted = Formula::all([parted].into_iter().chain(traces.map(|trace| {
-                Formula::Atom(terms.read(changed, trace, &[])).eventually().or(self.never_end(terms, trace))
-            })));
-            same = same.and(Formula::Atom(terms.equal(left, right)));
+        let (in_step, parted) = (Formula::Atom(terms.equal(left, right)), Formula::Atom(terms.differ(left, right)));
+        let binary = |operator, left, right| Formula::Binary(operator, Box::new(left), Box::new(right));
+        let mut parts = vec![binary(Binary::WeakUntil, Formula::Atom(same), parted.clone())];
+        for (trace, changes) in traces.into_iter().zip([left, right]).filter(|_| is_whole) {
+            let rests = Formula::Atom(terms.not(changes)).always();
+            let stays_behind = binary(Binary::Until, in_step.clone(), parted.clone().and(rests));
+            parts.push((!stays_behind).or(self.never_end(terms, trace)));
         }
-        Formula::Binary(Binary::WeakUntil, Box::new(same), Box::new(parted))
+        Formula::all(parts)
     }
 
     /// That the trace pauses for ever although a rule could fire, and so stands for no run.

@@ -7,7 +7,7 @@
 
 use super::monitor::Monitor;
 use super::product::{Move, during, freeze, map_atoms};
-use super::strategy::Player;
+use super::strategy::{Player, are_images};
 use super::{Checked, Obligation, Product, Stored, Strategy};
 use crate::logic::{Binary, Formula, Quantifier};
 use crate::model::rules::{Binder, Domain, Rule, RuleSystem, Sort, Term, Terms, Update};
@@ -134,7 +134,7 @@ pub(crate) struct Cases {
     /// That the existential traces start in initial states.
     start: Term,
     /// See [`Product::moving`].
-    moving: Vec<usize>,
+    pub moving: Vec<usize>,
     moves: Vec<Move>,
     /// Each move of the traces before an existential one, with the condition that it has an answer.
     asked: Vec<(Rule, Term)>,
@@ -144,9 +144,13 @@ pub(crate) struct Cases {
 impl Cases {
     pub fn new(mut product: Product, strategies: &Stored<Vec<Strategy>>) -> Checked<Cases> {
         let strategies = product.import(strategies)?;
-        let existential = product.universal..product.copies.len();
+        let mut existential = product.universal..product.copies.len();
         if strategies.len() != existential.len() {
             return Err("each existential trace needs one strategy".to_owned());
+        }
+        if are_images(&strategies) {
+            product.remove_images(&strategies)?;
+            existential = 0..0;
         }
         let (initial, mut moves, mut asked) = (product.system.initial, Vec::new(), Vec::new());
         let moving = product.moving(&strategies);

@@ -26,7 +26,7 @@ pub(crate) use cases::{Case, Cases};
 pub(crate) use decide::Queries;
 pub(crate) use obligations::{Limit, Obligation, after};
 pub(crate) use product::{Product, frozen_name};
-pub(crate) use strategy::Renaming;
+pub(crate) use strategy::{Renaming, are_images};
 pub(crate) use table::{Open, Parts, Stored};
 pub(crate) use words::Words;
 
@@ -76,6 +76,9 @@ pub(crate) struct Strategy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Answer {
+    /// No step is made: the witness is the copied run itself, renamed. As the only answer of every strategy, and with
+    /// an exchange only where the system treats all processes alike, so that this is a run, and as fair.
+    Image,
     /// The same rule, with the same parameters and choices.
     Same,
     /// A rule of the same name for the same processes, with any other parameters and choices.

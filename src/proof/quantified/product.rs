@@ -216,7 +216,7 @@ impl Product {
 
     /// The universal traces whose steps matter. Any other is copied by no witness, and past its first state the
     /// body reads only those of its variables that never change. So it may as well rest in that state.
-    pub fn moving(&self, strategies: &[Strategy]) -> Vec<usize> {
+    pub(super) fn moving(&self, strategies: &[Strategy]) -> Vec<usize> {
         fn later_atoms(formula: &Formula<Term>, atoms: &mut Vec<Term>) {
             match formula.is_temporal() {
                 true => formula.visit_atoms(&mut |&atom| atoms.push(atom)),

@@ -4,7 +4,7 @@
 //! the past and the present step of the earlier traces alone. That there always is such a move, and
 //! that the start is an initial state, are obligations.
 
-use super::product::{MOST_MOVES, Move, during};
+use super::product::{MOST_MOVES, Move, during, map_atoms};
 use super::{Answer, Checked, Open, Product, Strategy};
 use crate::model::rules::{Binder, Kind, Rule, Sort, Term, Terms, Var};
 
@@ -41,6 +41,55 @@ impl Strategy {
             (Some([first, second]), _) => Renaming::Exchange([first.body, second.body]),
             (None, _) => Renaming::Identity,
         }
+    }
+}
+
+/// Whether every witness is an [`Answer::Image`].
+pub(crate) fn are_images(strategies: &[Strategy]) -> bool {
+    !strategies.is_empty() && strategies.iter().all(|strategy| strategy.answers == [Answer::Image])
+}
+
+impl Product {
+    /// Whether the renaming turns each run of the system into a run.
+    pub fn is_symmetry(&self, renaming: Renaming) -> bool {
+        let (system, terms) = (&self.system, &self.system.terms);
+        match renaming {
+            Renaming::Identity => true,
+            Renaming::Exchange(pair) => {
+                let enabled = system.rules.iter().flat_map(|rule| [rule.enabled, rule.condition]);
+                let is_frozen = |&variable: &Var| terms.reads(self.frozen.iter().map(|it| it.1)).contains(&variable);
+                terms.reads(pair).iter().all(is_frozen) && system.symmetric_sorts(enabled)[0]
+            }
+            Renaming::Mirror(_) => false,
+        }
+    }
+
+    /// A term of the product, with each witness read as the image of the trace that it copies.
+    pub fn through_images(&self, terms: &mut Terms, strategies: &[Strategy], term: Term) -> Term {
+        terms.map_reads(term, &mut |terms, variable, time, arguments| match self.origin(variable) {
+            Some((original, trace)) if trace >= self.universal => {
+                let strategy = &strategies[trace - self.universal];
+                let renaming = strategy.renaming(self);
+                let arguments: Vec<Term> = arguments.iter().map(|&it| renaming.apply(terms, it)).collect();
+                let copied = terms.read(self.copies[strategy.copies][original.0 as usize], time, &arguments);
+                renaming.apply(terms, copied)
+            }
+            _ => terms.read(variable, time, arguments),
+        })
+    }
+
+    /// Makes the body speak of the universal traces alone.
+    pub(super) fn remove_images(&mut self, strategies: &[Strategy]) -> Checked<()> {
+        for (strategy, trace) in strategies.iter().zip(self.universal..) {
+            let renaming = Player::new(self, trace, strategy)?.renaming;
+            if !self.is_symmetry(renaming) {
+                return Err("the image of a run need not be a run, since the system tells processes apart".to_owned());
+            }
+        }
+        let mut terms = self.system.terms.clone();
+        self.body = map_atoms(&self.body, &mut |atom| self.through_images(&mut terms, strategies, atom));
+        self.system.terms = terms;
+        Ok(())
     }
 }
 
@@ -110,6 +159,7 @@ impl<'a> Player<'a> {
         let shape = |rule: usize| (system.first_alternative(rule), system.rules[rule].processes(&system.terms).count());
         let is_hidden = |variable: Var| system.terms.variable(variable).kind == Kind::Hidden;
         let fits = |&rule: &usize| match answer {
+            Answer::Image => false,
             Answer::Same => rule == asked,
             Answer::SameProcesses | Answer::SameRule => shape(rule) == shape(asked),
             Answer::Idle => system.rules[rule].updates.iter().all(|update| is_hidden(update.variable)),
@@ -126,7 +176,7 @@ impl<'a> Player<'a> {
         let given: Vec<(Binder, Binder)> = match answer {
             Answer::Same => own.parameters.iter().map(|&parameter| (parameter, parameter)).collect(),
             Answer::SameProcesses => own.processes(terms).zip(other.processes(terms)).collect(),
-            Answer::SameRule | Answer::Idle | Answer::Any => Vec::new(),
+            Answer::Image | Answer::SameRule | Answer::Idle | Answer::Any => Vec::new(),
         };
         let (mut open, mut arguments, mut chosen) = (Vec::new(), Vec::new(), Vec::new());
         for &parameter in &own.parameters {

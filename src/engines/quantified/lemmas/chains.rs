@@ -1,8 +1,9 @@
-//! Cubes that grow by one neighbour with each pre-image, and the one cube that stands for them all.
+//! Cubes that grow by one process with each pre-image, and the one cube that stands for them all.
 //!
 //! Going back from "the token is at the last process" gives "it is one before the last", then two, without end.
 //! The lemma that is wanted says `i < j` where those cubes have a chain of neighbours, and says of all
-//! processes on one side what they say of each link.
+//! processes on one side what they say of each link. Likewise, a cube that fills the largest sample and says the
+//! same of several processes is mostly true only because it says that of all.
 
 use super::{Query, Search};
 use crate::budget::Stop;
@@ -37,7 +38,7 @@ fn repeated(terms: &mut Terms, cube: &Cube, anyone: Binder) -> Vec<Term> {
 }
 
 impl Search<'_> {
-    /// A cube with fewer processes in place of one that has a chain, and more processes than the claim that it
+    /// A cube with fewer processes in place of such a one, which has more processes than the claim that it
     /// serves. `weighted` and `elements` are those of the pre-image.
     pub(super) fn shortcut(
         &mut self,
@@ -49,15 +50,17 @@ impl Search<'_> {
         let terms = &mut self.system.terms;
         let count = processes(terms, cube).len();
         let has_grown = query.rule.is_some() && count > processes(terms, &self.claims[query.claim].cube).len();
-        if !has_grown || !has_link(terms, cube.literals.iter().copied()) {
+        let is_chain = has_grown && has_link(terms, cube.literals.iter().copied());
+        if !(is_chain || (has_grown && count > 2 && self.samples.sizes().all(|sizes| sizes[0] <= count))) {
             return Ok(None);
         }
         let anyone = self.placeholders.anyone(terms);
         let (there, conditions) = (terms.bound(anyone), repeated(terms, cube, anyone));
+        let everyone = |&condition: &Term| (terms.forall(&[anyone], condition), tuning::WEIGHT_OF_QUANTIFIED_LITERAL);
+        let mut more: Vec<(Term, u32)> = conditions.iter().map(everyone).collect();
         let named = elements.iter().filter(|it| matches!(it, Value::Element(Sort::PROCESS, _)));
         let named: Vec<Term> = named.map(|&it| self.placeholders.term(terms, it)).collect();
-        let mut more = Vec::new();
-        for &one in &named {
+        for &one in named.iter().filter(|_| is_chain) {
             more.extend(named.iter().map(|&other| (terms.less(one, other), tuning::WEIGHT_OF_LITERAL)));
             let (before, behind) = (terms.less(there, one), terms.less(one, there));
             for range in [before, behind, terms.not(before), terms.not(behind)] {
@@ -66,6 +69,9 @@ impl Search<'_> {
                     more.push((terms.forall(&[anyone], body), tuning::WEIGHT_OF_QUANTIFIED_LITERAL));
                 }
             }
+        }
+        if more.is_empty() {
+            return Ok(None);
         }
         let mut pool = weighted.to_vec();
         pool.retain(|&(literal, _)| !has_link(terms, [literal]));

@@ -62,7 +62,9 @@ impl Search<'_> {
             // With gaps in the samples, a wider cube is too often reachable.
             return Ok(Generalised::Cube(if self.samples.are_complete() { self.widen(cube)? } else { cube }));
         }
-        let whole = Cube { binders: query.binders.clone(), is_distinct: false, literals: query.conditions.clone() };
+        let mut whole = Cube { binders: query.binders.clone(), is_distinct: false, literals: query.conditions.clone() };
+        let own = &self.claims[query.claim].cube;
+        whole.literals.extend(own.is_distinct.then(|| self.system.terms.distinct(&own.binders)));
         if let Some(hit) = self.samples.hit(&self.system.terms, &whole)? {
             return Ok(Generalised::Reachable(Some(hit)));
         }
