@@ -222,8 +222,8 @@ pub(crate) const MOST_SPELT_VALUES: usize = 12;
 pub(crate) const GRAPHS: [(usize, usize); 3] = [(4, 1500), (5, 5000), (6, 30_000)];
 /// The steps that a graph keeps for each of those states. A product of traces can have hundreds.
 pub(crate) const GRAPH_STEPS_PER_STATE: usize = 12;
-/// The work for one obligation with one group of inductions. A group that helps does so quickly.
-pub(crate) const INDUCTION_WORK: u64 = 1_500_000;
+/// The work for one obligation with one group of inductions, and with all in turn. A group that helps does so quickly.
+pub(crate) const INDUCTION_WORK: (u64, u64) = (1_500_000, 15_000_000);
 /// The work for checking one list of lemmas with automata. Past it, the search goes on to other lemmas.
 pub(crate) const AUTOMATA_CHECK_WORK: u64 = 60_000_000;
 /// The work for a second search that starts with equations between counts. Where they help, they do so at once.
@@ -243,7 +243,7 @@ pub(crate) const MOST_OUTCOMES: usize = 6;
 pub(crate) const MOST_GUESSED_OUTCOMES: usize = 200;
 /// The work for a case about the infinite runs of several traces, before what holds of one run is tried on each.
 pub(crate) const WORK_BEFORE_ONE_RUN: u64 = 3_000_000;
-/// The work for the lemmas about that one run.
+/// The work for the ranks of that one run, and again for its lemmas.
 pub(crate) const ONE_RUN_WORK: u64 = 20_000_000;
 /// The time to prove the lemmas of a failed search, so that UNKNOWN can show them.
 pub(crate) const TIME_TO_EXPLAIN: std::time::Duration = std::time::Duration::from_millis(200);

@@ -131,6 +131,11 @@ impl Budget {
         })
     }
 
+    /// The work so far.
+    pub fn spent(&self) -> u64 {
+        self.0.spent.load(Relaxed)
+    }
+
     /// Accounts for one round of a loop.
     pub fn check(&self) -> Result<(), Stop> {
         self.spend(4)

@@ -17,6 +17,10 @@ const RANDOM_STATES: usize = 64;
 /// The work for those. One takes time quadratic in the number of slots that the initial condition relates.
 const RANDOM_STATES_WORK: u64 = 500_000;
 
+/// The work that one more state may take on average, and the steps of a walk between two looks at it.
+const WORK_PER_STATE: u64 = 1000;
+const STRIDE: usize = 16;
+
 /// Each collected state is reachable.
 #[derive(Debug)]
 pub(crate) struct Sampler {
@@ -58,16 +62,17 @@ impl Sampler {
         }
     }
 
-    /// Collects about so many more states, nearest first.
-    pub fn breadth_first(&mut self, more_states: usize, budget: &Budget) -> Result<(), Stop> {
-        self.search.advance(&self.machine, self.len().saturating_add(more_states), 1, budget)?;
-        self.complete();
-        Ok(())
-    }
-
-    /// Collects the states on so many steps of random walks.
-    pub fn walk(&mut self, steps: usize, budget: &Budget) -> Result<(), Stop> {
-        self.walker.walk(&self.machine, &mut self.search, steps, budget)?;
+    /// Collects about so many more states, nearest first, and then those on as many steps of random walks. It collects
+    /// fewer where states have very many successors.
+    pub fn grow(&mut self, effort: usize, budget: &Budget) -> Result<(), Stop> {
+        let (own, most) = (budget.share(u64::MAX), self.len().saturating_add(effort));
+        let work = effort as u64 * WORK_PER_STATE;
+        while !self.search.is_over() && self.search.store.len() < most && own.spent() < work {
+            self.search.advance(&self.machine, self.search.store.len() + 1, 1, &own)?;
+        }
+        for _ in (0..effort).step_by(STRIDE).take_while(|_| own.spent() < 2 * work) {
+            self.walker.walk(&self.machine, &mut self.search, STRIDE, &own)?;
+        }
         self.complete();
         Ok(())
     }

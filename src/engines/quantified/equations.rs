@@ -99,10 +99,11 @@ fn masks(product: &mut Product, process: Binder) -> Vec<Mask> {
     for trace in 1..product.copies.len() {
         let mut found = Vec::new();
         atoms.iter().for_each(|&atom| assignments(product, trace, atom, Term::TRUE, &mut found));
-        for Assignment { when, value, .. } in found {
+        for Assignment { arguments, when, value, .. } in found {
             let source = product.system.terms.reads([value]).into_iter().find_map(|read| product.origin(read));
             let terms = &mut product.system.terms;
-            if let (&[own], Some((_, source))) = (terms.free(when), source)
+            if let (Some(&Node::Bound(own)), Some((_, source))) = (arguments.first().map(|&it| terms.node(it)), source)
+                && terms.free(when).contains(&own)
                 && terms.binder_domain(own) == terms.binder_domain(process)
             {
                 let map = [(own, terms.bound(process))];

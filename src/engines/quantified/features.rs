@@ -168,12 +168,13 @@ impl Features {
         for condition in case.conditions.iter().filter(|it| it.binders.len() == 1) {
             tokens.extend(Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &[self.process]));
         }
+        let enabled = std::mem::take(&mut tokens);
         let is_flag = |&&it: &&Term| terms.is_boolean(it) && matches!(terms.node(it), Node::Read { .. });
         let flags: Vec<Term> = self.own.iter().filter(is_flag).take(tuning::MOST_SPELT_VALUES / 2).copied().collect();
         for (at, &flag) in flags.iter().enumerate() {
             tokens.extend(flags[..at].iter().map(|&other| terms.or([other, flag])));
         }
-        tokens.retain(|&it| terms.value(it).is_none());
+        tokens.extend(enabled.into_iter().filter(|&it| terms.value(it).is_none()));
         tokens
     }
 

@@ -43,15 +43,18 @@ impl Instance {
         effort: usize,
         budget: &Budget,
     ) -> Result<Option<(Instance, Vec<Edge>)>, Stop> {
-        let mut sampler = Sampler::new(&case.system, sizes, 0, budget)?;
-        sampler.breadth_first(effort / 2, budget)?;
-        sampler.walk(effort / 2, budget)?;
+        let (mut sampler, own) = (Sampler::new(&case.system, sizes, 0, budget)?, budget.share(u64::MAX));
+        sampler.grow(effort / 2, &own)?;
         if sampler.len() == 0 {
             return Ok(None);
         }
         let machine = &sampler.machine;
         let most = tuning::GRAPH_STEPS_PER_STATE * (effort / sampler.len()).max(1);
-        let graph = Graph::around(machine, (0..sampler.len()).map(|number| sampler.state(number)), most, budget)?;
+        // Where each state has very many successors, most sampled states were found at little cost, and get no steps.
+        let (work, mut numbers) = (4 * own.spent() + 100 * effort as u64, (0..sampler.len()).collect::<Vec<_>>());
+        fastrand::Rng::with_seed(0).shuffle(&mut numbers);
+        let sources = numbers.into_iter().take_while(|_| own.spent() < work).map(|number| sampler.state(number));
+        let graph = Graph::around(machine, sources, most, &own)?;
         let states = (0..graph.len()).flat_map(|number| graph.state(number)).copied().collect();
         let mut edges = graph.edges;
         let steps = (0..edges.iter().map(|edge| edge.firing as usize + 1).max().unwrap_or(0))

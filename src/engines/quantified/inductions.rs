@@ -109,15 +109,16 @@ pub(super) fn add_inductions(
     let mut order: Vec<Option<usize>> = [None].into_iter().chain((0..groups.len()).map(Some)).collect();
     let mut used = 1;
     for place in queries.hard_places(budget)? {
-        let mut found = None;
-        for (at, &group) in order.iter().enumerate() {
-            let follows = |share: Budget| Ok(queries.follows(place, group, &share)?);
-            if attempt(budget, tuning::INDUCTION_WORK, follows)? == Some(true) {
-                found = Some(at);
-                break;
+        let (each, in_all) = tuning::INDUCTION_WORK;
+        let helper = |share: Budget| {
+            for (at, &group) in order.iter().enumerate() {
+                if attempt(&share, each, |share| Ok(queries.follows(place, group, &share)?))? == Some(true) {
+                    return Ok(Some(at));
+                }
             }
-        }
-        let Some(at) = found else { return Ok(false) };
+            Ok(None)
+        };
+        let Some(Some(at)) = attempt(budget, in_all, helper)? else { return Ok(false) };
         if at >= used {
             order[used..=at].rotate_right(1);
             used += 1;

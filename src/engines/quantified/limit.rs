@@ -127,8 +127,11 @@ impl<'a> Ranking<'a> {
         let terms = &mut self.case.system.terms;
         let numbers =
             features.own.iter().copied().filter(|&it| terms.domain(it).as_range().is_some()).collect::<Vec<_>>();
-        for stretch in features.stretches(terms) {
-            for &part in conditions.iter().chain(&numbers) {
+        let stretches = features.stretches(terms);
+        // The checker follows a rank with quantifiers less easily, so it is tried on no stretch before the others.
+        let (plain, rich): (Vec<Term>, Vec<Term>) = conditions.iter().chain(&numbers).partition(|&&it| terms.size(it) < 1 << 4);
+        for (parts, &stretch) in [plain, rich].iter().flat_map(|parts| stretches.iter().map(move |it| (parts, it))) {
+            for &part in parts {
                 let nothing = if terms.is_boolean(part) { Term::FALSE } else { terms.number(0) };
                 let rank = Open { binders: vec![features.process], body: terms.ite(stretch, part, nothing) };
                 let directions = [Direction::FromLeft, Direction::FromRight];

@@ -84,7 +84,8 @@ pub(super) fn lift(prover: &Prover, traces: &[usize], case: &mut Case, advice: &
     let mut observed = system.terms.reads(property.atoms());
     observed.retain(|&it| system.terms.variable(it).kind == Kind::State && !is_input(system, it));
     let known: Vec<Term> = system.invariants.iter().map(|invariant| invariant.check.holds).collect();
-    let stored = argument(&mut alone, &observed, &known, context, budget)?;
+    let search = |share: Budget| argument(&mut alone, &observed, &known, context, &share);
+    let Some(stored) = attempt(budget, 2 * tuning::ONE_RUN_WORK, search)? else { return Ok(false) };
     for (place, copies) in traces.iter().map(|&trace| &product.copies[trace]).enumerate() {
         let mut own = stored.import(&mut case.system.terms, 0).map_err(Error::internal)?;
         for part in own.parts() {

@@ -77,10 +77,7 @@ impl Samples {
 
     fn collect(&mut self, terms: &Terms, at: usize, effort: usize) -> Result<(), Stop> {
         let source = &mut self.sources[at];
-        source.sampler.breadth_first(effort, &self.budget)?;
-        if !source.sampler.is_complete() {
-            source.sampler.walk(effort, &self.budget)?;
-        }
+        source.sampler.grow(effort, &self.budget)?;
         let fresh = std::mem::replace(&mut source.taken, source.sampler.len())..source.taken;
         let states: Vec<u64> = fresh.flat_map(|number| source.sampler.state(number)).copied().collect();
         if !states.is_empty() {

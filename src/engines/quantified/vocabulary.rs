@@ -6,11 +6,14 @@ use crate::model::rules::{Binder, Domain, Node, RuleSystem, Side, Sort, Term, Te
 use crate::tuning;
 
 /// How far the literals go. Lemmas with a quantifier inside come last, since they are the hardest to check.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Reach {
     /// They speak of the elements that the pre-image names.
     Named,
     Everyone,
+    /// The same two, with comparisons of counts.
+    NamedCounts,
+    EveryonesCounts,
     Quantified,
 }
 
@@ -62,7 +65,10 @@ impl Vocabulary {
         reach: Reach,
         wholes: &[(Term, Term)],
     ) -> Result<Vec<(Term, u32)>, Stop> {
-        let widely = reach != Reach::Named;
+        let (widely, counts) = (!matches!(reach, Reach::Named | Reach::NamedCounts), reach >= Reach::NamedCounts);
+        if counts && reach != Reach::Quantified && self.thresholds.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut elements = implicant.elements.clone();
         let (terms, instance) = (&*implicant.terms, &implicant.point.instance);
         let indices = self.variables.iter().flat_map(|&variable| &terms.variable(variable).indices);
@@ -115,7 +121,7 @@ impl Vocabulary {
             let next = terms.neighbour(Side::Right, self.is_ring, process);
             atoms.extend(processes.iter().filter(|&&other| other != process).map(|&other| terms.equal(next, other)));
         }
-        for &threshold in &self.thresholds {
+        for &threshold in self.thresholds.iter().filter(|_| counts) {
             let free = terms.free(threshold).to_vec();
             for arguments in arguments(terms, &free, &names) {
                 atoms.push(terms.substitute(threshold, &free.iter().copied().zip(arguments).collect::<Vec<_>>()));

@@ -246,7 +246,10 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
     let mut single = roles.of_indices(&product.system.terms, &product.copies[0]);
     single.truncate(if single.len() > 1 { tuning::MOST_ROLES } else { 0 });
     for follows_hints in [true, false].into_iter().skip(usize::from(hinted.iter().all(Option::is_none))) {
-        for freedom in [Freedom::Copy, Freedom::Adjust, Freedom::Idle, Freedom::Follow, Freedom::Any] {
+        // An exchange may be all that the formula asks for. A plain copy seldom is, unless it needs no adjustment.
+        let freedoms = [Freedom::Copy, Freedom::Adjust, Freedom::Idle, Freedom::Follow, Freedom::Any, Freedom::Copy];
+        for (round, freedom) in freedoms.into_iter().enumerate() {
+            let renamings = &renamings[usize::from(round == 0 && !follows_hints && renamings[0] == Renaming::Identity)..];
             for (copies, &renaming) in
                 (0..product.universal).flat_map(|copies| renamings.iter().map(move |it| (copies, it)))
             {

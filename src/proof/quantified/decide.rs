@@ -172,7 +172,7 @@ impl Queries {
         let effort = Effort {
             last_generation: tuning::CHECKER_GENERATIONS,
             witnesses_per_round: tuning::CHECKER_WITNESSES,
-            most_names: if has_thresholds || induction.is_some() { tuning::CHECKER_THRESHOLD_INSTANCES } else { tuning::CHECKER_INSTANCES },
+            most_names: if has_thresholds { tuning::CHECKER_THRESHOLD_INSTANCES } else { tuning::CHECKER_INSTANCES },
         };
         let solver = self.solver(self.obligations[place.0].has_lemmas, &facts, budget);
         is_proved(solver.and_then(|mut ground| self.refute(&mut ground, place, Some(effort), budget)))

@@ -38,8 +38,7 @@ fn repeated(terms: &mut Terms, cube: &Cube, anyone: Binder) -> Vec<Term> {
 }
 
 impl Search<'_> {
-    /// A cube with fewer processes in place of such a one, which has more processes than the claim that it
-    /// serves. `weighted` and `elements` are those of the pre-image.
+    /// A cube with fewer processes in place of such a one. `weighted` and `elements` are those of the pre-image.
     pub(super) fn shortcut(
         &mut self,
         cube: &Cube,
@@ -50,7 +49,7 @@ impl Search<'_> {
         let terms = &mut self.system.terms;
         let count = processes(terms, cube).len();
         let has_grown = query.rule.is_some() && count > processes(terms, &self.claims[query.claim].cube).len();
-        let is_chain = has_grown && has_link(terms, cube.literals.iter().copied());
+        let is_chain = (has_grown || count > 2) && has_link(terms, cube.literals.iter().copied());
         if !(is_chain || (has_grown && count > 2 && self.samples.sizes().all(|sizes| sizes[0] <= count))) {
             return Ok(None);
         }
@@ -60,8 +59,14 @@ impl Search<'_> {
         let mut more: Vec<(Term, u32)> = conditions.iter().map(everyone).collect();
         let named = elements.iter().filter(|it| matches!(it, Value::Element(Sort::PROCESS, _)));
         let named: Vec<Term> = named.map(|&it| self.placeholders.term(terms, it)).collect();
+        // A place in the chain may also be told by a pointer, such as the index of a loop.
+        let mut pointers = terms.subterms(weighted.iter().map(|it| it.0));
+        pointers.retain(|&it| matches!(terms.node(it), Node::Read { .. }) && terms.domain(it).as_sort() == Some(Sort::PROCESS));
         for &one in named.iter().filter(|_| is_chain) {
             more.extend(named.iter().map(|&other| (terms.less(one, other), tuning::WEIGHT_OF_LITERAL)));
+            for &pointer in &pointers {
+                more.extend([terms.less(one, pointer), terms.less(pointer, one)].map(|it| (it, tuning::WEIGHT_OF_STATE_LITERAL)));
+            }
             let (before, behind) = (terms.less(there, one), terms.less(one, there));
             for range in [before, behind, terms.not(before), terms.not(behind)] {
                 for &condition in &conditions {

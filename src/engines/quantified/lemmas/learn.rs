@@ -79,7 +79,7 @@ impl Search<'_> {
                 // A literal about all processes is true more easily where there are few.
                 (1..=2).try_for_each(|processes| self.sample(processes, 2))?;
             }
-            for reach in [Reach::Named, Reach::Everyone, Reach::Quantified] {
+            for reach in [Reach::Named, Reach::Everyone, Reach::NamedCounts, Reach::EveryonesCounts, Reach::Quantified] {
                 let point = &mut self.frames[query.frame].point;
                 let mut implicant = Implicant::new(&mut self.system.terms, &mut self.placeholders, point);
                 implicant.elements.clone_from(&elements);
@@ -87,6 +87,9 @@ impl Search<'_> {
                     .vocabulary
                     .as_ref()
                     .map_or(Ok(Vec::new()), |it| it.literals(&mut implicant, reach, &wholes))?;
+                if more.is_empty() {
+                    continue;
+                }
                 let longest = if reach == Reach::Quantified { tuning::SHORT_CUBE } else { tuning::SHORT_PLAIN_CUBE };
                 let all = [&weighted[..], &more].concat();
                 if let (Generalised::Cube(cube), _) = self.generalise(&all, longest, usize::MAX)? {
