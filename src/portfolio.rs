@@ -27,7 +27,7 @@ impl<'a, T> Task<'a, T> {
         Task { delay, cost, pace: |work| work, run: Box::new(run) }
     }
 
-    /// The same task, with a share that changes as it goes on.
+    /// The same task, with a share that may change as it goes on.
     pub fn at_pace(self, pace: fn(u64) -> u64) -> Self {
         Task { pace, ..self }
     }

@@ -288,11 +288,9 @@ pub(crate) const FEW_RULES: usize = 16;
 pub(crate) const EARLY_AUTOMATA_WORK: u64 = 1_000_000;
 /// The head start of the regular engines on such a protocol. They settle most of what they can settle within it.
 pub(crate) const LEMMAS_AFTER_AUTOMATA: u64 = 100_000;
-/// The search for lemmas then gets as much work as so many of them, which is about half of all.
-pub(crate) const SHARES_OF_LEMMAS: u64 = 5;
-/// The work after which the search for lemmas then takes a break, and the length of that break. Most lemmas are found
-/// before it, and nearly all regular proofs during it.
-pub(crate) const BREAK_OF_LEMMAS: (u64, u64) = (2_000_000, 3_000_000);
+/// The search for lemmas then gets as much work as so many of them, up to so much work, and then as much as so many.
+/// Few regular proofs of protocols are found late, and a long search for lemmas does much work in little time.
+pub(crate) const SHARES_OF_LEMMAS: (u64, u64, u64) = (5, 5_000_000, 25);
 /// The delay and the cost of the regular engines on any other system, where they seldom win.
 pub(crate) const LATE_AUTOMATA: (u64, u64) = (5_000_000, 3);
 /// The delay and the cost of refutation beside the searches for a proof.

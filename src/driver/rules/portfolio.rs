@@ -23,11 +23,10 @@ fn by_advice(proof: Box<crate::proof::regular::Proof>) -> Conclusion {
     Conclusion::Proved(Box::new(convert::proof(*proof)))
 }
 
-/// The regular engines are many tasks, and the search for lemmas is one. So it gets more work than any of them,
-/// except during a break.
+/// The regular engines are many tasks, and the search for lemmas is one. So it gets the work of several.
 fn pace_beside_automata(work: u64) -> u64 {
-    let (after, length) = tuning::BREAK_OF_LEMMAS;
-    work / tuning::SHARES_OF_LEMMAS + if work < after { 0 } else { length }
+    let (early, until, late) = tuning::SHARES_OF_LEMMAS;
+    work.min(until) / early + work.saturating_sub(until) / late
 }
 
 /// Automata list the pairs of values in a sum or a comparison.
@@ -116,9 +115,9 @@ impl Case<'_> {
             }));
         }
         if uses_lemmas && !has_given_up {
-            let search = |budget| lemmas.search(&budget);
+            let (search, delay) = (|budget| lemmas.search(&budget), tuning::LEMMAS_AFTER_AUTOMATA);
             tasks.push(match prover.as_ref().is_some_and(|it| it.unfit().is_none()) {
-                true => Task::new(tuning::LEMMAS_AFTER_AUTOMATA, 1, search).at_pace(pace_beside_automata),
+                true => Task::new(delay, 1, search).at_pace(pace_beside_automata),
                 false => Task::new(0, 1, search),
             });
         }

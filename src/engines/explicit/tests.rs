@@ -183,9 +183,8 @@ fn each_sample_is_reachable() {
     let budget = Budget::unlimited();
     for case in cases(2400..2800) {
         let mut sampler = Sampler::new(&case.system, &case.instance.sizes, 1, &budget).unwrap();
-        sampler.breadth_first(3, &budget).unwrap();
-        sampler.walk(40, &budget).unwrap();
-        sampler.breadth_first(usize::MAX, &budget).unwrap();
+        sampler.grow(3, &budget).unwrap();
+        sampler.grow(1 << 12, &budget).unwrap();
         let reachable: BTreeSet<&State> = case.states.iter().map(|(state, _)| state).collect();
         for number in 0..sampler.len() {
             assert!(reachable.contains(&sampler.machine.layout.decode(sampler.state(number))), "seed {}", case.seed);

@@ -161,6 +161,9 @@ pub(super) fn outcomes(system: &mut RuleSystem) -> Vec<Term> {
     let other = system.terms.binder("j", Domain::sort(Sort::PROCESS));
     let (there, mut tests, mut guesses) = (system.terms.bound(other), Vec::new(), Vec::new());
     let mut guess = |terms: &mut Terms, premise: Term, range: Term, tests: &[Term]| {
+        // Where the premise is never true, this says it better than the rest.
+        let never = terms.not(premise);
+        guesses.extend(tests.first().map(|_| terms.forall(&terms.free(never).to_vec(), never)));
         for (&test, is_passed) in tests.iter().flat_map(|test| [(test, true), (test, false)]) {
             let test = terms.signed(test, is_passed);
             let (all, some) = (terms.implies(range, test), terms.and([range, test]));

@@ -6,14 +6,13 @@ use crate::model::rules::{Binder, Domain, Node, RuleSystem, Side, Sort, Term, Te
 use crate::tuning;
 
 /// How far the literals go. Lemmas with a quantifier inside come last, since they are the hardest to check.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
+    /// They say who is counted towards a threshold. Two quorums share a member, and a lemma is often about that one.
+    Members,
     /// They speak of the elements that the pre-image names.
     Named,
     Everyone,
-    /// The same two, with comparisons of counts.
-    NamedCounts,
-    EveryonesCounts,
     Quantified,
 }
 
@@ -65,10 +64,10 @@ impl Vocabulary {
         reach: Reach,
         wholes: &[(Term, Term)],
     ) -> Result<Vec<(Term, u32)>, Stop> {
-        let (widely, counts) = (!matches!(reach, Reach::Named | Reach::NamedCounts), reach >= Reach::NamedCounts);
-        if counts && reach != Reach::Quantified && self.thresholds.is_empty() {
+        if reach == Reach::Members && self.thresholds.is_empty() {
             return Ok(Vec::new());
         }
+        let widely = reach != Reach::Named;
         let mut elements = implicant.elements.clone();
         let (terms, instance) = (&*implicant.terms, &implicant.point.instance);
         let indices = self.variables.iter().flat_map(|&variable| &terms.variable(variable).indices);
@@ -82,6 +81,9 @@ impl Vocabulary {
         let is_process = |terms: &Terms, name: Term| terms.domain(name).as_sort() == Some(Sort::PROCESS);
         let processes: Vec<Term> = names.iter().copied().filter(|&name| is_process(implicant.terms, name)).collect();
 
+        if reach == Reach::Members {
+            return self.members(implicant, &names);
+        }
         let (mut atoms, mut reads, mut quantified) = (Vec::new(), Vec::new(), Vec::new());
         for &variable in &self.variables {
             let indices = implicant.terms.variable(variable).indices.clone();
@@ -121,7 +123,7 @@ impl Vocabulary {
             let next = terms.neighbour(Side::Right, self.is_ring, process);
             atoms.extend(processes.iter().filter(|&&other| other != process).map(|&other| terms.equal(next, other)));
         }
-        for &threshold in self.thresholds.iter().filter(|_| counts) {
+        for &threshold in &self.thresholds {
             let free = terms.free(threshold).to_vec();
             for arguments in arguments(terms, &free, &names) {
                 atoms.push(terms.substitute(threshold, &free.iter().copied().zip(arguments).collect::<Vec<_>>()));
@@ -150,6 +152,24 @@ impl Vocabulary {
             }
         }
         literals.sort_by_key(|(literal, _)| implicant.terms.free(*literal).len());
+        Ok(literals)
+    }
+
+    /// The true instances of the conditions that the thresholds count.
+    fn members(&self, implicant: &mut Implicant, names: &[Term]) -> Result<Vec<(Term, u32)>, Stop> {
+        let mut literals = Vec::new();
+        for term in implicant.terms.subterms(self.thresholds.iter().copied()) {
+            let Node::Count(_, body) = *implicant.terms.node(term) else { continue };
+            for part in implicant.terms.conjuncts(body) {
+                let free = implicant.terms.free(part).to_vec();
+                for arguments in arguments(implicant.terms, &free, names) {
+                    let literal = implicant.terms.substitute(part, &free.iter().copied().zip(arguments).collect::<Vec<_>>());
+                    if implicant.terms.value(literal).is_none() && implicant.evaluate(literal)?.is_true() {
+                        literals.push((literal, tuning::WEIGHT_OF_STATE_LITERAL));
+                    }
+                }
+            }
+        }
         Ok(literals)
     }
 

@@ -2,8 +2,8 @@
 //!
 //! Going back from "the token is at the last process" gives "it is one before the last", then two, without end.
 //! The lemma that is wanted says `i < j` where those cubes have a chain of neighbours, and says of all
-//! processes on one side what they say of each link. Likewise, a cube that fills the largest sample and says the
-//! same of several processes is mostly true only because it says that of all.
+//! processes on one side what they say of each link. Likewise, a cube that says the same of several processes is
+//! often true in small samples only because it says that of all.
 
 use super::{Query, Search};
 use crate::budget::Stop;
@@ -38,6 +38,13 @@ fn repeated(terms: &mut Terms, cube: &Cube, anyone: Binder) -> Vec<Term> {
 }
 
 impl Search<'_> {
+    /// The processes of a cube that has several, and says the same of two.
+    pub(super) fn crowd(&mut self, cube: &Cube) -> Option<usize> {
+        let terms = &mut self.system.terms;
+        let (count, anyone) = (processes(terms, cube).len(), self.placeholders.anyone(terms));
+        (count > 2 && !repeated(terms, cube, anyone).is_empty()).then_some(count)
+    }
+
     /// A cube with fewer processes in place of such a one. `weighted` and `elements` are those of the pre-image.
     pub(super) fn shortcut(
         &mut self,
@@ -46,13 +53,14 @@ impl Search<'_> {
         weighted: &[(Term, u32)],
         elements: &[Value],
     ) -> Result<Option<Cube>, Stop> {
-        let terms = &mut self.system.terms;
+        let terms = &self.system.terms;
         let count = processes(terms, cube).len();
         let has_grown = query.rule.is_some() && count > processes(terms, &self.claims[query.claim].cube).len();
         let is_chain = (has_grown || count > 2) && has_link(terms, cube.literals.iter().copied());
-        if !(is_chain || (has_grown && count > 2 && self.samples.sizes().all(|sizes| sizes[0] <= count))) {
+        if !(is_chain || (has_grown && count >= self.largest_sample().max(3))) {
             return Ok(None);
         }
+        let terms = &mut self.system.terms;
         let anyone = self.placeholders.anyone(terms);
         let (there, conditions) = (terms.bound(anyone), repeated(terms, cube, anyone));
         let everyone = |&condition: &Term| (terms.forall(&[anyone], condition), tuning::WEIGHT_OF_QUANTIFIED_LITERAL);

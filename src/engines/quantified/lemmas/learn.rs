@@ -79,7 +79,8 @@ impl Search<'_> {
                 // A literal about all processes is true more easily where there are few.
                 (1..=2).try_for_each(|processes| self.sample(processes, 2))?;
             }
-            for reach in [Reach::Named, Reach::Everyone, Reach::NamedCounts, Reach::EveryonesCounts, Reach::Quantified] {
+            let (mut found, mut most) = (None, usize::MAX);
+            for reach in [Reach::Members, Reach::Named, Reach::Everyone, Reach::Quantified] {
                 let point = &mut self.frames[query.frame].point;
                 let mut implicant = Implicant::new(&mut self.system.terms, &mut self.placeholders, point);
                 implicant.elements.clone_from(&elements);
@@ -92,9 +93,14 @@ impl Search<'_> {
                 }
                 let longest = if reach == Reach::Quantified { tuning::SHORT_CUBE } else { tuning::SHORT_PLAIN_CUBE };
                 let all = [&weighted[..], &more].concat();
-                if let (Generalised::Cube(cube), _) = self.generalise(&all, longest, usize::MAX)? {
-                    return Ok(Generalised::Cube(self.widen(cube)?));
+                if let (Generalised::Cube(cube), _) = self.generalise(&all, longest, most)? {
+                    let cube = found.insert(self.widen(cube)?);
+                    let Some(processes) = self.crowd(cube) else { break };
+                    most = processes - 1;
                 }
+            }
+            if let Some(cube) = found {
+                return Ok(Generalised::Cube(cube));
             }
         }
         let sizes = self.frames[query.frame].instance().sizes.clone();

@@ -157,6 +157,11 @@ impl<'a> Search<'a> {
         self.samples.include(&self.system, &small_sizes(&self.system.terms, processes, others)).map(|_| ())
     }
 
+    /// The most processes in a sample.
+    fn largest_sample(&self) -> usize {
+        self.samples.sizes().map(|sizes| sizes[0]).max().unwrap_or(0)
+    }
+
     /// Whether some term of the rules or the goals is of this kind.
     pub fn has(&self, is_wanted: impl Fn(&Node) -> bool) -> bool {
         let goals = self.claims.iter().filter(|it| it.goal.is_some()).flat_map(|it| it.cube.literals.iter().copied());
@@ -309,7 +314,7 @@ impl<'a> Search<'a> {
             let was_hit = self.samples.hit(&self.system.terms, &self.claims[at].cube)?.is_some();
             let is_goal = self.claims[at].goal.is_some();
             // If no sample refutes it, it may be true only for want of one more process.
-            let largest = self.samples.sizes().map(|sizes| sizes[0]).max().unwrap_or(0);
+            let largest = self.largest_sample();
             if !was_hit && largest <= self.frames[frame].instance().sizes[0] && largest < tuning::MOST_SAMPLED_PROCESSES
             {
                 self.sample(largest + 1, 2)?;
