@@ -19,6 +19,7 @@ mod layers;
 mod lemmas;
 mod limits;
 mod pages;
+mod proof_ideas;
 mod proof_rule;
 mod readers;
 mod readme;

@@ -120,7 +120,7 @@ fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Orig
     };
     let (at_start, always, mut first, mut lasting) =
         (own(product, &wishes.at_start), own(product, &wishes.always), Vec::new(), Vec::new());
-    if freedom != Freedom::Copy {
+    if freedom != Freedom::Copy && product.mirror.is_none() {
         at_start.iter().chain(&always).for_each(|&wish| assignments(product, trace, wish, Term::TRUE, &mut first));
         always.iter().for_each(|&wish| assignments(product, trace, wish, Term::TRUE, &mut lasting));
     }
@@ -155,7 +155,7 @@ fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Orig
         Freedom::Copy | Freedom::Adjust => vec![Answer::Same],
         Freedom::Idle => vec![Answer::Same, Answer::SameProcesses, Answer::Idle],
         // The mirror image of a step to the left is one to the right, for which there is often another rule.
-        Freedom::Follow if product.mirror.is_some() => vec![Answer::Same, Answer::Any],
+        Freedom::Follow if product.mirror.is_some() => vec![Answer::Same, Answer::OtherRule],
         Freedom::Follow => vec![Answer::Same, Answer::SameRule],
         Freedom::Any => vec![Answer::Same, Answer::SameProcesses, Answer::Idle, Answer::Any],
     };

@@ -85,6 +85,8 @@ pub(crate) enum Answer {
     SameProcesses,
     /// A rule of the same name, with any parameters and choices.
     SameRule,
+    /// Another rule for the same processes, with any other parameters and choices.
+    OtherRule,
     /// A rule that changes nothing.
     Idle,
     Any,

@@ -162,6 +162,7 @@ impl<'a> Player<'a> {
             Answer::Image => false,
             Answer::Same => rule == asked,
             Answer::SameProcesses | Answer::SameRule => shape(rule) == shape(asked),
+            Answer::OtherRule => rule != asked && shape(rule).1 == shape(asked).1,
             Answer::Idle => system.rules[rule].updates.iter().all(|update| is_hidden(update.variable)),
             Answer::Any => true,
         };
@@ -175,7 +176,7 @@ impl<'a> Player<'a> {
         let (own, other) = (rules[rule].clone(), &rules[*asked_rule]);
         let given: Vec<(Binder, Binder)> = match answer {
             Answer::Same => own.parameters.iter().map(|&parameter| (parameter, parameter)).collect(),
-            Answer::SameProcesses => own.processes(terms).zip(other.processes(terms)).collect(),
+            Answer::SameProcesses | Answer::OtherRule => own.processes(terms).zip(other.processes(terms)).collect(),
             Answer::Image | Answer::SameRule | Answer::Idle | Answer::Any => Vec::new(),
         };
         let (mut open, mut arguments, mut chosen) = (Vec::new(), Vec::new(), Vec::new());

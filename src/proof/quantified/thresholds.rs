@@ -41,6 +41,14 @@ impl Sum {
         Ok(sum)
     }
 
+    /// Its free binders, sorted.
+    fn binders(&self, terms: &Terms) -> Vec<Binder> {
+        let mut binders: Vec<Binder> = self.counts.iter().flat_map(|(count, _)| terms.free(*count)).copied().collect();
+        binders.sort_unstable();
+        binders.dedup();
+        binders
+    }
+
     fn constant(constant: i64) -> Sum {
         Sum { counts: Vec::new(), constant }
     }
@@ -65,6 +73,8 @@ pub(super) struct Thresholds {
     predicates: Vec<(Sum, Var, Vec<Binder>)>,
     /// The binder of all counts over a sort, so that equal sets are equal terms.
     members: FxHashMap<Sort, Binder>,
+    /// The free binders of those sums, by place and domain.
+    indices: FxHashMap<(usize, Domain), Binder>,
     done: FxHashMap<Term, Term>,
 }
 
@@ -145,10 +155,27 @@ impl Thresholds {
             |left: &Sum, right: &Sum| Sum::constant(slack).plus(factors[1], right)?.plus(-factors[0], left);
         let mut ways = Vec::new();
         for (condition, sum) in combine(terms, &left, &right, difference)? {
-            let reached = self.predicate(terms, sum);
+            let reached = self.reached(terms, &sum)?;
             ways.push(terms.and([condition, reached]));
         }
         Ok(terms.or(ways))
+    }
+
+    /// That a sum is not negative. Sums that differ only in the names of their binders share a predicate.
+    fn reached(&mut self, terms: &mut Terms, sum: &Sum) -> Checked<Term> {
+        let (mut there, mut back) = (Vec::new(), Vec::new());
+        for (at, binder) in sum.binders(terms).into_iter().enumerate() {
+            let key = (at, terms.binder_domain(binder).clone());
+            let index = *self.indices.entry(key).or_insert_with(|| terms.binder_like(binder));
+            there.push((binder, terms.bound(index)));
+            back.push((index, terms.bound(binder)));
+        }
+        let mut renamed = Sum::constant(sum.constant);
+        for &(count, factor) in &sum.counts {
+            renamed = renamed.plus(factor, &Sum { counts: vec![(terms.substitute(count, &there), 1)], constant: 0 })?;
+        }
+        let holds = self.predicate(terms, renamed);
+        Ok(terms.substitute(holds, &back))
     }
 
     fn predicate(&mut self, terms: &mut Terms, sum: Sum) -> Term {
@@ -163,10 +190,7 @@ impl Thresholds {
             return terms.not(opposite);
         }
         let at = known.unwrap_or_else(|| {
-            let mut binders: Vec<Binder> =
-                sum.counts.iter().flat_map(|(count, _)| terms.free(*count)).copied().collect();
-            binders.sort_unstable();
-            binders.dedup();
+            let binders = sum.binders(terms);
             let indices: Vec<Domain> = binders.iter().map(|&binder| terms.binder_domain(binder).clone()).collect();
             let name = format!("#threshold{}", self.predicates.len());
             let variable = terms.add_variable(&name, &indices, Domain::boolean(), Kind::Hidden, Span::default());

@@ -264,7 +264,8 @@ impl<'a> Search<'a> {
     /// Drops the candidates that the samples refute. False if they refute a goal.
     pub fn test_samples(&mut self) -> Result<bool, Stop> {
         self.tested = self.samples.len();
-        for at in 0..self.claims.len() {
+        // The goals come last, so that it is known which suggestions are false also where a goal is.
+        for at in (0..self.claims.len()).rev() {
             let claim = &self.claims[at];
             let Some(hit) =
                 (!claim.is_dropped).then(|| self.samples.hit(&self.system.terms, &claim.cube)).transpose()?.flatten()

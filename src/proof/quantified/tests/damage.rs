@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::proof::quantified::Proof;
+use crate::proof::quantified::{Answer, Proof};
 
 /// The JSON pointer of the value, and of each value inside it.
 fn places(value: &Value, place: String, found: &mut Vec<String>) {
@@ -55,6 +55,17 @@ fn damage(rng: &mut Rng, whole: &mut Value) {
 
 /// Another proof that can still be read.
 pub(super) fn damaged(rng: &mut Rng, proof: &Proof) -> Proof {
+    // These are the boldest claims of a strategy, and its stored form has no place for them until they are made.
+    if !proof.strategies.content.is_empty() && rng.u8(..8) == 0 {
+        let mut bolder = proof.clone();
+        for strategy in &mut bolder.strategies.content {
+            match rng.bool() {
+                true => strategy.answers = vec![Answer::Image],
+                false => strategy.is_mirrored ^= true,
+            }
+        }
+        return bolder;
+    }
     let whole = serde_json::to_value(proof).unwrap();
     loop {
         let mut value = whole.clone();

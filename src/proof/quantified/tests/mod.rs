@@ -6,6 +6,7 @@
 
 mod conditions;
 mod damage;
+mod facts;
 mod faults;
 mod proofs;
 mod protocols;

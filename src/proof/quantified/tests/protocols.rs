@@ -127,6 +127,9 @@ fn shapes(family: Family) -> &'static [&'static str] {
             "forall a. exists b. forall i. ?a -> ?b",
             "forall a, c. exists b. s_b = s_c & G ~",
             "forall a. exists b, c. s_c & G ~",
+            "forall a, c. exists b. forall i. $ci & ?c -> (f_b[i] <-> f_c[i]) & G ~",
+            "forall a, c. exists b. G (~ & (forall i. $ci -> $bi))",
+            "forall a. exists b. G (x_b[first] = x_a[last] & x_b[last] = x_a[first])",
         ],
     }
 }

@@ -1,0 +1,185 @@
+//! For each idea of the search for quantified proofs: a property that needs it, and a twin that is false.
+
+use crate::support::{Sandbox, has_tool};
+
+const LEMMAS_ALONE: &str = "check --protocol p.protocol --engine lemmas --max-size 0";
+
+/// The property is proved, and the output has `shown`. With the edit it is violated, no proof is found for it, and
+/// the old certificate is refused.
+fn proves(text: &str, shown: &str, (right, wrong): (&str, &str)) -> Sandbox {
+    assert!(text.contains(right));
+    let (sandbox, twin) = (Sandbox::with(&[("p.protocol", text)]), text.replace(right, wrong));
+    let ran = sandbox.run(&format!("{LEMMAS_ALONE} --out proof"));
+    assert!(ran.first_line() == "HOLDS for every size" && ran.stdout.contains(shown), "{ran:?}");
+    sandbox.run("certify proof").exits(0);
+    sandbox.write("it.smt2", &sandbox.run("certify proof --emit smt2").stdout);
+    sandbox.write("p.protocol", &twin);
+    sandbox.run("check --protocol p.protocol").exits(1);
+    sandbox.run(&format!("{LEMMAS_ALONE} --timeout 1")).exits(3);
+    sandbox.write("proof/protocol.protocol", &twin);
+    sandbox.run("certify proof").exits(1);
+    sandbox
+}
+
+fn z3_agrees(sandbox: &Sandbox) {
+    if has_tool("z3") {
+        let said = sandbox.tool("z3", &["it.smt2"]).exits(0).stdout;
+        assert!(said.contains("unsat") && said.lines().all(|line| line == "unsat"), "{said}");
+    }
+}
+
+#[test]
+fn a_chain_of_neighbours_becomes_an_order() {
+    let text = "
+        line
+        type Data
+        var cell: Data
+        shared blank: Data
+        shared at: process = first
+        shared done: bool = false
+        rule wipe(i) when at = i & !done { cell[i] := blank; if last(i) { done := true } else { at := right(i) } }
+        property wiped: always(done -> cell[i] = blank)";
+    z3_agrees(&proves(text, " < ", ("cell[i] := blank;", "if first(i) | last(i) { cell[i] := blank }")));
+}
+
+#[test]
+fn a_loop_leaks_no_more_than_its_result() {
+    let text = "
+        line
+        var digit, guess: bool
+        var turn: bool = first(i)
+        shared wrong: bool = false
+        shared answer: {open, yes, no} = open
+        rule read(i) when turn[i] {
+            wrong := wrong | digit[i] != guess[i]
+            turn[i] := false
+            if last(i) { answer := (wrong | digit[i] != guess[i]) ? no : yes } else { turn[right(i)] := true }
+        }
+        define right_guess = forall i. digit[i] = guess[i]
+        property released: forall a, b. (right_guess_a <-> right_guess_b) -> G (answer_a = answer_b)";
+    proves(text, "exists", ("if last(i) {", "if last(i) | wrong {"));
+}
+
+#[test]
+fn a_queue_has_a_head_by_induction_along_its_relation() {
+    let text = "
+        var waiting: bool = false
+        var behind: process -> bool = false
+        rule join(i) when !waiting[i] { waiting[i] := true; for j { behind[i][j] := waiting[j] } }
+        rule serve(i) when waiting[i] & (forall j. !behind[i][j]) { waiting[i] := false; for j { behind[j][i] := false } }
+        fair serve
+        property served: forall i. waiting[i] ~> !waiting[i]";
+    proves(text, "hint rank", ("behind[i][j] := waiting[j]", "behind[i][j] := waiting[j]; behind[j][i] := waiting[j]"));
+}
+
+#[test]
+fn a_witness_is_a_mirror_image() {
+    let text = "
+        line
+        var lit: bool
+        rule to_left(i) when lit[i] & !first(i) { lit[left(i)] := true }
+        rule to_right(i) when lit[i] & !last(i) { lit[right(i)] := true }
+        property mirrored: forall a. exists b. G (lit_b[first] = lit_a[last] & lit_b[last] = lit_a[first])";
+    proves(text, "b is the mirror image of a", ("lit[i] & !first(i)", "lit[i] & !first(i) & last(i)"));
+}
+
+#[test]
+fn an_exchange_is_a_run_only_where_all_processes_are_alike() {
+    let text = "
+        var role: {plain, standing, chosen} = plain
+        var backs: process -> bool = false
+        rule stand(i) when role[i] = plain { role[i] := standing }
+        rule back(i, j) when role[j] = standing { backs[j][i] := true }
+        rule win(i) when role[i] = standing & 2 * count(j. backs[i][j]) >= count(j. true) { role[i] := chosen }
+        fair processes
+        property even_handed: symmetry(role)";
+    proves(text, "exchanged", ("when role[i] = plain", "when role[i] = plain & first(i)"));
+}
+
+#[test]
+fn a_witness_lets_another_process_take_the_first_step() {
+    let text = "
+        var sender: bool
+        shared holder, seen: process? = none
+        init exists i. sender[i]
+        rule send(i, to: process?) when sender[i] & holder = none & to != none { holder := to }
+        rule submit(i) when holder = i { seen := i }
+        property anonymous: anonymity(sender, seen)";
+    z3_agrees(&proves(text, "hint witness c = a", ("& to != none", "& to != none & !sender[to]")));
+}
+
+#[test]
+fn a_witness_takes_masked_inputs_from_two_runs() {
+    let text = "
+        var high, input: bool
+        var store: bool = false
+        rule tick(i) { store[i] := input[i]; for j { input[j] := any } }
+        define low_store(i) = !high[i] & store[i]
+        define high_input(i) = high[i] & input[i]
+        property deniable: forall a, b. exists c. same(high, a, b) ->
+            same(high, a, c) & G (same(high_input, a, c) & same(low_store, b, c))";
+    z3_agrees(&proves(text, "hint witness c = b", ("store[i] := input[i]", "store[i] := forall j. input[j]")));
+}
+
+#[test]
+fn what_one_run_ends_in_is_used_on_two() {
+    let text = "
+        ring of at least 2 processes
+        var origin: bool
+        var sent, crowned, token: bool = false
+        init exists i. origin[i] & (forall j. origin[j] -> j = i)
+        rule start(i) when origin[i] & !sent[i] { sent[i] := true; token[right(i)] := true }
+        rule pass(i) when token[i] {
+            token[i] := false
+            if origin[i] { crowned[i] := true } else { token[right(i)] := true }
+        }
+        property same_end: forall a, b. same(origin, a, b) -> F G same(crowned, a, b)";
+    proves(text, "settles", ("{ token[right(i)] := true }", "{ token[right(i)] := any }"));
+}
+
+#[test]
+fn a_rank_follows_a_direction_that_changes() {
+    let text = "
+        line of at least 2 processes
+        shared head: process = first
+        shared up: bool = true
+        var wanted: bool = false
+        rule ask(i) when !wanted[i] { wanted[i] := true }
+        rule sweep {
+            wanted[head] := false
+            if up & !last(head) { head := right(head) } else if !up & !first(head) { head := left(head) } else { up := !up }
+        }
+        fair sweep
+        property served: forall i. wanted[i] ~> !wanted[i]";
+    proves(text, "sweep", ("!up & !first(head)", "!up & last(head)"));
+}
+
+#[test]
+fn two_quorums_of_one_term_share_a_voter() {
+    let text = "
+        var won: bool = false
+        var voted: process? = none
+        var got: process -> bool = false
+        rule vote(i, c) when voted[i] = none { voted[i] := c }
+        rule tally(c, i) when voted[i] = c { got[c][i] := true }
+        rule win(c) when 2 * count(j. got[c][j]) > count(j. true) { won[c] := true }
+        property one_winner: mutual_exclusion(won[i])";
+    proves(text, "count(", ("when voted[i] = none ", ""));
+}
+
+#[test]
+fn unknown_says_which_hints_are_wrong() {
+    let protocol = "
+        var n: 0..2 = 0
+        rule up(i) when n[i] < 2 { n[i] := n[i] + 1 }
+        rule down(i) when n[i] = 2 { n[i] := 0 }\n";
+    let cases = [
+        ("forall a, b. G same(n, a, b)", "invariant forall i, j. n_a[i] = 1 & n_b[j] = 1 -> i = j", "is false with 2 processes"),
+        ("forall i. F G n[i] = 2", "rank n[i]", "n[i] rises with `up`"),
+    ];
+    for (property, hint, fate) in cases {
+        let sandbox = Sandbox::with(&[("p.protocol", &format!("{protocol}property p: {property}\nhint {hint}"))]);
+        let said = sandbox.run(LEMMAS_ALONE).exits(3).stdout;
+        assert!(said.contains("These hints did not help") && said.contains(fate), "{said}");
+    }
+}
