@@ -170,6 +170,9 @@ pub(crate) const CHECKER_GENERATIONS: u32 = 5;
 /// The most names on which universal formulas are instantiated. A lemma over three processes then
 /// has some thousand instances.
 pub(crate) const CHECKER_INSTANCES: usize = 14;
+/// The same with a group of inductions, whose sets have witnesses of their own. A proof asks for so many with an
+/// empty group. They make a failing query too slow to be tried on every candidate.
+pub(crate) const CHECKER_INDUCTION_INSTANCES: usize = 24;
 /// The same for innermost quantifiers where there are thresholds, each pair of which has a witness of its own.
 pub(crate) const CHECKER_THRESHOLD_INSTANCES: usize = 48;
 /// Witnesses that are named between two calls of the solver. A few at a time, since most of those
@@ -286,7 +289,10 @@ pub(crate) const NARROW_VALUES: usize = 64;
 pub(crate) const FEW_RULES: usize = 16;
 /// The work for building its automata before the race starts.
 pub(crate) const EARLY_AUTOMATA_WORK: u64 = 1_000_000;
-/// The head start of the regular engines on such a protocol. They settle most of what they can settle within it.
+/// The delay and the cost of a search for lemmas that ignores the hints, beside the one that follows them.
+pub(crate) const WITHOUT_HINTS: (u64, u64) = (5_000_000, 1);
+/// The head start of the regular engines on such a protocol, if the formula has an existential trace. Their game
+/// finds strategies that no list has. Without one, lemmas are mostly found sooner.
 pub(crate) const LEMMAS_AFTER_AUTOMATA: u64 = 100_000;
 /// The search for lemmas then gets as much work as so many of them, up to so much work, and then as much as so many.
 /// Few regular proofs of protocols are found late, and a long search for lemmas does much work in little time.

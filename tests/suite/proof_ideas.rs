@@ -174,7 +174,11 @@ fn unknown_says_which_hints_are_wrong() {
         rule up(i) when n[i] < 2 { n[i] := n[i] + 1 }
         rule down(i) when n[i] = 2 { n[i] := 0 }\n";
     let cases = [
-        ("forall a, b. G same(n, a, b)", "invariant forall i, j. n_a[i] = 1 & n_b[j] = 1 -> i = j", "is false with 2 processes"),
+        (
+            "forall a, b. G same(n, a, b)",
+            "invariant forall i, j. n_a[i] = 1 & n_b[j] = 1 -> i = j",
+            "is false with 2 processes",
+        ),
         ("forall i. F G n[i] = 2", "rank n[i]", "n[i] rises with `up`"),
     ];
     for (property, hint, fate) in cases {

@@ -10,9 +10,11 @@ use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::quantified::{self, Attempt, Failure};
 use crate::error::Outcome;
-use crate::portfolio::lock;
+use crate::model::rules::Property;
+use crate::portfolio::{Task, lock, race};
 use crate::proof::quantified::Proof;
 use crate::report::{self, Automaton, File, Lemma, Missing, to_stored};
+use crate::tuning;
 
 /// The file of a certificate that holds a quantified proof.
 pub(crate) const PROOF_FILE: &str = "lemmas.json";
@@ -40,9 +42,26 @@ impl<'a> Lemmas<'a> {
     fn prove(&self, budget: &Budget) -> Outcome<Attempt> {
         let asked = self.instances.asked;
         let known = lock(&asked.file.proved).clone();
-        self.context.timed("lemmas", || {
-            quantified::prove(asked.system(), &asked.property, &known, &self.best, self.context, budget)
-        })
+        let prove = |property: &Property, best: &Mutex<Option<Failure>>, budget: &Budget| {
+            self.context
+                .timed("lemmas", || quantified::prove(asked.system(), property, &known, best, self.context, budget))
+        };
+        if asked.property.hints.is_empty() {
+            return prove(&asked.property, &self.best, budget);
+        }
+        // A true hint can still lead the search astray.
+        let plain = Property { hints: Vec::new(), ..asked.property.clone() };
+        let (delay, cost) = tuning::WITHOUT_HINTS;
+        let tasks = vec![
+            Task::new(0, 1, |budget| match prove(&asked.property, &self.best, &budget)? {
+                Attempt::Failed => Ok(None),
+                attempt => Ok(Some(attempt)),
+            }),
+            Task::new(delay, cost, |budget| {
+                Ok(Some(prove(&plain, &Mutex::default(), &budget)?).filter(|it| matches!(it, Attempt::Proved(_))))
+            }),
+        ];
+        Ok(race(tasks, 1, budget)?.unwrap_or(Attempt::Failed))
     }
 
     pub fn proves(&self, budget: &Budget) -> Outcome<bool> {

@@ -13,6 +13,7 @@ use crate::compile::automata;
 use crate::driver::{Case, convert};
 use crate::engines::regular::{self, Prover};
 use crate::error::{ErrorKind, Failure, Outcome};
+use crate::logic::Quantifier;
 use crate::model::rules::Terms;
 use crate::options::Engine;
 use crate::portfolio::{Task, attempt, race};
@@ -115,7 +116,9 @@ impl Case<'_> {
             }));
         }
         if uses_lemmas && !has_given_up {
-            let (search, delay) = (|budget| lemmas.search(&budget), tuning::LEMMAS_AFTER_AUTOMATA);
+            let has_witness = asked.property.formula().prefix.iter().any(|it| it.quantifier == Quantifier::Exists);
+            let (search, delay) =
+                (|budget| lemmas.search(&budget), if has_witness { tuning::LEMMAS_AFTER_AUTOMATA } else { 0 });
             tasks.push(match prover.as_ref().is_some_and(|it| it.unfit().is_none()) {
                 true => Task::new(delay, 1, search).at_pace(pace_beside_automata),
                 false => Task::new(0, 1, search),

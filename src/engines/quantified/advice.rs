@@ -97,9 +97,12 @@ impl Advice {
 
     /// Guesses that each variable is the same on two traces, perhaps with the processes renamed.
     fn relate_traces(&mut self, terms: &mut Terms, product: &Product, strategies: &[Strategy]) {
-        let (copies, mut weaker) = (&product.copies, Vec::new());
-        let (variables, monitor): (Vec<Var>, Vec<Var>) =
-            terms.state_variables().filter(|&it| product.origin(it).is_none_or(|it| it.1 == 0)).partition(|&it| product.origin(it).is_some());
+        let traces = if are_images(strategies) { product.universal } else { product.copies.len() };
+        let (copies, mut weaker) = (&product.copies[..traces], Vec::new());
+        let (variables, monitor): (Vec<Var>, Vec<Var>) = terms
+            .state_variables()
+            .filter(|&it| product.origin(it).is_none_or(|it| it.1 == 0))
+            .partition(|&it| product.origin(it).is_some());
         let is_bit = |terms: &Terms, variable: Var| {
             let declared = terms.variable(variable);
             declared.kind == Kind::Hidden && declared.indices.is_empty() && declared.domain.is_boolean()

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::advice::{Advice, Fate};
 use super::guesses;
-use super::inductions::{add_inductions, relations};
+use super::inductions::add_inductions;
 use super::lemmas::{Obstacle, Search};
 use super::limit::{Endless, Ranking};
 use super::samples::{Samples, small_sizes};
@@ -60,7 +60,11 @@ fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
     };
     // If the case has no start, the reason may lie among those variables.
     let mut samples = Samples::new(budget);
-    samples.include(&case.system, &small_sizes(&case.system.terms, 2, tuning::FEW_VALUES))?;
+    for processes in 2..=3 {
+        if samples.len() == 0 {
+            samples.include(&case.system, &small_sizes(&case.system.terms, processes, tuning::FEW_VALUES))?;
+        }
+    }
     if samples.len() > 0 {
         case.system = slice;
         let terms = &case.system.terms;
@@ -103,8 +107,14 @@ pub(super) fn argue(
             Ok(deductions) => deductions,
             Err(Endless { rule, raised }) => {
                 let (terms, hints) = (attempt.case.system.terms, advice.useless_hints(&raised));
-                *setback =
-                    Some(Setback { terms, endless: Some(rule), has_rank: false, obstacle: None, settled: vec![], hints });
+                *setback = Some(Setback {
+                    terms,
+                    endless: Some(rule),
+                    has_rank: false,
+                    obstacle: None,
+                    settled: vec![],
+                    hints,
+                });
                 return Ok(None);
             }
         };
@@ -210,18 +220,21 @@ struct Attempt<'a> {
 
 impl Attempt<'_> {
     /// The argument, or else a setback.
-    fn finish(
-        &self,
-        setback: &mut Option<Setback>,
-        budget: &Budget,
-    ) -> Outcome<Option<Stored<Argument>>> {
+    fn finish(&self, setback: &mut Option<Setback>, budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
         let Attempt { case, goals, advice, context, .. } = self;
         let mut search = Search::new(case.system.clone(), goals, &advice.lemmas, advice.twins.clone(), context, budget);
         let outcome = self.strengthen(&mut search, budget);
         if !matches!(outcome, Ok(Some(_))) {
             let (settled, obstacle, hints) =
                 (search.settled(), search.obstacle.take(), advice.useless_hints(&search.fates));
-            *setback = Some(Setback { terms: search.system.terms, endless: None, has_rank: case.needs_limit, obstacle, settled, hints });
+            *setback = Some(Setback {
+                terms: search.system.terms,
+                endless: None,
+                has_rank: case.needs_limit,
+                obstacle,
+                settled,
+                hints,
+            });
         }
         outcome
     }
@@ -290,7 +303,7 @@ impl Attempt<'_> {
                 found = self.by_counting(search, stage, budget)?;
             }
             if let Some(own) = lemmas.as_ref().filter(|_| found.is_none() && at > 0 && lemmas != hopeless)
-                && ((search.is_ordered() && !self.is_finite()) || !relations(&search.system.terms).is_empty())
+                && !self.is_finite()
             {
                 found = self.by_induction(search, own, budget)?;
                 hopeless.clone_from(&lemmas);

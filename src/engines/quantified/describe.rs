@@ -18,6 +18,8 @@ const OF_THE_MONITOR: &str = "// the certificate also says which parts of the fo
 struct Writer<'a> {
     product: &'a Product,
     traces: Vec<String>,
+    /// See [`Property::outermost`].
+    outermost: Vec<Binder>,
     system: RuleSystem,
     /// For each variable that holds a quantified value of the formula, a binder with that value's name.
     frozen: FxHashMap<Var, Binder>,
@@ -27,7 +29,7 @@ impl<'a> Writer<'a> {
     fn new(product: &'a Product, property: &Property, terms: Terms) -> Writer<'a> {
         let traces = property.formula().prefix.into_iter().map(|trace| trace.name).collect();
         let system = RuleSystem { is_ring: product.system.is_ring, ..RuleSystem::new(terms) };
-        Writer { product, traces, system, frozen: FxHashMap::default() }
+        Writer { product, traces, outermost: property.outermost(), system, frozen: FxHashMap::default() }
     }
 
     /// Whether it reads only the system's own variables, and the property has one trace.
@@ -40,7 +42,8 @@ impl<'a> Writer<'a> {
         let terms = &self.system.terms;
         let is_own =
             |variable: Var| self.product.origin(variable).is_some() && terms.variable(variable).kind != Kind::Hidden;
-        terms.reads([term]).into_iter().all(|it| is_own(it) || frozen_name(terms, it).is_some())
+        let is_outermost = |name: &str| self.outermost.iter().any(|&binder| terms.binder_name(binder) == name);
+        terms.reads([term]).into_iter().all(|it| is_own(it) || frozen_name(terms, it).is_some_and(is_outermost))
     }
 
     /// A rank as a part of a hint, if it can be one.

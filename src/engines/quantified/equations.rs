@@ -126,7 +126,9 @@ pub(super) fn masked_equalities(product: &mut Product) -> Vec<Term> {
     let (terms, copies) = (&mut product.system.terms, &product.copies);
     let variables: Vec<Var> = terms.state_variables().take_while(|it| (it.0 as usize) < copies[0].len()).collect();
     let mut pointers = variables.clone();
-    pointers.retain(|&it| terms.variable(it).indices.is_empty() && terms.variable(it).domain == *terms.binder_domain(process));
+    pointers.retain(|&it| {
+        terms.variable(it).indices.is_empty() && terms.variable(it).domain == *terms.binder_domain(process)
+    });
     for (mask, &variable) in masks.iter().flat_map(|mask| variables.iter().map(move |it| (mask, it))) {
         let indices = terms.variable(variable).indices.clone();
         let [left, right] = mask.traces.map(|trace| terms.unchanged(copies[trace][variable.0 as usize], 0));

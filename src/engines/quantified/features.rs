@@ -166,7 +166,9 @@ impl Features {
     pub fn tokens(&self, case: &mut Case) -> Vec<Term> {
         let (terms, mut tokens) = (&mut case.system.terms, Vec::new());
         for condition in case.conditions.iter().filter(|it| it.binders.len() == 1) {
-            tokens.extend(Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &[self.process]));
+            tokens.extend(
+                Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &[self.process]),
+            );
         }
         let enabled = std::mem::take(&mut tokens);
         let is_flag = |&&it: &&Term| terms.is_boolean(it) && matches!(terms.node(it), Node::Read { .. });

@@ -121,7 +121,8 @@ fn tests_of_inputs(system: &mut RuleSystem, rule: &Rule, anyone: Term) -> Vec<Te
         }
         let is_atom = terms.is_boolean(term) && terms.size(term) < 1 << 5 && !matches!(terms.node(term), Node::Not(_));
         let is_place = |it: &Term| matches!(terms.node(*it), Node::End(..) | Node::Neighbour { .. });
-        let reads = if is_atom && !terms.subterms([term]).iter().any(is_place) { terms.reads([term]) } else { Vec::new() };
+        let reads =
+            if is_atom && !terms.subterms([term]).iter().any(is_place) { terms.reads([term]) } else { Vec::new() };
         match *terms.free(term) {
             [process]
                 if terms.binder_domain(process) == terms.domain(anyone)

@@ -9,7 +9,7 @@ use crate::proof::quantified::{Argument, Case, Direction, Extreme, Open};
 use crate::tuning;
 
 /// The tables that say something of each pair of processes, such as who waits behind whom.
-pub(super) fn relations(terms: &Terms) -> Vec<Var> {
+fn relations(terms: &Terms) -> Vec<Var> {
     let is_process = |&index: &Binder| terms.binder_domain(index).as_sort() == Some(Sort::PROCESS);
     let is_relation =
         |it: &Variable| it.domain.is_boolean() && it.indices.len() == 2 && it.indices.iter().all(is_process);
@@ -101,7 +101,8 @@ pub(super) fn add_inductions(
 ) -> Outcome<bool> {
     let mut trial = case.clone();
     trial.system.terms = terms.clone();
-    let groups = inductions(&mut trial, is_ordered);
+    // With an empty group, the checker only makes more instances.
+    let groups = [vec![Vec::new()], inductions(&mut trial, is_ordered)].concat();
     *terms = trial.system.terms.clone();
     let Ok(queries) = trial.queries(&Argument { inductions: groups.clone(), ..argument.clone() }) else {
         return Ok(false);

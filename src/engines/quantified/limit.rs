@@ -41,7 +41,9 @@ impl<'a> Ranking<'a> {
     pub fn new(case: &'a mut Case, (most, effort): (usize, usize), budget: &'a Budget) -> Result<Ranking<'a>, Stop> {
         let least = case.system.terms.sorts[0].least;
         let mut sizes: Vec<Vec<usize>> = (least..=most.max(least + 1))
-            .map(|processes| small_sizes(&case.system.terms, processes, processes.clamp(tuning::FEW_VALUES, tuning::VALUES_AHEAD)))
+            .map(|processes| {
+                small_sizes(&case.system.terms, processes, processes.clamp(tuning::FEW_VALUES, tuning::VALUES_AHEAD))
+            })
             .collect();
         sizes.dedup();
         let graphs = sizes.iter().flat_map(|sizes| Instance::new(case, sizes, effort, budget).transpose());
@@ -123,13 +125,15 @@ impl<'a> Ranking<'a> {
 
     /// Ranks that let something travel along the line, or along a part of the ring.
     fn travelling(&mut self, features: &Features) -> Vec<Deduction> {
-        let (conditions, mut deductions) = ([features.conditions(self.case), features.tokens(self.case)].concat(), Vec::new());
+        let (conditions, mut deductions) =
+            ([features.conditions(self.case), features.tokens(self.case)].concat(), Vec::new());
         let terms = &mut self.case.system.terms;
         let numbers =
             features.own.iter().copied().filter(|&it| terms.domain(it).as_range().is_some()).collect::<Vec<_>>();
         let stretches = features.stretches(terms);
         // The checker follows a rank with quantifiers less easily, so it is tried on no stretch before the others.
-        let (plain, rich): (Vec<Term>, Vec<Term>) = conditions.iter().chain(&numbers).partition(|&&it| terms.size(it) < 1 << 4);
+        let (plain, rich): (Vec<Term>, Vec<Term>) =
+            conditions.iter().chain(&numbers).partition(|&&it| terms.size(it) < 1 << 4);
         for (parts, &stretch) in [plain, rich].iter().flat_map(|parts| stretches.iter().map(move |it| (parts, it))) {
             for &part in parts {
                 let nothing = if terms.is_boolean(part) { Term::FALSE } else { terms.number(0) };
@@ -234,7 +238,8 @@ impl<'a> Ranking<'a> {
     fn exhaust(&mut self, hints: &[Open]) -> Result<(), Stop> {
         let is_ordered = !self.case.system.symmetric_sorts(self.case.lasting.iter().copied())[0];
         let features = Features::new(self.case, is_ordered);
-        let (plain, travelling) = (self.plain(hints, is_ordered), if is_ordered { self.travelling(&features) } else { Vec::new() });
+        let (plain, travelling) =
+            (self.plain(hints, is_ordered), if is_ordered { self.travelling(&features) } else { Vec::new() });
         let Features { shared, own, reached, related, phases, near, .. } = &features;
         let is_table = |feature: &&Term| *self.case.system.terms.domain(**feature) != Domain::boolean();
         let mut narrow: Vec<Vec<Term>> =

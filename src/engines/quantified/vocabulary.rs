@@ -163,7 +163,8 @@ impl Vocabulary {
             for part in implicant.terms.conjuncts(body) {
                 let free = implicant.terms.free(part).to_vec();
                 for arguments in arguments(implicant.terms, &free, names) {
-                    let literal = implicant.terms.substitute(part, &free.iter().copied().zip(arguments).collect::<Vec<_>>());
+                    let literal =
+                        implicant.terms.substitute(part, &free.iter().copied().zip(arguments).collect::<Vec<_>>());
                     if implicant.terms.value(literal).is_none() && implicant.evaluate(literal)?.is_true() {
                         literals.push((literal, tuning::WEIGHT_OF_STATE_LITERAL));
                     }

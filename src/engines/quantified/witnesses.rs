@@ -245,23 +245,34 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
     let (mut lists, roles) = (Vec::new(), Roles::new(&product.system));
     let mut single = roles.of_indices(&product.system.terms, &product.copies[0]);
     single.truncate(if single.len() > 1 { tuning::MOST_ROLES } else { 0 });
-    for follows_hints in [true, false].into_iter().skip(usize::from(hinted.iter().all(Option::is_none))) {
+    // A hinted invariant says how the witness starts and chooses, as the formula does.
+    let mut guided = Wishes { at_start: wishes.at_start.clone(), always: Vec::new() };
+    for hint in hints {
+        if let Hint::Invariant(condition) = *hint {
+            let condition = product.flatten(condition);
+            guided.always.extend(product.system.terms.free(condition).is_empty().then_some(condition));
+        }
+    }
+    let is_guided = !guided.always.is_empty();
+    guided.always.extend(&wishes.always);
+    let tries = [(true, &wishes), (true, &guided), (false, &wishes)];
+    let is_due = [hinted.iter().any(Option::is_some), is_guided, true];
+    for ((follows_hints, wishes), _) in tries.into_iter().zip(is_due).filter(|(_, is_due)| *is_due) {
         // An exchange may be all that the formula asks for. A plain copy seldom is, unless it needs no adjustment.
         let freedoms = [Freedom::Copy, Freedom::Adjust, Freedom::Idle, Freedom::Follow, Freedom::Any, Freedom::Copy];
         for (round, freedom) in freedoms.into_iter().enumerate() {
-            let renamings = &renamings[usize::from(round == 0 && !follows_hints && renamings[0] == Renaming::Identity)..];
+            let skipped = usize::from(round == 0 && !is_due[0] && renamings[0] == Renaming::Identity);
             for (copies, &renaming) in
-                (0..product.universal).flat_map(|copies| renamings.iter().map(move |it| (copies, it)))
+                (0..product.universal).flat_map(|copies| renamings[skipped..].iter().map(move |it| (copies, it)))
             {
                 for role in [None].into_iter().chain(single.iter().map(|&role| Some((&roles, role)))) {
                     let one = |(trace, hint): (usize, &Option<_>)| {
                         let (copies, renaming) = hint.filter(|_| follows_hints).unwrap_or((copies, renaming));
                         let role = role.filter(|_| matches!(renaming, Renaming::Exchange(_)));
-                        let original = Original { trace: copies, renaming, role };
-                        strategy(product, &wishes, trace, original, freedom)
+                        strategy(product, wishes, trace, Original { trace: copies, renaming, role }, freedom)
                     };
                     let mut list: Vec<Strategy> = existential.clone().zip(&hinted).map(one).collect();
-                    if list.iter().all(|strategy| only_renames(strategy) && product.is_symmetry(strategy.renaming(product))) {
+                    if list.iter().all(|it| only_renames(it) && product.is_symmetry(it.renaming(product))) {
                         list.iter_mut().for_each(|strategy| strategy.answers = vec![Answer::Image]);
                     }
                     lists.extend((!lists.contains(&list)).then_some(list));

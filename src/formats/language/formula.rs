@@ -169,8 +169,12 @@ impl Scope<'_> {
             }
             _ => false,
         };
-        if !expr.contains(&Expr::is_temporal) || expr.contains(&has_suffix) {
-            return Err(self.error(expr, "a formula starts with the quantifiers of its traces, such as `forall t1.`"));
+        let advice = "a formula starts with the quantifiers of its traces, such as `forall t1.`";
+        if expr.contains(&has_suffix) {
+            return Err(self.error(expr, advice));
+        }
+        if !expr.contains(&Expr::is_temporal) {
+            return Err(self.error(expr, format!("{advice} For a condition on every state, put `G` before it")));
         }
         let prefix = vec![Trace { quantifier: Quantifier::Forall, name: "a".to_owned() }];
         Ok(Hyper { prefix, body: self.formula(expr)?, index_names: Vec::new() })
@@ -278,13 +282,8 @@ impl Scope<'_> {
 
     fn hints(&mut self, texts: &[HintText], property: &Property) -> Result<Vec<Hint>, Error> {
         let formula = property.formula();
-        let (mut outermost, mut body) = (property.frozen.clone(), formula.body.unquoted());
-        while let Formula::Quantified(Quantifier::Forall, index, inner) = body {
-            outermost.extend((!index.is_set).then_some(Binder::from(*index)));
-            body = inner.unquoted();
-        }
         self.bound.clear();
-        for &binder in &outermost {
+        for binder in property.outermost() {
             let value = Binding::Value(self.bound_value(binder).leaves());
             self.bound.push((self.system.terms.binder_name(binder).to_owned(), value));
         }

@@ -141,6 +141,17 @@ impl Property {
         Property { name: name.to_owned(), span, goal, frozen, is_fair: true, expected: None, hints, pauses }
     }
 
+    /// The binders of its outermost universal quantifiers over processes and data, which a hint may name.
+    pub fn outermost(&self) -> Vec<Binder> {
+        let (formula, mut binders) = (self.formula(), self.frozen.clone());
+        let mut body = formula.body.unquoted();
+        while let Formula::Quantified(Quantifier::Forall, index, inner) = body {
+            binders.extend((!index.is_set).then_some(Binder::from(*index)));
+            body = inner.unquoted();
+        }
+        binders
+    }
+
     pub fn formula(&self) -> Hyper<Term> {
         match &self.goal {
             Goal::Formula(formula) => formula.clone(),

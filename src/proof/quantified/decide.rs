@@ -5,7 +5,7 @@ use hyperreg_solvers::{Backend, Builder};
 use super::elements::Elements;
 use super::ground::{Ground, Halt};
 use super::thresholds::{Thresholds, is_open_count};
-use super::{Checked, Obligation, Words};
+use super::{Checked, Obligation, Renaming, Words};
 use crate::automata::Bdds;
 use crate::budget::{Budget, Stop};
 use crate::error::{ErrorKind, Failure, Outcome};
@@ -41,6 +41,8 @@ struct Effort {
     last_generation: u32,
     witnesses_per_round: usize,
     most_names: usize,
+    /// For a formula with a further quantifier inside.
+    most_nested: usize,
 }
 
 impl Queries {
@@ -49,6 +51,7 @@ impl Queries {
         mut lemmas: Vec<Term>,
         mut obligations: Vec<Obligation>,
         mut inductions: Vec<Vec<Term>>,
+        renamings: &[Renaming],
     ) -> Checked<Queries> {
         for obligation in &mut obligations {
             let mut split = |&(lemma, whole): &(Option<usize>, Term)| {
@@ -75,8 +78,11 @@ impl Queries {
             for (obligation, facts) in obligations.iter().zip(&mut facts) {
                 for (&(_, conclusion), facts) in obligation.conclusions.iter().zip(facts) {
                     let assumed = lemmas.iter().copied().filter(|_| obligation.has_lemmas);
-                    *facts = thresholds
-                        .facts(&mut terms, &assumed.chain([obligation.premise, conclusion]).collect::<Vec<_>>());
+                    *facts = thresholds.facts(
+                        &mut terms,
+                        &assumed.chain([obligation.premise, conclusion]).collect::<Vec<_>>(),
+                        renamings,
+                    );
                 }
             }
         }
@@ -152,12 +158,14 @@ impl Queries {
             return Ok(true);
         }
         loop {
-            ground.saturate()?;
+            ground.saturate(effort.map_or(tuning::CHECKER_INSTANCES, |it| it.most_nested))?;
             let answer = ground.names.builder.solve(&assumptions);
             let Some(model) = answer.map_err(|_| budget.status().err().map_or(Halt::TooLarge, Halt::Stopped))? else {
                 return Ok(true);
             };
-            let Some(Effort { last_generation, witnesses_per_round, most_names }) = effort else { return Ok(false) };
+            let Some(Effort { last_generation, witnesses_per_round, most_names, .. }) = effort else {
+                return Ok(false);
+            };
             if !ground.refine(&model, last_generation, witnesses_per_round, most_names)? {
                 return Ok(false);
             }
@@ -169,10 +177,13 @@ impl Queries {
         let facts =
             [&self.facts[place.0][place.1][..], induction.map_or(&[], |group| &self.inductions[group])].concat();
         let has_thresholds = !self.facts[place.0][place.1].is_empty();
+        let most_nested =
+            if induction.is_some() { tuning::CHECKER_INDUCTION_INSTANCES } else { tuning::CHECKER_INSTANCES };
         let effort = Effort {
             last_generation: tuning::CHECKER_GENERATIONS,
             witnesses_per_round: tuning::CHECKER_WITNESSES,
-            most_names: if has_thresholds { tuning::CHECKER_THRESHOLD_INSTANCES } else { tuning::CHECKER_INSTANCES },
+            most_names: if has_thresholds { tuning::CHECKER_THRESHOLD_INSTANCES } else { most_nested },
+            most_nested,
         };
         let solver = self.solver(self.obligations[place.0].has_lemmas, &facts, budget);
         is_proved(solver.and_then(|mut ground| self.refute(&mut ground, place, Some(effort), budget)))
@@ -186,7 +197,8 @@ impl Queries {
             let mut places: Vec<Place> =
                 self.places().filter(|&(at, _)| self.obligations[at].has_lemmas == has_lemmas).collect();
             let mut solver = if places.is_empty() { Err(Halt::TooLarge) } else { self.solver(has_lemmas, &[], budget) };
-            let pointers = Effort { last_generation: 1, witnesses_per_round: 0, most_names: tuning::CHECKER_INSTANCES };
+            let most_names = tuning::CHECKER_INSTANCES;
+            let pointers = Effort { last_generation: 1, witnesses_per_round: 0, most_names, most_nested: most_names };
             for effort in [None, Some(pointers)] {
                 for place in std::mem::take(&mut places) {
                     let refuted =

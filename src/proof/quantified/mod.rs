@@ -212,7 +212,7 @@ fn is_valid(queries: Checked<Queries>, budget: &Budget) -> Outcome<bool> {
 /// Whether it can be shown that the premises imply the conclusion at every size.
 pub(crate) fn entails(system: &RuleSystem, premises: &[Term], conclusion: Term, budget: &Budget) -> Outcome<bool> {
     let obligation = Obligation::new("the conclusion follows".to_owned(), Vec::new(), Term::TRUE, conclusion);
-    is_valid(Queries::new(system.terms.clone(), premises.to_vec(), vec![obligation], Vec::new()), budget)
+    is_valid(Queries::new(system.terms.clone(), premises.to_vec(), vec![obligation], Vec::new(), &[]), budget)
 }
 
 /// Whether it can be shown that the conditions are inductive together at every size.

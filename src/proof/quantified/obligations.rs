@@ -235,7 +235,7 @@ impl Case {
         let mut facts =
             |group: &Vec<Extreme>| group.iter().map(|extreme| extreme.fact(terms)).collect::<Checked<Vec<_>>>();
         let inductions = argument.inductions.iter().map(&mut facts).collect::<Checked<_>>()?;
-        let mut queries = Queries::new(self.system.terms, lemmas, obligations, inductions)?;
+        let mut queries = Queries::new(self.system.terms, lemmas, obligations, inductions, &self.renamings)?;
         queries.uses_automata = argument.uses_automata;
         Ok(queries)
     }

@@ -78,7 +78,7 @@ impl Product {
         })
     }
 
-    /// Makes the body speak of the universal traces alone.
+    /// Makes the body speak of the universal traces alone, and takes the variables of the others out of the state.
     pub(super) fn remove_images(&mut self, strategies: &[Strategy]) -> Checked<()> {
         for (strategy, trace) in strategies.iter().zip(self.universal..) {
             let renaming = Player::new(self, trace, strategy)?.renaming;
@@ -88,6 +88,9 @@ impl Product {
         }
         let mut terms = self.system.terms.clone();
         self.body = map_atoms(&self.body, &mut |atom| self.through_images(&mut terms, strategies, atom));
+        for variable in self.copies[self.universal..].iter().flatten() {
+            terms.variables[variable.0 as usize].kind = Kind::Choice;
+        }
         self.system.terms = terms;
         Ok(())
     }
@@ -109,6 +112,9 @@ impl<'a> Player<'a> {
             return Err("a witness must copy a universal trace, and can exchange only processes".to_owned());
         }
         let pair = strategy.exchanged.as_ref().map(|[first, second]| [first.body, second.body]);
+        if terms.subterms(pair.into_iter().flatten()).into_iter().any(|it| terms.node(it).binds().is_some()) {
+            return Err("the processes that a witness exchanges must be named without a quantifier".to_owned());
+        }
         let reads_next = |term: &Term| terms.subterms([*term]).iter().any(|&it| is_next(terms, it));
         if pair.iter().flatten().chain(strategy.start.iter().map(|(_, value)| &value.body)).any(reads_next) {
             return Err("the start of a witness cannot read the next state".to_owned());

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Checked;
+use super::{Checked, Renaming};
 use crate::model::rules::{Arithmetic, Binder, Domain, Kind, Node, Sort, Term, Terms, Value, Var};
 use crate::source::Span;
 
@@ -268,8 +268,9 @@ impl Thresholds {
         Some((fresh, [bound(holds, factor, whole, sum.constant), bound(fails, -factor, -whole, -1 - sum.constant)]))
     }
 
-    /// True facts about the thresholds that the terms read, and those in their sets.
-    pub fn facts(&self, terms: &mut Terms, roots: &[Term]) -> Vec<Term> {
+    /// True facts about the thresholds that the terms read, and those in their sets. A set keeps its size when the
+    /// processes are renamed, so two sets also meet under each of the renamings.
+    pub fn facts(&self, terms: &mut Terms, roots: &[Term], renamings: &[Renaming]) -> Vec<Term> {
         let read = terms.reads(roots.iter().copied());
         let used: Vec<usize> = (0..self.predicates.len()).filter(|&at| read.contains(&self.predicates[at].1)).collect();
         let mut facts = Vec::new();
@@ -295,10 +296,15 @@ impl Thresholds {
                 let Some((more_indices, others)) = self.bounds(terms, other) else { continue };
                 for (left, right) in bounds.iter().flat_map(|left| others.iter().map(move |right| (left, right))) {
                     if left.binder == right.binder && left.must_meet(right.times, right.share, right.more) {
-                        let (both, common) = (terms.and([left.holds, right.holds]), terms.and([left.body, right.body]));
-                        let meet = terms.exists(&[left.binder], common);
-                        let follows = terms.implies(both, meet);
-                        facts.push(terms.forall(&[&indices[..], &more_indices].concat(), follows));
+                        let (both, member) = (terms.and([left.holds, right.holds]), terms.bound(left.binder));
+                        for renaming in [Renaming::Identity].iter().chain(renamings) {
+                            let map = [(left.binder, renaming.apply(terms, member))];
+                            let renamed = terms.substitute(left.body, &map);
+                            let common = terms.and([renamed, right.body]);
+                            let meet = terms.exists(&[left.binder], common);
+                            let follows = terms.implies(both, meet);
+                            facts.push(terms.forall(&[&indices[..], &more_indices].concat(), follows));
+                        }
                     }
                 }
             }

@@ -69,11 +69,16 @@ impl Search<'_> {
         let named: Vec<Term> = named.map(|&it| self.placeholders.term(terms, it)).collect();
         // A place in the chain may also be told by a pointer, such as the index of a loop.
         let mut pointers = terms.subterms(weighted.iter().map(|it| it.0));
-        pointers.retain(|&it| matches!(terms.node(it), Node::Read { .. }) && terms.domain(it).as_sort() == Some(Sort::PROCESS));
+        pointers.retain(|&it| {
+            matches!(terms.node(it), Node::Read { .. }) && terms.domain(it).as_sort() == Some(Sort::PROCESS)
+        });
         for &one in named.iter().filter(|_| is_chain) {
             more.extend(named.iter().map(|&other| (terms.less(one, other), tuning::WEIGHT_OF_LITERAL)));
             for &pointer in &pointers {
-                more.extend([terms.less(one, pointer), terms.less(pointer, one)].map(|it| (it, tuning::WEIGHT_OF_STATE_LITERAL)));
+                more.extend(
+                    [terms.less(one, pointer), terms.less(pointer, one)]
+                        .map(|it| (it, tuning::WEIGHT_OF_STATE_LITERAL)),
+                );
             }
             let (before, behind) = (terms.less(there, one), terms.less(one, there));
             for range in [before, behind, terms.not(before), terms.not(behind)] {

@@ -4,7 +4,6 @@ use hyperreg_solvers::{Builder, Model};
 
 use super::{Atom, Ground, Halt, Quantified, Symbolic, named};
 use crate::model::rules::{Side, Sort};
-use crate::tuning;
 
 impl Ground<'_> {
     fn instantiate(&mut self, formula: &Quantified, value: Symbolic, generation: u32) -> Result<(), Halt> {
@@ -24,13 +23,13 @@ impl Ground<'_> {
         self.instantiate(&formula, value, formula.generation)
     }
 
-    /// Instantiates each universal formula on each chosen name. One with a quantifier inside gets only the first names.
-    pub fn saturate(&mut self) -> Result<(), Halt> {
+    /// Instantiates each universal formula on each chosen name. One with a quantifier inside gets only the first so many.
+    pub fn saturate(&mut self, most_nested: usize) -> Result<(), Halt> {
         let mut at = 0;
         while let Some((formula, seen)) = self.universals.get(at) {
             if *seen < self.chosen.len() {
                 let is_nested = self.is_quantified[formula.body.0 as usize];
-                let most = if is_nested { tuning::CHECKER_INSTANCES } else { usize::MAX };
+                let most = if is_nested { most_nested } else { usize::MAX };
                 let names: Vec<usize> = self.chosen.iter().copied().take(most).skip(*seen).collect();
                 let formula = formula.clone();
                 self.universals[at].1 = self.chosen.len();

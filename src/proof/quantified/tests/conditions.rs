@@ -88,7 +88,7 @@ fn contradiction(terms: &Terms, conditions: &[Term]) -> Option<Queries> {
     let (lemmas, premises) = earlier.split_at(earlier.len() / 2);
     let (premise, conclusion) = (terms.and(premises.iter().copied()), terms.not(last));
     let obligation = Obligation::new("the conditions clash".to_owned(), Vec::new(), premise, conclusion);
-    Queries::new(terms, lemmas.to_vec(), vec![obligation], Vec::new()).ok()
+    Queries::new(terms, lemmas.to_vec(), vec![obligation], Vec::new(), &[]).ok()
 }
 
 fn is_refuted(queries: &Queries) -> bool {

@@ -31,7 +31,10 @@ fn an_induction_along_any_relation_is_true() {
     for size in 1..=3 {
         let instance = Instance::new(&system.terms, vec![size]);
         for state in all_states(&system, &instance) {
-            assert!(queries.inductions[0].iter().all(|&fact| random::holds(&system, &instance, fact, &state)), "{state:?}");
+            assert!(
+                queries.inductions[0].iter().all(|&fact| random::holds(&system, &instance, fact, &state)),
+                "{state:?}"
+            );
         }
     }
 }
