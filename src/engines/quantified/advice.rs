@@ -77,7 +77,7 @@ impl Advice {
             let meaning = read(terms, lemma);
             let mut meanings = readings(product, terms, meaning);
             for meaning in &mut meanings {
-                *meaning = terms.forall(&terms.free(*meaning).to_vec(), *meaning);
+                *meaning = terms.closure(*meaning);
             }
             advice.lemmas.extend(&meanings);
             advice.hints.extend(suggestions.hinted.contains(&lemma).then_some((lemma, meanings)));

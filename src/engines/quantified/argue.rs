@@ -1,19 +1,18 @@
 //! Finds the argument for one case: deductions where it needs them, then lemmas, and then whatever
 //! more the trusted checker turns out to need.
 
-use std::ops::Range;
-
 use super::advice::{Advice, Fate};
 use super::guesses;
 use super::inductions::add_inductions;
 use super::lemmas::{Obstacle, Search};
 use super::limit::{Endless, Ranking};
 use super::samples::{Samples, small_sizes};
+use super::stages::{Stage, stages};
 use crate::budget::Budget;
 use crate::compile::automata::Conditions;
 use crate::context::Context;
 use crate::error::{Error, Outcome};
-use crate::model::rules::{Domain, Kind, Node, Sort, Term, Terms, Var};
+use crate::model::rules::{Kind, Term, Terms, Var};
 use crate::portfolio::attempt;
 use crate::proof::quantified::{Argument, Case, Deduction, Limit, Obligation, Open, Stored};
 use crate::tuning;
@@ -129,84 +128,6 @@ pub(super) fn argue(
     Ok(None)
 }
 
-/// Lemmas that meet some goals in small instances, with their terms. No checker has seen them.
-pub(super) fn plausible_lemmas(
-    case: &Case,
-    goals: &[Obligation],
-    candidates: &[Term],
-    context: &Context,
-    budget: &Budget,
-) -> Outcome<Option<(Vec<Term>, Terms)>> {
-    let (mut search, mut lemmas) =
-        (Search::new(case.system.clone(), goals, candidates, vec![], context, budget), vec![]);
-    for stage in &stages(&search)[..2] {
-        let Some(found) = stage.lemmas(&mut search, context)? else { return Ok(None) };
-        lemmas = found;
-    }
-    Ok(Some((lemmas, search.system.terms)))
-}
-
-/// Where a round of the search looks for lemmas.
-struct Stage {
-    /// The most processes in a sample.
-    sampled: usize,
-    /// The processes of its new frames.
-    processes: Range<usize>,
-    /// Their elements of each other sort.
-    others: usize,
-    is_hasty: bool,
-}
-
-impl Stage {
-    /// Lemmas that meet the goals in all frames up to those of this self.
-    fn lemmas(&self, search: &mut Search, context: &Context) -> Outcome<Option<Vec<Term>>> {
-        self.processes.clone().for_each(|processes| search.add_frame(processes, self.others));
-        let sample = |processes: usize| search.sample(processes, processes.min(3));
-        context.timed("samples", || (2..=self.sampled).try_for_each(sample))?;
-        search.set_haste(self.is_hasty);
-        if !context.timed("candidates", || search.run())? {
-            return Ok(None);
-        }
-        let lemmas = search.lemmas();
-        context.size("candidates", "lemmas", lemmas.len());
-        Ok(Some(lemmas))
-    }
-}
-
-/// One instance first. The later stages add the smaller ones, and then a larger one.
-fn stages(search: &Search) -> Vec<Stage> {
-    let count = if has_pointer_chains(&search.system.terms) { 2 } else { 3 };
-    all_stages(search).into_iter().take(count).collect()
-}
-
-fn all_stages(search: &Search) -> [Stage; 3] {
-    let terms = &search.system.terms;
-    let usual = if search.system.rules.iter().any(|rule| rule.processes(terms).count() > 1) { 4 } else { 3 };
-    let stage = |sampled, processes, others| Stage { sampled, processes, others, is_hasty: false };
-    if search.has(|it| matches!(it, Node::Neighbour { .. })) {
-        return [stage(5, 5..6, 3), stage(5, 1..5, 2), stage(6, 6..7, 2)];
-    }
-    // Majorities of up to four processes overlap by accident.
-    if search
-        .has(|it| matches!(it, Node::Count(binder, _) if terms.binder_domain(*binder).as_sort() == Some(Sort::PROCESS)))
-    {
-        return [stage(5, usual..usual + 1, 3), stage(6, 1..5, 2), stage(6, 5..6, 3)];
-    }
-    let has_ends = search.has(|it| matches!(it, Node::End(..)));
-    [
-        Stage { is_hasty: search.is_ordered() && !has_ends, ..stage(3 + usize::from(has_ends), usual..usual + 1, 3) },
-        stage(4, 1..usual, 2),
-        stage(usual + 1, usual + 1..usual + 2, 4),
-    ]
-}
-
-/// Whether processes point at processes. A larger instance then only brings lemmas about longer chains.
-fn has_pointer_chains(terms: &Terms) -> bool {
-    let is_process = |domain: &Domain| domain.sorts.contains(&Sort::PROCESS);
-    let mut variables = terms.state_variables().map(|variable| terms.variable(variable));
-    variables.any(|it| is_process(&it.domain) && it.indices.iter().any(|&index| is_process(terms.binder_domain(index))))
-}
-
 /// The search for the lemmas of an argument.
 struct Attempt<'a> {
     case: Case,
@@ -319,8 +240,7 @@ impl Attempt<'_> {
     /// The last resort, for a true candidate that calls for ever more processes, such as one about the length of
     /// a chain of pointers. Candidates stay small, and those that the checker cannot prove give way to others.
     fn by_weakening(&self, search: &mut Search, budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
-        let processes = tuning::CONFINED_ELEMENTS + 2;
-        let stage = Stage { sampled: processes, processes: processes..processes + 1, others: 2, is_hasty: false };
+        let stage = Stage::confined(tuning::CONFINED_ELEMENTS);
         search.confine(tuning::CONFINED_ELEMENTS);
         for _ in 0..tuning::WEAKENING_ROUNDS {
             let Some(lemmas) = stage.lemmas(search, self.context)? else { break };

@@ -77,8 +77,7 @@ pub(super) fn quorums(system: &mut RuleSystem) -> Vec<Term> {
                     }
                     _ => body,
                 };
-                let free = terms.free(body).to_vec();
-                guesses.extend(terms.reads([assigned, value]).is_empty().then(|| terms.forall(&free, body)));
+                guesses.extend(terms.reads([assigned, value]).is_empty().then(|| terms.closure(body)));
             }
         }
     }
@@ -164,13 +163,13 @@ pub(super) fn outcomes(system: &mut RuleSystem) -> Vec<Term> {
     let mut guess = |terms: &mut Terms, premise: Term, range: Term, tests: &[Term]| {
         // Where the premise is never true, this says it better than the rest.
         let never = terms.not(premise);
-        guesses.extend(tests.first().map(|_| terms.forall(&terms.free(never).to_vec(), never)));
+        guesses.extend(tests.first().map(|_| terms.closure(never)));
         for (&test, is_passed) in tests.iter().flat_map(|test| [(test, true), (test, false)]) {
             let test = terms.signed(test, is_passed);
             let (all, some) = (terms.implies(range, test), terms.and([range, test]));
             for conclusion in [terms.forall(&[other], all), terms.exists(&[other], some)] {
                 let body = terms.implies(premise, conclusion);
-                guesses.push(terms.forall(&terms.free(body).to_vec(), body));
+                guesses.push(terms.closure(body));
             }
         }
     };

@@ -3,7 +3,8 @@
 //!
 //! For each strategy of the existential traces (`witnesses.rs`), each case of the property is argued
 //! (`argue.rs`). A case about infinite runs first gets its deductions (`limit.rs`). Their
-//! obligations, or the case's own, are then the goals of the search for lemmas (`lemmas/`).
+//! obligations, or the case's own, are then the goals of the search for lemmas (`lemmas/`), which starts
+//! from hints and guesses (`advice.rs`) and goes through ever larger instances (`stages.rs`).
 
 mod advice;
 mod argue;
@@ -23,6 +24,7 @@ mod limit;
 mod one_run;
 mod roles;
 mod samples;
+mod stages;
 mod views;
 mod vocabulary;
 mod weights;

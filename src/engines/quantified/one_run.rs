@@ -5,9 +5,9 @@
 
 use super::Prover;
 use super::advice::Advice;
-use super::argue::plausible_lemmas;
 use super::guesses::{is_input, lasting_start};
 use super::limit::Ranking;
+use super::stages::plausible_lemmas;
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::{Error, Outcome, ensured};
@@ -41,7 +41,7 @@ fn ends(system: &mut RuleSystem, variable: Var) -> Vec<Term> {
     }
     let ends_at = |value: Term| {
         let same = terms.equal(own, value);
-        terms.forall(&terms.free(same).to_vec(), same)
+        terms.closure(same)
     };
     values.into_iter().map(ends_at).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::implicant::Implicant;
 use crate::budget::Stop;
-use crate::model::rules::{Binder, Domain, Node, RuleSystem, Side, Sort, Term, Terms, Value, Var};
+use crate::model::rules::{Binder, Node, RuleSystem, Side, Sort, Term, Terms, Value, Var};
 use crate::tuning;
 
 /// How far the literals go. Lemmas with a quantifier inside come last, since they are the hardest to check.
@@ -28,13 +28,10 @@ pub(super) struct Vocabulary {
     is_ordered: bool,
     has_neighbours: bool,
     is_ring: bool,
-    /// The binder of literals about all processes.
-    everyone: Binder,
 }
 
 impl Vocabulary {
-    pub fn new(system: &mut RuleSystem, goals: &[Term], twins: Vec<(Var, Var)>, is_ordered: bool) -> Vocabulary {
-        let everyone = system.terms.binder("p", Domain::sort(Sort::PROCESS));
+    pub fn new(system: &RuleSystem, goals: &[Term], twins: Vec<(Var, Var)>, is_ordered: bool) -> Vocabulary {
         let (terms, all) = (&system.terms, system.terms.subterms(system.roots().chain(goals.iter().copied())));
         let counts = |&term: &Term| {
             let numbers = |it: &Term| terms.domain(*it).numbers.is_some();
@@ -52,7 +49,6 @@ impl Vocabulary {
             is_ordered,
             has_neighbours: all.iter().any(|&term| matches!(terms.node(term), Node::Neighbour { .. } | Node::End(..))),
             is_ring: system.is_ring,
-            everyone,
         }
     }
 
@@ -84,6 +80,7 @@ impl Vocabulary {
         if reach == Reach::Members {
             return self.members(implicant, &names);
         }
+        let anyone = implicant.placeholders.anyone(implicant.terms);
         let (mut atoms, mut reads, mut quantified) = (Vec::new(), Vec::new(), Vec::new());
         for &variable in &self.variables {
             let indices = implicant.terms.variable(variable).indices.clone();
@@ -109,7 +106,7 @@ impl Vocabulary {
                         .map(|twin| terms.equal(read, twin)),
                 );
             }
-            quantified.extend(self.about_everyone(implicant.terms, variable, &names));
+            quantified.extend(about_everyone(implicant.terms, anyone, variable, &names));
         }
         let terms = &mut *implicant.terms;
         for &process in processes.iter().filter(|_| self.is_ordered) {
@@ -173,25 +170,25 @@ impl Vocabulary {
         }
         Ok(literals)
     }
+}
 
-    /// For a variable of each process, that no process has some value in it, or that it is empty everywhere.
-    fn about_everyone(&self, terms: &mut Terms, variable: Var, names: &[Term]) -> Vec<Term> {
-        let declared = terms.variable(variable).clone();
-        let Some((&first, others)) = declared.indices.split_first() else { return Vec::new() };
-        if terms.binder_domain(first).as_sort() != Some(Sort::PROCESS) {
-            return Vec::new();
-        }
-        let (process, mut literals) = (terms.bound(self.everyone), Vec::new());
-        let constants: Vec<Term> =
-            declared.domain.constants().take(tuning::MOST_SPELT_VALUES).map(|it| terms.constant(it)).collect();
-        for rest in arguments(terms, others, names) {
-            let read = terms.read(variable, 0, &[&[process], &rest[..]].concat());
-            let mut bodies: Vec<Term> = constants.iter().chain(names).map(|&value| terms.differ(read, value)).collect();
-            bodies.push(terms.is(read, Value::NONE));
-            literals.extend(bodies.into_iter().map(|body| terms.forall(&[self.everyone], body)));
-        }
-        literals
+/// For a variable of each process, that no process has some value in it, or that it is empty everywhere.
+fn about_everyone(terms: &mut Terms, anyone: Binder, variable: Var, names: &[Term]) -> Vec<Term> {
+    let declared = terms.variable(variable).clone();
+    let Some((&first, others)) = declared.indices.split_first() else { return Vec::new() };
+    if terms.binder_domain(first).as_sort() != Some(Sort::PROCESS) {
+        return Vec::new();
     }
+    let (process, mut literals) = (terms.bound(anyone), Vec::new());
+    let constants: Vec<Term> =
+        declared.domain.constants().take(tuning::MOST_SPELT_VALUES).map(|it| terms.constant(it)).collect();
+    for rest in arguments(terms, others, names) {
+        let read = terms.read(variable, 0, &[&[process], &rest[..]].concat());
+        let mut bodies: Vec<Term> = constants.iter().chain(names).map(|&value| terms.differ(read, value)).collect();
+        bodies.push(terms.is(read, Value::NONE));
+        literals.extend(bodies.into_iter().map(|body| terms.forall(&[anyone], body)));
+    }
+    literals
 }
 
 /// The tuples of named elements and of a few constants that the binders can take.

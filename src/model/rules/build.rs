@@ -226,6 +226,12 @@ impl Terms {
         self.quantify(Node::Forall, binders, body)
     }
 
+    /// That the body holds for all values of its free binders.
+    pub fn closure(&mut self, body: Term) -> Term {
+        let free = self.free(body).to_vec();
+        self.forall(&free, body)
+    }
+
     pub fn exists(&mut self, binders: &[Binder], body: Term) -> Term {
         self.quantify(Node::Exists, binders, body)
     }

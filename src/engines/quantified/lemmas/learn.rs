@@ -74,8 +74,7 @@ impl Search<'_> {
             if self.vocabulary.is_none() {
                 let goals: Vec<Term> =
                     self.claims.iter().filter(|it| it.goal.is_some()).flat_map(|it| it.cube.literals.clone()).collect();
-                self.vocabulary =
-                    Some(Vocabulary::new(&mut self.system, &goals, self.twins.clone(), !self.symmetric[0]));
+                self.vocabulary = Some(Vocabulary::new(&self.system, &goals, self.twins.clone(), !self.symmetric[0]));
                 // A literal about all processes is true more easily where there are few.
                 (1..=2).try_for_each(|processes| self.sample(processes, 2))?;
             }
