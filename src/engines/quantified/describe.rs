@@ -11,8 +11,8 @@ use crate::formats::language::show;
 use crate::model::rules::{Binder, Domain, Kind, Node, Property, RuleSystem, Term, Terms, Value, Var};
 use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name, is_inductive};
 
-/// Stands for all parts of a proof that read the hidden bits of a monitor, which have no names for a user.
-const OF_THE_MONITOR: &str = "// the certificate also says which parts of the formula are still owed in which states";
+/// Stands for all parts of a proof that read hidden variables, such as the bits of a monitor.
+const UNNAMED: &str = "// the certificate also has parts that no hint can state";
 
 /// Writes terms of a product with the names of the traces.
 struct Writer<'a> {
@@ -161,7 +161,7 @@ pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) 
             } else if writer.can_be_hinted(lemma.body) {
                 format!("hint invariant {text}")
             } else {
-                OF_THE_MONITOR.to_owned()
+                UNNAMED.to_owned()
             };
             lines.extend((!lines.contains(&line)).then_some(line));
         }
@@ -170,7 +170,7 @@ pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) 
                 Deduction::Settles { rank: part, .. } | Deduction::Neglects { region: part, .. }
                     if !writer.can_be_hinted(part.body) =>
                 {
-                    OF_THE_MONITOR.to_owned()
+                    UNNAMED.to_owned()
                 }
                 Deduction::Settles { rank, direction: None } if let Some(text) = writer.hinted_rank(rank) => {
                     format!("hint rank {text}")
@@ -196,7 +196,7 @@ pub(crate) fn describe(system: &RuleSystem, property: &Property, proof: &Proof) 
             lines.extend((!lines.contains(&line)).then_some(line));
         }
     }
-    lines.sort_by_key(|line| line == OF_THE_MONITOR);
+    lines.sort_by_key(|line| line == UNNAMED);
     Ok(lines)
 }
 

@@ -41,7 +41,7 @@ use samples::small_sizes;
 use crate::budget::{Budget, Cancel};
 use crate::context::Context;
 use crate::error::Outcome;
-use crate::model::rules::{Goal, Hint, Node, Property, RuleSystem, Term, Terms, Var};
+use crate::model::rules::{Goal, Hint, Property, RuleSystem, Term, Var};
 use crate::portfolio::{attempt, lock};
 use crate::proof::quantified::{Argument, Case, Cases, Open, Product, Proof, Stored, Strategy, VERSION, check};
 use crate::tuning;
@@ -189,7 +189,15 @@ impl Prover<'_> {
                 };
                 let is_whole = case.is_whole;
                 setback.1 = cases.is_about_witness(at);
-                arguments.extend(self.argue(case, (strategies, &cases.moving), &judge, &mut setback.0)?);
+                // What became of the hints without a limit is still worth telling.
+                let earlier = setback.0.as_ref().filter(|_| needs_limit && cases.ways(at)[0]);
+                let earlier = earlier.map_or(Vec::new(), |it| it.hints.clone());
+                let argument = self.argue(case, (strategies, &cases.moving), &judge, &mut setback.0);
+                if let Some(Setback { hints, .. }) = &mut setback.0 {
+                    hints.retain(|(hint, _)| earlier.iter().all(|(known, _)| known != hint));
+                    hints.extend(earlier);
+                }
+                arguments.extend(argument?);
                 if arguments.len() > at {
                     break;
                 }
@@ -231,10 +239,6 @@ impl Prover<'_> {
     }
 }
 
-fn has_sets(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> bool {
-    terms.subterms(roots).into_iter().any(|term| matches!(terms.node(term), Node::Member(..)))
-}
-
 fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Suggestions {
     let on_each = |product: &mut Product, conditions: Vec<Term>| -> Vec<Term> {
         let traces = product.copies.len();
@@ -254,7 +258,7 @@ fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Sug
     let guesses = [known.lemmas(product), guesses.concat()].concat();
     let mut guesses = [on_each(product, guesses), equations::masked_equalities(product)].concat();
     for list in [&mut declared, &mut hinted, &mut ranks, &mut guesses] {
-        list.retain(|&it| !has_sets(&product.system.terms, [it]));
+        list.retain(|&it| !product.system.terms.has_sets([it]));
     }
     let lemmas = [&declared[..], &hinted, &guesses].concat();
     Suggestions { lemmas, hinted: [&hinted[..], &ranks].concat(), ranks, declared }
@@ -274,9 +278,6 @@ pub(crate) fn prove(
         Ok(product) => product,
         Err(reason) => return Ok(Attempt::Unfit(reason)),
     };
-    if has_sets(&system.terms, system.roots().chain(property.atoms())) {
-        return Ok(Attempt::Unfit("quantified lemmas do not cover sets of processes".to_owned()));
-    }
     let suggestions = suggestions(&mut product, property, known);
     let mut prover = Prover { system, property, product, suggestions, context, budget };
     if let Some(proof) = prover.pasted()? {

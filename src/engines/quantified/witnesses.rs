@@ -250,7 +250,7 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
     for hint in hints {
         if let Hint::Invariant(condition) = *hint {
             let condition = product.flatten(condition);
-            guided.always.extend(product.system.terms.free(condition).is_empty().then_some(condition));
+            guided.always.push(product.system.terms.closure(condition));
         }
     }
     let is_guided = !guided.always.is_empty();

@@ -305,15 +305,17 @@ impl Scope<'_> {
             HintText::Witness { trace: witness, copies: original, exchanged } => {
                 let [trace, copies] = [witness, original].map(|(name, span)| self.trace_named((name, *span)));
                 let (trace, copies) = (trace?, copies?);
-                if formula.prefix[trace].quantifier != Quantifier::Exists || copies >= trace {
-                    let cause = "a witness is an existential trace, and copies one that is bound before it";
+                let [own, other] = [trace, copies].map(|at| formula.prefix[at].quantifier);
+                if own != Quantifier::Exists || other != Quantifier::Forall || copies >= trace {
+                    let cause = "a witness is an existential trace, and copies a universal one that is bound before it";
                     return Err(self.source.error(witness.1.to(original.1), cause));
                 }
                 let terms = &self.system.terms;
                 let process = |(name, span): &Name| {
                     let is_it =
                         |&&it: &&Binder| terms.binder_name(it) == name && *terms.binder_domain(it) == processes();
-                    let cause = || format!("`{name}` is no process that is bound before `{}`", witness.0);
+                    let cause =
+                        || format!("`{name}` is no process that is bound before `{}` and named in the body", witness.0);
                     property.frozen.iter().rfind(is_it).copied().ok_or_else(|| self.source.error(*span, cause()))
                 };
                 let exchanged = exchanged.as_ref().map(|[one, other]| Ok::<_, Error>((process(one)?, process(other)?)));

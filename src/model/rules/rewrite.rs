@@ -148,6 +148,11 @@ impl Terms {
         found
     }
 
+    /// Whether some of the terms speak of a set of processes.
+    pub fn has_sets(&self, roots: impl IntoIterator<Item = Term>) -> bool {
+        self.subterms(roots).into_iter().any(|term| matches!(self.node(term), Node::Member(..)))
+    }
+
     /// Whether a quantifier or a count within the term binds one of these.
     pub fn binds_any(&self, term: Term, binders: &[Binder]) -> bool {
         self.subterms([term]).into_iter().any(|it| self.node(it).binds().is_some_and(|bound| binders.contains(&bound)))

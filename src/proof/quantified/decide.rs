@@ -5,7 +5,7 @@ use hyperreg_solvers::{Backend, Builder};
 use super::elements::Elements;
 use super::ground::{Ground, Halt};
 use super::thresholds::{Thresholds, is_open_count};
-use super::{Checked, Obligation, Renaming, Words};
+use super::{Checked, NO_SETS, Obligation, Renaming, Words};
 use crate::automata::Bdds;
 use crate::budget::{Budget, Stop};
 use crate::error::{ErrorKind, Failure, Outcome};
@@ -25,7 +25,7 @@ pub(crate) struct Queries {
     pub obligations: Vec<Obligation>,
     /// Groups of facts that are true in every state.
     pub inductions: Vec<Vec<Term>>,
-    /// By obligation and conclusion: facts about thresholds that are true in every state.
+    /// By obligation and conclusion: facts about thresholds that are true in every reachable state.
     pub facts: Vec<Vec<Vec<Term>>>,
     /// See [`super::Argument::uses_automata`].
     pub uses_automata: bool,
@@ -53,6 +53,10 @@ impl Queries {
         mut inductions: Vec<Vec<Term>>,
         renamings: &[Renaming],
     ) -> Checked<Queries> {
+        let asked = obligations.iter().flat_map(|it| it.conclusions.iter().map(|it| it.1).chain([it.premise]));
+        if terms.has_sets(lemmas.iter().chain(inductions.iter().flatten()).copied().chain(asked)) {
+            return Err(NO_SETS.to_owned());
+        }
         for obligation in &mut obligations {
             let mut split = |&(lemma, whole): &(Option<usize>, Term)| {
                 let mut all = parts(&mut terms, whole);

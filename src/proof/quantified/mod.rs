@@ -37,6 +37,9 @@ use crate::model::rules::{Property, RuleSystem, Term};
 /// Why a proof is not accepted, or why a property has none of this kind.
 pub(crate) type Checked<T> = Result<T, String>;
 
+/// The binder of a set has the domain of a process, and all that follows would take it for one.
+const NO_SETS: &str = "quantified lemmas do not cover sets of processes";
+
 /// The version of the stored form of a [`Proof`].
 pub(crate) const VERSION: u32 = 1;
 

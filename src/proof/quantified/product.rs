@@ -1,6 +1,6 @@
 //! All traces of a property as one rule system, whose steps move each trace by one step.
 
-use super::{Checked, Stored, Strategy};
+use super::{Checked, NO_SETS, Stored, Strategy};
 use crate::logic::{Formula, Quantifier};
 use crate::model::rules::{
     Binder, Domain, Goal, Kind, Node, Property, Rule, RuleSystem, Side, Sort, Term, Terms, Update, Var,
@@ -88,6 +88,9 @@ impl Product {
             || formula.body.contains(&|part| matches!(part, Formula::Quantified(_, index, _) if index.is_set))
         {
             return Err("quantified lemmas cover neither sets of processes nor so large a formula".to_owned());
+        }
+        if system.terms.has_sets(system.roots().chain(property.atoms())) {
+            return Err(NO_SETS.to_owned());
         }
         let mut system = system.clone();
         let terms = &mut system.terms;

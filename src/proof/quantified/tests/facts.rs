@@ -42,14 +42,17 @@ fn an_induction_along_any_relation_is_true() {
 #[test]
 fn the_facts_about_the_mirror_hold_of_the_reversal_alone() {
     for shape in ["line", "ring"] {
-        let protocol = read(&format!("{shape}\nrule r {{ }}\nproperty it: forall a. exists b. G true"));
+        let protocol =
+            read(&format!("{shape}\nshared on: bool\nrule r {{ }}\nproperty it: forall a. exists b. G true"));
         let mut product = Product::new(&protocol.system, &protocol.properties[0]).unwrap();
         product.add_mirror();
+        let (image, facts) = product.mirror.unwrap();
         for size in 1..=5 {
             let (system, instance) = (&product.system, Instance::new(&product.system.terms, vec![size]));
             let mut states = all_states(system, &instance);
-            states.retain(|state| random::holds(system, &instance, product.mirror.unwrap().1, state));
-            assert_eq!(states, [(0..size).rev().map(Value::process).collect::<State>()]);
+            states.retain(|state| random::holds(system, &instance, facts, state));
+            let reversal: State = (0..size).rev().map(Value::process).collect();
+            assert!(!states.is_empty() && states.iter().all(|state| state[instance.slots(image)] == reversal));
         }
     }
 }

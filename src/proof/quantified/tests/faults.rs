@@ -3,7 +3,9 @@
 use super::read;
 use crate::budget::Budget;
 use crate::model::rules::{Domain, Kind, Property, Rule, RuleSystem, Term, Terms, Update, Value};
-use crate::proof::quantified::{Answer, Argument, Deduction, Open, Product, Proof, Stored, Strategy, VERSION, check};
+use crate::proof::quantified::{
+    Answer, Argument, Deduction, Open, Product, Proof, Stored, Strategy, VERSION, check, is_inductive,
+};
 use crate::source::Span;
 
 fn verdict(system: &RuleSystem, property: &Property, proof: &Proof) -> Result<(), String> {
@@ -76,4 +78,19 @@ fn a_witness_starts_from_the_present_of_earlier_traces_alone() {
         let flaw = verdict(system, property, &proof(&product.system.terms, vec![strategy], Vec::new())).unwrap_err();
         assert!(flaw.contains(cause), "{flaw}");
     }
+}
+
+#[test]
+fn a_set_of_processes_is_not_taken_for_a_process() {
+    let text = "shared bad: bool = false\nrule r when exists S. count(j. j in S) = 2 { bad := true }\n\
+                property it: always(!bad)";
+    let mut protocol = read(text);
+    let terms = &mut protocol.system.terms;
+    let bad = terms.state_variables().next().unwrap();
+    let is_bad = terms.read(bad, 0, &[]);
+    let lemma = terms.not(is_bad);
+    let argument = Argument { lemmas: vec![Open::closed(lemma)], uses_automata: true, ..Argument::default() };
+    let proof = proof(terms, Vec::new(), vec![argument]);
+    assert!(verdict(&protocol.system, &protocol.properties[0], &proof).unwrap_err().contains("sets of processes"));
+    assert!(!is_inductive(&protocol.system, &[lemma], &Budget::unlimited()).unwrap());
 }
