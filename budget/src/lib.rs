@@ -71,6 +71,8 @@ struct Account {
     spent: AtomicU64,
     stopped: OnceLock<Stop>,
     hook: Option<Hook>,
+    /// The parent is charged one part in so many.
+    payers: Option<Arc<AtomicU64>>,
 }
 
 /// A handle on one account of work. Its clones draw on the same account.
@@ -100,7 +102,7 @@ impl Budget {
     /// A budget with these limits on time and on bytes of memory.
     pub fn new(timeout: Option<Duration>, memory: Option<u64>, cancel: Cancel) -> Budget {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        Budget::account(Arc::new(Limits { deadline, memory, cancel }), None, None)
+        Budget::account(Arc::new(Limits { deadline, memory, cancel }), None, None, None)
     }
 
     /// A budget that never stops.
@@ -108,13 +110,18 @@ impl Budget {
         Budget::new(None, None, Cancel::default())
     }
 
-    fn account(limits: Arc<Limits>, parent: Option<Budget>, hook: Option<Hook>) -> Budget {
-        Budget(Arc::new(Account { limits, parent, spent: AtomicU64::new(0), stopped: OnceLock::new(), hook }))
+    fn account(
+        limits: Arc<Limits>,
+        parent: Option<Budget>,
+        hook: Option<Hook>,
+        payers: Option<Arc<AtomicU64>>,
+    ) -> Budget {
+        Budget(Arc::new(Account { limits, parent, spent: AtomicU64::new(0), stopped: OnceLock::new(), hook, payers }))
     }
 
     /// A budget that draws on this one and also stops when the hook says so.
     pub fn child(&self, hook: impl Fn(u64) -> bool + Send + Sync + 'static) -> Budget {
-        Budget::account(self.0.limits.clone(), Some(self.clone()), Some(Box::new(hook)))
+        Budget::account(self.0.limits.clone(), Some(self.clone()), Some(Box::new(hook)), None)
     }
 
     /// A budget for one attempt of at most this much work.
@@ -129,6 +136,11 @@ impl Budget {
             let dear = spent.saturating_sub(charged.fetch_max(spent, Relaxed));
             dear == 0 || parent.charge(dear * (times - 1)).is_ok()
         })
+    }
+
+    /// A budget for work that so many pay for at the time. This one is charged its part.
+    pub fn split_among(&self, payers: Arc<AtomicU64>) -> Budget {
+        Budget::account(self.0.limits.clone(), Some(self.clone()), None, Some(payers))
     }
 
     /// The work so far.
@@ -156,7 +168,9 @@ impl Budget {
         self.status()?;
         let spent = account.spent.fetch_add(work, Relaxed) + work;
         let outer = match &account.parent {
-            Some(parent) => parent.charge(work),
+            Some(parent) => {
+                parent.charge(account.payers.as_ref().map_or(work, |it| work.div_ceil(it.load(Relaxed).max(1))))
+            }
             None if account.limits.cancel.is_cancelled() => Err(Stop::Interrupted),
             None if account.limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) => Err(Stop::Timeout),
             None => Ok(()),

@@ -1,13 +1,15 @@
 //! One game, and its solutions at small sizes, shared between the engines that work on it.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
 use super::arena::Arena;
+use super::ranking;
 use super::shared::Shared;
-use crate::automata::{Bdd, Bdds, Diagram, Snapshot, StoredNfa};
+use crate::automata::inclusion::Method;
+use crate::automata::{Bdd, Bdds, Diagram, Nfa, Snapshot, StoredNfa};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::error::Outcome;
@@ -44,11 +46,20 @@ type Solved = Option<Arc<Diagram>>;
 
 type Regions = FxHashMap<(Region, usize), Arc<Shared<Solved>>>;
 
+struct Ranked {
+    invariant: StoredNfa,
+    advice: Shared<Option<Found>>,
+    /// The tasks that want it. Those that wait spend their work, so the one that searches gets their shares too.
+    wanting: Arc<AtomicU64>,
+}
+
 pub(super) struct Oracle {
     /// Its guards are valid in every table that [`Oracle::open`] makes.
     pub game: Game,
     snapshot: Snapshot,
     regions: Mutex<Regions>,
+    /// The invariants for which a relation is looked for.
+    ranked: Mutex<Vec<Arc<Ranked>>>,
     /// Whether the prover loses at some size.
     pub lost: Arc<AtomicBool>,
     /// No invariant has so few states.
@@ -61,6 +72,7 @@ impl Oracle {
             game,
             snapshot: g.snapshot()?,
             regions: Mutex::default(),
+            ranked: Mutex::default(),
             lost: Arc::default(),
             exhausted: AtomicUsize::new(0),
         })
@@ -98,6 +110,34 @@ impl Oracle {
     /// The same, in a table of the caller's.
     pub fn learn(&self, g: &Bdds, region: Region, size: usize, context: &Context) -> Outcome<Option<Bdd>> {
         Ok(self.region(region, size, context, g.budget())?.map(|set| set.load(g, |var| g.var(var))[0]))
+    }
+
+    /// See [`ranking::complete`]. Searches often find the same invariant, and then one of them ranks it for all.
+    pub fn complete(&self, g: &Bdds, invariant: &Nfa, context: &Context) -> Outcome<Option<Found>> {
+        if self.game.accepting == Nfa::universal() {
+            return ranking::complete(g, &self.game, invariant, context);
+        }
+        let (known, mut same) = (lock(&self.ranked).clone(), None);
+        for ranked in known {
+            let other = ranked.invariant.load(g, |var| var);
+            let is_within = |left, right| Method::Antichain.counterexample(g, left, right).map(|word| word.is_none());
+            if is_within(invariant, &other)? && is_within(&other, invariant)? {
+                same = Some(ranked);
+                break;
+            }
+        }
+        let ranked = same.unwrap_or_else(|| {
+            let ranked =
+                Arc::new(Ranked { invariant: invariant.store(g), advice: Shared::default(), wanting: Arc::default() });
+            lock(&self.ranked).push(ranked.clone());
+            ranked
+        });
+        let budget = g.budget().split_among(ranked.wanting.clone());
+        let search = || g.snapshot()?.resume(&budget, |g| ranking::complete(g, &self.game, invariant, context));
+        ranked.wanting.fetch_add(1, Relaxed);
+        let advice = ranked.advice.get(context, g.budget(), search).cloned();
+        ranked.wanting.fetch_sub(1, Relaxed);
+        advice
     }
 
     fn solve(&self, g: &Bdds, region: Region, size: usize, context: &Context) -> Outcome<Option<Bdd>> {

@@ -79,7 +79,7 @@ fn invariant_first(oracle: &Oracle, context: &Context, budget: &Budget) -> Outco
                 }
                 work = if states == *bounds(context).end() { u64::MAX } else { work.saturating_mul(4) };
                 match attempt(budget, work, |budget| {
-                    g.snapshot()?.resume(&budget, |g| ranking::complete(g, game, &invariant, context))
+                    g.snapshot()?.resume(&budget, |g| oracle.complete(g, &invariant, context))
                 })? {
                     Some(Some(found)) => return Ok(Some(found)),
                     _ => break,

@@ -10,7 +10,6 @@ use crate::automata::{Bdds, Nfa, Numbering, merge_edges};
 use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::engines::regular::oracle::{Found, Oracle};
-use crate::engines::regular::ranking;
 use crate::error::Outcome;
 
 /// Merges the states of an automaton. The predicates are given reversed.
@@ -62,7 +61,7 @@ pub(crate) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Out
                 let after = flow.after(g, &wide)?.reduce(g)?;
                 if method.counterexample(g, &after, &wide)?.is_none() && wide.intersect(g, &stuck)?.is_empty() {
                     let started = game.missed_start(g, &method, &wide)?.is_none();
-                    return if started { ranking::complete(g, game, &wide, context) } else { Ok(None) };
+                    return if started { oracle.complete(g, &wide, context) } else { Ok(None) };
                 }
                 let next = after.union(&wide).minimize(g)?;
                 rounds.push((std::mem::replace(&mut exact, next), wide));

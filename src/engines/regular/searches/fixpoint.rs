@@ -6,7 +6,6 @@ use crate::automata::{Bdds, Nfa};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::regular::oracle::{Found, Oracle};
-use crate::engines::regular::ranking;
 use crate::error::Outcome;
 use crate::proof::regular::game::Game;
 use crate::proof::regular::tracks::{NEXT, NOW, Player};
@@ -54,6 +53,6 @@ pub(crate) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Out
                 greatest(g, game, entered.union(&starts).intersect(g, &possible)?.minimize(g)?, context)?
             }
         };
-        found.map_or(Ok(None), |invariant| ranking::complete(g, game, &invariant, context))
+        found.map_or(Ok(None), |invariant| oracle.complete(g, &invariant, context))
     })
 }

@@ -13,7 +13,6 @@ use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::engines::regular::arena::positions;
 use crate::engines::regular::oracle::{Found, Oracle, Region};
-use crate::engines::regular::ranking;
 use crate::error::Outcome;
 use crate::limits;
 use crate::portfolio::{Task, race};
@@ -131,12 +130,12 @@ fn search(oracle: &Oracle, region: Region, context: &Context, budget: &Budget) -
         let teacher = &Teacher::new(g, oracle, region, context)?;
         teacher.teach(g, |invariant, known| {
             if oracle.game.accepting == Nfa::universal() {
-                return ranking::complete(g, &oracle.game, invariant, context);
+                return oracle.complete(g, invariant, context);
             }
             // The search for a relation may never end, so larger sizes test the hypothesis meanwhile.
             let snapshot = &g.snapshot()?;
             let rank = Task::new(0, 1, |budget| {
-                Ok(snapshot.resume(&budget, |g| ranking::complete(g, &oracle.game, invariant, context))?.map(Some))
+                Ok(snapshot.resume(&budget, |g| oracle.complete(g, invariant, context))?.map(Some))
             });
             let doubt = Task::new(0, 8, |budget| {
                 snapshot.resume(&budget, |g| {

@@ -10,7 +10,6 @@ use crate::budget::{Budget, Stop};
 use crate::context::Context;
 use crate::engines::regular::arena::{Arena, positions};
 use crate::engines::regular::oracle::{Found, Oracle, Region};
-use crate::engines::regular::ranking;
 use crate::error::Outcome;
 use crate::proof::regular::describe::alternatives;
 use crate::proof::regular::tracks::{NOW, Tracks, var};
@@ -175,7 +174,8 @@ pub(crate) fn search(oracle: &Oracle, context: &Context, budget: &Budget) -> Out
         for width in 1..=tuning::WIDEST_VIEW {
             context.progress(|| format!("views of {width} processes"));
             if let Some((views, invariant)) = context.timed("views", || infer(g, oracle, width, context))? {
-                return Ok(ranking::complete(g, &oracle.game, &invariant, context)?
+                return Ok(oracle
+                    .complete(g, &invariant, context)?
                     .map(|found| Found { formula: views.formula(), ..found }));
             }
         }
