@@ -112,8 +112,6 @@ pub(crate) const LARGE_GAME: (u64, u64) = (1_000_000, 5);
 pub(crate) const LATER_PLANS: [u64; 2] = [5_000_000, 20_000_000];
 /// The work before the searches start again with conserved counts assumed, which few proofs need.
 pub(crate) const COUNTING_DELAY: u64 = 1_000_000;
-/// The work before a piecewise ranking is looked for. A single order is cheaper to find and easier to read.
-pub(crate) const PIECEWISE_DELAY: u64 = 200_000;
 /// The work before supplied advice is also completed in the whole game, which is larger than the restricted one.
 pub(crate) const UNRESTRICTED_DELAY: u64 = 100_000;
 /// Conserved counts are looked for only among so many letters, each of which is an unknown of a linear system.

@@ -100,9 +100,7 @@ fn search(g: &Bdds, game: &Game, context: &Context) -> Outcome<Option<(StoredNfa
     let (snapshot, synthesis) = (&snapshot, &synthesis);
     let mut tasks = vec![
         Task::new(0, 4, |budget| snapshot.resume(&budget, |g| piecewise::layers(g, game))),
-        Task::new(tuning::PIECEWISE_DELAY, 1, |budget| {
-            snapshot.resume(&budget, |g| piecewise::search(g, game, context))
-        }),
+        Task::new(0, 1, |budget| snapshot.resume(&budget, |g| piecewise::search(g, game, context))),
     ];
     tasks.extend(lanes().into_iter().map(|Lane { delay, cost, shape }| {
         Task::new(delay, 4 * cost, move |budget| {
