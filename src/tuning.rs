@@ -289,12 +289,13 @@ pub(crate) const FEW_RULES: usize = 16;
 pub(crate) const EARLY_AUTOMATA_WORK: u64 = 1_000_000;
 /// The delay and the cost of a search for lemmas that ignores the hints, beside the one that follows them.
 pub(crate) const WITHOUT_HINTS: (u64, u64) = (5_000_000, 1);
-/// The head start of the regular engines on such a protocol, if the formula has an existential trace. Their game
-/// finds strategies that no list has. Without one, lemmas are mostly found sooner.
-pub(crate) const LEMMAS_AFTER_AUTOMATA: u64 = 100_000;
+/// The head start of the regular engines on such a protocol. They settle the smallest within it.
+pub(crate) const LEMMAS_AFTER_AUTOMATA: u64 = 70_000;
 /// The search for lemmas then gets as much work as so many of them, up to so much work, and then as much as so many.
 /// Few regular proofs of protocols are found late, and a long search for lemmas does much work in little time.
 pub(crate) const SHARES_OF_LEMMAS: (u64, u64, u64) = (5, 5_000_000, 25);
+/// With more traces than this it gets one share, since their product has a rule for each combination of theirs.
+pub(crate) const FEW_TRACES: usize = 3;
 /// The delay and the cost of the regular engines on any other system, where they seldom win.
 pub(crate) const LATE_AUTOMATA: (u64, u64) = (5_000_000, 3);
 /// The delay and the cost of refutation beside the searches for a proof.

@@ -13,7 +13,6 @@ use crate::compile::automata;
 use crate::driver::{Case, convert};
 use crate::engines::regular::{self, Prover};
 use crate::error::{ErrorKind, Failure, Outcome};
-use crate::logic::Quantifier;
 use crate::model::rules::Terms;
 use crate::options::Engine;
 use crate::portfolio::{Task, attempt, race};
@@ -116,11 +115,13 @@ impl Case<'_> {
             }));
         }
         if uses_lemmas && !has_given_up {
-            let has_witness = asked.property.formula().prefix.iter().any(|it| it.quantifier == Quantifier::Exists);
-            let (search, delay) =
-                (|budget| lemmas.search(&budget), if has_witness { tuning::LEMMAS_AFTER_AUTOMATA } else { 0 });
+            let search = |budget| lemmas.search(&budget);
+            let is_favoured = asked.property.formula().prefix.len() <= tuning::FEW_TRACES;
             tasks.push(match prover.as_ref().is_some_and(|it| it.unfit().is_none()) {
-                true => Task::new(delay, 1, search).at_pace(pace_beside_automata),
+                true if is_favoured => {
+                    Task::new(tuning::LEMMAS_AFTER_AUTOMATA, 1, search).at_pace(pace_beside_automata)
+                }
+                true => Task::new(tuning::LEMMAS_AFTER_AUTOMATA, 1, search),
                 false => Task::new(0, 1, search),
             });
         }
