@@ -162,21 +162,18 @@ impl Features {
         conditions
     }
 
-    /// Further conditions that could travel: that a fair group can fire, and that a process has either of two flags.
+    /// Further conditions that could travel: that a process has either of two flags, and that a fair group can fire.
     pub fn tokens(&self, case: &mut Case) -> Vec<Term> {
         let (terms, mut tokens) = (&mut case.system.terms, Vec::new());
-        for condition in case.conditions.iter().filter(|it| it.binders.len() == 1) {
-            tokens.extend(
-                Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &[self.process]),
-            );
-        }
-        let enabled = std::mem::take(&mut tokens);
         let is_flag = |&&it: &&Term| terms.is_boolean(it) && matches!(terms.node(it), Node::Read { .. });
         let flags: Vec<Term> = self.own.iter().filter(is_flag).take(tuning::MOST_SPELT_VALUES / 2).copied().collect();
         for (at, &flag) in flags.iter().enumerate() {
             tokens.extend(flags[..at].iter().map(|&other| terms.or([other, flag])));
         }
-        tokens.extend(enabled.into_iter().filter(|&it| terms.value(it).is_none()));
+        for condition in case.conditions.iter().filter(|it| it.binders.len() == 1) {
+            let enabled = Open { binders: condition.binders.clone(), body: condition.enabled };
+            tokens.extend(enabled.at(terms, &[self.process]).ok().filter(|&it| terms.value(it).is_none()));
+        }
         tokens
     }
 

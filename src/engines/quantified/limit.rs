@@ -245,16 +245,16 @@ impl<'a> Ranking<'a> {
         let mut narrow: Vec<Vec<Term>> =
             shared.iter().chain(own).filter(is_table).map(|&feature| vec![feature]).collect();
         narrow.push([&shared[..], own].concat());
-        let mut wide = vec![[&shared[..], own].concat()];
+        let (mut wide, mut so_far) = (Vec::new(), [&shared[..], own].concat());
         for more in [&related[..], &[&phases[..], reached].concat(), near].into_iter().filter(|it| !it.is_empty()) {
-            wide.push([&wide[wide.len() - 1][..], more].concat());
+            so_far.extend(more);
+            wide.push(so_far.clone());
         }
-        let wide = &wide[1..];
         'progress: while count(&self.left) > 0 {
             if self.attempt_all(&plain)? {
                 continue;
             }
-            for (level, chosen) in narrow.iter().chain(wide).enumerate() {
+            for (level, chosen) in narrow.iter().chain(&wide).enumerate() {
                 if (level + 1 == narrow.len() && self.attempt_all(&travelling)?)
                     || self.attempt_views(chosen, &features)?
                 {
