@@ -1,70 +1,102 @@
-//! What every phase of one check shares: the options, and a place for progress and statistics.
+//! What every phase of one check shares, and the configuration that the options give each search.
 
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::ops::Deref;
 
-use crate::options::Options;
-use crate::portfolio::lock;
+use hyperreg_instance::config as instance;
+use hyperreg_lemmas::config as lemmas;
+use hyperreg_race::context as race;
+use hyperreg_regular::config as regular;
 
-/// The sum over all runs of one step.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Measure {
-    pub step: &'static str,
-    pub runs: u64,
-    pub time: Duration,
-    /// The largest value seen of each named size.
-    pub sizes: Vec<(&'static str, u64)>,
-}
+use crate::options::{Deadlock, Engine, Inclusion, OmegaBackend, Options, Step};
 
+/// The options, and a place for progress and statistics.
 pub(crate) struct Context<'a> {
     pub options: &'a Options,
-    measures: Arc<Mutex<Vec<Measure>>>,
+    shared: race::Context<()>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(options: &'a Options) -> Context<'a> {
-        Context { options, measures: Arc::default() }
+        Context { options, shared: race::Context::new(()).showing(options.progress.clone()) }
     }
 
     /// A context with other options, whose statistics count as these.
     pub fn with<'b>(&self, options: &'b Options) -> Context<'b> {
-        Context { options, measures: self.measures.clone() }
+        Context { options, shared: self.shared.with(()).showing(options.progress.clone()) }
     }
 
-    pub fn progress(&self, text: impl FnOnce() -> String) {
-        if let Some(progress) = &self.options.progress {
-            progress.show(&text());
+    pub fn for_instance(&self) -> instance::Context {
+        self.shared.with(self.options.for_instance())
+    }
+
+    pub fn for_regular(&self) -> regular::Context {
+        self.shared.with(self.options.for_regular())
+    }
+
+    pub fn for_lemmas(&self) -> lemmas::Context {
+        self.shared.with(lemmas::Config { solver: self.options.solver.clone() })
+    }
+}
+
+impl Deref for Context<'_> {
+    type Target = race::Context<()>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.shared
+    }
+}
+
+impl Options {
+    pub(crate) fn for_instance(&self) -> instance::Config {
+        let step = |step: &Step| match step {
+            Step::Quotient => instance::Step::Quotient,
+            Step::Decomposition => instance::Step::Decomposition,
+            Step::ProductQuotient => instance::Step::ProductQuotient,
+            Step::Compaction => instance::Step::Compaction,
+            Step::Reduction => instance::Step::Reduction,
+            Step::Premises => instance::Step::Premises,
+            Step::Symmetry => instance::Step::Symmetry,
+        };
+        instance::Config {
+            solver: self.solver.clone(),
+            jobs: self.jobs,
+            inclusion: match self.inclusion {
+                Inclusion::Auto => instance::Inclusion::Auto,
+                Inclusion::Sat => instance::Inclusion::Sat,
+                Inclusion::Antichain => instance::Inclusion::Antichain,
+            },
+            deadlock: match self.deadlock {
+                Deadlock::Drop => instance::Deadlock::Drop,
+                Deadlock::Stutter => instance::Deadlock::Stutter,
+            },
+            omega_backend: match self.omega_backend {
+                OmegaBackend::BuiltIn => instance::OmegaBackend::BuiltIn,
+                OmegaBackend::Spot => instance::OmegaBackend::Spot,
+            },
+            disabled: self.disabled.iter().map(step).collect(),
         }
     }
 
-    fn update(&self, step: &'static str, change: impl FnOnce(&mut Measure)) {
-        let mut measures = lock(&self.measures);
-        let index = measures.iter().position(|measure| measure.step == step).unwrap_or(measures.len());
-        if index == measures.len() {
-            measures.push(Measure { step, ..Measure::default() });
+    fn for_regular(&self) -> regular::Config {
+        use regular::Engine::{Fixpoint, Learn, Sat, Views};
+        regular::Config {
+            engines: match self.engine {
+                Engine::Auto => vec![Sat, Fixpoint, Learn, Views],
+                Engine::Sat => vec![Sat],
+                Engine::Fixpoint => vec![Fixpoint],
+                Engine::Learn => vec![Learn],
+                Engine::Views => vec![Views],
+                Engine::Lemmas => Vec::new(),
+            },
+            solver: self.solver.clone(),
+            jobs: self.jobs,
+            inclusion: self.inclusion_method(),
+            max_states: self.max_states,
+            relation_bound: self.relation_bound,
+            size: self.size,
+            max_size: self.max_size,
+            advice_files: self.advice_files,
+            instance: self.for_instance(),
         }
-        change(&mut measures[index]);
-    }
-
-    /// Runs a step and adds its wall time, which includes any wait for a turn.
-    pub fn timed<T>(&self, step: &'static str, work: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
-        let result = work();
-        self.update(step, |measure| {
-            measure.runs += 1;
-            measure.time += start.elapsed();
-        });
-        result
-    }
-
-    pub fn size(&self, step: &'static str, what: &'static str, size: usize) {
-        self.update(step, |measure| match measure.sizes.iter_mut().find(|(name, _)| *name == what) {
-            Some((_, largest)) => *largest = (*largest).max(size as u64),
-            None => measure.sizes.push((what, size as u64)),
-        });
-    }
-
-    pub fn measures(&self) -> Vec<Measure> {
-        lock(&self.measures).clone()
     }
 }

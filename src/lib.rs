@@ -63,30 +63,28 @@
 //! # Ok::<(), hyperreg::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
 pub mod adapter;
-mod automata;
 mod certificate;
-mod compile;
+#[cfg(test)]
+mod checker_tests;
 mod context;
 mod driver;
 mod engines;
-mod error;
 mod export;
-mod formats;
-mod limits;
-mod logic;
 mod model;
 mod options;
-mod portfolio;
-mod proof;
 pub mod report;
-mod source;
-#[cfg(test)]
-mod testing;
 mod tuning;
 mod watchdog;
 
+use hyperreg_automata as automata;
 use hyperreg_budget as budget;
+use hyperreg_check as proof;
+use hyperreg_formats as formats;
+use hyperreg_model::{error, limits, logic, source};
+use hyperreg_race::portfolio;
 
 pub use budget::Cancel;
 pub use certificate::Certificate;

@@ -1,10 +1,10 @@
 //! The one table of options.
 
-use std::fmt;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
+pub use hyperreg_race::context::Progress;
 use hyperreg_solvers::Backend;
 
 use crate::automata::inclusion::Method;
@@ -84,28 +84,6 @@ pub enum Step {
     Premises,
     /// Pruning where swapping traces changes nothing
     Symmetry,
-}
-
-/// Receives a line of text whenever a check moves on.
-#[derive(Clone)]
-pub struct Progress(Arc<dyn Fn(&str) + Send + Sync>);
-
-impl Progress {
-    /// `show` may be called from any thread.
-    pub fn new(show: impl Fn(&str) + Send + Sync + 'static) -> Progress {
-        Progress(Arc::new(show))
-    }
-
-    /// Passes a line on.
-    pub fn show(&self, text: &str) {
-        (self.0)(text);
-    }
-}
-
-impl fmt::Debug for Progress {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("Progress")
-    }
 }
 
 /// What a watchdog shares with the work that it watches.
@@ -219,20 +197,10 @@ impl Options {
         Budget::new(time, self.memory_limit, self.cancel.clone())
     }
 
-    /// Whether a verdict may rest on the solver's UNSAT, which nothing checks. An external program may
-    /// say that when it has only given up, so its UNSAT just steers searches unless the user asks for more.
-    pub(crate) fn trusts_unsat(&self) -> bool {
-        self.solver.is_built_in() || self.inclusion == Inclusion::Sat
-    }
-
     pub(crate) fn inclusion_method(&self) -> Method {
         match self.inclusion {
             Inclusion::Sat => Method::Sat(self.solver.clone()),
             Inclusion::Auto | Inclusion::Antichain => Method::Antichain,
         }
-    }
-
-    pub(crate) fn uses(&self, step: Step) -> bool {
-        !self.disabled.contains(&step)
     }
 }

@@ -3,6 +3,8 @@
 //! Every solver that [`Backend::open`] returns checks each model against its clauses, so a
 //! satisfying answer never has to be trusted.
 
+#![warn(missing_docs)]
+
 mod backend;
 mod batsat;
 mod builder;

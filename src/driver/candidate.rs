@@ -176,7 +176,7 @@ impl Candidate {
             }
             let formula = some_trace(Formula::Constant(true), Vec::new());
             let problem = FiniteProblem { models: vec![model], formula, source: problem.source.clone() };
-            let decision = finite::check_models(&problem, None, &Context::new(options), budget)?;
+            let decision = finite::check_models(&problem, None, &Context::new(options).for_instance(), budget)?;
             Ok(budget.status().map(|()| decision.holds)?)
         })
     }

@@ -56,7 +56,7 @@ pub(super) fn proof(proof: checker::Proof) -> Proof {
         conserved: proof.conserved,
         lemmas: Vec::new(),
         hints: Vec::new(),
-        files: proof.files.into_iter().map(|(name, text)| File { name, text }).collect(),
+        files: proof.files.into_iter().map(|(name, text)| File::new(&name, text)).collect(),
     }
 }
 

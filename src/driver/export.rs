@@ -57,9 +57,9 @@ fn hoa(question: &Question, options: &Options, budget: &Budget) -> Outcome<Vec<F
                 } else {
                     format!("system-{}.hoa", bound.name)
                 };
-                files.push(File::new(&name, finite::model_hoa(problem, trace, options, budget)?));
+                files.push(File::new(&name, finite::model_hoa(problem, trace, &options.for_instance(), budget)?));
             }
-            files.push(File::new("formula.hoa", finite::body_hoa(problem, options, budget)?));
+            files.push(File::new("formula.hoa", finite::body_hoa(problem, &options.for_instance(), budget)?));
         }
         _ => {
             let Problem { system, property } = problem(question)?;
@@ -145,7 +145,7 @@ pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<Fi
         Format::Hoa => with_question(input, options, |question, budget| hoa(question, options, budget)),
         Format::Dimacs => with_question(input, options, |question, budget| {
             options.max_states.ok_or_else(|| Error::usage("--to dimacs needs --max-states"))?;
-            let query = regular::synthesis_query(problem(question)?, &Context::new(options), budget)?;
+            let query = regular::synthesis_query(problem(question)?, &Context::new(options).for_regular(), budget)?;
             Ok(vec![File::new("query.cnf", format!("c {}\n{query}", signature()))])
         }),
     }
@@ -154,10 +154,10 @@ pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<Fi
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::formats::language::random::Generator;
     use crate::report::Verdict;
     use crate::source::Source;
-    use crate::testing::seeds;
+    use hyperreg_testkit::protocols::Generator;
+    use hyperreg_testkit::seeds;
 
     /// Each depends on the steps, since no start can violate it.
     const CLAIMS: [&str; 4] = [

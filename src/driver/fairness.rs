@@ -4,12 +4,12 @@
 //! process may set only where no step changes its variables.
 
 use super::semantics::{Instance, some_trace};
+use crate::automata::mso::once;
 use crate::automata::{Bdds, Nfa, Var};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::finite::check_size;
 use crate::error::Outcome;
-use crate::logic::mso::once;
 use crate::logic::{Formula, Hyper, Index};
 use crate::model::{Domain, System};
 
@@ -52,7 +52,8 @@ pub(super) fn that_helps(instance: &Instance, budget: &Budget) -> Outcome<Option
         ),
     ];
     let holds = |formula: &Hyper| -> Outcome<bool> {
-        Ok(check_size(&system, formula, instance.size, None, &context, budget)?.is_some_and(|decision| decision.holds))
+        Ok(check_size(&system, formula, instance.size, None, &context.for_instance(), budget)?
+            .is_some_and(|decision| decision.holds))
     };
     for (words, fair) in kinds {
         let fair = fair.forall(process);

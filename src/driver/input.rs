@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::rules::file::{Asked, Language, RuleFile};
 use crate::automata::Bdds;
+use crate::automata::compile::Encoding;
 use crate::budget::Budget;
-use crate::compile::automata::{self, Encoding};
 use crate::engines::regular::Supplied;
 use crate::error::{Error, Outcome};
 use crate::formats::{blocks, mata, parahyper};
@@ -213,7 +213,7 @@ impl Input {
 
     fn load_automata(&self, g: &Bdds, deadlock: Deadlock) -> Outcome<Problem> {
         let (system, source) = (self.system(g)?, self.need(Role::Formula)?);
-        let Some(formula) = automata::read_formula(source, &system.vocabulary, g.budget())? else {
+        let Some(formula) = mata::read_formula(source, &system.vocabulary, g.budget())? else {
             return Ok(Problem { property: Property::Safety { bad: system.deadlocks(g)?.store(g) }, system });
         };
         let property = Property::Formula(formula);

@@ -257,11 +257,14 @@ impl Case<'_> {
         if !holds && options.size.is_none() {
             let holds_at = |size, budget: &Budget| {
                 let options = Options { size: Some(size), max_size: None, progress: None, ..options.clone() };
-                Ok(match regular::decide(problem, Supplied::default(), &Context::new(&options), budget)? {
-                    (_, findings) if findings.sizeless || findings.traceless => None,
-                    (Conclusion::AtSize { holds, .. }, _) => Some(holds),
-                    _ => return Err(budget.stop(Stop::Yielded).into()),
-                })
+                Ok(
+                    match regular::decide(problem, Supplied::default(), &Context::new(&options).for_regular(), budget)?
+                    {
+                        (_, findings) if findings.sizeless || findings.traceless => None,
+                        (Conclusion::AtSize { holds, .. }, _) => Some(holds),
+                        _ => return Err(budget.stop(Stop::Yielded).into()),
+                    },
+                )
             };
             let least = self.extra("suggestions", |budget| self.advisor().least_size(size, holds_at, budget))?;
             answer.suggestions.splice(0..0, least.flatten());
@@ -270,7 +273,8 @@ impl Case<'_> {
     }
 
     fn parameterized(&self, problem: &Problem) -> Outcome<Answer> {
-        let (conclusion, findings) = regular::decide(problem, self.input.supplied(), self.context, self.budget)?;
+        let (conclusion, findings) =
+            regular::decide(problem, self.input.supplied(), &self.context.for_regular(), self.budget)?;
         let unknown =
             |doubt| Answer { doubt: Some(convert::doubt(doubt, &findings)), ..Answer::new(Verdict::Unknown, true) };
         let mut answer = match conclusion {
@@ -309,7 +313,7 @@ impl Case<'_> {
     }
 
     fn finite(&self, problem: &FiniteProblem) -> Outcome<Answer> {
-        let decision = finite::check_models(problem, None, self.context, self.budget)?;
+        let decision = finite::check_models(problem, None, &self.context.for_instance(), self.budget)?;
         self.budget.status()?;
         let mut answer = Answer::new(Verdict::of(decision.holds), false);
         if has_witness(&problem.formula, decision.holds) {

@@ -137,7 +137,7 @@ impl Case<'_> {
     /// One play cannot show that the player loses, so the game is solved at its size.
     fn is_lost(&self, problem: &Problem, size: usize) -> Outcome<bool> {
         let options = Options { size: Some(size), ..self.context.options.clone() };
-        match regular::decide(problem, Supplied::default(), &Context::new(&options), self.budget)?.0 {
+        match regular::decide(problem, Supplied::default(), &Context::new(&options).for_regular(), self.budget)?.0 {
             Conclusion::AtSize { holds, .. } => Ok(!holds),
             Conclusion::Unknown(regular::Doubt::Stopped(stop)) => Err(Failure::Stopped(stop)),
             _ => Ok(false),

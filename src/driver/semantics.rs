@@ -131,7 +131,8 @@ impl Semantics for Instance<'_> {
 
     fn decide(&self, body: &Formula, fixed: &Runs<Configuration>, budget: &Budget) -> Outcome<bool> {
         let (formula, context) = (Hyper { body: body.clone(), ..self.formula.clone() }, Context::new(self.options));
-        let decision = finite::check_size(self.system, &formula, self.size, Some(fixed), &context, budget)?;
+        let decision =
+            finite::check_size(self.system, &formula, self.size, Some(fixed), &context.for_instance(), budget)?;
         budget.status()?;
         Ok(ensured(decision, "an initial configuration of the witness's size")?.holds)
     }
@@ -140,7 +141,8 @@ impl Semantics for Instance<'_> {
         let g = Bdds::new(budget.clone());
         let system = System { initial: word(&g, state).store(&g), ..self.system.clone() };
         let (formula, context) = (some_trace(Formula::Constant(true), Vec::new()), Context::new(self.options));
-        Ok(finite::check_size(&system, &formula, self.size, None, &context, budget)?.and_then(|found| found.witness))
+        Ok(finite::check_size(&system, &formula, self.size, None, &context.for_instance(), budget)?
+            .and_then(|found| found.witness))
     }
 }
 
@@ -163,7 +165,7 @@ impl Models<'_> {
     fn some_lasso(&self, model: Model, options: &Options, budget: &Budget) -> Outcome<Option<Runs<State>>> {
         let formula = some_trace(Formula::Constant(true), Vec::new());
         let problem = FiniteProblem { models: vec![model], formula, source: self.problem.source.clone() };
-        let decision = finite::check_models(&problem, None, &Context::new(options), budget)?;
+        let decision = finite::check_models(&problem, None, &Context::new(options).for_instance(), budget)?;
         Ok(budget.status().map(|()| decision.witness)?)
     }
 
@@ -252,7 +254,7 @@ impl Semantics for Models<'_> {
     fn decide(&self, body: &Formula<Term>, fixed: &Runs<State>, budget: &Budget) -> Outcome<bool> {
         let mut problem = self.problem.clone();
         problem.formula.body = body.clone();
-        let decision = finite::check_models(&problem, Some(fixed), &Context::new(self.options), budget)?;
+        let decision = finite::check_models(&problem, Some(fixed), &Context::new(self.options).for_instance(), budget)?;
         Ok(budget.status().map(|()| decision.holds)?)
     }
 

@@ -151,7 +151,7 @@ pub(super) fn load(
 impl Case<'_> {
     /// Decides an `INVARSPEC`.
     pub(super) fn invariant_of_model(&self, problem: &FiniteProblem) -> Outcome<Answer> {
-        let decision = finite::check_models(problem, None, self.context, self.budget)?;
+        let decision = finite::check_models(problem, None, &self.context.for_instance(), self.budget)?;
         self.budget.status()?;
         let Some(path) = decision.witness else {
             let mut answer = Answer::new(Verdict::Holds, false);

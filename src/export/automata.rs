@@ -6,7 +6,7 @@ use crate::automata::{Bdd, Bdds, Cube, StoredNfa, Var};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::formats::mata;
-use crate::logic::{Hyper, Index, Quantifier};
+use crate::logic::Hyper;
 use crate::model::{Domain, Property, System, Value, Vocabulary};
 use crate::report::{Automaton, File};
 
@@ -88,24 +88,6 @@ fn letters(g: &Bdds, guard: Bdd, width: usize, transducer: bool) -> Outcome<Vec<
         halves.iter().map(|half| half.concat()).collect::<Vec<_>>().join("#")
     };
     Ok(cubes.iter().map(letter).collect())
-}
-
-pub(super) fn index_name(index: &Index) -> String {
-    format!("{}{}", if index.is_set { 'I' } else { 'i' }, index.id)
-}
-
-pub(super) fn quantifier(quantifier: Quantifier) -> &'static str {
-    if quantifier == Quantifier::Forall { "forall" } else { "exists" }
-}
-
-/// The prefix of a formula whose traces have these names.
-pub(super) fn prefix(formula: &Hyper, name: impl Fn(usize) -> String) -> String {
-    formula
-        .prefix
-        .iter()
-        .enumerate()
-        .map(|(number, trace)| format!("{} {}. ", quantifier(trace.quantifier), name(number)))
-        .collect()
 }
 
 impl Parts<'_> {

@@ -1,17 +1,13 @@
 //! A problem in the formats of other tools.
 
 pub(crate) mod automata;
-pub(crate) mod c;
-pub(crate) mod horn;
 mod parahyper;
-pub(crate) mod rules;
-pub(crate) mod smv;
-mod syntax;
-pub(crate) mod tla;
 
 use clap::ValueEnum;
+use hyperreg_export::syntax;
+pub(crate) use hyperreg_export::{c, horn, rules, signature, smv, tla};
 
-use crate::report::{FORMAT_VERSION, File};
+use crate::report::File;
 
 /// What [`export`](crate::export()) writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -45,7 +41,7 @@ impl Format {
             Format::Mata => ("# ", true),
             _ => return files.iter().map(|file| file.text.as_str()).collect(),
         };
-        let part = |(number, File { name, text }): (usize, &File)| match all_count {
+        let part = |(number, File { name, text, .. }): (usize, &File)| match all_count {
             true if name.ends_with(".mata") => format!("{comment}{name}\n{text}\n"),
             false if number == 0 => text.clone(),
             _ => {
@@ -55,9 +51,4 @@ impl Format {
         };
         files.iter().enumerate().map(part).collect()
     }
-}
-
-/// The first comment of a file.
-pub(crate) fn signature() -> String {
-    format!("Written by hyperreg, export format {FORMAT_VERSION}.")
 }

@@ -3,8 +3,8 @@
 //! It has no comments, no constants, no `U` or `R`, and no order of processes but `succ`. A variable is one
 //! letter.
 
-use super::automata::{prefix, quantifier};
 use super::syntax::{Syntax, Writer};
+use super::syntax::{prefix, quantifier};
 use crate::budget::Budget;
 use crate::error::Outcome;
 use crate::logic::{Atom, Binary, Formula, Hyper, Index};

@@ -1,5 +1,6 @@
 //! Advice that was accepted or rejected, in the user's names.
 
+pub use hyperreg_export::File;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -115,16 +116,6 @@ pub struct Attempt {
     pub useless_hints: Vec<String>,
 }
 
-/// A text with the name to save it under.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct File {
-    /// A name without a folder.
-    pub name: String,
-    /// The content.
-    pub text: String,
-}
-
 /// A condition that advice must meet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -164,11 +155,4 @@ pub struct Word {
     pub caption: String,
     /// For each process, its letter in the user's names.
     pub letters: Vec<String>,
-}
-
-impl File {
-    /// A file of this name and content.
-    pub fn new(name: &str, text: String) -> File {
-        File { name: name.to_owned(), text }
-    }
 }

@@ -51,7 +51,7 @@ fn aim(session: &mut Session, checker: &Checker, rule: usize, options: &Options)
     let enabled = checker.system.rules[rule].can_fire(&mut system.terms, &[]);
     let never = system.terms.not(enabled);
     let search = |budget: Budget| {
-        Ok(explicit::decide(&system, &[never], &instance.sizes, false, &Context::new(options), &budget)?)
+        Ok(explicit::decide(&system, &[never], &instance.sizes, false, &Context::new(options).for_instance(), &budget)?)
     };
     let Some(Decision::Violated(found)) = attempt(checker.budget, tuning::COVERAGE_WORK, search)? else {
         return Ok(None);

@@ -43,8 +43,9 @@ impl<'a> Lemmas<'a> {
         let asked = self.instances.asked;
         let known = lock(&asked.file.proved).clone();
         let prove = |property: &Property, best: &Mutex<Option<Failure>>, budget: &Budget| {
-            self.context
-                .timed("lemmas", || quantified::prove(asked.system(), property, &known, best, self.context, budget))
+            self.context.timed("lemmas", || {
+                quantified::prove(asked.system(), property, &known, best, &self.context.for_lemmas(), budget)
+            })
         };
         if asked.property.hints.is_empty() {
             return prove(&asked.property, &self.best, budget);

@@ -8,8 +8,8 @@ use super::Conclusion;
 use super::file::Language;
 use super::lemmas::Lemmas;
 use super::sizes::{Finding, Instances};
+use crate::automata::compile as automata;
 use crate::budget::Stop;
-use crate::compile::automata;
 use crate::driver::{Case, convert};
 use crate::engines::regular::{self, Prover};
 use crate::error::{ErrorKind, Failure, Outcome};
@@ -56,7 +56,8 @@ impl Case<'_> {
     /// Checks or completes the automata of `--invariant` and `--relation`.
     pub(super) fn with_advice(&self, instances: &Instances, rejection: &mut Option<Rejection>) -> Outcome<Conclusion> {
         let (problem, _) = instances.asked.automata(self.budget)?;
-        let (conclusion, findings) = regular::decide(&problem, self.input.supplied(), self.context, self.budget)?;
+        let (conclusion, findings) =
+            regular::decide(&problem, self.input.supplied(), &self.context.for_regular(), self.budget)?;
         *rejection = findings.rejection.clone().map(convert::rejection);
         Ok(match conclusion {
             regular::Conclusion::Proved(proof) => by_advice(proof),
@@ -103,15 +104,16 @@ impl Case<'_> {
             if uses_automata && is_narrow { attempt(self.budget, tuning::EARLY_AUTOMATA_WORK, build)? } else { None };
         let prover = built.as_ref().and_then(|built| built.as_ref().ok()).map(|(problem, _)| Prover::new(problem));
 
+        let for_regular = context.for_regular();
         let mut tasks: Vec<Task<Conclusion>> = Vec::new();
         if let Some(prover) = &prover {
-            tasks.extend(prover.tasks(context).into_iter().map(|task| task.map(by_advice)));
+            tasks.extend(prover.tasks(&for_regular).into_iter().map(|task| task.map(by_advice)));
         } else if uses_automata && built.is_none() {
             let (delay, cost) = if uses_lemmas && !has_given_up { tuning::LATE_AUTOMATA } else { (0, 1) };
             tasks.push(Task::new(delay, cost, |budget| {
                 let Ok((problem, _)) = build(budget.clone())? else { return Ok(None) };
                 let prover = Prover::new(&problem);
-                Ok(race(prover.tasks(context), 1, &budget)?.map(by_advice))
+                Ok(race(prover.tasks(&for_regular), 1, &budget)?.map(by_advice))
             }));
         }
         if uses_lemmas && !has_given_up {

@@ -46,7 +46,8 @@ impl<'a> RuleRuns<'a> {
         budget: &Budget,
     ) -> Outcome<Option<Decision<State>>> {
         let context = Context::new(self.options);
-        let decision = finite::check_rules(system, property, self.instance.sizes.clone(), fixed, &context, budget)?;
+        let decision =
+            finite::check_rules(system, property, self.instance.sizes.clone(), fixed, &context.for_instance(), budget)?;
         Ok(budget.status().map(|()| decision)?)
     }
 }

@@ -129,8 +129,14 @@ impl<'a> Instances<'a> {
     }
 
     fn by_diagrams(&self, sizes: &[usize], budget: &Budget) -> Outcome<Decided> {
-        let decision =
-            finite::check_rules(self.slice(), self.asked.goal(), sizes.to_vec(), None, self.context, budget)?;
+        let decision = finite::check_rules(
+            self.slice(),
+            self.asked.goal(),
+            sizes.to_vec(),
+            None,
+            &self.context.for_instance(),
+            budget,
+        )?;
         budget.status()?;
         Ok(decision.map_or((true, None), |decision| (decision.holds, decision.witness)))
     }
@@ -144,7 +150,7 @@ impl<'a> Instances<'a> {
     fn by_states(&self, checks: &[Term], sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<Decided> {
         let options = Options { jobs, ..self.context.options.clone() };
         let (deadlocks, context) = (self.looks_for_deadlocks(), self.context.with(&options));
-        Ok(match explicit::decide(self.slice(), checks, sizes, deadlocks, &context, budget)? {
+        Ok(match explicit::decide(self.slice(), checks, sizes, deadlocks, &context.for_instance(), budget)? {
             explicit::Decision::Holds { has_deadlock } => {
                 if has_deadlock {
                     self.deadlock.get_or_init(|| sizes[0]);
@@ -177,7 +183,7 @@ impl<'a> Instances<'a> {
             diagrams.map(|(delay, cost)| Task::new(delay, cost, |budget| self.by_diagrams(sizes, &budget).map(Some))),
         );
         tasks.push(Task::new(delay, cost, |budget| {
-            let found = bounded::refute(self.slice(), checks, sizes, || true, self.context, &budget)?;
+            let found = bounded::refute(self.slice(), checks, sizes, || true, &self.context.for_instance(), &budget)?;
             Ok(found.map(|found| (false, Some(path(found)))))
         }));
         ensured(race(tasks, turns, budget)?, "verdict at one size")
@@ -267,12 +273,15 @@ impl<'a> Instances<'a> {
             Task::new(delay, 1, move |budget| {
                 let is_ahead = || processes >= sorts[0].least && processes > *lock(&self.rounds) + 1;
                 let own = self.sizes_of_slice(&sizes);
-                Ok(match bounded::refute(self.slice(), checks, &own, is_ahead, self.context, &budget)? {
-                    Some(found) if !self.lacks_start(&sizes, &budget)? => {
-                        Some(Finding { sizes, holds: false, witness: Some(path(found)) })
-                    }
-                    _ => None,
-                })
+                Ok(
+                    match bounded::refute(self.slice(), checks, &own, is_ahead, &self.context.for_instance(), &budget)?
+                    {
+                        Some(found) if !self.lacks_start(&sizes, &budget)? => {
+                            Some(Finding { sizes, holds: false, witness: Some(path(found)) })
+                        }
+                        _ => None,
+                    },
+                )
             })
         };
         race(tuning::SIZES_AHEAD.map(task).into(), 1, budget)

@@ -1,11 +1,11 @@
 //! Small questions about one instance: a start, the choices of a step, a state with some property.
 
+use hyperreg_circuit::{Clauses, Compiler};
 use hyperreg_solvers::{Backend, Builder, Lit};
 
 use super::names::{self, Sketch};
 use super::sizes::small_instances;
 use crate::budget::Budget;
-use crate::compile::{Clauses, Compiler};
 use crate::engines::explicit;
 use crate::error::Outcome;
 use crate::model::rules::{Instance, RuleSystem, State, Step, Term, Terms, Value};

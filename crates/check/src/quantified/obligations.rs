@@ -1,0 +1,242 @@
+//! What an [`Argument`] must satisfy, as formulas about one state.
+
+use rustc_hash::FxHashMap;
+
+use super::{Argument, Case, Checked, Deduction, Direction, Extreme, Open, Queries};
+use crate::model::rules::{Arithmetic, Binder, Node, Rule, Term, Terms, Var};
+
+/// For all values of the parameters and the choices, the premise implies each conclusion.
+#[derive(Clone, Debug)]
+pub struct Obligation {
+    pub name: String,
+    pub parameters: Vec<Binder>,
+    pub premise: Term,
+    /// Each with the place of the lemma that it is about, if any.
+    pub conclusions: Vec<(Option<usize>, Term)>,
+    /// Whether the lemmas may be assumed.
+    pub has_lemmas: bool,
+}
+
+impl Obligation {
+    pub fn new(name: String, parameters: Vec<Binder>, premise: Term, conclusion: Term) -> Obligation {
+        Obligation { name, parameters, premise, conclusions: vec![(None, conclusion)], has_lemmas: true }
+    }
+}
+
+/// The value of a term after a step of the rule, in terms of the state before it. The term must not
+/// bind a parameter of the rule. `done` may be kept between calls for one rule.
+pub fn after(terms: &mut Terms, rule: &Rule, term: Term, done: &mut FxHashMap<Term, Term>) -> Term {
+    terms.rewrite(term, done, &mut |terms, term, operands| {
+        if let Node::Read { variable, .. } = *terms.node(term)
+            && let Some(value) = rule.update(variable)
+        {
+            return terms.select(variable, value, operands);
+        }
+        terms.with_operands(term, operands)
+    })
+}
+
+/// That one rank is below another. False is below true.
+fn lower(terms: &mut Terms, left: Term, right: Term) -> Term {
+    if !terms.is_boolean(left) || !terms.is_boolean(right) {
+        return terms.less(left, right);
+    }
+    let is_off = terms.not(left);
+    terms.and([is_off, right])
+}
+
+/// That one element precedes another: by `<`, unless an order is given.
+fn precedes(terms: &mut Terms, mut pair: [Binder; 2], direction: Direction, order: Option<&Open>) -> Checked<Term> {
+    if direction == Direction::FromRight {
+        pair.reverse();
+    }
+    let [left, right] = pair.map(|binder| terms.bound(binder));
+    match order {
+        None => Ok(terms.less(left, right)),
+        Some(order) if terms.is_boolean(order.body) => order.at(terms, &pair),
+        Some(_) => Err("an order must be a condition".to_owned()),
+    }
+}
+
+/// That the body holds for an element that precedes that of its one binder.
+fn holds_earlier(terms: &mut Terms, part: &Open, direction: Direction, order: Option<&Open>) -> Checked<Term> {
+    let (&[binder], true) = (&part.binders[..], terms.is_boolean(part.body)) else {
+        return Err("a direction needs a condition on one process".to_owned());
+    };
+    terms.binder_domain(binder).as_sort().ok_or("a direction needs a sort")?;
+    let other = terms.binder_like(binder);
+    let both = [part.at(terms, &[other])?, precedes(terms, [other, binder], direction, order)?];
+    let both = terms.and(both);
+    Ok(terms.exists(&[other], both))
+}
+
+impl Extreme {
+    /// The fact that it stands for, which is true because every sort is finite.
+    fn fact(&self, terms: &mut Terms) -> Checked<Term> {
+        // Binders of its own, so that no quantifier inside the order can capture one.
+        let binders: Vec<Binder> = self.set.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
+        let set = Open { body: self.set.at(terms, &binders)?, binders };
+        let has_earlier = holds_earlier(terms, &set, self.direction, self.order.as_ref())?;
+        let is_first = terms.not(has_earlier);
+        let extreme = terms.and([set.body, is_first]);
+        let (some, first) = (terms.exists(&set.binders, set.body), terms.exists(&set.binders, extreme));
+        let is_ordered = self.order.as_ref().map_or(Ok(Term::TRUE), |order| is_strict_order(terms, &set, order))?;
+        let premise = terms.and([some, is_ordered]);
+        Ok(terms.implies(premise, first))
+    }
+}
+
+/// That a relation is irreflexive and transitive on a set with one binder.
+fn is_strict_order(terms: &mut Terms, set: &Open, order: &Open) -> Checked<Term> {
+    let [x, y, z] = [(); 3].map(|()| terms.binder_like(set.binders[0]));
+    let looping = [set.at(terms, &[x])?, order.at(terms, &[x, x])?];
+    let skips = order.at(terms, &[x, z])?;
+    let mut gap = vec![order.at(terms, &[x, y])?, order.at(terms, &[y, z])?, terms.not(skips)];
+    for member in [x, y, z] {
+        gap.push(set.at(terms, &[member])?);
+    }
+    let (looping, gap) = (terms.and(looping), terms.and(gap));
+    let flaws = [terms.exists(&[x], looping), terms.exists(&[x, y, z], gap)];
+    let has_flaw = terms.or(flaws);
+    Ok(terms.not(has_flaw))
+}
+
+/// The variable of which the rank tells every value, if there is one. Once the rank settles, so does the variable.
+fn told_by(terms: &Terms, rank: &Open) -> Option<Var> {
+    let read = match *terms.node(rank.body) {
+        Node::Not(read) => read,
+        Node::Arithmetic(Arithmetic::Subtract, top, read) if terms.value(top).is_some() => read,
+        _ => rank.body,
+    };
+    let Node::Read { variable, trace: 0, arguments } = terms.node(read) else { return None };
+    let indices = &terms.variable(*variable).indices;
+    let is_own = |((&argument, &binder), &index): ((&Term, &Binder), &Binder)| {
+        *terms.node(argument) == Node::Bound(binder) && terms.binder_domain(binder) == terms.binder_domain(index)
+    };
+    let are_distinct = (0..rank.binders.len()).all(|at| !rank.binders[..at].contains(&rank.binders[at]));
+    let is_whole = rank.binders.len() == indices.len() && arguments.iter().zip(&rank.binders).zip(indices).all(is_own);
+    (is_whole && are_distinct).then_some(*variable)
+}
+
+/// What is known about the steps of an infinite run of a case from some time on.
+pub struct Limit {
+    /// By rule: what each of its firings satisfies.
+    live: Vec<Term>,
+    /// The rules, without those updates that then change nothing.
+    rules: Vec<Rule>,
+}
+
+impl Limit {
+    pub fn new(case: &mut Case) -> Limit {
+        let rules = case.system.rules.clone();
+        let live = rules.iter().zip(&case.lasting).map(|(rule, &lasts)| case.system.terms.and([rule.guard, lasts]));
+        Limit { live: live.collect(), rules }
+    }
+
+    /// For one rule: what a firing must satisfy for the deduction to be right, and what it satisfies
+    /// from some later time on if the deduction is.
+    pub fn meaning(&self, case: &mut Case, deduction: &Deduction, rule: usize) -> Checked<(Term, Term)> {
+        let (terms, fired) = (&mut case.system.terms, &self.rules[rule]);
+        let done = &mut FxHashMap::default();
+        match deduction {
+            Deduction::Settles { rank, direction } => {
+                if !terms.is_boolean(rank.body) && terms.domain(rank.body).as_range().is_none() {
+                    return Err("a rank must be a number or a condition".to_owned());
+                }
+                let next = after(terms, fired, rank.body, done);
+                let (rises, falls) = (lower(terms, rank.body, next), lower(terms, next, rank.body));
+                let falls = Open { binders: rank.binders.clone(), body: falls };
+                let excuse =
+                    direction.map_or(Ok(Term::FALSE), |direction| holds_earlier(terms, &falls, direction, None))?;
+                let (is_fine, stays) = (terms.implies(rises, excuse), terms.equal(next, rank.body));
+                Ok((terms.forall(&rank.binders, is_fine), terms.forall(&rank.binders, stays)))
+            }
+            Deduction::Neglects { condition, region } => {
+                let condition = case.conditions.get(*condition).ok_or("there is no such fairness condition")?;
+                let own = region.binders.get(..condition.binders.len()).filter(|_| terms.is_boolean(region.body));
+                let own = own.ok_or("a region must be a condition on the processes of its fairness condition")?;
+                let mut rename = |body: Term| Open { binders: condition.binders.clone(), body }.at(terms, own);
+                let (enabled, fires) = (rename(condition.enabled)?, rename(condition.fires[rule])?);
+                let (stays, rests) = (after(terms, fired, region.body, done), terms.not(fires));
+                let neglected = terms.and([stays, rests, if condition.is_strong { Term::TRUE } else { enabled }]);
+                let is_fine = terms.implies(region.body, neglected);
+                let unfair = terms.and([region.body, if condition.is_strong { enabled } else { Term::TRUE }]);
+                let fair = terms.not(unfair);
+                let now = terms.forall(&region.binders, fair);
+                let next = after(terms, fired, now, done);
+                Ok((terms.forall(&region.binders, is_fine), terms.and([now, next])))
+            }
+        }
+    }
+
+    /// The obligations of all deductions, and then that no step is left.
+    pub fn obligations(case: &mut Case, deductions: &[Deduction]) -> Checked<Vec<Obligation>> {
+        let (mut limit, mut obligations) = (Limit::new(case), Vec::new());
+        for (deduction, number) in deductions.iter().map(Some).chain([None]).zip(1..) {
+            for rule in 0..limit.live.len() {
+                let live = limit.live[rule];
+                if live == Term::FALSE {
+                    continue;
+                }
+                let (needed, gained) =
+                    deduction.map_or(Ok((Term::FALSE, Term::TRUE)), |it| limit.meaning(case, it, rule))?;
+                let Rule { name, parameters, .. } = &case.system.rules[rule];
+                let name = match deduction {
+                    Some(_) => format!("`{name}` agrees with part {number} of the ranking"),
+                    None => format!("`{name}` does not fire for ever"),
+                };
+                obligations
+                    .extend((needed != Term::TRUE).then(|| Obligation::new(name, parameters.clone(), live, needed)));
+                limit.live[rule] = case.system.terms.and([live, gained]);
+            }
+            if let Some(Deduction::Settles { rank, .. }) = deduction
+                && let Some(settled) = told_by(&case.system.terms, rank)
+            {
+                limit.rules.iter_mut().for_each(|rule| rule.updates.retain(|update| update.variable != settled));
+            }
+        }
+        Ok(obligations)
+    }
+}
+
+impl Case {
+    /// All obligations of an argument, whose terms must have binders of their own.
+    pub fn queries(mut self, argument: &Argument) -> Checked<Queries> {
+        let lemmas = argument.lemmas.iter().map(|lemma| lemma.condition(&self.system.terms));
+        let lemmas: Vec<Term> = lemmas.collect::<Checked<_>>()?;
+        let mut obligations = vec![Obligation {
+            name: "the start is right".to_owned(),
+            parameters: Vec::new(),
+            premise: self.system.initial,
+            conclusions: lemmas
+                .iter()
+                .enumerate()
+                .map(|(at, &lemma)| (Some(at), lemma))
+                .chain([(None, self.start)])
+                .collect(),
+            has_lemmas: false,
+        }];
+        for rule in &self.system.rules {
+            let mut done = FxHashMap::default();
+            let next = lemmas.iter().map(|&lemma| after(&mut self.system.terms, rule, lemma, &mut done)).enumerate();
+            obligations.push(Obligation {
+                name: format!("`{}` keeps the lemmas", rule.name),
+                parameters: rule.parameters.clone(),
+                premise: rule.guard,
+                conclusions: next.filter(|&(at, next)| next != lemmas[at]).map(|(at, next)| (Some(at), next)).collect(),
+                has_lemmas: true,
+            });
+        }
+        obligations.append(&mut self.goals);
+        if self.needs_limit {
+            obligations.extend(Limit::obligations(&mut self, argument.limit.as_deref().unwrap_or_default())?);
+        }
+        let terms = &mut self.system.terms;
+        let mut facts =
+            |group: &Vec<Extreme>| group.iter().map(|extreme| extreme.fact(terms)).collect::<Checked<Vec<_>>>();
+        let inductions = argument.inductions.iter().map(&mut facts).collect::<Checked<_>>()?;
+        let mut queries = Queries::new(self.system.terms, lemmas, obligations, inductions, &self.renamings)?;
+        queries.uses_automata = argument.uses_automata;
+        Ok(queries)
+    }
+}

@@ -1,0 +1,96 @@
+//! Arguments that no search would make, each of which must be refused.
+
+use super::read;
+use crate::budget::Budget;
+use crate::model::rules::{Domain, Kind, Property, Rule, RuleSystem, Term, Terms, Update, Value};
+use crate::quantified::{
+    Answer, Argument, Deduction, Open, Product, Proof, Stored, Strategy, VERSION, check, is_inductive,
+};
+use crate::source::Span;
+
+fn verdict(system: &RuleSystem, property: &Property, proof: &Proof) -> Result<(), String> {
+    check(system, property, proof, &Budget::unlimited()).unwrap()
+}
+
+fn proof(terms: &Terms, strategies: Vec<Strategy>, arguments: Vec<Argument>) -> Proof {
+    let arguments = arguments.into_iter().map(|argument| Stored::export(terms, argument)).collect();
+    Proof { version: VERSION, strategies: Stored::export(terms, strategies), arguments }
+}
+
+#[test]
+fn a_rank_rises_also_through_an_update_of_a_wider_type() {
+    let text = "shared on: bool\nrule off when on { on := false }\nproperty it: forall a. F false";
+    let mut protocol = read(text);
+    let (system, property) = (&mut protocol.system, &protocol.properties[0]);
+    let terms = &mut system.terms;
+    let on = terms.state_variables().next().unwrap();
+    let wide = terms.add_variable("wide", &[], Domain::boolean().with(Value::NONE), Kind::State, Span::default());
+    let (rank, value) = (terms.read(on, 0, &[]), terms.read(wide, 0, &[]));
+    let (is_off, is_true) = (terms.not(rank), terms.is(value, Value::Bool(true)));
+    let guard = terms.and([is_off, is_true]);
+    system.rules.push(Rule::new("on", Vec::new(), guard, vec![Update { variable: on, value }]));
+    system.initial = is_true;
+    let limit = Some(vec![Deduction::Settles { rank: Open::closed(rank), direction: None }]);
+    let argument = Argument { lemmas: vec![Open::closed(is_true)], limit, ..Argument::default() };
+    let flaw = verdict(system, property, &proof(&system.terms, Vec::new(), vec![argument])).unwrap_err();
+    assert!(flaw.contains("`on` agrees with part 1 of the ranking"), "{flaw}");
+}
+
+#[test]
+fn a_lemma_may_read_a_table_at_an_index_of_another_type() {
+    let text = "shared n: 0..1\nshared t: bool -> bool = false\nrule r { for b: bool { t[b] := b & t[b] } }\n\
+                property it: forall a. G !t_a[true]";
+    let mut protocol = read(text);
+    let terms = &mut protocol.system.terms;
+    let [number, table] = terms.state_variables().collect::<Vec<_>>()[..] else { panic!() };
+    let index = terms.read(number, 0, &[]);
+    let [odd, plain] = [index, Term::TRUE].map(|index| terms.read(table, 0, &[index]));
+    let lemmas = [odd, plain].map(|entry| Open::closed(terms.not(entry))).to_vec();
+    let proof = proof(terms, Vec::new(), vec![Argument { lemmas, ..Argument::default() }]);
+    assert_eq!(verdict(&protocol.system, &protocol.properties[0], &proof), Ok(()));
+}
+
+#[test]
+fn a_count_over_the_widest_range_keeps_its_values() {
+    let mut terms = Terms::default();
+    let binder = terms.binder("n", Domain::range(i64::MIN, i64::MAX));
+    let count = terms.count(binder, Term::FALSE);
+    assert_ne!(terms.is(count, Value::Number(0)), Term::FALSE);
+}
+
+#[test]
+fn a_witness_starts_from_the_present_of_earlier_traces_alone() {
+    let protocol = read("shared s: bool\nrule r { s := any }\nproperty it: forall a. exists b. s_b <-> X s_a");
+    let (system, property) = (&protocol.system, &protocol.properties[0]);
+    for (copy, trace, cause) in [(0, 1, "next state"), (1, 0, "later trace")] {
+        let mut product = Product::new(system, property).unwrap();
+        let value = product.system.terms.read(product.copies[copy][0], trace, &[]);
+        let strategy = Strategy {
+            copies: 0,
+            exchanged: None,
+            is_mirrored: false,
+            unexchanged: Vec::new(),
+            start: vec![("s".to_owned(), Open::closed(value))],
+            choices: Vec::new(),
+            keeps: Open::closed(Term::TRUE),
+            answers: vec![Answer::Same],
+        };
+        let flaw = verdict(system, property, &proof(&product.system.terms, vec![strategy], Vec::new())).unwrap_err();
+        assert!(flaw.contains(cause), "{flaw}");
+    }
+}
+
+#[test]
+fn a_set_of_processes_is_not_taken_for_a_process() {
+    let text = "shared bad: bool = false\nrule r when exists S. count(j. j in S) = 2 { bad := true }\n\
+                property it: always(!bad)";
+    let mut protocol = read(text);
+    let terms = &mut protocol.system.terms;
+    let bad = terms.state_variables().next().unwrap();
+    let is_bad = terms.read(bad, 0, &[]);
+    let lemma = terms.not(is_bad);
+    let argument = Argument { lemmas: vec![Open::closed(lemma)], uses_automata: true, ..Argument::default() };
+    let proof = proof(terms, Vec::new(), vec![argument]);
+    assert!(verdict(&protocol.system, &protocol.properties[0], &proof).unwrap_err().contains("sets of processes"));
+    assert!(!is_inductive(&protocol.system, &[lemma], &Budget::unlimited()).unwrap());
+}

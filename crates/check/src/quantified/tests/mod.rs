@@ -1,0 +1,12 @@
+//! Faulty proofs, and the facts that the checker assumes. The tests that need a search or Z3 are in the crate `hyperreg`.
+
+mod facts;
+mod faults;
+
+use hyperreg_formats::language::{self, Protocol};
+
+use crate::source::Source;
+
+fn read(text: &str) -> Protocol {
+    language::read(&Source::new("protocol", text)).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}

@@ -1,0 +1,316 @@
+//! The one compiler of terms at a fixed size, for any kind of [`Circuit`]. Quantifiers are expanded.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::{Cases, Circuit};
+use crate::budget::{Budget, Stop};
+use crate::model::rules::{Arithmetic, Binder, Instance, Node, Rule, Term, Terms, Value};
+use crate::tuning;
+
+type Key = (Term, SmallVec<[Value; 2]>);
+
+/// Compiles terms, and remembers each result. The [`Terms`] may grow between calls.
+pub struct Compiler<C: Circuit> {
+    pub circuit: C,
+    pub instance: Instance,
+    budget: Budget,
+    /// The innermost binding is the last.
+    bindings: Vec<(Binder, Value)>,
+    bits: FxHashMap<Key, C::Bit>,
+    cases: FxHashMap<Key, Cases<C::Bit>>,
+}
+
+impl<C: Circuit> Compiler<C> {
+    pub fn new(circuit: C, instance: Instance, budget: &Budget) -> Self {
+        let (bindings, bits, cases) = Default::default();
+        Compiler { circuit, instance, budget: budget.clone(), bindings, bits, cases }
+    }
+
+    /// Forgets all results. Call it when the circuit starts to give other bits for a slot.
+    pub fn forget(&mut self) {
+        self.bits.clear();
+        self.cases.clear();
+    }
+
+    /// Runs `work` with values for some binders.
+    pub fn with<T>(&mut self, binders: &[Binder], values: &[Value], work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.bindings.len();
+        self.bindings.extend(binders.iter().copied().zip(values.iter().copied()));
+        let result = work(self);
+        self.bindings.truncate(before);
+        result
+    }
+
+    fn binding(&self, binder: Binder) -> Value {
+        let found = self.bindings.iter().rev().find(|(bound, _)| *bound == binder);
+        debug_assert!(found.is_some(), "a free binder has no value");
+        found.map_or(Value::MISSING, |&(_, value)| value)
+    }
+
+    fn key(&self, terms: &Terms, term: Term) -> Key {
+        // This is the hottest path of the search for lemmas, and `collect` takes several times as long.
+        let values = match *terms.free(term) {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf_and_len([self.binding(only); 2], 1),
+            [first, second] => SmallVec::from_buf([self.binding(first), self.binding(second)]),
+            ref free => free.iter().map(|&binder| self.binding(binder)).collect(),
+        };
+        (term, values)
+    }
+
+    /// Where a Boolean term holds.
+    pub fn bit(&mut self, terms: &Terms, term: Term) -> Result<C::Bit, Stop> {
+        match terms.node(term) {
+            Node::Constant(value) => return Ok(self.circuit.constant(value.is_true())),
+            Node::Not(operand) => return self.bit(terms, *operand).map(|bit| self.circuit.not(&bit)),
+            _ => {}
+        }
+        let key = self.key(terms, term);
+        if let Some(bit) = self.bits.get(&key) {
+            return Ok(bit.clone());
+        }
+        self.budget.spend(6)?;
+        let node = terms.node(term);
+        let bit = match node {
+            Node::And(operands) | Node::Or(operands) => {
+                self.junction(matches!(node, Node::And(_)), operands, |this, &operand| this.bit(terms, operand))?
+            }
+            Node::Forall(binder, body) | Node::Exists(binder, body) => {
+                if terms.is_set(*binder) {
+                    self.budget.spend(1 << self.instance.sizes[0].min(60))?;
+                    self.budget.reserve(64 << self.instance.sizes[0].min(50))?;
+                }
+                let values: SmallVec<[Value; 8]> = self.instance.values(terms, *binder).collect();
+                self.junction(matches!(node, Node::Forall(..)), &values, |this, &value| {
+                    this.with(&[*binder], &[value], |this| this.bit(terms, *body))
+                })?
+            }
+            Node::Equal(left, right) => {
+                let (left, right) = (self.cases(terms, *left)?, self.cases(terms, *right)?);
+                self.equal(&left, &right)
+            }
+            _ => {
+                let cases = self.compute(terms, term)?;
+                let truth = cases.into_iter().find(|(value, _)| value.is_true());
+                truth.map_or_else(|| self.circuit.constant(false), |(_, bit)| bit)
+            }
+        };
+        self.bits.insert(key, bit.clone());
+        Ok(bit)
+    }
+
+    /// Compiles no further than the first operand that decides.
+    fn junction<T>(
+        &mut self,
+        is_and: bool,
+        operands: &[T],
+        mut compile: impl FnMut(&mut Self, &T) -> Result<C::Bit, Stop>,
+    ) -> Result<C::Bit, Stop> {
+        let decisive = self.circuit.constant(!is_and);
+        let mut bits: SmallVec<[C::Bit; 8]> = SmallVec::new();
+        for operand in operands {
+            let bit = compile(self, operand)?;
+            if bit == decisive {
+                return Ok(bit);
+            }
+            bits.push(bit);
+        }
+        Ok(if is_and { self.circuit.and(&bits) } else { self.circuit.or(&bits) })
+    }
+
+    /// Where the two have the same value.
+    pub fn equal(&mut self, left: &Cases<C::Bit>, right: &Cases<C::Bit>) -> C::Bit {
+        let mut ways: SmallVec<[C::Bit; 8]> = SmallVec::new();
+        for (value, here) in left {
+            if let Some((_, there)) = right.iter().find(|(other, _)| other == value) {
+                ways.push(self.circuit.and(&[here.clone(), there.clone()]));
+            }
+        }
+        self.circuit.or(&ways)
+    }
+
+    /// The values of any term.
+    pub fn cases(&mut self, terms: &Terms, term: Term) -> Result<Cases<C::Bit>, Stop> {
+        match terms.node(term) {
+            Node::Constant(value) => return Ok(smallvec![(*value, self.circuit.constant(true))]),
+            Node::Bound(binder) => return Ok(smallvec![(self.binding(*binder), self.circuit.constant(true))]),
+            _ if terms.is_boolean(term) => {
+                let holds = self.bit(terms, term)?;
+                let fails = self.circuit.not(&holds);
+                return Ok(self.merge(vec![(Value::Bool(false), fails), (Value::Bool(true), holds)]));
+            }
+            _ => {}
+        }
+        let key = self.key(terms, term);
+        if let Some(cases) = self.cases.get(&key) {
+            return Ok(cases.clone());
+        }
+        self.budget.spend(6)?;
+        let cases = self.compute(terms, term)?;
+        self.cases.insert(key, cases.clone());
+        Ok(cases)
+    }
+
+    /// Joins the conditions of each value.
+    fn merge(&mut self, mut ways: Vec<(Value, C::Bit)>) -> Cases<C::Bit> {
+        let never = self.circuit.constant(false);
+        ways.retain(|(_, bit)| *bit != never);
+        ways.sort_by_key(|(value, _)| *value);
+        let join = |same: &[(Value, C::Bit)]| {
+            let bits: SmallVec<[C::Bit; 8]> = same.iter().map(|(_, bit)| bit.clone()).collect();
+            (same[0].0, self.circuit.or(&bits))
+        };
+        ways.chunk_by(|left, right| left.0 == right.0).map(join).collect()
+    }
+
+    /// Adds the cases to `ways`, each under one more condition.
+    fn under(&mut self, condition: &C::Bit, cases: Cases<C::Bit>, ways: &mut Vec<(Value, C::Bit)>) {
+        ways.extend(cases.into_iter().map(|(value, bit)| (value, self.circuit.and(&[condition.clone(), bit]))));
+    }
+
+    fn compute(&mut self, terms: &Terms, term: Term) -> Result<Cases<C::Bit>, Stop> {
+        let (node, mut ways) = (terms.node(term), Vec::new());
+        let (never, always) = (self.circuit.constant(false), self.circuit.constant(true));
+        match *node {
+            Node::Bound(_) => return self.cases(terms, term),
+            Node::If(test, then, otherwise) => {
+                let holds = self.bit(terms, test)?;
+                if holds == always || holds == never {
+                    return self.cases(terms, if holds == always { then } else { otherwise });
+                }
+                for (condition, branch) in [(self.circuit.not(&holds), otherwise), (holds, then)] {
+                    let cases = self.cases(terms, branch)?;
+                    self.under(&condition, cases, &mut ways);
+                }
+            }
+            Node::Count(binder, body) => {
+                let mut counts: Cases<C::Bit> = smallvec![(Value::Number(0), always)];
+                for value in self.instance.values(terms, binder).collect::<Vec<_>>() {
+                    self.budget.spend(counts.len() as u64)?;
+                    let holds = self.with(&[binder], &[value], |this| this.bit(terms, body))?;
+                    let fails = self.circuit.not(&holds);
+                    let raised = |(count, bit): &(Value, C::Bit)| match count {
+                        Value::Number(count) => (Value::Number(count + 1), bit.clone()),
+                        other => (*other, bit.clone()),
+                    };
+                    self.under(&holds, counts.iter().map(raised).collect(), &mut ways);
+                    self.under(&fails, counts, &mut ways);
+                    counts = self.merge(std::mem::take(&mut ways));
+                }
+                return Ok(counts);
+            }
+            Node::Arithmetic(op @ (Arithmetic::Add | Arithmetic::Subtract), left, right)
+                if let Some(sums) = self.wide_sum(terms, op, [left, right])? =>
+            {
+                ways.extend(sums.into_iter().filter(|(value, _)| terms.domain(term).contains(*value)));
+            }
+            _ => {
+                for (mut operands, condition) in self.combinations(terms, &node.operands())? {
+                    if let Node::Read { variable, trace, .. } = *node {
+                        let outside = if terms.is_boolean(term) { Value::Bool(false) } else { Value::MISSING };
+                        let cases = match self.instance.slot(variable, &operands) {
+                            Some(slot) => self.circuit.slot(trace, slot),
+                            None => smallvec![(outside, always.clone())],
+                        };
+                        if condition == always {
+                            return Ok(cases);
+                        }
+                        self.under(&condition, cases, &mut ways);
+                        continue;
+                    }
+                    if let Node::Member(_, set) = *node {
+                        operands.push(self.binding(set));
+                    }
+                    ways.push((self.instance.apply(node, &operands), condition));
+                }
+            }
+        }
+        if terms.is_boolean(term) {
+            ways.retain(|(value, _)| value.is_true());
+        }
+        Ok(self.merge(ways))
+    }
+
+    /// The sum or difference of two numbers that both have many values; `None` for any others. Upper and
+    /// lower digits are added apart, which takes far fewer gates than all pairs of values do.
+    fn wide_sum(&mut self, terms: &Terms, op: Arithmetic, operands: [Term; 2]) -> Result<Option<Cases<C::Bit>>, Stop> {
+        let cases = [self.cases(terms, operands[0])?, self.cases(terms, operands[1])?];
+        let number = |value: Value| if let Value::Number(number) = value { i32::try_from(number).ok() } else { None };
+        let fewest = cases[0].len().min(cases[1].len());
+        if fewest < tuning::WIDE_SUM_VALUES || cases.iter().flatten().any(|(value, _)| number(*value).is_none()) {
+            return Ok(None);
+        }
+        let lower = (1 << fewest.ilog2().div_ceil(2)) - 1;
+        let mut digit_sum = |mask: i32| {
+            let [left, right] = cases.each_ref().map(|cases| {
+                let digit = |value| Value::Number((number(value).unwrap_or(0) & mask).into());
+                self.merge(cases.iter().map(|(value, bit)| (digit(*value), bit.clone())).collect())
+            });
+            self.pairwise(op, &left, &right)
+        };
+        let (high, low) = (digit_sum(!lower)?, digit_sum(lower)?);
+        self.pairwise(Arithmetic::Add, &high, &low).map(Some)
+    }
+
+    fn pairwise(&mut self, op: Arithmetic, left: &Cases<C::Bit>, right: &Cases<C::Bit>) -> Result<Cases<C::Bit>, Stop> {
+        let mut ways = Vec::new();
+        for (value, condition) in left {
+            self.budget.spend(right.len() as u64)?;
+            let results = right.iter().map(|(other, bit)| (op.apply(*value, *other), bit.clone()));
+            self.under(condition, results.collect(), &mut ways);
+        }
+        Ok(self.merge(ways))
+    }
+
+    /// The tuples of values that the terms can have together, each with its condition.
+    fn combinations(&mut self, terms: &Terms, operands: &[Term]) -> Result<Vec<Combination<C::Bit>>, Stop> {
+        let never = self.circuit.constant(false);
+        let mut tuples = vec![(SmallVec::new(), self.circuit.constant(true))];
+        for &operand in operands {
+            let cases = self.cases(terms, operand)?;
+            for (tuple, condition) in std::mem::take(&mut tuples) {
+                self.budget.spend(cases.len() as u64)?;
+                for (value, bit) in &cases {
+                    let both = self.circuit.and(&[condition.clone(), bit.clone()]);
+                    if both != never {
+                        tuples.push((tuple.iter().copied().chain([*value]).collect(), both));
+                    }
+                }
+            }
+        }
+        Ok(tuples)
+    }
+
+    /// One firing of a rule. `None` if its guard is the constant false.
+    pub fn firing(&mut self, terms: &Terms, rule: &Rule, arguments: &[Value]) -> Result<Option<Firing<C::Bit>>, Stop> {
+        self.with(&rule.parameters, arguments, |this| {
+            let guard = this.bit(terms, rule.guard)?;
+            if guard == this.circuit.constant(false) {
+                return Ok(None);
+            }
+            let mut changes = Vec::new();
+            for update in &rule.updates {
+                let indices = &terms.variable(update.variable).indices;
+                for (slot, tuple) in this.instance.slots(update.variable).zip(this.instance.tuples(terms, indices)) {
+                    let after = this.with(indices, &tuple, |this| this.cases(terms, update.value))?;
+                    let before = this.circuit.slot(0, slot);
+                    if after.len() != before.len() || after.iter().any(|case| !before.contains(case)) {
+                        changes.push((slot, after));
+                    }
+                }
+            }
+            Ok(Some(Firing { guard, changes }))
+        })
+    }
+}
+
+type Combination<Bit> = (SmallVec<[Value; 2]>, Bit);
+
+/// A rule with values for its parameters, as functions of the state of trace 0 and the choices.
+pub struct Firing<Bit> {
+    pub guard: Bit,
+    /// The slots that may change, with their new values. A value outside the slot's domain has a
+    /// condition that the guard excludes.
+    pub changes: Vec<(usize, Cases<Bit>)>,
+}

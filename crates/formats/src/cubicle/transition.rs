@@ -1,0 +1,101 @@
+//! Cubicle's transitions. All the assignments of one happen at once.
+
+use super::{Global, Reader, Type, Typed};
+use crate::error::Error;
+use crate::model::rules::{Kind, Rule, Term, Update};
+use crate::syntax::{Parser, TokenKind};
+
+impl<'a> Reader<'a, '_> {
+    pub(super) fn transition(&mut self, parser: &mut Parser<'a>) -> Result<(), Error> {
+        parser.take();
+        let (span, name) = (parser.span(), parser.name("the name of a transition")?);
+        let parameters = self.parameter_list(parser)?;
+        self.parameters = Some(parameters.clone());
+        let written = if parser.eat("requires") { self.braced(parser)? } else { Term::TRUE };
+        let distinct = self.system.terms.distinct(&parameters);
+        let guard = self.system.terms.and([distinct, written]);
+        let mut rule = Rule { span, ..Rule::new(name, parameters, guard, Vec::new()) };
+        parser.expect("{")?;
+        while parser.eat("let") {
+            if !parser.peek().starts_with(|first: char| first.is_ascii_lowercase()) {
+                return Err(parser.expected("a name that starts with a small letter"));
+            }
+            let name = parser.take();
+            parser.expect("=")?;
+            let value = self.term(parser)?;
+            parser.expect("in")?;
+            self.locals.push((name, value));
+        }
+        while !parser.eat("}") {
+            self.assignment(parser, &mut rule)?;
+            if parser.peek() != "}" && !parser.eat(";") {
+                return Err(parser.expected("`;` or `}`"));
+            }
+        }
+        self.system.rules.push(rule);
+        Ok(())
+    }
+
+    fn assignment(&mut self, parser: &mut Parser<'a>, rule: &mut Rule) -> Result<(), Error> {
+        let (span, name) = (parser.span(), parser.name("a variable to assign")?);
+        let (variable, of) = match self.globals.get(name) {
+            Some(&Global::Variable { variable, of, is_const: false }) => (variable, of),
+            Some(_) => return Err(parser.source.error(span, format!("`{name}` is a constant"))),
+            None => return Err(self.unknown(parser, name)),
+        };
+        if rule.update(variable).is_some() {
+            let cause = format!("this transition assigns `{name}` twice; give all its new values in one `case`");
+            return Err(parser.source.error(span, cause));
+        }
+        // A new name among the indices stands for every process, and needs a `case`.
+        let own = self.system.terms.variable(variable).indices.clone();
+        let (outer, mut next) = (self.locals.len(), own.iter());
+        let mut index = |parser: &mut Parser<'a>| {
+            let name = parser.peek();
+            let is_new = parser.at(TokenKind::Name) && self.local(name).is_none() && !self.globals.contains_key(name);
+            let Some(&binder) = next.next().filter(|_| is_new) else { return self.index(parser) };
+            let term = self.system.terms.bound(binder);
+            self.locals.push((parser.take(), Typed { term, of: Type::PROC }));
+            Ok(term)
+        };
+        let indices = if parser.eat("[") { parser.list("]", &mut index)? } else { Vec::new() };
+        self.expect_arity(parser, name, variable, indices.len())?;
+        parser.expect(":=")?;
+        let value = if parser.eat("case") {
+            self.cases(parser, of)?
+        } else if let Some(&(new, _)) = self.locals.get(outer) {
+            return Err(parser.source.error_at(new, format!("`{new}` is no parameter, so the value must be a `case`")));
+        } else if parser.eat(".") || parser.eat("?") {
+            let (terms, domain) = (&mut self.system.terms, self.types[of.0].1.clone());
+            let unique = format!("{name}?{}", self.system.rules.len());
+            let choice = terms.add_variable(&unique, &[], domain, Kind::Choice, span);
+            rule.choices.push(choice);
+            terms.read(choice, 0, &[])
+        } else {
+            self.term_of(parser, of)?
+        };
+        self.locals.truncate(outer);
+        let unchanged = self.system.terms.unchanged(variable, 0);
+        let value = self.system.terms.assign(variable, unchanged, &indices, value);
+        rule.updates.push(Update { variable, value: self.within_limit(parser.source, span, value)? });
+        Ok(())
+    }
+
+    /// The value of the first case whose condition holds.
+    fn cases(&mut self, parser: &mut Parser<'a>, of: Type) -> Result<Term, Error> {
+        let mut cases = Vec::new();
+        loop {
+            if !parser.eat("|") {
+                return Err(parser.expected("another case; the last one is `| _ : value`"));
+            }
+            let test = if parser.eat("_") { None } else { Some(self.formula(parser)?) };
+            parser.expect(":")?;
+            let value = self.term_of(parser, of)?;
+            let Some(test) = test else {
+                let terms = &mut self.system.terms;
+                return Ok(cases.into_iter().rev().fold(value, |rest, (test, then)| terms.ite(test, then, rest)));
+            };
+            cases.push((test, value));
+        }
+    }
+}

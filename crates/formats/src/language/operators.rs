@@ -1,0 +1,180 @@
+//! Comparisons and arithmetic. A missing value is equal to nothing, and makes arithmetic missing.
+
+use super::scope::Scope;
+use super::types::{Leaf, Scalar, kind_name, processes};
+use crate::error::Error;
+use crate::model::Operator;
+use crate::model::rules::{Arithmetic, Domain, Node, Sort, Term, Terms, Value, for_all};
+use crate::syntax::{Expr, Kind};
+
+pub(super) fn is_present(terms: &mut Terms, term: Term) -> Term {
+    let is_missing = terms.is(term, Value::MISSING);
+    terms.not(is_missing)
+}
+
+/// That the term is a number or a process, and no symbol.
+fn is_ordered(terms: &mut Terms, term: Term) -> Term {
+    let symbols = terms.domain(term).symbols.clone();
+    let cases: Vec<Term> = symbols.into_iter().map(|symbol| terms.is(term, Value::Symbol(symbol))).collect();
+    let is_symbol = terms.or(cases);
+    terms.not(is_symbol)
+}
+
+/// The least and the greatest result of an operator, and whether all between them are results.
+fn bounds(op: Operator, (a, b): (i64, i64), (c, d): (i64, i64)) -> ((i64, i64), bool) {
+    match op {
+        Operator::Add => ((a.saturating_add(c), b.saturating_add(d)), true),
+        Operator::Subtract => ((a.saturating_sub(d), b.saturating_sub(c)), true),
+        Operator::Minimum => ((a.min(c), b.min(d)), true),
+        Operator::Maximum => ((a.max(c), b.max(d)), true),
+        _ => ((i64::MIN, i64::MAX), false),
+    }
+}
+
+impl Scope<'_> {
+    fn mismatch(&self, left: &Scalar, right: &Scalar, otherwise: impl Fn(&str) -> String, expr: &Expr) -> Error {
+        let [left, right] = [left, right].map(|side| kind_name(&self.system.terms, &side.values));
+        match left == right {
+            true => self.error(expr, otherwise(&left)),
+            false => self.error(expr, format!("the left side is {left}, but the right side is {right}")),
+        }
+    }
+
+    fn needs_numbers(&self, left: &Scalar, right: &Scalar, expr: &Expr) -> Error {
+        self.mismatch(left, right, |kind| format!("this operator needs numbers, but each side is {kind}"), expr)
+    }
+
+    pub fn arithmetic(&mut self, op: Operator, left: Scalar, right: Scalar, expr: &Expr) -> Result<Scalar, Error> {
+        let (Some(lefts), Some(rights)) = (left.values.numbers, right.values.numbers) else {
+            if left.values.sorts.contains(&Sort::PROCESS) {
+                return Err(self.error(expr, "processes have no numbers: write `right(i)`, `left(i)` or `first`"));
+            }
+            return Err(self.needs_numbers(&left, &right, expr));
+        };
+        let (terms, (a, b)) = (&mut self.system.terms, (left.term, right.term));
+        let term = match op {
+            Operator::Add => terms.arithmetic(Arithmetic::Add, a, b),
+            Operator::Subtract => terms.arithmetic(Arithmetic::Subtract, a, b),
+            Operator::Multiply => terms.arithmetic(Arithmetic::Multiply, a, b),
+            Operator::Divide => terms.arithmetic(Arithmetic::Divide, a, b),
+            Operator::Modulo => terms.arithmetic(Arithmetic::Remainder, a, b),
+            _ => {
+                let is_first = if op == Operator::Minimum { terms.less(a, b) } else { terms.less(b, a) };
+                let (chosen, both) = (terms.ite(is_first, a, b), [a, b].map(|side| is_ordered(terms, side)));
+                let (both, missing) = (terms.and(both), terms.constant(Value::MISSING));
+                terms.ite(both, chosen, missing)
+            }
+        };
+        let divides = matches!(op, Operator::Divide | Operator::Modulo);
+        let are_constant = lefts.0 == lefts.1 && rights.0 == rights.1;
+        let overflows = match terms.domain(term).numbers {
+            Some(ends) => ends.0 == i64::MIN || ends.1 == i64::MAX,
+            None => are_constant && [a, b].iter().all(|&side| terms.domain(side).as_range().is_some()),
+        };
+        let counts = || terms.subterms([term]).iter().any(|&part| matches!(terms.node(part), Node::Count(..)));
+        if divides && right.is_dense && right.values.contains(Value::Number(0)) || overflows && !counts() {
+            return Err(self.error(expr, "this can divide by zero or overflow"));
+        }
+        let ((least, greatest), is_dense) = match terms.value(term) {
+            Some(Value::Number(number)) if are_constant => ((number, number), true),
+            _ => bounds(op, lefts, rights),
+        };
+        let is_dense = is_dense && left.is_dense && right.is_dense;
+        Ok(Scalar { term: self.checked(term, expr.span)?, values: Domain::range(least, greatest), is_dense })
+    }
+
+    fn compare(&mut self, op: Operator, left: &Scalar, right: &Scalar, expr: &Expr) -> Result<Term, Error> {
+        let are_numbers = left.values.numbers.is_some() && right.values.numbers.is_some();
+        let (a, b) = (left.term, right.term);
+        if op.is_equality() {
+            let names_missing = [left, right].iter().any(|side| side.values == Domain::default());
+            if !are_numbers && !names_missing && !left.values.meets(&right.values) {
+                return Err(self.mismatch(left, right, |_| "the two sides have no value in common".to_owned(), expr));
+            }
+            let terms = &mut self.system.terms;
+            let needs_presence = !names_missing && terms.domain(b).contains(Value::MISSING);
+            let parts = [terms.equal(a, b), if needs_presence { is_present(terms, a) } else { Term::TRUE }];
+            let equal = terms.and(parts);
+            return Ok(terms.signed(equal, op == Operator::Equal));
+        }
+        let is_plain = |side: &Scalar| match are_numbers {
+            true => !side.values.booleans && side.values.sorts.is_empty(),
+            false => !side.values.booleans && side.values.numbers.is_none() && side.values.sorts[..] == [Sort::PROCESS],
+        };
+        if !is_plain(left) || !is_plain(right) {
+            return Err(self.needs_numbers(left, right, expr));
+        }
+        let terms = &mut self.system.terms;
+        let less = if matches!(op, Operator::Less | Operator::AtLeast) { terms.less(a, b) } else { terms.less(b, a) };
+        if matches!(op, Operator::Less | Operator::Greater) {
+            return Ok(less);
+        }
+        let parts = [terms.not(less), is_ordered(terms, a), is_ordered(terms, b)];
+        Ok(terms.and(parts))
+    }
+
+    /// Warns of a test of numbers whose result needs no state, unless it compares constants.
+    fn note_decided(&mut self, result: Term, sides: &[&Scalar], expr: &Expr) {
+        let terms = &self.system.terms;
+        let varies = sides.iter().any(|side| terms.value(side.term).is_none());
+        let are_numbers = sides.iter().all(|side| side.values.numbers.is_some());
+        if let Some(value) = terms.value(result).filter(|_| varies && are_numbers && sides[0].term != sides[1].term) {
+            self.warn(expr, &format!("the types decide this comparison: it is always {}", value.is_true()));
+        }
+    }
+
+    fn sides(&mut self, left: &Expr, right: &Expr) -> Result<(Vec<Leaf>, Vec<Leaf>), Error> {
+        let is_bound = |side: &Expr| side.name().is_some_and(|name| self.binding(name).is_some());
+        if is_bound(left) && !is_bound(right) {
+            return self.sides(right, left).map(|(right, left)| (left, right));
+        }
+        let first = if is_bound(left) { self.value_for(left, &processes())? } else { self.value(left)? };
+        let second = self.value_for(right, &first[0].scalar.values)?;
+        Ok((first, second))
+    }
+
+    /// Records and arrays are equal if all their leaves are.
+    pub fn comparison(&mut self, op: Operator, expr: &Expr) -> Result<Term, Error> {
+        let (left, right) = self.sides(&expr.operands[0], &expr.operands[1])?;
+        if op.is_equality() && !left[0].path.is_empty() {
+            let equal = self.all_equal(&left, &right, &expr.operands[1])?;
+            return Ok(self.system.terms.signed(equal, op == Operator::Equal));
+        }
+        let (left, right) = (self.only_leaf(left, &expr.operands[0])?, self.only_leaf(right, &expr.operands[1])?);
+        let result = self.compare(op, &left, &right, expr)?;
+        self.note_decided(result, &[&left, &right], expr);
+        Ok(result)
+    }
+
+    fn all_equal(&mut self, left: &[Leaf], right: &[Leaf], expr: &Expr) -> Result<Term, Error> {
+        let mut parts = Vec::new();
+        for (leaf, other) in left.iter().zip(self.aligned(right, left, expr)?) {
+            let equal = self.compare(Operator::Equal, &leaf.scalar, &other, expr)?;
+            parts.push(for_all(&mut self.system.terms, &leaf.indices(), equal));
+        }
+        Ok(self.system.terms.and(parts))
+    }
+
+    /// `value in {…}` or `value in low..high`.
+    pub fn membership(&mut self, expr: &Expr) -> Result<Term, Error> {
+        let (written, items) = (&expr.operands[0], &expr.operands[1].operands);
+        let is_bound = written.name().is_some_and(|name| self.binding(name).is_some());
+        let value = if is_bound { self.value_for(written, &processes())? } else { self.value(written)? };
+        if expr.operands[1].kind == Kind::Set {
+            let mut ways = Vec::new();
+            for item in items {
+                let other = self.value_for(item, &value[0].scalar.values)?;
+                ways.push(self.all_equal(&value, &other, expr)?);
+            }
+            return Ok(self.system.terms.or(ways));
+        }
+        let (value, low, high) = (self.only_leaf(value, written)?, self.scalar(&items[0])?, self.scalar(&items[1])?);
+        let ends = [
+            self.compare(Operator::AtLeast, &value, &low, expr)?,
+            self.compare(Operator::AtMost, &value, &high, expr)?,
+        ];
+        let result = self.system.terms.and(ends);
+        self.note_decided(result, &[&value, &low, &high], expr);
+        Ok(result)
+    }
+}

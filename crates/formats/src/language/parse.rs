@@ -1,0 +1,433 @@
+//! A protocol as written.
+
+use rustc_hash::FxHashSet;
+
+use crate::error::{Error, nearest};
+use crate::limits;
+use crate::source::{Source, Span};
+use crate::syntax::{Expr, Grammar, Kind, Lexicon, Parser, TokenKind};
+
+const DECLARATIONS: &[&str] = &[
+    "version",
+    "line",
+    "ring",
+    "const",
+    "type",
+    "var",
+    "shared",
+    "define",
+    "init",
+    "final",
+    "rule",
+    "fair",
+    "strongly",
+    "invariant",
+    "property",
+    "unfair",
+];
+
+/// Words that would mean something else inside an expression or a rule.
+const RESERVED: &[&str] = &[
+    "forall", "Forall", "exists", "Exists", "true", "TRUE", "false", "FALSE", "in", "subseteq", "union", "mod", "xor",
+    "xnor", "case", "esac", "U", "W", "R", "V", "first", "last", "left", "right", "succ", "min", "max", "any", "if",
+    "else", "either", "or", "and", "not", "implies", "for", "bool", "i",
+];
+
+pub(super) type Name = (String, Span);
+
+/// A name that is bound, with its type unless it is a process.
+pub(super) struct Parameter {
+    pub name: Name,
+    pub of_type: Option<Expr>,
+}
+
+pub(super) enum Statement {
+    /// Without a value, any will do.
+    Assign(Expr, Option<Expr>),
+    If(Expr, Vec<Statement>, Vec<Statement>),
+    Either(Vec<Vec<Statement>>),
+    Let(Name, Expr),
+    For(Parameter, Option<Expr>, Vec<Statement>),
+}
+
+pub(super) struct RuleText {
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    pub guard: Option<Expr>,
+    pub body: Vec<Statement>,
+}
+
+pub(super) struct FairnessText {
+    pub strong: bool,
+    /// `None` for all rules of a process.
+    pub rules: Option<Vec<Name>>,
+    pub span: Span,
+}
+
+pub(super) enum HintText {
+    Invariant(Expr),
+    Rank(Vec<Expr>),
+    Witness { trace: Name, copies: Name, exchanged: Option<[Name; 2]> },
+}
+
+pub(super) struct PropertyText {
+    pub name: String,
+    pub formula: Expr,
+    pub expected: Option<bool>,
+    pub fair: bool,
+    pub hints: Vec<HintText>,
+}
+
+/// A declaration that later ones may use in their types.
+pub(super) enum Declaration {
+    Constant(String, Expr),
+    Type(String, Expr),
+    Sort { name: String, least: usize },
+    Variables { names: Vec<Name>, shared: bool, of_type: Expr, initial: Option<Expr> },
+}
+
+pub(super) struct DefinitionText {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub body: Expr,
+}
+
+#[derive(Default)]
+pub(super) struct Text {
+    pub is_ring: bool,
+    pub least_size: Option<usize>,
+    /// The values of all enumerations.
+    pub values: Vec<String>,
+    pub declarations: Vec<Declaration>,
+    pub definitions: Vec<DefinitionText>,
+    pub initial: Vec<Expr>,
+    pub finals: Vec<Expr>,
+    pub rules: Vec<RuleText>,
+    pub fairness: Vec<FairnessText>,
+    pub invariants: Vec<(String, Expr)>,
+    pub properties: Vec<PropertyText>,
+}
+
+pub(super) fn protocol(source: &Source) -> Result<Text, Error> {
+    let parser = Parser::new(source, Lexicon::PLAIN)?;
+    let mut reader = Reader { parser, text: Text::default(), taken: FxHashSet::default() };
+    while !reader.parser.at(TokenKind::End) {
+        reader.declaration()?;
+        reader.parser.eat(";");
+    }
+    Ok(reader.text)
+}
+
+/// A file that is one expression.
+pub(super) fn lone_expression(source: &Source) -> Result<Expr, Error> {
+    let mut parser = Parser::new(source, Lexicon::PLAIN)?;
+    let expr = expression(&mut parser)?;
+    parser.expect_end().map(|()| expr)
+}
+
+/// A file that is one formula, and perhaps its hints.
+pub(super) fn formula_file(source: &Source) -> Result<PropertyText, Error> {
+    let mut parser = Parser::new(source, Lexicon::PLAIN)?;
+    let (formula, hints) = (expression(&mut parser)?, hints(&mut parser)?);
+    parser.expect_end()?;
+    Ok(PropertyText { name: "formula".to_owned(), formula, expected: None, fair: true, hints })
+}
+
+/// Whether a variable, a definition or a value can have this name.
+pub fn is_usable_name(name: &str) -> bool {
+    name.starts_with(char::is_alphabetic)
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+        && !RESERVED.contains(&name)
+        && !name.chars().all(|c| "GFX".contains(c))
+}
+
+struct Reader<'a> {
+    parser: Parser<'a>,
+    text: Text,
+    /// The names in use, by their kind.
+    taken: FxHashSet<(&'static str, String)>,
+}
+
+fn name(parser: &mut Parser, what: &str) -> Result<Name, Error> {
+    let span = parser.span();
+    Ok((parser.name(what)?.to_owned(), span))
+}
+
+fn parameter(parser: &mut Parser) -> Result<Parameter, Error> {
+    if parser.peek().starts_with(char::is_uppercase) && parser.text_ahead(1) != ":" {
+        return Err(parser.error("the name of a process starts with a small letter"));
+    }
+    let name = name(parser, "a name for a process")?;
+    Ok(Parameter { name, of_type: parser.eat(":").then(|| parser.type_expression()).transpose()? })
+}
+
+fn parameters(parser: &mut Parser) -> Result<Vec<Parameter>, Error> {
+    let all = if parser.eat("(") { parser.list(")", parameter)? } else { Vec::new() };
+    let mut seen = FxHashSet::default();
+    match all.iter().map(|parameter| &parameter.name).find(|(name, _)| !seen.insert(name)) {
+        Some((name, span)) => Err(parser.source.error(*span, format!("`{name}` is listed twice"))),
+        None => Ok(all),
+    }
+}
+
+fn expression(parser: &mut Parser) -> Result<Expr, Error> {
+    let expr = parser.expression(Grammar::Native);
+    // The habits of other languages end an expression early, or break it.
+    let before = parser.source.slice(parser.tokens[parser.position.saturating_sub(1)].span);
+    let hint = match (before, parser.peek()) {
+        (_, "and") => "write `&` for and",
+        (_, "or") => "write `|` for or",
+        (_, "implies") => "write `->` for implies",
+        ("not", _) => "write `!` for not",
+        ("+" | "-", "=") => "write `n := n + 1`",
+        _ => return expr,
+    };
+    Err(parser.error(hint))
+}
+
+fn expression_after(parser: &mut Parser, keyword: &str) -> Result<Option<Expr>, Error> {
+    parser.eat(keyword).then(|| expression(parser)).transpose()
+}
+
+fn value(parser: &mut Parser) -> Result<Option<Expr>, Error> {
+    (!parser.eat("any")).then(|| expression(parser)).transpose()
+}
+
+fn hints(parser: &mut Parser) -> Result<Vec<HintText>, Error> {
+    let mut hints = Vec::new();
+    while parser.eat("hint") {
+        hints.push(if parser.eat("invariant") {
+            HintText::Invariant(expression(parser)?)
+        } else if parser.eat("rank") {
+            let mut parts = vec![expression(parser)?];
+            while parser.eat(",") {
+                parts.push(expression(parser)?);
+            }
+            HintText::Rank(parts)
+        } else if parser.eat("witness") {
+            let (trace, (), copies) = (name(parser, "a trace")?, parser.expect("=")?, name(parser, "a trace")?);
+            let mut exchanged = None;
+            if parser.eat("with") {
+                let (one, (), other) = (name(parser, "a process")?, parser.expect(",")?, name(parser, "a process")?);
+                parser.expect("exchanged")?;
+                exchanged = Some([one, other]);
+            }
+            HintText::Witness { trace, copies, exchanged }
+        } else {
+            return Err(parser.expected("`invariant`, `rank` or `witness`"));
+        });
+    }
+    Ok(hints)
+}
+
+/// The size in `of at least 2`, or 1 without these words.
+fn least_size(parser: &mut Parser, nouns: [&str; 2]) -> Result<usize, Error> {
+    if !parser.eat("of") {
+        return Ok(1);
+    }
+    ["at", "least"].into_iter().try_for_each(|word| parser.expect(word))?;
+    let (span, size) = (parser.span(), parser.number("a number")?);
+    if !(1..=limits::SIZE).contains(&size) {
+        return Err(parser
+            .source
+            .error(span, format!("the least size is between 1 and the limit of {}", limits::SIZE)));
+    }
+    _ = nouns.into_iter().any(|noun| parser.eat(noun));
+    Ok(size)
+}
+
+fn block(parser: &mut Parser) -> Result<Vec<Statement>, Error> {
+    parser.expect("{")?;
+    let mut statements = Vec::new();
+    while !parser.eat("}") {
+        statements.push(parser.nested(statement)?);
+        parser.eat(";");
+    }
+    Ok(statements)
+}
+
+fn statement(parser: &mut Parser) -> Result<Statement, Error> {
+    if parser.peek() == "let" && parser.ahead(1).kind == TokenKind::Name {
+        parser.take();
+        let (name, ()) = (name(parser, "a name")?, parser.expect("=")?);
+        return Ok(Statement::Let(name, expression(parser)?));
+    }
+    if parser.eat("if") {
+        let (condition, then) = (expression(parser)?, block(parser)?);
+        let otherwise = match parser.eat("else") {
+            true if parser.peek() == "if" => vec![parser.nested(statement)?],
+            true => block(parser)?,
+            false => Vec::new(),
+        };
+        return Ok(Statement::If(condition, then, otherwise));
+    }
+    if parser.eat("either") {
+        let mut branches = vec![block(parser)?];
+        while parser.eat("or") {
+            branches.push(block(parser)?);
+        }
+        return if branches.len() == 1 { Err(parser.expected("`or`")) } else { Ok(Statement::Either(branches)) };
+    }
+    if parser.eat("for") {
+        return Ok(Statement::For(parameter(parser)?, expression_after(parser, "where")?, block(parser)?));
+    }
+    if !parser.at(TokenKind::Name) {
+        return Err(parser.expected("an assignment, `if`, `either`, `for` or `}`"));
+    }
+    let target = expression(parser)?;
+    if !parser.eat(":=") {
+        return Err(parser.source.error(target.span, "expected an assignment, `variable := value`, or `}`"));
+    }
+    Ok(Statement::Assign(target, value(parser)?))
+}
+
+impl Reader<'_> {
+    fn error(&self, span: Span, cause: String) -> Error {
+        self.parser.source.error(span, cause)
+    }
+
+    /// Takes a name that no other of its kind has.
+    fn new_name(&mut self, kind: &'static str) -> Result<String, Error> {
+        let (name, span) = name(&mut self.parser, &format!("a name for the {kind}"))?;
+        if matches!(kind, "invariant" | "property") && self.parser.peek() != ":" {
+            return Err(self.error(span, format!("expected a name and a colon: `{kind} NAME: …`")));
+        }
+        self.claim(kind, &name, span).map(|()| name)
+    }
+
+    /// Variables, definitions, constants and values share their names. Two enumerations may share a value.
+    fn claim(&mut self, kind: &'static str, name: &str, span: Span) -> Result<(), Error> {
+        let rivals = ["variable", "definition", "constant", "value"];
+        let is_term = rivals.contains(&kind);
+        if (is_term || kind == "type") && !is_usable_name(name) {
+            let why = if name.starts_with(char::is_alphabetic) { "is reserved" } else { "starts with no letter" };
+            return Err(self.error(span, format!("`{name}` {why}, so no {kind} can have this name")));
+        }
+        let is_taken = |other| (kind, other) != ("value", "value") && self.taken.contains(&(other, name.to_owned()));
+        let kinds = if is_term { &rivals[..] } else { std::slice::from_ref(&kind) };
+        if let Some(other) = kinds.iter().find(|&&other| is_taken(other)) {
+            return Err(self.error(span, format!("`{name}` is already the name of another {other}")));
+        }
+        self.taken.insert((kind, name.to_owned()));
+        Ok(())
+    }
+
+    /// A type, whose enumerations declare their values.
+    fn declared_type(&mut self) -> Result<Expr, Error> {
+        let of_type = self.parser.type_expression()?;
+        let mut open = vec![&of_type];
+        while let Some(part) = open.pop() {
+            if part.kind != Kind::Set {
+                open.extend(part.operands.iter().rev());
+                continue;
+            }
+            for value in &part.operands {
+                let name = value.name().unwrap_or_default();
+                self.claim("value", name, value.span)?;
+                self.text.values.push(name.to_owned());
+            }
+        }
+        Ok(of_type)
+    }
+
+    fn variables(&mut self, shared: bool) -> Result<(), Error> {
+        let mut names = Vec::new();
+        while names.is_empty() || self.parser.eat(",") {
+            let span = self.parser.span();
+            names.push((self.new_name("variable")?, span));
+        }
+        self.parser.expect(":")?;
+        let of_type = self.declared_type()?;
+        let initial = if self.parser.eat("=") || self.parser.eat(":=") { value(&mut self.parser)? } else { None };
+        self.text.declarations.push(Declaration::Variables { names, shared, of_type, initial });
+        Ok(())
+    }
+
+    fn fairness(&mut self, strong: bool) -> Result<(), Error> {
+        loop {
+            let (parser, rule) = (&mut self.parser, |parser: &mut Parser| name(parser, "the name of a rule"));
+            let start = parser.span();
+            let rules = match () {
+                _ if parser.eat("processes") => None,
+                _ if parser.eat("{") => Some(parser.list("}", rule)?),
+                _ => Some(vec![rule(parser)?]),
+            };
+            self.text.fairness.push(FairnessText { strong, rules, span: parser.since(start) });
+            if !parser.eat(",") {
+                return Ok(());
+            }
+        }
+    }
+
+    fn property(&mut self, fair: bool) -> Result<(), Error> {
+        let name = self.new_name("property")?;
+        let parser = &mut self.parser;
+        let ((), formula, mut hints) = (parser.expect(":")?, expression(parser)?, hints(parser)?);
+        let expected = match parser.eat("expect") {
+            true if matches!(parser.peek(), "holds" | "violated") => Some(parser.take() == "holds"),
+            true => return Err(parser.expected("`holds` or `violated`")),
+            false => None,
+        };
+        hints.extend(self::hints(parser)?);
+        self.text.properties.push(PropertyText { name, formula, expected, fair, hints });
+        Ok(())
+    }
+
+    fn declaration(&mut self) -> Result<(), Error> {
+        let (start, keyword) = (self.parser.span(), self.parser.peek());
+        if !DECLARATIONS.contains(&keyword) {
+            let hint = self.parser.at(TokenKind::Name).then(|| nearest(keyword, DECLARATIONS.iter().copied()));
+            let found = self.parser.expected("a declaration such as `var`, `rule` or `property`").message;
+            return Err(self.parser.error(found + &hint.unwrap_or_default()));
+        }
+        let parser = &mut self.parser;
+        match parser.take() {
+            "version" if parser.eat("1") => {}
+            "version" => return Err(parser.error("this hyperreg reads version 1 of the protocol language")),
+            "line" | "ring" if self.text.least_size.is_some() => {
+                return Err(self.error(start, "`line` or `ring` is declared twice".into()));
+            }
+            "line" | "ring" => {
+                self.text.least_size = Some(least_size(parser, ["processes", "process"])?);
+                self.text.is_ring = keyword == "ring";
+            }
+            "const" => {
+                let (name, ()) = (self.new_name("constant")?, self.parser.expect("=")?);
+                self.text.declarations.push(Declaration::Constant(name, expression(&mut self.parser)?));
+            }
+            "type" => {
+                let name = self.new_name("type")?;
+                let declaration = match self.parser.eat("=") {
+                    true => Declaration::Type(name, self.declared_type()?),
+                    false => Declaration::Sort { name, least: least_size(&mut self.parser, ["values", "value"])? },
+                };
+                self.text.declarations.push(declaration);
+            }
+            "var" | "shared" => self.variables(keyword == "shared")?,
+            "define" => {
+                let (name, parser) = (self.new_name("definition")?, &mut self.parser);
+                let (parameters, (), body) = (parameters(parser)?, parser.expect("=")?, expression(parser)?);
+                self.text.definitions.push(DefinitionText { name, parameters, body });
+            }
+            "init" => self.text.initial.push(expression(parser)?),
+            "final" => self.text.finals.push(expression(parser)?),
+            "rule" => {
+                let (name, parameters) = (name(parser, "a name for the rule")?, parameters(parser)?);
+                if !matches!(parser.peek(), "when" | "{") {
+                    return Err(parser.expected("`when` or `{`"));
+                }
+                let (guard, body) = (expression_after(parser, "when")?, block(parser)?);
+                self.text.rules.push(RuleText { name, parameters, guard, body });
+            }
+            "fair" => self.fairness(false)?,
+            "strongly" => parser.expect("fair").and_then(|()| self.fairness(true))?,
+            "invariant" => {
+                let (name, ()) = (self.new_name("invariant")?, self.parser.expect(":")?);
+                self.text.invariants.push((name, expression(&mut self.parser)?));
+            }
+            "unfair" => parser.expect("property").and_then(|()| self.property(false))?,
+            _ => self.property(true)?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! The reader and the printer against the direct interpreter of random protocols.
+
+use std::collections::BTreeSet;
+
+use hyperreg_testkit::protocols::{Env, Generator, Sizes, slots, value};
+
+use super::{read, read_condition, show};
+use crate::budget::Budget;
+use crate::model::rules::{Interpreter, Term};
+use crate::source::Source;
+
+/// Rules with more combinations of choices than this are not tried.
+const MOST_CHOICES: usize = 300;
+
+fn seeds() -> u64 {
+    hyperreg_testkit::seeds(400).end
+}
+
+fn all_sizes() -> impl Iterator<Item = Sizes> {
+    (1..=3).flat_map(|processes| [1, 2, 2].map(|data| Sizes { processes, data }))
+}
+
+#[test]
+fn random_protocols_mean_what_a_brute_force_says_at_sizes_1_to_3() {
+    let (budget, mut texts, mut refused, mut counts) = (Budget::unlimited(), String::new(), 0, [0; 5]);
+    for seed in 0..seeds() {
+        let (random, mut dice) = (Generator::protocol(seed, seed % 4 != 0), fastrand::Rng::with_seed(seed));
+        let system = match read(&Source::new("random", &random.text)) {
+            Err(error) if error.message.starts_with("free choices in loops") => {
+                refused += 1;
+                continue;
+            }
+            read => read.unwrap_or_else(|error| panic!("{error}\n{}", random.text)).system,
+        };
+        let terms = &system.terms;
+        for sizes in all_sizes() {
+            let (state, instance) = (random.random_state(sizes, &mut dice), sizes.instance(terms));
+            let (before, case) = (slots(terms, &state), || format!("seed {seed} at {state:?}:\n{}", random.text));
+            let mut interpreter = Interpreter::new(terms, &instance, &[&before], &budget);
+            let is_initial = (random.is_initial)(&Env { state: &state, sizes, bound: Vec::new() });
+            assert_eq!(interpreter.holds(system.initial).unwrap(), is_initial, "{}", case());
+            counts[usize::from(is_initial)] += 1;
+            for (written, rule) in random.rules.iter().zip(&system.rules) {
+                let choices = interpreter.choices_of(rule).into_iter().map(|(_, values)| values.len());
+                if choices.fold(1, usize::saturating_mul) > MOST_CHOICES {
+                    continue;
+                }
+                for tuple in sizes.tuples(written.parameters) {
+                    let arguments: Vec<_> =
+                        written.parameters.iter().zip(&tuple).map(|(&sort, &at)| value(terms, sort, at)).collect();
+                    let expected = written.successors(&state, sizes, &tuple);
+                    let expected: BTreeSet<_> = expected.iter().map(|after| slots(terms, after)).collect();
+                    let found: BTreeSet<_> = interpreter.successors(rule, &arguments).unwrap().into_iter().collect();
+                    assert!(found == expected, "{}{tuple:?}, {}", rule.name, case());
+                    let is_enabled = interpreter.with(&rule.parameters, &arguments, |inner| inner.holds(rule.enabled));
+                    assert_eq!(is_enabled.unwrap(), !expected.is_empty(), "{}{tuple:?}, {}", rule.name, case());
+                    counts[2 + expected.len().min(2)] += 1;
+                }
+            }
+        }
+        texts += &random.text;
+    }
+    assert!(refused < seeds() / 20, "{refused} protocols were refused");
+    assert!(counts.iter().all(|&count| count > seeds() / 2), "the cases are lopsided: {counts:?}");
+    let constructs = "ring|line|either|for p|where|if |let |any|:= {|case| ? |left(left|succ|[first]|good(last|mod|min(|\
+        forall|exists| in |xor|count(p|[tail]|next[next[|: Data.|: process?)|: Colour {|{box[|:= heard[|!= heard[|.kind :=|slot[";
+    for construct in constructs.split('|') {
+        assert!(texts.contains(construct), "no protocol uses `{construct}`");
+    }
+}
+
+#[test]
+fn a_printed_condition_reads_back_with_the_same_meaning() {
+    let budget = Budget::unlimited();
+    for seed in 0..seeds() {
+        let (random, mut dice) = (Generator::protocol(seed, true), fastrand::Rng::with_seed(seed));
+        let Ok(mut system) = read(&Source::new("random", &random.text)).map(|protocol| protocol.system) else {
+            continue;
+        };
+        let mut conditions = vec![system.initial];
+        conditions.extend(system.rules.iter().map(|rule| rule.can_fire(&mut system.terms, &[])));
+        let negations: Vec<Term> = conditions.iter().map(|&condition| system.terms.not(condition)).collect();
+        for condition in conditions.into_iter().chain(negations) {
+            let text = show(&system, condition, &[]);
+            let again = read_condition(&Source::new("shown", &text), &mut system, &Default::default());
+            let again = again.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}"));
+            for sizes in all_sizes() {
+                let (state, instance) =
+                    (slots(&system.terms, &random.random_state(sizes, &mut dice)), sizes.instance(&system.terms));
+                let mut interpreter = Interpreter::new(&system.terms, &instance, &[&state], &budget);
+                assert_eq!(interpreter.holds(condition), interpreter.holds(again), "seed {seed}: {text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn conditions_are_printed_as_people_write_them() {
+    let text =
+        "type Value var pc: {idle, busy} var next: process? var cell: record { data: Value, n: 0..3 } shared on: bool";
+    let mut system = read(&Source::new("protocol", text)).unwrap().system;
+    for (written, shown) in [
+        (
+            "!(exists p. exists q. p != q & pc[p] = busy & pc[q] = busy)",
+            "forall i, j. pc[i] = busy & pc[j] = busy -> i = j",
+        ),
+        ("forall p. !(on & next[p] = none)", "forall i. on -> next[i] != none"),
+        ("forall x: Value. exists p. cell[p].data = x", "forall v: Value. exists i. cell[i].data = v"),
+        ("!(2 * count(p. pc[p] = idle) < cell[first].n) | on", "2 * count(i. pc[i] = idle) < cell[first].n -> on"),
+        ("forall p. !(cell[p].n > 1) & (on | pc[p] = idle)", "forall i. cell[i].n <= 1 & (on | pc[i] = idle)"),
+    ] {
+        let condition = read_condition(&Source::new("condition", written), &mut system, &Default::default()).unwrap();
+        assert_eq!(show(&system, condition, &[]), shown);
+    }
+}

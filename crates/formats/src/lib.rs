@@ -1,0 +1,49 @@
+//! A file or folder for each format that hyperreg reads or writes.
+
+pub mod blocks;
+pub mod cubicle;
+mod explicit;
+mod foreign;
+pub mod hoa;
+pub mod hyperltl;
+pub mod ktest;
+pub mod language;
+pub mod mata;
+pub mod murphi;
+pub mod parahyper;
+mod program;
+
+mod smv;
+mod syntax;
+pub mod templates;
+mod terms;
+
+use hyperreg_automata as automata;
+use hyperreg_budget as budget;
+use hyperreg_model as model;
+use hyperreg_model::{error, limits, logic, source};
+
+use crate::error::Error;
+use crate::model::finite::Model;
+use crate::model::typing::check_model;
+use crate::source::Source;
+
+/// Reads a finite model, whose format its first two tokens tell.
+pub fn read_model(source: &Source) -> Result<Model, Error> {
+    let checked = |model: Model| check_model(&model).map(|()| model);
+    let model = match syntax::first_tokens(source) {
+        ["MODULE", _] => smv::read(source),
+        _ if hoa::begins(source) => hoa::Hoa::parse(source).and_then(|hoa| checked(hoa.model(source))),
+        ["AP" | "Init" | "Variables", ":"] | ["aps", _] if source.text().contains("--BODY--") => {
+            explicit::read(source).and_then(checked)
+        }
+        [_, ":"] => program::read(source).and_then(checked),
+        // A bad character says more than the unknown format does.
+        [first, _] => syntax::Parser::new(source, syntax::Lexicon::HYPERLTL).and_then(|_| {
+            let cause =
+                "expected a model: NuSMV (`MODULE`), HOA (`HOA:`), explicit states (`AP:`) or a program (`x : 1;`)";
+            Err(source.error_at(first, cause))
+        }),
+    };
+    model.map_err(|error| foreign::model(source).unwrap_or(error))
+}

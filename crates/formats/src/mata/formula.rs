@@ -1,0 +1,28 @@
+//! Formulas about a system that is given as automata.
+
+use crate::automata::compile::formula_over_bits;
+use crate::automata::system::Vocabulary;
+use crate::budget::Budget;
+use crate::error::Outcome;
+use crate::language;
+use crate::logic::Hyper;
+use crate::model::rules::{Domain, Goal, Kind, RuleSystem, Sort, Terms};
+use crate::source::{Source, Span};
+
+/// Reads a formula about the propositions of a transducer system. `None` stands for `deadlock_freedom()`.
+pub fn read_formula(source: &Source, vocabulary: &Vocabulary, budget: &Budget) -> Outcome<Option<Hyper>> {
+    let (mut system, each) = (RuleSystem::new(Terms::default()), [Domain::sort(Sort::PROCESS)]);
+    for proposition in &vocabulary.variables {
+        system.terms.add_variable(&proposition.name, &each, Domain::boolean(), Kind::State, Span::default());
+    }
+    let (property, _) = language::read_property(source, &mut system, &Default::default())?;
+    if !property.hints.is_empty() {
+        return Err(source
+            .error(property.span, "hints need a system with rules; pass --invariant or --relation")
+            .into());
+    }
+    if matches!(property.goal, Goal::Safety(_)) {
+        return Ok(None);
+    }
+    formula_over_bits(&mut system, &property, source, budget).map(Some)
+}

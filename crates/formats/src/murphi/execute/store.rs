@@ -1,0 +1,133 @@
+//! What the variables hold in the middle of a rule, as terms over the state before it.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use crate::model::rules::{Binder, Node, Term, Terms};
+use crate::murphi::types::TypeId;
+
+/// Values for the first indices of a leaf. It stands for all cells that start so.
+pub(super) type Key = SmallVec<[Term; 2]>;
+
+/// The value of a leaf at each tuple of indices.
+#[derive(Clone)]
+pub(in crate::murphi) struct Content {
+    pub of: TypeId,
+    /// Leaves share these where position and domain agree. No key names one.
+    pub indices: SmallVec<[Binder; 2]>,
+    /// In terms of the indices, where no write applies.
+    base: Term,
+    /// Of two that apply, the later counts. No two have the same key.
+    writes: Vec<(Key, Term)>,
+}
+
+/// By leaf: the global ones, and then the local ones as on a stack. A copy shares what it does not change.
+pub(super) type Store = Rc<Vec<Rc<Content>>>;
+
+/// An equation whose sides are in a fixed order, so that it is one term however it was written.
+pub(super) fn equation(terms: &mut Terms, left: Term, right: Term) -> Term {
+    terms.equal(left.min(right), left.max(right))
+}
+
+fn overlap(terms: &mut Terms, one: &[Term], other: &[Term]) -> Term {
+    let equations: Key = one.iter().zip(other).map(|(&left, &right)| equation(terms, left, right)).collect();
+    terms.and(equations)
+}
+
+/// Whether the tests compare one term with each value that it can have.
+fn are_exhaustive(terms: &Terms, tests: &[(Term, Term)]) -> bool {
+    let compared = |&(test, _): &(Term, Term)| match *terms.node(test) {
+        Node::Equal(left, right) => terms.value(right).map(|value| (left, value)),
+        _ => None,
+    };
+    let Some((term, _)) = tests.first().and_then(compared) else { return false };
+    let domain = terms.domain(term);
+    let value = |test| compared(test).filter(|&(left, value)| left == term && domain.contains(value));
+    let values: Option<FxHashSet<_>> = tests.iter().map(value).collect();
+    domain.sorts.is_empty() && values.is_some_and(|values| values.len() == domain.count(&[]))
+}
+
+/// `ite`, which does not repeat a test that a branch starts with.
+pub(super) fn choose(terms: &mut Terms, test: Term, then: Term, otherwise: Term) -> Term {
+    let branch = |term: Term, is_then: bool| match *terms.node(term) {
+        Node::If(inner, then, otherwise) if inner == test => [otherwise, then][usize::from(is_then)],
+        _ => term,
+    };
+    terms.ite(test, branch(then, true), branch(otherwise, false))
+}
+
+impl Content {
+    pub fn new(of: TypeId, indices: SmallVec<[Binder; 2]>, base: Term) -> Content {
+        Content { of, indices, base, writes: Vec::new() }
+    }
+
+    /// How much a read or a write may have to look at.
+    pub fn cost(&self) -> usize {
+        1 + self.writes.len()
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = Term> + '_ {
+        self.writes.iter().flat_map(|(key, value)| key.iter().chain([value])).chain([&self.base]).copied()
+    }
+
+    /// The value at the key, in terms of the indices that follow it.
+    pub fn read(&self, terms: &mut Terms, key: &[Term]) -> Term {
+        let mut arguments = Key::from_slice(key);
+        arguments.extend(self.indices[key.len()..].iter().map(|&index| terms.bound(index)));
+        let is_new = |&(index, argument): &(Binder, Term)| *terms.node(argument) != Node::Bound(index);
+        let map: SmallVec<[_; 2]> = self.indices.iter().copied().zip(key.iter().copied()).filter(is_new).collect();
+        let (mut cases, mut rest): (Vec<(Term, Term)>, _) = (Vec::new(), self.base);
+        for (written, value) in self.writes.iter().rev() {
+            match overlap(terms, &arguments, written) {
+                Term::FALSE => {}
+                Term::TRUE => {
+                    rest = *value;
+                    break;
+                }
+                test => cases.push((test, *value)),
+            }
+        }
+        if are_exhaustive(terms, &cases) {
+            rest = cases.pop().map_or(rest, |(_, value)| value);
+        }
+        let rest = terms.substitute(rest, &map);
+        cases.into_iter().rev().fold(rest, |rest, (test, value)| {
+            let value = terms.substitute(value, &map);
+            choose(terms, test, value, rest)
+        })
+    }
+
+    /// The value is in terms of the indices that follow the key.
+    pub fn write(&mut self, terms: &mut Terms, key: &[Term], value: Term) {
+        if key.is_empty() {
+            self.base = value;
+            return self.writes.clear();
+        }
+        if let Some(at) = self.writes.iter().position(|(known, _)| known[..] == *key) {
+            // Keeping its place lets two branches be merged write by write.
+            if self.writes[at + 1..].iter().all(|(later, _)| overlap(terms, key, later) == Term::FALSE) {
+                self.writes[at].1 = value;
+                return;
+            }
+        }
+        self.writes.retain(|(known, _)| !known.starts_with(key));
+        self.writes.push((key.into(), value));
+    }
+
+    /// `self` where the test holds, and `otherwise` elsewhere.
+    pub fn merged(&self, terms: &mut Terms, test: Term, otherwise: &Content) -> Content {
+        let mut merged = Content::new(self.of, self.indices.clone(), choose(terms, test, self.base, otherwise.base));
+        for (one, other) in self.writes.iter().zip(&otherwise.writes).take_while(|(one, other)| one.0 == other.0) {
+            merged.writes.push((one.0.clone(), choose(terms, test, one.1, other.1)));
+        }
+        let common = merged.writes.len();
+        for (key, _) in self.writes[common..].iter().chain(&otherwise.writes[common..]) {
+            let (one, other) = (self.read(terms, key), otherwise.read(terms, key));
+            let value = choose(terms, test, one, other);
+            merged.write(terms, key, value);
+        }
+        merged
+    }
+}

@@ -1,0 +1,101 @@
+//! The file as a whole: rules, start states and invariants, and the rulesets and aliases around them.
+
+use std::rc::Rc;
+
+use super::Reader;
+use crate::error::Error;
+use crate::murphi::tree::{Body, Expr, Header, Item};
+use crate::source::Span;
+use crate::syntax::TokenKind;
+
+impl Reader<'_> {
+    pub(super) fn file(&mut self) -> Result<(), Error> {
+        while !self.parser.at(TokenKind::End) {
+            match self.word() {
+                "const" | "type" | "var" => drop(self.declarations()?),
+                "procedure" | "function" => self.routine()?,
+                _ => self.item("a declaration, a rule, a start state or an invariant")?,
+            }
+            self.skip_semicolons();
+        }
+        if self.program.starts.is_empty() { Err(self.parser.error("the file has no `startstate`")) } else { Ok(()) }
+    }
+
+    fn item(&mut self, what: &str) -> Result<(), Error> {
+        let (span, word) = (self.parser.span(), self.word());
+        if !matches!(word, "rule" | "startstate" | "invariant" | "assert" | "ruleset" | "alias") {
+            return Err(self.expected(what));
+        }
+        self.parser.take();
+        match word {
+            "ruleset" | "alias" => self.scoped(|it| it.group(word == "ruleset"))?,
+            "rule" => self.rule(span)?,
+            "startstate" => {
+                let name = self.string().unwrap_or_else(|| format!("startstate_{}", self.program.starts.len() + 1));
+                let body = self.body("endstartstate")?;
+                self.program.starts.push(self.enclosed(name, span, None, body));
+            }
+            _ => {
+                let (condition, name) = self.named_condition()?;
+                let name = name.unwrap_or_else(|| format!("invariant_{}", self.program.invariants.len() + 1));
+                self.program.invariants.push(self.enclosed(name, span, Some(condition), Body::default()));
+            }
+        }
+        Ok(())
+    }
+
+    fn enclosed(&self, name: String, span: Span, condition: Option<Expr>, body: Body) -> Item {
+        Item { name, span, headers: self.headers.clone(), condition, body }
+    }
+
+    fn group(&mut self, is_ruleset: bool) -> Result<(), Error> {
+        let outer = self.headers.len();
+        let headers: Vec<Header> = if is_ruleset {
+            self.counters()?.into_iter().map(Header::Ruleset).collect()
+        } else {
+            self.aliases()?.into_iter().map(|(slot, expr)| Header::Alias(slot, expr)).collect()
+        };
+        self.headers.extend(headers.into_iter().map(Rc::new));
+        if self.headers.len() > crate::limits::NESTING {
+            return Err(self.parser.too_deep());
+        }
+        while !self.is_at_end_of_block() {
+            self.item("a rule, a start state or an invariant")?;
+            self.skip_semicolons();
+        }
+        self.headers.truncate(outer);
+        self.end(if is_ruleset { "endruleset" } else { "endalias" })
+    }
+
+    fn rule(&mut self, span: Span) -> Result<(), Error> {
+        if self.parser.at(TokenKind::Number) && self.parser.ahead(1).kind != TokenKind::Symbol {
+            return Err(self.parser.error("priorities of rules are not supported"));
+        }
+        let name = self.string().filter(|name| !name.is_empty());
+        let name = name.unwrap_or_else(|| format!("rule_{}", self.program.rules.len() + 1));
+        let mut guard = None;
+        if self.is_at_guard() {
+            guard = Some(self.condition()?);
+            self.expect("==>")?;
+        }
+        let body = self.body("endrule")?;
+        self.program.rules.push(self.enclosed(name, span, guard, body));
+        Ok(())
+    }
+
+    /// A rule needs neither a guard nor `begin`, so a name may start its guard or its first statement.
+    fn is_at_guard(&self) -> bool {
+        if self.is_at_statement_keyword() || self.is_at_end_of_block() {
+            return false;
+        }
+        if !self.parser.at(TokenKind::Name) {
+            return !matches!(self.word(), "begin" | "const" | "type" | "var" | ";");
+        }
+        let mut depth = 0;
+        let follows = self.words[self.parser.position..].iter().find(|&&word| {
+            depth += i32::from(matches!(word, "[" | "(")) - i32::from(matches!(word, "]" | ")"));
+            depth <= 0 && !matches!(word, "" | "." | "]" | ")")
+        });
+        !follows.is_some_and(|word| matches!(*word, ":=" | ";" | "end" | "endrule"))
+    }
+}

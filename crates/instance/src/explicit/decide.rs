@@ -1,0 +1,179 @@
+//! Checks conditions on every reachable state of one instance.
+
+use super::evaluate::Scratch;
+use super::machine::{Machine, Plan};
+use super::reduce::{irrelevant, uninitialised};
+use super::run::{Path, Run};
+use super::schedule::Schedule;
+use super::search::Search;
+use super::walk::Walker;
+use crate::budget::{Budget, Stop};
+use crate::config::Context;
+use crate::model::rules::{RuleSystem, Term};
+
+const STEP: &str = "explicit search";
+/// The states of the first round of breadth-first search. Progress is shown, and walks are taken, between rounds.
+const FIRST_ROUND: usize = 20_000;
+const LONGEST_ROUND: usize = 500_000;
+/// Walks take one step for so many states of the breadth-first search.
+const STATES_PER_STEP: usize = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Whether states that differ only in the names of symmetric elements count as one.
+    pub symmetry: bool,
+    pub deadlocks: bool,
+    /// Whether to ignore variables that cannot matter, to leave uninitialised ones unset until they
+    /// are read, and to look ahead by random walks. The count of states then means little, and a
+    /// violation need not be a shortest one.
+    pub shortcuts: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { symmetry: true, deadlocks: false, shortcuts: false }
+    }
+}
+
+#[derive(Debug)]
+pub struct Exploration {
+    /// How many were stored; 0 if there is no initial state.
+    pub states: u64,
+    /// A run to a state that fails a check.
+    pub violation: Option<Run>,
+    /// A run to a state that is stuck and not finished.
+    pub deadlock: Option<Run>,
+}
+
+#[derive(Debug)]
+pub enum Decision {
+    Holds { has_deadlock: bool },
+    Violated(Run),
+}
+
+/// Decides whether every reachable state passes the checks, by the fastest means.
+pub fn decide(
+    system: &RuleSystem,
+    checks: &[Term],
+    sizes: &[usize],
+    deadlocks: bool,
+    context: &Context,
+    budget: &Budget,
+) -> Result<Decision, Stop> {
+    let settings = Settings { symmetry: true, deadlocks, shortcuts: true };
+    let Exploration { violation, deadlock, .. } = explore(system, checks, sizes, &settings, context, budget)?;
+    Ok(violation.map_or(Decision::Holds { has_deadlock: deadlock.is_some() }, Decision::Violated))
+}
+
+/// Visits the reachable states, nearest first, until one fails a check.
+pub fn explore(
+    system: &RuleSystem,
+    checks: &[Term],
+    sizes: &[usize],
+    settings: &Settings,
+    context: &Context,
+    budget: &Budget,
+) -> Result<Exploration, Stop> {
+    let observed = || checks.iter().copied().chain(settings.deadlocks.then_some(system.finished));
+    let mut plan = Plan { checks, ..Plan::default() };
+    if settings.symmetry {
+        plan.symmetric = system.symmetric_sorts(observed());
+    }
+    if settings.shortcuts {
+        (plan.ignored, plan.lazy) = (irrelevant(system, observed()), uninitialised(system));
+        // Whether a state is stuck can depend on any slot that a guard reads.
+        plan.lazy.retain(|variable| !settings.deadlocks || plan.ignored.contains(variable));
+    }
+    context.timed(STEP, || {
+        let mut machine = Machine::planned(system, sizes, &plan, budget)?;
+        let mut search = Search::new(&machine);
+        if settings.deadlocks {
+            search.finished = Some(machine.test(&system.terms, system.finished, &[], budget)?);
+        }
+        let walker = settings.shortcuts.then(|| Walker::new(system.rules.len(), 0));
+        let outcome = run_rounds(&machine, &mut search, walker, context, budget);
+        context.size(STEP, "states", search.store.len());
+        let walked = outcome?;
+        let whole = |path: Path| match plan.ignored.is_empty() {
+            true => Ok(path.run),
+            false => path.replay(system, &machine, budget).map(Schedule::into_run),
+        };
+        let mut exploration = Exploration { states: search.store.len() as u64, violation: None, deadlock: None };
+        let finder = walked.as_ref().unwrap_or(&search);
+        if let Some((_, number)) = finder.violation {
+            let path = Path::to_failure(&machine, &finder.store, number, budget)?;
+            exploration.violation = Some(if walked.is_some() {
+                let shortened = path.replay(system, &machine, budget)?.into_violation(checks, budget)?;
+                shortened.expect("no guard and no check reads an ignored variable")
+            } else {
+                whole(path)?
+            });
+        }
+        if let Some(number) = search.deadlock {
+            let path = Path::new(&machine, &search.store, number, search.store.state(number), budget)?;
+            exploration.deadlock = Some(whole(path)?);
+        }
+        Ok(exploration)
+    })
+}
+
+/// Runs the search to its end, unless walks find a violation first. Then it returns their states.
+fn run_rounds(
+    machine: &Machine,
+    search: &mut Search,
+    mut walker: Option<Walker>,
+    context: &Context,
+    budget: &Budget,
+) -> Result<Option<Search>, Stop> {
+    search.start(machine, usize::MAX, budget)?;
+    let (initial, mut walked) = (search.store.len(), Search::new(machine));
+    loop {
+        let round = (search.store.len() / 2).clamp(FIRST_ROUND, LONGEST_ROUND);
+        search.advance(machine, search.store.len() + round, context.config.jobs, budget)?;
+        if search.is_over() {
+            return Ok(None);
+        }
+        context.progress(|| {
+            let (size, states) = (machine.layout.instance.sizes[0], search.store.len());
+            format!("size {size}: {states} states, {} of them waiting", states - search.expanded)
+        });
+        if let Some(walker) = &mut walker {
+            for _ in 0..initial.min(16) {
+                walked.add(machine, search.store.state(walker.rng.usize(..initial)), None, budget)?;
+            }
+            walker.walk(machine, &mut walked, round / STATES_PER_STEP, budget)?;
+            if walked.violation.is_some() {
+                return Ok(Some(walked));
+            }
+        }
+    }
+}
+
+/// For each closed term, whether a reachable state satisfies it; `None` if the first `most_states` do not tell.
+pub fn reachable(
+    system: &RuleSystem,
+    targets: &[Term],
+    sizes: &[usize],
+    most_states: usize,
+    budget: &Budget,
+) -> Result<Vec<Option<bool>>, Stop> {
+    let mut plan = Plan { symmetric: system.symmetric_sorts(targets.iter().copied()), ..Plan::default() };
+    (plan.ignored, plan.lazy) = (irrelevant(system, targets.iter().copied()), uninitialised(system));
+    let mut machine = Machine::planned(system, sizes, &plan, budget)?;
+    let tests = targets.iter().map(|&target| machine.test(&system.terms, target, &[], budget));
+    let mut open: Vec<_> = tests.collect::<Result<Vec<_>, Stop>>()?.into_iter().enumerate().collect();
+    let (mut search, mut scratch, mut seen) = (Search::new(&machine), Scratch::default(), 0);
+    let has_all_initial = search.start(&machine, most_states, budget)?;
+    while !open.is_empty() && seen < search.store.len() {
+        for at in (0..open.len()).rev() {
+            if machine.can_hold(open[at].1, search.store.state(seen), &mut scratch, budget)? {
+                open.swap_remove(at);
+            }
+        }
+        seen += 1;
+        search.advance(&machine, (seen + 1).min(most_states), 1, budget)?;
+    }
+    let mut answers = vec![Some(true); targets.len()];
+    open.iter().for_each(|&(at, _)| answers[at] = (has_all_initial && search.is_over()).then_some(false));
+    Ok(answers)
+}

@@ -1,0 +1,181 @@
+//! How a state is packed into words: one bit field for each slot, which holds the code of its value.
+//!
+//! The code of a value is its [`Domain::position`]. The field of a *lazy* slot has room for one more
+//! code, *unset*, which stands for every value at once. The slots of choices are lazy, and lie in
+//! words of their own after those of the state.
+
+use std::ops::Range;
+
+use crate::budget::{Budget, Stop};
+use crate::model::rules::{Domain, Instance, Kind, State, Terms, Value, Var};
+
+/// The most slots of an instance.
+const SLOTS: usize = 1 << 26;
+/// The most values of a slot.
+const CODES: usize = 1 << 48;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Field {
+    pub word: u32,
+    pub shift: u8,
+    pub is_lazy: bool,
+    /// A place in [`Layout::domains`].
+    pub domain: u32,
+    pub mask: u64,
+    /// The number of values, which is also the code for unset.
+    pub count: u64,
+}
+
+impl Field {
+    #[inline]
+    pub fn get(&self, state: &[u64]) -> u64 {
+        state[self.word as usize] >> self.shift & self.mask
+    }
+
+    #[inline]
+    pub fn set(&self, state: &mut [u64], code: u64) {
+        let word = &mut state[self.word as usize];
+        *word = *word & !(self.mask << self.shift) | code << self.shift;
+    }
+
+    /// Whether a set of its codes, with unset, fits in a word.
+    pub fn is_narrow(&self) -> bool {
+        self.count < 64
+    }
+
+    /// The set of all its codes but unset, if it is narrow.
+    pub fn all_codes(&self) -> u64 {
+        (1 << self.count) - 1
+    }
+}
+
+/// The values of a domain by their codes.
+#[derive(Debug)]
+pub(super) struct Coding {
+    pub domain: Domain,
+    numbers: Range<u64>,
+    least: i64,
+    /// The values that are no numbers, in order.
+    others: Vec<Value>,
+}
+
+impl Coding {
+    fn new(domain: &Domain, sizes: &[usize]) -> Coding {
+        let others: Vec<Value> = Domain { numbers: None, ..domain.clone() }.values(sizes).collect();
+        let first = 2 * u64::from(domain.booleans);
+        let numbers = first..first + (domain.count(sizes) - others.len()) as u64;
+        Coding { domain: domain.clone(), numbers, least: domain.numbers.map_or(0, |(least, _)| least), others }
+    }
+
+    #[inline]
+    pub fn value(&self, code: u64) -> Value {
+        if code >= self.numbers.end {
+            self.others[(code - (self.numbers.end - self.numbers.start)) as usize]
+        } else if code >= self.numbers.start {
+            Value::Number(self.least + (code - self.numbers.start) as i64)
+        } else {
+            self.others[code as usize]
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Layout {
+    pub instance: Instance,
+    /// The length of a coded state; at least 1.
+    pub words: usize,
+    /// By slot.
+    pub(super) fields: Vec<Field>,
+    pub(super) domains: Vec<Coding>,
+    /// A state and choices in which every lazy slot is unset, and every other has the code 0.
+    pub(super) blank: Vec<u64>,
+}
+
+impl Layout {
+    pub(super) fn new(
+        terms: &Terms,
+        sizes: &[usize],
+        is_lazy: impl Fn(Var) -> bool,
+        budget: &Budget,
+    ) -> Result<Layout, Stop> {
+        let instance = Instance::new(terms, sizes.to_vec());
+        if instance.all_slots > SLOTS || terms.variables.iter().any(|it| it.domain.count(sizes) > CODES) {
+            return Err(Stop::Memory);
+        }
+        if instance.all_slots > 1 << 16 {
+            budget.reserve(instance.all_slots * size_of::<Field>())?;
+        }
+        let (mut fields, mut domains) = (Vec::with_capacity(instance.all_slots), Vec::<Coding>::new());
+        let (mut word, mut used, mut words) = (0, 0, 0);
+        for is_choice in [false, true] {
+            for (at, variable) in terms.variables.iter().enumerate() {
+                if (variable.kind == Kind::Choice) != is_choice {
+                    continue;
+                }
+                let domain = domains.iter().position(|it| it.domain == variable.domain).unwrap_or_else(|| {
+                    domains.push(Coding::new(&variable.domain, sizes));
+                    domains.len() - 1
+                }) as u32;
+                let (count, is_lazy) = (variable.domain.count(sizes) as u64, is_choice || is_lazy(Var(at as u32)));
+                let width = (count + u64::from(is_lazy)).next_power_of_two().trailing_zeros().max(1) as u8;
+                for _ in instance.slots(Var(at as u32)) {
+                    if used + width > 64 {
+                        (word, used) = (word + 1, 0);
+                    }
+                    fields.push(Field { word, shift: used, is_lazy, domain, mask: (1 << width) - 1, count });
+                    used += width;
+                }
+            }
+            if !is_choice {
+                (words, used) = (word as usize + 1, 64);
+            }
+        }
+        let mut blank = vec![0; word as usize + 1];
+        fields.iter().filter(|field| field.is_lazy).for_each(|field| field.set(&mut blank, field.count));
+        Ok(Layout { instance, words, fields, domains, blank })
+    }
+
+    /// The place of the slot's value in its domain.
+    pub fn code(&self, state: &[u64], slot: usize) -> usize {
+        self.fields[slot].get(state) as usize
+    }
+
+    /// The value of a slot that is not unset.
+    pub fn value(&self, state: &[u64], slot: usize) -> Value {
+        self.value_of(slot, self.code(state, slot) as u64)
+    }
+
+    #[inline]
+    pub(super) fn value_of(&self, slot: usize, code: u64) -> Value {
+        self.domains[self.fields[slot].domain as usize].value(code)
+    }
+
+    #[inline]
+    pub(super) fn code_of(&self, slot: usize, value: Value) -> Option<u64> {
+        let domain = &self.domains[self.fields[slot].domain as usize].domain;
+        domain.position(value, &self.instance.sizes).map(|code| code as u64)
+    }
+
+    pub fn decode(&self, state: &[u64]) -> State {
+        (0..self.instance.state_slots).map(|slot| self.value(state, slot)).collect()
+    }
+
+    /// Each value must be in the domain of its slot.
+    pub fn encode(&self, state: &[Value]) -> Vec<u64> {
+        let mut coded = vec![0; self.words];
+        for (slot, &value) in state.iter().enumerate() {
+            self.fields[slot].set(&mut coded, self.code_of(slot, value).unwrap_or_default());
+        }
+        coded
+    }
+
+    /// Gives each unset slot of a state, with or without choices, the code that `choose` picks for its field.
+    pub(super) fn complete(&self, state: &mut [u64], mut choose: impl FnMut(&Field) -> u64) {
+        let words = state.len();
+        for field in self.fields.iter().filter(|field| field.is_lazy && (field.word as usize) < words) {
+            if field.get(state) == field.count {
+                field.set(state, choose(field));
+            }
+        }
+    }
+}

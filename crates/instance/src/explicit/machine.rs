@@ -1,0 +1,300 @@
+//! A rule system compiled for one size: its initial states, the successors of a state, and checks.
+
+use std::sync::Arc;
+
+use super::evaluate::{Assigned, Evaluator, Scratch};
+use super::gates::{Gate, Gates};
+use super::ground::Grounder;
+use super::guards::Guards;
+use super::initial::Initial;
+use super::layout::Layout;
+use super::meter::charge;
+use super::outcomes::{Effect, Outcomes};
+use super::symmetry::Symmetry;
+use crate::budget::{Budget, Stop};
+use crate::model::rules::{Binder, Rule, RuleSystem, Step, Term, Terms, Value, Var};
+
+/// A compiled condition on a state.
+#[derive(Clone, Copy, Debug)]
+pub struct Test(Gate);
+
+/// What a machine checks, and which reductions it makes.
+#[derive(Default)]
+pub(super) struct Plan<'a> {
+    pub checks: &'a [Term],
+    /// By sort. A sort that is not listed is not symmetric.
+    pub symmetric: Vec<bool>,
+    /// Variables that start unset, sorted. The initial condition reads none of them.
+    pub lazy: Vec<Var>,
+    /// Variables whose updates are left out, sorted. Nothing that is left in reads them.
+    pub ignored: Vec<Var>,
+    /// Whether each firing gives a few random successors, and not all.
+    pub is_thinned: bool,
+}
+
+/// In a thinned machine: the successors of one firing, and the attempts to find them.
+const DRAWN_SUCCESSORS: usize = 2;
+const DRAWS: usize = 200;
+
+/// A rule with values for its parameters.
+#[derive(Debug)]
+struct Firing {
+    step: Step,
+    /// The constants that it writes.
+    constants: Effect,
+    /// Its other writes: a slot, the gate that reads the slot, and the new value.
+    assignments: Vec<(u32, Gate, Gate)>,
+    /// Whether the new value of one of those reads a lazy slot.
+    reads_lazy: bool,
+}
+
+#[derive(Debug)]
+pub struct Machine {
+    pub layout: Arc<Layout>,
+    pub(super) symmetry: Symmetry,
+    pub(super) initial: Initial,
+    gates: Gates,
+    firings: Vec<Firing>,
+    /// By firing.
+    guards: Guards,
+    /// The ways in which a check can fail, and for each the place of that check.
+    failures: Guards,
+    failed_checks: Vec<usize>,
+    pub(super) is_thinned: bool,
+}
+
+impl Machine {
+    /// A machine without reductions.
+    #[cfg(test)]
+    pub fn new(system: &RuleSystem, sizes: &[usize], budget: &Budget) -> Result<Machine, Stop> {
+        Machine::planned(system, sizes, &Plan::default(), budget)
+    }
+
+    /// An instance that is too large is refused with [`Stop::Memory`].
+    pub(super) fn planned(system: &RuleSystem, sizes: &[usize], plan: &Plan, budget: &Budget) -> Result<Machine, Stop> {
+        let terms = &system.terms;
+        let layout =
+            Arc::new(Layout::new(terms, sizes, |variable| plan.lazy.binary_search(&variable).is_ok(), budget)?);
+        let mut gates = Gates::new(layout.clone());
+        let mut grounder = Grounder::new(&mut gates, terms, budget);
+        let (mut firings, mut guards) = (Vec::new(), Vec::new());
+        for (at, rule) in system.rules.iter().enumerate() {
+            grounder.for_each(&rule.parameters, &mut |grounder| {
+                let guard = grounder.gate(rule.guard)?;
+                if guard != Gate::FALSE {
+                    guards.push(guard);
+                    firings.push(Firing::new(grounder, terms, at, rule, plan)?);
+                }
+                Ok(true)
+            })?;
+        }
+        let (mut failures, mut failed_checks) = (Vec::new(), Vec::new());
+        for (at, &check) in plan.checks.iter().enumerate() {
+            let holds = grounder.gate(check)?;
+            failures.extend(grounder.gates.conjuncts(holds).into_iter().map(|part| !part));
+            failed_checks.resize(failures.len(), at);
+        }
+        Ok(Machine {
+            guards: Guards::new(&mut gates, &guards),
+            failures: Guards::new(&mut gates, &failures),
+            symmetry: Symmetry::new(terms, &layout, &plan.symmetric),
+            initial: Initial::new(system, layout.clone(), budget)?,
+            layout,
+            gates,
+            firings,
+            failed_checks,
+            is_thinned: plan.is_thinned,
+        })
+    }
+
+    /// Room for this machine alone, which gets faster as it is used.
+    pub(super) fn scratch(&self) -> Scratch {
+        Scratch { outcomes: Outcomes::new(self.firings.len() + self.failed_checks.len()), ..Scratch::default() }
+    }
+
+    /// Compiles a Boolean term, with a value for each of its free binders.
+    pub fn test(
+        &mut self,
+        terms: &Terms,
+        term: Term,
+        bindings: &[(Binder, Value)],
+        budget: &Budget,
+    ) -> Result<Test, Stop> {
+        let mut grounder = Grounder::new(&mut self.gates, terms, budget);
+        bindings.iter().for_each(|&(binder, value)| grounder.bind(binder, value));
+        grounder.gate(term).map(Test)
+    }
+
+    /// No slot that the test reads may be unset.
+    pub fn holds(&self, test: Test, state: &[u64], scratch: &mut Scratch) -> bool {
+        match self.gates.as_among(test.0) {
+            Some((slot, codes)) => codes >> self.layout.code(state, slot) & 1 == 1,
+            None => Evaluator::new(&self.gates, state, &mut scratch.memory).holds(test.0),
+        }
+    }
+
+    /// Whether the test holds for some values of the unset slots.
+    pub(super) fn can_hold(
+        &self,
+        test: Test,
+        state: &[u64],
+        scratch: &mut Scratch,
+        budget: &Budget,
+    ) -> Result<bool, Stop> {
+        Evaluator::new(&self.gates, state, &mut scratch.memory).can_hold(test.0, budget)
+    }
+
+    /// Visits each initial state once, while `visit` returns true. Returns whether it always did.
+    pub(crate) fn initial_states(&self, budget: &Budget, visit: impl FnMut(&[u64]) -> bool) -> Result<bool, Stop> {
+        self.initial.for_each(budget, visit)
+    }
+
+    pub fn step(&self, firing: usize) -> &Step {
+        &self.firings[firing].step
+    }
+
+    /// Visits each successor with the number of its firing. Different choices may give the same one twice.
+    pub fn successors(
+        &self,
+        state: &[u64],
+        scratch: &mut Scratch,
+        budget: &Budget,
+        mut visit: impl FnMut(usize, &[u64]),
+    ) -> Result<(), Stop> {
+        if self.is_thinned {
+            return self.draw_successors(state, scratch, budget, &mut visit);
+        }
+        self.transitions(state, scratch, budget, |firing, _, after| visit(firing, after))
+    }
+
+    /// Where the guard fails, the choices that it read last are to blame, and only those are drawn again.
+    fn draw_successors(
+        &self,
+        state: &[u64],
+        scratch: &mut Scratch,
+        budget: &Budget,
+        visit: &mut dyn FnMut(usize, &[u64]),
+    ) -> Result<(), Stop> {
+        let Scratch { memory, next, .. } = scratch;
+        let (mut evaluator, mut effect) = (Evaluator::new(&self.gates, state, memory), Effect::default());
+        next.resize(state.len(), 0);
+        for at in self.guards.candidates(state) {
+            let (firing, mut found, mut is_afresh) = (&self.firings[at], 0, true);
+            for _ in 0..DRAWS {
+                evaluator.redraw(is_afresh);
+                charge(&mut evaluator.memory.owed, 8 + firing.assignments.len() as u64, budget)?;
+                is_afresh = evaluator.holds(self.guards.rests[at])
+                    && firing.evaluate(&self.layout, &mut evaluator, &mut effect);
+                if is_afresh {
+                    effect.apply(&self.layout, &evaluator.memory.state, next);
+                    visit(at, next);
+                    found += 1;
+                }
+                if found == DRAWN_SUCCESSORS || !evaluator.has_chosen() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Like [`Machine::successors`], but `visit` also gets the state before the step and the choices,
+    /// with a value in each unset slot that the step reads.
+    #[inline]
+    pub(super) fn transitions(
+        &self,
+        state: &[u64],
+        scratch: &mut Scratch,
+        budget: &Budget,
+        mut visit: impl FnMut(usize, &[u64], &[u64]),
+    ) -> Result<(), Stop> {
+        let Scratch { memory, next, outcomes } = scratch;
+        let mut evaluator = Evaluator::new(&self.gates, state, memory);
+        charge(&mut evaluator.memory.owed, self.guards.work, budget)?;
+        next.resize(state.len(), 0);
+        for at in self.guards.candidates(state) {
+            let (firing, rest) = (&self.firings[at], self.guards.rests[at]);
+            let tree = (!firing.reads_lazy && !self.gates.entry(rest).reads_lazy).then_some(at);
+            loop {
+                let effect = if rest == Gate::TRUE && firing.assignments.is_empty() {
+                    Some(&firing.constants)
+                } else {
+                    outcomes.get(tree, &mut evaluator, |evaluator, effect| {
+                        evaluator.holds(rest) && firing.evaluate(&self.layout, evaluator, effect)
+                    })
+                };
+                if let Some(effect) = effect {
+                    effect.apply(&self.layout, &evaluator.memory.state, next);
+                    visit(at, &evaluator.memory.state, next);
+                    evaluator.memory.owed += 2 + self.symmetry.work + firing.assignments.len().min(64) as u64 / 2;
+                }
+                charge(&mut evaluator.memory.owed, 1, budget)?;
+                if !evaluator.retry() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The first check that the state fails for some values of its unset slots. Those that matter are
+    /// then left in the scratch.
+    pub(super) fn failure(&self, state: &[u64], scratch: &mut Scratch, budget: &Budget) -> Result<Option<usize>, Stop> {
+        let mut evaluator = Evaluator::new(&self.gates, state, &mut scratch.memory);
+        charge(&mut evaluator.memory.owed, self.failures.work, budget)?;
+        for at in self.failures.candidates(state) {
+            let (rest, tree) = (self.failures.rests[at], Some(self.firings.len() + at));
+            let fails = if self.gates.entry(rest).reads_lazy {
+                evaluator.can_hold(rest, budget)?
+            } else {
+                evaluator.memory.owed += 1;
+                scratch.outcomes.get(tree, &mut evaluator, |evaluator, _| evaluator.holds(rest)).is_some()
+            };
+            if fails {
+                return Ok(Some(self.failed_checks[at]));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Firing {
+    /// The firing of a rule with its parameters as the grounder binds them.
+    fn new(grounder: &mut Grounder, terms: &Terms, at: usize, rule: &Rule, plan: &Plan) -> Result<Firing, Stop> {
+        let arguments = rule.parameters.iter().map(|&parameter| grounder.binding(parameter)).collect();
+        let (layout, step) = (grounder.gates.layout.clone(), Step { rule: at, arguments });
+        let mut firing = Firing { step, constants: Effect::default(), assignments: Vec::new(), reads_lazy: false };
+        for update in rule.updates.iter().filter(|update| plan.ignored.binary_search(&update.variable).is_err()) {
+            let mut slot = layout.instance.slots(update.variable).start;
+            grounder.for_each(&terms.variable(update.variable).indices, &mut |grounder| {
+                let value = grounder.gate(update.value)?;
+                match grounder.gates.known(value).and_then(|value| layout.code_of(slot, value)) {
+                    Some(code) => firing.constants.write(&layout, slot, code),
+                    None => match grounder.gates.slot(slot) {
+                        own if own == value => {}
+                        own => firing.assignments.push((slot as u32, own, value)),
+                    },
+                }
+                slot += 1;
+                Ok(true)
+            })?;
+        }
+        firing.reads_lazy = firing.assignments.iter().any(|&(.., value)| grounder.gates.entry(value).reads_lazy);
+        Ok(firing)
+    }
+
+    /// Computes its effect. False if a value does not fit, which the guard should exclude.
+    #[inline]
+    fn evaluate(&self, layout: &Layout, evaluator: &mut Evaluator, effect: &mut Effect) -> bool {
+        effect.reset_to(&self.constants);
+        for &(slot, own, value) in &self.assignments {
+            match evaluator.assigned(slot, own, value) {
+                Assigned::Same => {}
+                Assigned::Code(code) => effect.write(layout, slot as usize, code),
+                Assigned::Copy(source) => effect.copies.push((slot, source)),
+                Assigned::Outside => return false,
+            }
+        }
+        true
+    }
+}

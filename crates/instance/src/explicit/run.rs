@@ -1,0 +1,88 @@
+//! From a stored state back to a real run.
+//!
+//! Stored states are representatives, and may have unset slots. The run is built from its end. Each
+//! step is found again among the successors of the parent and renamed to fit what follows, and a slot
+//! that the step does not read takes the value that it has afterwards.
+
+use super::evaluate::Scratch;
+use super::machine::Machine;
+use super::schedule::Schedule;
+use super::store::Store;
+use super::symmetry::Sorter;
+use crate::budget::{Budget, Stop};
+use crate::model::rules::{Firing, RuleSystem, State, Step, Value};
+
+/// A finite run from an initial state.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub states: Vec<State>,
+    /// Each leads from the state at its place to the next.
+    pub steps: Vec<Step>,
+}
+
+/// A run of a machine, in which the variables that it ignores have no meaning after the first state.
+pub(super) struct Path {
+    pub run: Run,
+    /// By step: the values of all slots of choices.
+    choices: Vec<Vec<Value>>,
+}
+
+impl Path {
+    /// The path to a stored state. `last` is that state with values in any of its unset slots.
+    pub fn new(machine: &Machine, store: &Store, number: usize, last: &[u64], budget: &Budget) -> Result<Path, Stop> {
+        let (layout, symmetry) = (&*machine.layout, &machine.symmetry);
+        let (mut scratch, mut sorter) = (Scratch::default(), Sorter::default());
+        let (mut later, mut child, mut renaming) = (last.to_vec(), number, symmetry.identity());
+        layout.complete(&mut later, |_| 0);
+        let mut path =
+            Path { run: Run { states: vec![layout.decode(&later)], steps: Vec::new() }, choices: Vec::new() };
+        while let Some(parent) = store.parent(child) {
+            let mut found = None;
+            machine.transitions(store.state(parent), &mut scratch, budget, |firing, before, after| {
+                if found.is_none() && symmetry.representative(layout, after, &mut sorter) == store.state(child) {
+                    found = Some((firing, before.to_vec()));
+                }
+            })?;
+            let (firing, before) = found.expect("a stored state is a successor of its parent");
+            renaming = sorter.renaming.iter().map(|&element| renaming[element as usize]).collect();
+            let mut earlier = Vec::new();
+            symmetry.rename(layout, &renaming, &before, &mut earlier);
+            layout.complete(
+                &mut earlier,
+                |field| if (field.word as usize) < layout.words { field.get(&later) } else { 0 },
+            );
+            let Step { rule, arguments } = machine.step(firing);
+            let arguments = arguments.iter().map(|&argument| symmetry.rename_value(&renaming, argument)).collect();
+            let choices = layout.instance.state_slots..layout.instance.all_slots;
+            path.choices.push(choices.map(|slot| layout.value(&earlier, slot)).collect());
+            path.run.steps.push(Step { rule: *rule, arguments });
+            path.run.states.push(layout.decode(&earlier));
+            (later, child) = (earlier, parent);
+        }
+        path.choices.reverse();
+        path.run.steps.reverse();
+        path.run.states.reverse();
+        Ok(path)
+    }
+
+    /// The path to a stored state that fails a check, with values that make it fail.
+    pub fn to_failure(machine: &Machine, store: &Store, number: usize, budget: &Budget) -> Result<Path, Stop> {
+        let mut scratch = Scratch::default();
+        machine.failure(store.state(number), &mut scratch, budget)?;
+        Path::new(machine, store, number, &scratch.memory.state[..machine.layout.words], budget)
+    }
+
+    /// The run of the whole system that takes the same steps and choices from the first state.
+    pub fn replay<'a>(
+        self,
+        system: &'a RuleSystem,
+        machine: &'a Machine,
+        budget: &Budget,
+    ) -> Result<Schedule<'a>, Stop> {
+        let instance = &machine.layout.instance;
+        let chosen = self.choices.into_iter().map(|values| (instance.state_slots..).zip(values).collect());
+        let firings: Vec<_> =
+            self.run.steps.into_iter().zip(chosen).map(|(step, chosen)| Firing { step, chosen }).collect();
+        Schedule::new(system, instance, self.run.states[0].clone(), &firings, budget)
+    }
+}

@@ -1,0 +1,45 @@
+//! Tests of the pipeline against the definitions, against itself and against Spot.
+
+mod instances;
+mod judges;
+mod rules;
+mod terms;
+mod verdicts;
+
+use fastrand::Rng;
+use hyperreg_testkit::{has_tool, seeds};
+
+use crate::budget::Budget;
+use crate::formats::{hyperltl, read_model};
+use crate::model::finite::{FiniteProblem, Model};
+use crate::model::interpret::State;
+use crate::source::Source;
+
+fn budget() -> Budget {
+    Budget::unlimited()
+}
+
+fn one_of<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
+    choices[rng.usize(..choices.len())]
+}
+
+fn problem(formula: &str, models: &[String]) -> FiniteProblem {
+    let read =
+        |text: &String| read_model(&Source::new("model", text)).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    let (models, source): (Vec<Model>, _) = (models.iter().map(read).collect(), Source::new("formula", formula));
+    let formula = hyperltl::read(&source, &models).unwrap_or_else(|error| panic!("{error}\n{formula}")).0;
+    FiniteProblem { formula, models, source }
+}
+
+/// Every list with one item of each of the lists.
+fn combinations<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<Vec<T>> {
+    lists.into_iter().fold(vec![Vec::new()], |all, list| {
+        all.iter()
+            .flat_map(|start| list.iter().map(move |item| [&start[..], std::slice::from_ref(item)].concat()))
+            .collect()
+    })
+}
+
+fn states(model: &Model) -> Vec<State> {
+    combinations(model.variables.iter().map(|variable| variable.domain.values().collect()))
+}

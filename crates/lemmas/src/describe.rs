@@ -1,0 +1,259 @@
+//! Proofs and failed attempts in the user's names.
+
+use rustc_hash::FxHashMap;
+
+use super::advice::Fate;
+use super::argue::Setback;
+use super::{Failure, Missing};
+use crate::budget::Budget;
+use crate::error::{Error, Outcome};
+use crate::formats::language::show;
+use crate::model::rules::{Binder, Domain, Kind, Node, Property, RuleSystem, Term, Terms, Value, Var};
+use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name, is_inductive};
+
+/// Stands for all parts of a proof that read hidden variables, such as the bits of a monitor.
+const UNNAMED: &str = "// the certificate also has parts that no hint can state";
+
+/// Writes terms of a product with the names of the traces.
+struct Writer<'a> {
+    product: &'a Product,
+    traces: Vec<String>,
+    /// See [`Property::outermost`].
+    outermost: Vec<Binder>,
+    system: RuleSystem,
+    /// For each variable that holds a quantified value of the formula, a binder with that value's name.
+    frozen: FxHashMap<Var, Binder>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(product: &'a Product, property: &Property, terms: Terms) -> Writer<'a> {
+        let traces = property.formula().prefix.into_iter().map(|trace| trace.name).collect();
+        let system = RuleSystem { is_ring: product.system.is_ring, ..RuleSystem::new(terms) };
+        Writer { product, traces, outermost: property.outermost(), system, frozen: FxHashMap::default() }
+    }
+
+    /// Whether it reads only the system's own variables, and the property has one trace.
+    fn is_plain(&self, term: Term) -> bool {
+        self.traces.len() == 1 && self.system.terms.reads([term]).iter().all(|&it| self.product.origin(it).is_some())
+    }
+
+    /// Whether a hint could say it: it reads no hidden variable, such as a bit of the monitor.
+    fn can_be_hinted(&self, term: Term) -> bool {
+        let terms = &self.system.terms;
+        let is_own =
+            |variable: Var| self.product.origin(variable).is_some() && terms.variable(variable).kind != Kind::Hidden;
+        let is_outermost = |name: &str| self.outermost.iter().any(|&binder| terms.binder_name(binder) == name);
+        terms.reads([term]).into_iter().all(|it| is_own(it) || frozen_name(terms, it).is_some_and(is_outermost))
+    }
+
+    /// A rank as a part of a hint, if it can be one.
+    fn hinted_rank(&mut self, rank: &Open) -> Option<String> {
+        let part = match rank.binders[..] {
+            [] => rank.body,
+            [binder] if self.system.terms.is_boolean(rank.body) => self.system.terms.count(binder, rank.body),
+            _ => return None,
+        };
+        self.can_be_hinted(part).then(|| self.show(part))
+    }
+
+    fn show(&mut self, term: Term) -> String {
+        let term = with_premises(&mut self.system.terms, term);
+        let original = self.system.terms.map_reads(term, &mut |terms, variable, _, arguments| {
+            if let Some(name) = frozen_name(terms, variable).map(str::to_owned) {
+                let binder = *self
+                    .frozen
+                    .entry(variable)
+                    .or_insert_with(|| terms.binder(&name, terms.variable(variable).domain.clone()));
+                return terms.bound(binder);
+            }
+            let (variable, trace) = self.product.origin(variable).unwrap_or((variable, 0));
+            terms.read(variable, trace, arguments)
+        });
+        let traces: Vec<&str> = self.traces.iter().map(String::as_str).filter(|_| self.traces.len() > 1).collect();
+        show(&self.system, original, &traces)
+    }
+}
+
+/// Turns "`x` has one of these symbols, or …" into "if `x` has one of the others, then …", where those are no more.
+fn with_premises(terms: &mut Terms, term: Term) -> Term {
+    terms.rewrite(term, &mut FxHashMap::default(), &mut |terms, term, operands| {
+        if !matches!(terms.node(term), Node::Or(_)) {
+            return terms.with_operands(term, operands);
+        }
+        let test = |terms: &Terms, operand: Term| match *terms.node(operand) {
+            Node::Equal(read, value) if let Some(Value::Symbol(symbol)) = terms.value(value) => Some((read, symbol)),
+            _ => None,
+        };
+        let mut ways = operands.to_vec();
+        for (read, _) in operands.iter().filter_map(|&it| test(terms, it)).collect::<Vec<_>>() {
+            let listed: Vec<_> = ways.iter().filter_map(|&it| test(terms, it)).filter(|it| it.0 == read).collect();
+            let domain = terms.domain(read).clone();
+            let others: Vec<_> = domain.symbols.iter().copied().filter(|&it| !listed.contains(&(read, it))).collect();
+            let is_enumeration = domain == Domain::enumeration(domain.symbols.iter().copied());
+            if is_enumeration && !domain.contains(Value::MISSING) && listed.len() >= others.len().max(2) {
+                ways.retain(|&it| test(terms, it).is_none_or(|it| it.0 != read));
+                let premise = match others[..] {
+                    [only] => terms.is(read, Value::Symbol(only)),
+                    _ => terms.within(read, &Domain::enumeration(others)),
+                };
+                ways.push(terms.not(premise));
+            }
+        }
+        terms.or(ways)
+    })
+}
+
+/// Lines that tell a person why the property holds. Those that start with `invariant` or `hint` can
+/// be pasted into a protocol, and the others are comments.
+pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outcome<Vec<String>> {
+    let mut product = Product::new(system, property).map_err(Error::internal)?;
+    let strategies = product.import(&proof.strategies).map_err(Error::internal)?;
+    let (mut lines, mut count) = (Vec::new(), 0);
+    let mut writer = Writer::new(&product, property, product.system.terms.clone());
+    for (strategy, trace) in strategies.iter().zip(product.universal..) {
+        let (own, copied) = (writer.traces[trace].clone(), writer.traces[strategy.copies].clone());
+        let frozen = |read: Term| {
+            product
+                .frozen
+                .iter()
+                .find(|(_, it)| *it == read)
+                .map(|(binder, _)| system.terms.binder_name(*binder).to_owned())
+        };
+        lines.push(match &strategy.exchanged {
+            _ if strategy.is_mirrored => format!("// {own} is the mirror image of {copied}"),
+            Some([first, second]) => match frozen(first.body).zip(frozen(second.body)) {
+                Some((first, second)) => format!("hint witness {own} = {copied} with {first}, {second} exchanged"),
+                None => format!(
+                    "// {own} copies {copied} with {} and {} exchanged",
+                    writer.show(first.body),
+                    writer.show(second.body)
+                ),
+            },
+            None => format!("hint witness {own} = {copied}"),
+        });
+        lines.extend(
+            strategy
+                .start
+                .iter()
+                .map(|(name, value)| format!("// {own} starts with {name} = {}", writer.show(value.body))),
+        );
+        for &(rule, at) in &strategy.unexchanged {
+            let rule = &system.rules[rule];
+            lines.push(format!(
+                "// the exchange leaves `{}` of `{}` alone",
+                system.terms.binder_name(rule.parameters[at]),
+                rule.name
+            ));
+        }
+        if strategy.answers.contains(&Answer::Idle) {
+            lines.push(format!(
+                "// where a copied step would break the formula, {own} chooses otherwise, idles or fires another rule"
+            ));
+        }
+    }
+    for (case, argument) in proof.open(system, property).map_err(Error::internal)? {
+        let mut writer = Writer::new(&product, property, case.system.terms);
+        for lemma in &argument.lemmas {
+            let text = writer.show(lemma.body);
+            let line = if writer.is_plain(lemma.body) && case.is_whole {
+                count += 1;
+                format!("invariant lemma{count}: {text}")
+            } else if writer.can_be_hinted(lemma.body) {
+                format!("hint invariant {text}")
+            } else {
+                UNNAMED.to_owned()
+            };
+            lines.extend((!lines.contains(&line)).then_some(line));
+        }
+        for deduction in argument.limit.iter().flatten() {
+            let line = match deduction {
+                Deduction::Settles { rank: part, .. } | Deduction::Neglects { region: part, .. }
+                    if !writer.can_be_hinted(part.body) =>
+                {
+                    UNNAMED.to_owned()
+                }
+                Deduction::Settles { rank, direction: None } if let Some(text) = writer.hinted_rank(rank) => {
+                    format!("hint rank {text}")
+                }
+                Deduction::Settles { rank, direction } => {
+                    let order = match direction {
+                        Some(Direction::FromLeft) => ", in lexicographic order from the left",
+                        Some(Direction::FromRight) => ", in lexicographic order from the right",
+                        None => "",
+                    };
+                    format!("// never rises, and so settles{order}: {}", writer.show(rank.body))
+                }
+                Deduction::Neglects { condition, region } => {
+                    let condition = &case.conditions[*condition];
+                    let text = if region.body == Term::TRUE {
+                        "from then on".to_owned()
+                    } else {
+                        format!("once {}", writer.show(region.body))
+                    };
+                    format!("// {} is neglected for ever {text}", condition.name)
+                }
+            };
+            lines.extend((!lines.contains(&line)).then_some(line));
+        }
+    }
+    lines.sort_by_key(|line| line == UNNAMED);
+    Ok(lines)
+}
+
+/// What a failed search can tell. Its lemmas are listed only if the checker proves them within the budget.
+pub(super) fn failure(
+    product: &Product,
+    property: &Property,
+    setback: Setback,
+    is_witness: bool,
+    budget: &Budget,
+) -> Failure {
+    let is_about_rank = setback.rank_fails_with().is_some();
+    let mut writer = Writer::new(product, property, setback.terms);
+    let own: Vec<Term> = setback.settled.into_iter().filter(|&lemma| writer.is_plain(lemma)).collect();
+    let whole = RuleSystem { terms: writer.system.terms.clone(), ..product.system.clone() };
+    let is_proved = !own.is_empty() && matches!(is_inductive(&whole, &own, budget), Ok(true));
+    let proved = own.into_iter().filter(|_| is_proved).map(|lemma| writer.show(lemma)).collect();
+    let mut fate = |(hint, fate): &(Term, Fate)| {
+        let hint = writer.show(*hint);
+        match fate {
+            Fate::False(1) => format!("{hint} is false with one process"),
+            Fate::False(processes) => format!("{hint} is false with {processes} processes"),
+            Fate::Broken(rule) => format!("{hint} is not shown to survive `{rule}`"),
+            Fate::Raised(rule) => format!("{hint} rises with `{rule}`"),
+        }
+    };
+    let hints = setback.hints.iter().map(&mut fate).collect();
+    let missing = match &setback.endless {
+        _ if is_witness => Missing::Witness,
+        _ if is_about_rank => Missing::Rank,
+        Some(_) => Missing::Rank,
+        None => Missing::Invariant,
+    };
+    let step = match (setback.endless, setback.obstacle) {
+        (Some(rule), _) => {
+            Some(format!("no rank rules out a fair run on which `{rule}` fires for ever and the property fails"))
+        }
+        (None, Some(obstacle)) if is_about_rank => Some(format!(
+            "a rank that works at the smallest sizes fails with {} processes",
+            obstacle.violated.map_or(0, |sizes| sizes[0])
+        )),
+        (None, Some(obstacle)) => {
+            let shown: Vec<Term> =
+                obstacle.state.into_iter().filter(|&literal| writer.can_be_hinted(literal)).collect();
+            let state = writer.system.terms.and(shown);
+            let from = if state == Term::TRUE {
+                "in a reachable state".to_owned()
+            } else {
+                format!("where {}", writer.show(state))
+            };
+            Some(match obstacle.step {
+                Some((rule, lemma)) if !writer.can_be_hinted(lemma) => format!("`{rule}` breaks a candidate {from}"),
+                Some((rule, lemma)) => format!("`{rule}` breaks the candidate {} {from}", writer.show(lemma)),
+                None => format!("it is not shown that {} {from}", obstacle.goal),
+            })
+        }
+        (None, None) => None,
+    };
+    Failure { missing, proved, step, hints }
+}

@@ -1,0 +1,323 @@
+//! The search for deductions that leave a fair run no step to take for ever, on the graphs of a few
+//! small sizes. Simple ranks and regions are tried before those that need more of the state.
+
+use rustc_hash::FxHashMap;
+
+use super::advice::Fate;
+use super::features::Features;
+use super::graphs::Instance;
+use super::samples::small_sizes;
+use super::views::{Views, is_viewed};
+use crate::budget::{Budget, Stop};
+use crate::explicit::Edge;
+use crate::model::rules::{Domain, Kind, Node, Sort, Term, Value};
+use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open};
+use crate::tuning;
+
+pub(super) struct Ranking<'a> {
+    case: &'a mut Case,
+    instances: Vec<Instance>,
+    /// By instance: the edges at the start, and those that are left.
+    all: Vec<Vec<Edge>>,
+    left: Vec<Vec<Edge>>,
+    found: Vec<Deduction>,
+    budget: &'a Budget,
+}
+
+/// Why no deductions were found.
+pub(super) struct Endless {
+    /// A rule that they cannot stop from firing for ever.
+    pub rule: String,
+    /// By the body of a hinted rank.
+    pub raised: FxHashMap<Term, Fate>,
+}
+
+fn count(edges: &[Vec<Edge>]) -> usize {
+    edges.iter().map(Vec::len).sum()
+}
+
+impl<'a> Ranking<'a> {
+    /// With graphs of up to so many processes, each with about `effort` states.
+    pub fn new(case: &'a mut Case, (most, effort): (usize, usize), budget: &'a Budget) -> Result<Ranking<'a>, Stop> {
+        let least = case.system.terms.sorts[0].least;
+        let mut sizes: Vec<Vec<usize>> = (least..=most.max(least + 1))
+            .map(|processes| {
+                small_sizes(&case.system.terms, processes, processes.clamp(tuning::FEW_VALUES, tuning::VALUES_AHEAD))
+            })
+            .collect();
+        sizes.dedup();
+        let graphs = sizes.iter().flat_map(|sizes| Instance::new(case, sizes, effort, budget).transpose());
+        let (instances, all): (Vec<Instance>, Vec<Vec<Edge>>) = graphs.collect::<Result<_, _>>()?;
+        Ok(Ranking { case, instances, left: all.clone(), all, found: Vec::new(), budget })
+    }
+
+    fn deduce(&mut self, deduction: &Deduction, edges: &[Vec<Edge>]) -> Result<Option<Vec<Vec<Edge>>>, Stop> {
+        let each = self
+            .instances
+            .iter_mut()
+            .zip(edges)
+            .map(|(instance, edges)| instance.deduce(self.case, deduction, edges).transpose());
+        each.collect::<Option<Result<_, _>>>().transpose()
+    }
+
+    /// Keeps the deduction if it is right in all graphs and removes an edge.
+    fn attempt(&mut self, deduction: Deduction) -> Result<bool, Stop> {
+        let before = std::mem::take(&mut self.left);
+        let after = self.deduce(&deduction, &before)?.filter(|after| count(after) < count(&before));
+        self.found.extend(after.is_some().then_some(deduction));
+        let is_progress = after.is_some();
+        self.left = after.unwrap_or(before);
+        Ok(is_progress)
+    }
+
+    /// The ranks that need no table: hints, and each variable rising or falling.
+    fn plain(&mut self, hints: &[Open], is_ordered: bool) -> Vec<Deduction> {
+        let terms = &mut self.case.system.terms;
+        let mut ranks = hints.to_vec();
+        for variable in terms.state_variables().collect::<Vec<_>>() {
+            let indices = terms.variable(variable).indices.clone();
+            let binders: Vec<_> = indices.iter().map(|&index| terms.binder_like(index)).collect();
+            let arguments: Vec<Term> = binders.iter().map(|&binder| terms.bound(binder)).collect();
+            let read = terms.read(variable, 0, &arguments);
+            // The views order the symbols of such a variable better than one test at a time.
+            let is_own = binders.len() <= 1
+                && binders.iter().all(|&it| terms.binder_domain(it).as_sort() == Some(Sort::PROCESS));
+            let opposite = match terms.domain(read).as_range() {
+                _ if terms.is_boolean(read) => terms.not(read),
+                Some((_, greatest)) => {
+                    let greatest = terms.number(greatest);
+                    terms.arithmetic(crate::model::rules::Arithmetic::Subtract, greatest, read)
+                }
+                // A pointer of each process that moves one way, as the index of a loop does.
+                None if is_ordered && !binders.is_empty() && terms.domain(read).as_sort() == Some(Sort::PROCESS) => {
+                    let place = terms.binder("p", Domain::sort(Sort::PROCESS));
+                    let (there, binders) = (terms.bound(place), [&binders[..], &[place]].concat());
+                    let sides = [terms.less(read, there), terms.less(there, read)];
+                    ranks.extend(sides.map(|body| Open { binders: binders.clone(), body }));
+                    continue;
+                }
+                None => {
+                    let symbols = terms.domain(read).symbols.clone();
+                    for &symbol in
+                        symbols.iter().filter(|_| !terms.domain(read).sorts.is_empty() || !is_own).collect::<Vec<_>>()
+                    {
+                        let has_it = terms.is(read, Value::Symbol(symbol));
+                        ranks.extend([has_it, terms.not(has_it)].map(|body| Open { binders: binders.clone(), body }));
+                    }
+                    continue;
+                }
+            };
+            ranks.extend([read, opposite].map(|body| Open { binders: binders.clone(), body }));
+        }
+        let mut deductions: Vec<Deduction> =
+            ranks.into_iter().map(|rank| Deduction::Settles { rank, direction: None }).collect();
+        for (at, condition) in self.case.conditions.iter().enumerate() {
+            let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
+            let enabled = Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &binders);
+            let regions = [Term::TRUE].into_iter().chain(enabled.ok().filter(|&it| it != Term::TRUE));
+            deductions.extend(
+                regions
+                    .map(|body| Deduction::Neglects { condition: at, region: Open { binders: binders.clone(), body } }),
+            );
+        }
+        deductions
+    }
+
+    /// Ranks that let something travel along the line, or along a part of the ring.
+    fn travelling(&mut self, features: &Features) -> Vec<Deduction> {
+        let (conditions, mut deductions) =
+            ([features.conditions(self.case), features.tokens(self.case)].concat(), Vec::new());
+        let terms = &mut self.case.system.terms;
+        let numbers =
+            features.own.iter().copied().filter(|&it| terms.domain(it).as_range().is_some()).collect::<Vec<_>>();
+        let stretches = features.stretches(terms);
+        // The checker follows a rank with quantifiers less easily, so it is tried on no stretch before the others.
+        let (plain, rich): (Vec<Term>, Vec<Term>) =
+            conditions.iter().chain(&numbers).partition(|&&it| terms.size(it) < 1 << 4);
+        for (parts, &stretch) in [plain, rich].iter().flat_map(|parts| stretches.iter().map(move |it| (parts, it))) {
+            for &part in parts {
+                let nothing = if terms.is_boolean(part) { Term::FALSE } else { terms.number(0) };
+                let rank = Open { binders: vec![features.process], body: terms.ite(stretch, part, nothing) };
+                let directions = [Direction::FromLeft, Direction::FromRight];
+                deductions.extend(
+                    directions.map(|direction| Deduction::Settles { rank: rank.clone(), direction: Some(direction) }),
+                );
+            }
+        }
+        deductions
+    }
+
+    /// For each fairness condition, the region in which it is enabled but each of its steps would change a rank
+    /// that has settled.
+    fn stalled(&mut self) -> Vec<Deduction> {
+        let (limit, case, mut steps) = (Limit::new(self.case), &mut *self.case, Vec::new());
+        for rule in 0..case.system.rules.len() {
+            let ranks = self.found.iter().filter(|it| matches!(it, Deduction::Settles { .. }));
+            let mut parts: Vec<Term> = ranks.flat_map(|it| limit.meaning(case, it, rule)).map(|it| it.1).collect();
+            let (terms, rule) = (&mut case.system.terms, &case.system.rules[rule]);
+            parts.extend(terms.conjuncts(rule.guard));
+            parts.retain(|&part| terms.reads([part]).iter().all(|read| !rule.choices.contains(read)));
+            steps.push(terms.and(parts));
+        }
+        let (terms, mut deductions) = (&mut case.system.terms, Vec::new());
+        for (at, condition) in case.conditions.iter().enumerate() {
+            let mut ways = Vec::new();
+            for ((rule, &fires), &step) in case.system.rules.iter().zip(&condition.fires).zip(&steps) {
+                let mut body = terms.and([fires, step]);
+                // The process that the condition is about needs no quantifier.
+                if let (&Node::Equal(owner, process), [_]) = (terms.node(fires), &condition.binders[..])
+                    && let Node::Bound(owner) = *terms.node(owner)
+                {
+                    body = terms.substitute(body, &[(owner, process)]);
+                }
+                let way = Open { binders: rule.parameters.clone(), body };
+                let own: Vec<_> = rule.parameters.iter().map(|&parameter| terms.binder_like(parameter)).collect();
+                ways.extend(way.at(terms, &own).map(|way| terms.exists(&own, way)));
+            }
+            let can_fire = terms.or(ways);
+            let is_blocked = terms.not(can_fire);
+            let region = Open { binders: condition.binders.clone(), body: terms.and([condition.enabled, is_blocked]) };
+            let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
+            let is_about_state =
+                |&body: &Term| terms.reads([body]).iter().all(|&it| terms.variable(it).kind != Kind::Choice);
+            if is_about_state(&region.body)
+                && let Ok(body) = region.at(terms, &binders)
+            {
+                deductions.push(Deduction::Neglects { condition: at, region: Open { binders, body } });
+            }
+        }
+        deductions
+    }
+
+    fn attempt_all(&mut self, deductions: &[Deduction]) -> Result<bool, Stop> {
+        deductions.iter().try_fold(false, |is_progress, deduction| Ok(self.attempt(deduction.clone())? | is_progress))
+    }
+
+    /// Reads one region or rank off the views with these features.
+    fn attempt_views(&mut self, chosen: &[Term], features: &Features) -> Result<bool, Stop> {
+        let process = features.process;
+        let views = Views::new(self.case, &mut self.instances, &self.left, chosen, process, self.budget)?;
+        for condition in 0..self.case.conditions.len() {
+            let (terms, binders) = (&mut self.case.system.terms, &self.case.conditions[condition].binders);
+            if is_viewed(terms, binders, process)
+                && let Some(body) = views.simplest(terms, |views| views.neglected(condition), self.budget)?
+            {
+                let binders = if binders.is_empty() { terms.free(body).to_vec() } else { vec![process] };
+                if self.attempt(Deduction::Neglects { condition, region: Open { binders, body } })? {
+                    return Ok(true);
+                }
+            }
+        }
+        let Some(body) = views.simplest(&mut self.case.system.terms, Views::heights, self.budget)? else {
+            return Ok(false);
+        };
+        let rank = Open { binders: self.case.system.terms.free(body).to_vec(), body };
+        self.attempt(Deduction::Settles { rank, direction: None })
+    }
+
+    /// Drops each deduction without which the later ones still remove as many edges.
+    fn prune(&mut self) -> Result<(), Stop> {
+        let mut stages = vec![self.all.clone()];
+        for deduction in self.found.clone() {
+            let next = self.deduce(&deduction, &stages[stages.len() - 1])?;
+            stages.push(next.unwrap_or_default());
+        }
+        for at in (0..self.found.len()).rev() {
+            let mut edges = stages.drain(at..).next();
+            for later in &self.found.clone()[at + 1..] {
+                edges = edges.map_or(Ok(None), |edges| self.deduce(later, &edges))?;
+            }
+            if edges.is_some_and(|edges| count(&edges) == count(&self.left)) {
+                self.found.remove(at);
+            }
+        }
+        Ok(())
+    }
+
+    /// Deductions that remove all the edges that any can.
+    fn exhaust(&mut self, hints: &[Open]) -> Result<(), Stop> {
+        let is_ordered = !self.case.system.symmetric_sorts(self.case.lasting.iter().copied())[0];
+        let features = Features::new(self.case, is_ordered);
+        let (plain, travelling) =
+            (self.plain(hints, is_ordered), if is_ordered { self.travelling(&features) } else { Vec::new() });
+        let Features { shared, own, reached, related, phases, near, .. } = &features;
+        let is_table = |feature: &&Term| *self.case.system.terms.domain(**feature) != Domain::boolean();
+        let mut narrow: Vec<Vec<Term>> =
+            shared.iter().chain(own).filter(is_table).map(|&feature| vec![feature]).collect();
+        narrow.push([&shared[..], own].concat());
+        let (mut wide, mut so_far) = (Vec::new(), [&shared[..], own].concat());
+        for more in [&related[..], &[&phases[..], reached].concat(), near].into_iter().filter(|it| !it.is_empty()) {
+            so_far.extend(more);
+            wide.push(so_far.clone());
+        }
+        'progress: while count(&self.left) > 0 {
+            if self.attempt_all(&plain)? {
+                continue;
+            }
+            for (level, chosen) in narrow.iter().chain(&wide).enumerate() {
+                if (level + 1 == narrow.len() && self.attempt_all(&travelling)?)
+                    || self.attempt_views(chosen, &features)?
+                {
+                    continue 'progress;
+                }
+            }
+            // The formula's own conditions come first in the list, and need no such region once the groups have one.
+            for deduction in self.stalled().into_iter().rev() {
+                if self.attempt(deduction)? {
+                    continue 'progress;
+                }
+            }
+            break;
+        }
+        Ok(())
+    }
+
+    /// What can be deduced, although some steps may still go on for ever, and which of the conditions hold before
+    /// each of those steps.
+    pub fn partial(mut self, conditions: &[Term]) -> Result<(Vec<Deduction>, Vec<Term>), Stop> {
+        self.exhaust(&[])?;
+        self.prune()?;
+        let mut lasting = conditions.to_vec();
+        for (instance, edges) in self.instances.iter_mut().zip(&self.left) {
+            for condition in std::mem::take(&mut lasting) {
+                let truths = instance.codes(&self.case.system.terms, condition, &[], &[])?;
+                lasting.extend(edges.iter().all(|edge| truths[edge.from as usize] == 1).then_some(condition));
+            }
+        }
+        Ok((self.found, lasting))
+    }
+
+    /// A rule with a step that raises the rank, and that no deduction so far rules out.
+    fn raiser(&mut self, rank: &Open) -> Result<Option<String>, Stop> {
+        let deduction = Deduction::Settles { rank: rank.clone(), direction: None };
+        for (instance, edges) in self.instances.iter_mut().zip(&self.left) {
+            for (at, rule) in self.case.system.rules.iter().enumerate() {
+                let own: Vec<Edge> = edges.iter().copied().filter(|&edge| instance.rule(edge) == at).collect();
+                if instance.deduce(self.case, &deduction, &own)?.is_none() {
+                    return Ok(Some(rule.name.clone()));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Deductions that leave no step. Those of `start` are all kept, since they may be needed only at sizes beyond
+    /// the graphs.
+    pub fn search(mut self, start: &[Deduction], hints: &[Open]) -> Result<Result<Vec<Deduction>, Endless>, Stop> {
+        for deduction in start {
+            self.attempt(deduction.clone())?;
+        }
+        (self.all, self.found) = (self.left.clone(), Vec::new());
+        self.exhaust(hints)?;
+        if let Some((instance, edges)) = self.instances.iter().zip(&self.left).find(|(_, edges)| !edges.is_empty()) {
+            let (rule, mut raised) =
+                (self.case.system.rules[instance.rule(edges[0])].name.clone(), FxHashMap::default());
+            for hint in hints {
+                raised.extend(self.raiser(hint)?.map(|rule| (hint.body, Fate::Raised(rule))));
+            }
+            return Ok(Err(Endless { rule, raised }));
+        }
+        self.prune()?;
+        Ok(Ok([start, &self.found].concat()))
+    }
+}

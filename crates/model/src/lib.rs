@@ -1,0 +1,18 @@
+//! Sources and errors, formulas, rule systems and finite models, with their interpreters.
+
+pub mod error;
+pub mod finite;
+pub mod interpret;
+pub mod limits;
+pub mod logic;
+pub mod rules;
+mod runs;
+pub mod source;
+pub mod typing;
+mod value;
+pub mod word;
+
+use hyperreg_budget as budget;
+
+pub use runs::Runs;
+pub use value::{Domain, Operator, Value};

@@ -1,0 +1,29 @@
+//! The rule system: the one form of every protocol, whatever language it was written in.
+//!
+//! A rule system is plain data. It has sorts, variables that are functions over them, an initial
+//! condition, guarded rules with simultaneous updates, fairness and properties. Giving each open
+//! sort a size makes an [`Instance`]. A run of an instance fires one enabled rule in each step, and
+//! stays where it is for ever once no rule is enabled.
+
+mod build;
+mod choices;
+mod domain;
+mod history;
+mod instance;
+mod interpret;
+mod path;
+mod pauses;
+mod rewrite;
+mod slice;
+mod system;
+mod term;
+
+pub use choices::{Demand, for_all, reads_indexed_choice, satisfiable};
+pub use domain::{Domain, Sort, Symbol, Value};
+pub(crate) use history::History;
+pub use instance::{Instance, State, Step};
+pub use interpret::Interpreter;
+pub use path::{Firing, Path};
+pub use pauses::Pauses;
+pub use system::{Check, Fairness, Goal, Hint, Invariant, Property, Rule, RuleSystem, Update};
+pub use term::{Arithmetic, Binder, Kind, Node, Part, Side, SortInfo, Term, Terms, Var, Variable};

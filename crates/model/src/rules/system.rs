@@ -1,0 +1,241 @@
+//! Rules, fairness and properties.
+
+use super::{Binder, Kind, Node, Sort, Term, Terms, Value, Var};
+use crate::logic::{Formula, Hyper, Quantifier, Trace};
+use crate::source::Span;
+
+/// The new value of a variable, in terms of its indices, the rule's parameters and choices, and the
+/// state before the step. Where the guard holds, it is in the variable's domain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Update {
+    pub variable: Var,
+    pub value: Term,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// Rules with one name are alternatives, and count as one.
+    pub name: String,
+    pub span: Span,
+    /// No term of the rule binds one of them, and neither does a property.
+    pub parameters: Vec<Binder>,
+    /// The variables of kind [`Kind::Choice`] that the guard and the updates read.
+    pub choices: Vec<Var>,
+    /// All that a firing needs: the written condition, that parameters differ where the language
+    /// says so, that targets exist and that values fit. It may read the choices.
+    pub guard: Term,
+    /// That some choices satisfy the guard. It reads none.
+    pub enabled: Term,
+    /// The condition as written, with the distinctness of parameters. Where it holds and `enabled`
+    /// does not, the rule is blocked, which deserves a warning.
+    pub condition: Term,
+    /// At most one for each variable. The other variables keep their values.
+    pub updates: Vec<Update>,
+}
+
+impl Rule {
+    /// A rule whose guard reads no choice.
+    pub fn new(name: &str, parameters: Vec<Binder>, guard: Term, updates: Vec<Update>) -> Rule {
+        let (name, span, choices) = (name.to_owned(), Span::default(), Vec::new());
+        Rule { name, span, parameters, choices, guard, enabled: guard, condition: guard, updates }
+    }
+
+    /// The parameters that are processes. The rule belongs to the first.
+    pub fn processes<'a>(&'a self, terms: &'a Terms) -> impl Iterator<Item = Binder> + 'a {
+        let is_process = |&parameter: &Binder| terms.binder_domain(parameter).as_sort() == Some(Sort::PROCESS);
+        self.parameters.iter().copied().filter(is_process)
+    }
+
+    pub fn update(&self, variable: Var) -> Option<Term> {
+        self.updates.iter().find(|update| update.variable == variable).map(|update| update.value)
+    }
+
+    /// That the rule can fire with its first processes as given, and any other parameters. Processes
+    /// beyond those that the rule has are ignored.
+    pub fn can_fire(&self, terms: &mut Terms, processes: &[Term]) -> Term {
+        let given: Vec<(Binder, Term)> = self.processes(terms).zip(processes.iter().copied()).collect();
+        let is_open = |parameter: &Binder| given.iter().all(|(fixed, _)| fixed != parameter);
+        let open: Vec<Binder> = self.parameters.iter().copied().filter(is_open).collect();
+        // Fresh binders, so that no term binds a parameter.
+        let fresh: Vec<Binder> = open.iter().map(|&parameter| terms.binder_like(parameter)).collect();
+        let mut map = given;
+        map.extend(open.iter().zip(&fresh).map(|(&old, &new)| (old, terms.bound(new))));
+        let enabled = terms.substitute(self.enabled, &map);
+        terms.exists(&fresh, enabled)
+    }
+}
+
+/// A group of rules that a fair run does not neglect. If a member has a process, there is one
+/// condition for each process: it counts the firings that belong to that process, and those of the
+/// members without a process. Otherwise there is one condition.
+#[derive(Clone, Debug)]
+pub struct Fairness {
+    /// As the user wrote it, such as `{enter, leave}`.
+    pub name: String,
+    /// Compassion: the group fires again and again if it is enabled again and again. Otherwise
+    /// justice: it does so if, from some time on, it is always enabled.
+    pub is_strong: bool,
+    /// Places in [`RuleSystem::rules`].
+    pub rules: Vec<usize>,
+}
+
+/// A named condition on one state.
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub name: String,
+    pub holds: Term,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Invariant {
+    pub check: Check,
+    /// Whether the file claims that its invariants are inductive together, as a protocol does. If
+    /// not, the invariant is a suggestion, which is proved or left unused.
+    pub is_claimed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Goal {
+    /// Every reachable state passes every check. A run-time error of a rule is the check that no
+    /// firing from the state would run into it.
+    Safety(Vec<Check>),
+    /// [`crate::logic::Index::id`] is the number of a binder, of any domain. The binders of
+    /// [`Property::frozen`] are free in the body.
+    Formula(Hyper<Term>),
+}
+
+/// Help for the proof of one property. It is checked, never trusted. Its terms read the traces of
+/// the formula, and may name the binders of its outermost universal quantifiers.
+#[derive(Clone, Debug)]
+pub enum Hint {
+    /// A condition on all the runs together that stays true.
+    Invariant(Term),
+    /// What falls while something is awaited, the most significant part first. A part is a number,
+    /// a condition, which falls when it becomes false, or a [`Node::Count`].
+    Rank(Vec<Term>),
+    /// An existential trace does what an earlier one does, perhaps with two processes exchanged.
+    Witness { trace: usize, copies: usize, exchanged: Option<(Binder, Binder)> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub name: String,
+    pub span: Span,
+    pub goal: Goal,
+    /// Universal quantifiers over processes or data that precede a trace quantifier, as in
+    /// `forall a. forall j, k. exists b`. Only universal traces precede them, so they are outermost.
+    pub frozen: Vec<Binder>,
+    /// Whether the trace quantifiers range over fair runs alone.
+    pub is_fair: bool,
+    /// Whether the file expects it to hold.
+    pub expected: Option<bool>,
+    pub hints: Vec<Hint>,
+    /// If it needs them, decide it on [`RuleSystem::for_property`].
+    pub pauses: super::Pauses,
+}
+
+impl Property {
+    pub fn new(name: &str, span: Span, goal: Goal) -> Property {
+        let (frozen, hints, pauses) = Default::default();
+        Property { name: name.to_owned(), span, goal, frozen, is_fair: true, expected: None, hints, pauses }
+    }
+
+    /// The binders of its outermost universal quantifiers over processes and data, which a hint may name.
+    pub fn outermost(&self) -> Vec<Binder> {
+        let (formula, mut binders) = (self.formula(), self.frozen.clone());
+        let mut body = formula.body.unquoted();
+        while let Formula::Quantified(Quantifier::Forall, index, inner) = body {
+            binders.extend((!index.is_set).then_some(Binder::from(*index)));
+            body = inner.unquoted();
+        }
+        binders
+    }
+
+    pub fn formula(&self) -> Hyper<Term> {
+        match &self.goal {
+            Goal::Formula(formula) => formula.clone(),
+            Goal::Safety(checks) => Hyper {
+                prefix: vec![Trace { quantifier: Quantifier::Forall, name: "a".to_owned() }],
+                body: Formula::all(checks.iter().map(|check| Formula::Atom(check.holds))).always(),
+                index_names: Vec::new(),
+            },
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct RuleSystem {
+    pub terms: Terms,
+    /// Whether the protocol calls itself a ring. The terms say what that means; searches take it as a hint.
+    pub is_ring: bool,
+    pub initial: Term,
+    pub rules: Vec<Rule>,
+    pub fairness: Vec<Fairness>,
+    pub invariants: Vec<Invariant>,
+    /// Where being stuck is no deadlock.
+    pub finished: Term,
+    /// The variables that record each step, once a formula has asked for them.
+    pub history: Option<super::History>,
+}
+
+impl RuleSystem {
+    /// A system without rules.
+    pub fn new(terms: Terms) -> RuleSystem {
+        RuleSystem {
+            terms,
+            is_ring: false,
+            initial: Term::TRUE,
+            rules: Vec::new(),
+            fairness: Vec::new(),
+            invariants: Vec::new(),
+            finished: Term::FALSE,
+            history: None,
+        }
+    }
+
+    /// The terms that say how the system starts and moves.
+    pub fn roots(&self) -> impl Iterator<Item = Term> + '_ {
+        let updates = self.rules.iter().flat_map(|rule| rule.updates.iter().map(|update| update.value));
+        std::iter::once(self.initial).chain(self.rules.iter().map(|rule| rule.guard)).chain(updates)
+    }
+
+    /// For each sort, whether the system and the other terms treat all its elements alike.
+    pub fn symmetric_sorts(&self, others: impl IntoIterator<Item = Term>) -> Vec<bool> {
+        let mut symmetric = vec![true; self.terms.sorts.len()];
+        for term in self.terms.subterms(self.roots().chain(others)) {
+            let told_apart = match *self.terms.node(term) {
+                Node::Constant(Value::Element(..)) | Node::End(..) | Node::Neighbour { .. } => term,
+                Node::Less(left, _) => left,
+                _ => continue,
+            };
+            self.terms.domain(told_apart).sorts.iter().for_each(|sort| symmetric[sort.0 as usize] = false);
+        }
+        symmetric
+    }
+
+    /// That no rule of the user's can fire.
+    pub fn stuck(&mut self) -> Term {
+        let own = self.history.as_ref().map_or(self.rules.len(), |history| history.stutter);
+        let enabled: Vec<Term> = self.rules[..own].iter().map(|rule| rule.can_fire(&mut self.terms, &[])).collect();
+        let moves = self.terms.or(enabled);
+        self.terms.not(moves)
+    }
+
+    /// Whether the group makes one condition for each process.
+    pub fn is_per_process(&self, group: &Fairness) -> bool {
+        group.rules.iter().any(|&rule| self.rules[rule].processes(&self.terms).next().is_some())
+    }
+
+    /// That a member of the fairness group at this place can fire for the process.
+    pub fn group_enabled(&mut self, group: usize, process: Term) -> Term {
+        let members = self.fairness[group].rules.iter();
+        let enabled: Vec<Term> = members.map(|&rule| self.rules[rule].can_fire(&mut self.terms, &[process])).collect();
+        self.terms.or(enabled)
+    }
+
+    /// The variables that the user knows.
+    pub fn shown_variables(&self) -> impl Iterator<Item = Var> + '_ {
+        self.terms.state_variables().filter(|&variable| self.terms.variable(variable).kind == Kind::State)
+    }
+}

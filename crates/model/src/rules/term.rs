@@ -1,0 +1,378 @@
+//! Terms, stored once each, with the sorts, symbols, variables and binders that they name.
+//!
+//! Every term has a value in every state: what cannot be computed is [`Value::MISSING`]. A reader
+//! whose language blocks a rule or reports an error in such a case says so in a guard or a check.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::{Domain, Sort, Symbol, Value};
+use crate::source::Span;
+
+/// A term of a [`Terms`]. Equal terms have equal numbers, and operands have lower ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Term(pub u32);
+
+impl Term {
+    pub const FALSE: Term = Term(0);
+    pub const TRUE: Term = Term(1);
+}
+
+/// A logical variable: a parameter of a rule, an index of a variable, or one that a quantifier binds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Binder(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Var(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    /// Rounds toward zero.
+    Divide,
+    /// Has the sign of the left operand.
+    Remainder,
+}
+
+impl Arithmetic {
+    /// Missing unless both are numbers and there is a result in 64 bits.
+    pub fn apply(self, left: Value, right: Value) -> Value {
+        let (Value::Number(left), Value::Number(right)) = (left, right) else { return Value::MISSING };
+        let result = match self {
+            Arithmetic::Add => left.checked_add(right),
+            Arithmetic::Subtract => left.checked_sub(right),
+            Arithmetic::Multiply => left.checked_mul(right),
+            Arithmetic::Divide => left.checked_div(right),
+            Arithmetic::Remainder => left.checked_rem(right),
+        };
+        result.map_or(Value::MISSING, Value::Number)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Left,
+    Right,
+}
+
+/// The outermost operation of a term. Operands of Boolean operators, conditions and the bodies of
+/// quantifiers have the domain [`Domain::boolean`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// An element is a constant only in a sort of fixed size.
+    Constant(Value),
+    Bound(Binder),
+    /// With an argument outside its index's domain, a Boolean variable is false and any other is missing.
+    /// Rules read trace 0; formulas count traces in the order of their prefix.
+    Read {
+        variable: Var,
+        trace: usize,
+        arguments: SmallVec<[Term; 2]>,
+    },
+    Not(Term),
+    And(SmallVec<[Term; 4]>),
+    Or(SmallVec<[Term; 4]>),
+    If(Term, Term, Term),
+    /// The same value, so missing equals missing. On Booleans this is equivalence.
+    Equal(Term, Term),
+    /// Of two numbers, or two elements of one sort. False for anything else.
+    Less(Term, Term),
+    Arithmetic(Arithmetic, Term, Term),
+    In(Term, Box<Domain>),
+    Forall(Binder, Term),
+    Exists(Binder, Term),
+    /// How many values of the binder satisfy the body.
+    Count(Binder, Term),
+    /// The first (left) or last (right) element.
+    End(Side, Sort),
+    /// Missing for what is no element, and beyond an end unless it `wraps` as on a ring.
+    Neighbour {
+        side: Side,
+        wraps: bool,
+        of: Term,
+    },
+    /// Whether a process is in the set that the binder stands for. False for what is no process.
+    Member(Term, Binder),
+}
+
+impl Node {
+    pub fn operands(&self) -> SmallVec<[Term; 4]> {
+        match self {
+            Node::Constant(_) | Node::Bound(_) | Node::End(..) => SmallVec::new(),
+            Node::Read { arguments, .. } => SmallVec::from_slice(arguments),
+            Node::And(operands) | Node::Or(operands) => operands.clone(),
+            Node::If(test, then, otherwise) => SmallVec::from_slice(&[*test, *then, *otherwise]),
+            Node::Equal(left, right) | Node::Less(left, right) | Node::Arithmetic(_, left, right) => {
+                SmallVec::from_slice(&[*left, *right])
+            }
+            Node::Not(operand)
+            | Node::In(operand, _)
+            | Node::Forall(_, operand)
+            | Node::Exists(_, operand)
+            | Node::Count(_, operand)
+            | Node::Neighbour { of: operand, .. }
+            | Node::Member(operand, _) => SmallVec::from_slice(&[*operand]),
+        }
+    }
+
+    /// The binder that it binds in its operand.
+    pub fn binds(&self) -> Option<Binder> {
+        match self {
+            Node::Forall(binder, _) | Node::Exists(binder, _) | Node::Count(binder, _) => Some(*binder),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct SortInfo {
+    pub name: String,
+    /// The least size that the system speaks of; at least 1.
+    pub least: usize,
+    /// The only size that the system speaks of, if the file fixes it.
+    pub fixed: Option<usize>,
+    /// The size that the file gives, as a Murphi scalarset does, although the sort is open.
+    pub declared: Option<usize>,
+}
+
+impl SortInfo {
+    pub fn open(name: &str) -> SortInfo {
+        SortInfo { name: name.to_owned(), least: 1, fixed: None, declared: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Part of the state, and known to the user.
+    State,
+    /// Part of the state, but added for a formula or a proof, so never shown.
+    Hidden,
+    /// A free choice of one rule. It takes any value afresh in each step, and is no part of the state.
+    Choice,
+}
+
+/// A piece of the way to a value as the user writes it: `Cache[i].State` is a name, an index and a name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    Name(String),
+    Index,
+}
+
+/// A function from zero or more domains to a domain. Records and nested arrays are flattened to these.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// The names of its path, joined by dots. No two variables share one.
+    pub name: String,
+    pub path: Vec<Part>,
+    /// One for each index. An update gives the new value in terms of these.
+    pub indices: SmallVec<[Binder; 2]>,
+    pub domain: Domain,
+    pub kind: Kind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+struct BinderInfo {
+    name: String,
+    domain: u32,
+    is_set: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    node: Node,
+    domain: u32,
+    free: SmallVec<[Binder; 4]>,
+    size: u32,
+    depth: u32,
+}
+
+/// The terms of one system. It only grows, so a clone may be extended and still holds every old term.
+#[derive(Clone, Debug)]
+pub struct Terms {
+    /// By [`Sort`].
+    pub sorts: Vec<SortInfo>,
+    /// By [`Var`]. Add one with [`Terms::add_variable`], and never change its indices or domain.
+    pub variables: Vec<Variable>,
+    symbols: Vec<String>,
+    symbol_numbers: FxHashMap<String, Symbol>,
+    binders: Vec<BinderInfo>,
+    domains: Vec<Domain>,
+    domain_numbers: FxHashMap<Domain, u32>,
+    entries: Vec<Entry>,
+    numbers: FxHashMap<Node, Term>,
+}
+
+impl Default for Terms {
+    /// With the sort `process`, and nothing else.
+    fn default() -> Terms {
+        let mut terms = Terms {
+            sorts: vec![SortInfo::open("process")],
+            variables: Vec::new(),
+            symbols: vec!["missing".to_owned(), "none".to_owned()],
+            symbol_numbers: FxHashMap::default(),
+            binders: Vec::new(),
+            domains: Vec::new(),
+            domain_numbers: FxHashMap::default(),
+            entries: Vec::new(),
+            numbers: FxHashMap::default(),
+        };
+        terms.number_of(Domain::boolean());
+        terms.constant(Value::Bool(false));
+        terms.constant(Value::Bool(true));
+        terms
+    }
+}
+
+impl Terms {
+    pub fn add_sort(&mut self, info: SortInfo) -> Sort {
+        self.sorts.push(info);
+        Sort(self.sorts.len() as u32 - 1)
+    }
+
+    /// The symbol of this name. It is never [`Value::MISSING`] or [`Value::NONE`], whatever the name.
+    pub fn symbol(&mut self, name: &str) -> Symbol {
+        self.find_symbol(name).unwrap_or_else(|| {
+            let symbol = Symbol(self.symbols.len() as u32);
+            self.symbols.push(name.to_owned());
+            self.symbol_numbers.insert(name.to_owned(), symbol);
+            symbol
+        })
+    }
+
+    pub fn find_symbol(&self, name: &str) -> Option<Symbol> {
+        self.symbol_numbers.get(name).copied()
+    }
+
+    pub fn symbol_name(&self, symbol: Symbol) -> &str {
+        &self.symbols[symbol.0 as usize]
+    }
+
+    /// A new binder. Its domain is not empty, and its name is for output alone.
+    pub fn binder(&mut self, name: &str, domain: Domain) -> Binder {
+        let domain = self.number_of(domain);
+        self.binders.push(BinderInfo { name: name.to_owned(), domain, is_set: false });
+        Binder(self.binders.len() as u32 - 1)
+    }
+
+    /// A new binder for a set of processes. Only quantifiers and [`Node::Member`] may name it. Its
+    /// value is a number with one bit for each process.
+    pub fn set_binder(&mut self, name: &str) -> Binder {
+        let binder = self.binder(name, Domain::sort(Sort::PROCESS));
+        self.binders[binder.0 as usize].is_set = true;
+        binder
+    }
+
+    /// A new binder with the name and the values of another.
+    pub fn binder_like(&mut self, binder: Binder) -> Binder {
+        self.binders.push(self.binders[binder.0 as usize].clone());
+        Binder(self.binders.len() as u32 - 1)
+    }
+
+    pub fn binder_count(&self) -> usize {
+        self.binders.len()
+    }
+
+    pub fn binder_name(&self, binder: Binder) -> &str {
+        &self.binders[binder.0 as usize].name
+    }
+
+    pub fn binder_domain(&self, binder: Binder) -> &Domain {
+        &self.domains[self.binders[binder.0 as usize].domain as usize]
+    }
+
+    pub fn is_set(&self, binder: Binder) -> bool {
+        self.binders[binder.0 as usize].is_set
+    }
+
+    /// A variable whose indices all follow its name.
+    pub fn add_variable(&mut self, name: &str, indices: &[Domain], domain: Domain, kind: Kind, span: Span) -> Var {
+        let path = std::iter::once(Part::Name(name.to_owned())).chain(indices.iter().map(|_| Part::Index)).collect();
+        let names = ["i", "j", "k"].into_iter().cycle();
+        let indices = indices.iter().zip(names).map(|(index, name)| self.binder(name, index.clone())).collect();
+        self.variables.push(Variable { name: name.to_owned(), path, indices, domain, kind, span });
+        Var(self.variables.len() as u32 - 1)
+    }
+
+    pub fn variable(&self, variable: Var) -> &Variable {
+        &self.variables[variable.0 as usize]
+    }
+
+    /// The variables that make up a state: all but the choices.
+    pub fn state_variables(&self) -> impl Iterator<Item = Var> + '_ {
+        (0..self.variables.len() as u32).map(Var).filter(|&variable| self.variable(variable).kind != Kind::Choice)
+    }
+
+    pub fn term_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn node(&self, term: Term) -> &Node {
+        &self.entries[term.0 as usize].node
+    }
+
+    /// Holds every value that the term can have, and perhaps more.
+    pub fn domain(&self, term: Term) -> &Domain {
+        &self.domains[self.entries[term.0 as usize].domain as usize]
+    }
+
+    pub fn is_boolean(&self, term: Term) -> bool {
+        self.entries[term.0 as usize].domain == 0
+    }
+
+    /// The binders that occur free in it, sorted.
+    pub fn free(&self, term: Term) -> &[Binder] {
+        &self.entries[term.0 as usize].free
+    }
+
+    /// Its number of nodes as a tree, without sharing. It saturates.
+    pub fn size(&self, term: Term) -> u32 {
+        self.entries[term.0 as usize].size
+    }
+
+    /// Passes over a term recurse this deep, so a reader must refuse what is past the limit.
+    pub fn depth(&self, term: Term) -> u32 {
+        self.entries[term.0 as usize].depth
+    }
+
+    pub fn value(&self, term: Term) -> Option<Value> {
+        if let Node::Constant(value) = self.node(term) { Some(*value) } else { None }
+    }
+
+    fn number_of(&mut self, domain: Domain) -> u32 {
+        self.domain_numbers.get(&domain).copied().unwrap_or_else(|| {
+            self.domains.push(domain.clone());
+            self.domain_numbers.insert(domain, self.domains.len() as u32 - 1);
+            self.domains.len() as u32 - 1
+        })
+    }
+
+    /// Stores a node as it is. `domain` gives `None` for a Boolean one.
+    pub(super) fn store(&mut self, node: Node, domain: impl FnOnce(&Terms) -> Option<Domain>) -> Term {
+        if let Some(&term) = self.numbers.get(&node) {
+            return term;
+        }
+        let domain = domain(self).map_or(0, |domain| self.number_of(domain));
+        let mut entry = Entry { node: node.clone(), domain, free: SmallVec::new(), size: 1, depth: 1 };
+        if let Node::Bound(binder) | Node::Member(_, binder) = node {
+            entry.free.push(binder);
+        }
+        for operand in node.operands() {
+            entry.free.extend_from_slice(self.free(operand));
+            entry.size = entry.size.saturating_add(self.size(operand));
+            entry.depth = entry.depth.max(self.depth(operand) + 1);
+        }
+        entry.free.sort_unstable();
+        entry.free.dedup();
+        entry.free.retain(|binder| Some(*binder) != node.binds());
+        let term = Term(self.entries.len() as u32);
+        self.entries.push(entry);
+        self.numbers.insert(node, term);
+        term
+    }
+}

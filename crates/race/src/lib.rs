@@ -1,0 +1,8 @@
+//! Runs searches side by side, and collects their progress and statistics.
+
+pub mod context;
+pub mod portfolio;
+mod tuning;
+
+use hyperreg_budget as budget;
+use hyperreg_model::error;

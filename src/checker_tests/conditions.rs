@@ -1,0 +1,175 @@
+//! The decision of obligations, on random conjunctions that grow until they are refuted.
+
+use fastrand::Rng;
+use hyperreg_circuit::{Clauses, Compiler};
+use hyperreg_solvers::{Backend, Builder};
+use hyperreg_testkit::systems as random;
+use hyperreg_testkit::{has_tool, seeds};
+
+use super::{read, small_sizes, z3};
+use crate::automata::Bdds;
+use crate::budget::Budget;
+use crate::model::rules::{Instance, Term, Terms};
+use crate::portfolio::attempt;
+use crate::proof::quantified::{Obligation, Queries, Words};
+
+const CONDITIONS: usize = 12;
+const WORK: u64 = 2_000_000;
+
+fn pick<'a>(rng: &mut Rng, items: &[&'a str]) -> &'a str {
+    items[rng.usize(..items.len())]
+}
+
+/// A comparison of counts, or a statement about a few members of the sets.
+fn threshold(rng: &mut Rng) -> String {
+    let sets = ["p[j]", "p[j]", "!p[j]", "q[j]", "!q[j]", "p[j] & q[j]", "p[j] | j = i", "q[j] & j != i", "t[i][j]"];
+    let (set, other) = (pick(rng, &sets), pick(rng, &sets));
+    let (count, all) = (format!("count(j. {set})"), "count(j. true)");
+    let relation = pick(rng, &["<", "<=", ">", ">", ">=", ">=", "=", "!="]);
+    let (times, share, more) = (rng.u8(1..4), rng.u8(1..3), rng.u8(..4));
+    let body = match rng.u8(..11) {
+        0 | 1 => format!("{count} {relation} {more}"),
+        2 => format!("{count} {relation} k + {}", more % 2),
+        3 | 4 => format!("{times} * {count} {relation} {share} * {all} {} {}", pick(rng, &["+", "-"]), more % 3),
+        5 => format!("{count} {relation} {share} * {all} / {times} + {}", more % 2),
+        6 => format!("{all} / {times} {relation} {count}"),
+        7 => format!("{count} + {} {relation} count(j. {other})", more % 2),
+        8 => format!("forall j. !({set}) | !({other})"),
+        9 => format!("forall j, m. j != m & ({set}) -> !({})", set.replace('j', "m")),
+        _ => format!("exists j. ({set}) & ({other})"),
+    };
+    format!("{} i. {body}", pick(rng, &["forall", "exists"]))
+}
+
+/// A statement about the order, the ends and the neighbours.
+fn placement(rng: &mut Rng) -> String {
+    let mut atom = || {
+        let places = ["i", "i", "j", "j", "first", "last", "left(i)", "right(i)", "right(right(j))", "left(owner)"];
+        let (one, other) = (pick(rng, &places), pick(rng, &places));
+        match rng.u8(..6) {
+            0 | 1 => format!("{}p[{one}]", pick(rng, &["", "!"])),
+            2 => format!("owner {} {one}", pick(rng, &["=", "!="])),
+            _ => format!("{one} {} {other}", pick(rng, &["=", "!=", "<", "<="])),
+        }
+    };
+    let (left, right) = (atom(), atom());
+    let (outer, inner) = (pick(rng, &["forall", "exists"]), pick(rng, &["forall", "exists"]));
+    format!("{outer} i. {inner} j. ({left}) {} ({right})", pick(rng, &["&", "|", "|", "<->"]))
+}
+
+fn written(rng: &mut Rng, condition: fn(&mut Rng) -> String) -> (Terms, Vec<Term>, String) {
+    let mut text = format!("{} of at least {} processes\n", pick(rng, &["line", "ring"]), [1, 1, 2, 3][rng.usize(..4)]);
+    text += "var p, q: bool\nvar t: process -> bool\nshared k: 0..2\nshared owner: process?\n";
+    text.extend((0..CONDITIONS).map(|at| format!("invariant c{at}: {}\n", condition(rng))));
+    let system = read(&text).system;
+    let conditions = system.invariants.iter().map(|invariant| invariant.check.holds).collect();
+    (system.terms, conditions, text)
+}
+
+fn generated(seed: u64) -> (Terms, Vec<Term>, String) {
+    let mut terms = random::system(seed).0.terms;
+    let conditions = random::conditions(&mut terms, seed, CONDITIONS);
+    // A sort of fixed size has constants in place of names.
+    terms.sorts[seed as usize / 3 % 2].fixed = seed.is_multiple_of(5).then_some(2);
+    (terms, conditions, String::new())
+}
+
+fn has_model(terms: &Terms, conditions: &[Term], sizes: Vec<usize>) -> bool {
+    let (budget, instance) = (Budget::unlimited(), Instance::new(terms, sizes));
+    let builder = Builder::new(Backend::default().open(budget.interrupt()));
+    let mut compiler = Compiler::new(Clauses::new(builder, terms, &instance), instance, &budget);
+    let bits: Vec<_> = conditions.iter().map(|&condition| compiler.bit(terms, condition).unwrap()).collect();
+    compiler.circuit.builder.solve(&bits).unwrap().is_some()
+}
+
+/// The question whether the conditions contradict each other. They stand as lemmas, as a premise and as
+/// the negation of a conclusion, since each is encoded in a way of its own.
+fn contradiction(terms: &Terms, conditions: &[Term]) -> Option<Queries> {
+    let (mut terms, (&last, earlier)) = (terms.clone(), conditions.split_last()?);
+    let (lemmas, premises) = earlier.split_at(earlier.len() / 2);
+    let (premise, conclusion) = (terms.and(premises.iter().copied()), terms.not(last));
+    let obligation = Obligation::new("the conditions clash".to_owned(), Vec::new(), premise, conclusion);
+    Queries::new(terms, lemmas.to_vec(), vec![obligation], Vec::new(), &[]).ok()
+}
+
+fn is_refuted(queries: &Queries) -> bool {
+    attempt(&Budget::unlimited(), WORK, |budget| Ok(queries.decide(&budget)?.is_ok())).unwrap() == Some(true)
+}
+
+/// The same by automata alone; `None` if they cannot express the question or take too long.
+fn has_no_word(queries: &Queries) -> Option<bool> {
+    let refute = |g: &Bdds| {
+        let mut words = Words::new(g, queries)?;
+        queries.places().try_fold(true, |all, place| Ok(all && words.refutation(place)?.is_some()))
+    };
+    attempt(&Budget::unlimited(), WORK, |budget| Bdds::scope(&budget, refute)).ok()?
+}
+
+/// Keeps each condition with which there is still a small model. The checker must never refute those,
+/// and should refute most of the others. Some of the questions go to Z3 too.
+fn agrees_with_small_sizes(cases: u64, make: impl Fn(u64) -> (Terms, Vec<Term>, String)) {
+    let (has_z3, mut clashes, mut refuted, mut judged) = (has_tool("z3"), 0, 0, [0; 2]);
+    for seed in seeds(cases) {
+        let ((terms, conditions, text), mut kept) = (make(seed), Vec::new());
+        let has_small_model =
+            |tried: &[Term]| small_sizes(&terms, 6).into_iter().any(|it| has_model(&terms, tried, it));
+        let mut is_judged = !has_z3 || seed % 8 != 0;
+        for (at, &condition) in conditions.iter().enumerate() {
+            let (tried, case) = ([&kept[..], &[condition]].concat(), format!("seed {seed}, condition {at}\n{text}"));
+            let Some(queries) = contradiction(&terms, &tried) else { continue };
+            if has_small_model(&tried) {
+                assert!(!is_refuted(&queries), "{case}");
+                // The facts about thresholds make large automata.
+                let has_facts = queries.facts.iter().flatten().any(|facts| !facts.is_empty());
+                assert!(has_facts || has_no_word(&queries) != Some(true), "{case}");
+                kept = tried;
+            } else if has_small_model(&[condition]) {
+                let is_refuted = is_refuted(&queries);
+                (clashes, refuted) = (clashes + 1, refuted + usize::from(is_refuted));
+                if is_refuted && !std::mem::replace(&mut is_judged, true) {
+                    let verdict = z3(&[queries]);
+                    assert_ne!(verdict, Some(false), "{case}");
+                    judged[0] += usize::from(verdict.is_some());
+                }
+            }
+        }
+        if let Some(queries) = contradiction(&terms, &kept).filter(|_| has_z3 && seed % 8 == 0) {
+            let verdict = z3(&[queries]);
+            assert_ne!(verdict, Some(true), "seed {seed}\n{text}");
+            judged[1] += usize::from(verdict.is_some());
+        }
+    }
+    println!("{refuted} of {clashes} clashes are refuted; Z3 agrees on {judged:?} with and without a clash");
+    assert!(clashes as u64 > cases / 2 && 3 * refuted > 2 * clashes, "{refuted} of {clashes}");
+    assert!(!has_z3 || judged.iter().all(|&count| count as u64 > cases / 32), "{judged:?}");
+}
+
+#[test]
+fn conditions_with_every_feature_are_refuted_only_if_they_have_no_model() {
+    agrees_with_small_sizes(120, generated);
+}
+
+#[test]
+fn thresholds_are_refuted_only_if_they_have_no_model() {
+    agrees_with_small_sizes(120, |seed| written(&mut Rng::with_seed(seed), threshold));
+}
+
+#[test]
+fn orders_and_neighbours_are_refuted_only_if_they_have_no_model() {
+    agrees_with_small_sizes(120, |seed| written(&mut Rng::with_seed(seed), placement));
+}
+
+/// These conditions are so small that a model, if there is any, has at most six processes.
+#[test]
+fn automata_refute_exactly_the_orders_and_neighbours_that_have_no_model() {
+    let mut seen = [0; 2];
+    for seed in seeds(150) {
+        let (terms, conditions, text) = written(&mut Rng::with_seed(seed), placement);
+        let has_small_model = small_sizes(&terms, 6).into_iter().any(|it| has_model(&terms, &conditions[..3], it));
+        if let Some(is_refuted) = has_no_word(&contradiction(&terms, &conditions[..3]).unwrap()) {
+            assert_ne!(is_refuted, has_small_model, "seed {seed}\n{text}");
+            seen[usize::from(is_refuted)] += 1;
+        }
+    }
+    assert!(seen.iter().all(|&count| count > 20), "{seen:?}");
+}

@@ -1,0 +1,187 @@
+//! Proofs of random properties, whole and damaged, for their own systems and for near relatives.
+
+use std::sync::Mutex;
+
+use fastrand::Rng;
+use hyperreg_testkit::systems as random;
+use hyperreg_testkit::{has_tool, on_a_full_stack, seeds};
+
+use super::damage::damaged;
+use super::protocols::{Family, Recipe};
+use super::{read, small_sizes, z3};
+use crate::budget::Budget;
+use crate::context::Context;
+use crate::engines::finite::check_rules;
+use crate::engines::quantified::{Attempt, prove};
+use crate::model::rules::{Goal, Instance, Property, RuleSystem};
+use crate::options::Options;
+use crate::portfolio::attempt;
+use crate::proof::quantified::{Proof, check};
+use crate::source::Span;
+
+/// For one search, one check, or the verdict at one size.
+const WORK: u64 = 3_000_000;
+const MOST_STATES: usize = 500;
+const RELATIVES: usize = 8;
+
+struct Question {
+    system: RuleSystem,
+    property: Property,
+    /// For the message of a failure.
+    text: String,
+}
+
+impl Question {
+    fn written(recipe: &Recipe) -> Question {
+        let text = recipe.text();
+        let mut protocol = read(&text);
+        Question { system: protocol.system, property: protocol.properties.remove(0), text }
+    }
+
+    /// By listing the states where that is enough, and else by decision diagrams. `None` if it is too large.
+    fn holds_at(&self, sizes: Vec<usize>, context: &Context) -> Option<bool> {
+        let Question { system, property, .. } = self;
+        if let Goal::Safety(checks) = &property.goal
+            && let Some(states) = random::reachable(system, &sizes, MOST_STATES)
+        {
+            let instance = Instance::new(&system.terms, sizes);
+            let passes = |state: &[_]| checks.iter().all(|check| random::holds(system, &instance, check.holds, state));
+            return Some(states.iter().all(|(state, _)| passes(state)));
+        }
+        let decide = |budget| check_rules(system, property, sizes, None, &context.for_instance(), &budget);
+        Some(attempt(&Budget::unlimited(), WORK, decide).unwrap()?.is_none_or(|decision| decision.holds))
+    }
+
+    fn is_violated(&self, most: usize, context: &Context) -> bool {
+        let sizes = small_sizes(&self.system.terms, most).into_iter();
+        sizes.map_while(|sizes| self.holds_at(sizes, context)).any(|holds| !holds)
+    }
+
+    fn proof(&self, context: &Context) -> Option<Proof> {
+        let search = |budget| {
+            prove(&self.system, &self.property, &Default::default(), &Mutex::default(), &context.for_lemmas(), &budget)
+        };
+        match attempt(&Budget::unlimited(), WORK, search).unwrap_or_else(|_| panic!("an error on\n{}", self.text)) {
+            Some(Attempt::Proved(proof)) => Some(*proof),
+            _ => None,
+        }
+    }
+
+    fn accepts(&self, proof: &Proof) -> bool {
+        let check = |budget| check(&self.system, &self.property, proof, &budget);
+        attempt(&Budget::unlimited(), WORK, check).unwrap() == Some(Ok(()))
+    }
+
+    fn z3(&self, proof: &Proof) -> Option<bool> {
+        z3(&proof.queries(&self.system, &self.property).ok()?)
+    }
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    /// Properties that hold at the first two sizes.
+    plausible: usize,
+    proved: usize,
+    /// Proofs, whole or damaged, that were offered for a false property.
+    forged: usize,
+    /// Proofs that were accepted although they were damaged, or made for a relative.
+    survived: usize,
+    /// Z3's verdicts: invalid, and valid.
+    judged: [usize; 2],
+}
+
+/// `make` gives a question, and a way to make its relatives.
+fn try_to_prove_falsehoods<R>(cases: u64, make: impl Fn(u64) -> (Question, R) + Send + 'static)
+where
+    R: Fn(&mut Rng) -> Question,
+{
+    let has_z3 = has_tool("z3");
+    on_a_full_stack(move || {
+        let (options, mut tally) = (Options { jobs: 1, ..Options::default() }, Tally::default());
+        let context = &Context::new(&options);
+        for seed in seeds(cases) {
+            let ((question, relative), rng) = (make(seed), &mut Rng::with_seed(seed));
+            let is_plausible = !question.is_violated(2, context);
+            tally.plausible += usize::from(is_plausible);
+            let Some(proof) = (is_plausible || seed % 4 == 0).then(|| question.proof(context)).flatten() else {
+                continue;
+            };
+            assert!(!question.is_violated(4, context), "seed {seed} is proved:\n{}", question.text);
+            tally.proved += 1;
+            let mut judge = |question: &Question, proof: &Proof, is_accepted: bool, is_false: bool| {
+                let case = || format!("seed {seed}:\n{}\n{}", question.text, serde_json::to_string(proof).unwrap());
+                assert!(!(is_accepted && is_false), "a false property is proved at {}", case());
+                if let Some(is_valid) = (has_z3 && seed % 8 == 1).then(|| question.z3(proof)).flatten() {
+                    assert!(if is_valid { !is_false } else { !is_accepted }, "Z3 says {is_valid} at {}", case());
+                    tally.judged[usize::from(is_valid)] += 1;
+                }
+            };
+            judge(&question, &proof, true, false);
+            for _ in 0..RELATIVES {
+                let (other, broken) = (relative(rng), damaged(rng, &proof));
+                judge(&question, &broken, question.accepts(&broken), false);
+                let accepted = [&proof, &broken].map(|proof| other.accepts(proof));
+                let is_false = other.is_violated(if accepted.contains(&true) { 4 } else { 2 }, context);
+                judge(&other, &proof, accepted[0], is_false);
+                assert!(!(accepted[1] && is_false), "seed {seed}, damaged: {}\n{broken:?}", other.text);
+                tally.forged += 2 * usize::from(is_false);
+                tally.survived += accepted.iter().filter(|&&is_accepted| is_accepted).count();
+            }
+        }
+        println!("{tally:?}");
+        assert!(tally.proved as u64 > cases / 8 && 3 * tally.proved > tally.plausible, "{tally:?}");
+        assert!(3 * tally.forged > tally.proved && tally.survived > tally.proved, "{tally:?}");
+        assert!(!has_z3 || tally.judged.iter().all(|&count| count > 0), "{tally:?}");
+    });
+}
+
+fn in_family(family: Family, cases: u64) {
+    try_to_prove_falsehoods(cases, move |seed| {
+        let recipe = Recipe::new(family, &mut Rng::with_seed(seed));
+        (Question::written(&recipe), move |rng: &mut Rng| Question::written(&recipe.relative(rng)))
+    });
+}
+
+#[test]
+fn no_false_check_is_proved_of_systems_with_every_feature() {
+    try_to_prove_falsehoods(100, |seed| {
+        let (whole, checks) = random::system(seed);
+        let property = Property::new("it", Span::default(), Goal::Safety(checks));
+        // The proof is for the system without its last rule. A relative has it, or starts in more states.
+        let mut system = whole.clone();
+        system.rules.pop();
+        let question = Question { system: system.clone(), property: property.clone(), text: String::new() };
+        let relative = move |rng: &mut Rng| {
+            let (mut system, mut start) = (system.clone(), system.terms.conjuncts(system.initial));
+            let at = rng.usize(..=start.len());
+            if at < start.len() {
+                start[at] = random::conditions(&mut system.terms, rng.u64(..), 1)[0];
+                system.initial = system.terms.and(start);
+            } else {
+                system = whole.clone();
+            }
+            Question { system, property: property.clone(), text: format!("with part {at} changed") }
+        };
+        (question, relative)
+    });
+}
+
+#[test]
+fn no_false_safety_formula_is_proved() {
+    in_family(Family::Safety, 80);
+}
+
+#[test]
+fn no_false_liveness_is_proved() {
+    in_family(Family::Liveness, 80);
+}
+
+#[test]
+fn no_false_property_of_two_runs_is_proved() {
+    in_family(Family::Pairs, 60);
+}
+
+#[test]
+fn no_false_property_with_a_witness_is_proved() {
+    in_family(Family::Witnesses, 60);
+}

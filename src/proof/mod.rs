@@ -1,5 +1,0 @@
-//! The trusted checkers. Nothing here imports a search.
-
-pub(crate) mod quantified;
-pub(crate) mod regular;
-pub(crate) mod witness;
