@@ -5,7 +5,6 @@
 //! which users can see, are in [`crate::limits`]. *Work* is the unit of the budget: about one operation
 //! on a node of a decision diagram, of which a core does some ten million in a second.
 
-pub(crate) use hyperreg_check::tuning::CHECKER_LEAST_SIZE;
 pub(crate) use hyperreg_lemmas::tuning::FEW_VALUES;
 pub(crate) use hyperreg_lemmas::tuning::VALUES_AHEAD;
 pub(crate) use hyperreg_regular::tuning::AFTER_REJECTION;

@@ -12,7 +12,9 @@ pub struct Backend(Kind);
 enum Kind {
     #[default]
     Batsat,
-    Varisat,
+    Varisat {
+        checks_proofs: bool,
+    },
     Splr,
     External {
         program: String,
@@ -31,12 +33,18 @@ impl Backend {
         let external = |answer| Kind::External { program: name.to_owned(), arguments: Vec::new(), answer };
         Some(Backend(match name {
             "batsat" => Kind::Batsat,
-            "varisat" => Kind::Varisat,
+            "varisat" => Kind::Varisat { checks_proofs: false },
             "splr" => Kind::Splr,
             "minisat" => external(Answer::ResultFile),
             _ if Backend::NAMES.contains(&name) => external(Answer::Competition),
             _ => return None,
         }))
+    }
+
+    /// A solver that says UNSAT only once a proof checker has followed its derivation. Give it one
+    /// assumption at most: with more, varisat can derive a wrong core, which its checker then refuses.
+    pub fn proof_checked() -> Backend {
+        Backend(Kind::Varisat { checks_proofs: true })
     }
 
     /// A program that takes a DIMACS file as its last argument and answers in the competition format.
@@ -48,7 +56,7 @@ impl Backend {
     pub fn name(&self) -> &str {
         match &self.0 {
             Kind::Batsat => "batsat",
-            Kind::Varisat => "varisat",
+            Kind::Varisat { .. } => "varisat",
             Kind::Splr => "splr",
             Kind::External { program, .. } => program,
         }
@@ -74,7 +82,7 @@ impl Backend {
     pub fn open(&self, interrupt: Interrupt) -> Box<dyn Solver> {
         let inner: Box<dyn Solver> = match self.0.clone() {
             Kind::Batsat => Box::new(batsat::Batsat::new(interrupt)),
-            Kind::Varisat => Box::new(varisat::Varisat::new(interrupt)),
+            Kind::Varisat { checks_proofs } => Box::new(varisat::Varisat::new(checks_proofs, interrupt)),
             Kind::Splr => Box::new(splr::Splr { cnf: Cnf::default(), interrupt }),
             Kind::External { program, arguments, answer } => {
                 Box::new(External { program, arguments, answer, cnf: Cnf::default(), interrupt })

@@ -1,6 +1,7 @@
 //! Certificates: an input and the evidence for its verdict, which can be checked without a search.
 
 mod manifest;
+mod migrate;
 mod mona;
 pub(crate) mod smt2;
 #[cfg(test)]
@@ -16,18 +17,18 @@ use crate::budget::Budget;
 use crate::driver::check::{replay, report, with_budget, with_question};
 use crate::driver::input::{Input, Question, Role, Subject};
 use crate::driver::rules::file::Asked;
-use crate::driver::rules::lemmas::{PROOF_FILE, PROOF_FORMAT, ProofFile};
+use crate::driver::rules::lemmas::PROOF_FILE;
 use crate::driver::{convert, rules};
 use crate::engines::regular::files::read_all;
 use crate::error::{Error, Failure, Outcome};
 use crate::logic::Formula;
 use crate::model::{Problem, Property, Rule};
 use crate::options::{Deadlock, Inclusion, Options};
-use crate::proof::quantified;
+use crate::proof::quantified::{self, Checked, Halt, Session};
 use crate::proof::regular::check::{Advice, check};
 use crate::proof::regular::rules::Placed;
 use crate::proof::regular::tracks::{NEXT, NOW};
-use crate::report::{Answer, Cause, Doubt, File, Report, Verdict, Witness, from_stored};
+use crate::report::{Answer, Cause, Doubt, File, Report, Verdict, Witness};
 use crate::source::Source;
 use manifest::{Evidence, Listed, Manifest};
 
@@ -47,6 +48,14 @@ fn refused(reason: String, parameterized: bool) -> Answer {
 
 fn unwritable(flaw: String) -> Error {
     Error::input(format!("the obligations cannot be written: {flaw}"))
+}
+
+/// Whether a file of lemmas proves what is asked.
+fn replay_lemmas(source: &Source, asked: &Asked, budget: &Budget) -> Outcome<Checked<()>> {
+    match migrate::read_proof(source, asked, budget)? {
+        Ok(proof) => quantified::check(asked.system(), &asked.property, &proof, budget),
+        Err(flaw) => Ok(Err(flaw)),
+    }
 }
 
 /// The name of an input in a certificate: its role, and the extension that it had.
@@ -172,22 +181,29 @@ impl Certificate {
         Ok(Answer { name: question.name.clone(), property: question.text.clone(), ..answer })
     }
 
-    fn lemmas<'a>(&self, question: &'a Question) -> Result<(&'a Asked, quantified::Proof), Error> {
+    fn lemmas<'a>(&self, question: &'a Question) -> Result<(&'a Asked, Source), Error> {
         let Subject::Rules(asked) = &question.subject else {
             return Err(Error::input("the certificate has lemmas, but its system has no rules"));
         };
-        Ok((asked, from_stored::<ProofFile>(&self.open(PROOF_FILE)?, PROOF_FORMAT)?.proof))
+        Ok((asked, self.open(PROOF_FILE)?))
     }
 
-    fn queries(&self, input: &Input, options: &Options, budget: &Budget) -> Outcome<Vec<quantified::Queries>> {
+    /// The goals of each case of a proof by lemmas, and the evidence for them.
+    fn sessions(
+        &self,
+        input: &Input,
+        options: &Options,
+        budget: &Budget,
+    ) -> Outcome<(Vec<Session>, Vec<quantified::Evidence>)> {
         let loaded = input.load(options, budget)?;
-        let (asked, proof) = self.lemmas(loaded.only()?)?;
-        Ok(proof.queries(asked.system(), &asked.property).map_err(unwritable)?)
+        let (asked, source) = self.lemmas(loaded.only()?)?;
+        let proof = migrate::read_proof(&source, asked, budget)?.map_err(unwritable)?;
+        Ok((proof.sessions(asked.system(), &asked.property, budget).map_err(unwritable)?, proof.evidence))
     }
 
     fn check_lemmas(&self, question: &Question, budget: &Budget) -> Outcome<Answer> {
-        let (asked, proof) = self.lemmas(question)?;
-        let answer = match quantified::check(asked.system(), &asked.property, &proof, budget)? {
+        let (asked, source) = self.lemmas(question)?;
+        let answer = match replay_lemmas(&source, asked, budget)? {
             Ok(()) => rules::holds_for_all(asked.system()),
             Err(flaw) => refused(format!("the proof is rejected: {flaw}"), true),
         };
@@ -231,7 +247,7 @@ impl Certificate {
     }
 
     /// The obligations of a proof as a formula of WS1S, which MONA calls valid exactly if the proof stands.
-    /// A proof by lemmas has such a formula if each process has finitely many states.
+    /// A proof by lemmas has such a formula if each process has finitely many states, and nothing counts processes.
     pub fn to_mona(&self, limits: &Options) -> Result<String, Error> {
         if self.manifest.evidence == Evidence::Witness {
             return Err(self.has_no_obligations("MONA"));
@@ -239,7 +255,7 @@ impl Certificate {
         let (input, options) = self.request(limits)?;
         if self.manifest.evidence == Evidence::Lemmas {
             return with_budget(&input, &options, |budget| {
-                let cases = self.queries(&input, &options, budget)?;
+                let (cases, _) = self.sessions(&input, &options, budget)?;
                 Bdds::scope(budget, |g| mona::of_lemmas(g, &cases)).map_err(|failure| match failure {
                     Failure::Error(error) if error.kind != crate::error::ErrorKind::Internal => {
                         Error::usage(format!("{}; use --emit smt2", error.message)).into()
@@ -264,11 +280,13 @@ impl Certificate {
         }
         let (input, options) = self.request(limits)?;
         with_budget(&input, &options, |budget| {
-            let cases = self.queries(&input, &options, budget)?;
-            if cases.iter().any(|case| case.uses_automata) {
+            let (sessions, evidence) = self.sessions(&input, &options, budget)?;
+            if evidence.iter().any(|case| !case.by_automata.is_empty()) {
                 return Err(self.has_no_obligations("an SMT solver").into());
             }
-            Ok(smt2::obligations(&cases).map_err(unwritable)?)
+            let read = |(mut session, evidence): (Session, _)| session.read(evidence).map(|parts| (session, parts));
+            let cases = sessions.into_iter().zip(&evidence).map(read).collect::<Checked<_>>().map_err(unwritable)?;
+            Ok(Halt::split(smt2::obligations(cases, budget))?.map_err(unwritable)?)
         })
     }
 }

@@ -9,7 +9,7 @@ use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
 use crate::error::Outcome;
 use crate::logic::Formula;
 use crate::model::{Problem, System};
-use crate::proof::quantified::{Queries, Words};
+use crate::proof::quantified::{Session, Words};
 use crate::proof::regular::balance::Balance;
 use crate::proof::regular::check::Advice;
 use crate::proof::regular::language::Language;
@@ -144,14 +144,14 @@ pub(super) fn obligations(g: &Bdds, problem: &Problem, advice: &Advice, written:
 
 /// The obligations of a proof by lemmas. Each assumes only the lemmas that it needs, which spares MONA
 /// their product. One that does not hold is written as false.
-pub(super) fn of_lemmas(g: &Bdds, cases: &[Queries]) -> Outcome<String> {
+pub(super) fn of_lemmas(g: &Bdds, cases: &[Session]) -> Outcome<String> {
     let (mut printer, mut claims, mut width) = (Printer::new(g), String::new(), 0);
-    for queries in cases {
-        let mut words = Words::new(g, queries)?;
+    for goals in cases.iter().map(Session::goals) {
+        let mut words = Words::new(g, goals)?;
         width = words.conditions.width().max(width);
-        for place in queries.places() {
-            let broken = printer.language(&words.refutation(place)?.unwrap_or(Formula::Constant(true)).into())?;
-            let what = queries.describe(place).replace(|c: char| !c.is_ascii() || c.is_control(), "?");
+        for goal in 0..goals.list.len() {
+            let broken = printer.language(&words.refutation(goal)?.unwrap_or(Formula::Constant(true)).into())?;
+            let what = goals.describe(goal).replace(|c: char| !c.is_ascii() || c.is_control(), "?");
             let _ = writeln!(claims, "\n# {what}\nn >= {} => ~({broken});", words.least_size());
         }
     }

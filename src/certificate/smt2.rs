@@ -1,152 +1,99 @@
-//! The obligations of a quantified proof in SMT-LIB, with real quantifiers over uninterpreted sorts.
+//! The goals of a quantified proof in SMT-LIB, with real quantifiers over uninterpreted sorts.
 //!
-//! Each `check-sat` asks for a state that breaks one obligation, so the proof stands if every answer
-//! is `unsat`. The solver makes its own instances. It takes the facts about thresholds on trust.
+//! Each `check-sat` asks for a state that breaks one goal, so the proof stands if every answer is `unsat`. The solver
+//! makes its own instances and does its own arithmetic. It is told only what first-order logic cannot say, because it
+//! rests on a sort being finite: the ends of an order, least members, and what the evidence says about counts.
 
-mod terms;
+mod formulas;
 
-use crate::model::rules::{Node, Sort, Term, Var};
-use crate::proof::quantified::{Checked, Queries};
-use crate::tuning;
-use terms::{Writer, all};
+use hyperreg_budget::Budget;
+use hyperreg_check::quantified::logic::{Expr, Logic, Op};
+use hyperreg_check::quantified::{Halt, Line, Part, Session};
+
+use formulas::Writer;
 
 const HEADER: &str = "\
-; hyperreg obligations, version 1. The proof stands if every `check-sat` answers `unsat`.
+; hyperreg obligations, version 2. The proof stands if every `check-sat` answers `unsat`.
 ; Run `z3 FILE` or `cvc5 --incremental --full-saturate-quant FILE`.
 (set-logic ALL)
 ";
 
-/// A comment of one line, whatever the text.
-fn comment(text: &str) -> String {
-    let plain = |character: char| if character.is_ascii_graphic() { character } else { ' ' };
-    format!("; {}\n", text.chars().map(plain).collect::<String>())
+enum Command {
+    Comment(String),
+    /// That one of the formulas holds.
+    Assert(Vec<Expr>),
+    Plain(&'static str),
 }
 
-/// The declaration of an open sort, with what is true of it at every size that the system allows.
-fn sort_axioms(writer: &Writer, sort: Sort, used: &[Term]) -> String {
-    let (terms, s) = (writer.terms, writer.sort(sort));
-    let mut text = format!("(declare-sort {s} 0)\n(declare-const {s}.some {s})\n");
-    let least = terms.sorts[sort.0 as usize].least.min(tuning::CHECKER_LEAST_SIZE);
-    if least > 1 {
-        let names: Vec<String> = (1..=least).map(|at| format!("{s}.least{at}")).collect();
-        text.extend(names.iter().map(|name| format!("(declare-const {name} {s})\n")));
-        text += &format!("(assert (distinct {}))\n", names.join(" "));
+/// Why the solver must be told the clause of a line, if it must.
+fn reason(logic: &Logic, line: &Line, is_counted: bool) -> Option<&'static str> {
+    let has_count = |formula| logic.closure([formula]).iter().any(|&it| matches!(logic.node(it).0, Op::Count(_)));
+    match *line {
+        Line::Arithmetic(_) | Line::Quotient(_) => None,
+        Line::Instance { formula, .. } => has_count(formula).then_some("assumed: an instance of a count"),
+        Line::Witness(_) => is_counted.then_some("the definition of a witness"),
+        Line::Size(_) => Some("assumed: the least size of a sort"),
+        Line::Sum { .. } => Some("assumed: a sum is at least the sum of lower bounds of its parts"),
+        Line::Renaming { .. } => Some("assumed: renaming the elements keeps a count"),
+        Line::Least { .. } => Some("assumed: a finite set with a member has a first one"),
     }
-    let uses = |is_kind: fn(&Node) -> bool| {
-        let has_sort = |term: Term| terms.domain(term).sorts.contains(&sort);
-        let touches = |term: Term| has_sort(term) || terms.node(term).operands().into_iter().any(has_sort);
-        used.iter().any(|&term| is_kind(terms.node(term)) && touches(term))
-    };
-    let has_neighbours = uses(|node| matches!(node, Node::Neighbour { .. }));
-    let has_ends = has_neighbours || uses(|node| matches!(node, Node::End(..)));
-    if has_ends || uses(|node| matches!(node, Node::Less(..))) {
-        text += &format!(
-            "(declare-fun {s}.less ({s} {s}) Bool)
-(assert (forall ((x {s})) (not ({s}.less x x))))
-(assert (forall ((x {s}) (y {s})) (or ({s}.less x y) (= x y) ({s}.less y x))))
-(assert (forall ((x {s}) (y {s}) (z {s})) (=> (and ({s}.less x y) ({s}.less y z)) ({s}.less x z))))\n"
-        );
-    }
-    if has_ends {
-        text += &format!(
-            "(declare-const {s}.first {s})\n(declare-const {s}.last {s})
-(assert (forall ((x {s})) (not (or ({s}.less x {s}.first) ({s}.less {s}.last x)))))\n"
-        );
-    }
-    if has_neighbours {
-        // The functions turn as on a ring. A line does not use them at its ends.
-        for (side, end, other) in [("left", "first", "last"), ("right", "last", "first")] {
-            let next = format!("({s}.{side} x)");
-            let (low, high) = if side == "left" { (&next[..], "x") } else { ("x", &next[..]) };
-            text += &format!(
-                "(declare-fun {s}.{side} ({s}) {s})\n(assert (= ({s}.{side} {s}.{end}) {s}.{other}))
-(assert (forall ((x {s})) (! (or (= x {s}.{end}) ({s}.less {low} {high})) :pattern ({next}))))
-(assert (forall ((x {s}) (y {s})) (or (= x {s}.{end}) (not ({s}.less {low} y)) (not ({s}.less y {high})))))\n"
-            );
+}
+
+/// The commands for some goals that share their lines.
+fn questions(session: &mut Session, part: &Part, budget: &Budget) -> Result<Vec<Command>, Halt> {
+    let mut commands = vec![Command::Plain("(push 1)")];
+    if part.goals.iter().all(|&goal| session.goals().obligation(goal).has_lemmas) {
+        for (lemma, number) in session.lemmas()?.into_iter().zip(1..) {
+            commands.extend([Command::Comment(format!("lemma {number}")), Command::Assert(vec![lemma])]);
         }
-        text += &format!(
-            "(assert (forall ((x {s})) (! (= ({s}.left ({s}.right x)) x) :pattern (({s}.right x)))))
-(assert (forall ((x {s})) (! (= ({s}.right ({s}.left x)) x) :pattern (({s}.left x)))))\n"
-        );
     }
-    text
-}
-
-/// The functions of a variable, and that their values are of its type.
-fn variable_axioms(writer: &Writer, variable: Var) -> String {
-    let declared = writer.terms.variable(variable);
-    let indices: Vec<(String, String)> = declared.indices.iter().flat_map(|&it| writer.constants(it)).collect();
-    let (names, types): (Vec<String>, Vec<String>) = indices.iter().cloned().unzip();
-    let mut text = String::new();
-    for field in writer.fields(&declared.domain) {
-        let (name, result) = (writer.function(variable, field), writer.type_of(field));
-        text += &format!("(declare-fun {name} ({}) {result})\n", types.join(" "));
-    }
-    let fits = writer.fits(&declared.domain, |field| terms::apply(&writer.function(variable, field), &names));
-    if fits != "true" {
-        text += &format!("(assert {})\n", terms::quantify("forall", &indices, fits));
-    }
-    text
-}
-
-fn assert(writer: &mut Writer, term: Term) -> Checked<String> {
-    Ok(format!("(assert {})\n", writer.truth(term)?))
-}
-
-/// The commands that ask for each obligation that does or does not assume the lemmas.
-fn questions(writer: &mut Writer, queries: &Queries, has_lemmas: bool) -> Checked<String> {
-    let mut text = String::new();
-    for (at, obligation) in queries.obligations.iter().enumerate().filter(|(_, it)| it.has_lemmas == has_lemmas) {
-        let mut asked = String::new();
-        for (place, &(_, conclusion)) in obligation.conclusions.iter().enumerate() {
-            if conclusion != Term::TRUE {
-                asked += &format!("{}(push 1)\n", comment(&queries.describe((at, place))));
-                asked += &queries.facts[at][place].iter().map(|&it| assert(writer, it)).collect::<Checked<String>>()?;
-                asked += &format!("(assert (not {}))\n(check-sat)\n(pop 1)\n", writer.truth(conclusion)?);
-            }
+    let is_about_counts =
+        |line: &Line| !matches!(line, Line::Least { .. }) && reason(session.logic(), line, false).is_some();
+    let is_counted = part.lines.iter().any(is_about_counts);
+    for line in &part.lines {
+        if let Some(reason) = reason(session.logic(), line, is_counted) {
+            let clause = line.clause(session.logic_mut(), budget)?;
+            commands.extend([Command::Comment(reason.to_owned()), Command::Assert(clause)]);
         }
-        if !asked.is_empty() {
-            text += "(push 1)\n";
-            let constants = obligation.parameters.iter().flat_map(|&it| writer.constants(it));
-            text.extend(constants.map(|(name, kind)| format!("(declare-const {name} {kind})\n")));
-            let fits = all(obligation.parameters.iter().map(|&it| writer.binder_fits(it)));
-            text += &format!("(assert {fits})\n{}{asked}(pop 1)\n", assert(writer, obligation.premise)?);
-        }
+    }
+    for &goal in &part.goals {
+        commands.extend([Command::Comment(session.goals().describe(goal)), Command::Plain("(push 1)")]);
+        commands.extend([Command::Assert(vec![session.negation(goal)?]), Command::Plain("(check-sat)\n(pop 1)")]);
+    }
+    commands.push(Command::Plain("(pop 1)"));
+    Ok(commands)
+}
+
+fn case(session: &mut Session, mut parts: Vec<Part>, budget: &Budget) -> Result<String, Halt> {
+    // A goal that the evidence passes over is asked all the same.
+    let mut is_listed = vec![false; session.goals().list.len()];
+    parts.iter().flat_map(|part| &part.goals).for_each(|&goal| is_listed[goal] = true);
+    let unlisted = (0..is_listed.len()).filter(|&goal| !is_listed[goal]);
+    parts.extend(unlisted.map(|goal| Part { goals: vec![goal], lines: Vec::new() }));
+
+    let mut commands = Vec::new();
+    for part in &parts {
+        commands.extend(questions(session, part, budget)?);
+    }
+    let asserted = commands.iter().filter_map(|it| if let Command::Assert(clause) = it { Some(clause) } else { None });
+    let writer = Writer::new(session.logic(), asserted.flatten().copied().collect());
+    let mut text = writer.declarations();
+    for command in &commands {
+        text += &match command {
+            Command::Comment(comment) => format!("; {}", comment.replace(|it: char| !it.is_ascii_graphic(), " ")),
+            Command::Assert(clause) => format!("(assert {})", writer.clause(clause)),
+            Command::Plain(plain) => (*plain).to_owned(),
+        };
+        text.push('\n');
     }
     Ok(text)
 }
 
-fn case(queries: &Queries) -> Checked<String> {
-    let (terms, mut writer) = (&queries.terms, Writer::new(&queries.terms));
-    let mut body = String::new();
-    for &fact in queries.inductions.iter().flatten() {
-        body += &(comment("a set with a member has a first one") + &assert(&mut writer, fact)?);
-    }
-    body += &questions(&mut writer, queries, false)?;
-    for (&lemma, number) in queries.lemmas.iter().zip(1..) {
-        body += &(comment(&format!("lemma {number}")) + &assert(&mut writer, lemma)?);
-    }
-    body += &questions(&mut writer, queries, true)?;
-
-    let used = writer.written();
-    let mut text = writer.tags();
-    for (info, sort) in terms.sorts.iter().zip((0..).map(Sort)) {
-        text += &if info.fixed.is_none() { sort_axioms(&writer, sort, &used) } else { String::new() };
-    }
-    if used.iter().any(|&term| matches!(terms.node(term), Node::Member(..))) {
-        // Nothing says which sets there are, so what follows is true of all sets of processes too.
-        let process = writer.element_type(Sort::PROCESS);
-        text += &format!("(declare-sort Processes 0)\n(declare-fun has (Processes {process}) Bool)\n");
-    }
-    text.extend(terms.reads(used).into_iter().map(|variable| variable_axioms(&writer, variable)));
-    Ok(text + &writer.definitions + &body)
-}
-
-/// One script for all the cases of a proof.
-pub(crate) fn obligations(cases: &[Queries]) -> Checked<String> {
-    let mut text = HEADER.to_owned();
-    for (queries, number) in cases.iter().zip(1..) {
-        text += &format!("\n; case {number} of {}\n(push 1)\n{}(pop 1)\n", cases.len(), case(queries)?);
+/// One script for all the cases of a proof, each with the parts of its evidence.
+pub(crate) fn obligations(cases: Vec<(Session, Vec<Part>)>, budget: &Budget) -> Result<String, Halt> {
+    let (mut text, count) = (HEADER.to_owned(), cases.len());
+    for ((mut session, parts), number) in cases.into_iter().zip(1..) {
+        text += &format!("\n; case {number} of {count}\n(push 1)\n{}(pop 1)\n", case(&mut session, parts, budget)?);
     }
     Ok(text)
 }

@@ -16,9 +16,9 @@ use crate::logic::Formula;
 use crate::model::finite::{FiniteProblem, Term, TermKind, When};
 use crate::model::{System, Value};
 use crate::options::Options;
-use crate::proof::quantified::entails;
 use crate::report::{Datum, Entry, Witness};
 use crate::source::Source;
+use hyperreg_prover::entails;
 
 const INDICES: [&str; 4] = ["i", "j", "k", "l"];
 const LITERALS: usize = 20;

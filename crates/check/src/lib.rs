@@ -2,7 +2,6 @@
 
 pub mod quantified;
 pub mod regular;
-pub mod tuning;
 pub mod witness;
 
 use hyperreg_automata as automata;

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::guesses;
-use crate::model::rules::{Kind, Node, Term, Terms, Var};
+use crate::model::limits;
+use crate::model::rules::{Kind, Node, Term, Terms, Value, Var};
 use crate::proof::quantified::{Case, Deduction, Open, Product, Renaming, Strategy, are_images};
 use crate::tuning;
 
@@ -62,6 +63,25 @@ fn readings(product: &Product, terms: &mut Terms, term: Term) -> Vec<Term> {
     readings
 }
 
+/// A rank must have a value in every state. One that may be missing is tried with "missing" above all its numbers,
+/// and below them.
+fn total_ranks(terms: &mut Terms, rank: Term) -> Vec<Term> {
+    let domain = terms.domain(rank);
+    if domain.is_boolean() || domain.as_range().is_some() {
+        return vec![rank];
+    }
+    let Some((least, greatest)) = domain.numbers else { return Vec::new() };
+    // Each number is spelt out, since a conditional has the types of both its branches.
+    let spelt_out = |missing: i64| {
+        (least..=greatest).fold(terms.number(missing), |otherwise, number| {
+            let (test, then) = (terms.is(rank, Value::Number(number)), terms.number(number));
+            terms.ite(test, then, otherwise)
+        })
+    };
+    let is_small = greatest.abs_diff(least) < limits::NESTING as u64;
+    [greatest.checked_add(1), least.checked_sub(1)].into_iter().flatten().filter(|_| is_small).map(spelt_out).collect()
+}
+
 impl Advice {
     pub fn new(case: &mut Case, product: &Product, strategies: &[Strategy], suggestions: &Suggestions) -> Advice {
         let read = |terms: &mut Terms, term: Term| match are_images(strategies) {
@@ -86,7 +106,7 @@ impl Advice {
             let (meaning, mut meanings) = (read(terms, part), Vec::new());
             for reading in readings(product, terms, meaning) {
                 let set = if let Node::Count(_, body) = *terms.node(reading) { Some(body) } else { None };
-                meanings.extend(set.into_iter().chain([reading]));
+                meanings.extend(set.into_iter().chain(total_ranks(terms, reading)));
             }
             advice.ranks.extend(meanings.iter().map(|&body| Open { binders: terms.free(body).to_vec(), body }));
             advice.hints.push((part, meanings));

@@ -3,7 +3,7 @@
 
 use super::advice::{Advice, Fate};
 use super::guesses;
-use super::inductions::add_inductions;
+use super::inductions::{self, close_by_induction};
 use super::lemmas::{Obstacle, Search};
 use super::limit::{Endless, Ranking};
 use super::samples::{Samples, small_sizes};
@@ -14,8 +14,9 @@ use crate::config::Context;
 use crate::error::{Error, Outcome};
 use crate::model::rules::{Kind, Term, Terms, Var};
 use crate::portfolio::attempt;
-use crate::proof::quantified::{Argument, Case, Deduction, Limit, Obligation, Open, Stored};
+use crate::proof::quantified::{Argument, Case, Deduction, Limit, Obligation, Open, Session, Stored};
 use crate::tuning;
+use hyperreg_prover::{Effort, Finding, close_all, close_easy_goals, close_goal};
 
 /// How far the search for an argument came.
 pub(super) struct Setback {
@@ -38,8 +39,11 @@ impl Setback {
     }
 }
 
-/// Whether the trusted checker accepts an argument.
-pub(super) type Judge<'a> = &'a dyn Fn(&Stored<Argument>, &Budget) -> Outcome<bool>;
+/// Looks for the evidence for the goals of an argument.
+pub(super) type Closer<'a> = &'a mut dyn FnMut(&mut Session) -> Outcome<()>;
+
+/// Offers an argument for the case at hand to the trusted checker, which says whether all its goals get closed.
+pub(super) type Judge<'a> = &'a dyn Fn(Stored<Argument>, &Budget, Closer) -> Outcome<bool>;
 
 /// Whether a quick sample shows that a goal of the case fails.
 pub(super) fn is_hopeless(case: &Case, context: &Context, budget: &Budget) -> Outcome<bool> {
@@ -79,7 +83,7 @@ fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
     Ok(())
 }
 
-/// The argument for a case. `setback` always holds the state of the search, also when it is stopped.
+/// Whether the judge has accepted an argument for a case. `setback` always holds the state of the search, also when it is stopped.
 pub(super) fn argue(
     mut case: Case,
     advice: &Advice,
@@ -87,14 +91,13 @@ pub(super) fn argue(
     setback: &mut Option<Setback>,
     context: &Context,
     budget: &Budget,
-) -> Outcome<Option<Stored<Argument>>> {
+) -> Outcome<bool> {
     let mut advice = advice.clone();
     advice.lemmas.extend(guesses::rich_goals(&case.system.terms, &case.goals));
     if !case.is_whole {
         focus(&mut case, &mut advice, budget)?;
     }
-    let mut attempt =
-        Attempt { case, goals: Vec::new(), advice: &advice, argument: Argument::default(), judge, context };
+    let mut attempt = Attempt { case, goals: Vec::new(), advice: &advice, limit: None, judge, context };
     if !attempt.case.needs_limit {
         attempt.goals = attempt.case.goals.clone();
         return attempt.finish(setback, budget);
@@ -114,18 +117,18 @@ pub(super) fn argue(
                     settled: vec![],
                     hints,
                 });
-                return Ok(None);
+                return Ok(false);
             }
         };
         attempt.goals = Limit::obligations(&mut attempt.case, &deductions).map_err(Error::internal)?;
-        attempt.argument.limit = Some(deductions);
+        attempt.limit = Some(deductions);
         let found = attempt.finish(setback, budget)?;
         // Larger graphs can only help if the rank is at fault.
-        if found.is_some() || setback.as_ref().and_then(Setback::rank_fails_with).is_none() {
+        if found || setback.as_ref().and_then(Setback::rank_fails_with).is_none() {
             return Ok(found);
         }
     }
-    Ok(None)
+    Ok(false)
 }
 
 /// The search for the lemmas of an argument.
@@ -133,19 +136,18 @@ struct Attempt<'a> {
     case: Case,
     goals: Vec<Obligation>,
     advice: &'a Advice,
-    /// All of it but the lemmas.
-    argument: Argument,
+    limit: Option<Vec<Deduction>>,
     judge: Judge<'a>,
     context: &'a Context,
 }
 
 impl Attempt<'_> {
-    /// The argument, or else a setback.
-    fn finish(&self, setback: &mut Option<Setback>, budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
+    /// Whether an argument is accepted. If not, there is a setback.
+    fn finish(&self, setback: &mut Option<Setback>, budget: &Budget) -> Outcome<bool> {
         let Attempt { case, goals, advice, context, .. } = self;
         let mut search = Search::new(case.system.clone(), goals, &advice.lemmas, advice.twins.clone(), context, budget);
         let outcome = self.strengthen(&mut search, budget);
-        if !matches!(outcome, Ok(Some(_))) {
+        if !matches!(outcome, Ok(true)) {
             let (settled, obstacle, hints) =
                 (search.settled(), search.obstacle.take(), advice.useless_hints(&search.fates));
             *setback = Some(Setback {
@@ -160,8 +162,10 @@ impl Attempt<'_> {
         outcome
     }
 
-    fn with(&self, lemmas: &[Term]) -> Argument {
-        Argument { lemmas: lemmas.iter().copied().map(Open::closed).collect(), ..self.argument.clone() }
+    fn offer(&self, terms: &Terms, lemmas: &[Term], budget: &Budget, closer: Closer) -> Outcome<bool> {
+        let argument =
+            Argument { lemmas: lemmas.iter().copied().map(Open::closed).collect(), limit: self.limit.clone() };
+        self.context.timed("prover", || (self.judge)(Stored::export(terms, argument), budget, closer))
     }
 
     /// Whether automata can express the case.
@@ -171,65 +175,63 @@ impl Attempt<'_> {
         Conditions::new(&system.terms, &parameters, &system.roots().collect::<Vec<_>>()).is_ok()
     }
 
-    /// The argument with these lemmas, if the checker accepts it: by instances, or else by automata.
-    fn accepted(&self, terms: &Terms, lemmas: &[Term], budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
-        let mut stored = Stored::export(terms, self.with(lemmas));
-        if self.context.timed("checker", || (self.judge)(&stored, budget))? {
-            return Ok(Some(stored));
-        }
-        stored.content.uses_automata = true;
-        let accepts = |share: Budget| self.context.timed("checker with automata", || (self.judge)(&stored, &share));
-        let is_accepted = self.is_finite() && attempt(budget, tuning::AUTOMATA_CHECK_WORK, accepts)? == Some(true);
-        Ok(is_accepted.then_some(stored))
+    /// Whether these lemmas make an argument: by instances, or else by automata.
+    fn accepted(&self, terms: &Terms, lemmas: &[Term], budget: &Budget) -> Outcome<bool> {
+        self.offer(terms, lemmas, budget, &mut |session| {
+            if close_all(session, budget)? == Finding::Open && self.is_finite() {
+                let goals = session.open_goals();
+                attempt(budget, tuning::AUTOMATA_CHECK_WORK, |share| session.use_automata(&goals, &share))?;
+            }
+            Ok(())
+        })
     }
 
-    fn by_induction(&self, search: &mut Search, lemmas: &[Term], budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
-        let (mut argument, is_ordered, terms) = (self.with(lemmas), search.is_ordered(), &mut search.system.terms);
-        if !self.context.timed("inductions", || add_inductions(&self.case, is_ordered, terms, &mut argument, budget))? {
-            return Ok(None);
-        }
-        let stored = Stored::export(terms, argument);
-        Ok((self.judge)(&stored, budget)?.then_some(stored))
+    fn by_induction(&self, search: &Search, lemmas: &[Term], budget: &Budget) -> Outcome<bool> {
+        let groups = inductions::suggested(&self.case, search.is_ordered(), &search.system.terms);
+        self.offer(&search.system.terms, lemmas, budget, &mut |session| {
+            close_easy_goals(session, budget)?;
+            close_by_induction(session, &groups, budget)
+        })
     }
 
     /// Starts anew with the equations between counts that the samples suggest. Without them, a search that
     /// needs one lists the ways to have one, two and three members, and never ends.
-    fn by_counting(&self, search: &mut Search, stage: &Stage, budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
+    fn by_counting(&self, search: &mut Search, stage: &Stage, budget: &Budget) -> Outcome<bool> {
         let mut case = Case { system: search.system.clone(), ..self.case.clone() };
         let balances = guesses::balances(&mut case, &mut search.samples)?;
         search.system.terms = case.system.terms.clone();
         if balances.is_empty() {
-            return Ok(None);
+            return Ok(false);
         }
         let candidates = [&balances[..], &self.advice.lemmas].concat();
         let prove = |share: Budget| {
             let mut search =
                 Search::new(case.system, &self.goals, &candidates, self.advice.twins.clone(), self.context, &share);
-            let Some(lemmas) = stage.lemmas(&mut search, self.context)? else { return Ok(None) };
+            let Some(lemmas) = stage.lemmas(&mut search, self.context)? else { return Ok(false) };
             self.accepted(&search.system.terms, &lemmas, &share)
         };
-        Ok(attempt(budget, tuning::COUNTING_WORK, prove)?.flatten())
+        Ok(attempt(budget, tuning::COUNTING_WORK, prove)? == Some(true))
     }
 
     /// Searches stage by stage, until the checker accepts the lemmas.
-    fn strengthen(&self, search: &mut Search, budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
+    fn strengthen(&self, search: &mut Search, budget: &Budget) -> Outcome<bool> {
         // The last lemmas that were not accepted, and the last that inductions did not help.
         let (mut rejected, mut hopeless) = (None, None);
         for (at, stage) in stages(search).iter().enumerate() {
-            let (lemmas, mut found) = (stage.lemmas(search, self.context)?, None);
+            let (lemmas, mut found) = (stage.lemmas(search, self.context)?, false);
             if let Some(own) = lemmas.as_ref().filter(|_| lemmas != rejected) {
                 found = self.accepted(&search.system.terms, own, budget)?;
             }
-            if found.is_none() && at == 0 && search.obstacle.as_ref().is_none_or(|it| it.violated.is_none()) {
+            if !found && at == 0 && search.obstacle.as_ref().is_none_or(|it| it.violated.is_none()) {
                 found = self.by_counting(search, stage, budget)?;
             }
-            if let Some(own) = lemmas.as_ref().filter(|_| found.is_none() && at > 0 && lemmas != hopeless)
+            if let Some(own) = lemmas.as_ref().filter(|_| !found && at > 0 && lemmas != hopeless)
                 && !self.is_finite()
             {
                 found = self.by_induction(search, own, budget)?;
                 hopeless.clone_from(&lemmas);
             }
-            if found.is_some() || lemmas.is_none() {
+            if found || lemmas.is_none() {
                 return Ok(found);
             }
             rejected = lemmas;
@@ -239,28 +241,30 @@ impl Attempt<'_> {
 
     /// The last resort, for a true candidate that calls for ever more processes, such as one about the length of
     /// a chain of pointers. Candidates stay small, and those that the checker cannot prove give way to others.
-    fn by_weakening(&self, search: &mut Search, budget: &Budget) -> Outcome<Option<Stored<Argument>>> {
+    fn by_weakening(&self, search: &mut Search, budget: &Budget) -> Outcome<bool> {
         let stage = Stage::confined(tuning::CONFINED_ELEMENTS);
         search.confine(tuning::CONFINED_ELEMENTS);
         for _ in 0..tuning::WEAKENING_ROUNDS {
             let Some(lemmas) = stage.lemmas(search, self.context)? else { break };
-            let stored = Stored::export(&search.system.terms, self.with(&lemmas));
-            let mut case = self.case.clone();
-            let Ok(queries) = stored.import(&mut case.system.terms, 0).and_then(|it| case.queries(&it)) else { break };
             let mut unproved = Vec::new();
-            for place in queries.hard_places(budget)? {
-                let lemma = queries.obligations[place.0].conclusions[place.1].0.map(|at| lemmas[at]);
-                if let Some(lemma) = lemma.filter(|it| !unproved.contains(it))
-                    && !queries.follows(place, None, budget)?
-                {
-                    unproved.push(lemma);
+            let is_accepted = self.offer(&search.system.terms, &lemmas, budget, &mut |session| {
+                close_easy_goals(session, budget)?;
+                // The goals about no lemma come last, and matter only once all lemmas stand.
+                for goal in session.open_goals() {
+                    let lemma = session.goals().list[goal].lemma.map(|at| lemmas[at]);
+                    if lemma.map_or(unproved.is_empty(), |it| !unproved.contains(&it))
+                        && close_goal(session, goal, &[], &Effort::USUAL, budget)? != Finding::Proved
+                    {
+                        unproved.extend(lemma);
+                    }
                 }
-            }
+                Ok(())
+            })?;
             if unproved.is_empty() {
-                return Ok((self.judge)(&stored, budget)?.then_some(stored));
+                return Ok(is_accepted);
             }
             search.ban(&unproved);
         }
-        Ok(None)
+        Ok(false)
     }
 }

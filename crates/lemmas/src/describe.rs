@@ -9,7 +9,8 @@ use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::formats::language::show;
 use crate::model::rules::{Binder, Domain, Kind, Node, Property, RuleSystem, Term, Terms, Value, Var};
-use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name, is_inductive};
+use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name};
+use hyperreg_prover::is_inductive;
 
 /// Stands for all parts of a proof that read hidden variables, such as the bits of a monitor.
 const UNNAMED: &str = "// the certificate also has parts that no hint can state";

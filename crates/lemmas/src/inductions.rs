@@ -5,8 +5,9 @@ use crate::budget::Budget;
 use crate::error::Outcome;
 use crate::model::rules::{Binder, Side, Sort, Term, Terms, Var, Variable};
 use crate::portfolio::attempt;
-use crate::proof::quantified::{Argument, Case, Direction, Extreme, Open};
+use crate::proof::quantified::{Case, Direction, Open, Session, Stored};
 use crate::tuning;
+use hyperreg_prover::{Effort, Extreme, Finding, close_goal};
 
 /// The tables that say something of each pair of processes, such as who waits behind whom.
 fn relations(terms: &Terms) -> Vec<Var> {
@@ -91,40 +92,41 @@ fn inductions(case: &mut Case, is_ordered: bool) -> Vec<Vec<Extreme>> {
     [groups, related].concat()
 }
 
-/// Adds to an argument the inductions without which the checker cannot follow it. False if none will do.
-pub(super) fn add_inductions(
-    case: &Case,
-    is_ordered: bool,
-    terms: &mut Terms,
-    argument: &mut Argument,
-    budget: &Budget,
-) -> Outcome<bool> {
+/// The groups of sets for the goals of a case, over a table of their own.
+pub(super) fn suggested(case: &Case, is_ordered: bool, terms: &Terms) -> Stored<Vec<Vec<Extreme>>> {
     let mut trial = case.clone();
     trial.system.terms = terms.clone();
-    // With an empty group, the checker only makes more instances.
-    let groups = [vec![Vec::new()], inductions(&mut trial, is_ordered)].concat();
-    *terms = trial.system.terms.clone();
-    let Ok(queries) = trial.queries(&Argument { inductions: groups.clone(), ..argument.clone() }) else {
-        return Ok(false);
-    };
-    let mut order: Vec<Option<usize>> = [None].into_iter().chain((0..groups.len()).map(Some)).collect();
-    let mut used = 1;
-    for place in queries.hard_places(budget)? {
-        let (each, in_all) = tuning::INDUCTION_WORK;
+    let groups = inductions(&mut trial, is_ordered);
+    Stored::export(&trial.system.terms, groups)
+}
+
+/// Closes the open goals, each with one of the groups, until none will do.
+pub(super) fn close_by_induction(
+    session: &mut Session,
+    groups: &Stored<Vec<Vec<Extreme>>>,
+    budget: &Budget,
+) -> Outcome<()> {
+    let Ok(mut groups) = session.import(groups) else { return Ok(()) };
+    let (each, in_all) = tuning::INDUCTION_WORK;
+    for goal in session.open_goals() {
+        match close_goal(session, goal, &[], &Effort::USUAL, budget)? {
+            Finding::Proved => continue,
+            Finding::Countermodel(_) => return Ok(()),
+            Finding::Open => {}
+        }
         let helper = |share: Budget| {
-            for (at, &group) in order.iter().enumerate() {
-                if attempt(&share, each, |share| Ok(queries.follows(place, group, &share)?))? == Some(true) {
+            for (at, group) in groups.iter().enumerate() {
+                if attempt(&share, each, |share| close_goal(session, goal, group, &Effort::USUAL, &share))?
+                    == Some(Finding::Proved)
+                {
                     return Ok(Some(at));
                 }
             }
             Ok(None)
         };
-        let Some(Some(at)) = attempt(budget, in_all, helper)? else { return Ok(false) };
-        if at >= used {
-            order[used..=at].rotate_right(1);
-            used += 1;
-        }
+        let Some(Some(at)) = attempt(budget, in_all, helper)? else { return Ok(()) };
+        // What has helped one goal is likely to help the next.
+        groups[..=at].rotate_right(1);
     }
-    argument.inductions = order[..used].iter().flatten().map(|&group| groups[group].clone()).collect();
-    Ok(true)
+    Ok(())
 }

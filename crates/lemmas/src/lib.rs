@@ -42,10 +42,11 @@ use hyperreg_model as model;
 use hyperreg_model::{error, logic};
 use hyperreg_race::portfolio;
 
+use std::cell::RefCell;
 use std::sync::Mutex;
 
 use advice::{Advice, Suggestions};
-use argue::{Judge, Setback, argue, is_hopeless};
+use argue::{Closer, Judge, Setback, argue, is_hopeless};
 pub use describe::describe;
 use frame::Frame;
 use samples::small_sizes;
@@ -55,7 +56,8 @@ use crate::config::Context;
 use crate::error::Outcome;
 use crate::model::rules::{Goal, Hint, Property, RuleSystem, Term, Var};
 use crate::portfolio::{attempt, lock};
-use crate::proof::quantified::{Argument, Case, Cases, Open, Product, Proof, Stored, Strategy, VERSION, check};
+use crate::proof::quantified::{Argument, Case, Draft, Open, Product, Proof, Stored, Strategy};
+use hyperreg_prover::close_all;
 
 pub enum Attempt {
     /// The trusted checker has accepted it.
@@ -106,7 +108,16 @@ impl Known {
     }
 }
 
-struct Prover<'a> {
+/// Where the last attempt stopped.
+#[derive(Default)]
+struct Blame {
+    setback: Option<Setback>,
+    /// Whether that case is about the strategy, and not about the formula.
+    is_witness: bool,
+}
+
+/// The search for the proof of one property.
+struct Proving<'a> {
     system: &'a RuleSystem,
     property: &'a Property,
     product: Product,
@@ -115,9 +126,9 @@ struct Prover<'a> {
     budget: &'a Budget,
 }
 
-impl Prover<'_> {
-    /// The argument for a case that has no initial state, as when the formula only asks how a witness starts.
-    fn without_start(&self, case: &Case, judge: Judge) -> Outcome<Option<Stored<Argument>>> {
+impl Proving<'_> {
+    /// Argues a case that has no initial state, as when the formula only asks how a witness starts.
+    fn without_start(&self, case: &Case, judge: Judge) -> Outcome<bool> {
         let mut frame = Frame::new(
             &case.system.terms,
             small_sizes(&case.system.terms, 2, 2),
@@ -127,15 +138,14 @@ impl Prover<'_> {
         if let Some(start) = frame.literals(&case.system.terms, &[case.system.initial], &[], &[])?
             && frame.exclude(&start)?.is_none()
         {
-            return Ok(None);
+            return Ok(false);
         }
-        let argument =
-            Argument { lemmas: vec![Open::closed(Term::FALSE)], limit: Some(Vec::new()), ..Argument::default() };
+        let argument = Argument { lemmas: vec![Open::closed(Term::FALSE)], limit: Some(Vec::new()) };
         let stored = Stored::export(&case.system.terms, argument);
-        Ok(judge(&stored, self.budget)?.then_some(stored))
+        judge(stored, self.budget, &mut |session| close_all(session, self.budget).map(drop))
     }
 
-    /// The argument for a case. One about the infinite runs of several traces gets a short try by itself, and then
+    /// Argues a case. One about the infinite runs of several traces gets a short try by itself, and then
     /// the help of what holds of one run.
     fn argue(
         &self,
@@ -143,93 +153,79 @@ impl Prover<'_> {
         (strategies, moving): (&[Strategy], &[usize]),
         judge: Judge,
         setback: &mut Option<Setback>,
-    ) -> Outcome<Option<Stored<Argument>>> {
+    ) -> Outcome<bool> {
         let (advice, context) = (Advice::new(&mut case, &self.product, strategies, &self.suggestions), self.context);
-        if case.needs_limit
-            && !strategies.is_empty()
-            && let Some(argument) = self.without_start(&case, judge)?
-        {
-            return Ok(Some(argument));
+        if case.needs_limit && !strategies.is_empty() && self.without_start(&case, judge)? {
+            return Ok(true);
         }
         if !case.needs_limit || moving.len() == 1 {
             return argue(case, &advice, judge, setback, context, self.budget);
         }
         let alone = |share: Budget| argue(case.clone(), &advice, judge, setback, context, &share);
         let first = attempt(self.budget, tuning::WORK_BEFORE_ONE_RUN, alone)?;
-        if let Some(Some(argument)) = first {
-            return Ok(Some(argument));
+        if first == Some(true) {
+            return Ok(true);
         }
         let (mut helped, mut lifted) = (case.clone(), advice.clone());
         if one_run::lift(self, moving, &mut helped, &mut lifted)?
-            && let Some(argument) = argue(helped, &lifted, judge, setback, context, self.budget)?
+            && argue(helped, &lifted, judge, setback, context, self.budget)?
         {
-            return Ok(Some(argument));
+            return Ok(true);
         }
-        if first.is_some() { Ok(None) } else { argue(case, &advice, judge, setback, context, self.budget) }
+        if first.is_some() { Ok(false) } else { argue(case, &advice, judge, setback, context, self.budget) }
     }
 
-    fn accepts(&self, proof: &Proof) -> Outcome<bool> {
-        Ok(check(self.system, self.property, proof, self.budget)?.is_ok())
-    }
-
-    /// Tries one strategy for each existential trace. `setback` gets the case that fails, and whether
-    /// the strategy is to blame.
-    fn attempt(&self, strategies: &[Strategy], setback: &mut (Option<Setback>, bool)) -> Outcome<Attempt> {
+    /// Tries one strategy for each existential trace.
+    fn attempt(&self, strategies: &[Strategy], blame: &mut Blame) -> Outcome<Attempt> {
         let stored = Stored::export(&self.product.system.terms, strategies.to_vec());
-        let cases = match Cases::new(self.product.clone(), &stored) {
-            Ok(cases) => cases,
+        let draft = match Draft::new(self.product.clone(), stored) {
+            Ok(draft) => RefCell::new(draft),
             Err(reason) => return Ok(Attempt::Unfit(reason)),
         };
-        let proof = |arguments| Proof { version: VERSION, strategies: stored.clone(), arguments };
+        let cases = draft.borrow().cases();
         for at in (0..cases.len()).filter(|&at| !strategies.is_empty() && cases.ways(at)[0]) {
             if cases.case(at, false).map_or(Ok(true), |case| is_hopeless(&case, self.context, self.budget))? {
                 return Ok(Attempt::Failed);
             }
         }
-        let mut arguments = Vec::new();
-        for at in 0..cases.len() {
+        'cases: for at in 0..cases.len() {
+            let judge = |argument, budget: &Budget, closer: Closer| {
+                Ok(draft.borrow_mut().argue(at, argument, budget, closer)?.is_ok())
+            };
             for needs_limit in [false, true].into_iter().filter(|&way| cases.ways(at)[usize::from(way)]) {
                 let case = match cases.case(at, needs_limit) {
                     Ok(case) => case,
                     Err(reason) => return Ok(Attempt::Unfit(reason)),
                 };
-                // With one case, the check of the whole proof is the only one.
-                let judge = |argument: &Stored<Argument>, budget: &Budget| match cases.len() {
-                    1 => Ok(check(self.system, self.property, &proof(vec![argument.clone()]), budget)?.is_ok()),
-                    _ => cases.accepts(at, argument, budget),
-                };
                 let is_whole = case.is_whole;
-                setback.1 = cases.is_about_witness(at);
-                // What became of the hints without a limit is still worth telling.
-                let earlier = setback.0.as_ref().filter(|_| needs_limit && cases.ways(at)[0]);
+                blame.is_witness = cases.is_about_witness(at);
+                // A case may be tried twice, without a limit and with one. The user hears of the hints that were
+                // given up in either try.
+                let earlier = blame.setback.as_ref().filter(|_| needs_limit && cases.ways(at)[0]);
                 let earlier = earlier.map_or(Vec::new(), |it| it.hints.clone());
-                let argument = self.argue(case, (strategies, &cases.moving), &judge, &mut setback.0);
-                if let Some(Setback { hints, .. }) = &mut setback.0 {
+                let is_accepted = self.argue(case, (strategies, &cases.moving), &judge, &mut blame.setback);
+                if let Some(Setback { hints, .. }) = &mut blame.setback {
                     hints.retain(|(hint, _)| earlier.iter().all(|(known, _)| known != hint));
                     hints.extend(earlier);
                 }
-                arguments.extend(argument?);
-                if arguments.len() > at {
-                    break;
+                if is_accepted? {
+                    continue 'cases;
                 }
                 if is_whole {
-                    let violated = setback.0.as_ref().and_then(|it| it.obstacle.as_ref()?.violated.clone());
+                    let violated = blame.setback.as_ref().and_then(|it| it.obstacle.as_ref()?.violated.clone());
                     return Ok(violated.map_or(Attempt::Failed, |sizes| Attempt::Violated { sizes }));
                 }
             }
-            if arguments.len() <= at {
-                return Ok(Attempt::Failed);
-            }
+            return Ok(Attempt::Failed);
         }
-        let proof = proof(arguments);
-        Ok(if cases.len() == 1 || self.accepts(&proof)? { Attempt::Proved(Box::new(proof)) } else { Attempt::Failed })
+        Ok(draft.into_inner().finish().map_or(Attempt::Failed, |proof| Attempt::Proved(Box::new(proof))))
     }
 
     /// Tries the strategies in turn.
-    fn attempt_all(&mut self, setback: &mut (Option<Setback>, bool)) -> Outcome<Attempt> {
+    fn attempt_all(&mut self, blame: &mut Blame) -> Outcome<Attempt> {
         let mut outcome = Attempt::Failed;
         for strategies in witnesses::candidates(&mut self.product, &self.property.hints) {
-            outcome = self.attempt(&strategies, setback)?;
+            outcome = self.attempt(&strategies, blame)?;
             if !matches!(outcome, Attempt::Failed | Attempt::Unfit(_)) {
                 break;
             }
@@ -244,9 +240,13 @@ impl Prover<'_> {
         if lemmas.is_empty() || self.product.copies.len() > 1 {
             return Ok(None);
         }
-        let arguments = vec![Stored::export(&self.system.terms, Argument { lemmas, ..Argument::default() })];
-        let proof = Proof { version: VERSION, strategies: Stored::export(&self.system.terms, Vec::new()), arguments };
-        Ok(self.accepts(&proof)?.then_some(proof))
+        let Ok(mut draft) = Draft::new(self.product.clone(), Stored::export(&self.system.terms, Vec::new())) else {
+            return Ok(None);
+        };
+        let argument = Stored::export(&self.system.terms, Argument { lemmas, limit: None });
+        let closer = |session: &mut _| close_all(session, self.budget).map(drop);
+        let is_enough = draft.cases().len() == 1 && draft.argue(0, argument, self.budget, closer)?.is_ok();
+        Ok(draft.finish().filter(|_| is_enough))
     }
 }
 
@@ -290,17 +290,17 @@ pub fn prove(
         Err(reason) => return Ok(Attempt::Unfit(reason)),
     };
     let suggestions = suggestions(&mut product, property, known);
-    let mut prover = Prover { system, property, product, suggestions, context, budget };
-    if let Some(proof) = prover.pasted()? {
+    let mut proving = Proving { system, property, product, suggestions, context, budget };
+    if let Some(proof) = proving.pasted()? {
         return Ok(Attempt::Proved(Box::new(proof)));
     }
-    let mut setback = (None, false);
-    let mut outcome = prover.attempt_all(&mut setback);
-    if matches!(outcome, Ok(Attempt::Failed)) && witnesses::suggests_mirror(&prover.product) {
-        let mut product = prover.product.clone();
+    let mut blame = Blame::default();
+    let mut outcome = proving.attempt_all(&mut blame);
+    if matches!(outcome, Ok(Attempt::Failed)) && witnesses::suggests_mirror(&proving.product) {
+        let mut product = proving.product.clone();
         product.add_mirror();
-        let suggestions = prover.suggestions.clone();
-        match (Prover { product, suggestions, ..prover }).attempt_all(&mut (None, false)) {
+        let suggestions = proving.suggestions.clone();
+        match (Proving { product, suggestions, ..proving }).attempt_all(&mut Blame::default()) {
             Ok(Attempt::Unfit(_)) => {}
             mirrored => outcome = mirrored,
         }
@@ -308,11 +308,11 @@ pub fn prove(
     let is_open =
         matches!(outcome, Ok(Attempt::Failed) | Err(crate::error::Failure::Stopped(crate::budget::Stop::Timeout)));
     if is_open {
-        let (grace, product) = (Budget::new(Some(tuning::TIME_TO_EXPLAIN), None, Cancel::default()), &prover.product);
+        let (grace, product) = (Budget::new(Some(tuning::TIME_TO_EXPLAIN), None, Cancel::default()), &proving.product);
         let missing = if product.universal == product.copies.len() { Missing::Invariant } else { Missing::Witness };
-        *lock(best) = Some(match setback {
-            (Some(setback), is_witness) => describe::failure(product, property, setback, is_witness, &grace),
-            (None, _) => Failure { missing, proved: Vec::new(), step: None, hints: Vec::new() },
+        *lock(best) = Some(match blame.setback {
+            Some(setback) => describe::failure(product, property, setback, blame.is_witness, &grace),
+            None => Failure { missing, proved: Vec::new(), step: None, hints: Vec::new() },
         });
     }
     outcome

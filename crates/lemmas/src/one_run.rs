@@ -3,7 +3,7 @@
 //! The graphs and samples of one run reach larger sizes than those of several, in which ranks and lemmas that
 //! mix the traces work by accident.
 
-use super::Prover;
+use super::Proving;
 use super::advice::Advice;
 use super::guesses::{is_input, lasting_start};
 use super::limit::Ranking;
@@ -69,12 +69,12 @@ fn argument(
     let found = attempt(budget, tuning::ONE_RUN_WORK, search)?.flatten();
     let (lemmas, terms) = found.unwrap_or_else(|| (Vec::new(), alone.system.terms.clone()));
     let lemmas = lemmas.into_iter().map(Open::closed).collect();
-    Ok(Stored::export(&terms, Argument { lemmas, limit: Some(deductions), ..Argument::default() }))
+    Ok(Stored::export(&terms, Argument { lemmas, limit: Some(deductions) }))
 }
 
 /// Adds to the advice for a case what is found about one run, for each trace that moves. Returns whether that is anything.
-pub(super) fn lift(prover: &Prover, traces: &[usize], case: &mut Case, advice: &mut Advice) -> Outcome<bool> {
-    let Prover { system, property, product, context, budget, .. } = prover;
+pub(super) fn lift(proving: &Proving, traces: &[usize], case: &mut Case, advice: &mut Advice) -> Outcome<bool> {
+    let Proving { system, property, product, context, budget, .. } = proving;
     let prefix = property.formula().prefix[..1].to_vec();
     let goal = Goal::Formula(Hyper { prefix, body: Formula::Constant(false), index_names: Vec::new() });
     let any_run = Property { goal, frozen: Vec::new(), hints: Vec::new(), ..(*property).clone() };

@@ -5,6 +5,8 @@ pub const FILE_BYTES: u64 = 64 << 20;
 pub const NESTING: usize = 1000;
 /// Of the terms of a finite model, through its definitions.
 pub const DEFINITION_NESTING: usize = 4 * NESTING;
+/// The values of one type in a proof by lemmas, which lists them.
+pub const LISTED_VALUES: usize = 1 << 13;
 pub const WORD_BITS: u32 = 64;
 pub const PROPOSITIONS: usize = 1024;
 pub const TRACES: usize = 32;

@@ -10,7 +10,6 @@ use crate::budget::Budget;
 use crate::error::{Failure, Outcome, ensured};
 use crate::model::rules::{Check, Instance, Interpreter, RuleSystem, State, Term};
 use crate::portfolio::attempt;
-use crate::proof::quantified;
 use crate::report::{Condition, Rejection, Word};
 use crate::tuning;
 
@@ -129,7 +128,7 @@ impl RuleFile {
         let claimed = system.invariants.iter().filter(|invariant| invariant.is_claimed);
         let claimed: Vec<Check> = claimed.map(|invariant| invariant.check.clone()).collect();
         let conditions: Vec<Term> = claimed.iter().map(|check| check.holds).collect();
-        let review = if claimed.is_empty() || quantified::is_inductive(system, &conditions, budget)? {
+        let review = if claimed.is_empty() || hyperreg_prover::is_inductive(system, &conditions, budget)? {
             Review::Inductive
         } else {
             match attempt(budget, tuning::ESCAPE_WORK, |budget| small_escape(system, &claimed, &budget))?.flatten() {

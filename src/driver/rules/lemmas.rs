@@ -21,8 +21,8 @@ pub(crate) const PROOF_FILE: &str = "lemmas.json";
 pub(crate) const PROOF_FORMAT: &str = "hyperreg-lemmas";
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct ProofFile {
-    pub proof: Proof,
+pub(crate) struct ProofFile<P> {
+    pub proof: P,
 }
 
 pub(super) struct Lemmas<'a> {
@@ -79,7 +79,7 @@ impl<'a> Lemmas<'a> {
             .context
             .options
             .advice_files
-            .then(|| File::new(PROOF_FILE, to_stored(&ProofFile { proof: proof.clone() }, PROOF_FORMAT)));
+            .then(|| File::new(PROOF_FILE, to_stored(&ProofFile { proof }, PROOF_FORMAT)));
         Ok(report::Proof {
             tracks: Vec::new(),
             invariant: Automaton { name: "Invariant".to_owned(), initial: vec![], accepting: vec![], edges: vec![] },

@@ -7,9 +7,9 @@ use crate::budget::{Budget, Stop};
 use crate::engines::explicit;
 use crate::error::Outcome;
 use crate::model::rules::{Rule, RuleSystem, Term};
-use crate::proof::quantified::entails;
 use crate::source::Span;
 use crate::tuning;
+use hyperreg_prover::entails;
 
 #[derive(Default)]
 struct Reached {

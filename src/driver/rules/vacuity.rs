@@ -8,9 +8,9 @@ use crate::driver::{Case, vacuous};
 use crate::error::Outcome;
 use crate::logic::{Formula, Hyper, Quantifier, Trace};
 use crate::model::rules::{Goal, Property, Term};
-use crate::proof::quantified::entails;
 use crate::report::Answer;
 use crate::tuning;
+use hyperreg_prover::entails;
 
 /// Each premise that the user wrote for the body or for one of its conjuncts, with the formula that
 /// says that it is true at some time and for some processes.

@@ -8,7 +8,7 @@
 use super::monitor::Monitor;
 use super::product::{Move, during, freeze, map_atoms};
 use super::strategy::{Player, are_images};
-use super::{Checked, Obligation, Product, Renaming, Stored, Strategy};
+use super::{Checked, Obligation, Product, Stored, Strategy};
 use crate::logic::{Binary, Formula, Quantifier};
 use crate::model::rules::{Binder, Domain, Rule, RuleSystem, Sort, Term, Terms, Update};
 
@@ -42,12 +42,10 @@ pub struct Case {
     pub conditions: Vec<Condition>,
     /// By rule: what all but finitely many of its firings satisfy.
     pub lasting: Vec<Term>,
-    /// How its witnesses rename the processes, other than not at all.
-    pub renamings: Vec<Renaming>,
 }
 
 impl Case {
-    pub(super) fn plain(system: RuleSystem, goals: Vec<Obligation>) -> Case {
+    pub fn plain(system: RuleSystem, goals: Vec<Obligation>) -> Case {
         Case {
             system,
             is_whole: true,
@@ -56,7 +54,6 @@ impl Case {
             needs_limit: false,
             conditions: Vec::new(),
             lasting: Vec::new(),
-            renamings: Vec::new(),
         }
     }
 }
@@ -138,7 +135,6 @@ pub struct Cases {
     start: Term,
     /// See [`Product::moving`].
     pub moving: Vec<usize>,
-    renamings: Vec<Renaming>,
     moves: Vec<Move>,
     /// Each move of the traces before an existential one, with the condition that it has an answer.
     asked: Vec<(Rule, Term)>,
@@ -158,11 +154,9 @@ impl Cases {
         }
         let (initial, mut moves, mut asked) = (product.system.initial, Vec::new(), Vec::new());
         let moving = product.moving(&strategies);
-        let mut renamings: Vec<Renaming> = strategies.iter().map(|strategy| strategy.renaming(&product)).collect();
-        renamings.retain(|&renaming| renaming != Renaming::Identity);
         if product.checks.is_some() {
             let list = vec![(Failure::Violation, Conjunction::default())];
-            return Ok(Cases { product, initial, start: Term::TRUE, moving, renamings, moves, asked, list });
+            return Ok(Cases { product, initial, start: Term::TRUE, moving, moves, asked, list });
         }
         product.add_stutter();
         moves = product.universal_moves(&moving)?;
@@ -193,16 +187,7 @@ impl Cases {
             }
         }
         let terms = &mut product.system.terms;
-        Ok(Cases {
-            initial: terms.and(initials),
-            start: terms.and(starts),
-            product,
-            moving,
-            renamings,
-            moves,
-            asked,
-            list,
-        })
+        Ok(Cases { initial: terms.and(initials), start: terms.and(starts), product, moving, moves, asked, list })
     }
 
     pub fn len(&self) -> usize {
@@ -334,6 +319,6 @@ impl Cases {
         let start = if is_no_answer { self.start } else { Term::TRUE };
         let is_bare = part.frozen.is_empty() && part.formulas.len() == 1 && guard == Term::TRUE;
         let is_whole = is_direct && is_bare && product.copies.len() == 1 && product.frozen.is_empty();
-        Ok(Case { system, is_whole, goals, start, needs_limit, conditions, lasting, renamings: self.renamings.clone() })
+        Ok(Case { system, is_whole, goals, start, needs_limit, conditions, lasting })
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Argument, Case, Checked, Deduction, Direction, Extreme, Open, Queries};
+use super::{Argument, Case, Checked, Deduction, Direction, Goals, Open};
 use crate::model::rules::{Arithmetic, Binder, Node, Rule, Term, Terms, Var};
 
 /// For all values of the parameters and the choices, the premise implies each conclusion.
@@ -45,60 +45,16 @@ fn lower(terms: &mut Terms, left: Term, right: Term) -> Term {
     terms.and([is_off, right])
 }
 
-/// That one element precedes another: by `<`, unless an order is given.
-fn precedes(terms: &mut Terms, mut pair: [Binder; 2], direction: Direction, order: Option<&Open>) -> Checked<Term> {
-    if direction == Direction::FromRight {
-        pair.reverse();
-    }
-    let [left, right] = pair.map(|binder| terms.bound(binder));
-    match order {
-        None => Ok(terms.less(left, right)),
-        Some(order) if terms.is_boolean(order.body) => order.at(terms, &pair),
-        Some(_) => Err("an order must be a condition".to_owned()),
-    }
-}
-
 /// That the body holds for an element that precedes that of its one binder.
-fn holds_earlier(terms: &mut Terms, part: &Open, direction: Direction, order: Option<&Open>) -> Checked<Term> {
-    let (&[binder], true) = (&part.binders[..], terms.is_boolean(part.body)) else {
-        return Err("a direction needs a condition on one process".to_owned());
-    };
+fn holds_earlier(terms: &mut Terms, part: &Open, direction: Direction) -> Checked<Term> {
+    let &[binder] = &part.binders[..] else { return Err("a direction needs a rank of one process".to_owned()) };
     terms.binder_domain(binder).as_sort().ok_or("a direction needs a sort")?;
     let other = terms.binder_like(binder);
-    let both = [part.at(terms, &[other])?, precedes(terms, [other, binder], direction, order)?];
+    let [there, here] = [other, binder].map(|binder| terms.bound(binder));
+    let precedes = if direction == Direction::FromLeft { terms.less(there, here) } else { terms.less(here, there) };
+    let both = [part.at(terms, &[other])?, precedes];
     let both = terms.and(both);
     Ok(terms.exists(&[other], both))
-}
-
-impl Extreme {
-    /// The fact that it stands for, which is true because every sort is finite.
-    fn fact(&self, terms: &mut Terms) -> Checked<Term> {
-        // Binders of its own, so that no quantifier inside the order can capture one.
-        let binders: Vec<Binder> = self.set.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
-        let set = Open { body: self.set.at(terms, &binders)?, binders };
-        let has_earlier = holds_earlier(terms, &set, self.direction, self.order.as_ref())?;
-        let is_first = terms.not(has_earlier);
-        let extreme = terms.and([set.body, is_first]);
-        let (some, first) = (terms.exists(&set.binders, set.body), terms.exists(&set.binders, extreme));
-        let is_ordered = self.order.as_ref().map_or(Ok(Term::TRUE), |order| is_strict_order(terms, &set, order))?;
-        let premise = terms.and([some, is_ordered]);
-        Ok(terms.implies(premise, first))
-    }
-}
-
-/// That a relation is irreflexive and transitive on a set with one binder.
-fn is_strict_order(terms: &mut Terms, set: &Open, order: &Open) -> Checked<Term> {
-    let [x, y, z] = [(); 3].map(|()| terms.binder_like(set.binders[0]));
-    let looping = [set.at(terms, &[x])?, order.at(terms, &[x, x])?];
-    let skips = order.at(terms, &[x, z])?;
-    let mut gap = vec![order.at(terms, &[x, y])?, order.at(terms, &[y, z])?, terms.not(skips)];
-    for member in [x, y, z] {
-        gap.push(set.at(terms, &[member])?);
-    }
-    let (looping, gap) = (terms.and(looping), terms.and(gap));
-    let flaws = [terms.exists(&[x], looping), terms.exists(&[x, y, z], gap)];
-    let has_flaw = terms.or(flaws);
-    Ok(terms.not(has_flaw))
 }
 
 /// The variable of which the rank tells every value, if there is one. Once the rank settles, so does the variable.
@@ -146,8 +102,7 @@ impl Limit {
                 let next = after(terms, fired, rank.body, done);
                 let (rises, falls) = (lower(terms, rank.body, next), lower(terms, next, rank.body));
                 let falls = Open { binders: rank.binders.clone(), body: falls };
-                let excuse =
-                    direction.map_or(Ok(Term::FALSE), |direction| holds_earlier(terms, &falls, direction, None))?;
+                let excuse = direction.map_or(Ok(Term::FALSE), |direction| holds_earlier(terms, &falls, direction))?;
                 let (is_fine, stays) = (terms.implies(rises, excuse), terms.equal(next, rank.body));
                 Ok((terms.forall(&rank.binders, is_fine), terms.forall(&rank.binders, stays)))
             }
@@ -201,7 +156,7 @@ impl Limit {
 
 impl Case {
     /// All obligations of an argument, whose terms must have binders of their own.
-    pub fn queries(mut self, argument: &Argument) -> Checked<Queries> {
+    pub fn goals(mut self, argument: &Argument) -> Checked<Goals> {
         let lemmas = argument.lemmas.iter().map(|lemma| lemma.condition(&self.system.terms));
         let lemmas: Vec<Term> = lemmas.collect::<Checked<_>>()?;
         let mut obligations = vec![Obligation {
@@ -231,12 +186,6 @@ impl Case {
         if self.needs_limit {
             obligations.extend(Limit::obligations(&mut self, argument.limit.as_deref().unwrap_or_default())?);
         }
-        let terms = &mut self.system.terms;
-        let mut facts =
-            |group: &Vec<Extreme>| group.iter().map(|extreme| extreme.fact(terms)).collect::<Checked<Vec<_>>>();
-        let inductions = argument.inductions.iter().map(&mut facts).collect::<Checked<_>>()?;
-        let mut queries = Queries::new(self.system.terms, lemmas, obligations, inductions, &self.renamings)?;
-        queries.uses_automata = argument.uses_automata;
-        Ok(queries)
+        Goals::new(self.system.terms, lemmas, obligations)
     }
 }

@@ -45,6 +45,12 @@ pub trait Parts: Clone {
     fn parts(&mut self) -> Vec<&mut Open>;
 }
 
+impl<T: Parts> Parts for Vec<T> {
+    fn parts(&mut self) -> Vec<&mut Open> {
+        self.iter_mut().flat_map(T::parts).collect()
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Constant {
@@ -150,6 +156,13 @@ fn read_domain(terms: &Terms, set: &Set) -> Checked<Domain> {
     }
     let is_empty = domain == Domain::default() || set.numbers.is_some_and(|(least, greatest)| least > greatest);
     if is_empty { Err("a type is empty".to_owned()) } else { Ok(domain) }
+}
+
+impl<T> Stored<T> {
+    /// Other content over the same table.
+    pub fn with<U>(&self, content: U) -> Stored<U> {
+        Stored { content, binders: self.binders.clone(), rows: self.rows.clone() }
+    }
 }
 
 impl<T: Parts> Stored<T> {

@@ -7,14 +7,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::decide::{Place, Queries};
+use super::Goals;
 use crate::automata::compile::{Conditions, at_least};
 use crate::automata::inclusion::Method;
 use crate::automata::{Bdds, Nfa, Var};
 use crate::error::Outcome;
 use crate::logic::{Formula, Index};
 use crate::model::rules::{Binder, Term};
-use crate::tuning;
 
 /// One of the conditions that a state must satisfy to break an obligation.
 struct Conjunct {
@@ -25,7 +24,7 @@ struct Conjunct {
 
 pub struct Words<'a> {
     g: &'a Bdds,
-    queries: &'a Queries,
+    goals: &'a Goals,
     pub conditions: Conditions,
     well_formed: Vec<Rc<Conjunct>>,
     /// By term and truth value.
@@ -34,26 +33,25 @@ pub struct Words<'a> {
 
 impl<'a> Words<'a> {
     /// The error says why automata cannot express the obligations.
-    pub fn new(g: &'a Bdds, queries: &'a Queries) -> Outcome<Words<'a>> {
-        let (mut roots, mut parameters) = (queries.lemmas.clone(), Vec::<Binder>::new());
-        for obligation in &queries.obligations {
+    pub fn new(g: &'a Bdds, goals: &'a Goals) -> Outcome<Words<'a>> {
+        let (mut roots, mut parameters) = (goals.lemmas.clone(), Vec::<Binder>::new());
+        for obligation in &goals.obligations {
             roots.extend(obligation.conclusions.iter().map(|&(_, conclusion)| conclusion).chain([obligation.premise]));
             parameters.extend(&obligation.parameters);
         }
-        roots.extend(queries.facts.iter().flatten().flatten());
         parameters.sort_unstable();
         parameters.dedup();
-        let conditions = Conditions::new(&queries.terms, &parameters, &roots)?;
+        let conditions = Conditions::new(&goals.terms, &parameters, &roots)?;
         let closed = |formula: Formula| {
             Ok(Rc::new(Conjunct { words: conditions.automaton(g, &formula, &[])?, formula, free: Vec::new() }))
         };
         let well_formed = conditions.well_formed().into_iter().map(closed).collect::<Outcome<_>>()?;
-        Ok(Words { g, queries, conditions, well_formed, known: FxHashMap::default() })
+        Ok(Words { g, goals, conditions, well_formed, known: FxHashMap::default() })
     }
 
     /// The fewest processes that refutations speak of.
     pub fn least_size(&self) -> usize {
-        self.queries.terms.sorts[0].least.clamp(1, tuning::CHECKER_LEAST_SIZE)
+        self.goals.terms.sorts[0].least
     }
 
     fn conjunct(&mut self, term: Term, truth: bool) -> Outcome<Rc<Conjunct>> {
@@ -71,17 +69,17 @@ impl<'a> Words<'a> {
     ///
     /// The automaton of all the lemmas together can be huge. So they join one at a time, each because
     /// it rejects a word that is left.
-    pub fn refutation(&mut self, (at, place): Place) -> Outcome<Option<Formula>> {
-        let (g, queries) = (self.g, self.queries);
-        let obligation = &queries.obligations[at];
-        let mut assumed = queries.terms.conjuncts(obligation.premise);
-        assumed.extend(queries.lemmas.iter().filter(|_| obligation.has_lemmas).chain(&queries.facts[at][place]));
+    pub fn refutation(&mut self, goal: usize) -> Outcome<Option<Formula>> {
+        let (g, goals) = (self.g, self.goals);
+        let obligation = goals.obligation(goal);
+        let mut assumed = goals.terms.conjuncts(obligation.premise);
+        assumed.extend(goals.lemmas.iter().filter(|_| obligation.has_lemmas));
         let mut spare = self.well_formed.clone();
         for term in assumed {
             spare.push(self.conjunct(term, true)?);
         }
         spare.sort_by_key(|conjunct| conjunct.words.len());
-        let mut used = vec![self.conjunct(obligation.conclusions[place].1, false)?];
+        let mut used = vec![self.conjunct(goals.list[goal].conclusion, false)?];
         let mut left = used[0].words.intersect(g, &at_least(self.least_size()))?;
         let variables: Vec<Var> = (0..self.conditions.variables() as Var).collect();
         while let Some(word) = Method::Antichain.counterexample(g, &left, &Nfa::empty())? {

@@ -1,0 +1,40 @@
+//! Sets on which a search suggests an induction.
+
+use hyperreg_check::quantified::logic::Op;
+use hyperreg_check::quantified::{Direction, Halt, Line, Open, Parts, Session};
+use serde::Deserialize;
+
+/// A set of elements. If it has a member, it has a first one in this direction.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Extreme {
+    pub set: Open,
+    pub direction: Direction,
+    /// That one element is to the left of another, in place of `<`.
+    #[serde(default)]
+    pub order: Option<Open>,
+}
+
+impl Parts for Extreme {
+    fn parts(&mut self) -> Vec<&mut Open> {
+        self.order.iter_mut().chain([&mut self.set]).collect()
+    }
+}
+
+impl Extreme {
+    pub(crate) fn line(&self, session: &mut Session) -> Result<Line, Halt> {
+        let &[binder] = &self.set.binders[..] else { return Err("a set needs one binder".into()) };
+        let sort = session.goals().terms.binder_domain(binder).as_sort().ok_or("a set needs a sort")?;
+        let (set, order) = (session.lower(&self.set)?, self.order.as_ref().map(|it| session.lower(it)).transpose()?);
+        let logic = session.logic_mut();
+        let mut pair = [logic.make(Op::Bound(1, sort), &[])?, logic.make(Op::Bound(0, sort), &[])?];
+        if self.direction == Direction::FromRight {
+            pair.reverse();
+        }
+        let order = match order {
+            Some(order) => logic.substitute(order, &pair)?,
+            None => logic.make(Op::Less, &pair)?,
+        };
+        Ok(Line::Least { sort, set, order })
+    }
+}

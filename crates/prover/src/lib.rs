@@ -1,0 +1,99 @@
+//! Finds the evidence that the trusted checker asks for. Nothing here is trusted.
+//!
+//! The method is model-based instantiation (Ge and de Moura, CAV 2009). The SAT solver gives a model of the lines so
+//! far. The part of it that matters is completed to a finite structure (`candidate.rs`). If a quantified formula or
+//! a count is wrong in that structure, a line says so (`attempt.rs`, `counting.rs`), and the solver tries again. The
+//! search ends when the solver finds no model, when a structure has no flaw, or at the limits of `tuning.rs`.
+
+mod attempt;
+mod candidate;
+mod counting;
+mod facts;
+mod induction;
+mod tuning;
+
+use hyperreg_budget::Budget;
+use hyperreg_check::quantified::{Argument, Case, Checked, Goals, Halt, Line, Obligation, Open, Session, Stored};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::{RuleSystem, Term};
+
+use attempt::Attempt;
+pub use induction::Extreme;
+pub use tuning::Effort;
+
+/// What became of a goal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    Proved,
+    /// A state with these sizes, by sort, breaks the goal. It need not be reachable.
+    Countermodel(Vec<usize>),
+    Open,
+}
+
+/// Closes the goals that follow from instances at their own parameters. They share two solvers.
+pub fn close_easy_goals(session: &mut Session, budget: &Budget) -> Outcome<()> {
+    for has_lemmas in [false, true] {
+        let mut goals = session.open_goals();
+        goals.retain(|&goal| session.goals().obligation(goal).has_lemmas == has_lemmas);
+        if goals.is_empty() {
+            continue;
+        }
+        let Ok(mut attempt) = Halt::split(Attempt::new(session, has_lemmas, budget))? else { continue };
+        for goal in goals {
+            // A goal outside the logic stays open.
+            let _: Checked<Finding> = Halt::split(attempt.prove(goal, &Effort::SHARED))?;
+        }
+    }
+    Ok(())
+}
+
+/// Tries one goal in a solver of its own, with induction on these sets. Their terms must be the session's.
+pub fn close_goal(
+    session: &mut Session,
+    goal: usize,
+    sets: &[Extreme],
+    effort: &Effort,
+    budget: &Budget,
+) -> Outcome<Finding> {
+    let mut prove = || {
+        let lines: Vec<Line> = sets.iter().map(|set| set.line(session)).collect::<Result<_, _>>()?;
+        let has_lemmas = session.goals().obligation(goal).has_lemmas;
+        let mut attempt = Attempt::new(session, has_lemmas, budget)?;
+        lines.into_iter().try_for_each(|line| attempt.add(line).map(drop))?;
+        attempt.prove(goal, effort)
+    };
+    Ok(Halt::split(prove())?.unwrap_or(Finding::Open))
+}
+
+/// Closes goals until one resists, and says what became of that one.
+pub fn close_all(session: &mut Session, budget: &Budget) -> Outcome<Finding> {
+    close_easy_goals(session, budget)?;
+    for goal in session.open_goals() {
+        let finding = close_goal(session, goal, &[], &Effort::USUAL, budget)?;
+        if finding != Finding::Proved {
+            return Ok(finding);
+        }
+    }
+    Ok(Finding::Proved)
+}
+
+fn is_valid(goals: Checked<Goals>, budget: &Budget) -> Outcome<bool> {
+    let Ok(mut session) = goals.map(|goals| Session::new(goals, budget)) else { return Ok(false) };
+    close_all(&mut session, budget)?;
+    Ok(session.open_goals().is_empty())
+}
+
+/// Whether it can be shown that the premises imply the conclusion at every size.
+pub fn entails(system: &RuleSystem, premises: &[Term], conclusion: Term, budget: &Budget) -> Outcome<bool> {
+    let obligation = Obligation::new("the conclusion follows".to_owned(), Vec::new(), Term::TRUE, conclusion);
+    is_valid(Goals::new(system.terms.clone(), premises.to_vec(), vec![obligation]), budget)
+}
+
+/// Whether it can be shown that the conditions are inductive together at every size.
+pub fn is_inductive(system: &RuleSystem, conditions: &[Term], budget: &Budget) -> Outcome<bool> {
+    let mut case = Case::plain(system.clone(), Vec::new());
+    let lemmas = conditions.iter().map(|&condition| Open::closed(condition)).collect();
+    // The way through a table gives the lemmas binders of their own.
+    let stored = Stored::export(&system.terms, Argument { lemmas, limit: None });
+    is_valid(stored.import(&mut case.system.terms, 0).and_then(|argument| case.goals(&argument)), budget)
+}

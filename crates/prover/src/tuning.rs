@@ -1,0 +1,35 @@
+//! The constants of the prover. None can change a verdict or void a stored proof.
+
+/// How far an attempt goes before it leaves a goal open.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// See [`crate::facts::Facts::generation`].
+    pub(crate) last_generation: u32,
+    /// The elements of one sort in a candidate. The clauses for equality grow with their third power.
+    pub(crate) most_elements: usize,
+    pub(crate) most_rounds: usize,
+}
+
+impl Effort {
+    /// In the solver that many goals share: the parameters, the ends and the shared pointers. Any other name would
+    /// burden all later goals.
+    pub(crate) const SHARED: Effort = Effort { last_generation: 1, most_elements: 12, most_rounds: 30 };
+    /// For a goal that may well be false. One that needs an induction goes on to these limits, so they bound the time
+    /// that it takes to fail.
+    pub const USUAL: Effort = Effort { last_generation: 9, most_elements: 20, most_rounds: 200 };
+    /// For a goal that is believed to hold.
+    pub const UTMOST: Effort = Effort { last_generation: 21, most_elements: 60, most_rounds: 3000 };
+}
+
+/// The instances of one formula that are added between two calls of the solver. Later ones are often settled by then.
+pub(crate) const INSTANCES_PER_ROUND: usize = 16;
+/// The same for the witnesses of all formulas, each of which is a new name.
+pub(crate) const WITNESSES_PER_ROUND: usize = 4;
+/// Counts are looked at once no flaw of a quantifier is younger than this, for each way to copy elements in turn.
+pub(crate) const COUNTING_GENERATIONS: [u32; 3] = [2, 4, 6];
+/// The multipliers that a linear program proposes are scaled by at most this to make them whole.
+pub(crate) const LARGEST_SCALE: i64 = 720;
+/// The case distinctions on integers for one goal. They need not end.
+pub(crate) const MOST_BRANCHES: usize = 12;
+/// The work that one linear program counts as.
+pub(crate) const WORK_OF_A_PROGRAM: u64 = 2_000;
