@@ -1,5 +1,7 @@
 //! The file that says what a certificate claims, and which files belong to it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::driver::input::Role;
@@ -58,6 +60,9 @@ pub(super) struct Manifest {
     /// For people: the checker derives the tracks from the input.
     #[serde(default)]
     pub tracks: Vec<Track>,
+    /// The SHA-256 of each file that hyperreg wrote, by name. It tells what may be replaced, and proves nothing.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub written: BTreeMap<String, String>,
 }
 
 impl Listed {

@@ -1,5 +1,6 @@
 //! Certificates: an input and the evidence for its verdict, which can be checked without a search.
 
+mod folder;
 mod manifest;
 mod migrate;
 mod mona;
@@ -66,6 +67,16 @@ fn file_name(role: Role, number: usize, source: &Source) -> String {
     format!("{}{number}.{}", role.flag(), extension.filter(|text| !text.is_empty()).unwrap_or("txt"))
 }
 
+fn evidence(answer: &Answer) -> Option<(Evidence, Vec<File>)> {
+    match (&answer.proof, &answer.witness) {
+        (Some(proof), _) if !proof.files.is_empty() => {
+            Some((if proof.is_quantified() { Evidence::Lemmas } else { Evidence::Advice }, proof.files.clone()))
+        }
+        (_, Some(witness)) => Some((Evidence::Witness, vec![File::new(WITNESS, witness.to_itf())])),
+        _ => None,
+    }
+}
+
 /// The rules of a protocol, or the transducer of a file to which repetitions were added.
 fn written(g: &Bdds, input: &Input, options: &Options, problem: &Problem) -> Outcome<Option<mona::Written>> {
     let (system, stutters) = (&problem.system, matches!(problem.property, Property::Formula(_)));
@@ -87,13 +98,7 @@ impl Certificate {
     /// The certificate of an answer that [`check`](crate::check) gave for this input and these options.
     /// `None` if it has neither a witness nor, by [`Options::advice_files`], the files of a proof.
     pub fn new(input: &Input, options: &Options, answer: &Answer) -> Option<Certificate> {
-        let (evidence, files) = match (&answer.proof, &answer.witness) {
-            (Some(proof), _) if !proof.files.is_empty() => {
-                (if proof.is_quantified() { Evidence::Lemmas } else { Evidence::Advice }, proof.files.clone())
-            }
-            (_, Some(witness)) => (Evidence::Witness, vec![File::new(WITNESS, witness.to_itf())]),
-            _ => return None,
-        };
+        let (evidence, files) = evidence(answer)?;
         let named = |name: &str, text: &str| (name.to_owned(), Source::new(name, text));
         let mut sources: BTreeMap<_, _> = files.iter().map(|file| named(&file.name, &file.text)).collect();
         let mut inputs: Vec<Listed> = Vec::new();
@@ -115,13 +120,14 @@ impl Certificate {
             evidence,
             files: files.into_iter().map(|file| file.name).collect(),
             tracks: answer.proof.as_ref().map(|proof| proof.tracks.clone()).unwrap_or_default(),
+            written: BTreeMap::new(),
         };
         Some(Certificate { manifest, sources })
     }
 
     /// Reads a folder that holds the [`Certificate::files`].
     pub fn read(folder: impl AsRef<Path>) -> Result<Certificate, Error> {
-        let open = |name: &str| Source::read(folder.as_ref().join(name));
+        let open = |name: &str| Source::read_stored(folder.as_ref().join(name));
         let manifest = Manifest::parse(&open(Certificate::MANIFEST)?)?;
         let sources = manifest.names().map(|name| Ok((name.clone(), open(name)?))).collect::<Result<_, Error>>()?;
         Ok(Certificate { manifest, sources })
@@ -130,7 +136,7 @@ impl Certificate {
     /// Every file of the folder. The manifest is the last.
     pub fn files(&self) -> Vec<File> {
         let files = self.sources.iter().map(|(name, source)| File::new(name, source.text().to_owned()));
-        files.chain([File::new(Certificate::MANIFEST, self.manifest.to_json())]).collect()
+        folder::sealed(self.manifest.clone(), files.collect())
     }
 
     fn open(&self, name: &str) -> Result<Source, Error> {

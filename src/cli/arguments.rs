@@ -45,6 +45,17 @@ pub struct Inputs {
     relation: Option<PathBuf>,
 }
 
+fn is_advice(role: Role) -> bool {
+    matches!(role, Role::Invariant | Role::Relation)
+}
+
+/// The files of strategies, which are read from beside hand-written advice.
+fn strategies(advice: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = advice.with_file_name(".").read_dir().into_iter().flatten().flatten();
+    let is_strategy = |name: &str| name.starts_with("strategy") && name.ends_with(".mata");
+    entries.filter(move |entry| entry.file_name().to_str().is_some_and(is_strategy)).map(|entry| entry.path())
+}
+
 impl Inputs {
     pub fn of_protocol(protocol: PathBuf, property: Option<String>, formula: Option<PathBuf>) -> Inputs {
         Inputs { protocol: Some(protocol), property, formula, ..Inputs::default() }
@@ -67,7 +78,8 @@ impl Inputs {
 
     pub fn read(&self) -> Result<Input, Error> {
         let input = self.property.as_ref().map_or_else(Input::new, |name| Input::new().only(name));
-        self.files().try_fold(input, |input, (role, path)| Ok(input.with(role, Source::read(path)?)))
+        let read = |role, path| if is_advice(role) { Source::read_stored(path) } else { Source::read(path) };
+        self.files().try_fold(input, |input, (role, path)| Ok(input.with(role, read(role, path)?)))
     }
 }
 
@@ -206,4 +218,14 @@ pub struct Request {
     pub inputs: Inputs,
     #[command(flatten)]
     pub settings: Settings,
+}
+
+impl Request {
+    /// Every path that the request may read or run.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let advice = self.inputs.files().filter(|(role, _)| is_advice(*role));
+        let solver = self.settings.solver_command.iter().flat_map(Backend::words).map(PathBuf::from);
+        let named = self.inputs.files().map(|(_, path)| path.to_owned());
+        named.chain(advice.flat_map(|(_, path)| strategies(path))).chain(solver).collect()
+    }
 }

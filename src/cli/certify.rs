@@ -1,9 +1,10 @@
 //! `hyperreg certify`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use hyperreg::report::{Answer, Cause, File};
+use hyperreg::report::{Answer, Cause, Doubt, File};
 use hyperreg::{Certificate, Error, Options, Report, Watchdog};
 
 use super::arguments::Limits;
@@ -17,7 +18,10 @@ Examples:
   hyperreg certify lock/mutex --emit smt2 > mutex.smt2 && z3 mutex.smt2
 
 Exit codes:
-  0  it stands      1  it is refused      2  it cannot be read      3  a limit was reached";
+  0  it stands      1  it is refused      2  it cannot be read
+  3  a property has no certificate, or a limit was reached";
+
+const LIMITS: [Cause; 3] = [Cause::Timeout, Cause::Memory, Cause::Interrupted];
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Emit {
@@ -49,19 +53,78 @@ pub struct Certify {
     limits: Limits,
 }
 
-/// The folder of each certificate.
-fn certificates(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    if folder.join(Certificate::MANIFEST).exists() {
-        return Ok(vec![folder.to_owned()]);
+/// What one `check --out` wrote.
+struct Run {
+    /// The folder of each certificate.
+    certificates: Vec<PathBuf>,
+    /// The answers of its result. A certificate must show each.
+    claims: Vec<Answer>,
+}
+
+fn has_certificate(folder: &Path) -> bool {
+    folder.join(Certificate::MANIFEST).exists()
+}
+
+fn has_result(folder: &Path) -> bool {
+    folder.join(out::RESULT).is_file()
+}
+
+fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    listed.map(|paths: BTreeSet<PathBuf>| Vec::from_iter(paths)).map_err(|cause| failed(folder, cause))
+}
+
+impl Run {
+    fn read(folder: &Path) -> Result<Run, Error> {
+        // A certificate needs no result, so beside one a file of that name may be anything.
+        let stored =
+            out::stored(folder).or_else(|error| if has_certificate(folder) { Ok(None) } else { Err(error) })?;
+        let claims = stored.map(|report| report.properties).unwrap_or_default();
+        let mut certificates = vec![folder.to_owned()];
+        if claims.len() > 1 || !has_certificate(folder) {
+            // A folder with a result of its own belongs to another run.
+            certificates = entries(folder)?;
+            certificates.retain(|inner| has_certificate(inner) && !has_result(inner));
+        }
+        Ok(Run { certificates, claims })
     }
-    let found = out::property_folders(folder).map_err(|cause| failed(folder, cause))?;
-    if found.is_empty() {
-        return Err(failed(
-            folder,
-            format!("there is no {}: only a proof or a witness gives one", Certificate::MANIFEST),
-        ));
+
+    /// The run in this folder, or else those directly inside it.
+    fn find(folder: &Path) -> Result<Vec<Run>, Error> {
+        let is_run = |folder: &Path| has_certificate(folder) || has_result(folder);
+        let folders = if is_run(folder) { vec![folder.to_owned()] } else { entries(folder)? };
+        let runs = folders.iter().filter(|inner| is_run(inner)).map(|inner| Run::read(inner));
+        let runs = runs.collect::<Result<Vec<_>, _>>()?;
+        if runs.iter().all(|run| run.certificates.is_empty()) {
+            let cause = format!("there is no {}: only a proof or a witness gives one", Certificate::MANIFEST);
+            return Err(failed(folder, cause));
+        }
+        Ok(runs)
     }
-    Ok(found)
+
+    /// An answer for each certificate, and for each claim that none shows. The first to meet a limit is the last
+    /// that is checked, and `stop` keeps its doubt for all that follow.
+    fn check(self, watchdog: &Watchdog, limits: &Options, stop: &mut Option<Doubt>) -> Result<Vec<Answer>, Error> {
+        let mut answers = Vec::new();
+        for folder in self.certificates {
+            if stop.is_some() {
+                break;
+            }
+            let report = watchdog.run(move |limits| Certificate::read(folder)?.check(limits));
+            let report = report.unwrap_or_else(|overrun| Ok(watched::without_input(overrun, limits)))?;
+            let mut doubts = report.properties.iter().flat_map(|answer| &answer.doubt);
+            *stop = doubts.find(|doubt| LIMITS.contains(&doubt.cause)).cloned();
+            answers.extend(report.properties);
+        }
+        let is_shown = |claim: &&Answer| {
+            let agrees = |answer: &Answer| (answer.verdict, answer.size) == (claim.verdict, claim.size);
+            answers.iter().any(|answer| answer.name == claim.name && (answer.doubt.is_some() || agrees(answer)))
+        };
+        let mut open: Vec<Answer> =
+            self.claims.iter().filter(|claim| !is_shown(claim)).map(Answer::uncertified).collect();
+        open.iter_mut().filter(|_| stop.is_some()).for_each(|answer| answer.doubt.clone_from(stop));
+        Ok([answers, open].concat())
+    }
 }
 
 fn is_refused(answer: &Answer) -> bool {
@@ -81,25 +144,25 @@ fn text(answer: &Answer, named: bool, quiet: bool) -> String {
 
 impl Certify {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
-        let (folders, limits) = (certificates(&self.folder)?, self.limits.options(console));
+        let limits = self.limits.options(console);
         console.catch_interrupts();
-        let watchdog = Watchdog::start(&limits);
+        let (watchdog, folder) = (Watchdog::start(&limits), self.folder.clone());
+        let (runs, mut all) = match watchdog.run(move |_| Run::find(&folder)) {
+            Ok(runs) => (runs?, Report::default()),
+            Err(overrun) if self.emit.is_some() => return Err(overrun.into()),
+            Err(overrun) => (Vec::new(), watched::without_input(overrun, &limits)),
+        };
         if let Some(emit) = self.emit {
-            let Ok([folder]) = <[PathBuf; 1]>::try_from(folders) else {
-                return Err(Error::usage("--emit takes one certificate: name the folder of one property"));
+            let folder = match &runs[..] {
+                [run] if run.certificates.len() == 1 && run.claims.len() <= 1 => run.certificates[0].clone(),
+                _ => return Err(Error::usage("--emit takes one certificate: name the folder of one property")),
             };
             let file = [watchdog.run(move |limits| emit.obligations(&Certificate::read(folder)?, limits))??];
             return console.show_files(&file, &file[0].text).map(|()| 0);
         }
-        let (mut all, is_named) = (Report::default(), folders[0] != self.folder);
-        for folder in folders {
-            match watchdog.run(move |limits| Certificate::read(folder)?.check(limits)) {
-                Ok(report) => all.properties.append(&mut report?.properties),
-                Err(overrun) => {
-                    all.properties.append(&mut watched::without_input(overrun, &limits).properties);
-                    break;
-                }
-            }
+        let (is_named, mut stop) = (runs.iter().flat_map(|run| &run.certificates).any(|it| *it != self.folder), None);
+        for run in runs {
+            all.properties.extend(run.check(&watchdog, &limits, &mut stop)?);
         }
         let lines = all.properties.iter().map(|answer| text(answer, is_named, console.quiet));
         console.show(&Document::Report(&all), || lines.collect())?;

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use hyperreg::report::Automaton;
+use hyperreg::report::{Answer, Automaton};
 use hyperreg::{Error, Input, Options, Report, Watchdog};
 
 use super::arguments::Request;
-use super::{Console, Document, exit_code, files, out, watched};
+use super::files::Guard;
+use super::{Console, Document, exit_code, out, watched};
 
 /// The most time that the pictures of the system may add to a check.
 const DRAWING: Duration = Duration::from_millis(500);
@@ -33,15 +34,14 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn ensure_new(&self) -> Result<(), Error> {
-        self.html.iter().try_for_each(|path| files::ensure_new(path, self.force))
+    /// The guard of a command with these inputs, unless it would refuse the page.
+    pub fn guard(&self, inputs: Vec<PathBuf>) -> Result<Guard, Error> {
+        let guard = Guard { force: self.force, inputs };
+        self.html.iter().try_for_each(|path| guard.ensure_new(path)).map(|()| guard)
     }
 
-    pub fn write(&self, report: &Report, console: &Console) -> Result<(), Error> {
-        self.html
-            .iter()
-            .filter(|path| !console.keeps_old(path))
-            .try_for_each(|path| files::save(path, report.to_html(), self.force))
+    pub fn write(&self, report: &Report, guard: &Guard, console: &Console) -> Result<(), Error> {
+        self.html.iter().filter(|path| !console.keeps_old(path)).try_for_each(|path| guard.save(path, report.to_html()))
     }
 }
 
@@ -69,8 +69,8 @@ fn pictures(input: &Input, options: &Options) -> Option<Vec<Automaton>> {
 
 impl Check {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
-        self.out.iter().try_for_each(|folder| out::ensure_free(folder, self.page.force))?;
-        self.page.ensure_new()?;
+        let mut guard = self.page.guard(self.request.paths())?;
+        self.out.iter().try_for_each(|folder| out::ensure_free(folder, &guard))?;
         let mut options = self.request.settings.options(console);
         options.advice_files = self.out.is_some();
         let (input, mut report) = watched::report(&self.request.inputs, &options, console, hyperreg::check)?;
@@ -81,10 +81,12 @@ impl Check {
             report.system = pictures(&input, &options).unwrap_or_default();
         }
         let folder = self.out.as_ref().filter(|folder| !console.keeps_old(folder));
-        let written = folder.map_or(Ok(()), |folder| out::write(folder, &input, &options, &report));
-        let written = written.and(self.page.write(&report, console));
+        let written = folder.map_or(Ok(Vec::new()), |folder| out::write(folder, &input, &options, &report, &guard));
+        // The page is made from the result, so it must not take the place of one of those files either.
+        let written = written.map(|paths| guard.inputs.extend(paths));
+        let written = written.and(self.page.write(&report, &guard, console));
         console.unless_failed(written, || console.show_report(&report))?;
-        Ok(exit_code(report.verdict()))
+        Ok(if report.properties.iter().any(Answer::holds_unexpectedly) { 1 } else { exit_code(report.verdict()) })
     }
 }
 

@@ -10,7 +10,8 @@ use hyperreg::{Error, Input, Options, Recording, Trials};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::arguments::{Inputs, Limits, Sorts, seconds};
-use super::{Console, Document, files, stored, watched};
+use super::files::Guard;
+use super::{Console, Document, stored, watched};
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -34,6 +35,11 @@ struct Model {
 }
 
 impl Model {
+    /// The guard of a command that also reads or runs these.
+    fn guard(&self, force: bool, others: impl IntoIterator<Item = PathBuf>) -> Guard {
+        Guard { force, inputs: others.into_iter().chain([self.protocol.clone()]).chain(self.formula.clone()).collect() }
+    }
+
     /// The work gets the one witness of the file, if a file is named, and the input with its property.
     fn run<T: Send + 'static>(
         self,
@@ -121,12 +127,13 @@ fn junit(outcome: &Result<Conformance, Error>) -> Result<String, Error> {
         let status = if rule.fired > 0 { TestCaseStatus::success() } else { TestCaseStatus::skipped() };
         suite.add_test_case(TestCase::new(format!("rule {}", rule.rule), status));
     }
-    quick_junit::Report::new("hyperreg").add_test_suite(suite).to_string().map_err(Error::input)
+    super::junit::document(suite)
 }
 
 impl Conform {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
-        self.junit.iter().try_for_each(|path| files::ensure_new(path, self.force))?;
+        let guard = self.model.guard(self.force, self.command.iter().map(PathBuf::from).chain(self.witness.clone()));
+        self.junit.iter().try_for_each(|path| guard.ensure_new(path))?;
         let mut trials = Trials::new(self.command);
         trials.seed = self.seed;
         trials.runs = self.runs.map_or(trials.runs, usize::from);
@@ -138,7 +145,7 @@ impl Conform {
             hyperreg::conform(input, options, &trials)
         });
         let path = self.junit.filter(|_| !console.cancel.is_cancelled());
-        let written = path.iter().try_for_each(|path| files::save(path, junit(&outcome)?, self.force));
+        let written = path.iter().try_for_each(|path| guard.save(path, junit(&outcome)?));
         let found = outcome?;
         let text = || if console.quiet { found.headline() + "\n" } else { found.to_string() };
         console.unless_failed(written, || console.show(&Document::Conformance(&found), text))?;
@@ -181,7 +188,8 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
-        self.out.iter().try_for_each(|path| files::ensure_new(path, self.force))?;
+        let guard = self.model.guard(self.force, [self.witness.clone()]);
+        self.out.iter().try_for_each(|path| guard.ensure_new(path))?;
         let (name, bytes) = self.model.run(Some(self.witness), console, move |input, options, recording| {
             let recording = recording.ok_or_else(|| Error::usage("name a witness"))?;
             Ok(match self.to {
@@ -194,7 +202,7 @@ impl Convert {
             let file = [File::new(name, String::from_utf8_lossy(&bytes).into_owned())];
             return console.show_files(&file, &file[0].text).map(|()| 0);
         };
-        files::save(path, bytes, self.force)?;
+        guard.save(path, bytes)?;
         let file = path.display().to_string();
         console
             .show(&Document::New { file: &file }, || if console.quiet { String::new() } else { format!("{file}\n") })

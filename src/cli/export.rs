@@ -39,8 +39,10 @@ impl Export {
         self.out.iter().try_for_each(|folder| files::ensure_writable(folder))?;
         let written = self.request.run(console, move |input, options| hyperreg::export(input, options, self.to))?;
         let Some(folder) = &self.out else { return console.show_files(&written, &self.to.join(&written)).map(|()| 0) };
-        written.iter().try_for_each(|file| files::ensure_new(&folder.join(&file.name), self.force))?;
-        written.iter().try_for_each(|file| files::save(&folder.join(&file.name), &file.text, self.force))?;
+        let guard = files::Guard { force: self.force, inputs: self.request.paths() };
+        std::fs::create_dir_all(folder).map_err(|cause| files::failed(folder, cause))?;
+        written.iter().try_for_each(|file| guard.ensure_new(&folder.join(&file.name)))?;
+        written.iter().try_for_each(|file| guard.save(&folder.join(&file.name), &file.text))?;
         let paths =
             written.iter().filter(|_| !console.quiet).map(|file| format!("{}\n", folder.join(&file.name).display()));
         console.show_files(&written, &paths.collect::<String>()).map(|()| 0)

@@ -8,6 +8,7 @@ mod console;
 mod document;
 mod export;
 mod files;
+mod junit;
 mod manual;
 mod new;
 mod out;
@@ -133,10 +134,13 @@ pub fn main() -> ExitCode {
             usual(panic);
         }
     }));
-    let (console, outcome) = match Cli::try_parse() {
+    let is_job = std::env::args_os().skip(1).eq([suite::apart::ARGUMENT]);
+    let (console, outcome) = match (!is_job).then(Cli::try_parse).transpose() {
         Ok(cli) => {
-            let console = Console::new(cli.json, cli.quiet);
-            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(cli.command, &console)));
+            let console =
+                cli.as_ref().map_or_else(|| Console::new(false, true), |cli| Console::new(cli.json, cli.quiet));
+            let work = || cli.map_or_else(|| suite::apart::serve(&console), |cli| run(cli.command, &console));
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
             hyperreg_solvers::process::kill_all();
             let Ok(outcome) = outcome else { return ExitCode::from(4) };
             (console, outcome)

@@ -4,8 +4,8 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use hyperreg::Error;
 use hyperreg::report::File;
+use hyperreg::{Error, Source};
 
 use super::{Console, Document};
 
@@ -70,7 +70,7 @@ fn write(name: &Path, protocol: &str, console: &Console) -> Result<u8, Error> {
         return Err(Error::usage(format!("{}: expected the name of a file", name.display())));
     }
     let mut path = name.as_os_str().to_owned();
-    if name.extension().is_none_or(|extension| extension != "protocol") {
+    if name.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("protocol")) {
         path.push(".protocol");
     }
     let path = PathBuf::from(path);
@@ -84,7 +84,7 @@ fn write(name: &Path, protocol: &str, console: &Console) -> Result<u8, Error> {
         let _ = std::fs::remove_file(&path);
         return Err(failed(cause));
     }
-    let argument = if file.starts_with('-') { format!("./{file}") } else { file.clone() };
+    let argument = Source::new(&file, protocol).argument();
     let next = shlex::try_join(["hyperreg", "check", "--protocol", &argument]).unwrap_or_default();
     console.show(&Document::New { file: &file }, || format!("Wrote {file}. Check it with:\n  {next}\n")).map(|()| 0)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hyperreg::{Error, Input, Recording, Report, Role, Source};
+use hyperreg::{Error, Input, Options, Recording, Report, Role, Source, Watchdog};
 
 use super::arguments::Request;
 use super::check::Page;
@@ -21,8 +21,13 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
-        let report = Report::from_json(&Source::read(&self.result)?)?;
-        self.page.write(&report, console)?;
+        let guard = self.page.guard(vec![self.result.clone()])?;
+        // This command has no limits of its own, but a cap on the address space holds for it too.
+        let mut options = Options::default();
+        (options.timeout, options.memory_limit) = (None, None);
+        let report =
+            Watchdog::start(&options).run(move |_| Report::from_json(&Source::read_stored(self.result)?))??;
+        self.page.write(&report, &guard, console)?;
         console.show_report(&report).map(|()| 0)
     }
 }
@@ -54,7 +59,7 @@ pub fn for_property(input: &Input, name: Option<String>) -> Input {
 
 impl Replay {
     pub fn run(self, console: &Console) -> Result<u8, Error> {
-        self.page.ensure_new()?;
+        let guard = self.page.guard([self.request.paths(), vec![self.witness.clone()]].concat())?;
         let Request { inputs, settings } = &self.request;
         let wanted = inputs.property.clone();
         let (_, report) = watched::report(inputs, &settings.options(console), console, move |input, options| {
@@ -67,7 +72,7 @@ impl Replay {
             }
             Ok(all)
         })?;
-        self.page.write(&report, console)?;
+        self.page.write(&report, &guard, console)?;
         console.show_report(&report).map(|()| exit_code(report.verdict()))
     }
 }

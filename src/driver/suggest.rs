@@ -30,7 +30,7 @@ fn command(input: &Input, property: Option<&str>, options: &Options) -> Vec<Stri
     let seconds = options.timeout.unwrap_or_default().as_secs_f64().to_string();
     let solver = shlex::try_join(options.solver.words()).ok().filter(|_| options.solver != usual.solver);
     let is_named = crate::Backend::named(options.solver.name()).as_ref() == Some(&options.solver);
-    let files = input.sources().map(|(role, source)| (role.flag(), Some(source.name().to_owned())));
+    let files = input.sources().map(|(role, source)| (role.flag(), Some(source.argument())));
     let flags = [
         ("property", property.filter(|_| input.get(Role::Formula).is_none()).map(str::to_owned)),
         ("size", number(options.size)),
@@ -50,8 +50,12 @@ fn command(input: &Input, property: Option<&str>, options: &Options) -> Vec<Stri
     ];
     let sorts = options.sorts.iter().map(|(name, size)| ("sort", Some(format!("{name}={size}"))));
     let varied = options.vary.iter().map(|constant| ("vary", Some(constant.clone())));
-    let pairs =
-        files.chain(flags).chain(sorts).chain(varied).filter_map(|(flag, value)| Some([format!("--{flag}"), value?]));
+    // A value that starts with a dash would be taken for a flag if it stood alone.
+    let words = |flag: &str, value: String| match value.starts_with('-') {
+        true => vec![format!("--{flag}={value}")],
+        false => vec![format!("--{flag}"), value],
+    };
+    let pairs = files.chain(flags).chain(sorts).chain(varied).filter_map(|(flag, value)| Some(words(flag, value?)));
     let switches = [(options.assume_specs, "--assume-specs"), (options.declared_sizes, "--declared-sizes")];
     let switches = switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
     ["hyperreg", "check"].map(String::from).into_iter().chain(pairs.flatten()).chain(switches).collect()
@@ -175,7 +179,7 @@ impl Advisor<'_> {
                 WarningKind::Input => None,
             });
         }
-        if found.is_empty() && answer.verdict == Verdict::Holds {
+        if found.is_empty() && answer.verdict == Verdict::Holds && !answer.holds_unexpectedly() {
             found.push(plain(Remedy::NoAction, "No action is needed."));
         }
         answer.suggestions = found;

@@ -11,7 +11,14 @@ pub const FORMAT_VERSION: u32 = 1;
 
 const FORMAT: &str = "hyperreg-report";
 
-#[derive(Serialize, Deserialize)]
+/// It is read apart from the content, since serde would hold all of a flattened document in memory twice.
+#[derive(Deserialize)]
+struct Heading {
+    format: String,
+    version: u32,
+}
+
+#[derive(Serialize)]
 struct Stored<T> {
     format: String,
     version: u32,
@@ -26,7 +33,8 @@ pub(crate) fn parse_json<T: serde::de::DeserializeOwned>(source: &Source) -> Res
         let at = (lines.map(str::len).sum::<usize>() + cause.column().saturating_sub(1)) as u32;
         let message = cause.to_string();
         let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-        source.error(Span { start: at, end: at + 1 }, message)
+        let misread = source.ensure_utf8(at as usize..at as usize + 1).err();
+        misread.unwrap_or_else(|| source.error(Span { start: at, end: at + 1 }, message))
     })
 }
 
@@ -37,7 +45,7 @@ pub(crate) fn to_stored(content: &impl Serialize, format: &str) -> String {
 }
 
 pub(crate) fn from_stored<T: serde::de::DeserializeOwned>(source: &Source, wanted: &str) -> Result<T, Error> {
-    let Stored::<serde::de::IgnoredAny> { format, version, .. } = parse_json(source)?;
+    let Heading { format, version } = parse_json(source)?;
     if (format.as_str(), version) != (wanted, FORMAT_VERSION) {
         let cause = format!("this is version {version} of `{format}`, not version {FORMAT_VERSION} of `{wanted}`");
         return Err(source.error(Span::default(), cause));

@@ -133,6 +133,8 @@ pub enum Cause {
     Interrupted,
     /// Hand-written advice is wrong.
     Rejected,
+    /// A stored result has no certificate for this property.
+    Uncertified,
     /// Every search ended within its bounds.
     Exhausted,
     /// The formula does not fit the proof rule.
@@ -267,6 +269,23 @@ impl Report {
 }
 
 impl Answer {
+    /// Whether its author expects a violation, and it holds with no size left at which one could be found.
+    pub fn holds_unexpectedly(&self) -> bool {
+        let is_whole = self.size.is_none() && self.sorts.is_empty();
+        self.expected == Some(Verdict::Violated) && self.verdict == Verdict::Holds && is_whole
+    }
+
+    /// The answer for this property where no certificate shows its verdict.
+    pub fn uncertified(&self) -> Answer {
+        let reason = format!("there is no certificate; the result says {}", self.headline());
+        Answer {
+            name: self.name.clone(),
+            property: self.property.clone(),
+            doubt: Some(Doubt::new(Cause::Uncertified, reason)),
+            ..Answer::new(Verdict::Unknown, self.parameterized)
+        }
+    }
+
     pub(crate) fn new(verdict: Verdict, parameterized: bool) -> Answer {
         Answer {
             name: None,

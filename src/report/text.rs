@@ -73,10 +73,10 @@ impl Answer {
         format!("{}{scope}{sorts}", self.verdict)
     }
 
-    fn expectation(&self) -> &'static str {
+    pub(super) fn expectation(&self) -> &'static str {
         match (self.expected, self.verdict) {
             (Some(Verdict::Violated), Verdict::Violated) => " (as expected)",
-            (Some(Verdict::Violated), Verdict::Holds) if self.size.is_none() => " (expected a violation)",
+            (Some(Verdict::Violated), Verdict::Holds) if self.holds_unexpectedly() => " (expected a violation)",
             (Some(Verdict::Holds), Verdict::Violated) => " (expected to hold)",
             _ => "",
         }
@@ -115,7 +115,8 @@ impl Report {
     /// One line for each property. With one property, the line starts with the verdict.
     pub fn summary(&self) -> String {
         if let [answer] = &self.properties[..] {
-            return answer.headline() + "\n";
+            let remark = if answer.holds_unexpectedly() { answer.expectation() } else { "" };
+            return format!("{}{remark}\n", answer.headline());
         }
         let line = |answer: &Answer| {
             format!("{}: {}{}\n", answer.name.as_deref().unwrap_or("property"), answer.headline(), answer.expectation())

@@ -317,7 +317,8 @@ fn the_harness_and_hyperreg_read_a_ktest_file_alike() {
     build(&sandbox, &["c/harness.c", "it.c", "-DPLANTED_BUG"]);
     let ran = sandbox.run("conform --protocol it.protocol --witness it.ktest -- ./harness").exits(1);
     assert!(ran.first_line().starts_with("DEPARTS at step 6: the code fires `serve(p0)`"), "{ran:?}");
-    sandbox.run("convert it.ktest --protocol it.protocol --to ktest --out it.ktest --force").exits(0);
+    std::fs::rename(sandbox.path("it.ktest"), sandbox.path("found.ktest")).unwrap();
+    sandbox.run("convert found.ktest --protocol it.protocol --to ktest --out it.ktest").exits(0);
     build(&sandbox, &["c/harness.c", "it.c", "-DHR_KLEE", &library]);
     harness(&sandbox, &[]).exits(0);
 

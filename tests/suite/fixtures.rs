@@ -9,6 +9,16 @@ pub const HASTY: &str = "--initial-config first.mata --system-transducer hasty.m
 
 const UNIQUE: &str = "forall t1. G (forall i. forall j. ((t_t1[i] & t_t1[j]) -> i = j))";
 
+/// A lock whose one property holds. Without ` & !lock` it is violated.
+pub const MUTEX: &str = "\
+var pc: {idle, wait, crit} = idle
+shared lock: bool = false
+rule ask(i) when pc[i] = idle { pc[i] := wait }
+rule enter(i) when pc[i] = wait & !lock { pc[i] := crit; lock := true }
+rule leave(i) when pc[i] = crit { pc[i] := idle; lock := false }
+property mutex: mutual_exclusion(pc[i] = crit)
+";
+
 /// Two processes can look before either has entered.
 const LOCK: &str = "\
 var pc: {idle, ready, inside} = idle

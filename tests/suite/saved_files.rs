@@ -72,6 +72,23 @@ fn an_empty_line_inside_a_continued_one_is_named() {
 }
 
 #[test]
+fn latin_1_in_a_comment_does_no_harm() {
+    let sandbox = saved(str::to_owned);
+    let commented: Vec<_> = inputs().into_iter().filter(|(_, text)| text.contains("comment")).collect();
+    assert!(commented.len() >= 5);
+    for (name, text) in commented {
+        let parts: Vec<&[u8]> = text.split("comment").map(str::as_bytes).collect();
+        std::fs::write(sandbox.path(&name), parts.join(&b"d\xe9j\xe0 vu"[..])).unwrap();
+    }
+    commands().iter().for_each(|(line, code)| drop(sandbox.run(line).exits(*code)));
+    std::fs::write(sandbox.path("m.m"), b"-- \xe9\nvar c: boolean; startstate c := true end; rule c := !c end; invariant c | !c").unwrap();
+    std::fs::write(sandbox.path("c.cub"), b"(* \xe9 *) var C : bool init () { C = True } unsafe () { C = False }").unwrap();
+    for name in ["m.m", "c.cub"] {
+        sandbox.run(&format!("check --protocol {name}")).exits(0);
+    }
+}
+
+#[test]
 fn another_encoding_is_named() {
     let encodings: [fn(&str) -> Vec<u8>; 4] = [
         |text| [text.as_bytes(), b"\xe9\n"].concat(),

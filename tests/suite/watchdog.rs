@@ -58,7 +58,10 @@ fn a_folder_holds_the_results_of_one_run() {
     sandbox.run("check --protocol before.protocol --property safe --out d --force").exits(0);
     sandbox.run("check --protocol after.protocol --out d --force").exits(1);
     assert_eq!(listing(), ["notes.txt", "other", "result.json"]);
-    assert_eq!(sandbox.run("certify d").exits(0).stdout, "other: CERTIFIED: HOLDS for every size\n");
+    assert_eq!(
+        sandbox.run("certify d").exits(3).stdout,
+        "other: CERTIFIED: HOLDS for every size\nsafe: UNKNOWN: there is no certificate; the result says VIOLATED at size 1\n"
+    );
 }
 
 #[test]

@@ -41,11 +41,12 @@ pub(super) fn model(source: &Source) -> Option<Error> {
             source.error_at(place, "Verilog is not supported: convert it to NuSMV, as Yosys does with `write_smv`"),
         );
     }
+    // The shell empties the output before the preprocessor reads its input, so the two must differ.
+    let output = if source.name().ends_with("expanded.smv") { "plain.smv" } else { "expanded.smv" };
+    let argument = source.argument();
     source.text().lines().map(str::trim).find_map(|line| {
-        let ((tool, command), file) = (preprocessor(line)?, shlex::try_quote(source.name()).ok()?);
-        Some(
-            source.error_at(line, format!("this file is for {tool}: expand it with `{command} {file} > expanded.smv`")),
-        )
+        let ((tool, command), file) = (preprocessor(line)?, shlex::try_quote(&argument).ok()?);
+        Some(source.error_at(line, format!("this file is for {tool}: expand it with `{command} {file} > {output}`")))
     })
 }
 

@@ -12,6 +12,7 @@ pub mod mata;
 pub mod murphi;
 pub mod parahyper;
 mod program;
+mod room;
 
 mod smv;
 mod syntax;

@@ -1,6 +1,8 @@
 //! The limits on input. `docs/limits.md` states them for users.
 
 pub const FILE_BYTES: u64 = 64 << 20;
+/// Of a result, a witness or a proof that hyperreg wrote. A place in a text must fit 32 bits.
+pub const STORED_BYTES: u64 = 2 << 30;
 /// Of formulas, expressions, statements, definitions and modules.
 pub const NESTING: usize = 1000;
 /// Of the terms of a finite model, through its definitions.

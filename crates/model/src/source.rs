@@ -27,13 +27,27 @@ impl Span {
     }
 }
 
-/// The bytes of a file that is within the limit.
-pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
-    file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| Error::io(path, cause))?;
-    if bytes.len() as u64 > limits::FILE_BYTES {
-        return Err(Error::io(path, format!("the file is past the limit of {} MiB", limits::FILE_BYTES >> 20)));
+/// Whether a file begins as the results, witnesses and proofs that hyperreg writes.
+fn is_stored(bytes: &[u8]) -> bool {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]);
+    ["\"hyperreg-", "Written by hyperreg", "%Tracks", "KTEST"].iter().any(|mark| head.contains(mark))
+}
+
+/// The bytes of a file that is within the limit. Where one of hyperreg's own files may stand, it has a larger one.
+pub fn read_bytes(path: &Path, may_be_stored: bool) -> Result<Vec<u8>, Error> {
+    let failed = |cause| Error::io(path, cause);
+    let (file, mut bytes, mut limit) = (std::fs::File::open(path).map_err(failed)?, Vec::new(), limits::FILE_BYTES);
+    (&file).take(limit + 1).read_to_end(&mut bytes).map_err(failed)?;
+    let mut length = bytes.len() as u64;
+    if length > limit && may_be_stored && is_stored(&bytes) {
+        (limit, length) = (limits::STORED_BYTES, file.metadata().map_err(failed)?.len());
+        if length <= limit {
+            (&file).take(limit - limits::FILE_BYTES).read_to_end(&mut bytes).map_err(failed)?;
+            length = bytes.len() as u64;
+        }
+    }
+    if length > limit {
+        return Err(Error::io(path, format!("the file is past the limit of {} MiB", limit >> 20)));
     }
     Ok(bytes)
 }
@@ -44,23 +58,49 @@ impl Source {
         Source { name: name.into(), text: text.strip_prefix('\u{feff}').unwrap_or(text).into() }
     }
 
-    /// Reads a UTF-8 file.
+    /// Reads a UTF-8 file. Other bytes become U+FFFD, which the readers take in comments alone.
     pub fn read(path: impl AsRef<Path>) -> Result<Source, Error> {
-        Source::decode(path.as_ref(), read_bytes(path.as_ref())?)
+        Ok(Source::decode(path.as_ref(), &read_bytes(path.as_ref(), false)?))
+    }
+
+    /// The same for a result, a witness or a proof, which may be past the limit on inputs if hyperreg wrote it.
+    pub fn read_stored(path: impl AsRef<Path>) -> Result<Source, Error> {
+        Ok(Source::decode(path.as_ref(), &read_bytes(path.as_ref(), true)?))
     }
 
     #[doc(hidden)]
-    pub fn decode(path: &Path, bytes: Vec<u8>) -> Result<Source, Error> {
-        let name = path.display().to_string();
-        // UTF-16 without a byte-order mark is valid UTF-8, with many zero bytes.
-        let valid = bytes.utf8_chunks().next().and_then(|chunk| chunk.valid().split('\0').next()).unwrap_or_default();
-        let source = Source::new(&name, valid);
-        if valid.len() < bytes.len() {
-            return Err(
-                source.error(source.end(), "the text is in another encoding than UTF-8; save the file as UTF-8")
-            );
-        }
-        Ok(source)
+    pub fn decode(path: &Path, bytes: &[u8]) -> Source {
+        Source::new(&path.display().to_string(), &String::from_utf8_lossy(bytes))
+    }
+
+    /// Refuses these bytes of [`Source::text`] if they were not UTF-8. A zero byte shows UTF-16.
+    pub fn ensure_utf8(&self, bytes: std::ops::Range<usize>) -> Result<(), Error> {
+        let (start, end) = (self.text.floor_char_boundary(bytes.start), self.text.ceil_char_boundary(bytes.end));
+        let Some((at, found)) = self.text[start..end.max(start)].match_indices(['\u{fffd}', '\0']).next() else {
+            return Ok(());
+        };
+        let cause = "the text is in another encoding than UTF-8; save the file as UTF-8";
+        Err(self.error_in(start + at..start + at + found.len(), cause))
+    }
+
+    /// The same for a slice of [`Source::text`].
+    #[doc(hidden)]
+    pub fn ensure_utf8_at(&self, slice: &str) -> Result<(), Error> {
+        let Span { start, end } = self.span_of(slice);
+        self.ensure_utf8(start as usize..end as usize)
+    }
+
+    /// The error for the first character of this slice of [`Source::text`], which starts no token.
+    #[doc(hidden)]
+    pub fn unexpected(&self, rest: &str) -> Error {
+        let first = &rest[..rest.ceil_char_boundary(1)];
+        let stray = || self.error_at(first, format!("unexpected character `{}`", first.escape_debug()));
+        self.ensure_utf8_at(first).err().unwrap_or_else(stray)
+    }
+
+    /// The name as a word of a command line, where it must not look like a flag.
+    pub fn argument(&self) -> String {
+        format!("{}{}", if self.name.starts_with('-') { "./" } else { "" }, self.name)
     }
 
     /// The name that messages use.

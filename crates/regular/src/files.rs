@@ -133,11 +133,13 @@ pub(crate) fn read_plan(file: &Mata, problem: &Problem) -> Result<Plan, Error> {
 /// The automaton or transducer of a file. Its `%Tracks` line may list the tracks in any order.
 pub(crate) fn read(g: &Bdds, file: &Mata, tracks: &Tracks, transducer: bool) -> Outcome<Nfa> {
     let known = tracks.names();
-    let names = file.values("Tracks").unwrap_or_else(|| known.iter().map(String::as_str).collect());
+    let spelled: Vec<String> = known.iter().map(|name| mata::spelled(name)).collect();
+    let names = file.values("Tracks").unwrap_or_else(|| spelled.iter().map(String::as_str).collect());
     let mut order: Vec<usize> = Vec::new();
     for name in &names {
-        let found = (0..known.len()).find(|number| known[*number] == *name && !order.contains(number));
-        let cause = || match known.iter().any(|other| other == name) {
+        let find = |all: &[String]| (0..all.len()).find(|number| all[*number] == *name && !order.contains(number));
+        let found = find(&spelled).or_else(|| find(&known));
+        let cause = || match known.iter().chain(&spelled).any(|other| other == name) {
             true => format!("the track `{name}` is listed twice"),
             false => format!("unknown track `{name}`{}", nearest(name, known.iter().map(String::as_str))),
         };

@@ -65,7 +65,7 @@ pub(super) fn review(problem: &Problem, supplied: Supplied, context: &Context, b
                     "an existential trace comes before a universal one, so the advice needs its strategy beside it: {error}"
                 ))
             };
-            Source::read(beside.with_file_name(name)).map_err(cause)
+            Source::read_stored(beside.with_file_name(name)).map_err(cause)
         })?;
         let rules = Rules::new(problem, &plan)?;
         let invariant = invariant.map(|file| files::read(g, &file, &rules.tracks, false)).transpose()?;

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use hyperreg::report::Cause;
-use hyperreg::{Error, Input, Options, Report, Role, Source, Verdict, Watchdog};
+use hyperreg::{Error, Report, Source, Verdict, Watchdog};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml::{Spanned, Table, Value};
 
+use super::apart::{Job, Outcome, Work};
 use super::record::SUMMARY;
+use crate::cli::Console;
 use crate::cli::arguments::Request;
 use crate::cli::files::failed;
 
@@ -28,14 +30,17 @@ pub enum Expected {
     Rejected,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Case {
     pub name: String,
     pub expected: Expected,
     /// The size of the verdict.
     pub size: Option<usize>,
     /// The flags of `check` without their dashes. Paths are relative to the working folder.
+    #[serde(skip)]
     pub flags: Table,
+    /// Whether it stands for all the properties of a file, each with its own `expect`.
+    pub is_whole: bool,
 }
 
 #[derive(Parser)]
@@ -81,6 +86,7 @@ impl Case {
     pub fn is_met(&self, report: &Report) -> bool {
         report.properties.iter().all(|answer| {
             let verdict = match self.expected {
+                _ if self.is_whole && answer.expected == Some(Verdict::Violated) => answer.verdict == Verdict::Violated,
                 Expected::Holds => answer.verdict == Verdict::Holds,
                 Expected::Violated => answer.verdict == Verdict::Violated,
                 Expected::Unknown => answer.doubt.as_ref().is_some_and(|doubt| doubt.cause != Cause::Interrupted),
@@ -110,8 +116,11 @@ struct Manifest {
 
 fn manifest(path: &Path, source: &Source) -> Result<Vec<Case>, Error> {
     let parsed = toml::from_str(source.text());
-    let Manifest { version, case } =
-        parsed.map_err(|cause| source.error_in(cause.span().unwrap_or_default(), cause.message()))?;
+    let Manifest { version, case } = parsed.map_err(|cause| {
+        let span = cause.span().unwrap_or_default();
+        let misread = source.ensure_utf8(span.start..span.end.max(span.start + 1)).err();
+        misread.unwrap_or_else(|| source.error_in(span, cause.message()))
+    })?;
     if let Some(version) = version.filter(|version| *version.get_ref() != VERSION) {
         return Err(source.error_in(version.span(), format!("this hyperreg reads version {VERSION} of manifests")));
     }
@@ -122,6 +131,10 @@ fn manifest(path: &Path, source: &Source) -> Result<Vec<Case>, Error> {
         let mut case = Case { name: format!("{}:{}", path.display(), number + 1), ..Case::default() };
         for (key, value) in entry.into_inner() {
             let (span, value) = (value.span(), value.into_inner());
+            // A list may have comments between its items, so the text of its span does not tell.
+            if value.to_string().contains('\u{fffd}') {
+                source.ensure_utf8(span.clone())?;
+            }
             let wrong = |cause: toml::de::Error| source.error_in(span.clone(), cause.message());
             match key.as_str() {
                 "name" => case.name = format!("{}:{}", path.display(), value.try_into::<String>().map_err(wrong)?),
@@ -140,17 +153,14 @@ fn manifest(path: &Path, source: &Source) -> Result<Vec<Case>, Error> {
 }
 
 /// A protocol that cannot be read is one case, which will fail with the cause.
-fn protocol(path: &Path, options: &Options) -> Result<Vec<Case>, Error> {
+fn protocol(path: &Path, words: &[String], console: &Console) -> Vec<Case> {
     let file = path.display().to_string();
+    let job = Job { words: words.to_vec(), work: Work::List(file.clone()) };
     let whole =
         Case { flags: Table::from_iter([("protocol".into(), file.as_str().into())]), name: file, ..Case::default() };
-    let own = path.to_owned();
-    let list =
-        move |options: &Options| hyperreg::properties(&Input::new().with(Role::Protocol, Source::read(own)?), options);
-    let properties = match Watchdog::start(options).run(list) {
-        Ok(Ok(properties)) => properties,
-        Err(overrun) if overrun.is_out_of_memory() => return Err(failed(path, Error::from(overrun))),
-        _ => return Ok(vec![whole]),
+    let Some(Outcome { properties, error: None, .. }) = (!console.cancel.is_cancelled()).then(|| job.run(console))
+    else {
+        return vec![Case { is_whole: true, ..whole }];
     };
     let case = |(name, expected): (String, Option<Verdict>)| {
         let expected = if expected == Some(Verdict::Violated) { Expected::Violated } else { Expected::Holds };
@@ -158,15 +168,18 @@ fn protocol(path: &Path, options: &Options) -> Result<Vec<Case>, Error> {
         case.flags.insert("property".into(), name.into());
         case
     };
-    Ok(properties.into_iter().map(case).collect())
+    properties.into_iter().map(case).collect()
 }
 
-/// The cases of these files, and of the files in these folders, in the order of their names.
-pub fn find(paths: &[PathBuf], options: &Options) -> Result<Vec<Case>, Error> {
+/// The cases of these files, and of the files in these folders, in the order of their names. Also gives the files
+/// that they came from. `words` are the flags for every case.
+pub fn find(paths: &[PathBuf], words: &[String], console: &Console) -> Result<(Vec<Case>, Vec<PathBuf>), Error> {
+    let options = request(words.to_vec())?.settings.options(console);
     let (mut cases, mut seen) = (Vec::new(), BTreeSet::new());
     let mut pending: Vec<(PathBuf, bool)> = paths.iter().rev().map(|path| (path.clone(), true)).collect();
     while let Some((path, named)) = pending.pop() {
-        let (name, extension) = (path.file_name().unwrap_or_default(), path.extension().unwrap_or_default());
+        let (name, extension) =
+            (path.file_name().unwrap_or_default(), path.extension().unwrap_or_default().to_ascii_lowercase());
         let is_wanted = path.is_dir() || extension == "toml" || extension == "protocol";
         let is_output = name == "target" || path.join(SUMMARY).exists();
         if !named && (!is_wanted || is_output || name.as_encoded_bytes().starts_with(b"."))
@@ -179,12 +192,13 @@ pub fn find(paths: &[PathBuf], options: &Options) -> Result<Vec<Case>, Error> {
             let listed: BTreeSet<PathBuf> = listed.map_err(|cause| failed(&path, cause))?;
             pending.extend(listed.into_iter().rev().map(|path| (path, false)));
         } else if extension != "toml" {
-            cases.extend(protocol(&path, options)?);
+            cases.extend(protocol(&path, words, console));
         } else {
-            let source = Source::read(&path)?;
+            let own = path.clone();
+            let source = Watchdog::start(&options).run(move |_| Source::read(own))??;
             let is_other = source.text().parse::<Table>().is_ok_and(|table| !table.contains_key("case"));
             cases.extend(if is_other && !named { Vec::new() } else { manifest(&path, &source)? });
         }
     }
-    Ok(cases)
+    Ok((cases, Vec::from_iter(seen)))
 }

@@ -1,20 +1,22 @@
 //! `hyperreg suite`: many cases against their expected verdicts.
 
+pub mod apart;
 mod cases;
 mod record;
 mod summary;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use clap::Args;
 use hyperreg::report::Cause;
-use hyperreg::{Error, Input, Options, Progress, Report, Watchdog};
+use hyperreg::{Error, Options, Progress};
 
 use super::{Console, Document, files};
+use apart::{Job, Outcome, Runs, Work};
 use cases::Case;
+use record::Texts;
 pub use summary::Summary;
 use summary::Trial;
 
@@ -71,33 +73,6 @@ struct Setting {
     words: Vec<String>,
 }
 
-/// What the threads that run the cases share.
-struct Crew {
-    workers: usize,
-    /// The memory limit of each case that sets none of its own.
-    usual_memory: Option<u64>,
-    /// A case has passed the memory limit and does not stop, so the process must end.
-    is_out_of_memory: AtomicBool,
-}
-
-impl Crew {
-    fn check(&self, input: &Input, options: &Options) -> Result<Report, Error> {
-        // Other cases may have filled the process past a small limit of this one, which is no overrun.
-        let (own, memory, mut widest) = (input.clone(), options.memory_limit, options.clone());
-        let shared = self.usual_memory.map(|bytes| bytes.saturating_mul(self.workers as u64));
-        widest.memory_limit = memory.map(|bytes| bytes.max(shared.unwrap_or(0)));
-        let checked = Watchdog::start(&widest).run(move |options| {
-            let mut options = options.clone();
-            options.memory_limit = memory;
-            hyperreg::check(&own, &options)
-        });
-        checked.unwrap_or_else(|overrun| {
-            self.is_out_of_memory.fetch_or(overrun.is_out_of_memory(), Relaxed);
-            Ok(overrun.report(input, options))
-        })
-    }
-}
-
 impl Suite {
     fn settings(&self) -> Result<Vec<Setting>, Error> {
         let common =
@@ -116,34 +91,19 @@ impl Suite {
         settings.iter().try_for_each(|setting| cases::request(setting.words.clone()).map(drop)).map(|()| settings)
     }
 
-    /// Every run must meet the expectation. The first that does not is the last.
-    fn trial(&self, case: &Case, setting: &Setting, crew: &Crew, console: &Console) -> (Trial, Input) {
-        let (mut trial, mut input) = (Trial::new(case, &setting.name), Input::new());
-        if console.cancel.is_cancelled() || crew.is_out_of_memory.load(Relaxed) {
-            return (Trial { skipped: true, ..trial }, input);
+    fn trial(&self, case: &Case, setting: &Setting, workers: usize, console: &Console) -> (Trial, Texts) {
+        let trial = Trial::new(case, &setting.name);
+        if console.cancel.is_cancelled() {
+            return (Trial { skipped: true, ..trial }, Vec::new());
         }
-        let outcome = cases::request(case.words().chain(setting.words.clone())).and_then(|request| {
-            let mut options = request.settings.options(console);
-            input = Watchdog::start(&options).run(move |_| request.inputs.read())??;
-            options.jobs = (options.jobs / crew.workers).max(1);
-            // The limit is on the process, which the cases share.
-            options.memory_limit = options.memory_limit.map(|bytes| bytes.saturating_mul(crew.workers as u64));
-            for run in 0..self.warmup.saturating_add(self.runs.get()) {
-                let start = Instant::now();
-                let report = crew.check(&input, &options)?;
-                trial.met = case.is_met(&report);
-                trial.seconds.extend((run >= self.warmup || !trial.met).then(|| start.elapsed().as_secs_f64()));
-                trial.report = Some(report);
-                if !trial.met {
-                    break;
-                }
-            }
-            Ok(())
-        });
-        let mut doubts = trial.report.iter().flat_map(|report| &report.properties).flat_map(|answer| &answer.doubt);
-        trial.skipped = doubts.any(|doubt| doubt.cause == Cause::Interrupted);
-        trial.met &= outcome.is_ok();
-        (Trial { error: outcome.err(), ..trial }, input)
+        let (warmup, timed, keeps_texts) = (self.warmup, self.runs.get(), self.record.is_some());
+        let work = Work::Trial(Runs { case: case.clone(), warmup, timed, workers, keeps_texts });
+        let job = Job { words: case.words().chain(setting.words.clone()).collect(), work };
+        let Outcome { met, seconds, report, texts, error, .. } = job.run(console);
+        let mut doubts = report.iter().flat_map(|report| &report.properties).flat_map(|answer| &answer.doubt);
+        let skipped =
+            doubts.any(|doubt| doubt.cause == Cause::Interrupted) || error.is_some() && console.cancel.is_cancelled();
+        (Trial { met: met && error.is_none(), skipped, seconds, report, error, ..trial }, texts)
     }
 
     /// The trials, by case and then by setting.
@@ -151,23 +111,21 @@ impl Suite {
         &self,
         cases: &[Case],
         settings: &[Setting],
-        usual_memory: Option<u64>,
         console: &Console,
         progress: Option<Progress>,
-    ) -> Vec<(Trial, Input)> {
+    ) -> Vec<(Trial, Texts)> {
         let total = cases.len() * settings.len();
         let usual = if self.runs.get() > 1 { 1 } else { Options::default().jobs };
         let workers = self.jobs.map_or(usual, usize::from).min(total);
         let (results, next): (Vec<OnceLock<_>>, _) =
             ((0..total).map(|_| OnceLock::new()).collect(), AtomicUsize::new(0));
-        let crew = Crew { workers, usual_memory, is_out_of_memory: AtomicBool::new(false) };
         let work = || {
             for number in std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&number| number < total) {
                 let (case, setting) = (&cases[number / settings.len()], &settings[number % settings.len()]);
                 progress
                     .iter()
                     .for_each(|progress| progress.show(&format!("{} of {total}: {}", number + 1, case.name)));
-                results[number].get_or_init(|| self.trial(case, setting, &crew, console));
+                results[number].get_or_init(|| self.trial(case, setting, workers, console));
             }
         };
         std::thread::scope(|scope| {
@@ -180,27 +138,31 @@ impl Suite {
 
     pub fn run(self, console: &Console) -> Result<u8, Error> {
         let (settings, started) = (self.settings()?, jiff::Timestamp::now());
-        self.junit.iter().try_for_each(|path| files::ensure_new(path, self.force))?;
         self.record.iter().try_for_each(|folder| files::ensure_writable(folder))?;
-        let options = cases::request(settings[0].words.clone())?.settings.options(console);
-        let cases = cases::find(&self.paths, &options)?;
+        console.catch_interrupts();
+        let (cases, mut inputs) = cases::find(&self.paths, &settings[0].words, console)?;
         if cases.is_empty() {
             return Err(Error::usage(
                 "no case was found: a case is a property of a .protocol file, or a [[case]] of a .toml file",
             ));
         }
+        if self.junit.is_some() {
+            let own = cases.iter().map(|case| cases::request(case.words()));
+            let requests = own.chain([cases::request(self.flags.clone())]);
+            inputs.extend(requests.flatten().flat_map(|request| request.paths()));
+        }
+        let guard = files::Guard { force: self.force, inputs };
+        self.junit.iter().try_for_each(|path| guard.ensure_new(path))?;
         let draft = self.record.as_deref().map(record::Draft::new).transpose()?;
-        console.catch_interrupts();
-        let results =
-            console.with_progress(|progress| self.run_all(&cases, &settings, options.memory_limit, console, progress));
-        let (trials, inputs): (Vec<Trial>, Vec<Input>) = results.into_iter().unzip();
+        let results = console.with_progress(|progress| self.run_all(&cases, &settings, console, progress));
+        let (trials, texts): (Vec<Trial>, Vec<Texts>) = results.into_iter().unzip();
         let summary = Summary::new(trials, settings.into_iter().map(|setting| setting.name).collect(), started);
         let written = self
             .junit
             .iter()
             .filter(|path| !console.keeps_old(path))
-            .try_for_each(|path| files::save(path, summary.junit()?, self.force));
-        let kept = draft.map(|draft| draft.finish(&self, &cases, &inputs, &summary)).transpose();
+            .try_for_each(|path| guard.save(path, summary.junit()?));
+        let kept = draft.map(|draft| draft.finish(&self, &cases, &texts, &summary)).transpose();
         let show = || console.show(&Document::Suite(&summary), || summary.text(console.quiet));
         if let Some(folder) = console.unless_failed(written.and(kept), show)?.filter(|_| !console.quiet) {
             console.note(&format!("recorded in {}\n", folder.display()));

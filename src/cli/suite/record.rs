@@ -3,17 +3,20 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hyperreg::{Error, Input};
+use hyperreg::Error;
 use tempfile::TempDir;
 use toml::{Table, Value};
 
 use super::cases::{Case, VERSION};
 use super::{Suite, Summary};
 use crate::cli::Document;
-use crate::cli::files::{failed, save};
+use crate::cli::files::{Guard, failed};
 
 /// The file that marks a folder as a record.
 pub const SUMMARY: &str = "hyperreg-run.json";
+
+/// The name and the text of each input of a trial.
+pub type Texts = Vec<(String, String)>;
 
 pub fn tag(text: &str) -> Result<String, &'static str> {
     let is_plain = (1..=100).contains(&text.len()) && text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
@@ -51,17 +54,17 @@ impl Draft {
             .map_err(|cause| failed(parent, cause))
     }
 
-    /// `inputs` has the texts that each trial read.
-    pub fn finish(self, suite: &Suite, cases: &[Case], inputs: &[Input], summary: &Summary) -> Result<PathBuf, Error> {
+    /// `texts` has what each trial read.
+    pub fn finish(self, suite: &Suite, cases: &[Case], texts: &[Texts], summary: &Summary) -> Result<PathBuf, Error> {
         let folder = self.0.path().join("run");
-        let write = |name: &str, text: &str| save(&folder.join(name), text, false);
+        let write = |name: &str, text: &str| Guard::default().save(&folder.join(name), text);
         let mut copies = BTreeMap::new();
-        for (_, source) in inputs.iter().flat_map(Input::sources) {
-            if !copies.contains_key(source.name()) {
-                let name = Path::new(source.name()).file_name().unwrap_or_default().to_string_lossy();
+        for (path, text) in texts.iter().flatten() {
+            if !copies.contains_key(path.as_str()) {
+                let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
                 let copy = format!("inputs/{}-{name}", copies.len() + 1);
-                write(&copy, source.text())?;
-                copies.insert(source.name(), copy);
+                write(&copy, text)?;
+                copies.insert(path.as_str(), copy);
             }
         }
         let entries = cases.iter().cloned().map(|mut case| {

@@ -172,6 +172,6 @@ impl Summary {
             case.set_classname("hyperreg").set_time(Duration::from_secs_f64(trial.median()));
             suite.add_test_case(case);
         }
-        quick_junit::Report::new("hyperreg").add_test_suite(suite).to_string().map_err(Error::input)
+        crate::cli::junit::document(suite)
     }
 }

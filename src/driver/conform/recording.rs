@@ -1,6 +1,9 @@
 //! Stored runs in each of their formats, and the conversions between those.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+
+use serde::de::IgnoredAny;
 
 use super::schedule::{Schedule, execution};
 use super::{system, tla_trace, witness};
@@ -11,7 +14,7 @@ use crate::export::tla;
 use crate::formats::ktest;
 use crate::options::Options;
 use crate::proof::witness::Checker;
-use crate::report::{Report, Witness};
+use crate::report::{Report, Witness, parse_json};
 use crate::source::Source;
 
 /// A stored run of a protocol, or several in lock step.
@@ -31,12 +34,13 @@ impl Recording {
     /// name of its property if it has one. Of a result, only those are taken that may be for the `wanted` property.
     pub fn read(path: impl AsRef<Path>, wanted: Option<&str>) -> Result<Vec<(Option<String>, Recording)>, Error> {
         let path = path.as_ref();
-        let bytes = crate::source::read_bytes(path)?;
+        let bytes = crate::source::read_bytes(path, true)?;
         if ktest::is_ktest(&bytes) {
             return Ok(vec![(None, Recording::Ktest(bytes))]);
         }
-        let source = Source::decode(path, bytes)?;
-        if serde_json::from_str::<serde_json::Value>(source.text()).is_ok_and(|json| json.get("format").is_none()) {
+        let source = Source::decode(path, &bytes);
+        drop(bytes);
+        if !parse_json::<BTreeMap<String, IgnoredAny>>(&source)?.contains_key("format") {
             return Ok(vec![(None, Recording::Itf(source))]);
         }
         let answers = Report::from_json(&source)?.properties.into_iter();

@@ -9,7 +9,7 @@ use crate::budget::Budget;
 use crate::driver::rules::names::{self, Names};
 use crate::driver::rules::sizes::usual_sizes;
 use crate::error::Outcome;
-use crate::export::tla::terms::Printer;
+use crate::export::tla::terms::{Printer, UNTYPED};
 use crate::limits;
 use crate::model::Runs;
 use crate::model::rules::{Binder, Domain, Instance, RuleSystem, Sort, State, Value};
@@ -30,11 +30,14 @@ fn scalar(printer: &Printer, domain: &Domain, json: &Json) -> Option<Value> {
         let at = number?.checked_sub(printer.numbering.first(sort) + 1)?;
         (0..limits::SIZE as i64).contains(&at).then_some(Value::Element(sort, at as u32))
     };
-    let is_named = |&symbol: &Value| {
-        let (spelt, text) = (printer.value(symbol), json.as_str().unwrap_or_default());
-        spelt.trim_matches('"') == text || text.strip_prefix("ModelValue_") == Some(&spelt)
-    };
-    let symbols = domain.symbols.iter().copied().map(Value::Symbol).filter(is_named);
+    let text = json.as_str().unwrap_or_default();
+    let bare = text.strip_prefix("ModelValue_").unwrap_or(text);
+    // Apalache also takes a module whose model values lack the prefix that TLC needs.
+    let prefixed = (bare.get(1..2) == Some("_")).then(|| format!("{UNTYPED}{bare}"));
+    let symbols = [text, bare].into_iter().chain(prefixed.as_deref()).flat_map(|name| {
+        let symbols = domain.symbols.iter().copied().map(Value::Symbol);
+        symbols.filter(move |&symbol| printer.value(symbol).trim_matches('"') == name)
+    });
     let plain = json.as_bool().map(Value::Bool).into_iter().chain(number.map(Value::Number));
     plain.chain(domain.sorts.iter().filter_map(element)).chain(symbols).find(|&value| domain.contains(value))
 }

@@ -169,7 +169,8 @@ fn suggestion(suggestion: &Suggestion) -> String {
 }
 
 fn verdict(answer: &Answer) -> String {
-    format!("<span class={}>{}</span>", answer.verdict.to_string().to_lowercase(), text(&answer.headline()))
+    let class = answer.verdict.to_string().to_lowercase();
+    format!("<span class={class}>{}</span>{}", text(&answer.headline()), answer.expectation())
 }
 
 fn section((number, answer): (usize, &Answer)) -> String {

@@ -47,6 +47,15 @@ pub struct Printer<'a> {
     budget: &'a Budget,
 }
 
+/// TLC takes a model value whose second character is `_` for a typed one, which it refuses to compare with
+/// other values. Such a name gets this in front.
+pub const UNTYPED: &str = "m";
+
+fn model_value(identifiers: &mut Identifiers, wanted: &str) -> String {
+    let name = identifiers.fresh(wanted);
+    if name.get(1..2) == Some("_") { identifiers.fresh(&format!("{UNTYPED}{name}")) } else { name }
+}
+
 impl<'a> Printer<'a> {
     pub fn new(terms: &'a Terms, budget: &'a Budget) -> Result<Printer<'a>, Error> {
         let mut identifiers = Identifiers::new("vars missing");
@@ -57,7 +66,7 @@ impl<'a> Printer<'a> {
             for &symbol in domain.symbols.iter().filter(|&&symbol| is_mixed || Value::Symbol(symbol) == Value::NONE) {
                 model_values
                     .entry(Value::Symbol(symbol))
-                    .or_insert_with(|| identifiers.fresh(terms.symbol_name(symbol)));
+                    .or_insert_with(|| model_value(&mut identifiers, terms.symbol_name(symbol)));
             }
         }
         let (numbering, (repeated, defined, definitions, scope)) = (Numbering::new(terms)?, Default::default());

@@ -1,7 +1,7 @@
 //! Cubicle's text to tokens.
 
 use crate::error::Error;
-use crate::source::{Source, Span};
+use crate::source::Source;
 use crate::syntax::{Token, TokenKind};
 
 /// The end of the comment that opens at `start`. Comments nest.
@@ -37,13 +37,9 @@ pub(super) fn tokens(source: &Source) -> Result<Vec<Token>, Error> {
                 (TokenKind::Symbol, start + 2)
             }
             [byte, ..] if b"()[]{}<>=|,;:.?_#+-*".contains(&byte) => (TokenKind::Symbol, start + 1),
-            _ => {
-                let stray = source.text()[start..].chars().next().unwrap_or_default();
-                let cause = format!("unexpected character `{}`", stray.escape_debug());
-                return Err(source.error_in(start..start + stray.len_utf8(), cause));
-            }
+            _ => return Err(source.unexpected(&source.text()[start..])),
         };
-        tokens.push(Token { kind, span: Span { start: start as u32, end: end as u32 } });
+        Token::push(&mut tokens, kind, source, &source.text()[start..end])?;
         start = run(end, u8::is_ascii_whitespace);
     }
     tokens.push(Token { kind: TokenKind::End, span: source.end() });

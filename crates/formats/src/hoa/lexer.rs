@@ -53,10 +53,7 @@ fn token(source: &Source, text: &str, first: char) -> Result<(TokenKind, usize),
         '/' => return Err(error("unexpected character `/`: the only comments of HOA are `/* … */`".into())),
         _ => {
             let symbol = SYMBOLS.iter().find(|symbol| text.starts_with(*symbol));
-            (
-                TokenKind::Symbol,
-                symbol.ok_or_else(|| error(format!("unexpected character `{}`", first.escape_debug())))?.len(),
-            )
+            (TokenKind::Symbol, symbol.ok_or_else(|| source.unexpected(text))?.len())
         }
     })
 }
@@ -67,7 +64,7 @@ pub(super) fn tokens(source: &Source) -> Result<Vec<Token>, Error> {
     while let Some(first) = rest.chars().next() {
         let (kind, length) = token(source, rest, first)?;
         let (text, after) = rest.split_at(length);
-        tokens.push(Token { kind, span: source.span_of(text) });
+        Token::push(&mut tokens, kind, source, text)?;
         match text {
             "--END--" => finished = tokens.len(),
             "--ABORT--" => {

@@ -16,6 +16,7 @@ use nom::sequence::delimited;
 use nom::{IResult, Parser};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::room;
 use crate::automata::system::{System, Vocabulary};
 use crate::automata::{Bdd, Bdds, Nfa, Numbering, Var, merge_edges};
 use crate::error::{Error, Outcome, nearest};
@@ -44,11 +45,11 @@ fn token(input: &str) -> IResult<&str, &str> {
 }
 
 /// Calls `visit` with the tokens of each line that has any, continued lines joined.
-fn lines<'a>(source: &'a Source, mut visit: impl FnMut(&[&'a str]) -> Result<(), Error>) -> Result<(), Error> {
-    if let Some(at) = source.text().find('\0') {
-        return Err(source
-            .error_at(&source.text()[at..=at], "the text holds a zero byte, so it is in another encoding than UTF-8"));
-    }
+fn lines<'a>(
+    source: &'a Source,
+    has_slash_comments: bool,
+    mut visit: impl FnMut(&[&'a str]) -> Result<(), Error>,
+) -> Result<(), Error> {
     // `dangling` ends a line that was continued into one without a token.
     let (mut tokens, mut dangling) = (Vec::new(), None);
     for line in source.text().lines().flat_map(|line| line.split('\r')).chain([""]) {
@@ -57,7 +58,11 @@ fn lines<'a>(source: &'a Source, mut visit: impl FnMut(&[&'a str]) -> Result<(),
         while !rest.is_empty() && !rest.starts_with('#') {
             let (after, found) =
                 token(rest).map_err(|_| source.error_at(rest, "this quotation mark is never closed"))?;
-            tokens.push(found);
+            // A symbol mapping also has comments that start with `//`.
+            if !(has_slash_comments && tokens.first().unwrap_or(&found).starts_with("//")) {
+                source.ensure_utf8_at(found)?;
+            }
+            room::push(&mut tokens, found, source, source.span_of(found))?;
             rest = after.trim_start();
         }
         if (continued.is_none() || !rest.is_empty()) && !tokens.is_empty() {
@@ -75,7 +80,7 @@ fn lines<'a>(source: &'a Source, mut visit: impl FnMut(&[&'a str]) -> Result<(),
 impl<'a> Mata<'a> {
     pub fn parse(source: &'a Source) -> Result<Mata<'a>, Error> {
         let (mut mata, mut started) = (Mata { source, keys: Vec::new(), edges: Vec::new() }, false);
-        lines(source, |tokens| {
+        lines(source, false, |tokens| {
             match (tokens, std::mem::replace(&mut started, true)) {
                 (["@NFA-explicit"], false) => {}
                 (_, false) => {
@@ -100,9 +105,11 @@ impl<'a> Mata<'a> {
                     if !known.contains(&key) && !key.starts_with("States") && !key.starts_with("Alphabet") {
                         return Err(source.error_at(key, format!("unknown key `%{key}`{}", nearest(key, known))));
                     }
-                    mata.keys.push((key, values.to_vec()));
+                    room::push(&mut mata.keys, (key, values.to_vec()), source, source.span_of(key))?;
                 }
-                (&[from, letter, to], _) => mata.edges.push([from, letter, to]),
+                (&[from, letter, to], _) => {
+                    room::push(&mut mata.edges, [from, letter, to], source, source.span_of(from))?
+                }
                 _ => return Err(source.error_at(tokens[0], "an edge has three parts: source, letter and target")),
             }
             Ok(())
@@ -284,7 +291,7 @@ fn declare(vocabulary: &mut Vocabulary, source: &Source, name: &str) -> Result<(
 fn propositions(files: [&Mata; 2], mapping: Option<&Source>) -> Result<Vocabulary, Error> {
     let mut vocabulary = Vocabulary::default();
     if let Some(mapping) = mapping {
-        lines(mapping, |tokens| match tokens {
+        lines(mapping, true, |tokens| match tokens {
             [first, ..] if first.starts_with("//") => Ok(()),
             [name] => declare(&mut vocabulary, mapping, name),
             _ => Err(mapping.error_at(tokens[1], "a symbol mapping lists one proposition per line")),
@@ -342,6 +349,20 @@ pub fn warnings(source: &Source) -> Vec<String> {
     Mata::parse(source).iter().flat_map(Mata::doubts).map(|doubt| doubt.to_string()).collect()
 }
 
+/// Whether a value can stand without quotation marks. A backslash at the end would continue the line.
+fn is_plain(value: &str) -> bool {
+    let ends_token = |c: char| c.is_whitespace() || c == '"';
+    !value.is_empty() && !value.starts_with('#') && !value.ends_with('\\') && !value.contains(ends_token)
+}
+
+/// The token that reading gives back for a value that [`write`] wrote. A token keeps its escapes.
+pub fn spelled(value: &str) -> String {
+    if is_plain(value) {
+        return value.to_owned();
+    }
+    value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r")
+}
+
 /// A file with these key lines. Each edge is its source, its letter and its target.
 pub fn write<'a>(
     keys: &[(&str, Vec<String>)],
@@ -349,8 +370,7 @@ pub fn write<'a>(
     accepting: &[usize],
     edges: impl Iterator<Item = (usize, &'a str, usize)>,
 ) -> String {
-    let plain = |value: &str| !value.is_empty() && !value.starts_with('#') && !value.contains(char::is_whitespace);
-    let quoted = |value: &str| if plain(value) { value.to_owned() } else { format!("\"{value}\"") };
+    let quoted = |value: &str| if is_plain(value) { value.to_owned() } else { format!("\"{}\"", spelled(value)) };
     let states = |states: &[usize]| states.iter().map(|state| format!("q{state}")).collect();
     let mut text = "@NFA-explicit\n".to_owned();
     for (key, values) in keys.iter().cloned().chain([("Initial", states(initial)), ("Final", states(accepting))]) {

@@ -1,7 +1,7 @@
 //! Murphi's text to tokens. Keywords are read in any letter case, and names in one.
 
 use crate::error::Error;
-use crate::source::{Source, Span};
+use crate::source::Source;
 use crate::syntax::{Token, TokenKind};
 
 /// Sorted.
@@ -71,11 +71,10 @@ pub(super) fn tokens(source: &Source) -> Result<(Vec<Token>, Vec<&'static str>),
             (TokenKind::Quoted, string_length(rest).ok_or_else(|| fault("this quotation mark is never closed"))?, "")
         } else {
             let symbol = SYMBOLS.iter().find(|(spelling, _)| rest.starts_with(spelling));
-            let stray = || fault(&format!("unexpected character `{}`", first.escape_debug()));
+            let stray = || source.unexpected(rest);
             symbol.map(|&(spelling, word)| (TokenKind::Symbol, spelling.len(), word)).ok_or_else(stray)?
         };
-        let start = source.text().len() - rest.len();
-        tokens.push(Token { kind, span: Span { start: start as u32, end: (start + length) as u32 } });
+        Token::push(&mut tokens, kind, source, &rest[..length])?;
         words.push(word);
         rest = rest[length..].trim_start();
     }

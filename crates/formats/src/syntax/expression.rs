@@ -258,7 +258,8 @@ impl Parser<'_> {
             let mut operands = vec![left, self.binding(grammar, level + u8::from(!groups_right || ambiguous))?];
             while matches!(op, Op::And | Op::Or) && grammar.infix(self.peek()) == Some((op, level)) {
                 self.take();
-                operands.push(self.binding(grammar, level + 1)?);
+                let operand = self.binding(grammar, level + 1)?;
+                self.push(&mut operands, operand)?;
             }
             if ambiguous && grammar.infix(self.peek()).is_some_and(|next| next.1 == level) {
                 return Err(self.error(format!(
@@ -483,7 +484,8 @@ impl Parser<'_> {
                 let mut branches = Vec::new();
                 while branches.is_empty() || !self.eat("esac") {
                     for end in [":", ";"] {
-                        branches.push(self.expression(grammar)?);
+                        let branch = self.expression(grammar)?;
+                        self.push(&mut branches, branch)?;
                         self.expect(end)?;
                     }
                 }

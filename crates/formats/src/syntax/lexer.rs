@@ -8,6 +8,7 @@ use nom::multi::many0_count;
 use nom::{IResult, Parser};
 
 use crate::error::Error;
+use crate::room;
 use crate::source::{Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +24,18 @@ pub(crate) enum TokenKind {
 pub(crate) struct Token {
     pub kind: TokenKind,
     pub span: Span,
+}
+
+impl Token {
+    /// Adds the token that this slice of the source is.
+    pub fn push(tokens: &mut Vec<Token>, kind: TokenKind, source: &Source, text: &str) -> Result<(), Error> {
+        // Only these kinds can hold any character.
+        if matches!(kind, TokenKind::Quoted | TokenKind::Symbol) {
+            source.ensure_utf8_at(text)?;
+        }
+        let span = source.span_of(text);
+        room::push(tokens, Token { kind, span }, source, span)
+    }
 }
 
 /// How a format spells comments and names. `/* */` is a comment in all of them.
@@ -89,7 +102,7 @@ fn token<'a>(input: &'a str, lexicon: &Lexicon, odd_names: OddNames) -> IResult<
     let escaped = recognize((char('\\'), satisfy(|_| true)));
     let quoted = (char('"'), many0_count(alt((is_not("\"\\\n"), escaped))), char('"'));
     let symbol = (one_of("()[]{}<>=!~&|^+-*/%.,;:?@"), take(0usize));
-    let stray = (satisfy(|c| lexicon.strays && c != '"' && c != '\0'), take(0usize));
+    let stray = (satisfy(|c| lexicon.strays && c != '"'), take(0usize));
     alt((value(TokenKind::Quoted, quoted), value(TokenKind::Symbol, alt((symbol, stray))))).parse(input)
 }
 
@@ -102,15 +115,11 @@ pub(super) fn tokens(source: &Source, lexicon: &Lexicon, odd_names: OddNames) ->
                 return Err(source.error_at(&rest[..2], "this comment is never closed"));
             }
             Err(_) => {
-                let (after, kind) = token(rest, lexicon, odd_names).map_err(|_| {
-                    let cause = match first {
-                        '"' => "this quotation mark is never closed".to_owned(),
-                        '\0' => "the text holds a zero byte, so it is in another encoding than UTF-8".to_owned(),
-                        _ => format!("unexpected character `{}`", first.escape_debug()),
-                    };
-                    source.error_at(&rest[..first.len_utf8()], cause)
+                let (after, kind) = token(rest, lexicon, odd_names).map_err(|_| match first {
+                    '"' => source.error_at(&rest[..1], "this quotation mark is never closed"),
+                    _ => source.unexpected(rest),
                 })?;
-                tokens.push(Token { kind, span: source.span_of(&rest[..rest.len() - after.len()]) });
+                Token::push(&mut tokens, kind, source, &rest[..rest.len() - after.len()])?;
                 after
             }
         };

@@ -3,8 +3,12 @@
 use super::lexer::{OddNames, tokens};
 use super::{Lexicon, Token, TokenKind};
 use crate::error::Error;
+use crate::room;
 use crate::limits;
 use crate::source::{Source, Span};
+
+/// So many tokens are parsed between two looks at the memory.
+const TOKENS_PER_MEASURE: usize = 1 << 15;
 
 pub(crate) struct Parser<'a> {
     pub source: &'a Source,
@@ -12,6 +16,8 @@ pub(crate) struct Parser<'a> {
     pub tokens: Vec<Token>,
     pub position: usize,
     depth: usize,
+    /// The position at which there was last seen to be room.
+    measured: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -25,7 +31,7 @@ impl<'a> Parser<'a> {
 
     /// For a format with a lexer of its own.
     pub fn over(source: &'a Source, tokens: Vec<Token>) -> Parser<'a> {
-        Parser { source, tokens, position: 0, depth: 0 }
+        Parser { source, tokens, position: 0, depth: 0, measured: 0 }
     }
 
     pub fn ahead(&self, distance: usize) -> Token {
@@ -110,6 +116,11 @@ impl<'a> Parser<'a> {
         )
     }
 
+    /// Adds an item to a list whose length the text decides.
+    pub fn push<T>(&self, list: &mut Vec<T>, item: T) -> Result<(), Error> {
+        room::push(list, item, self.source, self.span())
+    }
+
     /// Items with commas between them, up to and with the closing token.
     pub fn list<T>(
         &mut self,
@@ -118,7 +129,8 @@ impl<'a> Parser<'a> {
     ) -> Result<Vec<T>, Error> {
         let mut items = Vec::new();
         while !self.eat(close) {
-            items.push(item(self)?);
+            let item = item(self)?;
+            self.push(&mut items, item)?;
             if self.peek() != close && !self.eat(",") {
                 return Err(self.expected(&format!("`,` or `{close}`")));
             }
@@ -134,6 +146,10 @@ impl<'a> Parser<'a> {
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
         if self.depth > limits::NESTING {
             return Err(self.too_deep());
+        }
+        if self.position > self.measured + TOKENS_PER_MEASURE {
+            self.measured = self.position;
+            room::ensure(0, self.source, self.span())?;
         }
         self.depth += 1;
         let result = parse(self);
