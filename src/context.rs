@@ -66,7 +66,8 @@ impl Options {
                 Inclusion::Antichain => instance::Inclusion::Antichain,
             },
             deadlock: match self.deadlock {
-                Deadlock::Drop => instance::Deadlock::Drop,
+                // The driver asks for the second of both readings by itself.
+                Deadlock::Both | Deadlock::Drop => instance::Deadlock::Drop,
                 Deadlock::Stutter => instance::Deadlock::Stutter,
             },
             omega_backend: match self.omega_backend {

@@ -48,8 +48,10 @@ pub enum Inclusion {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 #[non_exhaustive]
 pub enum Deadlock {
-    /// It is no trace
+    /// A verdict needs `drop` and `stutter` to agree
     #[default]
+    Both,
+    /// It is no trace
     Drop,
     /// It repeats its last configuration
     Stutter,

@@ -52,6 +52,12 @@ pub(super) struct Manifest {
     /// The name of a protocol's property.
     pub property: Option<String>,
     pub stutter: bool,
+    /// The verdict is also for the reading in which stuck runs repeat, although the evidence drops them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub both_readings: bool,
+    /// The same for another tool's grouping of the formula.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub both_groupings: bool,
     pub assume_specs: bool,
     pub inputs: Vec<Listed>,
     pub evidence: Evidence,

@@ -15,11 +15,12 @@ use std::path::Path;
 use crate::automata::Bdds;
 use crate::automata::inclusion::Method;
 use crate::budget::Budget;
+use crate::context::Context;
 use crate::driver::check::{replay, report, with_budget, with_question};
 use crate::driver::input::{Input, Question, Role, Subject};
 use crate::driver::rules::file::Asked;
 use crate::driver::rules::lemmas::PROOF_FILE;
-use crate::driver::{convert, rules};
+use crate::driver::{Case, convert, rules};
 use crate::engines::regular::files::read_all;
 use crate::error::{Error, Failure, Outcome};
 use crate::logic::Formula;
@@ -115,6 +116,8 @@ impl Certificate {
             declared_sizes: options.declared_sizes,
             property: answer.name.clone(),
             stutter: options.deadlock == Deadlock::Stutter,
+            both_readings: options.deadlock == Deadlock::Both && input.get(Role::Protocol).is_none(),
+            both_groupings: input.get(Role::Formula).is_some() && input.get(Role::Protocol).is_none(),
             assume_specs: options.assume_specs,
             inputs,
             evidence,
@@ -147,6 +150,7 @@ impl Certificate {
     fn request(&self, limits: &Options) -> Result<(Input, Options), Error> {
         let manifest = &self.manifest;
         let mut input = manifest.property.as_ref().map_or_else(Input::new, |name| Input::new().only(name));
+        input.has_one_grouping = !manifest.both_groupings;
         for listed in &manifest.inputs {
             input = input.with(listed.role()?, self.open(&listed.file)?);
         }
@@ -155,7 +159,11 @@ impl Certificate {
             sorts: manifest.sorts.iter().map(|sort| (sort.name.clone(), sort.size)).collect(),
             vary: manifest.vary.clone(),
             declared_sizes: manifest.declared_sizes,
-            deadlock: if manifest.stutter { Deadlock::Stutter } else { Deadlock::Drop },
+            deadlock: match (manifest.stutter, manifest.both_readings) {
+                (true, _) => Deadlock::Stutter,
+                (false, true) => Deadlock::Both,
+                (false, false) => Deadlock::Drop,
+            },
             assume_specs: manifest.assume_specs,
             inclusion: Inclusion::Antichain,
             timeout: limits.timeout,
@@ -175,10 +183,12 @@ impl Certificate {
         Ok((problem, read_all(g, problem, |name| self.open(name))?))
     }
 
-    fn check_advice(&self, g: &Bdds, question: &Question) -> Outcome<Answer> {
+    fn check_advice(&self, case: &Case) -> Outcome<Answer> {
+        let (g, question) = (&Bdds::new(case.budget.clone()), case.question);
         let (problem, advice) = self.advice(g, question)?;
         let answer = match check(g, &Method::Antichain, problem, advice)? {
-            Ok(_) => Answer::new(Verdict::Holds, true),
+            Ok(_) if case.input.get(Role::Protocol).is_some() => Answer::new(Verdict::Holds, true),
+            Ok(_) => case.confirm_proof(Answer::new(Verdict::Holds, true), problem)?,
             Err(rejection) => Answer {
                 rejection: Some(convert::rejection(rejection)),
                 ..refused("the advice is rejected".to_owned(), true)
@@ -225,7 +235,8 @@ impl Certificate {
             Evidence::Witness => replay(&input, &options, &Witness::from_itf(&self.open(WITNESS)?)?)?,
             Evidence::Advice => report(&input, &options, |loaded, budget| {
                 loaded.use_automata(budget)?;
-                Ok(vec![self.check_advice(&Bdds::new(budget.clone()), loaded.only()?)?])
+                let context = &Context::new(&options);
+                Ok(vec![self.check_advice(&Case { question: loaded.only()?, input: &input, context, budget })?])
             })?,
             Evidence::Lemmas => {
                 report(&input, &options, |loaded, budget| Ok(vec![self.check_lemmas(loaded.only()?, budget)?]))?

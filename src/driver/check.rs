@@ -20,6 +20,10 @@ pub fn check(input: &Input, options: &Options) -> Result<Report, Error> {
     let deadline = options.deadline();
     report(input, options, |loaded, budget| {
         if let Some(Question { subject: Subject::Rules(asked), .. }) = loaded.questions.first() {
+            let least = asked.system().terms.sorts[0].least;
+            if let Some(size) = options.size.filter(|&size| size < least) {
+                return Err(super::vacuity::below_least_size(size, least).into());
+            }
             loaded.warnings.extend(asked.file.lint(budget));
         }
         answer_all(&loaded.questions, input, options, deadline)
@@ -31,7 +35,7 @@ pub fn check(input: &Input, options: &Options) -> Result<Report, Error> {
 pub fn replay(input: &Input, options: &Options, witness: &Witness) -> Result<Report, Error> {
     report(input, options, |loaded, budget| {
         let case = Case { question: loaded.only()?, input, context: &Context::new(options), budget };
-        Ok(vec![case.finish(case.replay(witness))?])
+        Ok(vec![case.finish(case.replay(witness).and_then(|answer| case.confirm_witness(answer)))?])
     })
 }
 
@@ -140,10 +144,14 @@ pub(crate) fn with_question<T: Send>(
 
 impl Loaded {
     pub(crate) fn only(&self) -> Result<&Question, Error> {
-        if let [question] = &self.questions[..] {
-            return Ok(question);
+        let is_checked = |question: &&Question| !matches!(question.subject, Subject::Skipped(_));
+        let checked: Vec<&Question> = self.questions.iter().filter(is_checked).collect();
+        match checked[..] {
+            [question] => return Ok(question),
+            [] => return Err(Error::usage("this needs an LTLSPEC, an INVARSPEC or --formula")),
+            _ => {}
         }
-        let names: Vec<&str> = self.questions.iter().filter_map(|question| question.name.as_deref()).collect();
+        let names: Vec<&str> = checked.iter().filter_map(|question| question.name.as_deref()).collect();
         Err(Error::usage(format!("choose one property with --property: {}", names.join(", "))))
     }
 }

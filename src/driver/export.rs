@@ -154,7 +154,7 @@ pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<Fi
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::Verdict;
+    use crate::report::{Cause, Verdict};
     use crate::source::Source;
     use hyperreg_testkit::protocols::Generator;
     use hyperreg_testkit::seeds;
@@ -180,7 +180,13 @@ mod tests {
             let files = export(&input, &options, Format::Smv).unwrap();
             let [model, formula] = [0, 1].map(|at| Source::new(&files[at].name, &files[at].text));
             let exported = Input::new().with(Role::Model, model).with(Role::Formula, formula);
-            assert_eq!(crate::check(&exported, &Options::default()).unwrap().verdict(), report.verdict(), "{text}");
+            let answer = crate::check(&exported, &Options::default()).unwrap().properties.remove(0);
+            if let Some(doubt) = answer.doubt {
+                // A random protocol may have no start.
+                assert!(doubt.cause == Cause::Vacuous && report.verdict() != Verdict::Violated, "{doubt:?}: {text}");
+                continue;
+            }
+            assert_eq!(answer.verdict, report.verdict(), "{text}");
             counts[usize::from(report.verdict() == Verdict::Holds)] += 1;
         }
         assert!(counts.iter().all(|&count| count >= 3), "{counts:?}");

@@ -8,7 +8,7 @@ use crate::automata::compile::Encoding;
 use crate::budget::Budget;
 use crate::engines::regular::Supplied;
 use crate::error::{Error, Outcome};
-use crate::formats::{blocks, mata, parahyper};
+use crate::formats::{Regrouped, blocks, mata, parahyper};
 use crate::logic::Hyper;
 use crate::model::finite::FiniteProblem;
 use crate::model::{Problem, Property, System};
@@ -61,6 +61,8 @@ impl Role {
 pub struct Input {
     sources: BTreeMap<Role, Vec<Source>>,
     property: Option<String>,
+    /// Whether only the first grouping of the formula is asked about, as in a certificate that says so.
+    pub(crate) has_one_grouping: bool,
 }
 
 /// One property of one system.
@@ -73,9 +75,24 @@ pub(crate) struct Question {
     pub subject: Subject,
     /// The formula that a protocol's safety problem stands for.
     pub invariant: Option<Hyper>,
+    /// The same question with the operators of its formula grouped as another tool does.
+    pub regrouped: Option<Box<Regrouped<Question>>>,
 }
 
 impl Question {
+    pub fn new(name: Option<String>, text: String, subject: Subject) -> Question {
+        Question { name, text, expected: None, subject, invariant: None, regrouped: None }
+    }
+
+    /// Adds the second reading of the formula. `subject` puts that to the same system.
+    pub fn or<F>(self, other: Option<Regrouped<F>>, subject: impl FnOnce(F) -> Subject) -> Question {
+        let regrouped = other.map(|Regrouped { formula, parts, warnings }| {
+            let formula = Question::new(self.name.clone(), self.text.clone(), subject(formula));
+            Box::new(Regrouped { formula, parts, warnings })
+        });
+        Question { regrouped, ..self }
+    }
+
     /// The property of a parameterized system as a formula, if it was written as one.
     pub fn formula(&self) -> Option<&Hyper> {
         match &self.subject {
@@ -89,6 +106,8 @@ pub(crate) enum Subject {
     Parameterized(Problem),
     Rules(Asked),
     Finite(FiniteProblem),
+    /// A specification in the language of this name, which hyperreg does not check.
+    Skipped(&'static str),
 }
 
 pub(crate) struct Loaded {
@@ -146,6 +165,12 @@ impl Input {
 
     pub(crate) fn supplied(&self) -> Supplied<'_> {
         Supplied { invariant: self.get(Role::Invariant), relation: self.get(Role::Relation) }
+    }
+
+    pub(crate) fn without_advice(&self) -> Input {
+        let mut input = self.clone();
+        input.sources.retain(|role, _| !matches!(role, Role::Invariant | Role::Relation));
+        input
     }
 
     /// The role of the system's text, after a check that the roles fit together.
@@ -222,38 +247,35 @@ impl Input {
 
     /// Reads every text. Under [`Deadlock::Stutter`], the system of a formula has no deadlock left.
     pub(crate) fn load(&self, options: &Options, budget: &Budget) -> Outcome<Loaded> {
-        let (g, mut warnings) = (Bdds::new(budget.clone()), Vec::new());
-        let text = self.get(Role::Formula).map(|formula| formula.text().trim().to_owned());
-        let subject = match self.kind()? {
+        let g = Bdds::new(budget.clone());
+        let (question, warnings) = match self.kind()? {
             Role::Protocol => return RuleFile::load(self.need(Role::Protocol)?, self, options, budget),
             Role::Model => {
                 let (models, formula) = (&self.sources[&Role::Model], self.get(Role::Formula));
                 return Ok(super::specifications::load(models, formula, self.property.as_deref(), options)?);
             }
             Role::Problem => {
-                let (problem, doubts) = blocks::read(&g, self.need(Role::Problem)?)?;
-                warnings = doubts;
-                Subject::Parameterized(problem)
+                let (problem, warnings) = blocks::read(&g, self.need(Role::Problem)?)?;
+                let text = match problem.property {
+                    Property::Game { .. } => "P2 can force a visit to F",
+                    _ => "no bad configuration is reachable",
+                };
+                (Question::new(None, text.to_owned(), Subject::Parameterized(problem)), warnings)
             }
             _ => {
-                let problem = self.load_automata(&g, options.deadlock)?;
+                let (problem, source) = (self.load_automata(&g, options.deadlock)?, self.need(Role::Formula)?);
+                let other = parahyper::regrouped(source, &problem.system.vocabulary, budget)?;
                 let automata =
                     [Role::InitialConfig, Role::SystemTransducer].into_iter().filter_map(|role| self.get(role));
-                warnings
-                    .extend(automata.flat_map(mata::warnings).chain(parahyper::warnings(self.need(Role::Formula)?)));
-                Subject::Parameterized(problem)
+                let doubts = other.iter().flat_map(|other| other.warnings.clone());
+                let warnings = automata.flat_map(mata::warnings).chain(doubts).collect();
+                let system = problem.system.clone();
+                let question = Question::new(None, source.text().trim().to_owned(), Subject::Parameterized(problem));
+                let put = |formula| Subject::Parameterized(Problem { system, property: Property::Formula(formula) });
+                (question.or(other, put), warnings)
             }
         };
-        let text = text.unwrap_or_else(|| match &subject {
-            Subject::Parameterized(Problem { property: Property::Game { .. }, .. }) => {
-                "P2 can force a visit to F".into()
-            }
-            _ => "no bad configuration is reachable".into(),
-        });
         g.check()?;
-        Ok(Loaded {
-            questions: vec![Question { name: None, text, expected: None, subject, invariant: None }],
-            warnings,
-        })
+        Ok(Loaded { questions: vec![question], warnings })
     }
 }

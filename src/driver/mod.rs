@@ -9,6 +9,7 @@ mod explain;
 pub(crate) mod export;
 mod fairness;
 pub(crate) mod input;
+mod readings;
 mod regex;
 pub(crate) mod replay;
 pub(crate) mod rules;
@@ -17,6 +18,7 @@ mod shorten;
 pub(crate) mod simulate;
 mod specifications;
 mod suggest;
+pub(crate) mod vacuity;
 pub(crate) mod validate;
 
 use crate::budget::{Budget, Stop};
@@ -71,12 +73,14 @@ fn vacuous(answer: &mut Answer, cause: &str) {
 
 impl Case<'_> {
     pub fn decide(&self) -> Outcome<Answer> {
-        match &self.question.subject {
-            Subject::Parameterized(problem) => self.parameterized(problem),
-            Subject::Rules(asked) => self.rules(asked),
-            Subject::Finite(problem) if problem.model(0).counts_every_path => self.invariant_of_model(problem),
-            Subject::Finite(problem) => self.finite(problem),
-        }
+        let (answer, may_stick) = match &self.question.subject {
+            Subject::Parameterized(problem) => self.parameterized(problem)?,
+            Subject::Rules(asked) => return self.rules(asked),
+            Subject::Finite(problem) if problem.model(0).counts_every_path => return self.invariant_of_model(problem),
+            Subject::Finite(problem) => self.finite(problem)?,
+            Subject::Skipped(language) => return Ok(self.skipped(language)),
+        };
+        self.confirm(answer, may_stick)
     }
 
     /// Adds what the question says and what to do next. A stopped budget becomes an unknown verdict.
@@ -114,6 +118,7 @@ impl Case<'_> {
             Subject::Parameterized(problem) => candidate.admits_configurations(&problem.system, budget),
             Subject::Rules(asked) => candidate.admits_starts(&asked.file, budget),
             Subject::Finite(problem) => candidate.admits_states(problem, self.context.options, budget),
+            Subject::Skipped(_) => Ok(false),
         })?;
         if admits_starts == Some(true) {
             let (formula, step) = (candidate.formula, step - 1);
@@ -125,11 +130,13 @@ impl Case<'_> {
     }
 
     fn deadlock(&self, answer: &mut Answer, place: &str, path: Witness) {
-        if self.context.options.deadlock == Deadlock::Drop {
-            let steps = count(path.traces[0].steps.len() - 1, "step");
-            let message = format!("{place} can deadlock after {steps}, and runs that get stuck are not checked");
-            answer.warnings.push(Warning { kind: WarningKind::Deadlock, message, path: Some(path) });
-        }
+        let effect = match self.context.options.deadlock {
+            Deadlock::Both => "",
+            Deadlock::Drop => ", and runs that get stuck are not checked",
+            Deadlock::Stutter => return,
+        };
+        let message = format!("{place} can deadlock after {}{effect}", count(path.traces[0].steps.len() - 1, "step"));
+        answer.warnings.push(Warning { kind: WarningKind::Deadlock, message, path: Some(path) });
     }
 
     /// Shows and explains lassos that have passed their check. Returns whether the failure may need the loop.
@@ -260,8 +267,9 @@ impl Case<'_> {
                 Ok(
                     match regular::decide(problem, Supplied::default(), &Context::new(&options).for_regular(), budget)?
                     {
-                        (_, findings) if findings.sizeless || findings.traceless => None,
-                        (Conclusion::AtSize { holds, .. }, _) => Some(holds),
+                        (Conclusion::AtSize { holds, .. }, findings) => {
+                            vacuity::at_size(problem, &findings).is_none().then_some(holds)
+                        }
                         _ => return Err(budget.stop(Stop::Yielded).into()),
                     },
                 )
@@ -272,7 +280,8 @@ impl Case<'_> {
         Ok(answer)
     }
 
-    fn parameterized(&self, problem: &Problem) -> Outcome<Answer> {
+    /// The answer in the first reading, and whether a run that it speaks of may get stuck.
+    fn parameterized(&self, problem: &Problem) -> Outcome<(Answer, bool)> {
         let (conclusion, findings) =
             regular::decide(problem, self.input.supplied(), &self.context.for_regular(), self.budget)?;
         let unknown =
@@ -287,24 +296,18 @@ impl Case<'_> {
                 outcome => outcome?,
             },
         };
+        // A proof is for more sizes than refutation has looked at.
+        let may_stick = answer.proof.is_some() || findings.deadlock.is_possible();
+        if answer.verdict == Verdict::Holds {
+            answer = self.unless_vacuous(answer, problem, &findings)?;
+        }
         answer.rejection = findings.rejection.map(convert::rejection);
-        let is_formula = matches!(problem.property, Property::Formula(_));
-        if let Some(path) = findings.deadlock.filter(|path| is_formula && !path.is_empty()) {
+        if let Some(path) = findings.deadlock.path().filter(|path| !path.is_empty()) {
             let runs = Runs { traces: vec![path], loop_start: None };
             let path = describe::configurations(&problem.system, &runs, &["t"], WitnessKind::Path);
             self.deadlock(&mut answer, &format!("at size {}, the system", runs.traces[0][0].len()), path);
         }
-        let place = if answer.size.is_some() { " of this size" } else { "" };
-        match answer.verdict {
-            Verdict::Holds if findings.sizeless => {
-                vacuous(&mut answer, &format!("there is no initial configuration{place}"))
-            }
-            Verdict::Holds if findings.traceless && is_formula => {
-                vacuous(&mut answer, "no size that was tried has an infinite run")
-            }
-            _ => {}
-        }
-        Ok(answer)
+        Ok((answer, may_stick && !findings.sizeless))
     }
 
     /// Takes a witness that has passed its check.
@@ -312,11 +315,14 @@ impl Case<'_> {
         self.show_lassos(answer, models, runs, |runs, kind| describe::states(models.problem, runs, 0, kind)).map(drop)
     }
 
-    fn finite(&self, problem: &FiniteProblem) -> Outcome<Answer> {
+    /// The answer in the first reading, and whether a run may get stuck.
+    fn finite(&self, problem: &FiniteProblem) -> Outcome<(Answer, bool)> {
         let decision = finite::check_models(problem, None, &self.context.for_instance(), self.budget)?;
         self.budget.status()?;
         let mut answer = Answer::new(Verdict::of(decision.holds), false);
-        if has_witness(&problem.formula, decision.holds) {
+        if decision.traceless && decision.holds {
+            answer = vacuity::withdrawn(answer, vacuity::NO_RUN_OF_MODEL);
+        } else if has_witness(&problem.formula, decision.holds) {
             let (runs, options) = (ensured(decision.witness, "witness")?, self.context.options);
             own_check(self.context.timed("witness check", || validate::states(problem, &runs, options, self.budget))?)?;
             let models = Models { problem, options };
@@ -324,14 +330,12 @@ impl Case<'_> {
         } else if !decision.holds {
             answer.explanation = Some(explain::no_trace(&problem.formula));
         }
-        if let Some((trace, path)) = decision.deadlock.filter(|(_, path)| !path.is_empty()) {
+        let may_stick = decision.deadlock.is_possible();
+        if let Some((trace, path)) = decision.deadlock.path().filter(|(_, path)| !path.is_empty()) {
             let path =
                 describe::states(problem, &Runs { traces: vec![path], loop_start: None }, trace, WitnessKind::Path);
             self.deadlock(&mut answer, problem.model(trace).source.name(), path);
         }
-        if decision.traceless && decision.holds {
-            vacuous(&mut answer, "a model has no infinite run");
-        }
-        Ok(answer)
+        Ok((answer, may_stick))
     }
 }

@@ -1,8 +1,8 @@
 //! A stored witness, read back into the system's states and checked like one of our own.
 
-use super::Case;
 use super::semantics::{Instance, Models, Semantics};
 use super::validate::{self, Flaw};
+use super::{Case, vacuity};
 use crate::budget::Budget;
 use crate::context::Context;
 use crate::driver::input::Subject;
@@ -148,6 +148,7 @@ impl Case<'_> {
         let (options, budget) = (self.context.options, self.budget);
         match &self.question.subject {
             Subject::Rules(asked) => self.replay_rules(asked, witness),
+            Subject::Skipped(language) => Ok(self.skipped(language)),
             Subject::Finite(problem) if problem.model(0).counts_every_path => {
                 let path = states(problem, witness)?;
                 let flaw = self.flaw_of_path(problem, &path)?;
@@ -160,6 +161,9 @@ impl Case<'_> {
                 }
                 let mut answer =
                     Answer::new(Verdict::of(problem.formula.prefix[0].quantifier == Quantifier::Exists), false);
+                if answer.verdict == Verdict::Holds && !models.have_traces(budget)? {
+                    return Ok(vacuity::withdrawn(answer, vacuity::NO_RUN_OF_MODEL));
+                }
                 self.show_states(&mut answer, &models, &runs)?;
                 self.show_conflict(&mut answer, &models, &runs).map(|()| answer)
             }

@@ -169,6 +169,16 @@ impl Models<'_> {
         Ok(budget.status().map(|()| decision.witness)?)
     }
 
+    /// Whether each model of the inner quantifiers has a trace, given that the outermost ones have.
+    pub fn have_traces(&self, budget: &Budget) -> Outcome<bool> {
+        for model in self.problem.models.iter().skip(self.problem.formula.outer_block()) {
+            if self.some_lasso(model.clone(), self.options, budget)?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// Asks for a trace of the model that is bound in its first step alone, and rests after it.
     fn is_stuck(&self, model: &Model, state: &State, budget: &Budget) -> Outcome<bool> {
         let mut model = Model { assumptions: Vec::new(), ..started(model, state) };

@@ -3,7 +3,7 @@
 use super::input::{Loaded, Question, Subject};
 use super::semantics::{Models, Semantics};
 use super::validate::{self, Flaw};
-use super::{Case, describe, explain, own_check};
+use super::{Case, describe, explain, own_check, vacuity};
 use crate::engines::finite;
 use crate::error::{Error, Outcome, nearest};
 use crate::formats::{hyperltl, read_model};
@@ -12,7 +12,7 @@ use crate::model::finite::{FiniteProblem, Model, Role, Specification, Specificat
 use crate::model::interpret::{Interpreter, State};
 use crate::model::{Domain, Runs};
 use crate::options::Options;
-use crate::report::{Answer, Explanation, Verdict, WitnessKind, count};
+use crate::report::{Answer, Cause, Doubt, Explanation, Verdict, WitnessKind, count};
 use crate::source::Source;
 
 /// A new variable that says whether the step before satisfied the condition. It starts true.
@@ -59,54 +59,50 @@ fn problem(model: &Model, specification: &Specification) -> Result<FiniteProblem
     Ok(FiniteProblem { source: model.source.clone(), models: vec![model], formula })
 }
 
-fn question(name: Option<String>, text: String, problem: FiniteProblem) -> Question {
-    Question { name, text, expected: None, subject: Subject::Finite(problem), invariant: None }
-}
-
+/// The specifications that are checked come first in the numbering. `COMPUTE` claims nothing, so it has no number.
 fn own_specifications(model: &Model, wanted: Option<&str>) -> Result<Loaded, Error> {
-    let (mut checked, mut skipped) = (Vec::new(), Vec::new());
-    for specification in &model.specifications {
-        match specification.kind {
-            SpecificationKind::Skipped(_) if wanted.is_some() && specification.name.as_deref() == wanted => {
-                specification.formula.clone()?;
-            }
-            SpecificationKind::Skipped(language) => {
-                let note = format!("skipped the {language} specification `{:.100}`", specification.text);
-                skipped.push(model.source.error(specification.span, note).to_string());
-            }
-            _ => checked.push(specification),
-        }
-    }
+    let is_skipped = |specification: &&Specification| matches!(specification.kind, SpecificationKind::Skipped(_));
+    let (skipped, mut all): (Vec<_>, Vec<_>) = model.specifications.iter().partition(is_skipped);
+    let (computed, skipped): (Vec<_>, Vec<_>) =
+        skipped.into_iter().partition(|specification| specification.kind == SpecificationKind::Skipped("COMPUTE"));
+    let checked = all.len();
+    all.extend(skipped);
     // A name may become that of a folder, so one that is not plain or not unique gives way to the number.
     let label = |at: usize| {
+        let rivals = if at < checked { &all[..checked] } else { &all[..] };
         let is_plain = |name: &&String| name.chars().all(|c| c.is_alphanumeric() || "_-.$#[]".contains(c));
-        let is_unique = |name: &&String| checked.iter().filter(|other| other.name.as_ref() == Some(name)).count() == 1;
-        checked[at].name.as_ref().filter(is_plain).filter(is_unique).cloned().unwrap_or_else(|| (at + 1).to_string())
+        let is_unique = |name: &&String| rivals.iter().filter(|other| other.name.as_ref() == Some(name)).count() == 1;
+        all[at].name.as_ref().filter(is_plain).filter(is_unique).cloned().unwrap_or_else(|| (at + 1).to_string())
     };
     let is_asked = |&at: &usize| {
-        wanted.is_none_or(|wanted| wanted.parse() == Ok(at + 1) || checked[at].name.as_deref() == Some(wanted))
+        wanted.is_none_or(|wanted| wanted.parse() == Ok(at + 1) || all[at].name.as_deref() == Some(wanted))
     };
-    let asked = (0..checked.len()).filter(is_asked);
-    let questions =
-        asked.map(|at| Ok(question(Some(label(at)), checked[at].text.clone(), problem(model, checked[at])?)));
-    let questions = questions.collect::<Result<Vec<_>, Error>>()?;
+    let question = |at: usize| {
+        let subject = match all[at].kind {
+            SpecificationKind::Skipped(language) => Subject::Skipped(language),
+            _ => Subject::Finite(problem(model, all[at])?),
+        };
+        Ok(Question::new(Some(label(at)), all[at].text.clone(), subject))
+    };
+    let questions = (0..all.len()).filter(is_asked).map(question).collect::<Result<Vec<_>, Error>>()?;
     match wanted {
-        _ if checked.is_empty() => {
-            let lines: String = skipped.iter().map(|line| format!("\n{line}")).collect();
-            Err(Error::usage(format!(
-                "{} has no LTLSPEC or INVARSPEC, so this input needs --formula{lines}",
-                model.source.name()
-            )))
-        }
+        _ if all.is_empty() => Err(Error::usage(format!(
+            "{} has no LTLSPEC or INVARSPEC, so this input needs --formula",
+            model.source.name()
+        ))),
         Some(wanted) if questions.is_empty() => {
-            let hint = nearest(wanted, checked.iter().filter_map(|specification| specification.name.as_deref()));
+            let hint = nearest(wanted, all.iter().filter_map(|specification| specification.name.as_deref()));
             Err(Error::usage(format!(
                 "the model has no specification `{wanted}`: give a name, or a number from 1 to {}{hint}",
-                checked.len()
+                all.len()
             )))
         }
-        Some(_) => Ok(Loaded { questions, warnings: model.warnings.clone() }),
-        None => Ok(Loaded { questions, warnings: [&model.warnings[..], &skipped].concat() }),
+        _ => {
+            let notes = computed.iter().filter(|_| wanted.is_none()).map(|query| {
+                model.source.error(query.span, format!("skipped `COMPUTE {:.100}`", query.text)).to_string()
+            });
+            Ok(Loaded { questions, warnings: model.warnings.iter().cloned().chain(notes).collect() })
+        }
     }
 }
 
@@ -142,23 +138,31 @@ pub(super) fn load(
         };
     };
     models.iter_mut().try_for_each(|model| assume_specifications(model, options))?;
-    let (formula, doubt) = hyperltl::read(source, &models)?;
-    let warnings = models.iter().flat_map(|model| model.warnings.clone()).chain(doubt).collect();
-    let problem = FiniteProblem { formula, models, source: source.clone() };
-    Ok(Loaded { questions: vec![question(None, source.text().trim().to_owned(), problem)], warnings })
+    let (formula, other) = hyperltl::read(source, &models)?;
+    let doubts = other.iter().flat_map(|other| other.warnings.clone());
+    let warnings = models.iter().flat_map(|model| model.warnings.clone()).chain(doubts).collect();
+    let put = |formula| Subject::Finite(FiniteProblem { formula, models: models.clone(), source: source.clone() });
+    let question = Question::new(None, source.text().trim().to_owned(), put(formula)).or(other, put);
+    Ok(Loaded { questions: vec![question], warnings })
 }
 
 impl Case<'_> {
+    pub(super) fn skipped(&self, language: &str) -> Answer {
+        let reason = format!("{language} is not supported, so `{:.100}` was not checked", self.question.text);
+        Answer { doubt: Some(Doubt::new(Cause::Unsupported, reason)), ..Answer::new(Verdict::Unknown, false) }
+    }
+
     /// Decides an `INVARSPEC`.
     pub(super) fn invariant_of_model(&self, problem: &FiniteProblem) -> Outcome<Answer> {
         let decision = finite::check_models(problem, None, &self.context.for_instance(), self.budget)?;
         self.budget.status()?;
         let Some(path) = decision.witness else {
-            let mut answer = Answer::new(Verdict::Holds, false);
-            if decision.traceless {
-                super::vacuous(&mut answer, "the model has no initial state");
-            }
-            return Ok(answer);
+            let answer = Answer::new(Verdict::Holds, false);
+            return Ok(if decision.traceless {
+                vacuity::withdrawn(answer, "the model has no initial state")
+            } else {
+                answer
+            });
         };
         own_check(self.context.timed("witness check", || self.flaw_of_path(problem, &path))?)?;
         Ok(self.broken_invariant(problem, &path))

@@ -77,7 +77,12 @@ pub(crate) struct Advisor<'a> {
 }
 
 impl Advisor<'_> {
-    fn rerun(&self, remedy: Remedy, message: impl ToString, change: impl FnOnce(&mut Options)) -> Suggestion {
+    pub(super) fn rerun(
+        &self,
+        remedy: Remedy,
+        message: impl ToString,
+        change: impl FnOnce(&mut Options),
+    ) -> Suggestion {
         let mut options = self.options.clone();
         change(&mut options);
         Suggestion { command: Some(command(self.input, self.property, &options)), ..plain(remedy, message) }
@@ -135,6 +140,9 @@ impl Advisor<'_> {
             let larger = |options: &mut Options| options.max_size = Some((2 * exhausted).clamp(1, limits::SIZE));
             found.push(self.rerun(Remedy::RaiseMaxSize { exhausted }, "Look for a violation at larger sizes.", larger));
         }
+        if doubt.cause == Cause::Vacuous {
+            found.push(plain(Remedy::Vacuous, "Check the initial states, the steps and the fairness conditions."));
+        }
         if doubt.cause == Cause::Unfit && doubt.holds_up_to < limits::SIZE {
             let (size, message) = (doubt.holds_up_to + 1, "Rewrite that part, or decide the size that you need.");
             found.push(self.rerun(Remedy::CheckOneSize { size }, message, |options| options.size = Some(size)));
@@ -168,6 +176,8 @@ impl Advisor<'_> {
         for warning in &answer.warnings {
             let steps = warning.path.iter().flat_map(|path| &path.traces).map(|run| run.steps.len() - 1).sum();
             found.extend(match warning.kind {
+                // The runs that get stuck have been checked as well.
+                WarningKind::Deadlock if warning.path.is_some() && self.options.deadlock == Deadlock::Both => None,
                 WarningKind::Deadlock => Some(self.rerun(
                     Remedy::HandleDeadlock { steps },
                     "Remove the deadlock, or let a run that gets stuck repeat its last state.",

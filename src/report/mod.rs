@@ -72,6 +72,9 @@ pub struct Answer {
     /// Whether `size` is violated while some smaller size was not decided.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub smaller_undecided: bool,
+    /// Those of the first sizes that have no initial state, so that the verdict says nothing about them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sizes_without_start: Vec<usize>,
     /// Why the verdict is unknown.
     pub doubt: Option<Doubt>,
     /// The runs that show the verdict. They were checked against the system and the property.
@@ -139,6 +142,12 @@ pub enum Cause {
     Exhausted,
     /// The formula does not fit the proof rule.
     Unfit,
+    /// The input has two readings, none was chosen, and their verdicts differ.
+    Ambiguous,
+    /// The property holds only because the system has no start, or no fair or infinite run.
+    Vacuous,
+    /// The specification is in a language that hyperreg does not check.
+    Unsupported,
 }
 
 /// Where a property fails, or why there is no witness to show.
@@ -296,6 +305,7 @@ impl Answer {
             size: None,
             sorts: Vec::new(),
             smaller_undecided: false,
+            sizes_without_start: Vec::new(),
             doubt: None,
             witness: None,
             explanation: None,

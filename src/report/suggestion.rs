@@ -71,6 +71,12 @@ pub enum Remedy {
         /// The length of the path in the warning.
         steps: usize,
     },
+    /// The readings of the input disagree, so one must be chosen.
+    #[non_exhaustive]
+    ChooseReading {
+        /// The flag or the parentheses that choose this one.
+        reading: String,
+    },
     /// There is no size or no trace for the property to speak of.
     Vacuous,
     /// No advice fits into the bound on states.

@@ -70,7 +70,16 @@ impl Answer {
             (None, None) if self.parameterized => " for every size".to_owned(),
             (None, None) => String::new(),
         };
-        format!("{}{scope}{sorts}", self.verdict)
+        format!("{}{scope}{sorts}{}", self.verdict, self.additions())
+    }
+
+    /// What follows the verdict and its sizes on the first line.
+    fn additions(&self) -> String {
+        let sizes: Vec<String> = self.sizes_without_start.iter().map(usize::to_string).collect();
+        sizes.split_last().map_or(String::new(), |(last, others)| match others {
+            [] => format!("; size {last} has no initial configuration"),
+            _ => format!("; sizes {} and {last} have no initial configuration", others.join(", ")),
+        })
     }
 
     pub(super) fn expectation(&self) -> &'static str {

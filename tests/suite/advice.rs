@@ -92,8 +92,8 @@ fn written_advice_passes_when_handed_back() {
         ARRIVES,
         "forall a. G X F G X F (exists i. last(i) & t_a[i])",
         "forall a. exists i. F G t_a[i]",
-        "exists a. forall b. G (forall i, j. t_b[i] & t_a[j] -> i <= j)",
-        "forall a. forall i, j. (i < j -> (F t_a[j] <-> F (t_a[i] & F t_a[j])))",
+        "exists a. forall b. G (forall i, j. (t_b[i] & t_a[j]) -> i <= j)",
+        "forall a. forall i, j. (i < j -> ((F t_a[j]) <-> F (t_a[i] & F t_a[j])))",
     ];
     for formula in formulas {
         let (sandbox, ran) = check(formula, &[], "--out proof");

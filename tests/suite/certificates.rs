@@ -17,8 +17,10 @@ pub fn mona(formula: &str, seconds: u32) -> Option<bool> {
     (!gave_up).then(|| ran.stdout.contains("Formula is valid"))
 }
 
+/// Whether the evidence is accepted. It may be about a system without runs, which gets no verdict.
 pub fn stands(certificate: &Certificate) -> bool {
     let doubt = certificate.check(&Options::default()).unwrap().properties.remove(0).doubt;
+    let doubt = doubt.filter(|doubt| doubt.cause != Cause::Vacuous);
     assert!(doubt.as_ref().is_none_or(|doubt| doubt.cause == Cause::Rejected), "{doubt:?}");
     doubt.is_none()
 }

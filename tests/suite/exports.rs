@@ -1,6 +1,6 @@
 //! Each export, judged by reading it back or by the tool that it is for.
 
-use crate::fixtures::{HASTY, LINE, sandbox};
+use crate::fixtures::{HASTY, LINE, SLIDING, sandbox};
 use crate::support::{Sandbox, has_python_module, has_tool, judge};
 
 /// Each input holds at size 1, and the flag says whether it holds at size 3.
@@ -9,7 +9,7 @@ fn cases() -> Vec<(String, bool)> {
         (format!("{LINE} --formula unique.hltl"), true),
         (format!("{LINE} --formula stays.hltl"), false),
         (format!("{LINE} --formula same.hltl"), false),
-        (format!("{HASTY} --formula stays.hltl"), true),
+        (format!("{SLIDING} --formula stays.hltl --deadlock drop"), true),
         (format!("{HASTY} --formula stays.hltl --deadlock stutter"), false),
         ("--protocol lock.protocol --property counted".into(), true),
         ("--protocol lock.protocol --property exclusive".into(), false),
@@ -41,7 +41,7 @@ fn smv_and_mata_read_back_to_the_same_verdict() {
         for (size, code) in [(1, 0), (3, i32::from(!holds))] {
             export(&sandbox, &format!("smv {input} --size {size}"));
             assert_eq!(
-                sandbox.run("check --model out/model.smv --formula out/formula.hltl").code,
+                sandbox.run("check --model out/model.smv --formula out/formula.hltl --deadlock drop").code,
                 code,
                 "{input} at {size}"
             );
@@ -58,7 +58,7 @@ fn smv_and_mata_read_back_to_the_same_verdict() {
             let system =
                 "--initial-config out/initial.mata --system-transducer out/step.mata --symbol-mapping out/mapping.txt";
             assert_eq!(
-                sandbox.run(&format!("check {system} --formula out/formula.hltl --size 3")).code,
+                sandbox.run(&format!("check {system} --formula out/formula.hltl --size 3 --deadlock drop")).code,
                 i32::from(!holds),
                 "{input}"
             );

@@ -53,7 +53,7 @@ fn a_reachable_fault_is_an_input_error_with_its_path() {
 #[test]
 fn a_stuck_run_is_dropped_or_repeats() {
     let model = "MODULE main VAR x : 0..2; INIT x = 0 TRANS x = 0 & next(x) < 2 | x = 2";
-    assert!(check("forall A. G x[A] = 0", &[model], "").exits(0).stderr.contains("deadlock"));
+    assert!(check("forall A. G x[A] = 0", &[model], "--deadlock drop").exits(0).stderr.contains("deadlock"));
     check("exists A. F G x[A] = 1", &[model], "--deadlock stutter").exits(0);
     check("exists A. F (x[A] = 1 & X x[A] != 1)", &[model], "--deadlock stutter").exits(1);
 }
@@ -71,10 +71,10 @@ fn a_quantifier_over_no_trace_is_vacuous() {
     let (some, none) = ("MODULE main VAR p : boolean;", "MODULE main VAR p : boolean; FAIRNESS FALSE");
     for (prefix, models, code) in [
         ("forall A. exists B.", [some, none], 1),
-        ("forall A. exists B.", [none, some], 0),
-        ("exists A. forall B.", [some, none], 0),
+        ("forall A. exists B.", [none, some], 3),
+        ("exists A. forall B.", [some, none], 3),
         ("exists A. exists B.", [some, none], 1),
-        ("forall A. forall B.", [some, none], 0),
+        ("forall A. forall B.", [some, none], 3),
     ] {
         check(&format!("{prefix} p[A]"), &models, "").exits(code);
     }

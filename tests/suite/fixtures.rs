@@ -6,6 +6,8 @@ use crate::support::Sandbox;
 pub const LINE: &str = "--initial-config first.mata --system-transducer lazy.mata";
 /// The token must move, so every run gets stuck at the right end.
 pub const HASTY: &str = "--initial-config first.mata --system-transducer hasty.mata";
+/// The token may stay at the left. Once it has left, it must move on and gets stuck.
+pub const SLIDING: &str = "--initial-config first.mata --system-transducer sliding.mata";
 
 const UNIQUE: &str = "forall t1. G (forall i. forall j. ((t_t1[i] & t_t1[j]) -> i = j))";
 
@@ -70,6 +72,7 @@ pub fn sandbox() -> Sandbox {
         ("none.mata", &mata("%Final\n")),
         ("lazy.mata", &mata(&format!("%Final c\na 1#1 c\n{moves}"))),
         ("hasty.mata", &mata(&format!("%Final c\n{moves}"))),
+        ("sliding.mata", &mata("%Final c\na 1#1 c\na 1#0 b\na 0#0 d\nd 0#0 d\nd 1#0 b\nb 0#1 c\nc 0#0 c\n")),
         ("unique.hltl", UNIQUE),
         ("arrives.hltl", "forall t1. F (exists i. last(i) & t_t1[i])"),
         ("returns.hltl", "forall t1. G F (exists i. first(i) & t_t1[i])"),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hyperreg::report::{Condition, File};
-use hyperreg::{Certificate, Input, Options, Role, Source, Verdict};
+use hyperreg::{Certificate, Deadlock, Input, Options, Role, Source, Verdict};
 
 use crate::certificates::{reread, stands};
 use crate::support::mata;
@@ -19,6 +19,8 @@ const BLINK: System = [ANY, ("a", "a 0#1 a; a 1#0 a")];
 /// A token moves right, and stays at the end or gets stuck there.
 const PASS: System = [FIRST, ("c d", "a 0#0 a; a 1#0 b; b 0#1 c; c 0#0 c; a 1#1 d")];
 const STUCK: System = [FIRST, ("c", "a 0#0 a; a 1#0 b; b 0#1 c; c 0#0 c")];
+/// It may also stay at the start, so that there is one infinite run.
+const SLIDE: System = [FIRST, ("c", "a 1#1 c; a 1#0 b; a 0#0 d; d 0#0 d; d 1#0 b; b 0#1 c; c 0#0 c")];
 
 fn verdict(system: System, formula: &str, max_size: usize, seconds: f64) -> Verdict {
     let texts = [
@@ -30,7 +32,7 @@ fn verdict(system: System, formula: &str, max_size: usize, seconds: f64) -> Verd
         texts.iter().fold(Input::new(), |input, (role, text)| input.with(*role, Source::new(role.flag(), text)));
     let mut options = Options::default();
     (options.max_size, options.jobs, options.timeout) = (Some(max_size), 1, Some(Duration::from_secs_f64(seconds)));
-    options.advice_files = true;
+    (options.advice_files, options.deadlock) = (true, Deadlock::Drop);
     let answer = hyperreg::check(&input, &options).unwrap().properties.remove(0);
     assert!(answer.proof.is_none() || stands(&Certificate::new(&input, &options, &answer).unwrap()), "{formula}");
     answer.verdict
@@ -40,19 +42,19 @@ fn verdict(system: System, formula: &str, max_size: usize, seconds: f64) -> Verd
 fn true_formulas_are_proved() {
     for (system, formula) in [
         (PASS, "forall t. F G (exists i. last(i) & a_t[i])"),
-        (STUCK, "forall t. false"),
+        (SLIDE, "forall t. G (exists i. first(i) & a_t[i])"),
         (BLINK, "forall t. forall i. a_t[i] | X (a_t[i] & X !a_t[i])"),
         (BLINK, "forall t. forall i. a_t[i] -> (!a_t[i] R (a_t[i] | X a_t[i]))"),
-        (FREE, "forall t. forall i. G a_t[i] | F !a_t[i]"),
-        (FREE, "forall t. forall i. X a_t[i] | X !a_t[i]"),
+        (FREE, "forall t. forall i. (G a_t[i]) | F !a_t[i]"),
+        (FREE, "forall t. forall i. (X a_t[i]) | X !a_t[i]"),
         (FREE, "forall s. exists t. forall i. a_t[i] <-> X !a_s[i]"),
         (FREE, "forall s. exists t. forall i. a_t[i] <-> (a_s[i] W (first(i) & X a_s[i]))"),
         (FREE, "forall s. exists t. (exists i. a_t[i]) <-> ((exists i. a_s[i]) R (exists i. last(i) & a_s[i]))"),
-        (FREE, "forall s. exists t. forall i. F a_s[i] -> F (a_s[i] & a_t[i])"),
+        (FREE, "forall s. exists t. forall i. (F a_s[i]) -> F (a_s[i] & a_t[i])"),
         (RISE, "exists s. forall t. G (forall i. a_s[i] -> a_t[i])"),
-        (RISE, "forall r. exists s. forall t. G (forall i. a_s[i] & a_t[i] -> a_r[i])"),
+        (RISE, "forall r. exists s. forall t. G (forall i. (a_s[i] & a_t[i]) -> a_r[i])"),
         // Quantifiers move inward or to the front.
-        (RISE, "forall t. forall i, j. G (a_t[i] & a_t[j] -> G (a_t[i] & a_t[j]))"),
+        (RISE, "forall t. forall i, j. G ((a_t[i] & a_t[j]) -> G (a_t[i] & a_t[j]))"),
         (RISE, "forall t. G (forall I. (forall i. i in I -> a_t[i]) -> X (forall i. i in I -> a_t[i]))"),
         (RISE, "forall t. exists I. (forall i. i in I <-> a_t[i]) & G (forall i. i in I -> a_t[i])"),
         (RISE, "forall t. G (exists I. (forall i. i in I <-> a_t[i]) & X (forall i. i in I -> a_t[i]))"),
@@ -78,12 +80,12 @@ fn quantifiers_pass_each_operator_that_they_commute_with() {
 #[test]
 fn false_formulas_are_not_proved_without_refutation() {
     for (system, formula) in [
-        (FREE, "exists t. G (forall i. !a_t[i]) & F (exists i. a_t[i])"),
+        (FREE, "exists t. (G (forall i. !a_t[i])) & F (exists i. a_t[i])"),
         (FREE, "forall t. forall i. a_t[i] U !a_t[i]"),
-        (FREE, "forall t. forall i. X a_t[i] | X a_t[i]"),
-        (FREE, "forall t. forall i. X a_t[i] <-> X !a_t[i]"),
-        (FREE, "forall t. forall i. G F a_t[i] -> F G a_t[i]"),
-        (FREE, "forall t. forall i. F a_t[i] -> G a_t[i]"),
+        (FREE, "forall t. forall i. (X a_t[i]) | X a_t[i]"),
+        (FREE, "forall t. forall i. (X a_t[i]) <-> X !a_t[i]"),
+        (FREE, "forall t. forall i. (G F a_t[i]) -> F G a_t[i]"),
+        (FREE, "forall t. forall i. (F a_t[i]) -> G a_t[i]"),
         (FREE, "forall t. forall i. true R a_t[i]"),
         (FREE, "forall t. G (exists I. (forall i. i in I <-> a_t[i]) & X (forall i. i in I -> a_t[i]))"),
         (STUCK, "exists t. true"),
@@ -91,13 +93,13 @@ fn false_formulas_are_not_proved_without_refutation() {
         // A trace must not see what is quantified after it.
         (FREE, "exists s. forall t. forall i. a_t[i] <-> X a_s[i]"),
         (FREE, "exists t. forall i, j. G (a_t[i] & (i != j -> !a_t[j]))"),
-        (FREE, "forall s. exists t. forall i. F a_t[i] & G !a_t[i] | a_s[i]"),
+        (FREE, "forall s. exists t. forall i. ((F a_t[i]) & G !a_t[i]) | a_s[i]"),
         // Quantifiers must not pass these operators, or each other.
         (PASS, "forall t. exists i, j. G (i = j & a_t[i])"),
         (BLINK, "forall t. F (forall i, j. (i < j & j < i) U (a_t[i] | i != j))"),
         (BLINK, "forall t. F (forall i, j. X (a_t[i] & i <= j | j < i))"),
-        (BLINK, "forall t. true U (forall i, j. G (i = j -> true) & (a_t[i] | !F (i = j)))"),
-        (BLINK, "forall t. (forall i, j. a_t[i] | !F (i = j & a_t[j])) R X (exists i. a_t[i]) & (forall i. a_t[i])"),
+        (BLINK, "forall t. true U (forall i, j. (G (i = j -> true)) & (a_t[i] | !F (i = j)))"),
+        (BLINK, "forall t. ((forall i, j. a_t[i] | !F (i = j & a_t[j])) R X (exists i. a_t[i])) & (forall i. a_t[i])"),
         (RISE, "forall t. exists i. forall j. G (i = j | a_t[j] & !a_t[i] & false)"),
     ] {
         assert_eq!(verdict(system, formula, 3, 20.0), Verdict::Violated, "{formula}");

@@ -88,17 +88,12 @@ fn a_proof_shows_its_invariant() {
 }
 
 #[test]
-fn deadlock_and_vacuity_are_warned_of() {
+fn a_deadlock_is_warned_of() {
     let sandbox = sandbox();
-    let warnings = |arguments: String| sandbox.run(&format!("check --formula unique.hltl {arguments}")).exits(0).stderr;
-    let stuck = warnings(format!("{HASTY} --size 2"));
-    assert!(stuck.contains("deadlock after 1 step") && stuck.contains("vacuous"), "{stuck}");
-    assert!(warnings(HASTY.into()).contains("deadlock"));
-    assert!(
-        warnings("--initial-config none.mata --system-transducer lazy.mata".into())
-            .contains("no initial configuration")
-    );
-    assert_eq!(warnings(format!("{HASTY} --deadlock stutter")) + &warnings(LINE.into()), "");
+    let check = |arguments: String| sandbox.run(&format!("check --formula unique.hltl {arguments}"));
+    assert!(check(format!("{HASTY} --size 2")).exits(3).stderr.contains("deadlock after 1 step"));
+    assert!(check(format!("{HASTY} --deadlock drop")).exits(3).stderr.contains("are not checked"));
+    assert_eq!(check(format!("{HASTY} --deadlock stutter")).exits(0).stderr + &check(LINE.into()).exits(0).stderr, "");
 }
 
 #[test]
@@ -107,7 +102,7 @@ fn a_model_that_stutters_in_a_deadlock_has_a_witness_that_passes() {
     sandbox.write("stuck.smv", "MODULE main VAR x : 0..2; INIT x = 0 TRANS x < 2 & next(x) = x + 1");
     sandbox.write("low.hltl", "forall A. G x[A] < 2");
     let line = "check --model stuck.smv --formula low.hltl";
-    assert!(sandbox.run(line).exits(0).stderr.contains("stuck.smv can deadlock after 2 steps"));
+    assert!(sandbox.run(line).exits(3).stderr.contains("stuck.smv can deadlock after 2 steps"));
     assert!(sandbox.run(&format!("{line} --deadlock stutter")).exits(1).stdout.contains("Step 2 repeats for ever"));
     sandbox.write("idles.json", r#"{"vars": ["x"], "states": [{"x": 0}, {"x": 1}], "loop": 1}"#);
     sandbox.write("ends.hltl", "forall A. F x[A] = 2");

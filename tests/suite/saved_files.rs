@@ -81,8 +81,13 @@ fn latin_1_in_a_comment_does_no_harm() {
         std::fs::write(sandbox.path(&name), parts.join(&b"d\xe9j\xe0 vu"[..])).unwrap();
     }
     commands().iter().for_each(|(line, code)| drop(sandbox.run(line).exits(*code)));
-    std::fs::write(sandbox.path("m.m"), b"-- \xe9\nvar c: boolean; startstate c := true end; rule c := !c end; invariant c | !c").unwrap();
-    std::fs::write(sandbox.path("c.cub"), b"(* \xe9 *) var C : bool init () { C = True } unsafe () { C = False }").unwrap();
+    std::fs::write(
+        sandbox.path("m.m"),
+        b"-- \xe9\nvar c: boolean; startstate c := true end; rule c := !c end; invariant c | !c",
+    )
+    .unwrap();
+    std::fs::write(sandbox.path("c.cub"), b"(* \xe9 *) var C : bool init () { C = True } unsafe () { C = False }")
+        .unwrap();
     for name in ["m.m", "c.cub"] {
         sandbox.run(&format!("check --protocol {name}")).exits(0);
     }

@@ -97,7 +97,7 @@ fn mending_a_relation() {
 #[test]
 fn deadlock_and_vacuity() {
     let sandbox = sandbox();
-    let stuck = format!("{HASTY} --formula returns.hltl --size 2");
+    let stuck = format!("{HASTY} --formula returns.hltl --size 2 --deadlock drop");
     let found = suggested(&sandbox, "handle_deadlock", &stuck, &format!("{stuck} --deadlock stutter"));
     assert_eq!(follow(&sandbox, &found).first_line(), "VIOLATED at size 2");
     suggested(&sandbox, "vacuous", &stuck, &(line("unique") + " --size 2"));
@@ -129,7 +129,7 @@ fn one_size_for_a_formula_that_fits_no_proof() {
     let sandbox = sandbox();
     sandbox.write(
         "nested.hltl",
-        "forall a. G (exists I. G (forall i. t_a[i] <-> i in I) | F G (forall i. t_a[i] -> i in I))",
+        "forall a. G (exists I. (G (forall i. t_a[i] <-> i in I)) | F G (forall i. t_a[i] -> i in I))",
     );
     let nested = line("nested") + " --engine sat";
     let found = suggested(&sandbox, "check_one_size", &format!("{nested} --max-size 2"), &line("unique"));

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::foreign;
 use super::syntax::{Expr, Grammar, Kind, Lexicon, Op, Parser, TokenKind, Unary};
 use super::terms::{Names, is_path, term};
+use super::{Regrouped, foreign};
 use crate::error::{Error, nearest};
 use crate::limits;
 use crate::logic::{Formula, Hyper, Trace};
@@ -13,6 +13,8 @@ use crate::model::finite::{Model, Term, TermKind};
 use crate::model::typing::Typing;
 use crate::model::word::WordType;
 use crate::source::{Source, Span};
+
+type Readings = (Hyper<Term>, Option<Regrouped<Hyper<Term>>>);
 
 #[derive(Clone, Copy)]
 struct Scope<'a> {
@@ -126,11 +128,11 @@ fn grouped(source: &Source, expr: &Expr) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The formula, over one model for all traces or one for each, and a warning if its reading is in doubt.
+/// The formula, over one model for all traces or one for each, and its other reading if it has one.
 ///
 /// A capital `Forall` is HyperQB's, where `=` binds loosest. People write it with a tight `=` as well, so
-/// the types decide which is meant.
-pub fn read(source: &Source, models: &[Model]) -> Result<(Hyper<Term>, Option<String>), Error> {
+/// the types decide which is meant. Where both have the right types, HyperQB's comes first.
+pub fn read(source: &Source, models: &[Model]) -> Result<Readings, Error> {
     let names = models.iter().flat_map(|model| model.names.keys().chain(model.aliases.keys()).chain(&model.symbols));
     let words: FxHashSet<&str> =
         names.filter(|name| name.contains('-')).flat_map(|name| name.split(['.', '['])).collect();
@@ -147,13 +149,16 @@ pub fn read(source: &Source, models: &[Model]) -> Result<(Hyper<Term>, Option<St
         return Ok((reading(grammar)?.0, None));
     }
     match (reading(Grammar::HyperQb), reading(Grammar::Finite)) {
-        (Ok((formula, loose)), Ok((_, tight))) => {
-            let warning = difference(&loose, &tight).map(|(loose, tight)| {
-                let (taken, other) = (grouped(source, loose), grouped(source, tight));
-                let doubt = format!("after a capital quantifier `=` binds loosest, as in HyperQB, so this is read as `{taken:.200}` and not as `{other:.200}`; add parentheses");
-                source.error(loose.span, doubt).to_string()
+        (Ok((formula, loose)), Ok((other, tight))) => {
+            let regrouped = difference(&loose, &tight).map(|(loose, tight)| {
+                let parts = [loose, tight].map(|part| format!("{:.200}", grouped(source, part)));
+                let doubt = format!(
+                    "after a capital quantifier `=` may bind loosest, as in HyperQB, so this is read both as `{}` and as `{}`; add parentheses",
+                    parts[0], parts[1]
+                );
+                Regrouped { formula: other, parts, warnings: vec![source.error(loose.span, doubt).to_string()] }
             });
-            Ok((formula, warning))
+            Ok((formula, regrouped))
         }
         (Ok((formula, _)), Err(_)) | (Err(_), Ok((formula, _))) => Ok((formula, None)),
         (Err(_), Err(error)) => Err(error),

@@ -48,3 +48,12 @@ pub fn read_model(source: &Source) -> Result<Model, Error> {
     };
     model.map_err(|error| foreign::model(source).unwrap_or(error))
 }
+
+/// The second reading of a formula whose operators another tool groups in another way.
+pub struct Regrouped<F> {
+    pub formula: F,
+    /// The first part that differs, with the parentheses of the first reading and with those of this one.
+    pub parts: [String; 2],
+    /// Each points at a part that differs.
+    pub warnings: Vec<String>,
+}

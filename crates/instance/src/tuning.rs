@@ -7,7 +7,7 @@
 /// The work that the first order of variables gets before a better one is looked for. Most models are decided sooner
 /// than orders can be compared.
 pub(crate) const FIRST_ORDER_WORK: u64 = 2_000_000;
-/// The work for finding a deadlock, which only adds a warning.
+/// The work for finding a deadlock or ruling one out. Where it does not suffice, a run counts as able to get stuck.
 pub(crate) const DEADLOCK_WORK: u64 = 200_000;
 /// A quantified subformula whose expansion would have more atoms goes through an automaton, whose cost is linear in
 /// the size.

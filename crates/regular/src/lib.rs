@@ -89,12 +89,12 @@ pub struct Findings {
     /// The SAT search has ruled out invariants of up to so many states.
     pub exhausted_states: usize,
     pub rejection: Option<Rejection>,
-    /// A path to a configuration without a step.
-    pub deadlock: Option<Vec<Configuration>>,
+    /// Whether a run can get stuck, at the sizes at which a formula was decided.
+    pub deadlock: finite::Stuck<Vec<Configuration>>,
     /// The system has no initial configuration, or none of the size that was asked for.
     pub sizeless: bool,
-    /// No size that was tried has an infinite trace.
-    pub traceless: bool,
+    /// Some size at which a formula was decided has an infinite trace.
+    pub has_trace: bool,
 }
 
 /// Refutation beside the completion of hand-written advice.

@@ -37,8 +37,8 @@ impl Refutation<'_> {
         budget.status()?;
         let (mut findings, mut seen) = (lock(&self.findings), lock(&self.seen));
         *seen = (seen.0 + usize::from(!decision.traceless), seen.1 + usize::from(decision.traceless));
-        findings.traceless = seen.0 == 0;
-        findings.deadlock = findings.deadlock.take().or(decision.deadlock.map(|(_, path)| path));
+        findings.has_trace = seen.0 > 0;
+        findings.deadlock.add(decision.deadlock.try_map(|(_, path)| Ok(path))?);
         Ok(Some(Conclusion::AtSize { size, holds: decision.holds, witness: decision.witness }))
     }
 

@@ -211,6 +211,7 @@ impl RuleFile {
             text: formula.map_or_else(|| file.text(&property), |formula| formula.text().trim().to_owned()),
             expected: property.expected,
             invariant: None,
+            regrouped: None,
             subject: Subject::Rules(Asked {
                 plain: file.system.for_property(&property),
                 file: file.clone(),

@@ -49,6 +49,10 @@ impl Judged {
         self.1.contains(&Some(false))
     }
 
+    fn is_below_least(&self, size: usize) -> bool {
+        (1..=size).all(|size| self.0.instance(size).initial.is_empty())
+    }
+
     fn contradiction(&self, answer: &Answer, asked: Option<usize>) -> Option<String> {
         let holding = match (answer.verdict, asked, answer.size) {
             (Verdict::Holds, Some(size), _) => size..=size,
@@ -121,6 +125,12 @@ impl Run {
             // Advice for a neighbour may have other tracks.
             Ok(Err(error)) if !advice.is_empty() && matches!(error.kind, ErrorKind::Input | ErrorKind::Usage) => {
                 self.count(format!("{mode}: unreadable"));
+                return None;
+            }
+            Ok(Err(error))
+                if error.kind == ErrorKind::Usage && size.is_some_and(|size| judged.is_below_least(size)) =>
+            {
+                self.count(format!("{mode}: below the least size"));
                 return None;
             }
             Ok(Err(error)) => error.to_string(),

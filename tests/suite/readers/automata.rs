@@ -91,7 +91,7 @@ fn mata_takes_formulas_over_states() {
 
 #[test]
 fn likely_slips_in_a_mata_file_get_a_warning() {
-    still(&chain("q0", "q33"), "forall t1. false", "").exits(0).says("no edge has the state `q33`; did you mean `q3`?");
+    still(&chain("q0", "q33"), "forall t1. false", "").exits(3).says("no edge has the state `q33`; did you mean `q3`?");
     still(&format!("%Tracks t\n{}", chain("q0", "q3")), "forall t1. false", "").exits(1).says("has no effect");
 }
 
@@ -99,14 +99,14 @@ fn likely_slips_in_a_mata_file_get_a_warning() {
 fn a_formula_that_parahyper_groups_otherwise_gets_both_readings() {
     let ran =
         |body: &str| still(&chain("q0", "q1"), &format!("forall t1. forall i. {body}").replace('@', "t_t1[i]"), "");
-    for (body, ours, theirs) in [
-        ("G @ -> @", "(G @) -> @", "G (@ -> @)"),
-        ("G (!@ & @ -> @)", "(!@ & @) -> @", "!@ & (@ -> @)"),
-        ("@ -> @ -> @", "@ -> (@ -> @)", "(@ -> @) -> @"),
-        ("@ & exists j. j = succ(i) | @", "@ & (exists j. (j = succ(i) | @))", "(@ & (exists j. j = succ(i))) | @"),
+    for (body, ours, theirs, code) in [
+        ("G @ -> @", "(G @) -> @", "G (@ -> @)", 0),
+        ("G (!@ & @ -> @)", "(!@ & @) -> @", "!@ & (@ -> @)", 3),
+        ("@ -> @ -> @", "@ -> (@ -> @)", "(@ -> @) -> @", 0),
+        ("@ & exists j. j = succ(i) | @", "@ & (exists j. (j = succ(i) | @))", "(@ & (exists j. j = succ(i))) | @", 0),
     ] {
-        let readings = format!("read as `{ours}`, but ParaHyper reads `{theirs}`").replace('@', "t_t1[i]");
-        ran(body).exits(0).says(&readings);
+        let readings = format!("reads this as `{ours}`, but ParaHyper reads `{theirs}`").replace('@', "t_t1[i]");
+        ran(body).exits(code).says(&readings);
     }
     for body in ["(G @) -> @", "G F (@ | !@ & @ | @)", "@ & @ & G @", "!@ -> exists X. i in X", "@ | forall j. (@ & @)"]
     {

@@ -9,8 +9,8 @@ const COUNTER: &str = "MODULE main VAR n : 0..3; ASSIGN init(n) := 0; next(n) :=
 fn after_a_capital_quantifier_the_types_choose_the_reading() {
     check(COUNTER, "Forall A . Forall B . G (n[A] = n[B] -> low[A] = low[B])").exits(0).is_quiet();
     check(ECHO, "Forall A . Forall B . G ((inp[A] = inp[B]) -> (~out[A] = alarm[B]) | TRUE)").exits(0).is_quiet();
-    let ran = check(ECHO, "Forall A. G (~alarm[A] | inp[A] = out[A])").exits(1);
-    ran.says("read as `((~alarm[A]) | inp[A]) = out[A]` and not as `(~alarm[A]) | (inp[A] = out[A])`");
+    let ran = check(ECHO, "Forall A. G (~alarm[A] | inp[A] = out[A])").exits(3);
+    ran.says("read both as `((~alarm[A]) | inp[A]) = out[A]` and as `(~alarm[A]) | (inp[A] = out[A])`");
     check(ECHO, "forall A. G (~alarm[A] | inp[A] = out[A])").exits(0).is_quiet();
 }
 

@@ -1,7 +1,8 @@
 //! Random NuSMV models, against NuSMV and against themselves in another order.
 
 use fastrand::Rng;
-use hyperreg::{Input, Options, Role, Source, Verdict};
+use hyperreg::report::{Answer, Cause};
+use hyperreg::{Deadlock, Input, Options, Role, Source, Verdict};
 
 use super::random_models::Model;
 use crate::support::{Sandbox, has_tool, judge};
@@ -10,15 +11,19 @@ fn scale() -> u64 {
     std::env::var("HYPERREG_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
 }
 
-/// Whether each specification holds, in the order of their names.
+/// Whether each specification holds, in the order of their names. It is read as NuSMV does, which drops stuck
+/// runs and calls every specification of a model without runs true.
 fn verdicts(model: &Model) -> Vec<bool> {
     let (text, mut options) = (model.text(), Options::default());
-    options.jobs = 1;
+    (options.jobs, options.deadlock) = (1, Deadlock::Drop);
     let input = Input::new().with(Role::Model, Source::new("model", &text));
     let mut answers = hyperreg::check(&input, &options).unwrap_or_else(|error| panic!("{error}\n{text}")).properties;
     answers.sort_by(|a, b| a.name.cmp(&b.name));
-    assert!(answers.iter().all(|answer| answer.verdict != Verdict::Unknown), "{text}");
-    answers.iter().map(|answer| answer.verdict == Verdict::Holds).collect()
+    let holds = |answer: &Answer| {
+        assert!(answer.doubt.iter().all(|doubt| doubt.cause == Cause::Vacuous), "{text}");
+        answer.verdict != Verdict::Violated
+    };
+    answers.iter().map(holds).collect()
 }
 
 #[test]

@@ -116,13 +116,26 @@ MODULE door VAR open : boolean; FAIRNESS open";
 
 #[test]
 fn a_file_is_checked_against_its_own_specifications() {
-    let ran =
-        own(SPECIFIED, "").exits(1).says("skipped the CTL specification `AG EF n = 0`").says("PSL").says("COMPUTE");
-    assert!(ran.stdout.starts_with("rests: HOLDS\n2: VIOLATED\n3: HOLDS\n4: HOLDS\n"), "{ran:?}");
-    assert_eq!(own(SPECIFIED, "--property rests").exits(0).first_line(), "HOLDS");
-    own(SPECIFIED, "--property 1").exits(0);
-    own(SPECIFIED, "--property 5").exits(2).says("from 1 to 4");
-    own("MODULE main SPEC TRUE", "").exits(2).says("needs --formula");
+    let ran = own(SPECIFIED, "--deadlock drop").exits(1).says("skipped `COMPUTE MIN");
+    let lines = "rests: HOLDS\n2: VIOLATED\n3: HOLDS\n4: HOLDS\n5: UNKNOWN: CTL is not supported, so `AG EF n = 0`";
+    assert!(ran.stdout.starts_with(lines) && ran.stdout.contains("\n6: UNKNOWN: PSL"), "{ran:?}");
+    assert_eq!(own(SPECIFIED, "--property rests --deadlock drop").exits(0).first_line(), "HOLDS");
+    own(SPECIFIED, "--property 1 --deadlock drop").exits(0);
+    own(SPECIFIED, "--property 7").exits(2).says("from 1 to 6");
+    own("MODULE main COMPUTE MIN [TRUE, TRUE]", "").exits(2).says("needs --formula");
+}
+
+#[test]
+fn a_skipped_specification_is_unknown() {
+    let model = "MODULE main VAR x : boolean; INVAR x CTLSPEC NAME c := AG !x LTLSPEC G x";
+    assert!(own(model, "--quiet").exits(3).stdout.starts_with("1: HOLDS\nc: UNKNOWN"));
+    for (flags, code) in [("--property 1", 0), ("--property 2", 3), ("--property c", 3)] {
+        own(model, flags).exits(code);
+    }
+    own("MODULE main SPEC TRUE", "").exits(3);
+    own("MODULE main LTLSPEC TRUE COMPUTE MIN [TRUE, TRUE]", "").exits(0);
+    check(model, "forall A. G x[A]").exits(0);
+    Sandbox::with(&[("model", model)]).run("export --to hoa --model model").exits(0);
 }
 
 #[test]

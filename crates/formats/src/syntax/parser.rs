@@ -3,8 +3,8 @@
 use super::lexer::{OddNames, tokens};
 use super::{Lexicon, Token, TokenKind};
 use crate::error::Error;
-use crate::room;
 use crate::limits;
+use crate::room;
 use crate::source::{Source, Span};
 
 /// So many tokens are parsed between two looks at the memory.

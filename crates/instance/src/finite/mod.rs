@@ -32,14 +32,51 @@ pub use rules::check_rules;
 use systems::instance::Instance;
 use systems::translation::{Order, Translation, Translator};
 
+/// What a short search has shown about states without a successor.
+#[derive(Clone, Debug, Default)]
+pub enum Stuck<Path> {
+    /// None is reachable.
+    #[default]
+    Never,
+    /// The search was cut short.
+    Perhaps,
+    /// This path leads to one.
+    After(Path),
+}
+
+impl<Path> Stuck<Path> {
+    pub fn is_possible(&self) -> bool {
+        !matches!(self, Stuck::Never)
+    }
+
+    pub fn path(self) -> Option<Path> {
+        if let Stuck::After(path) = self { Some(path) } else { None }
+    }
+
+    pub fn try_map<T>(self, change: impl FnOnce(Path) -> Outcome<T>) -> Outcome<Stuck<T>> {
+        Ok(match self {
+            Stuck::Never => Stuck::Never,
+            Stuck::Perhaps => Stuck::Perhaps,
+            Stuck::After(path) => Stuck::After(change(path)?),
+        })
+    }
+
+    /// Adds what was shown about another system. The first path stays.
+    pub fn add(&mut self, other: Stuck<Path>) {
+        if other.is_possible() && !matches!(self, Stuck::After(_)) {
+            *self = other;
+        }
+    }
+}
+
 /// The verdict on a finite system whose states are `S`.
 #[derive(Clone, Debug)]
 pub struct Decision<S> {
     pub holds: bool,
     /// Lassos for the outermost block of traces, if it is a violated ∀ or a satisfied ∃.
     pub witness: Option<Runs<S>>,
-    /// A trace, and a path of its model to a state without a successor, if one was seen.
-    pub deadlock: Option<(usize, Vec<S>)>,
+    /// Whether a run can get stuck. The path comes with the trace whose model it is of.
+    pub deadlock: Stuck<(usize, Vec<S>)>,
     /// Some model has no trace.
     pub traceless: bool,
 }
@@ -49,7 +86,7 @@ impl Answer {
     fn decision<S>(
         self,
         outermost: usize,
-        deadlock: Option<(usize, Vec<S>)>,
+        deadlock: Stuck<(usize, Vec<S>)>,
         states: impl Fn(&Lasso, usize) -> Outcome<Vec<S>>,
     ) -> Outcome<Decision<S>> {
         let runs = |lasso: Lasso| -> Outcome<_> {
@@ -120,7 +157,7 @@ fn decide_models(
         let witness = path.map(|path| traces[0].states(&path)).transpose()?;
         let witness = witness.map(|path| Runs { traces: vec![path], loop_start: None });
         let traceless = witness.is_none() && machines[0].path_to(g, Bdd::TRUE)?.is_none();
-        return Ok(Decision { holds: witness.is_none(), witness, deadlock: None, traceless });
+        return Ok(Decision { holds: witness.is_none(), witness, deadlock: Stuck::Never, traceless });
     }
     let fixed = fixed.map(|runs| word(runs, |state, trace| traces[trace].literals(state))).transpose()?;
     context.progress(|| "eliminating the trace quantifiers".to_owned());
@@ -150,8 +187,9 @@ pub fn check_size(
         let Some(machines) = context.timed("systems", || instance.machines(system, traces)) else {
             return Ok(None);
         };
-        let deadlock =
-            context.timed("systems", || machines[0].deadlock(g))?.map(|path| (0, instance.configurations(&path, 0)));
+        let deadlock = context
+            .timed("systems", || machines[0].deadlock(g))?
+            .try_map(|path| Ok((0, instance.configurations(&path, 0))))?;
         let body = context.timed("atoms", || instance.formula(&mut ltl, &formula.body, &mut Vec::new()))?;
         let fixed = fixed.map(|runs| word(runs, |state, trace| Ok(instance.literals(state, trace)))).transpose()?;
         let (layout, machines) = (instance.layout.clone(), machines.into_iter().take(formula.prefix.len()).collect());

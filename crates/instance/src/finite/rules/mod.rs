@@ -159,7 +159,7 @@ impl Question<'_> {
             let bodies = context.timed("atoms", || self.bodies(g, &mut compiler, &mut ltl))?;
             drop(compiler);
             context.size("systems", "guard nodes", g.node_count());
-            let mut decision = Decision { holds: true, witness: None, deadlock: None, traceless: false };
+            let mut decision = Decision { holds: true, witness: None, deadlock: super::Stuck::Never, traceless: false };
             for body in bodies {
                 decision = self.decide_body(g, &coding, &steps, &ltl, body)?;
                 if !decision.holds {
@@ -184,7 +184,7 @@ impl Question<'_> {
         let states = |run: &Lasso, trace| ensured(coding.decode(run, trace), "value of a variable");
         if let Some(invariant) = self.invariant(g, ltl, body) {
             let (moves, vars) = (context.timed("systems", || steps.moves()), coding.state_vars());
-            let mut decision = Decision { holds: true, witness: None, deadlock: None, traceless: false };
+            let mut decision = Decision { holds: true, witness: None, deadlock: super::Stuck::Never, traceless: false };
             if !context.timed("reachability", || moves.connects(steps.initial, !invariant))? {
                 return Ok(decision);
             }
@@ -206,6 +206,6 @@ impl Question<'_> {
         let (layout, ltl) = (coding.layout.clone(), ltl.clone());
         let pipeline =
             Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new(), confirms: false };
-        pipeline.decide_with_traces(prefix, body, fixed.as_ref())?.decision(outer, None, states)
+        pipeline.decide_with_traces(prefix, body, fixed.as_ref())?.decision(outer, super::Stuck::Never, states)
     }
 }

@@ -12,6 +12,7 @@ mod word;
 use crate::automata::omega::{Graph, Lasso, Symbolic, cluster};
 use crate::automata::{Bdd, Bdds, Var};
 use crate::budget::Stop;
+use crate::finite::Stuck;
 use crate::tuning;
 pub(super) use terms::Placed;
 
@@ -55,13 +56,14 @@ impl Machine {
         graph.legal(!g.exists(g.vars(self.inputs.iter().copied()), graph.enabling(Bdd::TRUE)))
     }
 
-    /// A path to a state without a successor, if one is found quickly.
-    pub fn deadlock(&self, g: &Bdds) -> Result<Option<Lasso>, Stop> {
+    /// A short search for a path to a state without a successor.
+    pub fn deadlock(&self, g: &Bdds) -> Result<Stuck<Lasso>, Stop> {
         let search = || match self.stuck(g) {
             Bdd::FALSE => Ok(None),
             stuck => Graph::new(g, &self.whole(g)).path(stuck),
         };
-        Ok(g.within(tuning::DEADLOCK_WORK, search)?.flatten())
+        Ok(g.within(tuning::DEADLOCK_WORK, search)?
+            .map_or(Stuck::Perhaps, |path| path.map_or(Stuck::Never, Stuck::After)))
     }
 
     /// A shortest path to the goal, whether or not it can go on.

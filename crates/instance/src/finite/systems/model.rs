@@ -16,8 +16,8 @@ use crate::model::interpret::State;
 use crate::model::{Operator, Value};
 use crate::source::Span;
 
-/// A trace, and a path of its model to a state without a successor.
-pub(in crate::finite) type Stuck = (usize, Vec<State>);
+/// With the path comes the trace whose model it is of.
+pub(in crate::finite) type Stuck = crate::finite::Stuck<(usize, Vec<State>)>;
 
 /// Of a longer path to a fault, only the end is shown.
 const SHOWN_STEPS: usize = 50;
@@ -239,15 +239,15 @@ impl Encoder<'_> {
         })
     }
 
-    /// The machine of each trace, and a deadlock if one is seen.
+    /// The machine of each trace, and whether a run can get stuck.
     pub fn machines(
         &mut self,
         g: &Bdds,
         problem: &FiniteProblem,
         layout: &mut Layout,
         deadlock: Deadlock,
-    ) -> Outcome<(Vec<Machine>, Option<Stuck>)> {
-        let (mut machines, mut stuck) = (Vec::<Machine>::new(), None);
+    ) -> Outcome<(Vec<Machine>, Stuck)> {
+        let (mut machines, mut stuck) = (Vec::<Machine>::new(), Stuck::Never);
         for trace in 0..self.traces.len() {
             if trace >= problem.models.len() {
                 machines.push(machines[0].shift(g, 2 * trace as Var));
@@ -257,13 +257,10 @@ impl Encoder<'_> {
             faults.extend(self.observed_faults(problem, trace));
             self.refuse_faults(g, trace, &machine, faults)?;
             if !problem.model(trace).is_automaton && !problem.model(trace).counts_every_path {
-                if stuck.is_none()
-                    && let Some(path) = machine.deadlock(g)?
-                {
-                    stuck = Some((trace, self.traces[trace].states(&path)?));
-                }
                 if deadlock == Deadlock::Stutter {
                     machine.stutter(g);
+                } else if !matches!(stuck, Stuck::After(_)) {
+                    stuck.add(machine.deadlock(g)?.try_map(|path| Ok((trace, self.traces[trace].states(&path)?)))?);
                 }
             }
             machines.push(machine);

@@ -26,7 +26,7 @@ pub(in crate::finite) struct Translation<'a> {
     /// By trace, as are the machines.
     pub traces: Vec<Placed<'a>>,
     pub machines: Vec<Machine>,
-    pub deadlock: Option<Stuck>,
+    pub deadlock: Stuck,
     pub ltl: Ltl,
     pub body: LtlId,
 }

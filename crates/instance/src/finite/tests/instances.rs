@@ -30,7 +30,7 @@ fn a_size_without_initial_configuration_is_no_instance() {
 fn stuck_runs_are_dropped_and_reported() {
     let decision = token_line("forall t1. G (forall i. last(i) -> !t_t1[i])", 5).unwrap();
     assert!(decision.holds && !decision.traceless);
-    let (_, path) = decision.deadlock.unwrap();
+    let (_, path) = decision.deadlock.path().unwrap();
     assert_eq!((path.len(), &path[4][4][..]), (5, &[true][..]));
 }
 
