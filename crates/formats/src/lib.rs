@@ -3,13 +3,16 @@
 pub mod blocks;
 pub mod cubicle;
 mod explicit;
+mod first_order;
 mod foreign;
 pub mod hoa;
 pub mod hyperltl;
+pub mod ivy;
 pub mod ktest;
 pub mod language;
 pub mod mata;
 pub mod murphi;
+pub mod mypyvy;
 pub mod parahyper;
 mod program;
 
@@ -27,6 +30,7 @@ use crate::error::Error;
 use crate::model::finite::Model;
 use crate::model::typing::check_model;
 use crate::source::Source;
+pub use first_order::Specification;
 
 /// Reads a finite model, whose format its first two tokens tell.
 pub fn read_model(source: &Source) -> Result<Model, Error> {

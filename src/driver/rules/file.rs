@@ -12,7 +12,7 @@ use crate::driver::input::{Input, Loaded, Question, Role, Subject};
 use crate::engines::quantified::Known;
 use crate::error::{Error, Outcome, nearest};
 use crate::formats::language::{self, Vocabulary};
-use crate::formats::{cubicle, murphi};
+use crate::formats::{cubicle, ivy, murphi, mypyvy};
 use crate::limits;
 use crate::logic::{Formula, Hyper, Quantifier};
 use crate::model::Problem;
@@ -25,6 +25,8 @@ pub(crate) enum Language {
     Protocol,
     Cubicle,
     Murphi,
+    Mypyvy,
+    Ivy,
 }
 
 impl Language {
@@ -34,6 +36,8 @@ impl Language {
         match extension.as_ref().and_then(|extension| extension.to_str()) {
             Some("cub") => Language::Cubicle,
             Some("m" | "murphi") => Language::Murphi,
+            Some("pyv") => Language::Mypyvy,
+            Some("ivy") => Language::Ivy,
             _ => Language::Protocol,
         }
     }
@@ -120,6 +124,10 @@ impl RuleFile {
                 (model.system, model.properties, model.warnings)
             }
             Language::Cubicle => cubicle::read(source).map(|(system, properties)| (system, properties, Vec::new()))?,
+            Language::Mypyvy | Language::Ivy => {
+                let read = if language == Language::Ivy { ivy::read(source) } else { mypyvy::read(source) }?;
+                (read.system, read.properties, read.notes)
+            }
             Language::Protocol => {
                 let protocol = language::read(source)?;
                 (vocabulary, faulty_starts) = (protocol.vocabulary, protocol.faulty_starts);
@@ -185,6 +193,9 @@ impl RuleFile {
     fn text(&self, property: &Property) -> String {
         match (self.language, &property.goal) {
             (Language::Cubicle, _) => "no `unsafe` state is reachable".to_owned(),
+            (Language::Mypyvy | Language::Ivy, Goal::Safety(checks)) if checks.len() != 1 => {
+                "all that the file claims holds in every reachable state".to_owned()
+            }
             (Language::Murphi, Goal::Safety(checks)) if checks.len() != 1 => {
                 "every invariant and assertion holds, and no error occurs".to_owned()
             }

@@ -172,7 +172,9 @@ impl<'a> Instances<'a> {
         let Some(checks) = &self.checks() else { return self.by_diagrams(sizes, budget) };
         let (diagrams, (delay, cost)) = match self.asked.file.language {
             Language::Murphi => (None, tuning::BOUNDED_SEARCH_ON_MURPHI),
-            Language::Cubicle => (Some(tuning::DIAGRAMS_ON_CUBICLE), tuning::BOUNDED_SEARCH),
+            Language::Cubicle | Language::Mypyvy | Language::Ivy => {
+                (Some(tuning::DIAGRAMS_ON_CUBICLE), tuning::BOUNDED_SEARCH)
+            }
             Language::Protocol => (Some(tuning::DIAGRAMS_ON_PROTOCOLS), tuning::BOUNDED_SEARCH),
         };
         // Two tasks run at a time where diagrams take part, and the explicit search gets the other threads.

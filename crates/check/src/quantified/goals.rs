@@ -67,11 +67,16 @@ impl Goals {
         (binders, conclusion)
     }
 
-    /// By sort. Every sort of a rule system is finite, and its order counts as known once a term speaks of it.
+    /// By sort. The order of a sort counts as known once a term speaks of it.
     pub(super) fn traits(&self) -> Vec<Traits> {
         let terms = &self.terms;
         let mut traits: Vec<Traits> = (terms.sorts.iter())
-            .map(|sort| Traits { name: sort.name.clone(), is_finite: true, is_ordered: false, least: sort.least })
+            .map(|sort| Traits {
+                name: sort.name.clone(),
+                is_finite: sort.is_finite,
+                is_ordered: false,
+                least: sort.least,
+            })
             .collect();
         for term in (0..terms.term_count() as u32).map(Term) {
             let ordered = match *terms.node(term) {

@@ -267,6 +267,21 @@ impl Terms {
         self.and(differences)
     }
 
+    /// When the indices of a variable are these arguments, in which the `open` binders stand for any values.
+    /// Each of those that is an argument by itself is replaced by its index, as the map says.
+    pub fn matching(&mut self, variable: Var, arguments: &[Term], open: &[Binder]) -> (Term, Vec<(Binder, Term)>) {
+        let (mut map, mut equations) = (Vec::<(Binder, Term)>::new(), Vec::new());
+        for (index, &argument) in self.variable(variable).indices.clone().into_iter().zip(arguments) {
+            let index = self.bound(index);
+            match *self.node(argument) {
+                Node::Bound(it) if open.contains(&it) && map.iter().all(|pair| pair.0 != it) => map.push((it, index)),
+                _ => equations.push(self.equal(index, argument)),
+            }
+        }
+        let hit = self.and(equations);
+        (self.substitute(hit, &map), map)
+    }
+
     /// The update `current` of a variable, after `variable[arguments] := value`.
     pub fn assign(&mut self, variable: Var, current: Term, arguments: &[Term], value: Term) -> Term {
         let indices = self.variable(variable).indices.clone();

@@ -24,7 +24,7 @@ pub struct Rule {
     /// All that a firing needs: the written condition, that parameters differ where the language
     /// says so, that targets exist and that values fit. It may read the choices.
     pub guard: Term,
-    /// That some choices satisfy the guard. It reads none.
+    /// That some choices satisfy the guard. It reads none. See also [`RuleSystem::loosely_enabled`].
     pub enabled: Term,
     /// The condition as written, with the distinctness of parameters. Where it holds and `enabled`
     /// does not, the rule is blocked, which deserves a warning.
@@ -170,9 +170,14 @@ pub struct RuleSystem {
     /// Whether the protocol calls itself a ring. The terms say what that means; searches take it as a hint.
     pub is_ring: bool,
     pub initial: Term,
+    /// The variables that are chosen before all traces, which share them. No rule updates one.
+    pub constants: Vec<Var>,
     pub rules: Vec<Rule>,
     pub fairness: Vec<Fairness>,
     pub invariants: Vec<Invariant>,
+    /// The name of a rule whose [`Rule::enabled`] is only necessary for a firing, since no first-order condition
+    /// was found that says when it has choices. Checks on states do not depend on that, but formulas do.
+    pub loosely_enabled: Option<String>,
     /// Where being stuck is no deadlock.
     pub finished: Term,
     /// The variables that record each step, once a formula has asked for them.
@@ -186,9 +191,11 @@ impl RuleSystem {
             terms,
             is_ring: false,
             initial: Term::TRUE,
+            constants: Vec::new(),
             rules: Vec::new(),
             fairness: Vec::new(),
             invariants: Vec::new(),
+            loosely_enabled: None,
             finished: Term::FALSE,
             history: None,
         }

@@ -138,11 +138,13 @@ pub struct SortInfo {
     pub fixed: Option<usize>,
     /// The size that the file gives, as a Murphi scalarset does, although the sort is open.
     pub declared: Option<usize>,
+    /// Whether the sort is known to be finite. If not, a proof must cover infinite sets too.
+    pub is_finite: bool,
 }
 
 impl SortInfo {
     pub fn open(name: &str) -> SortInfo {
-        SortInfo { name: name.to_owned(), least: 1, fixed: None, declared: None }
+        SortInfo { name: name.to_owned(), least: 1, fixed: None, declared: None, is_finite: true }
     }
 }
 

@@ -1,0 +1,60 @@
+//! What the readers of mypyvy and Ivy share: both describe a system in first-order logic over sorts of any size.
+//!
+//! A formula is parsed (`parse.rs`, `tree.rs`), gets the sorts of its variables (`sorts.rs`) and becomes a term
+//! (`reading.rs`) over the declared symbols (`signature.rs`). A step is first a relation between two states, of
+//! which as much as possible is solved into updates (`step.rs`, `assignments.rs`).
+
+mod assignments;
+mod parse;
+mod reading;
+mod signature;
+mod sorts;
+mod step;
+#[cfg(test)]
+pub(crate) mod tests;
+mod tree;
+
+pub(crate) use parse::{Syntax, parser};
+pub(crate) use reading::{Reading, States, Typed};
+pub(crate) use signature::{Macro, Meaning, Signature, in_order_of_use};
+pub(crate) use step::Step;
+pub(crate) use tree::{Binding, Expr, Form, Name};
+
+use crate::model::rules::{Check, Goal, Property, RuleSystem, Term};
+use crate::source::{Source, Span};
+
+/// A file of mypyvy or Ivy.
+pub struct Specification {
+    pub system: RuleSystem,
+    /// One property with all that the file claims, and then one for each claim that has a label.
+    pub properties: Vec<Property>,
+    /// What the file has that is no part of the verdict.
+    pub notes: Vec<String>,
+}
+
+/// A condition that the file claims of every reachable state.
+pub(crate) struct Claim {
+    pub check: Check,
+    pub is_labelled: bool,
+}
+
+impl Claim {
+    /// Without a label, it is called by its keyword and its line.
+    pub fn new(source: &Source, keyword: &str, label: Option<&str>, span: Span, holds: Term) -> Claim {
+        let line = || source.text()[..span.start as usize].matches('\n').count() + 1;
+        let name = label.map_or_else(|| format!("{keyword} (line {})", line()), str::to_owned);
+        Claim { check: Check { name, holds, span }, is_labelled: label.is_some() }
+    }
+}
+
+impl Specification {
+    pub(crate) fn new(mut system: RuleSystem, claims: Vec<Claim>, notes: Vec<String>) -> Specification {
+        // Neither language counts a deadlock as an error.
+        system.finished = Term::TRUE;
+        let property = |name: &str, checks: Vec<Check>| Property::new(name, checks[0].span, Goal::Safety(checks));
+        let all = (!claims.is_empty()).then(|| property("safety", claims.iter().map(|it| it.check.clone()).collect()));
+        let labelled = claims.iter().filter(|claim| claim.is_labelled && claim.check.name != "safety");
+        let each = labelled.map(|claim| property(&claim.check.name, vec![claim.check.clone()]));
+        Specification { system, properties: all.into_iter().chain(each).collect(), notes }
+    }
+}
