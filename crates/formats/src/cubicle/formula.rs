@@ -143,8 +143,8 @@ impl<'a> Reader<'a, '_> {
         if self.system.terms.domain(term).as_sort() == Some(Sort::PROCESS) {
             return Ok(());
         }
-        let cause =
-            format!("this may be `{}`, which is no process and cannot be {used}", self.outsiders.join("` or `"));
+        let names: Vec<&str> = self.outsiders.iter().map(|outsider| outsider.name.as_str()).collect();
+        let cause = format!("this may be `{}`, which is no process and cannot be {used}", names.join("` or `"));
         Err(parser.source.error(parser.since(start), cause))
     }
 

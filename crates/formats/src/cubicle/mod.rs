@@ -4,6 +4,7 @@
 
 mod formula;
 mod lexer;
+mod polarity;
 #[cfg(test)]
 mod tests;
 mod transition;
@@ -48,9 +49,16 @@ struct Predicate<'a> {
     body: usize,
 }
 
+/// A pointer that `init` may keep apart from every process, as `Home <> p` does.
+struct Outsider {
+    name: String,
+    is_array: bool,
+    /// Whether it is plainly outside in every initial state.
+    is_always: bool,
+}
+
 struct Reader<'a, 'p> {
-    /// The variables that `init` keeps apart from every process, as `Home <> p` does.
-    outsiders: &'p [String],
+    outsiders: &'p [Outsider],
     system: RuleSystem,
     types: Vec<(&'a str, Domain)>,
     type_names: FxHashMap<&'a str, Type>,
@@ -79,11 +87,11 @@ pub fn read(source: &Source) -> Result<(RuleSystem, Vec<Property>), Error> {
 enum Pass {
     Read(Box<RuleSystem>, Vec<Property>),
     /// The type `proc` has more values than the processes, so the file must be read again.
-    Outsiders(Vec<String>),
+    Outsiders(Vec<Outsider>),
 }
 
 impl<'a, 'p> Reader<'a, 'p> {
-    fn new(outsiders: &'p [String]) -> Self {
+    fn new(outsiders: &'p [Outsider]) -> Self {
         let truth = |term| Global::Constructor(Typed { term, of: Type::BOOL });
         Reader {
             outsiders,
@@ -148,15 +156,20 @@ impl<'a, 'p> Reader<'a, 'p> {
         Ok(Pass::Read(Box::new(self.system), properties.into_iter().collect()))
     }
 
-    /// Gives `proc` one more value for each outsider. A single outsider that nothing assigns is a
-    /// constant, and its value bears its name.
+    /// Gives `proc` one more value for each outsider, and for an array any number of them. A single outsider that
+    /// is always outside and that nothing assigns is a constant, and its value bears its name.
     fn add_outside_values(&mut self, parser: &Parser) {
+        if self.outsiders.iter().any(|outsider| outsider.is_array) {
+            let is_free = |name: &String| parser.tokens.iter().all(|token| parser.source.slice(token.span) != name);
+            let name = (0..).map(|length| format!("outside{}", "_".repeat(length))).find(is_free);
+            return self.types[0].1.sorts.push(self.system.terms.add_sort(SortInfo::open(&name.unwrap_or_default())));
+        }
         let is_assigned = |name: &str| {
             let text = |at: usize| parser.source.slice(parser.tokens[at].span);
             (1..parser.tokens.len()).any(|at| text(at) == ":=" && text(at - 1) == name)
         };
         let names = match self.outsiders {
-            [only] if !is_assigned(only) => vec![only.clone()],
+            [only] if only.is_always && !is_assigned(&only.name) => vec![only.name.clone()],
             all => (1..=all.len()).map(|number| format!("outside_{number}")).collect(),
         };
         self.types[0].1.symbols = names.iter().map(|name| self.system.terms.symbol(name)).collect();
@@ -300,16 +313,14 @@ impl<'a, 'p> Reader<'a, 'p> {
         self.parameters = Some(parameters.clone());
         let body = self.braced(parser)?;
         let terms = &mut self.system.terms;
-        let distinct = terms.distinct(&parameters);
+        let (distinct, body) = (terms.distinct(&parameters), polarity::with_witnesses_apart(terms, body, &parameters));
         let bad = terms.and([distinct, body]);
         let good = terms.not(bad);
         let name = format!("{keyword} {number} (line {line})");
         Ok(Check { name, holds: terms.forall(&parameters, good), span: parser.since(start) })
     }
 
-    /// Returns the variables that it keeps apart from every process.
-    fn init(&mut self, parser: &mut Parser<'a>) -> Result<Vec<String>, Error> {
-        let start = parser.span();
+    fn init(&mut self, parser: &mut Parser<'a>) -> Result<Vec<Outsider>, Error> {
         parser.take();
         let processes = self.parameter_list(parser)?;
         self.parameters = None;
@@ -321,18 +332,12 @@ impl<'a, 'p> Reader<'a, 'p> {
         }
         self.system.initial = terms.and(parts);
         let mut outsiders = Vec::new();
-        for read in terms.subterms([body]) {
-            let Node::Read { variable, .. } = *terms.node(read) else { continue };
-            if terms.domain(read).as_sort() != Some(Sort::PROCESS) || !excludes(terms, self.system.initial, read) {
-                continue;
-            }
-            let declared = terms.variable(variable);
-            if !declared.indices.is_empty() {
-                let cause =
-                    format!("`init` keeps the values of the array `{}` apart from every process", declared.name);
-                return Err(parser.source.error(start, format!("{cause}, which is supported for a variable alone")));
-            }
-            outsiders.push(declared.name.clone());
+        for variable in polarity::pointers_kept_apart(terms, self.system.initial) {
+            let (name, is_array) =
+                (terms.variable(variable).name.clone(), !terms.variable(variable).indices.is_empty());
+            let read = (!is_array).then(|| terms.read(variable, 0, &[]));
+            let is_always = read.is_some_and(|read| excludes(terms, self.system.initial, read));
+            outsiders.push(Outsider { name, is_array, is_always });
         }
         Ok(outsiders)
     }
@@ -343,7 +348,6 @@ impl<'a, 'p> Reader<'a, 'p> {
 fn excludes(terms: &mut Terms, formula: Term, pointer: Term) -> bool {
     terms.conjuncts(formula).into_iter().any(|part| {
         let Node::Forall(binder, body) = *terms.node(part) else { return false };
-        let is_own_index = terms.free(pointer).contains(&binder);
-        !is_own_index && terms.substitute(body, &[(binder, pointer)]) == Term::FALSE || excludes(terms, body, pointer)
+        terms.substitute(body, &[(binder, pointer)]) == Term::FALSE || excludes(terms, body, pointer)
     })
 }

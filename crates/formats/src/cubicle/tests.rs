@@ -69,10 +69,13 @@ fn a_pointer_that_init_keeps_from_every_process_is_outside_them() {
     assert_eq!([1, 2].map(|size| outcome(text, size)), [Ok(2), Ok(3)]);
     let two = "var X : proc var Y : proc init { forall p. (X <> p && p <> Y) } unsafe { X <> Y }";
     assert_eq!(outcome(two, 1), Err("unsafe 1 (line 1)".to_owned()));
-    let inside = "var Turn : proc array W[proc] : bool init (p) { Turn <> p || W[p] = True }";
-    assert_eq!(outcome(inside, 2), Ok(4));
+    // `Turn` is one of the two processes in two starts each, and outside them in four.
+    let either = "var Turn : proc array W[proc] : bool init (p) { Turn <> p || W[p] = True }";
+    assert_eq!(outcome(either, 2), Ok(8));
+    assert_eq!(outcome(&either.replace("Turn <> p", "Turn = p"), 2), Ok(4));
     assert!(refusal(&format!("{text} unsafe (p) {{ Owner < p }}")).contains("this may be `Home`, which is no process"));
-    assert!(refusal("array P[proc] : proc init (p q) { P[p] <> q }").contains("apart from every process"));
+    let array = "array P[proc] : proc init (p q) { P[p] <> q } unsafe (p q) { P[p] <> P[q] }";
+    assert_eq!(outcome(array, 2), Err("unsafe 1 (line 1)".to_owned()));
 }
 
 #[test]
