@@ -75,6 +75,13 @@ pub(super) enum Over {
     Steps { bounds: Box<[Expr; 2]>, step: i64 },
 }
 
+pub(super) struct Alias {
+    pub slot: Slot,
+    pub expr: Expr,
+    /// Whether it names a place that may be changed, and not a value.
+    pub is_writable: bool,
+}
+
 pub(super) enum Statement {
     Assign(Expr, Expr),
     Clear(Expr),
@@ -83,7 +90,7 @@ pub(super) enum Statement {
     Switch(Expr, Vec<(Vec<Expr>, Vec<Statement>)>, Vec<Statement>),
     For(Counter, Vec<Statement>),
     While(Expr, Vec<Statement>),
-    Alias(Vec<(Slot, Expr)>, Vec<Statement>),
+    Alias(Vec<Alias>, Vec<Statement>),
     Call(Call),
     Return(Option<Expr>),
     /// `error` has no condition.
@@ -118,7 +125,7 @@ pub(super) struct Routine {
 /// What encloses a rule.
 pub(super) enum Header {
     Ruleset(Counter),
-    Alias(Slot, Expr),
+    Alias(Alias),
 }
 
 /// A rule, a start state, or an invariant, which has a condition alone.

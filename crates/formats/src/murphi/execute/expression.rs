@@ -10,6 +10,14 @@ use crate::source::Span;
 /// The truth value, if there is one, with which an expression makes its invariant fail.
 pub(super) type Fatal = Option<bool>;
 
+/// How a value gets to a place.
+#[derive(Clone, Copy)]
+pub(super) enum Transfer {
+    Assigned,
+    /// As an argument or as the result of a function.
+    Passed,
+}
+
 impl<'a> Machine<'a> {
     /// Whether the term has the value. The comparison goes into the branches of `If`, where it often folds.
     pub(super) fn has(&mut self, term: Term, value: Value) -> Term {
@@ -73,9 +81,20 @@ impl<'a> Machine<'a> {
         self.terms.and([is_defined, beyond])
     }
 
-    /// What is assigned, passed or returned as a value of the simple type. A plain copy may be undefined.
-    pub(super) fn copied(&mut self, expr: &'a Expr, to: TypeId) -> Run<Term> {
-        let value = if matches!(expr.kind, Kind::Designator(..)) { self.raw(expr)? } else { self.value(expr)? };
+    /// Whether an undefined value of the expression is copied to the type as it is, where CMurphi's code would do so.
+    fn keeps_undefined(&self, expr: &Expr, to: TypeId, transfer: Transfer) -> bool {
+        let is_enumeration = !self.program.types[to].domain.symbols.is_empty();
+        match (&expr.kind, transfer) {
+            (Kind::Designator(..), Transfer::Assigned) => true,
+            (Kind::Designator(..) | Kind::Call(_), Transfer::Passed) => expr.of == to,
+            (Kind::Call(_), Transfer::Assigned) => expr.of == to && is_enumeration,
+            _ => false,
+        }
+    }
+
+    /// What is assigned, passed or returned as a value of the simple type.
+    pub(super) fn copied(&mut self, expr: &'a Expr, to: TypeId, transfer: Transfer) -> Run<Term> {
+        let value = if self.keeps_undefined(expr, to, transfer) { self.raw(expr)? } else { self.value(expr)? };
         let outside = self.is_outside(value, expr.of, to);
         self.fault(outside, Cause::OutOfRange, expr.span);
         Ok(value)

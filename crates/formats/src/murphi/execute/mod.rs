@@ -180,7 +180,7 @@ impl<'a> Machine<'a> {
         let (mut parameters, mut ranges) = (Vec::new(), Vec::new());
         for header in &item.headers {
             match &**header {
-                Header::Alias(slot, expr) => self.alias(*slot, expr)?,
+                Header::Alias(alias) => self.alias(alias)?,
                 Header::Ruleset(counter) => {
                     let (parameter, range) = self.parameter(counter)?;
                     parameters.push(parameter);

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::expression::Transfer;
 use super::store::{Key, Store};
 use super::{Binding, Cause, Exit, Machine, Place, Run};
 use crate::model::rules::{Side, Term};
-use crate::murphi::tree::{Body, Call, Expr, Kind, Slot, Statement};
+use crate::murphi::tree::{Alias, Body, Call, Expr, Kind, Statement};
 use crate::murphi::types::TypeId;
 use crate::source::Span;
 
@@ -27,7 +28,7 @@ impl<'a> Machine<'a> {
     fn statement(&mut self, statement: &'a Statement) -> Run<()> {
         match statement {
             Statement::Assign(target, value) => {
-                let source = self.source_of(value, target.of)?;
+                let source = self.source_of(value, target.of, Transfer::Assigned)?;
                 let place = self.place(target)?;
                 self.assign(&place, target.of, source)
             }
@@ -41,7 +42,7 @@ impl<'a> Machine<'a> {
             Statement::For(counter, body) => self.for_loop(counter, body),
             Statement::While(condition, body) => self.while_loop(condition, body),
             Statement::Alias(aliases, body) => {
-                aliases.iter().try_for_each(|(slot, expr)| self.alias(*slot, expr))?;
+                aliases.iter().try_for_each(|alias| self.alias(alias))?;
                 self.block(body)
             }
             Statement::Call(call) => self.call(call).map(drop),
@@ -59,13 +60,21 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn alias(&mut self, slot: Slot, expr: &'a Expr) -> Run<()> {
-        self.binding(expr).map(|binding| self.bind(slot, binding))
+    /// As in CMurphi, an alias of a simple value that is no variable puts that value to use.
+    pub(super) fn alias(&mut self, Alias { slot, expr, is_writable }: &'a Alias) -> Run<()> {
+        let is_value = !is_writable && self.program.types[expr.of].is_simple();
+        let binding = if is_value { Binding::Value(self.value(expr)?) } else { self.binding(expr)? };
+        self.bind(*slot, binding);
+        Ok(())
     }
 
     /// What is to be assigned to a variable of the type.
-    fn source_of(&mut self, expr: &'a Expr, of: TypeId) -> Run<Binding> {
-        if self.program.types[of].is_simple() { self.copied(expr, of).map(Binding::Value) } else { self.binding(expr) }
+    fn source_of(&mut self, expr: &'a Expr, of: TypeId, transfer: Transfer) -> Run<Binding> {
+        if self.program.types[of].is_simple() {
+            self.copied(expr, of, transfer).map(Binding::Value)
+        } else {
+            self.binding(expr)
+        }
     }
 
     fn assign(&mut self, target: &Place, of: TypeId, source: Binding) -> Run<()> {
@@ -188,7 +197,7 @@ impl<'a> Machine<'a> {
 
     fn leave(&mut self, value: Option<&'a Expr>) -> Run<()> {
         if let (Some(value), Some((leaf, of))) = (value, self.result) {
-            let source = self.source_of(value, of)?;
+            let source = self.source_of(value, of, Transfer::Passed)?;
             self.assign(&Place { leaf, key: Key::new() }, of, source)?;
         }
         if self.path != Term::FALSE {
@@ -208,7 +217,11 @@ impl<'a> Machine<'a> {
             // As in CMurphi, a variable of the parameter's own type is passed by reference even without `var`.
             let is_shared =
                 parameter.is_var || matches!(argument.kind, Kind::Designator(..)) && argument.of == parameter.of;
-            frame.push(if is_shared { self.binding(argument)? } else { self.source_of(argument, parameter.of)? });
+            frame.push(if is_shared {
+                self.binding(argument)?
+            } else {
+                self.source_of(argument, parameter.of, Transfer::Passed)?
+            });
         }
         let outer = (std::mem::replace(&mut self.frame, frame), std::mem::replace(&mut self.result, result));
         let ran = self.nested(|it| it.routine_body(&routine.body, result.map(|_| routine.span)));

@@ -53,7 +53,7 @@ impl Reader<'_> {
         let headers: Vec<Header> = if is_ruleset {
             self.counters()?.into_iter().map(Header::Ruleset).collect()
         } else {
-            self.aliases()?.into_iter().map(|(slot, expr)| Header::Alias(slot, expr)).collect()
+            self.aliases()?.into_iter().map(Header::Alias).collect()
         };
         self.headers.extend(headers.into_iter().map(Rc::new));
         if self.headers.len() > crate::limits::NESTING {

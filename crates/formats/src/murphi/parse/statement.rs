@@ -2,7 +2,7 @@
 
 use super::{Meaning, Reader};
 use crate::error::Error;
-use crate::murphi::tree::{Expr, Kind, Slot, Statement};
+use crate::murphi::tree::{Alias, Expr, Kind, Statement};
 use crate::syntax::TokenKind;
 
 impl Reader<'_> {
@@ -135,14 +135,14 @@ impl Reader<'_> {
     }
 
     /// Up to and with `do`. It declares them.
-    pub(super) fn aliases(&mut self) -> Result<Vec<(Slot, Expr)>, Error> {
+    pub(super) fn aliases(&mut self) -> Result<Vec<Alias>, Error> {
         let mut aliases = Vec::new();
         while aliases.is_empty() || self.parser.at(TokenKind::Name) {
             let name = self.parser.name("a name")?;
             self.expect(":")?;
             let (starts_writable, expr) = (self.is_at_writable(), self.expression()?);
             let is_writable = starts_writable && matches!(expr.kind, Kind::Designator(..));
-            aliases.push((self.declare_local(name, expr.of, is_writable)?, expr));
+            aliases.push(Alias { slot: self.declare_local(name, expr.of, is_writable)?, expr, is_writable });
             self.skip_semicolons();
         }
         self.expect_do().map(|()| aliases)
