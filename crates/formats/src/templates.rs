@@ -15,6 +15,7 @@ pub struct Template {
     pub summary: &'static str,
     /// The formula that it stands for. `p_a[i]` is the argument `p` for process `i` on trace `a`, and
     /// `same(p, a, b)` says that each item of `p` has one value on both traces, for every process.
+    /// Where it chooses processes `j` and `k`, an equation renames them to each other in values and indices.
     /// Deadlock freedom has no formula, since it speaks of runs that are no traces.
     pub formula: Option<&'static str>,
 }

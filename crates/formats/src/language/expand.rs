@@ -3,11 +3,12 @@
 
 use std::mem::take;
 
+use super::expression::EXCHANGED;
 use super::formula::ABOUT_A_RULE;
 use super::scope::{Binding, Scope};
 use super::types::{Leaf, processes};
 use crate::error::Error;
-use crate::model::rules::{Binder, Value};
+use crate::model::rules::{Binder, Domain, Sort, Value};
 use crate::source::{Source, Span};
 use crate::syntax::{Expr, Kind, Lexicon, Op, Parser};
 use crate::templates::Template;
@@ -55,6 +56,15 @@ fn trace_name(number: usize) -> String {
 
 fn binds(expr: &Expr, name: &str) -> bool {
     matches!(&expr.kind, Kind::Quantified(_, bound) | Kind::Count(bound) if bound == name)
+}
+
+/// The two sides of an equation between the items of a template.
+#[derive(Clone, Copy)]
+struct Sides<'a> {
+    /// For each side, a trace and a process.
+    places: [[&'a str; 2]; 2],
+    /// Two processes that have each other's names on the right side.
+    exchanged: Option<[&'a str; 2]>,
 }
 
 impl Scope<'_> {
@@ -222,6 +232,7 @@ impl Scope<'_> {
         let argument = |name: &str| template.parameters.iter().position(|&it| it == name).map(|at| &expr.operands[at]);
         let trace = |letter: &str| TRACES.iter().position(|&it| it == letter).map(|at| &traces[at]);
         let process = |letter: &str| ["i", "j", "k"].iter().position(|&it| it == letter).map(|at| &names[at]);
+        let exchanged = self.shape(template, expr)?.has_pair.then_some([names[1].as_str(), names[2].as_str()]);
         let source = Source::new("template", body);
         let (mut parser, mut text) = (Parser::new(&source, Lexicon::PLAIN)?, String::new());
         while !parser.peek().is_empty() {
@@ -234,7 +245,7 @@ impl Scope<'_> {
             let (word, compared) = (words[0], trace(words[4]).zip(trace(words[6])));
             let (piece, tokens) = match (applied(0), applied(5).filter(|_| words[4] == "="), compared) {
                 (Some((list, left, i)), Some((_, right, j)), _) => {
-                    (self.equations(Some(list), [left, i], [right, j])?, 9)
+                    (self.equations(Some(list), Sides { places: [[left, i], [right, j]], exchanged })?, 9)
                 }
                 (Some((argument, trace, process)), ..) => (self.written(argument, trace, process), 4),
                 (.., Some((left, right))) if word == "same" => {
@@ -297,28 +308,53 @@ impl Scope<'_> {
     }
 
     fn same(&mut self, list: Option<&Expr>, left: &str, right: &str, process: &str) -> Result<String, Error> {
-        Ok(format!("(forall {process}. {})", self.equations(list, [left, process], [right, process])?))
+        let sides = Sides { places: [[left, process], [right, process]], exchanged: None };
+        Ok(format!("(forall {process}. {})", self.equations(list, sides)?))
     }
 
-    /// That each item, or without a list each variable, is the same for two pairs of a trace and a process.
-    fn equations(&mut self, list: Option<&Expr>, left: [&str; 2], right: [&str; 2]) -> Result<String, Error> {
+    /// That each item, or without a list each variable, is the same on both sides.
+    fn equations(&mut self, list: Option<&Expr>, sides: Sides) -> Result<String, Error> {
         let items = list.map(|list| self.items(list)).filter(|items| !items.iter().any(|it| self.is_everything(it)));
-        let of_variable = |name: &str, [trace, process]: [&str; 2]| {
-            let index = if self.is_of_process(name) { format!("[{process}]") } else { String::new() };
-            format!("{}_{trace}{index}", super::show::spelled(name))
-        };
-        let equation = |name: &String| format!("{} = {}", of_variable(name, left), of_variable(name, right));
-        let equations: Vec<String> = match items {
-            Some(items) => items.iter().map(|item| self.equation(item, [left, right])).collect::<Result<_, _>>()?,
-            None => self.variable_names().iter().map(equation).collect(),
-        };
+        let mut equations = Vec::new();
+        for item in items.unwrap_or_default() {
+            equations.push(self.equation(item, sides)?);
+        }
+        for name in self.variable_names().iter().filter(|_| items.is_none()) {
+            let [left, right] = sides.places.map(|[trace, process]| {
+                let index = if self.is_of_process(name) { format!("[{process}]") } else { String::new() };
+                format!("{}_{trace}{index}", super::show::spelled(name))
+            });
+            let mut leaves = self.read(name, 0);
+            if self.is_of_process(name) {
+                leaves.iter_mut().for_each(|leaf| _ = leaf.path.remove(0));
+            }
+            equations.push(format!("{left} = {}", self.renamed(right, &leaves, sides, list)?));
+        }
         Ok(equations.join(" & "))
     }
 
+    /// The right side of an equation, with the exchanged processes renamed if its leaves can name a process.
+    fn renamed(&self, right: String, leaves: &[Leaf], sides: Sides, at: Option<&Expr>) -> Result<String, Error> {
+        let has_processes = |values: &Domain| values.sorts.contains(&Sort::PROCESS);
+        let names_processes = leaves.iter().any(|leaf| {
+            has_processes(&leaf.scalar.values)
+                || leaf.indices().into_iter().any(|index| has_processes(self.system.terms.binder_domain(index)))
+        });
+        match (sides.exchanged.filter(|_| names_processes), at) {
+            (None, _) => Ok(right),
+            (_, Some(at)) if self.vocabulary.definitions.contains_key(EXCHANGED) => {
+                Err(self
+                    .error(at, format!("this needs the built-in `{EXCHANGED}`, so rename the definition of that name")))
+            }
+            (Some([one, other]), _) => Ok(format!("{EXCHANGED}({right}, {one}, {other})")),
+        }
+    }
+
     /// Unlike `=`, this holds for an item that is missing on both sides, or else a run would differ from itself.
-    fn equation(&mut self, item: &Expr, sides: [[&str; 2]; 2]) -> Result<String, Error> {
+    fn equation(&mut self, item: &Expr, sides: Sides) -> Result<String, Error> {
         let (_, leaves) = self.observed(item)?;
-        let [left, right] = sides.map(|[trace, process]| self.written(item, trace, process));
+        let [left, right] = sides.places.map(|[trace, process]| self.written(item, trace, process));
+        let right = self.renamed(right, &leaves, sides, Some(item))?;
         if !leaves.iter().any(|leaf| self.system.terms.domain(leaf.scalar.term).contains(Value::MISSING)) {
             return Ok(format!("{left} = {right}"));
         }

@@ -9,6 +9,9 @@ use crate::model::rules::{Binder, Domain, Side, Sort, Term, Value};
 use crate::syntax::{Expr, Kind, Op, Unary};
 use crate::templates;
 
+/// The function that renames two processes to each other in a value.
+pub(super) const EXCHANGED: &str = "exchanged";
+
 fn truth(term: Term) -> Vec<Leaf> {
     Scalar::new(term, Domain::boolean()).leaves()
 }
@@ -264,6 +267,7 @@ impl Scope<'_> {
                 let end = terms.end(side, Sort::PROCESS);
                 return Ok(truth(terms.equal(process, end)));
             }
+            (EXCHANGED, [value, one, other]) => return self.exchanged(value, [one, other]),
             ("min", [_, _]) => return self.calculation(Operator::Minimum, expr),
             ("max", [_, _]) => return self.calculation(Operator::Maximum, expr),
             _ => {}

@@ -31,7 +31,35 @@ fn bounds(op: Operator, (a, b): (i64, i64), (c, d): (i64, i64)) -> ((i64, i64), 
     }
 }
 
+/// The term with two processes in each other's place.
+fn renamed(terms: &mut Terms, term: Term, [one, other]: [Term; 2]) -> Term {
+    let (is_one, is_other) = (terms.equal(term, one), terms.equal(term, other));
+    let unless_one = terms.ite(is_other, one, term);
+    terms.ite(is_one, other, unless_one)
+}
+
 impl Scope<'_> {
+    /// `exchanged(value, j, k)`: the value with the two processes renamed to each other, also where they are indices.
+    pub fn exchanged(&mut self, value: &Expr, pair: [&Expr; 2]) -> Result<Vec<Leaf>, Error> {
+        let (mut leaves, mut names) = (self.value(value)?, [Term::FALSE; 2]);
+        for (name, written) in names.iter_mut().zip(pair) {
+            *name = self.argument(written, &processes())?;
+            if *self.system.terms.domain(*name) != processes() {
+                return Err(self.error(written, "only a process that always exists can be exchanged"));
+            }
+        }
+        for leaf in &mut leaves {
+            let (terms, mut map) = (&mut self.system.terms, Vec::new());
+            for index in leaf.indices() {
+                let own = terms.bound(index);
+                map.push((index, renamed(terms, own, names)));
+            }
+            let moved = terms.substitute(leaf.scalar.term, &map);
+            leaf.scalar.term = renamed(terms, moved, names);
+        }
+        Ok(leaves)
+    }
+
     fn mismatch(&self, left: &Scalar, right: &Scalar, otherwise: impl Fn(&str) -> String, expr: &Expr) -> Error {
         let [left, right] = [left, right].map(|side| kind_name(&self.system.terms, &side.values));
         match left == right {
@@ -88,7 +116,7 @@ impl Scope<'_> {
         let (a, b) = (left.term, right.term);
         if op.is_equality() {
             let names_missing = [left, right].iter().any(|side| side.values == Domain::default());
-            if !are_numbers && !names_missing && !left.values.meets(&right.values) {
+            if !are_numbers && !names_missing && !self.are_compatible(&left.values, &right.values) {
                 return Err(self.mismatch(left, right, |_| "the two sides have no value in common".to_owned(), expr));
             }
             let terms = &mut self.system.terms;

@@ -374,7 +374,7 @@ impl<'a> Scope<'a> {
     pub fn expect_some(&self, given: &Scalar, wanted: &Domain, expr: &Expr) -> Result<(), Error> {
         let terms = &self.system.terms;
         let cause = match () {
-            _ if given.values.meets(wanted) => return Ok(()),
+            _ if self.are_compatible(&given.values, wanted) => return Ok(()),
             _ if *wanted == processes() => {
                 "expected a process, such as `i`, `right(i)` or `first`; processes have no numbers".to_owned()
             }

@@ -89,6 +89,23 @@ impl Scope<'_> {
         self.system.terms.find_symbol("none").map_or(Value::NONE, Value::Symbol)
     }
 
+    /// Whether a value of one type can be one of the other. `A?` and `B?` share only `none`, which is not enough.
+    pub fn are_compatible(&self, left: &Domain, right: &Domain) -> bool {
+        let is_enumeration = |values: &Domain| !values.booleans && values.numbers.is_none() && values.sorts.is_empty();
+        if self.none() != Value::NONE && is_enumeration(left) && is_enumeration(right) {
+            return left.meets(right);
+        }
+        let [own, other] = [left, right].map(|values| {
+            let mut proper = values.clone();
+            proper.symbols.retain(|symbol| Value::Symbol(*symbol) != self.none());
+            proper
+        });
+        let has_kinds_alike = own.meets(&other) || own.numbers.is_some() && other.numbers.is_some();
+        let has_other_sorts = [left, right].iter().all(|values| !values.sorts.is_empty())
+            && !left.sorts.iter().any(|sort| right.sorts.contains(sort));
+        left.meets(right) && !has_other_sorts && (has_kinds_alike || [own, other].contains(&Domain::default()))
+    }
+
     pub fn integer(&mut self, expr: &Expr) -> Result<i64, Error> {
         let term = self.scalar(expr)?.term;
         match self.system.terms.value(term) {
