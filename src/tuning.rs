@@ -62,8 +62,24 @@ pub(crate) const SMALLER_SIZES_WORK: u64 = 30_000_000;
 pub(crate) const MORE_VALUES: (usize, u64) = (6, 300_000);
 /// Up to so many ways to make a rule's choices are tried one by one. With more, a solver is quicker.
 pub(crate) const LISTED_CHOICES: usize = 64;
-/// The sizes at which an initial state is looked for.
-pub(crate) const SIZES_WITH_A_START: usize = 16;
+/// The sizes that a verdict names if they have no initial state.
+pub(crate) const SIZES_WITH_A_START: usize = 4;
+/// At each, a start is looked for with up to so many values of all other sorts alike, and up to so many of each apart.
+pub(crate) const VALUES_OF_A_START: (usize, usize) = (8, 4);
+/// The work for each further question about the initial states, such as for one at a larger size.
+pub(crate) const START_WORK: u64 = 5_000_000;
+/// The work for showing that the guards, and what is already proved, exclude every run-time error. They mostly do.
+pub(crate) const PLAIN_ERRORS_WORK: u64 = 300_000;
+/// The delay and the cost of the search for an error or a deadlock, beside that for the property.
+pub(crate) const FAULTS_BESIDE_PROPERTY: (u64, u64) = (2_000_000, 16);
+/// After a proof, deadlocks get about as much time as it took. A unit of their work takes so many times as long.
+pub(crate) const COST_OF_DEADLOCKS: u64 = 2;
+/// They get at least so much work with two processes, and so much in all.
+pub(crate) const LEAST_DEADLOCK_WORK: (u64, u64) = (5_000_000, 50_000);
+/// The work for the sizes beyond those that a Murphi file declares, and how many of them are tried.
+pub(crate) const BEYOND_DECLARED: (u64, usize) = (30_000_000, 16);
+/// The work that reading such a file anew counts as, for each of its terms.
+pub(crate) const WORK_TO_READ_A_TERM: u64 = 20;
 /// The sizes at which a premise must be false before that is worth a warning.
 pub(crate) const SIZES_WITH_A_PREMISE: usize = 3;
 /// The work for that warning. It is spent on every property that holds.

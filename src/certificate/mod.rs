@@ -4,6 +4,7 @@ mod folder;
 mod manifest;
 mod migrate;
 mod mona;
+mod premises;
 pub(crate) mod smt2;
 #[cfg(test)]
 mod tests;
@@ -233,14 +234,21 @@ impl Certificate {
         let (input, options) = self.request(limits)?;
         let mut found = match self.manifest.evidence {
             Evidence::Witness => replay(&input, &options, &Witness::from_itf(&self.open(WITNESS)?)?)?,
-            Evidence::Advice => report(&input, &options, |loaded, budget| {
-                loaded.use_automata(budget)?;
-                let context = &Context::new(&options);
-                Ok(vec![self.check_advice(&Case { question: loaded.only()?, input: &input, context, budget })?])
+            evidence => report(&input, &options, |loaded, budget| {
+                let asked =
+                    if let Subject::Rules(asked) = &loaded.only()?.subject { Some(asked.clone()) } else { None };
+                if evidence == Evidence::Advice {
+                    loaded.use_automata(budget)?;
+                }
+                // A proof is for every size, whatever the manifest states.
+                let options = Options { size: None, ..options.clone() };
+                let case = Case { question: loaded.only()?, input: &input, context: &Context::new(&options), budget };
+                let answer = match evidence {
+                    Evidence::Advice => self.check_advice(&case)?,
+                    _ => self.check_lemmas(case.question, budget)?,
+                };
+                Ok(vec![asked.map_or(Ok(answer.clone()), |asked| self.with_premises(answer, &asked, &case))?])
             })?,
-            Evidence::Lemmas => {
-                report(&input, &options, |loaded, budget| Ok(vec![self.check_lemmas(loaded.only()?, budget)?]))?
-            }
         };
         for answer in &mut found.properties {
             if answer.doubt.is_none() && (answer.verdict, answer.size) != (self.manifest.verdict, self.manifest.size) {

@@ -24,7 +24,7 @@ pub fn check(input: &Input, options: &Options) -> Result<Report, Error> {
             if let Some(size) = options.size.filter(|&size| size < least) {
                 return Err(super::vacuity::below_least_size(size, least).into());
             }
-            loaded.warnings.extend(asked.file.lint(budget));
+            loaded.warnings.extend(asked.lint(options, budget));
         }
         answer_all(&loaded.questions, input, options, deadline)
     })

@@ -128,7 +128,10 @@ pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<Fi
             with_rules(input, options, |system, properties, budget| {
                 let processes = &system.terms.sorts[0];
                 let usual = processes.fixed.or(processes.declared).unwrap_or(tla::USUAL_SIZE.max(processes.least));
-                tla::rules::write(system, properties, &sizes(system, options.size.unwrap_or(usual))?, budget)
+                let mut system = system.clone();
+                let no_error = system.absence_of_errors();
+                let (system, properties) = (&system, Vec::from_iter(properties.iter().copied().chain(&no_error)));
+                tla::rules::write(system, &properties, &sizes(system, options.size.unwrap_or(usual))?, budget)
             })
         }
         Format::Tla => with_question(input, options, |question, budget| {

@@ -168,7 +168,10 @@ impl Advisor<'_> {
         let mut found: Vec<Suggestion> = answer.rejection.iter().map(for_rejection).collect();
         found.extend(self.other_engines(answer));
         found.extend(answer.doubt.iter().flat_map(|doubt| self.for_doubt(doubt)));
-        if answer.verdict == Verdict::Violated && answer.expected != Some(Verdict::Violated) {
+        if let Some(error) = &answer.run_time_error {
+            let message = format!("Keep {} from its error, with a stronger guard or a wider type.", error.place());
+            found.push(plain(Remedy::FixOrWeaken { part: Some(error.message.clone()) }, message));
+        } else if answer.verdict == Verdict::Violated && answer.expected != Some(Verdict::Violated) {
             let part = answer.explanation.as_ref().and_then(|explanation| explanation.part.clone());
             found.push(plain(Remedy::FixOrWeaken { part }, "Fix the system, or weaken the property."));
         }

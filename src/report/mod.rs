@@ -2,6 +2,7 @@
 
 mod advice;
 mod conformance;
+mod faults;
 mod html;
 pub(crate) mod itf;
 mod json;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use advice::{Attempt, Automaton, Condition, File, Lemma, Missing, Proof, Rejection, Track, Tracks, Word};
 pub use conformance::{Conformance, Conformity, Coverage, Departure};
+pub use faults::{DeadlockSearch, RunTimeError};
 pub use json::FORMAT_VERSION;
 pub(crate) use json::{from_stored, parse_json, to_stored};
 pub use suggestion::{Remedy, Suggestion};
@@ -75,6 +77,12 @@ pub struct Answer {
     /// Those of the first sizes that have no initial state, so that the verdict says nothing about them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sizes_without_start: Vec<usize>,
+    /// How far deadlocks are ruled out, where they count and the proof for every size does not cover them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub no_deadlock: Option<DeadlockSearch>,
+    /// A reachable run-time error, which violates every property of the file. The witness leads to it if it has its size.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run_time_error: Option<RunTimeError>,
     /// Why the verdict is unknown.
     pub doubt: Option<Doubt>,
     /// The runs that show the verdict. They were checked against the system and the property.
@@ -106,6 +114,9 @@ pub struct Doubt {
     pub reason: String,
     /// No size up to this one is violated.
     pub holds_up_to: usize,
+    /// If this is more than 1, the sizes below it were not tried.
+    #[serde(default)]
+    pub holds_from: usize,
     /// The sizes of other open sorts up to which that was checked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sorts_up_to: Vec<SortSize>,
@@ -119,7 +130,15 @@ pub struct Doubt {
 impl Doubt {
     pub(crate) fn new(cause: Cause, reason: impl ToString) -> Doubt {
         let reason = reason.to_string();
-        Doubt { cause, reason, holds_up_to: 0, sorts_up_to: Vec::new(), exhausted_states: 0, attempt: None }
+        Doubt {
+            cause,
+            reason,
+            holds_up_to: 0,
+            holds_from: 0,
+            sorts_up_to: Vec::new(),
+            exhausted_states: 0,
+            attempt: None,
+        }
     }
 }
 
@@ -306,6 +325,8 @@ impl Answer {
             sorts: Vec::new(),
             smaller_undecided: false,
             sizes_without_start: Vec::new(),
+            no_deadlock: None,
+            run_time_error: None,
             doubt: None,
             witness: None,
             explanation: None,

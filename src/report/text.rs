@@ -73,17 +73,9 @@ impl Answer {
         format!("{}{scope}{sorts}{}", self.verdict, self.additions())
     }
 
-    /// What follows the verdict and its sizes on the first line.
-    fn additions(&self) -> String {
-        let sizes: Vec<String> = self.sizes_without_start.iter().map(usize::to_string).collect();
-        sizes.split_last().map_or(String::new(), |(last, others)| match others {
-            [] => format!("; size {last} has no initial configuration"),
-            _ => format!("; sizes {} and {last} have no initial configuration", others.join(", ")),
-        })
-    }
-
     pub(super) fn expectation(&self) -> &'static str {
         match (self.expected, self.verdict) {
+            (Some(Verdict::Violated), _) if self.run_time_error.is_some() => " (not the expected violation)",
             (Some(Verdict::Violated), Verdict::Violated) => " (as expected)",
             (Some(Verdict::Violated), Verdict::Holds) if self.holds_unexpectedly() => " (expected a violation)",
             (Some(Verdict::Holds), Verdict::Violated) => " (expected to hold)",
@@ -112,8 +104,9 @@ impl Answer {
 impl Doubt {
     pub(super) fn established(&self) -> Vec<String> {
         let sorts = (!self.sorts_up_to.is_empty()).then(|| format!(" ({})", sizes(&self.sorts_up_to, "<=")));
+        let from = if self.holds_from > 1 { format!(" from {}", self.holds_from) } else { String::new() };
         let sizes =
-            format!("The property holds at every size up to {}{}.", self.holds_up_to, sorts.unwrap_or_default());
+            format!("The property holds at every size{from} up to {}{}.", self.holds_up_to, sorts.unwrap_or_default());
         let states = format!("The SAT search found no proof with up to {}.", count(self.exhausted_states, "state"));
         let facts = [(self.holds_up_to, sizes), (self.exhausted_states, states)];
         facts.into_iter().filter(|(bound, _)| *bound > 0).map(|(_, fact)| fact).collect()

@@ -33,7 +33,7 @@ fn a_witness_has_the_names_of_the_file_and_can_be_replayed() {
         assert_says(&run("simulate --steps 3").exits(0).stdout, &["Path", "p2"]);
         sandbox.write(name, sound);
         run("replay result.json").exits(3);
-        assert_eq!(run("check").first_line(), "HOLDS for every size");
+        assert_eq!(run("check").first_line().split(';').next(), Some("HOLDS for every size"));
     }
 }
 
@@ -53,9 +53,9 @@ fn a_formula_uses_the_names_of_the_file() {
 }
 
 #[test]
-fn a_file_without_an_initial_state_gets_a_warning() {
+fn a_file_without_an_initial_state_has_no_verdict() {
     let text = LOCK_SERVER.replace("Holder = Server && Phase", "Holder = Server && Holder <> Server && Phase");
-    assert_says(&check("f.cub", &text, "").exits(0).stderr, &["no initial configuration at any size"]);
+    assert_says(&check("f.cub", &text, "").exits(3).stdout, &["no initial configuration at any size"]);
 }
 
 #[test]
@@ -75,17 +75,17 @@ fn a_range_is_open_only_if_it_is_varied() {
 
 #[test]
 fn a_file_that_cannot_be_opened_says_why() {
-    let ran = check("f.m", &MIGRATORY.replace("  memory: Value;", "  memory: Value; spare: 0..NODE_COUNT;"), "");
-    assert_eq!(ran.first_line(), "HOLDS at size 3 (Value = 2)");
-    assert_says(&ran.stderr, &["f.m:19:", "`NODE_COUNT` gives a type its size", "only the declared sizes"]);
+    let text = MIGRATORY.replace("  memory: Value;", "  memory: Value; spare: 0..NODE_COUNT;");
+    let ran = check("f.m", &text, "--max-size 4").exits(3);
+    assert_says(ran.first_line(), &["f.m:19:", "`NODE_COUNT` gives a type its size", "--declared-sizes"]);
+    assert_eq!(check("f.m", &text, "--declared-sizes").first_line(), "HOLDS at size 3 (Value = 2)");
 }
 
 #[test]
-fn a_deadlock_gets_one_warning_however_deep_it_is() {
+fn a_deadlock_is_found_however_deep_it_is() {
     for last in [3, 40_000] {
         let text = format!("var n: 0..{last}; startstate n := 0 end; rule n < {last} ==> n := n + 1 end;");
-        let ran = check("f.m", &text, "").exits(0);
-        assert_eq!(ran.stderr.matches("a deadlock is reachable").count(), 1, "{ran:?}");
+        assert_says(&check("f.m", &text, "").exits(1).stdout, &[&format!("After {last} steps, there is a deadlock")]);
     }
     assert_eq!(check("f.m", MIGRATORY, "--declared-sizes").exits(0).stderr, "");
 }

@@ -158,7 +158,7 @@ fn likely_slips_get_warnings() {
         "p:2:27: the types decide this comparison: it is always false\np:2:17: the rule `r` can never fire"
     );
     assert!(warnings("rule s { } rule r(i) when n[i] > 1 { }").ends_with("never fires with up to 4 processes"));
-    assert!(warnings("rule s { } rule r(i) { n[i] := n[i] + 1 }").contains("`r` is blocked at size 1"));
+    assert!(warnings("rule s { } rule r(i) { n[i] := n[i] + 1 }").is_empty(), "an error is a verdict");
     assert!(warnings("rule s { } rule r(i) { n[i] := n[left(i)] }").contains("`r` is blocked at size 1"));
     assert!(warnings("rule r(i) when n[i] = 0 { n[i] := 1 }").contains("a deadlock is reachable at size 1"));
     assert_eq!(warnings("rule r(i) when n[i] < 2 { n[i] := n[i] + 1 } final forall i. n[i] = 2"), "");

@@ -39,4 +39,5 @@ mod support;
 mod templates;
 mod tutorial;
 mod vacuity;
+mod verdicts;
 mod watchdog;

@@ -123,7 +123,7 @@ fn verdicts(sandbox: &Sandbox, sizes: &[usize]) -> Vec<(String, Vec<(String, boo
         let sorts: String = sorts.map(|sort| format!("--sort {sort}=2")).collect();
         for size in sizes {
             let input = format!("--protocol {name} --size {size} {sorts}");
-            let checked = sandbox.run(&format!("check {input} --json")).json();
+            let checked = sandbox.run(&format!("check {input} --deadlock stutter --json")).json();
             let answers = checked["properties"].as_array().unwrap_or_else(|| panic!("{name}: {checked}"));
             assert!(answers.iter().all(|answer| answer["verdict"] != "unknown"), "{checked}");
             let verdict = |answer: &Value| (answer["name"].as_str().unwrap().to_owned(), answer["verdict"] == "holds");

@@ -122,7 +122,7 @@ fn a_size_without_a_start_violates_nothing_even_in_a_slice() {
         rule idle(i) { mark[i] := mark[i] }
         property p: forall a. G !bad_a";
     assert_eq!(check("s.protocol", text, "").first_line(), "VIOLATED at size 2");
-    assert!(check("s.protocol", text, "--size 1").exits(0).stderr.contains("no initial configuration of this size"));
+    assert!(check("s.protocol", text, "--size 1").exits(3).stdout.contains("no initial configuration of this size"));
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn an_idle_premise_and_a_system_without_starts_are_vacuous() {
     }
     let cub = "var X : bool\narray A[proc] : bool\ninit (z) { A[z] = True && X = False && X = A[z] }\nunsafe (z) { A[z] = True }
         transition t (i) requires { X = True } { A[i] := False; }";
-    assert!(check("e.cub", cub, "").exits(0).stderr.contains("no initial configuration at any size"));
+    assert!(check("e.cub", cub, "").exits(3).stdout.contains("no initial configuration at any size"));
 }
 
 #[test]
@@ -223,7 +223,8 @@ fn a_murphi_file_has_one_verdict_and_says_which_sizes_it_is_for() {
     for (flags, verdict) in [
         ("", "VIOLATED at size 2"),
         ("--declared-sizes", "VIOLATED at size 3"),
-        ("--size 1", "HOLDS at size 1"),
+        ("--size 1", "VIOLATED at size 1"),
+        ("--size 1 --deadlock stutter", "HOLDS at size 1"),
         ("--property defined", "HOLDS for every size"),
         ("--property defined --declared-sizes", "HOLDS at size 3"),
     ] {
@@ -231,10 +232,8 @@ fn a_murphi_file_has_one_verdict_and_says_which_sizes_it_is_for() {
     }
     let sandbox = Sandbox::with(&[("c.m", MURPHI)]);
     let ran = sandbox.run("check --protocol c.m --declared-sizes --out out").exits(1);
-    assert!(
-        ran.stdout.contains("single") && ran.stdout.contains("Cache.Valid") && ran.stderr.contains("deadlock"),
-        "{ran:?}"
-    );
+    assert!(ran.stdout.contains("single") && ran.stdout.contains("Cache.Valid"), "{ran:?}");
+    assert!(check("c.m", MURPHI, "--property defined").stderr.contains("a deadlock is reachable"));
     sandbox.run("certify out").exits(0);
 }
 

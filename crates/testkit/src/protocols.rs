@@ -25,6 +25,8 @@ pub enum Sort {
 use Sort::*;
 
 const NONE: i32 = -1;
+/// On offer in place of a missing value. No type has it.
+const MISSING: i32 = i32::MAX;
 const SYMBOLS: [&str; 3] = ["red", "green", "blue"];
 
 /// How each variable is written, its indices and its values. Automata can hold the first [`NARROW`].
@@ -138,10 +140,23 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub fn successors(&self, state: &State, sizes: Sizes, arguments: &[i32]) -> BTreeSet<State> {
+    fn ways(&self, state: &State, sizes: Sizes, arguments: &[i32]) -> Vec<Writes> {
         let env = &Env { state, sizes, bound: arguments.iter().copied().map(Some).collect() };
         let clash = self.parameters.starts_with(&[Process, Process]) && arguments[0] == arguments[1];
-        let ways = if !clash && self.guard.1(env) { self.body.1(env) } else { Vec::new() };
+        if !clash && self.guard.1(env) { self.body.1(env) } else { Vec::new() }
+    }
+
+    /// Whether the guard holds, and some choice writes to no place or leaves a value outside its type.
+    pub fn can_misfire(&self, state: &State, sizes: Sizes, arguments: &[i32]) -> bool {
+        self.ways(state, sizes, arguments).into_iter().flatten().any(|((variable, indices), (_, values))| {
+            let place = indices.into_iter().collect::<Option<Vec<i32>>>();
+            place.is_none_or(|indices| !state.contains_key(&(variable, indices)))
+                || values.iter().any(|value| !sizes.values(VARIABLES[variable].2).contains(value))
+        })
+    }
+
+    pub fn successors(&self, state: &State, sizes: Sizes, arguments: &[i32]) -> BTreeSet<State> {
+        let ways = self.ways(state, sizes, arguments);
         let apply = |writes: Writes| {
             writes.into_iter().fold(vec![state.clone()], |states, ((variable, indices), (_, mut values))| {
                 let place = indices.into_iter().collect::<Option<Vec<i32>>>().map(|indices| (variable, indices));
@@ -207,8 +222,10 @@ impl Generator {
         let ((a, one), (b, other)) = (self.value(sort, 1), self.value(sort, 0));
         match self.random.usize(..8) {
             0 => part("any".into(), move |env| env.sizes.values(sort).collect()),
-            1 => part(format!("{{{a}, {b}}}"), move |env| one(env).into_iter().chain(other(env)).collect()),
-            _ => part(a, move |env| one(env).into_iter().collect()),
+            1 => {
+                part(format!("{{{a}, {b}}}"), move |env| [one(env), other(env)].map(|it| it.unwrap_or(MISSING)).into())
+            }
+            _ => part(a, move |env| vec![one(env).unwrap_or(MISSING)]),
         }
     }
 
@@ -246,7 +263,7 @@ impl Generator {
         let record = move |env: &Env, fields: [Option<i32>; 2]| -> Writes {
             BOX.into_iter()
                 .zip(fields)
-                .map(|(field, value)| ((field, vec![target(env)]), (order, Vec::from_iter(value))))
+                .map(|(field, value)| ((field, vec![target(env)]), (order, vec![value.unwrap_or(MISSING)])))
                 .collect()
         };
         let read = move |env: &Env, variable, rest: &[i32]| {

@@ -85,10 +85,11 @@ impl Case {
 
     pub fn is_met(&self, report: &Report) -> bool {
         report.properties.iter().all(|answer| {
+            let is_refuted = answer.verdict == Verdict::Violated && answer.run_time_error.is_none();
             let verdict = match self.expected {
-                _ if self.is_whole && answer.expected == Some(Verdict::Violated) => answer.verdict == Verdict::Violated,
+                _ if self.is_whole && answer.expected == Some(Verdict::Violated) => is_refuted,
                 Expected::Holds => answer.verdict == Verdict::Holds,
-                Expected::Violated => answer.verdict == Verdict::Violated,
+                Expected::Violated => is_refuted,
                 Expected::Unknown => answer.doubt.as_ref().is_some_and(|doubt| doubt.cause != Cause::Interrupted),
                 Expected::Rejected => answer.rejection.is_some(),
             };

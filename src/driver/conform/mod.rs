@@ -115,6 +115,8 @@ fn violation(input: &Input, options: &Options, recording: &Recording) -> Result<
     let answer = replay(input, options, &recording.to_witness(input, options)?)?.properties.swap_remove(0);
     match &answer.doubt {
         Some(doubt) if doubt.cause != crate::report::Cause::Rejected => Err(Error::input(&doubt.reason)),
+        // The path to a run-time error stops before the firing that fails, so following it shows nothing of the code.
+        _ if answer.run_time_error.is_some() => Ok(None),
         _ => Ok((answer.verdict == Verdict::Violated).then_some(Violation { answer, reads, is_deadlock })),
     }
 }

@@ -1,10 +1,14 @@
 //! A file that is read as a rule system: a protocol, or one in the language of Cubicle or Murphi.
 
 use std::path::Path;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::deadlocks::DEADLOCK;
 use super::invariants::Review;
+use super::sizes::small_instances;
 use super::solve;
+use super::starts::Starts;
 use crate::automata::Bdds;
 use crate::automata::compile::{self as automata, Encoding};
 use crate::budget::Budget;
@@ -17,8 +21,9 @@ use crate::limits;
 use crate::logic::{Formula, Hyper, Quantifier};
 use crate::model::Problem;
 use crate::model::rules::{Check, Goal, Property, RuleSystem, Term, Terms};
-use crate::options::Options;
-use crate::source::Source;
+use crate::options::{Deadlock, Options};
+use crate::report::Answer;
+use crate::source::{Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Language {
@@ -54,11 +59,37 @@ pub(crate) struct RuleFile {
     pub(super) review: OnceLock<Review>,
     /// What has been proved for every size so far. Later proofs may use it.
     pub(super) proved: Mutex<Known>,
-    /// Set with the warning of a deadlock.
-    pub(super) has_deadlock: OnceLock<()>,
+    /// See [`murphi::Model::obstacle`].
+    pub(super) obstacle: Option<Error>,
+    /// See [`murphi::Model::is_whole`].
+    pub(super) is_whole: bool,
+    /// Whether a constant of a Murphi file gives the size, although nothing is indexed by processes.
+    pub(super) is_varied: bool,
+    /// See [`language::Protocol::faulty_starts`].
+    pub(super) faulty_starts: Vec<(Span, Term)>,
+    pub(super) starts: OnceLock<Starts>,
+    /// See [`RuleSystem::absence_of_errors`].
+    no_error: Option<Property>,
+    /// The answer for that goal.
+    pub(super) on_errors: OnceLock<Answer>,
+    /// The last round of refutation that found no error.
+    pub(super) rounds_without_error: AtomicUsize,
+}
+
+/// What the goal of an [`Asked`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Aim {
+    Property,
+    /// The first property of a Murphi file, which has all its invariants and errors.
+    WholeFile,
+    /// The same with a last check, that the state is no deadlock.
+    WholeFileAndDeadlocks,
+    /// One check for each of [`RuleSystem::errors`].
+    NoError,
 }
 
 /// One property of a rule system.
+#[derive(Clone)]
 pub(crate) struct Asked {
     pub file: Arc<RuleFile>,
     /// As it was written.
@@ -67,9 +98,33 @@ pub(crate) struct Asked {
     pub checks: Option<Property>,
     /// See [`RuleSystem::for_property`].
     plain: Option<RuleSystem>,
+    pub(super) aim: Aim,
 }
 
 impl Asked {
+    fn of_checks(&self, property: Property, plain: Option<RuleSystem>, aim: Aim) -> Asked {
+        Asked { file: self.file.clone(), checks: Some(property.clone()), property, plain, aim }
+    }
+
+    /// The goal that no run-time error is reachable. `None` if none is possible, or the property says so itself.
+    pub fn absence_of_errors(&self) -> Option<Asked> {
+        let goal = self.file.no_error.as_ref().filter(|_| self.aim == Aim::Property)?;
+        Some(self.of_checks(goal.clone(), self.file.system.for_property(goal), Aim::NoError))
+    }
+
+    pub(super) fn counts_deadlocks(&self, options: &Options) -> bool {
+        self.aim == Aim::WholeFile && options.deadlock != Deadlock::Stutter
+    }
+
+    /// The goal of a whole Murphi file, and that it has no deadlock.
+    pub(super) fn with_deadlock_check(&self) -> Asked {
+        let (mut system, mut property) = (self.system().clone(), self.property.clone());
+        if let Goal::Safety(checks) = &mut property.goal {
+            checks.push(Check { name: DEADLOCK.to_owned(), holds: system.can_leave(), span: property.span });
+        }
+        self.of_checks(property, Some(system), Aim::WholeFileAndDeadlocks)
+    }
+
     pub fn system(&self) -> &RuleSystem {
         self.plain.as_ref().unwrap_or(&self.file.system)
     }
@@ -116,11 +171,13 @@ impl RuleFile {
     /// With `is_whole`, a Murphi file keeps the variables that none of its checks depends on.
     pub fn read(source: &Source, options: &Options, is_whole: bool, budget: &Budget) -> Outcome<RuleFile> {
         let (language, mut vocabulary, mut faulty_starts) = (Language::of(source), Vocabulary::default(), Vec::new());
-        let (system, properties, warnings) = match language {
+        let (mut obstacle, mut has_all_variables) = (None, true);
+        let (mut system, properties, warnings) = match language {
             Language::Murphi => {
-                let Options { size, vary, declared_sizes, .. } = options.clone();
-                let model =
-                    murphi::read(source, &murphi::Settings { size, vary, declared_sizes, keeps_unread: is_whole })?;
+                let Options { size, sorts, vary, declared_sizes, .. } = options.clone();
+                let settings = murphi::Settings { size, sorts, vary, declared_sizes, keeps_unread: is_whole };
+                let model = murphi::read(source, &settings)?;
+                (obstacle, has_all_variables) = (model.obstacle, model.is_whole);
                 (model.system, model.properties, model.warnings)
             }
             Language::Cubicle => cubicle::read(source).map(|(system, properties)| (system, properties, Vec::new()))?,
@@ -134,17 +191,43 @@ impl RuleFile {
                 (protocol.system, protocol.properties, protocol.warnings)
             }
         };
-        let (source, (review, proved, has_deadlock)) = (source.clone(), Default::default());
-        let mut file =
-            RuleFile { source, language, system, properties, vocabulary, warnings, review, proved, has_deadlock };
+        let mut file = RuleFile {
+            source: source.clone(),
+            language,
+            no_error: system.absence_of_errors(),
+            system,
+            properties,
+            vocabulary,
+            warnings,
+            review: OnceLock::new(),
+            proved: Mutex::default(),
+            is_varied: !options.vary.is_empty() && obstacle.is_some(),
+            obstacle,
+            is_whole: has_all_variables,
+            faulty_starts,
+            starts: OnceLock::new(),
+            on_errors: OnceLock::new(),
+            rounds_without_error: AtomicUsize::new(0),
+        };
         file.fix_sorts(options)?;
-        for (span, fault) in faulty_starts {
-            if solve::is_possible(&file.system, fault, budget)? {
-                let cause = "this initial value can be outside its variable's type, or be read from a missing process";
-                return Err(file.source.error(span, cause).into());
-            }
+        for &fault in &file.faulty_starts {
+            file.refuse_faulty_start(fault, small_instances(&file.system), budget)?;
         }
         Ok(file)
+    }
+
+    /// It is an error of the input if one of [`RuleFile::faulty_starts`] is possible at one of these sizes.
+    pub(super) fn refuse_faulty_start(
+        &self,
+        (span, fault): (Span, Term),
+        sizes: impl IntoIterator<Item = Vec<usize>>,
+        budget: &Budget,
+    ) -> Outcome<()> {
+        if solve::is_possible(&self.system, fault, sizes, budget)? {
+            let cause = "this initial value can be outside its variable's type, or be read from a missing process";
+            return Err(self.source.error(span, cause).into());
+        }
+        Ok(())
     }
 
     fn fix_sorts(&mut self, options: &Options) -> Result<(), Error> {
@@ -205,8 +288,19 @@ impl RuleFile {
 
     /// A question for each property that the input asks of the file.
     pub fn load(source: &Source, input: &Input, options: &Options, budget: &Budget) -> Outcome<Loaded> {
+        RuleFile::load_with(source, input, options, false, budget)
+    }
+
+    /// The same, with `is_whole` as for [`RuleFile::read`]. A formula always gets the whole file.
+    pub(super) fn load_with(
+        source: &Source,
+        input: &Input,
+        options: &Options,
+        is_whole: bool,
+        budget: &Budget,
+    ) -> Outcome<Loaded> {
         let formula = input.get(Role::Formula);
-        let mut file = RuleFile::read(source, options, formula.is_some(), budget)?;
+        let mut file = RuleFile::read(source, options, is_whole || formula.is_some(), budget)?;
         let properties = match formula {
             Some(formula) => {
                 let (property, warnings) = language::read_property(formula, &mut file.system, &file.vocabulary)?;
@@ -216,6 +310,8 @@ impl RuleFile {
             None => file.chosen(input.property())?,
         };
         let checks: Vec<_> = properties.iter().map(|property| as_checks(&mut file.system.terms, property)).collect();
+        let is_first = formula.is_none() && properties[0].name == file.properties[0].name;
+        let aim = if file.language == Language::Murphi && is_first { Aim::WholeFile } else { Aim::Property };
         let file = Arc::new(file);
         let question = |(property, checks): (Property, _)| Question {
             name: formula.is_none().then(|| property.name.clone()),
@@ -228,6 +324,7 @@ impl RuleFile {
                 file: file.clone(),
                 property,
                 checks,
+                aim,
             }),
         };
         Ok(Loaded {

@@ -1,12 +1,13 @@
 //! Warnings of likely slips, from the reachable states of the smallest sizes. They get a fixed amount
 //! of work, so on a large system they say less.
 
-use super::file::{Language, RuleFile};
+use super::file::{Aim, Asked, Language, RuleFile};
 use super::sizes::{first_sizes, usual_sizes};
 use crate::budget::{Budget, Stop};
 use crate::engines::explicit;
 use crate::error::Outcome;
 use crate::model::rules::{Rule, RuleSystem, Term};
+use crate::options::{Deadlock, Options};
 use crate::source::Span;
 use crate::tuning;
 use hyperreg_prover::entails;
@@ -60,11 +61,8 @@ impl RuleFile {
         entails(system, &premises, Term::FALSE, budget)
     }
 
-    /// A deadlock is nothing to warn of in Cubicle's files, and neither is an idle rule in a file that another tool runs.
-    pub fn lint(&self, budget: &Budget) -> Vec<String> {
-        if self.language == Language::Cubicle {
-            return Vec::new();
-        }
+    /// An idle rule is nothing to warn of in a file that another tool runs.
+    fn lint(&self, budget: &Budget) -> Vec<String> {
         let mut system = self.plain_system();
         let (stuck, unfinished) = (system.stuck(), system.terms.not(system.finished));
         let mut targets = vec![system.terms.and([stuck, unfinished])];
@@ -85,7 +83,11 @@ impl RuleFile {
                 enabled.push(rule.can_fire(terms, &[]));
                 blocked.push(Rule::new("", rule.parameters.clone(), is_blocked, Vec::new()).can_fire(terms, &[]));
             }
-            targets.extend([terms.or(enabled), terms.or(blocked)]);
+            // An error blocks a rule too, but that is a verdict.
+            let errors = system.errors.iter().filter(|error| error.rule.as_ref() == Some(&rules[0].name));
+            let (is_blocked, has_error) = (terms.or(blocked), terms.or(errors.map(|error| error.occurs)));
+            let is_sound = terms.not(has_error);
+            targets.extend([terms.or(enabled), terms.and([is_blocked, is_sound])]);
         }
         let Reached { sizes, explored } = Reached::new(&system, &targets, &budget.share(tuning::LINT_WORK));
         let (mut warnings, proving) = (Vec::new(), budget.share(tuning::LINT_WORK));
@@ -98,22 +100,31 @@ impl RuleFile {
                 warn(format!("never fires with up to {size} processes"));
             }
             if let Some(size) = sizes[blocks] {
-                let cause = "a value is outside its variable's type, or is read from a missing process";
-                warn(format!("is blocked at size {size} although its guard holds: {cause}"));
+                warn(format!("is blocked at size {size} although its guard holds: it needs a missing neighbour"));
             }
         }
-        warnings.extend(sizes[0].and_then(|size| self.warn_of_deadlock(size)));
+        warnings.extend(sizes[0].map(|size| self.warning_of_deadlock(size)));
         warnings
     }
 
-    /// `None` if that has been done before.
-    pub(super) fn warn_of_deadlock(&self, size: usize) -> Option<String> {
-        self.has_deadlock.set(()).ok()?;
+    fn warning_of_deadlock(&self, size: usize) -> String {
         let place = if super::names::has_processes(&self.system) { format!(" at size {size}") } else { String::new() };
         let remedy = match self.language {
             Language::Protocol => "`deadlock_freedom()` shows the path, and `final` declares a stop that is meant",
             _ => "a --formula of `deadlock_freedom()` shows the path",
         };
-        Some(format!("{}: a deadlock is reachable{place}; {remedy}", self.source.name()))
+        format!("{}: a deadlock is reachable{place}; {remedy}", self.source.name())
+    }
+}
+
+impl Asked {
+    /// The warnings about the file. A deadlock is no slip in Cubicle's files. In Murphi's it is worth a warning only
+    /// where it is neither a violation nor allowed.
+    pub fn lint(&self, options: &Options, budget: &Budget) -> Vec<String> {
+        match self.file.language {
+            Language::Cubicle => Vec::new(),
+            Language::Murphi if self.aim == Aim::WholeFile || options.deadlock == Deadlock::Stutter => Vec::new(),
+            _ => self.file.lint(budget),
+        }
     }
 }

@@ -1,7 +1,10 @@
 //! Answers for a rule system: which engines run, and how their results are checked and shown.
 
+mod deadlocks;
+pub(crate) mod errors;
 pub(crate) mod file;
 mod invariants;
+mod larger;
 pub(crate) mod lemmas;
 mod lint;
 pub(crate) mod names;
@@ -12,16 +15,20 @@ mod show;
 pub(crate) mod simulate;
 pub(crate) mod sizes;
 mod solve;
+pub(crate) mod starts;
 pub(crate) mod steps;
 mod vacuity;
 
+use std::sync::Mutex;
+
 use super::{Case, convert};
-use crate::error::{Error, Failure, Outcome};
+use crate::budget::Budget;
+use crate::error::{Error, Failure, Outcome, ensured};
 use crate::model::rules::{Property, RuleSystem};
-use crate::portfolio::{attempt, lock};
-use crate::report::{Answer, Cause, Doubt, Proof, SortSize, Verdict, Warning, WarningKind};
+use crate::portfolio::{Task, attempt, lock, race};
+use crate::report::{Answer, Cause, Doubt, Proof, SortSize, Verdict};
 use crate::tuning;
-use file::Asked;
+use file::{Aim, Asked};
 use sizes::{Finding, Instances};
 
 /// How a search for every size ends.
@@ -32,35 +39,125 @@ enum Conclusion {
     Unknown(Doubt),
 }
 
-impl Case<'_> {
+/// What ends first, of the search for a property and that for an error or a deadlock.
+enum First {
+    Property(Answer),
+    Fault(Answer),
+}
+
+impl<'a> Case<'a> {
     pub(super) fn rules(&self, asked: &Asked) -> Outcome<Answer> {
-        let (instances, supplied) = (Instances::new(asked, self.context), self.input.supplied());
-        let has_advice = supplied.invariant.or(supplied.relation).is_some();
+        match asked.file.obstacle.as_ref().filter(|_| self.context.options.size.is_none()) {
+            Some(obstacle) => self.beyond_declared(asked, obstacle),
+            None => self.as_read(asked),
+        }
+    }
+
+    /// The answer at the sizes for which the file was read.
+    fn as_read(&self, asked: &Asked) -> Outcome<Answer> {
+        let instances = Instances::new(asked, self.context);
+        if asked.counts_deadlocks(self.context.options) {
+            self.with_deadlocks(&instances)
+        } else {
+            self.with_errors(&instances)
+        }
+    }
+
+    /// The same case on another budget.
+    fn on<'b>(&self, budget: &'b Budget) -> Case<'b>
+    where
+        'a: 'b,
+    {
+        Case { budget, ..*self }
+    }
+
+    /// `None` if the work, or the time, was not enough.
+    fn within<T>(&self, work: u64, search: impl FnOnce(&Budget) -> Outcome<T>) -> Outcome<Option<T>> {
+        match attempt(self.budget, work, |budget| search(&budget)) {
+            Err(Failure::Stopped(_)) => Ok(None),
+            outcome => outcome,
+        }
+    }
+
+    /// Decides the property. If that takes long, `fault` gets a small share of the work, so that a property that is
+    /// too hard does not hide a plain error or deadlock.
+    fn beside(
+        &self,
+        instances: &Instances,
+        fault: impl FnOnce(&Case) -> Outcome<Option<Answer>> + Send,
+    ) -> Outcome<First> {
+        // A race drops the result of a task that ran out of time, but an unknown verdict has something to tell.
+        let (own, (delay, cost)) = (Mutex::new(None), tuning::FAULTS_BESIDE_PROPERTY);
+        let tasks = vec![
+            Task::new(0, 1, |budget| {
+                *lock(&own) = Some(self.on(&budget).decide_property(instances)?);
+                Ok(Some(None))
+            }),
+            Task::new(delay, cost, |budget| Ok(fault(&self.on(&budget))?.map(Some))),
+        ];
+        let outcome = race(tasks, 1, self.budget);
+        match (outcome, lock(&own).take()) {
+            (Ok(Some(Some(fault))), _) => Ok(First::Fault(fault)),
+            (Err(failure @ Failure::Error(_)), _) | (Err(failure), None) => Err(failure),
+            (_, own) => Ok(First::Property(ensured(own, "answer")?)),
+        }
+    }
+
+    /// An error or a deadlock, unless fewer processes violate the property itself.
+    fn or_smaller(&self, fault: Answer, instances: &Instances) -> Outcome<Answer> {
+        if instances.only().is_some() {
+            return Ok(fault);
+        }
+        let sizes = sizes_of(&fault, instances.asked.system());
+        let smaller = self.within(tuning::SMALLER_SIZES_WORK, |budget| {
+            instances.smaller(&sizes, budget)?.map(|finding| self.at_sizes(instances, finding)).transpose()
+        })?;
+        Ok(match smaller {
+            Some(Some(own)) => Answer { run_time_error: fault.run_time_error, rejection: fault.rejection, ..own },
+            Some(None) => fault,
+            None => Answer { smaller_undecided: true, ..fault },
+        })
+    }
+
+    /// The answer for the property as a statement about the steps, of a system that has a start.
+    fn decide_property(&self, instances: &Instances) -> Outcome<Answer> {
+        let mut answer = self.decide_goal(instances)?;
+        if answer.verdict == Verdict::Holds {
+            answer = self.with_start(answer, instances.asked, instances.only().as_deref(), None)?;
+        }
+        if answer.verdict == Verdict::Holds {
+            self.warn_of_idle_premise(&mut answer, instances)?;
+        }
+        Ok(answer)
+    }
+
+    /// What the engines find about one goal.
+    fn decide_goal(&self, instances: &Instances) -> Outcome<Answer> {
+        let (asked, supplied) = (instances.asked, self.input.supplied());
+        let has_advice = asked.aim != Aim::NoError && supplied.invariant.or(supplied.relation).is_some();
         let mut rejection = self.context.timed("declared invariants", || asked.file.rejection(self.budget))?;
-        let mut answer = if let Some(sizes) = instances.only() {
+        let answer = if let Some(sizes) = instances.only() {
             if has_advice {
                 return Err(Error::usage("one size needs no advice: leave out --invariant and --relation").into());
             }
-            self.at_sizes(&instances, self.decide_one(&instances, sizes)?)?
+            let finding = self.decide_one(instances, sizes)?;
+            let wider = |budget: &Budget| instances.with_more_values(&finding.sizes, budget);
+            let wider = if finding.holds { self.within(tuning::MORE_VALUES.1, wider)?.flatten() } else { None };
+            self.at_sizes(instances, wider.unwrap_or(finding))?
         } else {
             let outcome = match (&rejection, has_advice) {
-                (Some(_), _) => self.after_rejection(&instances),
-                (None, true) => self.with_advice(&instances, &mut rejection),
-                (None, false) => self.decide_every(&instances),
+                (Some(_), _) => self.after_rejection(instances),
+                (None, true) => self.with_advice(instances, &mut rejection),
+                (None, false) => self.decide_every(instances),
             };
             match outcome {
                 Ok(Conclusion::Proved(proof)) => proved(asked, *proof),
-                Ok(Conclusion::Violated(finding)) => self.least_violation(&instances, finding)?,
-                Ok(Conclusion::Unknown(doubt)) => unknown(&instances, doubt),
-                Err(Failure::Stopped(stop)) => unknown(&instances, convert::stopped_within(stop, self.budget)),
+                Ok(Conclusion::Violated(finding)) => self.least_violation(instances, finding)?,
+                Ok(Conclusion::Unknown(doubt)) => unknown(instances, doubt),
+                Err(Failure::Stopped(stop)) => unknown(instances, convert::stopped_within(stop, self.budget)),
                 Err(error) => return Err(error),
             }
         };
-        let deadlock = instances.deadlock.get().and_then(|&size| asked.file.warn_of_deadlock(size));
-        answer.warnings.extend(deadlock.map(|message| Warning { kind: WarningKind::Deadlock, message, path: None }));
-        if answer.verdict == Verdict::Holds {
-            self.warn_if_vacuous(&mut answer, &instances)?;
-        }
         Ok(Answer { rejection, ..answer })
     }
 
@@ -89,6 +186,12 @@ impl Case<'_> {
         self.suggest_least_size(&mut answer, instances)?;
         Ok(answer)
     }
+}
+
+/// The sizes of an answer that is about one instance.
+fn sizes_of(answer: &Answer, system: &RuleSystem) -> Vec<usize> {
+    let processes = answer.size.or(system.terms.sorts[0].fixed).unwrap_or(1);
+    std::iter::once(processes).chain(answer.sorts.iter().map(|sort| sort.size)).collect()
 }
 
 fn proved(asked: &Asked, proof: Proof) -> Answer {

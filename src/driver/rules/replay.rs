@@ -8,14 +8,14 @@ use super::{show, sizes, solve};
 use crate::driver::replay::{rejected, settle};
 use crate::driver::semantics::Semantics;
 use crate::driver::{Case, validate};
-use crate::error::{Error, Outcome};
+use crate::error::{Error, Failure, Outcome};
 use crate::limits;
 use crate::logic::Quantifier;
 use crate::model::Runs;
 use crate::model::rules::{RuleSystem, State};
 use crate::options::Options;
 use crate::proof::witness::Checker;
-use crate::report::{Answer, Witness};
+use crate::report::{Answer, Verdict, Witness};
 
 /// The sizes that the witness tells, or else those that the options or the file give.
 pub(crate) fn sizes_of(system: &RuleSystem, witness: &Witness, options: &Options) -> Result<Vec<usize>, Error> {
@@ -34,6 +34,17 @@ pub(crate) fn sizes_of(system: &RuleSystem, witness: &Witness, options: &Options
     let size = own.size.or(options.size).or(system.terms.sorts[0].fixed);
     sizes[0] = size.ok_or_else(|| Error::usage("the witness does not tell its size: pass --size"))?;
     bounded(sizes)
+}
+
+/// What is wrong with these sizes of a witness, by the file or the options.
+pub(super) fn misfit(system: &RuleSystem, sizes: &[usize], options: &Options) -> Option<String> {
+    system.terms.sorts.iter().zip(sizes).enumerate().find_map(|(place, (sort, &size))| {
+        let wanted = sort.fixed.or(options.size.filter(|_| place == 0));
+        (size < sort.least || wanted.is_some_and(|own| own != size)).then(|| match place {
+            0 => format!("its size is {size}"),
+            _ => format!("its `{}` has size {size}", sort.name),
+        })
+    })
 }
 
 /// The states of a witness with so many traces. Hidden variables that it lacks are worked out from its steps.
@@ -57,14 +68,8 @@ impl Case<'_> {
     fn replayed(&self, asked: &Asked, witness: &Witness) -> Found<Answer> {
         let (system, options) = (asked.system(), self.context.options);
         let sizes = sizes_of(system, witness, options)?;
-        for (place, (sort, &size)) in system.terms.sorts.iter().zip(&sizes).enumerate() {
-            if size < sort.least || sort.fixed.or(options.size.filter(|_| place == 0)).is_some_and(|own| own != size) {
-                return Ok(Err(if place == 0 {
-                    format!("its size is {size}")
-                } else {
-                    format!("its `{}` has size {size}", sort.name)
-                }));
-            }
+        if let Some(flaw) = misfit(system, &sizes, options) {
+            return Ok(Err(flaw));
         }
         let whole = RuleRuns::new(system, asked.goal(), &sizes, options)?;
         let mut runs = match states(&whole.checker(self.budget), witness, whole.formula().outer_block())? {
@@ -90,12 +95,34 @@ impl Case<'_> {
             Ok(execution) => execution,
             Err(flaw) => return Ok(Err(flaw)),
         };
-        let mut answer = show::sized_answer(system, &sizes, whole.formula().prefix[0].quantifier == Quantifier::Exists);
+        let mut answer = show::sized_answer(asked, &sizes, whole.formula().prefix[0].quantifier == Quantifier::Exists);
         self.show_execution(&mut answer, asked, (&whole, &execution), (&whole, &runs))?;
         Ok(Ok(answer))
     }
 
+    /// An example shows that the property holds at its sizes only if they have no run-time error.
+    fn unless_errors(&self, answer: Answer, goal: &Asked) -> Outcome<Answer> {
+        let (errors, sizes) = (sizes::Instances::new(goal, self.context), super::sizes_of(&answer, goal.system()));
+        let finding = self.decide_one(&errors, sizes)?;
+        if finding.holds { Ok(answer) } else { self.at_sizes(&errors, finding) }
+    }
+
+    /// A witness that does not refute the property itself may still be the path to an error or a deadlock.
     pub(in crate::driver) fn replay_rules(&self, asked: &Asked, witness: &Witness) -> Outcome<Answer> {
-        Ok(self.replayed(asked, witness)?.unwrap_or_else(|flaw| rejected(&flaw, true)))
+        let (own, errors) = (self.replayed(asked, witness), asked.absence_of_errors());
+        let flaw = match own {
+            Ok(Ok(answer)) if answer.verdict == Verdict::Violated => return Ok(answer),
+            Ok(Ok(answer)) => return errors.map_or(Ok(answer.clone()), |goal| self.unless_errors(answer, &goal)),
+            Ok(Err(flaw)) => Ok(flaw),
+            // The path to an error has one trace, which is bad input for a property of several.
+            Err(Failure::Error(error)) => Err(error),
+            Err(stopped) => return Err(stopped),
+        };
+        let goal = errors.or_else(|| asked.counts_deadlocks(self.context.options).then(|| asked.with_deadlock_check()));
+        match goal.filter(|_| witness.traces.len() == 1).map(|goal| self.replayed(&goal, witness)) {
+            Some(Ok(Ok(fault))) => self.confirmed(fault, asked, |case, asked| case.replay_rules(asked, witness)),
+            Some(Err(stopped @ Failure::Stopped(_))) => Err(stopped),
+            _ => Ok(rejected(&flaw?, true)),
+        }
     }
 }

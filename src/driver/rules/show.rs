@@ -1,7 +1,8 @@
 //! From what an engine found at one size to an answer: the witness is checked, shortened, lifted from
 //! the slice to the whole system, checked again and explained.
 
-use super::file::{Asked, Language};
+use super::deadlocks;
+use super::file::{Aim, Asked, Language};
 use super::names::{self, Names, Sketch};
 use super::semantics::RuleRuns;
 use super::sizes::{Finding, Instances};
@@ -12,9 +13,9 @@ use crate::driver::semantics::Semantics;
 use crate::driver::{Case, explain, has_witness, own_check, suggest, validate};
 use crate::error::{Error, Outcome, ensured};
 use crate::model::Runs;
-use crate::model::rules::{Check, Fairness, Goal, Interpreter, Node, RuleSystem, Sort, State, Term, Value};
+use crate::model::rules::{Check, Fairness, Goal, Interpreter, Node, Sort, State, Term, Value};
 use crate::proof::witness::{Checker, Execution};
-use crate::report::{Answer, Binding, Explanation, Remedy, Verdict, WitnessKind, count};
+use crate::report::{Answer, Binding, Explanation, Remedy, RunTimeError, Verdict, WitnessKind, count};
 
 fn trusted<T>(found: Found<T>) -> Outcome<T> {
     found?.map_err(|flaw| Error::internal(format!("the witness fails its check: {flaw}")).into())
@@ -52,31 +53,43 @@ fn culprits(
 }
 
 /// Names the first check that the last state of the path fails.
-fn failed_check(asked: &Asked, checker: &Checker, checks: &[Check], path: &[State]) -> Outcome<Explanation> {
+fn blame(answer: &mut Answer, asked: &Asked, checker: &Checker, checks: &[Check], path: &[State]) -> Outcome<()> {
     let (last, mut found) = (path.len() - 1, Vec::new());
     let (mut on, mut failed) = (checker.interpreter(&path[last]), None);
-    for check in checks {
+    for (at, check) in checks.iter().enumerate() {
         if failed.is_none() && !on.holds(check.holds)? {
-            failed = Some(check);
+            failed = Some((at, check));
         }
     }
-    let (check, steps) = (ensured(failed, "check that fails")?, count(last, "step"));
-    if asked.file.language == Language::Protocol {
+    let ((at, check), steps) = (ensured(failed, "check that fails")?, count(last, "step"));
+    if asked.aim == Aim::WholeFileAndDeadlocks && at + 1 == checks.len() {
+        deadlocks::explain(answer, last);
+        return Ok(());
+    } else if asked.aim == Aim::Property && asked.file.language == Language::Protocol {
         let summary = format!("A bad configuration is reached after {steps}. No step leads on from it.");
-        return Ok(Explanation { step: Some(last), ..explain::plain(summary) });
+        answer.explanation = Some(Explanation { step: Some(last), ..explain::plain(summary) });
+        return Ok(());
     }
     culprits(&mut on, checker, (check.holds, false), &mut found)?;
     let values = found.iter().map(|(name, value)| format!("{name} = {}", names::datum(&checker.system.terms, *value)));
     let values = Some(values.collect::<Vec<_>>().join(" and ")).filter(|values| !values.is_empty());
     let values = values.map_or(String::new(), |values| format!(", for {values}"));
     let verb = if asked.file.language == Language::Cubicle { "is reached" } else { "fails" };
-    let summary = format!("After {steps}, `{}` {verb}{values}.", check.name);
+    let mut summary = format!("After {steps}, `{}` {verb}{values}.", check.name);
+    if asked.aim == Aim::NoError {
+        let line = asked.file.source.error(check.span, "").location.map_or(0, |location| location.line);
+        let rule = checker.system.errors[at].rule.clone();
+        let error = RunTimeError { size: answer.size, rule, line, message: check.name.clone() };
+        summary = format!("After {steps}, {} runs into an error{values}: {}.", error.place(), error.message);
+        answer.run_time_error = Some(error);
+    }
     let bindings = found.into_iter().filter_map(|(index, value)| match value {
         Value::Element(Sort::PROCESS, process) => Some(Binding { index, processes: vec![process as usize] }),
         _ => None,
     });
     let (part, bindings) = (Some(check.name.clone()), bindings.collect());
-    Ok(Explanation { summary, part, step: Some(last), bindings, difference: None })
+    answer.explanation = Some(Explanation { summary, part, step: Some(last), bindings, difference: None });
+    Ok(())
 }
 
 impl Case<'_> {
@@ -125,7 +138,7 @@ impl Case<'_> {
         Finding { sizes, holds, witness }: Finding,
     ) -> Outcome<Answer> {
         let (asked, options) = (instances.asked, self.context.options);
-        let mut answer = sized_answer(asked.system(), &sizes, holds);
+        let mut answer = sized_answer(asked, &sizes, holds);
         let formula = asked.goal().formula();
         if !has_witness(&formula, holds) || holds && witness.is_none() {
             answer.explanation = (!holds).then(|| explain::no_trace(&formula));
@@ -157,8 +170,7 @@ impl Case<'_> {
         let describe = |kind| Names::new(whole.system, &whole.instance).witness(execution, &traces, kind);
         if let Goal::Safety(checks) = &asked.property.goal {
             answer.witness = Some(describe(WitnessKind::Path));
-            answer.explanation =
-                Some(failed_check(asked, &whole.checker(self.budget), checks, &execution.runs.traces[0])?);
+            blame(answer, asked, &whole.checker(self.budget), checks, &execution.runs.traces[0])?;
         } else if asked.checks.is_some() {
             // The formula asks the same of every step, so a loop on the last one changes nothing.
             // As it is written, it may read a variable that the slice lacks.
@@ -213,7 +225,8 @@ impl Case<'_> {
     /// Only a protocol can require a least size.
     pub(super) fn suggest_least_size(&self, answer: &mut Answer, instances: &Instances) -> Outcome<()> {
         let system = instances.asked.system();
-        let Some(size) = answer.size.filter(|_| instances.asked.file.language == Language::Protocol) else {
+        let (language, aim) = (instances.asked.file.language, instances.asked.aim);
+        let Some(size) = answer.size.filter(|_| language == Language::Protocol && aim == Aim::Property) else {
             return Ok(());
         };
         let holds_at = |size, budget: &_| {
@@ -228,7 +241,8 @@ impl Case<'_> {
 }
 
 /// A verdict for these sizes alone.
-pub(super) fn sized_answer(system: &RuleSystem, sizes: &[usize], holds: bool) -> Answer {
-    let size = names::has_processes(system).then_some(sizes[0]);
+pub(super) fn sized_answer(asked: &Asked, sizes: &[usize], holds: bool) -> Answer {
+    let system = asked.system();
+    let size = (asked.file.is_varied || names::has_processes(system)).then_some(sizes[0]);
     Answer { size, sorts: names::other_sorts(system, sizes), ..Answer::new(Verdict::of(holds), size.is_some()) }
 }

@@ -1,10 +1,10 @@
 //! Decides a property of a rule system at one size for each sort, and at one after another.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use rustc_hash::FxHashSet;
 
-use super::file::{Asked, Language};
+use super::file::{Aim, Asked, Language};
 use super::solve;
 use crate::budget::Budget;
 use crate::context::Context;
@@ -87,8 +87,6 @@ pub(super) struct Instances<'a> {
     held: Mutex<FxHashSet<Vec<usize>>>,
     /// The last round of [`Instances::search`] that found nothing.
     pub rounds: Mutex<usize>,
-    /// The number of processes with which the one instance that is asked for has a deadlock, if it was looked for.
-    pub deadlock: OnceLock<usize>,
 }
 
 impl<'a> Instances<'a> {
@@ -101,8 +99,8 @@ impl<'a> Instances<'a> {
             sorts if asked.checks.is_none() => vec![true; sorts],
             _ => system.used_sorts(goal.atoms()),
         });
-        let (held, rounds, deadlock) = Default::default();
-        Instances { asked, context, slice, used, held, rounds, deadlock }
+        let (held, rounds) = Default::default();
+        Instances { asked, context, slice, used, held, rounds }
     }
 
     /// The part of the system that can affect the property.
@@ -141,24 +139,18 @@ impl<'a> Instances<'a> {
         Ok(decision.map_or((true, None), |decision| (decision.holds, decision.witness)))
     }
 
-    /// Murphi's users expect every deadlock of an instance to be found. A slice has the same ones if it has all rules.
-    fn looks_for_deadlocks(&self) -> bool {
-        let has_all_rules = self.slice().rules.len() == self.asked.system().rules.len();
-        self.asked.file.language == Language::Murphi && has_all_rules && self.only().is_some()
-    }
-
+    /// A state that the search cannot leave is noticed for free, while the check for a deadlock reads every variable.
+    /// So that check is left out at first, and is only needed once such a state turns up.
     fn by_states(&self, checks: &[Term], sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<Decided> {
         let options = Options { jobs, ..self.context.options.clone() };
-        let (deadlocks, context) = (self.looks_for_deadlocks(), self.context.with(&options));
-        Ok(match explicit::decide(self.slice(), checks, sizes, deadlocks, &context.for_instance(), budget)? {
-            explicit::Decision::Holds { has_deadlock } => {
-                if has_deadlock {
-                    self.deadlock.get_or_init(|| sizes[0]);
-                }
-                (true, None)
-            }
-            explicit::Decision::Violated(found) => (false, Some(path(found))),
-        })
+        let context = self.context.with(&options).for_instance();
+        let deadlocks = self.asked.aim == Aim::WholeFileAndDeadlocks;
+        let others = &checks[..checks.len() - usize::from(deadlocks)];
+        let decision = match explicit::decide(self.slice(), others, sizes, deadlocks, &context, budget)? {
+            explicit::Decision::MayDeadlock => explicit::decide(self.slice(), checks, sizes, false, &context, budget)?,
+            decision => decision,
+        };
+        Ok(if let explicit::Decision::Violated(found) = decision { (false, Some(path(found))) } else { (true, None) })
     }
 
     /// The conditions on states, if the property asks nothing else.
@@ -287,6 +279,26 @@ impl<'a> Instances<'a> {
             })
         };
         race(tuning::SIZES_AHEAD.map(task).into(), 1, budget)
+    }
+
+    /// A violation with as many processes, and with more values of the sorts that are open.
+    pub fn with_more_values(&self, sizes: &[usize], budget: &Budget) -> Outcome<Option<Finding>> {
+        let sorts = &self.asked.system().terms.sorts;
+        let is_open = |sort: usize| sort > 0 && self.used[0][sort] && sorts[sort].fixed.is_none();
+        for more in (1..=tuning::MORE_VALUES.0 - tuning::FEW_VALUES).take_while(|_| (0..sizes.len()).any(is_open)) {
+            let bounds: Vec<usize> = (0..sizes.len()).map(|at| sizes[at] + more * usize::from(is_open(at))).collect();
+            let is_wider = |wider: &Vec<usize>| wider != sizes && wider.iter().zip(sizes).all(|(new, old)| new >= old);
+            for wider in combinations(self.asked.system(), sizes[0], &bounds) {
+                budget.check()?;
+                if is_wider(&wider) {
+                    let finding = self.at(&wider, 1, budget)?;
+                    if !finding.holds {
+                        return Ok(Some(finding));
+                    }
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// A violation with fewer processes. The other sorts are tried up to their sizes in this one, and

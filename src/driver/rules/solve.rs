@@ -4,7 +4,6 @@ use hyperreg_circuit::{Clauses, Compiler};
 use hyperreg_solvers::{Backend, Builder, Lit};
 
 use super::names::{self, Sketch};
-use super::sizes::small_instances;
 use crate::budget::Budget;
 use crate::engines::explicit;
 use crate::error::Outcome;
@@ -16,9 +15,14 @@ pub(super) fn start(system: &RuleSystem, sizes: &[usize], budget: &Budget) -> Ou
     Ok(explicit::initial_with(system, sizes, &[], &mut fastrand::Rng::with_seed(0), budget)?)
 }
 
-/// Whether a state of one of the first sizes satisfies the condition, reachable or not.
-pub(super) fn is_possible(system: &RuleSystem, condition: Term, budget: &Budget) -> Outcome<bool> {
-    for sizes in small_instances(system) {
+/// Whether a state of one of these sizes satisfies the condition, reachable or not.
+pub(super) fn is_possible(
+    system: &RuleSystem,
+    condition: Term,
+    all: impl IntoIterator<Item = Vec<usize>>,
+    budget: &Budget,
+) -> Outcome<bool> {
+    for sizes in all {
         let mut solver = Solver::new(&system.terms, &names::instance(&system.terms, &sizes)?, budget);
         let holds = solver.compiler.bit(&system.terms, condition)?;
         if solver.solve(&[holds])?.is_some() {

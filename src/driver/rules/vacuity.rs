@@ -1,8 +1,7 @@
-//! Warnings that a property holds only because there is nothing for it to speak of.
+//! The warning that a property holds only because one of its premises is never true.
 
 use super::semantics::RuleRuns;
 use super::sizes::{Instances, combinations, first_sizes};
-use super::solve;
 use crate::budget::Budget;
 use crate::driver::{Case, vacuous};
 use crate::error::Outcome;
@@ -10,7 +9,6 @@ use crate::logic::{Formula, Hyper, Quantifier, Trace};
 use crate::model::rules::{Goal, Property, Term};
 use crate::report::Answer;
 use crate::tuning;
-use hyperreg_prover::entails;
 
 /// Each premise that the user wrote for the body or for one of its conjuncts, with the formula that
 /// says that it is true at some time and for some processes.
@@ -44,23 +42,6 @@ impl Case<'_> {
         instances.only().map_or_else(all, |sizes| vec![sizes])
     }
 
-    /// Why the system has no run, if it has none at the first sizes.
-    fn lack_of_starts(&self, instances: &Instances, budget: &Budget) -> Outcome<Option<String>> {
-        let (system, mut largest) = (instances.asked.system(), 0);
-        for sizes in self.sizes_meant(instances, tuning::SIZES_WITH_A_START) {
-            if sizes[0] >= system.terms.sorts[0].least && solve::start(system, &sizes, budget)?.is_some() {
-                return Ok(None);
-            }
-            largest = sizes[0];
-        }
-        let place = match instances.only() {
-            Some(_) => "of this size".to_owned(),
-            None if entails(system, &[system.initial], Term::FALSE, budget)? => "at any size".to_owned(),
-            None => format!("with up to {largest} processes"),
-        };
-        Ok(Some(format!("there is no initial configuration {place}")))
-    }
-
     /// A premise that no runs of the first sizes make true.
     fn idle_premise(&self, instances: &Instances, budget: &Budget) -> Outcome<Option<String>> {
         let property = &instances.asked.property;
@@ -89,13 +70,11 @@ impl Case<'_> {
         Ok(None)
     }
 
-    pub(super) fn warn_if_vacuous(&self, answer: &mut Answer, instances: &Instances) -> Outcome<()> {
-        let mut cause = self.extra("warnings", |budget| self.lack_of_starts(instances, budget))?.flatten();
-        if cause.is_none() && instances.is_universal() {
+    pub(super) fn warn_of_idle_premise(&self, answer: &mut Answer, instances: &Instances) -> Outcome<()> {
+        if instances.is_universal() {
             let premise = |budget: &Budget| self.idle_premise(instances, &budget.share(tuning::PREMISE_WORK));
-            cause = self.extra("warnings", premise)?.flatten();
+            self.extra("warnings", premise)?.flatten().iter().for_each(|cause| vacuous(answer, cause));
         }
-        cause.iter().for_each(|cause| vacuous(answer, cause));
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 //! Reading checks names and types, and solves nothing.
 
 mod declarations;
+mod errors;
 mod expand;
 mod expression;
 mod formula;
@@ -46,10 +47,7 @@ pub fn read(source: &Source) -> Result<Protocol, Error> {
     scope.knows_rules = false;
     scope.declare(&text)?;
     let faulty_starts = scope.start(&text)?;
-    for rule in &text.rules {
-        let rule = scope.rule(rule)?;
-        scope.system.rules.push(rule);
-    }
+    text.rules.iter().try_for_each(|rule| scope.add_rule(rule))?;
     scope.knows_rules = true;
     for group in &text.fairness {
         let group = scope.fairness(group)?;

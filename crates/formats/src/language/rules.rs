@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use super::errors::{Risk, Role, errors};
 use super::operators::is_present;
 use super::parse::{RuleText, Statement};
 use super::scope::{Binding, Scope};
@@ -37,9 +38,14 @@ struct Write {
     entries: Vec<Binder>,
     when: Term,
     value: Term,
+    span: Span,
 }
 
 impl Write {
+    fn risk(&self, binders: Vec<Binder>, applies: Term, operand: Term, fits: Term) -> Risk {
+        Risk { binders, applies, operand, fits, role: Role::Value, span: self.span }
+    }
+
     /// In terms of the variable's indices: whether this writes there, and the value.
     fn at_indices(&self, terms: &mut Terms, variable: Var) -> (Term, Term) {
         let indices = terms.variable(variable).indices.clone();
@@ -71,26 +77,37 @@ struct Body {
     neighbours: Vec<Demand>,
     /// That the other targets exist, and that values fit.
     demands: Vec<Demand>,
+    risks: Vec<Risk>,
 }
 
 /// The update of a variable, and that the value of each write fits unless a later one replaces it.
-fn update(terms: &mut Terms, variable: Var, writes: &[Write], demands: &mut Vec<Demand>) -> Term {
+fn update(terms: &mut Terms, variable: Var, writes: &[Write], body: &mut Body) -> Term {
     let (domain, indices) = (terms.variable(variable).domain.clone(), terms.variable(variable).indices.to_vec());
     let placed: Vec<(Term, Term)> = writes.iter().map(|write| write.at_indices(terms, variable)).collect();
     let fits: Vec<Term> = writes.iter().map(|write| terms.within(write.value, &domain)).collect();
     if fits.iter().any(|&fit| fit != Term::TRUE) {
         if writes.len() > FEW_WRITES || reads_indexed_choice(terms, writes.iter().map(|write| write.when)) {
-            let body = placed.iter().fold(Term::TRUE, |earlier, &(hit, value)| {
+            let all_fit = placed.iter().fold(Term::TRUE, |earlier, &(hit, value)| {
                 let fit = terms.within(value, &domain);
                 terms.ite(hit, fit, earlier)
             });
-            demands.push(Demand { binders: indices, body });
+            let mut stands = Term::TRUE;
+            for (write, &(hit, value)) in writes.iter().zip(&placed).rev() {
+                let (applies, fit, misses) = (terms.and([hit, stands]), terms.within(value, &domain), terms.not(hit));
+                body.risks.extend((fit != Term::TRUE).then(|| write.risk(indices.clone(), applies, value, fit)));
+                stands = terms.and([misses, stands]);
+            }
+            body.demands.push(Demand { binders: indices, body: all_fit });
         } else {
             for (at, write) in writes.iter().enumerate().filter(|&(at, _)| fits[at] != Term::TRUE) {
                 let map: Vec<_> = indices.iter().copied().zip(write.arguments.iter().copied()).collect();
-                let mut ways = vec![terms.not(write.when), fits[at]];
-                ways.extend(placed[at + 1..].iter().map(|&(hit, _)| terms.substitute(hit, &map)));
-                demands.push(Demand { binders: [&write.loops[..], &write.entries].concat(), body: terms.or(ways) });
+                let (binders, is_skipped) = ([&write.loops[..], &write.entries].concat(), terms.not(write.when));
+                let later: Vec<Term> = placed[at + 1..].iter().map(|&(hit, _)| terms.substitute(hit, &map)).collect();
+                let is_harmless = terms.or([is_skipped, fits[at]].into_iter().chain(later.iter().copied()));
+                let is_replaced = terms.or(later);
+                let stands = terms.not(is_replaced);
+                body.risks.push(write.risk(binders.clone(), terms.and([write.when, stands]), write.value, fits[at]));
+                body.demands.push(Demand { binders, body: is_harmless });
             }
         }
     }
@@ -106,7 +123,7 @@ impl Scope<'_> {
             _ if wanted.is_boolean() && !value.values.is_boolean() => {
                 format!("expected a condition, but this is {}", self.described(&value.clone().leaves()))
             }
-            Node::Read { variable, .. } if !value.values.meets(wanted) => {
+            Node::Read { variable, .. } if !self.are_compatible(&value.values, wanted) => {
                 let name = &terms.variable(*variable).name;
                 format!("this is no value of `{name}`, whose type is {}", show_domain(terms, wanted))
             }
@@ -226,24 +243,27 @@ impl Scope<'_> {
         }
         let (mut map, mut own) = (Vec::new(), Vec::new());
         for (argument, index) in arguments.iter_mut().zip(terms.variable(variable).indices.clone()) {
-            match *terms.node(*argument) {
-                Node::Bound(entry) if entries.contains(&entry) => {
-                    *argument = terms.bound(index);
-                    map.push((entry, *argument));
-                    own.push(index);
-                }
-                Node::Neighbour { .. } if *terms.binder_domain(index) == processes() => {
-                    let exists = is_present(terms, *argument);
-                    body.neighbours.push(Demand { binders: body.loops.clone(), body: terms.implies(when, exists) });
-                }
-                _ => {
-                    let exists = terms.within(*argument, &terms.binder_domain(index).clone());
-                    body.demands.push(Demand { binders: body.loops.clone(), body: terms.implies(when, exists) });
-                }
+            if let Node::Bound(entry) = *terms.node(*argument)
+                && entries.contains(&entry)
+            {
+                *argument = terms.bound(index);
+                map.push((entry, *argument));
+                own.push(index);
+                continue;
+            }
+            let domain = terms.binder_domain(index).clone();
+            let (demands, fits) = match terms.node(*argument) {
+                Node::Neighbour { .. } if domain == processes() => (&mut body.neighbours, is_present(terms, *argument)),
+                _ => (&mut body.demands, terms.within(*argument, &domain)),
+            };
+            demands.push(Demand { binders: body.loops.clone(), body: terms.implies(when, fits) });
+            if fits != Term::TRUE {
+                let (binders, operand, span) = (body.loops.clone(), *argument, target.span);
+                body.risks.push(Risk { binders, applies: when, operand, fits, role: Role::Index, span });
             }
         }
         let (arguments, value) = (arguments.to_vec(), terms.substitute(value, &map));
-        let write = Write { arguments, loops: body.loops.clone(), entries: own, when, value };
+        let write = Write { arguments, loops: body.loops.clone(), entries: own, when, value, span: target.span };
         body.writes.entry(variable).or_default().push(write);
         self.checked(value, target.span).map(drop)
     }
@@ -284,7 +304,8 @@ impl Scope<'_> {
         }
     }
 
-    pub fn rule(&mut self, text: &RuleText) -> Result<Rule, Error> {
+    /// Adds the rule and its run-time errors to the system.
+    pub fn add_rule(&mut self, text: &RuleText) -> Result<(), Error> {
         let ((name, span), mut parameters) = (&text.name, Vec::new());
         self.bindings = 0;
         for parameter in &text.parameters {
@@ -294,12 +315,12 @@ impl Scope<'_> {
         let mut body = Body { span: *span, ..Body::default() };
         self.block(&mut body, &text.body, [Term::TRUE; 2])?;
         self.bound.clear();
-        let Body { writes, choices, neighbours, mut demands, .. } = body;
         let mut updates = Vec::new();
-        for (&variable, writes) in &writes {
-            let value = update(&mut self.system.terms, variable, writes, &mut demands);
+        for (variable, writes) in std::mem::take(&mut body.writes) {
+            let value = update(&mut self.system.terms, variable, &writes, &mut body);
             updates.push(Update { variable, value: self.checked(value, *span)? });
         }
+        let Body { choices, neighbours, mut demands, risks, .. } = body;
         demands.extend(neighbours.iter().cloned());
         demands.iter().try_for_each(|demand| self.checked(demand.body, *span).map(drop))?;
 
@@ -309,7 +330,10 @@ impl Scope<'_> {
         let distinct = terms.distinct(&own);
         let needed: Vec<Term> = demands.iter().map(|demand| for_all(terms, &demand.binders, demand.body)).collect();
         let guard = terms.and([distinct, written].into_iter().chain(needed));
-        let (Some(placed), Some(possible)) = (satisfiable(terms, &neighbours), satisfiable(terms, &demands)) else {
+        let (placed, possible) = (satisfiable(terms, &neighbours), satisfiable(terms, &demands));
+        let may_fire = terms.and([distinct, written]);
+        let errors = errors(terms, &self.source, &rule, may_fire, &risks);
+        let (Some(placed), Some(possible), Some(errors)) = (placed, possible, errors) else {
             let cause =
                 "free choices in loops that index one array in different ways must not be able to block the rule";
             return Err(self.source.error(*span, cause));
@@ -318,6 +342,9 @@ impl Scope<'_> {
         let read = terms.reads(rule.updates.iter().map(|update| update.value).chain([guard]));
         let choices = choices.into_iter().filter(|choice| read.binary_search(choice).is_ok()).collect();
         let (guard, enabled) = (self.checked(guard, *span)?, self.checked(enabled, *span)?);
-        Ok(Rule { span: *span, choices, guard, enabled, condition, ..rule })
+        errors.iter().try_for_each(|error| self.checked(error.occurs, *span).map(drop))?;
+        self.system.errors.extend(errors);
+        self.system.rules.push(Rule { span: *span, choices, guard, enabled, condition, ..rule });
+        Ok(())
     }
 }

@@ -69,6 +69,53 @@ fn random_protocols_mean_what_a_brute_force_says_at_sizes_1_to_3() {
     }
 }
 
+/// On a line or under `succ`, a missing neighbour may be to blame for a firing that fails, and that is no error.
+#[test]
+fn a_rule_has_a_run_time_error_where_a_brute_force_misfires() {
+    let (budget, mut counts) = (Budget::unlimited(), [0; 3]);
+    for seed in 0..seeds() {
+        let (random, mut dice) = (Generator::protocol(seed, seed % 4 != 0), fastrand::Rng::with_seed(seed));
+        let Ok(system) = read(&Source::new("random", &random.text)).map(|protocol| protocol.system) else { continue };
+        for sizes in all_sizes() {
+            let (state, instance) = (random.random_state(sizes, &mut dice), sizes.instance(&system.terms));
+            let before = slots(&system.terms, &state);
+            let mut interpreter = Interpreter::new(&system.terms, &instance, &[&before], &budget);
+            for (written, rule) in random.rules.iter().zip(&system.rules) {
+                let choices = interpreter.choices_of(rule).into_iter().map(|(_, values)| values.len());
+                if choices.fold(1, usize::saturating_mul) > MOST_CHOICES {
+                    continue;
+                }
+                let misfires = sizes.tuples(written.parameters).iter().any(|it| written.can_misfire(&state, sizes, it));
+                let mut own = system.errors.iter().filter(|error| error.rule.as_ref() == Some(&rule.name));
+                let has_error = own.any(|error| interpreter.holds(error.occurs).unwrap());
+                let is_excused = misfires && (!system.is_ring || random.text.contains("succ"));
+                assert!(
+                    has_error == misfires || is_excused,
+                    "{} of seed {seed} at {state:?}:\n{}",
+                    rule.name,
+                    random.text
+                );
+                counts[usize::from(misfires) + usize::from(has_error)] += 1;
+            }
+        }
+    }
+    assert!(counts.iter().all(|&count| count > seeds() / 20), "the cases are lopsided: {counts:?}");
+}
+
+#[test]
+fn errors_that_the_types_or_a_missing_neighbour_rule_out_are_not_listed() {
+    let errors = |rule: &str| {
+        let text = format!("line var on: bool var n: 0..3 shared owner: process? rule r(i) {{ {rule} }}");
+        read(&Source::new("protocol", &text)).unwrap().system.errors.len()
+    };
+    for rule in ["on[i] := !on[i]", "n[i] := (n[i] + 1) mod 4", "on[right(i)] := true", "n[i] := n[i] + 1; n[i] := 0"] {
+        assert_eq!(errors(rule), 0, "{rule}");
+    }
+    for rule in ["n[i] := n[i] + 1", "on[owner] := true", "n[i] := n[owner]", "n[right(i)] := n[i] - 1"] {
+        assert_eq!(errors(rule), 1, "{rule}");
+    }
+}
+
 #[test]
 fn a_printed_condition_reads_back_with_the_same_meaning() {
     let budget = Budget::unlimited();

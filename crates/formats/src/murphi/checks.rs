@@ -1,9 +1,9 @@
-//! Run-time errors as named checks on states.
+//! Faults as run-time errors, and as named checks on states.
 
 use rustc_hash::FxHashMap;
 
 use super::execute::{Cause, Fault};
-use crate::model::rules::{Binder, Check, Term, Terms};
+use crate::model::rules::{Binder, Check, RunTimeError, Term, Terms};
 use crate::source::{Source, Span};
 
 /// The most characters of the file that a name quotes.
@@ -27,11 +27,17 @@ impl<'a> Namer<'a> {
         Namer { source, line_ends: source.text().match_indices('\n').map(|(at, _)| at).collect() }
     }
 
-    fn name(&self, owner: &str, cause: Cause, span: Span) -> String {
-        let line = self.line_ends.partition_point(|&end| end < span.start as usize) + 1;
+    /// The check that the error does not occur. `owner` names the item whose code has it.
+    pub fn check(&self, terms: &mut Terms, owner: &str, error: &RunTimeError) -> Check {
+        let line = self.line_ends.partition_point(|&end| end < error.span.start as usize) + 1;
+        let name = format!("{owner}, line {line}: {}", error.message);
+        Check { name, holds: terms.not(error.occurs), span: error.span }
+    }
+
+    fn message(&self, cause: Cause, span: Span) -> String {
         let words: Vec<&str> = self.source.slice(span).split_whitespace().take(QUOTED).collect();
         let text = format!("`{:.QUOTED$}`", words.join(" "));
-        let cause = match cause {
+        match cause {
             Cause::Undefined => format!("{text} is undefined"),
             Cause::OutOfRange => format!("the value {text} is out of range"),
             Cause::NoIndex => format!("the index {text} is out of range"),
@@ -42,20 +48,19 @@ impl<'a> Namer<'a> {
             Cause::Assertion(Some(message)) => format!("the assertion \"{message}\" fails"),
             Cause::Assertion(None) => "the assertion fails".to_owned(),
             Cause::Error(message) => format!("error \"{message}\""),
-        };
-        format!("{owner}, line {line}: {cause}")
+        }
     }
 
-    /// A check for each place in the file: that no values of the parameters which pass the premise run
-    /// into a fault there. They are in the order of execution, so the first that fails is a true one.
-    pub fn checks(
+    /// An error for each place in the file at which some values of the parameters that pass the premise can run
+    /// into a fault. They are in the order of execution, so the first that occurs is a true one.
+    pub fn errors(
         &self,
         terms: &mut Terms,
-        owner: &str,
+        rule: Option<&str>,
         parameters: &[Binder],
         premise: Term,
         faults: &[Fault],
-    ) -> Vec<Check> {
+    ) -> Vec<RunTimeError> {
         let (mut places, mut numbers) = (Vec::new(), FxHashMap::default());
         for fault in faults {
             let at = *numbers.entry((fault.cause, fault.span)).or_insert_with(|| {
@@ -64,17 +69,18 @@ impl<'a> Namer<'a> {
             });
             places[at].1.push(fault.condition);
         }
-        let check = |(fault, conditions): (&Fault, Vec<Term>)| {
+        let error = |(fault, conditions): (&Fault, Vec<Term>)| {
             let happens = terms.or(conditions);
             let happens = terms.and([premise, happens]);
             let never = terms.not(happens);
             let holds = for_all(terms, parameters, never);
-            (holds != Term::TRUE).then(|| Check {
-                name: self.name(owner, fault.cause, fault.span),
-                holds,
+            (holds != Term::TRUE).then(|| RunTimeError {
+                rule: rule.map(str::to_owned),
                 span: fault.span,
+                message: self.message(fault.cause, fault.span),
+                occurs: terms.not(holds),
             })
         };
-        places.into_iter().filter_map(check).collect()
+        places.into_iter().filter_map(error).collect()
     }
 }

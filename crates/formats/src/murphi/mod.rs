@@ -15,10 +15,11 @@ mod tree;
 mod types;
 
 use crate::error::{Error, nearest};
+use crate::limits;
 use crate::model::rules::{Property, RuleSystem, Value};
 use crate::source::Source;
 use execute::Halt;
-use parse::{Constants, parse};
+use parse::{Changed, Constants, parse};
 use sizes::Sizes;
 use tree::Program;
 
@@ -26,6 +27,8 @@ use tree::Program;
 pub struct Settings {
     /// The number of processes at which to read a file that is not read for every size.
     pub size: Option<usize>,
+    /// The same for other scalarsets, by name.
+    pub sorts: Vec<(String, usize)>,
     /// Constants whose ranges are to be open sorts.
     pub vary: Vec<String>,
     pub declared_sizes: bool,
@@ -40,6 +43,10 @@ pub struct Model {
     /// First `safety`, which has all invariants and run-time errors, and then each invariant alone.
     pub properties: Vec<Property>,
     pub warnings: Vec<String>,
+    /// Whether no variable is left out.
+    pub is_whole: bool,
+    /// Why the sizes are fixed although they were asked to be open.
+    pub obstacle: Option<Error>,
 }
 
 pub fn read(source: &Source, settings: &Settings) -> Result<Model, Error> {
@@ -58,23 +65,28 @@ pub fn read(source: &Source, settings: &Settings) -> Result<Model, Error> {
             Err(Halt::Refused(error) | Halt::Closed(error)) => obstacle = Some(error),
         }
     }
-    let (mut program, changed) = match settings.size {
-        Some(size) => resized(source, program, &sizes, settings, size)?,
-        None => (program, None),
-    };
+    let (mut program, notes) = resized(source, program, &sizes, settings)?;
+    if let (true, None, Some(name)) =
+        (sizes.sorts.is_empty() && obstacle.is_some(), settings.size, settings.vary.first())
+    {
+        // Without a scalarset, the constant that was to vary is the size.
+        let size = sizes.constants.iter().find_map(|constant| match constant.value {
+            Value::Number(value) if constant.is_global && constant.name == *name => usize::try_from(value).ok(),
+            _ => None,
+        });
+        program.terms.sorts[0].declared = size.filter(|size| (1..=limits::SIZE).contains(size));
+    }
     for sort in &mut program.terms.sorts {
         (sort.fixed, sort.least) = (sort.declared, sort.declared.unwrap_or(1));
     }
     let translated = system::translate(source, &program, settings.keeps_unread);
     let mut model = translated.map_err(|(Halt::Refused(error) | Halt::Closed(error))| error)?;
-    let decided = if settings.size.is_some() { "the given size is" } else { "the declared sizes are" };
-    model.warnings.extend(obstacle.map(|obstacle| format!("{obstacle}, so only {decided} decided")));
-    model.warnings.extend(changed);
-    Ok(model)
+    model.warnings.extend(notes);
+    Ok(Model { obstacle, ..model })
 }
 
 fn read_open(source: &Source, program: &Program, sizes: &Sizes, settings: &Settings) -> Result<Model, Halt> {
-    let constants = Constants { varied: &settings.vary, changed: None };
+    let constants = Constants { varied: &settings.vary, changed: &[] };
     let varied = (!settings.vary.is_empty()).then(|| parse(source, constants)).transpose()?;
     let (program, sizes) = varied.as_ref().map_or((program, sizes), |(program, sizes)| (program, sizes));
     let is_followed = |name: &&String| {
@@ -89,34 +101,61 @@ fn read_open(source: &Source, program: &Program, sizes: &Sizes, settings: &Setti
     }
 }
 
-/// The program with so many processes. If that takes changing a constant, a note says so.
-fn resized(
+/// The constant to change so that the sort at this place has the size, if the file depends on one.
+fn constant_for<'a>(
     source: &Source,
-    mut program: Program,
-    sizes: &Sizes,
-    settings: &Settings,
+    program: &Program,
+    (sizes, settings): (&'a Sizes, &'a Settings),
+    sort: usize,
     size: usize,
-) -> Result<(Program, Option<String>), Error> {
-    let declared = program.terms.sorts[0].declared.unwrap_or(1);
-    let changed = match (sizes.sorts.first(), settings.vary.first()) {
-        (None, Some(name)) => Some((name.as_str(), size as i64)),
+) -> Result<Option<Changed<'a>>, Error> {
+    let declared = program.terms.sorts[sort].declared.unwrap_or(1);
+    Ok(match (sizes.sorts.get(sort), settings.vary.first()) {
+        (None, Some(name)) => Some(Changed { name, value: size as i64 }),
         _ if size == declared => None,
         (None, None) => {
             let cause = "has no scalarset to give a size; name the constant that stands for it with `--vary`";
             return Err(Error::usage(format!("{} {cause}", source.name())));
         }
         _ if sizes.obstacle(source).is_none() => None,
-        (Some(processes), _) => match processes.follows.map(|constant| &sizes.constants[constant]) {
+        (Some(written), _) => match written.follows.map(|constant| &sizes.constants[constant]) {
             Some(sizes::Constant { name, value: Value::Number(value), is_global: true, .. }) => {
-                Some((name.as_str(), value.saturating_add(size as i64 - declared as i64)))
+                Some(Changed { name, value: value.saturating_add(size as i64 - declared as i64) })
             }
-            _ if processes.needs.is_empty() => None,
-            _ => return Err(source.error(processes.span, "this size cannot be set; change its constants in the file")),
+            _ if written.needs.is_empty() => None,
+            _ => return Err(source.error(written.span, "this size cannot be set; change its constants in the file")),
         },
+    })
+}
+
+/// The program with the sizes of the settings, and a note for each constant that this changes.
+fn resized(
+    source: &Source,
+    mut program: Program,
+    sizes: &Sizes,
+    settings: &Settings,
+) -> Result<(Program, Vec<String>), Error> {
+    let named = |(name, size): &(String, usize)| {
+        Some((program.terms.sorts.iter().skip(1).position(|sort| sort.name == *name)? + 1, *size))
     };
-    if changed.is_some() {
-        program = parse(source, Constants { varied: &[], changed })?.0;
+    let others = settings.sorts.iter().filter(|(_, size)| (1..=limits::SIZE).contains(size)).filter_map(named);
+    let wanted: Vec<(usize, usize)> = settings.size.map(|size| (0, size)).into_iter().chain(others).collect();
+    let mut changed: Vec<Changed> = Vec::new();
+    for &(sort, size) in &wanted {
+        changed.extend(constant_for(source, &program, (sizes, settings), sort, size)?);
     }
-    program.terms.sorts[0].declared = Some(size);
-    Ok((program, changed.map(|(name, value)| format!("the constant `{name}` is taken to be {value}"))))
+    if !changed.is_empty() {
+        program = parse(source, Constants { varied: &[], changed: &changed })?.0;
+    }
+    for (sort, size) in wanted {
+        let declared = &mut program.terms.sorts[sort].declared;
+        let follows_constant = sizes.sorts.get(sort).is_some_and(|written| written.follows.is_some());
+        if follows_constant && sizes.obstacle(source).is_some() && *declared != Some(size) {
+            let cause = "another scalarset has the same constant, so this size cannot be set apart from it";
+            return Err(source.error(sizes.sorts[sort].span, cause));
+        }
+        *declared = Some(size);
+    }
+    let note = |Changed { name, value }: &Changed| format!("the constant `{name}` is taken to be {value}");
+    Ok((program, changed.iter().map(note).collect()))
 }

@@ -14,7 +14,9 @@ use super::checks::{Namer, for_all};
 use super::execute::{Content, Effect, Fault, Halt, Machine};
 use super::tree::{Item, Program};
 use super::types::{Leaf, TypeId};
-use crate::model::rules::{Check, Goal, Kind, Node, Part, Property, Rule, RuleSystem, Term, Terms, Update, Var};
+use crate::model::rules::{
+    Check, Goal, Kind, Node, Part, Property, Rule, RuleSystem, RunTimeError, Term, Terms, Update, Var,
+};
 use crate::source::{Source, Span};
 
 #[derive(Clone, Default, PartialEq)]
@@ -66,8 +68,9 @@ pub(super) fn translate(source: &Source, program: &Program, keeps_unread: bool) 
             let sliced = (0..fields.len()).filter_map(|leaf| Some((&fields[leaf].name, *plan.sliced.get(&leaf)?)));
             let cause = "depends on the order of this loop, and nothing that is checked reads it, so it is left out";
             let warnings = sliced.map(|(name, span)| source.error(span, format!("`{name}` {cause}")).to_string());
+            let (warnings, is_whole) = (warnings.collect(), plan.sliced.is_empty());
             let system = RuleSystem { terms: pass.machine.terms, ..system };
-            return Ok(Model { system, properties, warnings: warnings.collect() });
+            return Ok(Model { system, properties, warnings, is_whole, obstacle: None });
         }
     }
 }
@@ -96,33 +99,37 @@ impl<'a> Pass<'a> {
     fn run(&mut self) -> Result<(RuleSystem, Vec<Property>), Halt> {
         let program = self.program;
         let blank = Rc::new(program.globals.iter().flat_map(|global| self.machine.blank(global.of)).collect());
-        let (mut starts, mut start_checks) = (Vec::new(), Vec::new());
+        let (mut system, mut starts, mut all) = (RuleSystem::new(Terms::default()), Vec::new(), Vec::new());
         for item in &program.starts {
             let effect = self.machine.run(item, &blank, false)?;
-            start_checks.extend(self.fault_checks("start state", item, &effect));
+            let errors = self.errors(None, &effect);
+            all.extend(self.checks("start state", item, &errors));
+            system.errors.extend(errors);
             starts.push((self.start_values(&effect)?, effect));
         }
         let state = Rc::new(blank.iter().enumerate().map(|(leaf, content)| self.declare(leaf, content)).collect());
-        let mut system = RuleSystem::new(Terms::default());
         let alternatives: Vec<Term> = starts.iter().map(|(values, effect)| self.initial(effect, values)).collect();
         system.initial = self.machine.terms.or(alternatives);
 
-        let (mut all, mut singles) = (start_checks.clone(), Vec::<(&Item, Vec<Check>)>::new());
-        let mut numbers = FxHashMap::default();
+        let (mut singles, mut numbers) = (Vec::<(&Item, Vec<Check>)>::new(), FxHashMap::default());
         for item in &program.invariants {
             let effect = self.machine.run(item, &state, true)?;
-            let mut checks = self.fault_checks("invariant", item, &effect);
+            // An invariant that cannot be evaluated fails, but it is no error of the system.
+            let errors = self.errors(None, &effect);
+            let mut checks = self.checks("invariant", item, &errors);
             let holds = self.machine.terms.implies(effect.range, effect.condition);
             let holds = for_all(&mut self.machine.terms, &effect.parameters, holds);
             checks.push(Check { name: format!("invariant \"{}\"", item.name), holds, span: item.span });
             all.extend_from_slice(&checks);
             let at = *numbers.entry(&item.name).or_insert(singles.len());
-            singles.extend((at == singles.len()).then(|| (item, start_checks.clone())));
+            singles.extend((at == singles.len()).then(|| (item, Vec::new())));
             singles[at].1.extend(checks);
         }
         for item in &program.rules {
             let effect = self.machine.run(item, &state, false)?;
-            all.extend(self.fault_checks("rule", item, &effect));
+            let errors = self.errors(Some(&item.name), &effect);
+            all.extend(self.checks("rule", item, &errors));
+            system.errors.extend(errors);
             system.rules.push(self.rule(item, effect, &state)?);
         }
         for term in system.roots().chain(all.iter().map(|check| check.holds)) {
@@ -134,12 +141,17 @@ impl<'a> Pass<'a> {
         Ok((system, std::iter::once(Property::new("safety", span, Goal::Safety(all))).chain(singles).collect()))
     }
 
-    fn fault_checks(&mut self, kind: &str, item: &Item, effect: &Effect) -> Vec<Check> {
-        let (terms, owner) = (&mut self.machine.terms, format!("{kind} \"{}\"", item.name));
+    fn errors(&mut self, rule: Option<&str>, effect: &Effect) -> Vec<RunTimeError> {
+        let terms = &mut self.machine.terms;
         let fires = terms.and([effect.range, effect.condition]);
-        let mut checks = self.namer.checks(terms, &owner, &effect.parameters, effect.range, &effect.early_faults);
-        checks.extend(self.namer.checks(terms, &owner, &effect.parameters, fires, &effect.faults));
-        checks
+        let mut errors = self.namer.errors(terms, rule, &effect.parameters, effect.range, &effect.early_faults);
+        errors.extend(self.namer.errors(terms, rule, &effect.parameters, fires, &effect.faults));
+        errors
+    }
+
+    fn checks(&mut self, kind: &str, item: &Item, errors: &[RunTimeError]) -> Vec<Check> {
+        let owner = format!("{kind} \"{}\"", item.name);
+        errors.iter().map(|error| self.namer.check(&mut self.machine.terms, &owner, error)).collect()
     }
 
     /// The value of each leaf in a start state. One that runs into a fault still gives some state, in

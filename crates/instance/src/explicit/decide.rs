@@ -22,6 +22,7 @@ const STATES_PER_STEP: usize = 16;
 pub struct Settings {
     /// Whether states that differ only in the names of symmetric elements count as one.
     pub symmetry: bool,
+    /// Whether to look for a state that is not finished, and from which no step leads to another.
     pub deadlocks: bool,
     /// Whether to ignore variables that cannot matter, to leave uninitialised ones unset until they
     /// are read, and to look ahead by random walks. The count of states then means little, and a
@@ -41,13 +42,15 @@ pub struct Exploration {
     pub states: u64,
     /// A run to a state that fails a check.
     pub violation: Option<Run>,
-    /// A run to a state that is stuck and not finished.
+    /// A run to such a state. With shortcuts, its steps may still change ignored variables, and the search ends soon after it.
     pub deadlock: Option<Run>,
 }
 
 #[derive(Debug)]
 pub enum Decision {
-    Holds { has_deadlock: bool },
+    Holds,
+    /// The search ended at a state in which no step changes a variable that matters to a guard or a check.
+    MayDeadlock,
     Violated(Run),
 }
 
@@ -62,7 +65,7 @@ pub fn decide(
 ) -> Result<Decision, Stop> {
     let settings = Settings { symmetry: true, deadlocks, shortcuts: true };
     let Exploration { violation, deadlock, .. } = explore(system, checks, sizes, &settings, context, budget)?;
-    Ok(violation.map_or(Decision::Holds { has_deadlock: deadlock.is_some() }, Decision::Violated))
+    Ok(violation.map_or(deadlock.map_or(Decision::Holds, |_| Decision::MayDeadlock), Decision::Violated))
 }
 
 /// Visits the reachable states, nearest first, until one fails a check.
@@ -130,7 +133,7 @@ fn run_rounds(
     loop {
         let round = (search.store.len() / 2).clamp(FIRST_ROUND, LONGEST_ROUND);
         search.advance(machine, search.store.len() + round, context.config.jobs, budget)?;
-        if search.is_over() {
+        if search.is_over() || walker.is_some() && search.deadlock.is_some() {
             return Ok(None);
         }
         context.progress(|| {

@@ -179,8 +179,8 @@ impl Worker {
         for number in numbers {
             let (state, before, mut moves, mut outcome) = (store.state(number), found.len(), false, Ok(0));
             machine.successors(state, scratch, budget, |_, after| {
-                moves = true;
                 if after.iter().zip(state).any(|(new, old)| new != old) {
+                    moves = true;
                     let after = machine.symmetry.representative(&machine.layout, after, sorter);
                     if !store.contains(after) {
                         outcome = outcome.and_then(|_| found.insert(after, Some(number), budget));

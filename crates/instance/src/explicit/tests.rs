@@ -147,17 +147,24 @@ fn every_setting_gives_the_verdict_of_brute_force() {
     let (mut deep, mut safe) = (0, 0);
     for case in cases(500..2000) {
         let distance = case.distance_to_failure();
-        let is_stuck = case.states.iter().any(|(state, _)| case.steps(state).is_empty());
+        let ignored =
+            super::reduce::irrelevant(&case.system, case.checks.iter().copied().chain([case.system.finished]));
         for flags in 0..8 {
             let settings = Settings { symmetry: flags & 1 > 0, deadlocks: flags & 2 > 0, shortcuts: flags & 4 > 0 };
             let found = explored(&case.system, &case.checks, &case.instance.sizes, settings, 1);
             let length = found.violation.as_ref().map(|run| run.steps.len());
             assert_eq!(length, distance, "seed {} {settings:?}", case.seed);
+            let followed =
+                case.system.terms.state_variables().filter(|it| !settings.shortcuts || !ignored.contains(it));
+            let slots: Vec<usize> = followed.flat_map(|variable| case.instance.slots(variable)).collect();
+            let stays =
+                |state: &State| case.steps(state).iter().all(|(_, to)| slots.iter().all(|&at| to[at] == state[at]));
+            let is_stuck = settings.deadlocks && case.states.iter().any(|(state, _)| stays(state));
             match &found.violation {
                 Some(run) => assert!(case.fails(case.end_of(run)), "seed {}", case.seed),
-                None => assert_eq!(found.deadlock.is_some(), settings.deadlocks && is_stuck, "seed {}", case.seed),
+                None => assert_eq!(found.deadlock.is_some(), is_stuck, "seed {}", case.seed),
             }
-            assert!(found.deadlock.is_none_or(|run| case.steps(case.end_of(&run)).is_empty()));
+            assert!(found.deadlock.is_none_or(|run| stays(case.end_of(&run))));
         }
         let (sizes, budget) = (&case.instance.sizes, Budget::unlimited());
         let seen = |&check: &Term| Some(case.states.iter().any(|(state, _)| case.holds(check, state)));

@@ -102,3 +102,45 @@ pub fn satisfiable(terms: &mut Terms, demands: &[Demand]) -> Option<Term> {
     }
     Some(quantified(terms, conditions, 0, &values))
 }
+
+/// That some choices meet all demands, and also meet `wish` for some values of its binders. `None` as for
+/// [`satisfiable`].
+///
+/// The wish reads each choice at a few indices. The values there become binders, and the demands see those.
+pub fn satisfiable_with(terms: &mut Terms, demands: &[Demand], wish: &Demand) -> Option<Term> {
+    let mut binders: Vec<Binder> = wish.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
+    let map: Vec<_> = wish.binders.iter().zip(&binders).map(|(&old, &new)| (old, terms.bound(new))).collect();
+    let body = terms.substitute(wish.body, &map);
+    let mut points = Vec::new();
+    for (choice, arguments) in choice_reads(terms, [body]) {
+        let value = terms.binder("c", terms.variable(choice).domain.clone());
+        binders.push(value);
+        points.push(Point { choice, arguments, value: terms.bound(value) });
+    }
+    let body = with_points(terms, body, &points);
+    let pinned = |demand: &Demand| Demand { body: with_points(terms, demand.body, &points), ..demand.clone() };
+    let demands: Vec<Demand> = demands.iter().map(pinned).collect();
+    let is_possible = satisfiable(terms, &demands)?;
+    let both = terms.and([is_possible, body]);
+    Some(terms.exists(&binders, both))
+}
+
+/// The value that a choice has at some indices.
+struct Point {
+    choice: Var,
+    arguments: Vec<Term>,
+    value: Term,
+}
+
+/// The term with each choice fixed at these points. Of two points with equal indices, the first counts.
+fn with_points(terms: &mut Terms, term: Term, points: &[Point]) -> Term {
+    terms.map_reads(term, &mut |terms, variable, trace, arguments| {
+        let read = terms.read(variable, trace, arguments);
+        points.iter().rev().filter(|point| point.choice == variable).fold(read, |elsewhere, point| {
+            let pairs = arguments.iter().zip(&point.arguments);
+            let equations: Vec<Term> = pairs.map(|(&own, &other)| terms.equal(own, other)).collect();
+            let is_there = terms.and(equations);
+            terms.ite(is_there, point.value, elsewhere)
+        })
+    })
+}

@@ -8,6 +8,7 @@
 mod build;
 mod choices;
 mod domain;
+mod errors;
 mod history;
 mod instance;
 mod interpret;
@@ -18,8 +19,9 @@ mod slice;
 mod system;
 mod term;
 
-pub use choices::{Demand, for_all, reads_indexed_choice, satisfiable};
+pub use choices::{Demand, for_all, reads_indexed_choice, satisfiable, satisfiable_with};
 pub use domain::{Domain, Sort, Symbol, Value};
+pub use errors::RunTimeError;
 pub(crate) use history::History;
 pub use instance::{Instance, State, Step};
 pub use interpret::Interpreter;

@@ -1,7 +1,7 @@
 //! The part of a system that can affect a property: its cone of influence.
 //!
 //! A slice keeps the numbers of all terms and variables. A variable that it leaves out becomes a
-//! choice that no rule makes, and so has no slot in a state.
+//! choice that no rule makes, and so has no slot in a state. A slice lists no run-time errors.
 //!
 //! The runs of the whole system, seen through the kept variables, are runs of the slice. The converse
 //! holds at all sizes at which the whole system has an initial state, since no part of the initial
@@ -94,6 +94,7 @@ impl RuleSystem {
             return None;
         }
         slice.keep(&kept, start);
+        slice.errors.clear();
         if is_safety {
             slice.rules.retain(|rule| !rule.updates.is_empty());
             (slice.fairness, slice.history) = (Vec::new(), None);
@@ -114,6 +115,7 @@ impl RuleSystem {
         let kept = slice.cone(roots, &start, true);
         let is_whole = self.terms.state_variables().all(|variable| kept[variable.0 as usize]);
         slice.keep(&kept, start);
+        slice.errors.clear();
         (!is_whole).then_some(slice)
     }
 

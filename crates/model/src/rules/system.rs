@@ -27,7 +27,7 @@ pub struct Rule {
     /// That some choices satisfy the guard. It reads none. See also [`RuleSystem::loosely_enabled`].
     pub enabled: Term,
     /// The condition as written, with the distinctness of parameters. Where it holds and `enabled`
-    /// does not, the rule is blocked, which deserves a warning.
+    /// does not, the rule has one of [`RuleSystem::errors`] or needs a value from a neighbour that is missing.
     pub condition: Term,
     /// At most one for each variable. The other variables keep their values.
     pub updates: Vec<Update>,
@@ -97,8 +97,7 @@ pub struct Invariant {
 
 #[derive(Clone, Debug)]
 pub enum Goal {
-    /// Every reachable state passes every check. A run-time error of a rule is the check that no
-    /// firing from the state would run into it.
+    /// Every reachable state passes every check.
     Safety(Vec<Check>),
     /// [`crate::logic::Index::id`] is the number of a binder, of any domain. The binders of
     /// [`Property::frozen`] are free in the body.
@@ -173,6 +172,8 @@ pub struct RuleSystem {
     /// The variables that are chosen before all traces, which share them. No rule updates one.
     pub constants: Vec<Var>,
     pub rules: Vec<Rule>,
+    /// Of two that occur in one state, the earlier is the one to report.
+    pub errors: Vec<super::RunTimeError>,
     pub fairness: Vec<Fairness>,
     pub invariants: Vec<Invariant>,
     /// The name of a rule whose [`Rule::enabled`] is only necessary for a firing, since no first-order condition
@@ -193,6 +194,7 @@ impl RuleSystem {
             initial: Term::TRUE,
             constants: Vec::new(),
             rules: Vec::new(),
+            errors: Vec::new(),
             fairness: Vec::new(),
             invariants: Vec::new(),
             loosely_enabled: None,

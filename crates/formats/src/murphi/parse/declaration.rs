@@ -62,8 +62,8 @@ impl<'a> Reader<'a> {
         let expr = self.expression()?;
         let (written, needs, is_global) = (self.constant_of(&expr)?, self.sizes.take_uses(expr.span), self.scope == 0);
         for &name in names {
-            let changed = self.constants.changed.filter(|(changed, _)| is_global && *changed == name);
-            let value = changed.map_or(written, |(_, number)| Value::Number(number));
+            let changed = self.constants.changed.iter().find(|changed| is_global && changed.name == name);
+            let value = changed.map_or(written, |changed| Value::Number(changed.value));
             self.declare(name, Meaning::Constant(value, expr.of, Some(self.sizes.constants.len())))?;
             self.sizes.constants.push(Constant { name: name.to_owned(), value, is_global, needs: needs.clone() });
         }

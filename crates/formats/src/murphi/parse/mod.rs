@@ -42,8 +42,13 @@ struct Varied {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Constants<'a> {
     pub varied: &'a [String],
-    /// A global constant, and the value that it has in place of the file's.
-    pub changed: Option<(&'a str, i64)>,
+    pub changed: &'a [Changed<'a>],
+}
+
+/// A global constant, and the value that it has in place of the file's.
+pub(super) struct Changed<'a> {
+    pub name: &'a str,
+    pub value: i64,
 }
 
 struct Reader<'a> {

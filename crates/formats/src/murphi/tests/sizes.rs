@@ -8,6 +8,10 @@ fn is_open(model: &Model) -> bool {
     model.system.terms.sorts.iter().all(|sort| sort.fixed.is_none())
 }
 
+fn obstacle(model: &Model) -> String {
+    model.obstacle.as_ref().unwrap().to_string()
+}
+
 fn with_loop(size: usize, statements: &str) -> String {
     format!(
         "const N: {size}; type Node: scalarset(N); var a, b: array [Node] of boolean; p, last: Node; f: boolean; c: 0..2;
@@ -62,7 +66,7 @@ fn other_loops_fix_the_sizes_and_run_in_order() {
         for size in [None, Some(3)] {
             let fixed = model(&with_loop(2, statements), &Settings { size, ..Settings::default() });
             assert_eq!(fixed.system.terms.sorts[0].fixed, size.or(Some(2)), "{statements}");
-            assert!(fixed.warnings[0].starts_with("m:7:") && fixed.warnings[0].contains("may affect each other"));
+            assert!(obstacle(&fixed).starts_with("m:7:") && obstacle(&fixed).contains("may affect each other"));
             let own = explore(&fixed.system, fixed.properties.first(), None).into_result();
             assert_eq!(own, unrolled(size.unwrap_or(2), statements), "{statements}");
         }
@@ -96,7 +100,7 @@ fn a_size_that_is_used_elsewhere_is_not_opened() {
         startstate c := 0 end; rule c < M ==> c := c + 1 end";
     for (size, states) in [(None, 4), (Some(4), 6)] {
         let model = model(text, &Settings { size, ..Settings::default() });
-        assert!(model.warnings[0].starts_with("m:2:11: `N` gives a type its size"), "{:?}", model.warnings);
+        assert!(obstacle(&model).starts_with("m:2:11: `N` gives a type its size"), "{:?}", model.obstacle);
         assert_eq!((is_open(&model), explore(&model.system, None, None).states), (false, states));
     }
     assert!(is_open(&model(&text.replace("M: N + 1", "M: 3"), &Settings::default())));
@@ -121,6 +125,6 @@ fn a_range_varies_if_it_only_indexes_and_compares() {
     }
     for step in ["turn := i + 1", "turn := 1", "a[i] := N > 2"] {
         let fixed = model(&text(3, step), &settings);
-        assert!(!is_open(&fixed) && fixed.warnings[0].starts_with("m:4:"), "{step}: {:?}", fixed.warnings);
+        assert!(!is_open(&fixed) && obstacle(&fixed).starts_with("m:4:"), "{step}: {:?}", fixed.obstacle);
     }
 }

@@ -1,0 +1,55 @@
+//! What the proof of a property of a rule system takes for granted: that there is a start, and no run-time error.
+//!
+//! A certificate stores the evidence for both. Where it has none, as those of earlier releases, both are derived anew.
+
+use super::{Certificate, refused, replay_lemmas};
+use crate::automata::Bdds;
+use crate::automata::inclusion::Method;
+use crate::budget::Budget;
+use crate::driver::Case;
+use crate::driver::rules::errors::{ERRORS_PREFIX, holds_unless};
+use crate::driver::rules::file::Asked;
+use crate::driver::rules::lemmas::PROOF_FILE;
+use crate::driver::rules::starts::START_FILE;
+use crate::engines::regular::files::read_all;
+use crate::error::Outcome;
+use crate::proof::regular::check::check;
+use crate::report::{Answer, Verdict, Witness};
+
+impl Certificate {
+    /// What is wrong with the stored proof that no error is reachable.
+    fn flaw_about_errors(&self, goal: &Asked, budget: &Budget) -> Outcome<Option<String>> {
+        let open = |name: &str| self.open(&format!("{ERRORS_PREFIX}{name}"));
+        if let Ok(lemmas) = open(PROOF_FILE) {
+            return Ok(replay_lemmas(&lemmas, goal, budget)?.err());
+        }
+        let (problem, _) = goal.automata(budget)?;
+        Bdds::scope(budget, |g| {
+            let advice = read_all(g, &problem, open)?;
+            Ok(check(g, &Method::Antichain, &problem, advice)?.err().map(|rejection| rejection.message))
+        })
+    }
+
+    /// Takes the answer of the property's own proof.
+    pub(super) fn with_premises(&self, answer: Answer, asked: &Asked, case: &Case) -> Outcome<Answer> {
+        if answer.verdict != Verdict::Holds {
+            return Ok(answer);
+        }
+        let (name, property) = (answer.name.clone(), answer.property.clone());
+        let start = self.sources.get(START_FILE).map(Witness::from_itf).transpose()?;
+        let answer = case.with_start(answer, asked, None, start.as_ref())?;
+        let answer = match (answer.doubt.is_some(), asked.absence_of_errors()) {
+            (true, _) | (_, None) => answer,
+            (_, Some(goal)) if self.manifest.files.iter().any(|name| name.starts_with(ERRORS_PREFIX)) => {
+                let refusal =
+                    |flaw| refused(format!("the proof that no run-time error occurs is rejected: {flaw}"), true);
+                self.flaw_about_errors(&goal, case.budget)?.map_or(answer, refusal)
+            }
+            (_, Some(goal)) => match case.decide_errors(&goal)? {
+                error if error.verdict == Verdict::Violated => refused(format!("it is {}", error.headline()), true),
+                errors => holds_unless(answer, errors),
+            },
+        };
+        Ok(Answer { name, property, ..answer })
+    }
+}
