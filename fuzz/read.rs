@@ -33,6 +33,8 @@ fn read(text: &str) -> Result<(), Error> {
         "protocol" => input(&[], &[Protocol], text),
         "cubicle" => Input::new().with(Protocol, Source::new("fuzzed.cub", text)),
         "murphi" => Input::new().with(Protocol, Source::new("fuzzed.m", text)),
+        "mypyvy" => Input::new().with(Protocol, Source::new("fuzzed.pyv", text)),
+        "ivy" => Input::new().with(Protocol, Source::new("fuzzed.ivy", text)),
         "blocks" => input(&[], &[Problem], text),
         "hyperltl" => input(&finite, &[Formula], text),
         "smv" | "hoa" | "explicit" | "program" => input(&finite, &[Model], text),

@@ -53,6 +53,14 @@ pub(crate) const BOUNDED_SEARCH: (u64, u64) = (10_000_000, 4);
 pub(crate) const BOUNDED_SEARCH_ON_MURPHI: (u64, u64) = (500_000_000, 8);
 /// The same for bounded search at larger sizes, beside the searches for a proof.
 pub(crate) const BOUNDED_SEARCH_AHEAD: (u64, u64) = (10_000_000, 6);
+/// The delay and the cost of bounded search on a file of mypyvy or Ivy, whose starts are too many to list.
+pub(crate) const BOUNDED_SEARCH_BY_COST: (u64, u64) = (200_000, 2);
+/// The same for exhausting one size after another beside it, which only tells up to which size the property holds.
+pub(crate) const REFUTATION_BESIDE_SEARCH_BY_COST: (u64, u64) = (20_000_000, 12);
+/// The sweeps of that search when it first tries an instance, and when it last does.
+pub(crate) const SWEEPS_BY_COST: (u64, u64) = (2, 64);
+/// The work that it grants for each unit of an instance's cost.
+pub(crate) const WORK_BY_COST: u64 = 5_000;
 /// Those sizes, counted from the least, each with its delay. Processes can mostly stay idle, so a size also has the
 /// violations of the smaller ones, at a higher price.
 pub(crate) const SIZES_AHEAD: [(usize, u64); 3] = [(3, 0), (6, 1_000_000), (11, 4_000_000)];

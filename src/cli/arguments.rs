@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::Args;
-use clap::builder::PossibleValuesParser;
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use hyperreg::{Backend, Deadlock, Engine, Error, Inclusion, Input, OmegaBackend, Options, Role, Source, Step};
 
 use super::Console;
@@ -13,7 +13,10 @@ use super::Console;
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Input")]
 pub struct Inputs {
-    /// A protocol, or a file of Cubicle (.cub) or Murphi (.m); without --formula, every property that it declares is checked
+    /// A system, known by its ending: it stands for --protocol, or for --model if that is .smv or .hoa
+    #[arg(value_name = "SYSTEM", value_parser = PathBufValueParser::new().try_map(system))]
+    system: Option<(Role, PathBuf)>,
+    /// A protocol, or a file of Cubicle (.cub), Murphi (.m), mypyvy (.pyv) or Ivy (.ivy); without --formula, every property that it declares is checked
     #[arg(long, value_name = "FILE")]
     pub protocol: Option<PathBuf>,
     /// Only this property of the protocol, or this specification of the model: a name, or a number from 1
@@ -45,6 +48,12 @@ pub struct Inputs {
     relation: Option<PathBuf>,
 }
 
+fn system(path: PathBuf) -> Result<(Role, PathBuf), &'static str> {
+    let cause = "its ending is none of .protocol, .pyv, .ivy, .cub, .m, .smv and .hoa, \
+                 so name it with --protocol, --model or --problem";
+    Ok((Role::of_system(&path).ok_or(cause)?, path))
+}
+
 fn is_advice(role: Role) -> bool {
     matches!(role, Role::Invariant | Role::Relation)
 }
@@ -73,7 +82,8 @@ impl Inputs {
             (Role::Relation, &self.relation),
         ];
         let single = single.into_iter().filter_map(|(role, path)| Some((role, path.as_deref()?)));
-        single.chain(self.model.iter().map(|path| (Role::Model, path.as_path())))
+        let system = self.system.iter().map(|(role, path)| (*role, path.as_path()));
+        system.chain(single).chain(self.model.iter().map(|path| (Role::Model, path.as_path())))
     }
 
     pub fn read(&self) -> Result<Input, Error> {

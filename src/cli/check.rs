@@ -16,7 +16,8 @@ const DRAWING: Duration = Duration::from_millis(500);
 
 const EXAMPLES: &str = "\
 Examples:
-  hyperreg check --protocol ring.protocol
+  hyperreg check ring.protocol
+  hyperreg check paxos.pyv
   hyperreg check --protocol ring.protocol --property mutex --size 4 --html result.html
   hyperreg check --formula f.hltl --initial-config init.mata --system-transducer step.mata
   hyperreg check --problem szymanski.txt --timeout 300

@@ -17,8 +17,11 @@ use super::{Console, Document, stored, watched};
 #[command(next_help_heading = "Input")]
 struct Model {
     /// The protocol
-    #[arg(long, value_name = "FILE")]
-    protocol: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "system")]
+    protocol: Option<PathBuf>,
+    /// The same without the flag
+    #[arg(value_name = "SYSTEM", conflicts_with = "protocol")]
+    system: Option<PathBuf>,
     /// The property that the witness is for
     #[arg(long, value_name = "NAME")]
     property: Option<String>,
@@ -35,9 +38,13 @@ struct Model {
 }
 
 impl Model {
+    fn path(&self) -> PathBuf {
+        self.protocol.clone().or_else(|| self.system.clone()).unwrap_or_default()
+    }
+
     /// The guard of a command that also reads or runs these.
     fn guard(&self, force: bool, others: impl IntoIterator<Item = PathBuf>) -> Guard {
-        Guard { force, inputs: others.into_iter().chain([self.protocol.clone()]).chain(self.formula.clone()).collect() }
+        Guard { force, inputs: others.into_iter().chain([self.path()]).chain(self.formula.clone()).collect() }
     }
 
     /// The work gets the one witness of the file, if a file is named, and the input with its property.
@@ -50,7 +57,7 @@ impl Model {
         let mut options = self.limits.options(console);
         options.size = self.size;
         self.sorts.apply(&mut options);
-        let inputs = Inputs::of_protocol(self.protocol, self.property.clone(), self.formula);
+        let inputs = Inputs::of_protocol(self.path(), self.property.clone(), self.formula);
         watched::run(&inputs, options, console, move |input, options| match witness {
             Some(path) => {
                 let (name, recording) = only_witness(&path, self.property.as_deref())?;
@@ -98,7 +105,7 @@ pub struct Conform {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     reply_timeout: Option<Duration>,
     /// The program and its arguments
-    #[arg(last = true, required = true, value_name = "COMMAND")]
+    #[arg(index = 2, last = true, required = true, value_name = "COMMAND")]
     command: Vec<String>,
     #[command(flatten)]
     model: Model,

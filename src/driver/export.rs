@@ -92,6 +92,14 @@ pub(super) fn sizes(system: &RuleSystem, processes: usize) -> Result<Vec<usize>,
     }
 }
 
+/// Refuses a system for a format that states when each rule can fire, if that is not known exactly.
+fn ensure_exact(system: &RuleSystem) -> Result<(), Error> {
+    let Some(rule) = &system.loosely_enabled else { return Ok(()) };
+    Err(Error::usage(format!(
+        "this format says when `{rule}` can fire, and no first-order condition for that was found"
+    )))
+}
+
 fn smv(question: &Question, size: Option<usize>, budget: &Budget) -> Outcome<Vec<File>> {
     let no_size = || Error::usage("--to smv needs --size");
     let Some(asked) = asked(question) else {
@@ -99,6 +107,7 @@ fn smv(question: &Question, size: Option<usize>, budget: &Budget) -> Outcome<Vec
     };
     let (system, processes) = (asked.system(), &asked.system().terms.sorts[0]);
     let size = size.or(processes.fixed).ok_or_else(no_size)?;
+    ensure_exact(system)?;
     smv::rules::write(system, asked.goal(), &names::instance(&system.terms, &sizes(system, size)?)?, budget)
 }
 
@@ -140,7 +149,10 @@ pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<Fi
         Format::Smv => {
             with_budget(input, options, |budget| smv(input.load(options, budget)?.only()?, options.size, budget))
         }
-        Format::C if input.get(Role::Protocol).is_some() => with_rules(input, options, c::write),
+        Format::C if input.get(Role::Protocol).is_some() => with_rules(input, options, |system, properties, budget| {
+            ensure_exact(system)?;
+            c::write(system, properties, budget)
+        }),
         Format::C => Err(Error::usage("--to c needs the rules of a protocol: pass --protocol")),
         Format::Horn => with_question(input, options, |question, budget| {
             Ok(vec![File::new("problem.smt2", horn::write(problem(question)?, options.size, budget)?)])

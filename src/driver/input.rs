@@ -1,8 +1,9 @@
 //! What to check: the texts of a system and its properties, and their reading.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use super::rules::file::{Asked, Language, RuleFile};
+use super::rules::file::{Asked, Language, RuleFile, extension};
 use crate::automata::Bdds;
 use crate::automata::compile::Encoding;
 use crate::budget::Budget;
@@ -40,6 +41,14 @@ pub enum Role {
 }
 
 impl Role {
+    /// The role of a file that holds a system, if its ending tells.
+    pub fn of_system(path: &Path) -> Option<Role> {
+        match extension(path).as_str() {
+            "smv" | "hoa" => Some(Role::Model),
+            other => Language::with_extension(other).map(|_| Role::Protocol),
+        }
+    }
+
     /// The flag of the command line, without its dashes.
     pub fn flag(self) -> &'static str {
         match self {
@@ -102,6 +111,7 @@ impl Question {
     }
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each property, so its size costs nothing")]
 pub(crate) enum Subject {
     Parameterized(Problem),
     Rules(Asked),

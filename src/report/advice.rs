@@ -84,8 +84,11 @@ impl Proof {
 pub struct Lemma {
     /// A name under which the protocol can declare it as an `invariant`.
     pub name: String,
-    /// The condition, in the language of protocols.
+    /// The condition, in the language of protocols, or in that of a file of mypyvy or Ivy.
     pub condition: String,
+    /// For a file of mypyvy or Ivy, the line that declares the lemma there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declaration: Option<String>,
 }
 
 /// What a proof lacks.

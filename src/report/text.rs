@@ -31,7 +31,10 @@ fn listed(heading: &str, lines: impl IntoIterator<Item = impl Display>) -> Strin
 
 impl Display for Lemma {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        write!(out, "invariant {}: {}", self.name, self.condition)
+        match &self.declaration {
+            Some(declaration) => out.write_str(declaration),
+            None => write!(out, "invariant {}: {}", self.name, self.condition),
+        }
     }
 }
 

@@ -12,6 +12,7 @@ mod engines;
 mod exit_codes;
 mod exports;
 mod finite;
+mod first_order;
 mod fixtures;
 mod foreign_files;
 mod formulas;

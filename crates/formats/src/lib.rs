@@ -3,7 +3,7 @@
 pub mod blocks;
 pub mod cubicle;
 mod explicit;
-mod first_order;
+pub mod first_order;
 mod foreign;
 pub mod hoa;
 pub mod hyperltl;
@@ -31,7 +31,6 @@ use crate::error::Error;
 use crate::model::finite::Model;
 use crate::model::typing::check_model;
 use crate::source::Source;
-pub use first_order::Specification;
 
 /// Reads a finite model, whose format its first two tokens tell.
 pub fn read_model(source: &Source) -> Result<Model, Error> {

@@ -7,6 +7,7 @@ use super::argue::Setback;
 use super::{Failure, Missing};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
+use crate::formats::first_order;
 use crate::formats::language::show;
 use crate::model::rules::{Binder, Domain, Kind, Node, Property, RuleSystem, Term, Terms, Value, Var};
 use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name};
@@ -29,7 +30,8 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn new(product: &'a Product, property: &Property, terms: Terms) -> Writer<'a> {
         let traces = property.formula().prefix.into_iter().map(|trace| trace.name).collect();
-        let system = RuleSystem { is_ring: product.system.is_ring, ..RuleSystem::new(terms) };
+        let RuleSystem { is_ring, notation, .. } = product.system;
+        let system = RuleSystem { is_ring, notation, ..RuleSystem::new(terms) };
         Writer { product, traces, outermost: property.outermost(), system, frozen: FxHashMap::default() }
     }
 
@@ -58,6 +60,9 @@ impl<'a> Writer<'a> {
     }
 
     fn show(&mut self, term: Term) -> String {
+        if let Some(text) = self.is_plain(term).then(|| first_order::show(&self.system, term)).flatten() {
+            return text;
+        }
         let term = with_premises(&mut self.system.terms, term);
         let original = self.system.terms.map_reads(term, &mut |terms, variable, _, arguments| {
             if let Some(name) = frozen_name(terms, variable).map(str::to_owned) {

@@ -1,4 +1,4 @@
-//! A file that is read as a rule system: a protocol, or one in the language of Cubicle or Murphi.
+//! A file that is read as a rule system: a protocol, or one in the language of Cubicle, Murphi, mypyvy or Ivy.
 
 use std::path::Path;
 use std::sync::atomic::AtomicUsize;
@@ -34,17 +34,31 @@ pub(crate) enum Language {
     Ivy,
 }
 
+/// The extension of a file's name in small letters; empty if it has none.
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
 impl Language {
-    /// The extension of the file's name decides.
+    /// The extension of the file's name decides. A file with any other is a protocol.
     pub fn of(source: &Source) -> Language {
-        let extension = Path::new(source.name()).extension().map(|extension| extension.to_ascii_lowercase());
-        match extension.as_ref().and_then(|extension| extension.to_str()) {
-            Some("cub") => Language::Cubicle,
-            Some("m" | "murphi") => Language::Murphi,
-            Some("pyv") => Language::Mypyvy,
-            Some("ivy") => Language::Ivy,
-            _ => Language::Protocol,
-        }
+        Language::with_extension(&extension(Path::new(source.name()))).unwrap_or(Language::Protocol)
+    }
+
+    pub fn with_extension(extension: &str) -> Option<Language> {
+        Some(match extension {
+            "protocol" => Language::Protocol,
+            "cub" => Language::Cubicle,
+            "m" | "murphi" => Language::Murphi,
+            "pyv" => Language::Mypyvy,
+            "ivy" => Language::Ivy,
+            _ => return None,
+        })
+    }
+
+    /// Whether its systems start in any model of some axioms.
+    pub fn is_first_order(self) -> bool {
+        matches!(self, Language::Mypyvy | Language::Ivy)
     }
 }
 
@@ -247,7 +261,7 @@ impl RuleFile {
             } else if !(least..=most).contains(size) {
                 return Err(Error::usage(format!("the size of `{name}` is from {least} to {most}, not {size}")));
             }
-            sort.fixed = Some(*size);
+            (sort.fixed, sort.is_finite) = (Some(*size), true);
         }
         Ok(())
     }
@@ -264,6 +278,9 @@ impl RuleFile {
                 let hint = nearest(name, all.iter().map(|property| property.name.as_str()));
                 Err(Error::usage(format!("{} has no property `{name}`{hint}", self.source.name())))
             }
+            _ if self.language.is_first_order() => Err(self
+                .source
+                .error(self.source.end(), "the file claims nothing: declare an `invariant`, or pass --formula")),
             _ => Err(self.source.error(self.source.end(), "declare a `property`, or pass --formula")),
         }
     }

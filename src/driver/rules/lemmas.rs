@@ -10,7 +10,8 @@ use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::quantified::{self, Attempt, Failure};
 use crate::error::Outcome;
-use crate::model::rules::Property;
+use crate::formats::first_order;
+use crate::model::rules::{Property, RuleSystem};
 use crate::portfolio::{Task, lock, race};
 use crate::proof::quantified::Proof;
 use crate::report::{self, Automaton, File, Lemma, Missing, to_stored};
@@ -126,10 +127,15 @@ impl<'a> Lemmas<'a> {
 
     /// Gives each condition a name that no invariant of the file has.
     fn named(&self, conditions: Vec<String>) -> Vec<Lemma> {
-        let declared = &self.instances.asked.system().invariants;
+        let RuleSystem { invariants: declared, notation, .. } = self.instances.asked.system();
         let names = (1..).map(|number| format!("lemma{number}"));
         let names = names.filter(|name| declared.iter().all(|invariant| invariant.check.name != *name));
-        conditions.into_iter().zip(names).map(|(condition, name)| Lemma { name, condition }).collect()
+        let lemma = |(condition, name): (String, String)| Lemma {
+            declaration: first_order::declaration(*notation, &name, &condition),
+            name,
+            condition,
+        };
+        conditions.into_iter().zip(names).map(lemma).collect()
     }
 
     pub fn unfit(&self) -> Option<String> {

@@ -118,11 +118,11 @@ impl RuleFile {
 }
 
 impl Asked {
-    /// The warnings about the file. A deadlock is no slip in Cubicle's files. In Murphi's it is worth a warning only
-    /// where it is neither a violation nor allowed.
+    /// The warnings about the file. A deadlock is no slip in the files of Cubicle, mypyvy or Ivy. In Murphi's it is
+    /// worth a warning only where it is neither a violation nor allowed.
     pub fn lint(&self, options: &Options, budget: &Budget) -> Vec<String> {
         match self.file.language {
-            Language::Cubicle => Vec::new(),
+            Language::Cubicle | Language::Mypyvy | Language::Ivy => Vec::new(),
             Language::Murphi if self.aim == Aim::WholeFile || options.deadlock == Deadlock::Stutter => Vec::new(),
             _ => self.file.lint(budget),
         }

@@ -1,5 +1,6 @@
 //! Answers for a rule system: which engines run, and how their results are checked and shown.
 
+mod cheapest;
 mod deadlocks;
 pub(crate) mod errors;
 pub(crate) mod file;

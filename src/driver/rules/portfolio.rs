@@ -127,7 +127,9 @@ impl Case<'_> {
                 false => Task::new(0, 1, search),
             });
         }
+        let has_many_starts = asked.file.language.is_first_order();
         let (delay, cost) = match (&prover, &asked.checks) {
+            (_, Some(_)) if has_many_starts => tuning::REFUTATION_BESIDE_SEARCH_BY_COST,
             (None, Some(_)) if !has_given_up => tuning::REFUTATION_BESIDE_LEMMAS,
             _ => tuning::REFUTATION,
         };
@@ -138,8 +140,12 @@ impl Case<'_> {
             };
             Ok(violation.map(Conclusion::Violated))
         }));
-        let (delay, cost) = tuning::BOUNDED_SEARCH_AHEAD;
-        tasks.push(Task::new(delay, cost, |budget| Ok(instances.search_ahead(&budget)?.map(Conclusion::Violated))));
+        let (delay, cost) = if has_many_starts { tuning::BOUNDED_SEARCH_BY_COST } else { tuning::BOUNDED_SEARCH_AHEAD };
+        tasks.push(Task::new(delay, cost, move |budget| {
+            let found =
+                if has_many_starts { instances.search_by_cost(&budget) } else { instances.search_ahead(&budget) };
+            Ok(found?.map(Conclusion::Violated))
+        }));
 
         let outcome = race(tasks, options.jobs, self.budget);
         let unfit = match (&prover, &built) {

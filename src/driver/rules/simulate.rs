@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::names::{self, Names};
-use super::{sizes, steps};
+use super::{sizes, starts, steps};
 use crate::budget::Budget;
 use crate::engines::explicit;
 use crate::error::{Error, Outcome};
@@ -51,8 +51,10 @@ pub(crate) fn step(checker: &Checker, from: &State, random: &mut Rng) -> Outcome
                 value
             };
             let arguments: Vec<_> = values.iter().map(digit).collect();
-            if interpreter.with(&rule.parameters, &arguments, |it| it.holds(rule.enabled))? {
-                return fire(checker, from, Step { rule: number, arguments }, random);
+            if interpreter.with(&rule.parameters, &arguments, |it| it.holds(rule.enabled))?
+                && let Some(fired) = fire(checker, from, Step { rule: number, arguments }, random)?
+            {
+                return Ok(Some(fired));
             }
         }
     }
@@ -72,8 +74,10 @@ pub(crate) fn run(
         Some(size) => vec![size],
         None => (processes.least.max(3)..=limits::SIZE).take(tuning::SIZES_WITH_A_START).chain([2, 1]).collect(),
     };
-    for sizes in tried.into_iter().filter(|&size| size >= processes.least).map(|size| sizes::usual_sizes(system, size))
-    {
+    // Axioms may leave the usual sizes of the other sorts without a start.
+    let tried = tried.into_iter().filter(|&size| size >= processes.least);
+    let others = tried.clone().flat_map(|size| starts::candidates(system, size));
+    for sizes in tried.map(|size| sizes::usual_sizes(system, size)).chain(others) {
         let instance = names::instance(&system.terms, &sizes)?;
         if let Some(state) = explicit::initial_with(system, &sizes, &[], &mut random, budget)? {
             start = Some((instance, state));

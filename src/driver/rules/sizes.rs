@@ -28,7 +28,7 @@ pub(super) struct Finding {
 /// Whether the slice has the property, and the witness of a [`Finding`].
 type Decided = (bool, Option<Runs<State>>);
 
-fn path(run: explicit::Run) -> Runs<State> {
+pub(super) fn path(run: explicit::Run) -> Runs<State> {
     Runs { traces: vec![run.states], loop_start: None }
 }
 
@@ -79,10 +79,10 @@ pub(super) fn small_instances(system: &RuleSystem) -> impl Iterator<Item = Vec<u
 
 pub(super) struct Instances<'a> {
     pub asked: &'a Asked,
-    context: &'a Context<'a>,
+    pub context: &'a Context<'a>,
     slice: Option<RuleSystem>,
     /// By sort: whether its size matters to the slice, and whether it does to the whole system.
-    used: [Vec<bool>; 2],
+    pub used: [Vec<bool>; 2],
     /// The sizes at which the slice has the property.
     held: Mutex<FxHashSet<Vec<usize>>>,
     /// The last round of [`Instances::search`] that found nothing.
@@ -154,7 +154,7 @@ impl<'a> Instances<'a> {
     }
 
     /// The conditions on states, if the property asks nothing else.
-    fn checks(&self) -> Option<Vec<Term>> {
+    pub fn checks(&self) -> Option<Vec<Term>> {
         self.asked.checks.as_ref().map(Property::atoms)
     }
 
@@ -164,9 +164,8 @@ impl<'a> Instances<'a> {
         let Some(checks) = &self.checks() else { return self.by_diagrams(sizes, budget) };
         let (diagrams, (delay, cost)) = match self.asked.file.language {
             Language::Murphi => (None, tuning::BOUNDED_SEARCH_ON_MURPHI),
-            Language::Cubicle | Language::Mypyvy | Language::Ivy => {
-                (Some(tuning::DIAGRAMS_ON_CUBICLE), tuning::BOUNDED_SEARCH)
-            }
+            Language::Cubicle => (Some(tuning::DIAGRAMS_ON_CUBICLE), tuning::BOUNDED_SEARCH),
+            Language::Mypyvy | Language::Ivy => (Some(tuning::DIAGRAMS_ON_PROTOCOLS), tuning::BOUNDED_SEARCH_BY_COST),
             Language::Protocol => (Some(tuning::DIAGRAMS_ON_PROTOCOLS), tuning::BOUNDED_SEARCH),
         };
         // Two tasks run at a time where diagrams take part, and the explicit search gets the other threads.
@@ -184,7 +183,7 @@ impl<'a> Instances<'a> {
     }
 
     /// The same sizes, but the least for each sort that does not matter to the slice.
-    fn sizes_of_slice(&self, sizes: &[usize]) -> Vec<usize> {
+    pub fn sizes_of_slice(&self, sizes: &[usize]) -> Vec<usize> {
         let (sorts, mut own) = (&self.asked.system().terms.sorts, sizes.to_vec());
         (1..own.len()).filter(|&sort| !self.used[0][sort]).for_each(|sort| own[sort] = sorts[sort].least);
         own

@@ -37,7 +37,7 @@ pub(super) struct Starts {
 }
 
 /// The sizes with so many processes at which a start is looked for: with as many values of each sort, and then mixed.
-fn candidates(system: &RuleSystem, processes: usize) -> Vec<Vec<usize>> {
+pub(super) fn candidates(system: &RuleSystem, processes: usize) -> Vec<Vec<usize>> {
     let (sorts, (even, mixed)) = (&system.terms.sorts, tuning::VALUES_OF_A_START);
     let with = |values: usize| {
         let others = sorts[1..].iter().map(|sort| sort.fixed.unwrap_or(values.max(sort.least)));

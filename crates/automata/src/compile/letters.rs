@@ -83,6 +83,9 @@ impl Letters {
     /// Letters that hold just these variables, in this order.
     pub fn over(terms: &Terms, variables: impl IntoIterator<Item = Var>) -> Result<Letters, String> {
         const MOST_VALUES: usize = 1 << 10;
+        if let Some(sort) = terms.sorts.iter().find(|sort| !sort.is_finite) {
+            return Err(format!("the sort `{}` may be infinite, and a word is finite", sort.name));
+        }
         let (mut vocabulary, mut fields) = (Vocabulary::default(), FxHashMap::default());
         let too_wide = || format!("a letter would be past the limit of {} bits", limits::PROPOSITIONS);
         for variable in variables {

@@ -82,7 +82,9 @@ impl Monitor {
             self.initial.push(terms.forall(&self.scope, term));
             return Ok(());
         }
+        // Where each element has its own time from which a condition lasts, only finitely many have a common one.
         if let Formula::Eventually(inner) = formula
+            && terms.are_finite(&self.scope)
             && let Formula::Always(body) = &**inner
             && let Some(term) = step_term(terms, body)
         {

@@ -95,6 +95,12 @@ impl Limit {
         let (terms, fired) = (&mut case.system.terms, &self.rules[rule]);
         let done = &mut FxHashMap::default();
         match deduction {
+            // Each element gets there in its own time. With infinitely many, no time is late enough for all.
+            Deduction::Settles { rank: part, .. } | Deduction::Neglects { region: part, .. }
+                if !terms.are_finite(&part.binders) =>
+            {
+                Ok((Term::TRUE, Term::TRUE))
+            }
             Deduction::Settles { rank, direction } => {
                 if !terms.is_boolean(rank.body) && terms.domain(rank.body).as_range().is_none() {
                     return Err("a rank must be a number or a condition".to_owned());
@@ -145,6 +151,7 @@ impl Limit {
                 limit.live[rule] = case.system.terms.and([live, gained]);
             }
             if let Some(Deduction::Settles { rank, .. }) = deduction
+                && case.system.terms.are_finite(&rank.binders)
                 && let Some(settled) = told_by(&case.system.terms, rank)
             {
                 limit.rules.iter_mut().for_each(|rule| rule.updates.retain(|update| update.variable != settled));

@@ -120,8 +120,9 @@ impl Product {
 
     /// Adds a variable that never changes, and what is known of it: it gives each process the one that is as far
     /// from the other end. At every size there is such a function, so a case may assume that at the start.
+    /// An infinite sort has no ends, and so gets none.
     pub fn add_mirror(&mut self) {
-        if self.mirror.is_some() {
+        if self.mirror.is_some() || !self.system.terms.sorts[0].is_finite {
             return;
         }
         let (terms, process) = (&mut self.system.terms, Domain::sort(Sort::PROCESS));

@@ -2,11 +2,12 @@
 //!
 //! A formula is parsed (`parse.rs`, `tree.rs`), gets the sorts of its variables (`sorts.rs`) and becomes a term
 //! (`reading.rs`) over the declared symbols (`signature.rs`). A step is first a relation between two states, of
-//! which as much as possible is solved into updates (`step.rs`, `assignments.rs`).
+//! which as much as possible is solved into updates (`step.rs`, `assignments.rs`). `show.rs` goes the other way.
 
 mod assignments;
 mod parse;
 mod reading;
+mod show;
 mod signature;
 mod sorts;
 mod step;
@@ -16,6 +17,7 @@ mod tree;
 
 pub(crate) use parse::{Syntax, parser};
 pub(crate) use reading::{Reading, States, Typed};
+pub use show::{declaration, show};
 pub(crate) use signature::{Macro, Meaning, Signature, in_order_of_use};
 pub(crate) use step::Step;
 pub(crate) use tree::{Binding, Expr, Form, Name};
@@ -48,9 +50,7 @@ impl Claim {
 }
 
 impl Specification {
-    pub(crate) fn new(mut system: RuleSystem, claims: Vec<Claim>, notes: Vec<String>) -> Specification {
-        // Neither language counts a deadlock as an error.
-        system.finished = Term::TRUE;
+    pub(crate) fn new(system: RuleSystem, claims: Vec<Claim>, notes: Vec<String>) -> Specification {
         let property = |name: &str, checks: Vec<Check>| Property::new(name, checks[0].span, Goal::Safety(checks));
         let all = (!claims.is_empty()).then(|| property("safety", claims.iter().map(|it| it.check.clone()).collect()));
         let labelled = claims.iter().filter(|claim| claim.is_labelled && claim.check.name != "safety");

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Name, Syntax};
 use crate::error::{Error, nearest};
 use crate::limits;
-use crate::model::rules::{Binder, Domain, Kind, RuleSystem, Sort, SortInfo, Term, Terms, Value, Var};
+use crate::model::rules::{Binder, Domain, Kind, Notation, RuleSystem, Sort, SortInfo, Term, Terms, Value, Var};
 use crate::source::{Source, Span};
 
 /// Names that say that a sort is that of the nodes, the most telling first.
@@ -43,7 +43,12 @@ impl<'a> Signature<'a> {
     /// With these open sorts. The sort of the nodes, or else the first, is that of the processes.
     pub fn new(source: &'a Source, syntax: Syntax, open: &[Name]) -> Result<Self, Error> {
         let sorts = [("bool".to_owned(), Domain::boolean())].into_iter().collect();
-        let system = RuleSystem::new(Terms::default());
+        let notation = match syntax {
+            Syntax::Mypyvy => Notation::Mypyvy,
+            Syntax::EarlyIvy => Notation::EarlyIvy,
+            Syntax::Ivy => Notation::Ivy,
+        };
+        let system = RuleSystem { notation, ..RuleSystem::new(Terms::default()) };
         let (symbols, derived) = Default::default();
         let mut signature = Signature { source, syntax, system, sorts, symbols, derived };
         let nodes = NODES.iter().find_map(|&word| open.iter().position(|name| name.text == word)).unwrap_or(0);

@@ -4,6 +4,8 @@
 //! by what the conjuncts of the step assign to it, and by a free choice wherever they assign nothing. Since
 //! those conjuncts force that value, the rules have exactly the successors that the step has.
 
+use rustc_hash::FxHashSet;
+
 use super::Signature;
 use super::assignments::{
     Assignment, Clause, Unknown, assuming, for_some, is_contradictory, is_known, positive, renamed,
@@ -63,7 +65,7 @@ impl Step {
 
     /// That the step is possible for some parameters and choices. If no first-order condition is found that says
     /// so, then the error is one that also reads the choices.
-    pub fn is_possible(self, signature: &mut Signature) -> Result<Result<Term, Term>, Error> {
+    pub fn into_condition(self, signature: &mut Signature) -> Result<Result<Term, Term>, Error> {
         let (steps, terms) = (self.solved(signature, 1)?, &mut signature.system.terms);
         let Some(step) = steps.first() else { return Ok(Ok(Term::FALSE)) };
         let (enabled, is_exact) = step.enabled(terms);
@@ -101,7 +103,7 @@ impl Step {
     fn solved(self, signature: &mut Signature, most: usize) -> Result<Vec<Step>, Error> {
         let (mut open, mut done) = (vec![self], Vec::new());
         while let Some(mut step) = open.pop() {
-            step.flatten(&mut signature.system.terms);
+            step.simplify(&mut signature.system.terms);
             let roots = Vec::from_iter(step.guard.iter().copied().chain(step.updates.iter().map(|it| it.value)));
             for &root in &roots {
                 signature.within_limits(step.span, root)?;
@@ -125,20 +127,30 @@ impl Step {
             }
             // An unknown that is assigned everywhere comes first, and one that is assigned nowhere last.
             solutions.sort_by_key(|solution| (solution.elsewhere != Term::FALSE, solution.assignments.is_empty()));
-            solutions.retain({
-                let mut is_first = true;
-                move |solution| std::mem::take(&mut is_first) || solution.elsewhere == Term::FALSE
-            });
+            solutions.truncate(solutions.iter().filter(|solution| solution.elsewhere == Term::FALSE).count().max(1));
             step.apply(terms, &clauses, solutions);
             open.push(step);
         }
         Ok(done)
     }
 
+    /// Takes the guard apart, and simplifies the parts that read an unknown by those that read none.
+    fn simplify(&mut self, terms: &mut Terms) {
+        loop {
+            self.flatten(terms);
+            let (known, open): (Vec<Term>, Vec<Term>) = self.guard.iter().partition(|&&it| is_known(terms, it));
+            let simpler = Vec::from_iter(open.iter().map(|&conjunct| assuming(terms, &known, conjunct)));
+            self.guard = [&known[..], &simpler].concat();
+            if simpler == open {
+                return;
+            }
+        }
+    }
+
     /// Makes each conjunct its own part of the guard, and each outermost `exists` a choice of the step.
     fn flatten(&mut self, terms: &mut Terms) {
         let mut open: Vec<Term> = self.guard.drain(..).rev().collect();
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         while let Some(conjunct) = open.pop() {
             if conjunct == Term::TRUE || !seen.insert(conjunct) {
                 continue;
@@ -156,13 +168,6 @@ impl Step {
                 }
                 _ => self.guard.push(conjunct),
             }
-        }
-        let (known, open): (Vec<Term>, Vec<Term>) = self.guard.iter().partition(|&&it| is_known(terms, it));
-        let simpler = Vec::from_iter(open.iter().map(|&conjunct| assuming(terms, &known, conjunct)));
-        let is_simpler = simpler != open;
-        self.guard = [known, simpler].concat();
-        if is_simpler {
-            self.flatten(terms);
         }
     }
 

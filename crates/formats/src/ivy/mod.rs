@@ -17,7 +17,7 @@ use crate::error::{Error, nearest};
 use crate::first_order::{
     self, Binding, Claim, Expr, Meaning, Name, Reading, Signature, Specification, States, Syntax, in_order_of_use,
 };
-use crate::model::rules::{Domain, Kind, Term, Terms, Update, Var, for_all};
+use crate::model::rules::{Domain, Invariant, Kind, RunTimeError, Term, Terms, Update, Var, for_all};
 use crate::source::{Source, Span};
 
 /// The system of a file of Ivy, and what the file claims of it.
@@ -33,7 +33,8 @@ pub fn read(source: &Source) -> Result<Specification, Error> {
     let signature = Signature::new(source, syntax, &Vec::from_iter(open))?;
     let mut reader = Reader { signature, items: &items, actions: Actions::default(), assigned: BTreeSet::new() };
     reader.declare()?;
-    let (assertions, start) = (reader.steps()?, reader.start()?);
+    reader.steps()?;
+    let start = reader.start()?;
     let Reader { mut signature, assigned, .. } = reader;
     let system = &mut signature.system;
     system.constants = system.shown_variables().filter(|variable| !assigned.contains(variable)).collect();
@@ -56,8 +57,13 @@ pub fn read(source: &Source) -> Result<Specification, Error> {
             _ => {}
         }
     }
-    claims.extend(assertions);
     let mut system = signature.system;
+    system.invariants =
+        claims.iter().map(|claim| Invariant { check: claim.check.clone(), is_claimed: false }).collect();
+    // Every property needs that no assertion fails, so a file with assertions alone asks for one that adds nothing.
+    if let (Some(error), true) = (system.errors.first(), claims.is_empty()) {
+        claims.push(Claim::new(source, "assertion", None, error.span, Term::TRUE));
+    }
     system.initial = system.terms.and(axioms.into_iter().chain([start]));
     Ok(Specification::new(system, claims, Vec::new()))
 }
@@ -177,9 +183,9 @@ impl<'t> Reader<'_, 't> {
         Ok(exports)
     }
 
-    /// Adds the rules. For each assertion, it gives the claim that no call from the state makes it fail.
-    fn steps(&mut self) -> Result<Vec<Claim>, Error> {
-        let (exports, source, mut claims) = (self.exports()?, self.signature.source, Vec::new());
+    /// Adds the rules, and a run-time error for each assertion that a call can make fail.
+    fn steps(&mut self) -> Result<(), Error> {
+        let (exports, source) = (self.exports()?, self.signature.source);
         for (namespace, declaration) in self.items {
             let Declaration::Action(action) = declaration else { continue };
             let name = namespace.full(&action.name);
@@ -194,13 +200,12 @@ impl<'t> Reader<'_, 't> {
             for failure in failures {
                 let span = failure.span;
                 let cause = "an assertion that depends on `*` for a whole symbol in this way is not supported";
-                let fails = failure.is_possible(&mut self.signature)?.map_err(|_| source.error(span, cause))?;
-                let (keyword, holds) =
-                    (format!("assertion in a call of {}", name.text), self.signature.system.terms.not(fails));
-                claims.push(Claim::new(source, &keyword, None, span, holds));
+                let occurs = failure.into_condition(&mut self.signature)?.map_err(|_| source.error(span, cause))?;
+                let (rule, message) = (Some(name.text.clone()), "an assertion fails".to_owned());
+                self.signature.system.errors.push(RunTimeError { rule, span, message, occurs });
             }
         }
-        Ok(claims)
+        Ok(())
     }
 
     /// The condition on the initial state: that the initial statements lead to it from some state.
@@ -242,7 +247,7 @@ impl<'t> Reader<'_, 't> {
             step.guard.push(for_all(terms, &indices, equation));
             self.assigned.insert(variable);
         }
-        Ok(step.is_possible(&mut self.signature)?.unwrap_or_else(|with_choices| {
+        Ok(step.into_condition(&mut self.signature)?.unwrap_or_else(|with_choices| {
             // The choices that the condition needs stay in the state, where nothing else reads them.
             let terms = &mut self.signature.system.terms;
             for variable in terms.reads([with_choices]) {

@@ -77,6 +77,8 @@ impl Scope<'_> {
         if !text.hints.is_empty() {
             property.hints = self.hints(&text.hints, &property)?;
         }
+        self.check_meaning(&property)?;
+        self.system.share_constants(&mut property);
         self.bound.clear();
         (self.traces, self.unsuffixed) = (Vec::new(), Some(0));
         if let Goal::Formula(formula) = &mut property.goal {
@@ -84,6 +86,18 @@ impl Scope<'_> {
             formula.index_names = (0..used).map(|binder| terms.binder_name(Binder(binder)).to_owned()).collect();
         }
         Ok(property)
+    }
+
+    /// Refuses a property that has no meaning, or no known one, on a system of mypyvy or Ivy.
+    fn check_meaning(&self, property: &Property) -> Result<(), Error> {
+        let cause = if let Some(rule) = &self.system.loosely_enabled {
+            format!("a formula needs to know when `{rule}` can fire, and no first-order condition for that was found")
+        } else if let Some(sort) = self.system.infinite_sort_in(property.atoms()) {
+            format!("the sort `{sort}` may be infinite, so it has no count, no built-in order and no sets")
+        } else {
+            return Ok(());
+        };
+        Err(self.source.error(property.span, cause))
     }
 
     /// Reads a text that stands for `expr`, whose arguments have been checked where they stand.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
-/// An open sort: a set of any finite, positive number of elements.
+/// An open sort: a set with any positive number of elements. [`super::SortInfo::is_finite`] tells if it is finite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Sort(pub u32);
 

@@ -7,6 +7,7 @@
 
 mod build;
 mod choices;
+mod constants;
 mod domain;
 mod errors;
 mod history;
@@ -27,5 +28,5 @@ pub use instance::{Instance, State, Step};
 pub use interpret::Interpreter;
 pub use path::{Firing, Path};
 pub use pauses::Pauses;
-pub use system::{Check, Fairness, Goal, Hint, Invariant, Property, Rule, RuleSystem, Update};
+pub use system::{Check, Fairness, Goal, Hint, Invariant, Notation, Property, Rule, RuleSystem, Update};
 pub use term::{Arithmetic, Binder, Kind, Node, Part, Side, SortInfo, Term, Terms, Var, Variable};

@@ -163,13 +163,25 @@ impl Property {
     }
 }
 
+/// The syntax in which conditions on the states of a system are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notation {
+    Protocol,
+    Mypyvy,
+    /// Ivy up to version 1.6.
+    EarlyIvy,
+    Ivy,
+}
+
 #[derive(Clone, Debug)]
 pub struct RuleSystem {
     pub terms: Terms,
+    pub notation: Notation,
     /// Whether the protocol calls itself a ring. The terms say what that means; searches take it as a hint.
     pub is_ring: bool,
     pub initial: Term,
     /// The variables that are chosen before all traces, which share them. No rule updates one.
+    /// [`RuleSystem::share_constants`] says so in a formula.
     pub constants: Vec<Var>,
     pub rules: Vec<Rule>,
     /// Of two that occur in one state, the earlier is the one to report.
@@ -190,6 +202,7 @@ impl RuleSystem {
     pub fn new(terms: Terms) -> RuleSystem {
         RuleSystem {
             terms,
+            notation: Notation::Protocol,
             is_ring: false,
             initial: Term::TRUE,
             constants: Vec::new(),

@@ -237,6 +237,17 @@ impl Terms {
         Sort(self.sorts.len() as u32 - 1)
     }
 
+    /// The name of a sort within the domain that is not known to be finite.
+    pub fn infinite_sort(&self, domain: &Domain) -> Option<&str> {
+        let sort = domain.sorts.iter().map(|sort| &self.sorts[sort.0 as usize]).find(|sort| !sort.is_finite)?;
+        Some(&sort.name)
+    }
+
+    /// Whether each of the binders has finitely many values.
+    pub fn are_finite(&self, binders: &[Binder]) -> bool {
+        binders.iter().all(|&binder| self.infinite_sort(self.binder_domain(binder)).is_none())
+    }
+
     /// The symbol of this name. It is never [`Value::MISSING`] or [`Value::NONE`], whatever the name.
     pub fn symbol(&mut self, name: &str) -> Symbol {
         self.find_symbol(name).unwrap_or_else(|| {
