@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use hyperreg_circuit::{Clauses, Compiler};
+use hyperreg_prover::close_all;
 use hyperreg_solvers::{Backend, Builder};
 use hyperreg_testkit::systems as random;
 use hyperreg_testkit::{has_tool, seeds};
@@ -11,7 +12,7 @@ use crate::automata::Bdds;
 use crate::budget::Budget;
 use crate::model::rules::{Instance, Term, Terms};
 use crate::portfolio::attempt;
-use crate::proof::quantified::{Obligation, Queries, Words};
+use crate::proof::quantified::{Evidence, Goals, Obligation, Session, Words};
 
 const CONDITIONS: usize = 12;
 const WORK: u64 = 2_000_000;
@@ -22,7 +23,19 @@ fn pick<'a>(rng: &mut Rng, items: &[&'a str]) -> &'a str {
 
 /// A comparison of counts, or a statement about a few members of the sets.
 fn threshold(rng: &mut Rng) -> String {
-    let sets = ["p[j]", "p[j]", "!p[j]", "q[j]", "!q[j]", "p[j] & q[j]", "p[j] | j = i", "q[j] & j != i", "t[i][j]"];
+    let sets = [
+        "p[j]",
+        "p[j]",
+        "!p[j]",
+        "q[j]",
+        "!q[j]",
+        "p[j] & q[j]",
+        "p[j] | j = i",
+        "q[j] & j != i",
+        "t[i][j]",
+        "p[j] | j = owner",
+        "q[j] & j != right(i)",
+    ];
     let (set, other) = (pick(rng, &sets), pick(rng, &sets));
     let (count, all) = (format!("count(j. {set})"), "count(j. true)");
     let relation = pick(rng, &["<", "<=", ">", ">", ">=", ">=", "=", "!="]);
@@ -39,6 +52,27 @@ fn threshold(rng: &mut Rng) -> String {
         _ => format!("exists j. ({set}) & ({other})"),
     };
     format!("{} i. {body}", pick(rng, &["forall", "exists"]))
+}
+
+/// A comparison of a count with the same count through a table of pointers, or a statement about that table.
+fn renaming(rng: &mut Rng) -> String {
+    let mut count = || {
+        let (set, place) = (pick(rng, &["p", "p", "!p", "q"]), pick(rng, &["j", "to[j]"]));
+        format!("count(j. {set}[{place}])")
+    };
+    let (one, other, relation) = (count(), count(), pick(rng, &["<", "<=", "=", "!="]));
+    let tables = [
+        "forall i, j. to[i] = to[j] -> i = j",
+        "forall i. to[to[i]] = i",
+        "forall i, j. p[i] & to[i] = to[j] -> i = j",
+        "forall i. p[to[i]] -> q[i]",
+    ];
+    match rng.u8(..8) {
+        0..3 => pick(rng, &tables).to_owned(),
+        3 => format!("{one} % 2 {relation} {other} % 2"),
+        4 => format!("({one} - 2) / 2 {relation} {other} / -2 + {}", rng.u8(..3)),
+        _ => format!("{one} {relation} {other}"),
+    }
 }
 
 /// A statement about the order, the ends and the neighbours.
@@ -59,7 +93,7 @@ fn placement(rng: &mut Rng) -> String {
 
 fn written(rng: &mut Rng, condition: fn(&mut Rng) -> String) -> (Terms, Vec<Term>, String) {
     let mut text = format!("{} of at least {} processes\n", pick(rng, &["line", "ring"]), [1, 1, 2, 3][rng.usize(..4)]);
-    text += "var p, q: bool\nvar t: process -> bool\nshared k: 0..2\nshared owner: process?\n";
+    text += "var p, q: bool\nvar t: process -> bool\nshared k: 0..2\nshared owner: process?\nvar to: process\n";
     text.extend((0..CONDITIONS).map(|at| format!("invariant c{at}: {}\n", condition(rng))));
     let system = read(&text).system;
     let conditions = system.invariants.iter().map(|invariant| invariant.check.holds).collect();
@@ -84,23 +118,35 @@ fn has_model(terms: &Terms, conditions: &[Term], sizes: Vec<usize>) -> bool {
 
 /// The question whether the conditions contradict each other. They stand as lemmas, as a premise and as
 /// the negation of a conclusion, since each is encoded in a way of its own.
-fn contradiction(terms: &Terms, conditions: &[Term]) -> Option<Queries> {
+fn contradiction(terms: &Terms, conditions: &[Term]) -> Option<Goals> {
     let (mut terms, (&last, earlier)) = (terms.clone(), conditions.split_last()?);
     let (lemmas, premises) = earlier.split_at(earlier.len() / 2);
     let (premise, conclusion) = (terms.and(premises.iter().copied()), terms.not(last));
     let obligation = Obligation::new("the conditions clash".to_owned(), Vec::new(), premise, conclusion);
-    Queries::new(terms, lemmas.to_vec(), vec![obligation], Vec::new(), &[]).ok()
+    Goals::new(terms, lemmas.to_vec(), vec![obligation]).ok()
 }
 
-fn is_refuted(queries: &Queries) -> bool {
-    attempt(&Budget::unlimited(), WORK, |budget| Ok(queries.decide(&budget)?.is_ok())).unwrap() == Some(true)
+fn session(terms: &Terms, conditions: &[Term], budget: &Budget) -> Session {
+    Session::new(contradiction(terms, conditions).unwrap(), budget)
+}
+
+/// The evidence with which the prover closes every goal, if it does. The checker must accept it when it is replayed.
+fn refutation(terms: &Terms, conditions: &[Term]) -> Option<Evidence> {
+    let prove = |budget| {
+        let mut session = session(terms, conditions, &budget);
+        close_all(&mut session, &budget)?;
+        Ok(session.ensure_closed().ok().map(|()| session.evidence()))
+    };
+    let evidence = attempt(&Budget::unlimited(), WORK, prove).unwrap()??;
+    session(terms, conditions, &Budget::unlimited()).replay(&evidence).unwrap();
+    Some(evidence)
 }
 
 /// The same by automata alone; `None` if they cannot express the question or take too long.
-fn has_no_word(queries: &Queries) -> Option<bool> {
+fn has_no_word(goals: &Goals) -> Option<bool> {
     let refute = |g: &Bdds| {
-        let mut words = Words::new(g, queries)?;
-        queries.places().try_fold(true, |all, place| Ok(all && words.refutation(place)?.is_some()))
+        let mut words = Words::new(g, goals)?;
+        (0..goals.list.len()).try_fold(true, |all, goal| Ok(all && words.refutation(goal)?.is_some()))
     };
     attempt(&Budget::unlimited(), WORK, |budget| Bdds::scope(&budget, refute)).ok()?
 }
@@ -116,25 +162,24 @@ fn agrees_with_small_sizes(cases: u64, make: impl Fn(u64) -> (Terms, Vec<Term>, 
         let mut is_judged = !has_z3 || seed % 8 != 0;
         for (at, &condition) in conditions.iter().enumerate() {
             let (tried, case) = ([&kept[..], &[condition]].concat(), format!("seed {seed}, condition {at}\n{text}"));
-            let Some(queries) = contradiction(&terms, &tried) else { continue };
+            let Some(goals) = contradiction(&terms, &tried) else { continue };
             if has_small_model(&tried) {
-                assert!(!is_refuted(&queries), "{case}");
-                // The facts about thresholds make large automata.
-                let has_facts = queries.facts.iter().flatten().any(|facts| !facts.is_empty());
-                assert!(has_facts || has_no_word(&queries) != Some(true), "{case}");
+                assert!(refutation(&terms, &tried).is_none() && has_no_word(&goals) != Some(true), "{case}");
                 kept = tried;
             } else if has_small_model(&[condition]) {
-                let is_refuted = is_refuted(&queries);
-                (clashes, refuted) = (clashes + 1, refuted + usize::from(is_refuted));
-                if is_refuted && !std::mem::replace(&mut is_judged, true) {
-                    let verdict = z3(&[queries]);
+                let evidence = refutation(&terms, &tried);
+                (clashes, refuted) = (clashes + 1, refuted + usize::from(evidence.is_some()));
+                if let Some(evidence) = evidence
+                    && !std::mem::replace(&mut is_judged, true)
+                {
+                    let verdict = z3(vec![Session::new(goals, &Budget::unlimited())], &[evidence]);
                     assert_ne!(verdict, Some(false), "{case}");
                     judged[0] += usize::from(verdict.is_some());
                 }
             }
         }
-        if let Some(queries) = contradiction(&terms, &kept).filter(|_| has_z3 && seed % 8 == 0) {
-            let verdict = z3(&[queries]);
+        if let Some(goals) = contradiction(&terms, &kept).filter(|_| has_z3 && seed % 8 == 0) {
+            let verdict = z3(vec![Session::new(goals, &Budget::unlimited())], &[Evidence::default()]);
             assert_ne!(verdict, Some(true), "seed {seed}\n{text}");
             judged[1] += usize::from(verdict.is_some());
         }
@@ -152,6 +197,11 @@ fn conditions_with_every_feature_are_refuted_only_if_they_have_no_model() {
 #[test]
 fn thresholds_are_refuted_only_if_they_have_no_model() {
     agrees_with_small_sizes(120, |seed| written(&mut Rng::with_seed(seed), threshold));
+}
+
+#[test]
+fn renamings_and_quotients_are_refuted_only_if_they_have_no_model() {
+    agrees_with_small_sizes(60, |seed| written(&mut Rng::with_seed(seed), renaming));
 }
 
 #[test]

@@ -18,9 +18,10 @@ fn places(value: &Value, place: String, found: &mut Vec<String>) {
 fn damage(rng: &mut Rng, whole: &mut Value) {
     let mut all = Vec::new();
     places(whole, String::new(), &mut all);
-    // The tables are much longer than the rest, which says how their terms are used.
-    let is_about_use = rng.bool();
-    all.retain(|place| place.contains("/content") == is_about_use);
+    // The tables are much longer than the rest, which says how their terms are used. The evidence is longer still.
+    let (is_about_evidence, is_about_use) = (rng.u8(..4) == 0, rng.bool());
+    all.retain(|place| place.starts_with("/evidence") == is_about_evidence);
+    all.retain(|place| (place.contains("/content") || place.contains("/parts")) == is_about_use);
     let Some(place) = rng.choice(&all) else { return };
     let is_alike = |other: &&String| other.matches('/').count() == place.matches('/').count();
     let other = whole.pointer(rng.choice(all.iter().filter(is_alike).collect::<Vec<_>>()).unwrap()).unwrap().clone();

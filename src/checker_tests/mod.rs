@@ -6,15 +6,17 @@
 
 mod conditions;
 mod damage;
+mod evidence;
 mod proofs;
 mod protocols;
 
 use std::process::Command;
 
+use crate::budget::Budget;
 use crate::certificate::smt2;
 use crate::formats::language::{self, Protocol};
 use crate::model::rules::Terms;
-use crate::proof::quantified::Queries;
+use crate::proof::quantified::{Evidence, Session};
 use crate::source::Source;
 
 /// Z3's limit on the work for one question. Unlike a time, it gives the same answers on every run.
@@ -34,8 +36,15 @@ fn small_sizes(terms: &Terms, most: usize) -> Vec<Vec<usize>> {
 }
 
 /// Whether Z3 finds all obligations valid, or one invalid; `None` if it can tell neither.
-fn z3(cases: &[Queries]) -> Option<bool> {
-    let (script, file) = (smt2::obligations(cases).ok()?, tempfile::NamedTempFile::new().unwrap());
+fn z3(sessions: Vec<Session>, evidence: &[Evidence]) -> Option<bool> {
+    // What automata decide need not follow in first-order logic.
+    if evidence.iter().any(|case| !case.by_automata.is_empty()) {
+        return None;
+    }
+    let read = |(mut session, evidence): (Session, _)| session.read(evidence).ok().map(|parts| (session, parts));
+    let cases = sessions.into_iter().zip(evidence).map(read).collect::<Option<_>>()?;
+    let (script, file) =
+        (smt2::obligations(cases, &Budget::unlimited()).ok()?, tempfile::NamedTempFile::new().unwrap());
     let limited = format!("(set-option :rlimit {Z3_WORK})\n(check-sat)\n(set-option :rlimit 0)");
     std::fs::write(&file, script.replace("(check-sat)", &limited)).unwrap();
     let output = Command::new("z3").args(["-smt2", "-T:10"]).arg(file.path()).output().unwrap();

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use fastrand::Rng;
+use hyperreg_prover::close_all;
 use hyperreg_testkit::systems as random;
 use hyperreg_testkit::{has_tool, on_a_full_stack, seeds};
 
@@ -13,6 +14,7 @@ use crate::budget::Budget;
 use crate::context::Context;
 use crate::engines::finite::check_rules;
 use crate::engines::quantified::{Attempt, prove};
+use crate::error::Outcome;
 use crate::model::rules::{Goal, Instance, Property, RuleSystem};
 use crate::options::Options;
 use crate::portfolio::attempt;
@@ -23,6 +25,8 @@ use crate::source::Span;
 const WORK: u64 = 3_000_000;
 const MOST_STATES: usize = 500;
 const RELATIVES: usize = 8;
+/// Most relatives are as true as the original. The first is the first false one among so many.
+const DRAWS: usize = 24;
 
 struct Question {
     system: RuleSystem,
@@ -67,13 +71,42 @@ impl Question {
         }
     }
 
+    /// The same arguments, with the evidence that the prover and the automata find for them on this system.
+    fn with_new_evidence(&self, proof: &Proof, budget: &Budget) -> Outcome<Option<Proof>> {
+        let Ok(sessions) = proof.sessions(&self.system, &self.property, budget) else { return Ok(None) };
+        let mut renewed = proof.clone();
+        for (mut session, evidence) in sessions.into_iter().zip(&mut renewed.evidence) {
+            close_all(&mut session, budget)?;
+            if !evidence.by_automata.is_empty() {
+                session.use_automata(&session.open_goals(), budget)?;
+            }
+            if session.ensure_closed().is_err() {
+                return Ok(None);
+            }
+            *evidence = session.evidence();
+        }
+        Ok(Some(renewed))
+    }
+
     fn accepts(&self, proof: &Proof) -> bool {
         let check = |budget| check(&self.system, &self.property, proof, &budget);
         attempt(&Budget::unlimited(), WORK, check).unwrap() == Some(Ok(()))
     }
 
+    /// Offers a proof as it is, and then with new evidence, since stale evidence would be refused even where the
+    /// obligations are too weak. Gives the form that is accepted, if any.
+    fn accepted(&self, proof: &Proof) -> Option<Proof> {
+        if self.accepts(proof) {
+            return Some(proof.clone());
+        }
+        let renewed =
+            attempt(&Budget::unlimited(), WORK, |budget| self.with_new_evidence(proof, &budget)).unwrap()??;
+        assert!(self.accepts(&renewed), "the prover's evidence is refused for\n{}", self.text);
+        Some(renewed)
+    }
+
     fn z3(&self, proof: &Proof) -> Option<bool> {
-        z3(&proof.queries(&self.system, &self.property).ok()?)
+        z3(proof.sessions(&self.system, &self.property, &Budget::unlimited()).ok()?, &proof.evidence)
     }
 }
 
@@ -108,7 +141,8 @@ where
             };
             assert!(!question.is_violated(4, context), "seed {seed} is proved:\n{}", question.text);
             tally.proved += 1;
-            let mut judge = |question: &Question, proof: &Proof, is_accepted: bool, is_false: bool| {
+            let mut judge = |question: &Question, offered: &Proof, accepted: Option<&Proof>, is_false: bool| {
+                let (proof, is_accepted) = (accepted.unwrap_or(offered), accepted.is_some());
                 let case = || format!("seed {seed}:\n{}\n{}", question.text, serde_json::to_string(proof).unwrap());
                 assert!(!(is_accepted && is_false), "a false property is proved at {}", case());
                 if let Some(is_valid) = (has_z3 && seed % 8 == 1).then(|| question.z3(proof)).flatten() {
@@ -116,21 +150,24 @@ where
                     tally.judged[usize::from(is_valid)] += 1;
                 }
             };
-            judge(&question, &proof, true, false);
+            assert!(question.accepts(&proof), "seed {seed}: a proof that was found is refused\n{}", question.text);
+            judge(&question, &proof, Some(&proof), false);
+            let mut false_one = (0..DRAWS).map(|_| relative(rng)).find(|other| other.is_violated(2, context));
             for _ in 0..RELATIVES {
-                let (other, broken) = (relative(rng), damaged(rng, &proof));
-                judge(&question, &broken, question.accepts(&broken), false);
-                let accepted = [&proof, &broken].map(|proof| other.accepts(proof));
-                let is_false = other.is_violated(if accepted.contains(&true) { 4 } else { 2 }, context);
-                judge(&other, &proof, accepted[0], is_false);
-                assert!(!(accepted[1] && is_false), "seed {seed}, damaged: {}\n{broken:?}", other.text);
+                let (other, broken) = (false_one.take().unwrap_or_else(|| relative(rng)), damaged(rng, &proof));
+                judge(&question, &broken, question.accepted(&broken).as_ref(), false);
+                let accepted = [&proof, &broken].map(|proof| other.accepted(proof));
+                let survived = accepted.iter().flatten().count();
+                let is_false = other.is_violated(if survived > 0 { 4 } else { 2 }, context);
+                judge(&other, &proof, accepted[0].as_ref(), is_false);
+                assert!(!(accepted[1].is_some() && is_false), "seed {seed}, damaged: {}\n{broken:?}", other.text);
                 tally.forged += 2 * usize::from(is_false);
-                tally.survived += accepted.iter().filter(|&&is_accepted| is_accepted).count();
+                tally.survived += survived;
             }
         }
         println!("{tally:?}");
-        assert!(tally.proved as u64 > cases / 8 && 3 * tally.proved > tally.plausible, "{tally:?}");
-        assert!(3 * tally.forged > tally.proved && tally.survived > tally.proved, "{tally:?}");
+        assert!(tally.proved as u64 > cases / 8 && 2 * tally.proved > tally.plausible, "{tally:?}");
+        assert!(tally.forged > tally.proved && tally.survived > tally.proved, "{tally:?}");
         assert!(!has_z3 || tally.judged.iter().all(|&count| count > 0), "{tally:?}");
     });
 }

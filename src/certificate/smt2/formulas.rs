@@ -1,7 +1,7 @@
 //! Expressions of the checker's logic as terms of SMT-LIB.
 //!
-//! A count or a witness is an uninterpreted function of its free variables. A formula that is used twice is defined
-//! once, so the script grows only as the table of expressions does.
+//! A count or a witness is an uninterpreted function of its free variables. A formula or a nested term that is used twice
+//! is defined once, so the script grows only as the table of expressions does.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -80,6 +80,11 @@ impl<'a> Writer<'a> {
             (Op::Count(_), _) => "count",
             (Op::Witness, _) => "witness",
             (Op::And | Op::Forall(_), [_, ..]) if self.uses[&expr] > 1 => "formula",
+            (Op::Apply(_) | Op::Next(_) | Op::Quotient(..), operands)
+                if self.uses[&expr] > 1 && operands.iter().any(|&it| !self.logic.node(it).1.is_empty()) =>
+            {
+                "term"
+            }
             _ => return None,
         };
         Some(format!("{kind}{}", expr.index()))
@@ -151,7 +156,7 @@ impl<'a> Writer<'a> {
                 format!("(declare-fun {name} ({}) {result})\n", free.values().map(element).join(" "))
             } else {
                 let mut parameters = free.iter().map(|(&at, sort)| format!("({} {})", variable(at, 0), element(sort)));
-                format!("(define-fun {name} ({}) Bool {})\n", parameters.join(" "), self.spelt_out(expr, 0))
+                format!("(define-fun {name} ({}) {result} {})\n", parameters.join(" "), self.spelt_out(expr, 0))
             };
         }
         text

@@ -133,7 +133,10 @@ impl Clauses {
             operands.iter().try_for_each(|&operand| self.encode(logic, operand).map(|lit| lits.push(lit)))?;
         }
         Ok(match (logic.type_of(expr), op, operands) {
-            (Type::Choice(alternatives), ..) => Meaning::Choice(self.builder.one_hot(alternatives as usize)),
+            (Type::Choice(alternatives), ..) => {
+                self.budget.spend(alternatives.into())?;
+                Meaning::Choice(self.builder.one_hot(alternatives as usize))
+            }
             (Type::Element(sort), &Op::End(side, _), _) => Meaning::Element(sort, self.end(logic, side, sort)?),
             (_, &Op::Next(side), &[of]) if let Some(&Meaning::Element(sort, of)) = self.meaning(of) => {
                 Meaning::Element(sort, self.neighbour(logic, side, sort, of)?)
@@ -149,7 +152,8 @@ impl Clauses {
     /// Congruence: a function has equal values at equal arguments.
     fn relate(&mut self, logic: &Logic, function: usize, new: Expr) -> Result<(), Stop> {
         let mut known = self.applications.remove(&function).unwrap_or_default();
-        self.budget.spend(8 + 2 * known.len() as u64)?;
+        let clauses = self.alternatives(new).map_or(1, <[Lit]>::len);
+        self.budget.spend((8 + (2 + clauses / 8) * known.len()) as u64)?;
         for &old in &known {
             let arguments = logic.node(new).1.iter().zip(logic.node(old).1);
             let differ: SmallVec<[Lit; 4]> = arguments.map(|(&a, &b)| !self.comparison(&Op::Equal, a, b)).collect();

@@ -37,7 +37,7 @@ pub struct Round<'a> {
 
 impl Session {
     pub fn new(goals: Goals, budget: &Budget) -> Session {
-        let lowering = Lowering::new(&goals.terms, Logic::new(goals.traits()), budget);
+        let lowering = Lowering::new(&goals.terms, Logic::new(goals.traits(), budget), budget);
         let is_closed = vec![false; goals.list.len()];
         Session { goals, lowering, budget: budget.clone(), is_closed, parts: Vec::new(), by_automata: Vec::new() }
     }
@@ -133,9 +133,13 @@ impl Session {
     pub fn replay(&mut self, evidence: &Evidence) -> Result<(), Halt> {
         let budget = &self.budget.clone();
         for part in self.read(evidence)? {
+            budget.check()?;
             let has_lemmas = part.goals.iter().all(|&goal| self.goals.obligation(goal).has_lemmas);
             let mut round = self.round_with(&Backend::proof_checked(), has_lemmas, budget)?;
-            part.lines.into_iter().try_for_each(|line| round.add(line).map(drop))?;
+            for line in part.lines {
+                budget.check()?;
+                round.add(line)?;
+            }
             for goal in part.goals {
                 if round.refute(goal)?.is_some() {
                     return Err(round.session.unshown(goal).into());
@@ -172,7 +176,10 @@ impl Round<'_> {
 
     /// Adds the clause of a line, and returns it.
     pub fn add(&mut self, line: Line) -> Result<Vec<Expr>, Halt> {
-        let clause = line.clause(&mut self.session.lowering.logic, &self.budget)?;
+        let clause = line.clause(&mut self.session.lowering.logic, &self.budget);
+        // A substitution that was stopped is no flaw of the line.
+        self.session.budget.status()?;
+        let clause = clause?;
         self.clauses.require(self.session.logic(), &clause)?;
         self.part.lines.push(line);
         Ok(clause)

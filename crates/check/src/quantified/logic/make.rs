@@ -141,6 +141,15 @@ impl Logic {
         if self.is_closed(body) { body } else { self.store(Op::Forall(sort), smallvec![body], Type::Formula) }
     }
 
+    /// Accounts for one node. A caller that gets the error asks the budget whether it has stopped.
+    fn charge(&mut self) -> Checked<()> {
+        self.uncharged += 1;
+        if self.uncharged < 256 {
+            return Ok(());
+        }
+        self.budget.spend(std::mem::take(&mut self.uncharged)).map_err(|stop| stop.reason().to_owned())
+    }
+
     /// Rebuilds the parts of an expression that have a variable which is bound outside it.
     fn rewrite(
         &mut self,
@@ -158,6 +167,7 @@ impl Logic {
         } else if let Some(replaced) = replacement(self, positive, binders)? {
             replaced
         } else {
+            self.charge()?;
             let (op, operands) = self.node(expr);
             let (op, mut operands) = (op.clone(), Operands::from_slice(operands));
             for operand in &mut operands {

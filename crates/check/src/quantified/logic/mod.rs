@@ -9,6 +9,7 @@ mod make;
 
 use std::ops::Not;
 
+use hyperreg_budget::Budget;
 use hyperreg_model::rules::{Side, Sort};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
@@ -107,6 +108,8 @@ pub enum Op {
     /// A [`Linear`] is at least 0. The numbers are the factors of the operands, and then the constant.
     NonNegative(Box<[i64]>),
     Forall(Sort),
+    /// A variable. Forged evidence may give it another sort than its binder has. It then stands for one fixed element,
+    /// and substitution refuses to give it a value.
     Bound(u32, Sort),
     /// The function at this place of [`Logic::functions`].
     Apply(usize),
@@ -142,11 +145,16 @@ pub struct Logic {
     sorts: Vec<Traits>,
     functions: IndexSet<Function, FxBuildHasher>,
     nodes: IndexMap<(Op, Operands), Facts, FxBuildHasher>,
+    /// Substitution draws on it, since one short line of evidence can copy a large formula many times.
+    budget: Budget,
+    /// The nodes that have been rebuilt since the budget was last charged.
+    uncharged: u64,
 }
 
 impl Logic {
-    pub(super) fn new(sorts: Vec<Traits>) -> Logic {
-        let mut logic = Logic { sorts, functions: IndexSet::default(), nodes: IndexMap::default() };
+    pub(super) fn new(sorts: Vec<Traits>, budget: &Budget) -> Logic {
+        let (functions, nodes, uncharged) = Default::default();
+        let mut logic = Logic { sorts, functions, nodes, budget: budget.clone(), uncharged };
         logic.store(Op::And, Operands::new(), Type::Formula);
         logic
     }

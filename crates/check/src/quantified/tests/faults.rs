@@ -4,17 +4,24 @@ use super::read;
 use crate::budget::Budget;
 use crate::model::rules::{Domain, Kind, Property, Rule, RuleSystem, Term, Terms, Update, Value};
 use crate::quantified::{
-    Answer, Argument, Deduction, Open, Product, Proof, Stored, Strategy, VERSION, check, is_inductive,
+    Answer, Argument, Deduction, Evidence, Open, Part, Product, Proof, Stored, Strategy, VERSION, check,
 };
 use crate::source::Span;
 
+/// Offers the proof with the claim that each goal needs no line, which is right for a true goal without quantifiers.
 fn verdict(system: &RuleSystem, property: &Property, proof: &Proof) -> Result<(), String> {
-    check(system, property, proof, &Budget::unlimited()).unwrap()
+    let (mut proof, budget) = (proof.clone(), &Budget::unlimited());
+    for (session, evidence) in proof.sessions(system, property, budget).iter().flatten().zip(&mut proof.evidence) {
+        let alone = |goal| Part { goals: vec![goal], lines: Vec::new() };
+        evidence.parts = session.open_goals().into_iter().map(alone).collect();
+    }
+    check(system, property, &proof, budget).unwrap()
 }
 
 fn proof(terms: &Terms, strategies: Vec<Strategy>, arguments: Vec<Argument>) -> Proof {
+    let evidence = vec![Evidence::default(); arguments.len()];
     let arguments = arguments.into_iter().map(|argument| Stored::export(terms, argument)).collect();
-    Proof { version: VERSION, strategies: Stored::export(terms, strategies), arguments }
+    Proof { version: VERSION, strategies: Stored::export(terms, strategies), arguments, evidence }
 }
 
 #[test]
@@ -31,7 +38,7 @@ fn a_rank_rises_also_through_an_update_of_a_wider_type() {
     system.rules.push(Rule::new("on", Vec::new(), guard, vec![Update { variable: on, value }]));
     system.initial = is_true;
     let limit = Some(vec![Deduction::Settles { rank: Open::closed(rank), direction: None }]);
-    let argument = Argument { lemmas: vec![Open::closed(is_true)], limit, ..Argument::default() };
+    let argument = Argument { lemmas: vec![Open::closed(is_true)], limit };
     let flaw = verdict(system, property, &proof(&system.terms, Vec::new(), vec![argument])).unwrap_err();
     assert!(flaw.contains("`on` agrees with part 1 of the ranking"), "{flaw}");
 }
@@ -46,7 +53,7 @@ fn a_lemma_may_read_a_table_at_an_index_of_another_type() {
     let index = terms.read(number, 0, &[]);
     let [odd, plain] = [index, Term::TRUE].map(|index| terms.read(table, 0, &[index]));
     let lemmas = [odd, plain].map(|entry| Open::closed(terms.not(entry))).to_vec();
-    let proof = proof(terms, Vec::new(), vec![Argument { lemmas, ..Argument::default() }]);
+    let proof = proof(terms, Vec::new(), vec![Argument { lemmas, limit: None }]);
     assert_eq!(verdict(&protocol.system, &protocol.properties[0], &proof), Ok(()));
 }
 
@@ -89,8 +96,24 @@ fn a_set_of_processes_is_not_taken_for_a_process() {
     let bad = terms.state_variables().next().unwrap();
     let is_bad = terms.read(bad, 0, &[]);
     let lemma = terms.not(is_bad);
-    let argument = Argument { lemmas: vec![Open::closed(lemma)], uses_automata: true, ..Argument::default() };
-    let proof = proof(terms, Vec::new(), vec![argument]);
+    let argument = Argument { lemmas: vec![Open::closed(lemma)], limit: None };
+    let mut proof = proof(terms, Vec::new(), vec![argument]);
+    proof.evidence[0].by_automata.push(0);
     assert!(verdict(&protocol.system, &protocol.properties[0], &proof).unwrap_err().contains("sets of processes"));
-    assert!(!is_inductive(&protocol.system, &[lemma], &Budget::unlimited()).unwrap());
+}
+
+#[test]
+fn the_start_cannot_borrow_the_lemmas_from_a_goal_beside_it() {
+    let mut protocol = read("shared bad: bool\nrule r { bad := false }\nproperty it: always(!bad)");
+    let terms = &mut protocol.system.terms;
+    let bad = terms.state_variables().next().unwrap();
+    let is_bad = terms.read(bad, 0, &[]);
+    let lemmas = vec![Open::closed(terms.not(is_bad))];
+    let mut proof = proof(terms, Vec::new(), vec![Argument { lemmas, limit: None }]);
+    let (system, property, budget) = (&protocol.system, &protocol.properties[0], &Budget::unlimited());
+    let mut session = proof.sessions(system, property, budget).unwrap().remove(0);
+    let goals = session.open_goals();
+    assert!(goals.len() > 1 && session.round(true, budget).unwrap().refute(goals[0]).is_err());
+    proof.evidence[0].parts.push(Part { goals, lines: Vec::new() });
+    assert!(check(system, property, &proof, budget).unwrap().unwrap_err().contains("the start is right"));
 }

@@ -2,6 +2,9 @@
 
 mod facts;
 mod faults;
+mod generator;
+mod lines;
+mod structures;
 
 use hyperreg_formats::language::{self, Protocol};
 
