@@ -106,7 +106,7 @@ impl Lowering {
 
     /// The constants of a domain, and its open sorts.
     fn alternatives(&self, domain: &Domain) -> Result<(Vec<Value>, Vec<Sort>), Halt> {
-        if domain.count(&self.instance.sizes) + domain.sorts.len() > limits::LISTED_VALUES {
+        if domain.count(&self.instance.sizes).saturating_add(domain.sorts.len()) > limits::LISTED_VALUES {
             return Err(format!("a type has more than {} values", limits::LISTED_VALUES).into());
         }
         let open = domain.sorts.iter().copied().filter(|&sort| self.instance.size(sort) == 0);

@@ -2,7 +2,7 @@
 
 use super::read;
 use crate::budget::Budget;
-use crate::model::rules::{Domain, Kind, Property, Rule, RuleSystem, Term, Terms, Update, Value};
+use crate::model::rules::{Domain, Kind, Property, Rule, RuleSystem, Sort, Term, Terms, Update, Value};
 use crate::quantified::{
     Answer, Argument, Deduction, Evidence, Open, Part, Product, Proof, Stored, Strategy, VERSION, check,
 };
@@ -63,6 +63,19 @@ fn a_count_over_the_widest_range_keeps_its_values() {
     let binder = terms.binder("n", Domain::range(i64::MIN, i64::MAX));
     let count = terms.count(binder, Term::FALSE);
     assert_ne!(terms.is(count, Value::Number(0)), Term::FALSE);
+}
+
+#[test]
+fn a_quantifier_over_every_number_and_the_processes_is_refused() {
+    let mut protocol = read("var on: bool\nrule r { }\nproperty it: always(on[i])");
+    let terms = &mut protocol.system.terms;
+    let binder = terms.binder("n", Domain::range(i64::MIN, i64::MAX).union(&Domain::sort(Sort::PROCESS)));
+    let on = terms.state_variables().next().unwrap();
+    let index = terms.bound(binder);
+    let body = terms.read(on, 0, &[index]);
+    let lemmas = vec![Open::closed(terms.exists(&[binder], body))];
+    let proof = proof(terms, Vec::new(), vec![Argument { lemmas, limit: None }]);
+    assert!(verdict(&protocol.system, &protocol.properties[0], &proof).unwrap_err().contains("a type has more than"));
 }
 
 #[test]
