@@ -62,6 +62,44 @@ fn random_call_sequences_agree_with_brute_force() {
     }
 }
 
+/// As the checker uses it: clauses are added between questions, each of which has one assumption at most.
+#[test]
+fn the_solver_whose_proofs_are_checked_agrees_with_brute_force() {
+    let (mut rng, mut seen) = (fastrand::Rng::with_seed(3), [0; 3]);
+    for _ in 0..300 {
+        let (mut solver, mut clauses) = (Backend::proof_checked().open(Interrupt::never()), Vec::new());
+        for _ in 0..12 {
+            for _ in 0..rng.usize(..4) {
+                clauses.push(random_literals(&mut rng, 4));
+                solver.add_clause(&lits(clauses.last().unwrap()));
+            }
+            let assumptions = &random_literals(&mut rng, 2)[1..];
+            // A question that is asked again needs a proof again.
+            for _ in 0..2 {
+                let found = solver.solve(&lits(assumptions)).unwrap().is_some();
+                assert_eq!(found, has_model(&clauses, assumptions), "{clauses:?} under {assumptions:?}");
+                seen[usize::from(found) + usize::from(has_model(&clauses, &[]))] += 1;
+            }
+        }
+    }
+    assert!(seen.iter().all(|&count| count > 300), "{seen:?}");
+}
+
+#[test]
+fn a_proof_with_learnt_clauses_is_checked_with_and_without_an_assumption() {
+    let mut builder = Builder::new(Backend::proof_checked().open(Interrupt::never()));
+    let (pigeons, is_strict): (Vec<Vec<Lit>>, _) = ((0..7).map(|_| builder.one_hot(6)).collect(), builder.fresh());
+    for (at, one) in pigeons.iter().enumerate() {
+        for (&here, &there) in pigeons[..at].iter().flat_map(|other| one.iter().zip(other)) {
+            builder.clause([!is_strict, !here, !there]);
+        }
+    }
+    assert!(builder.solve(&[is_strict]).unwrap().is_none());
+    assert!(builder.solve(&[]).unwrap().is_some());
+    builder.clause([is_strict]);
+    assert!(builder.solve(&[]).unwrap().is_none());
+}
+
 #[test]
 fn a_solver_can_be_used_again_after_a_new_unit() {
     on_every_backend(|name, solver| {

@@ -14,7 +14,7 @@ use formulas::Writer;
 
 const HEADER: &str = "\
 ; hyperreg obligations, version 2. The proof stands if every `check-sat` answers `unsat`.
-; Run `z3 FILE` or `cvc5 --incremental --full-saturate-quant FILE`.
+; Run `z3 FILE` or `cvc5 --incremental --full-saturate-quant --enum-inst-interleave FILE`.
 (set-logic ALL)
 ";
 

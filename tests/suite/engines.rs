@@ -41,7 +41,7 @@ fn max_states_bounds_the_sat_search() {
     let text = "Initial { init: s; s -> a t; a -> b n; b -> c n; c -> a n; accepting: c; }
         Transition { init: s; loop: s, e; s -> a t/n; a -> b n/n; b -> c n/n; c -> e n/t; accepting: e; }
         Bad { init: s; s -> s n; s -> e t; accepting: e; }";
-    let ran = problem(text, "--engine sat --max-states 2 --max-size 6").exits(3);
+    let ran = problem(text, "--engine sat --max-states 2 --max-size 6").gives_up();
     assert!(ran.stdout.contains("up to 2 states") && ran.stdout.contains("up to 6"), "{ran:?}");
     problem(text, "--engine sat --max-states 4").exits(0);
 }
@@ -66,7 +66,7 @@ fn a_formula_that_does_not_fit_is_unknown_with_its_cause() {
         &format!("{FREE}\nproperty p: forall a. G (exists i, j. G (b_a[i] -> b_a[j]))"),
         "--max-size 3 --engine sat",
     )
-    .exits(3);
+    .gives_up();
     assert!(ran.first_line().contains("`G (!b_a[i] | b_a[j])`"), "{ran:?}");
 }
 
@@ -85,7 +85,7 @@ fn a_conserved_count_is_inferred_only_where_every_step_keeps_it() {
     let proof = problem(&pairs(""), "--engine sat --max-states 1 --json").exits(0).json();
     assert_eq!(proof["properties"][0]["proof"]["conserved"].as_array().unwrap().len(), 1);
     let leak = "s -> w1 n/n; w1 -> w2 n/n; w2 -> w3 n/n; w3 -> e b/n;";
-    problem(&pairs(leak), "--max-size 3 --engine sat --max-states 2").exits(3);
+    problem(&pairs(leak), "--max-size 3 --engine sat --max-states 2").gives_up();
     assert_eq!(problem(&pairs(leak), "").first_line(), "VIOLATED at size 5");
 }
 

@@ -30,11 +30,28 @@ const SEATS: &str = "
     property all_sit: termination(seated)";
 
 /// Checks with lemmas alone, and writes a certificate to `proof`.
-fn prove(text: &str) -> (Sandbox, Ran) {
+pub fn prove(text: &str) -> (Sandbox, Ran) {
     let sandbox = Sandbox::with(&[("p.protocol", text)]);
     let ran = sandbox.run("check --protocol p.protocol --engine lemmas --max-size 0 --out proof");
     assert_eq!(ran.first_line(), "HOLDS for every size", "{ran:?}");
     (sandbox, ran)
+}
+
+/// Z3 and cvc5 answer `unsat` to every question of the certificate in this folder.
+#[track_caller]
+pub fn assert_solvers_accept(sandbox: &Sandbox, folder: &str) {
+    let script = sandbox.run(&format!("certify {folder} --emit smt2")).exits(0).stdout;
+    sandbox.write("it.smt2", &script);
+    let cvc5 = ["--tlimit=120000", "--incremental", "--full-saturate-quant", "--enum-inst-interleave", "it.smt2"];
+    for (judge, arguments) in [("z3", &["-T:120", "it.smt2"][..]), ("cvc5", &cvc5)] {
+        if has_tool(judge) {
+            let said = sandbox.tool(judge, arguments).exits(0).stdout;
+            assert!(
+                !said.is_empty() && said == "unsat\n".repeat(script.matches("(check-sat)").count()),
+                "{judge}: {said}"
+            );
+        }
+    }
 }
 
 #[test]
@@ -141,4 +158,17 @@ fn a_rank_ignores_the_data_and_follows_a_pointer_of_a_table() {
          fair receive
          property lands: forall k: Key. wire[k] != none ~> wire[k] = none",
     );
+}
+
+#[test]
+fn a_rank_that_may_be_missing_is_no_internal_error() {
+    let text = "
+        type Node
+        shared key: Node -> 0..3
+        var at: Node?
+        rule up(i, n: Node) when key[n] > key[at[i]] { at[i] := n }
+        rule idle { }
+        fair up
+        property p: forall i. F !enabled(up(i)) hint rank 3 - key[at[i]]";
+    prove(text).0.run("certify proof").exits(0);
 }

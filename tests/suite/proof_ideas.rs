@@ -15,7 +15,7 @@ fn proves(text: &str, shown: &str, (right, wrong): (&str, &str)) -> Sandbox {
     sandbox.write("it.smt2", &sandbox.run("certify proof --emit smt2").stdout);
     sandbox.write("p.protocol", &twin);
     sandbox.run("check --protocol p.protocol").exits(1);
-    sandbox.run(&format!("{LEMMAS_ALONE} --timeout 1")).exits(3);
+    sandbox.run(LEMMAS_ALONE).gives_up();
     sandbox.write("proof/protocol.protocol", &twin);
     sandbox.run("certify proof").exits(1);
     sandbox
@@ -183,7 +183,7 @@ fn unknown_says_which_hints_are_wrong() {
     ];
     for (property, hint, fate) in cases {
         let sandbox = Sandbox::with(&[("p.protocol", &format!("{protocol}property p: {property}\nhint {hint}"))]);
-        let said = sandbox.run(LEMMAS_ALONE).exits(3).stdout;
+        let said = sandbox.run(LEMMAS_ALONE).gives_up().stdout;
         assert!(said.contains("These hints did not help") && said.contains(fate), "{said}");
     }
 }

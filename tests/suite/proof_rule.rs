@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hyperreg::report::{Condition, File};
+use hyperreg::report::{Cause, Condition, File};
 use hyperreg::{Certificate, Deadlock, Input, Options, Role, Source, Verdict};
 
 use crate::certificates::{reread, stands};
@@ -22,7 +22,8 @@ const STUCK: System = [FIRST, ("c", "a 0#0 a; a 1#0 b; b 0#1 c; c 0#0 c")];
 /// It may also stay at the start, so that there is one infinite run.
 const SLIDE: System = [FIRST, ("c", "a 1#1 c; a 1#0 b; a 0#0 d; d 0#0 d; d 1#0 b; b 0#1 c; c 0#0 c")];
 
-fn verdict(system: System, formula: &str, max_size: usize, seconds: f64) -> Verdict {
+/// The searches must end by themselves, since a time limit could hide a wrong proof. `max_states` bounds their work.
+fn verdict(system: System, formula: &str, max_size: usize, max_states: Option<usize>) -> Verdict {
     let texts = [
         (Role::InitialConfig, mata("a", system[0])),
         (Role::SystemTransducer, mata("a", system[1])),
@@ -31,10 +32,11 @@ fn verdict(system: System, formula: &str, max_size: usize, seconds: f64) -> Verd
     let input =
         texts.iter().fold(Input::new(), |input, (role, text)| input.with(*role, Source::new(role.flag(), text)));
     let mut options = Options::default();
-    (options.max_size, options.jobs, options.timeout) = (Some(max_size), 1, Some(Duration::from_secs_f64(seconds)));
-    (options.advice_files, options.deadlock) = (true, Deadlock::Drop);
+    (options.max_size, options.jobs, options.timeout) = (Some(max_size), 1, Some(Duration::from_secs(120)));
+    (options.advice_files, options.deadlock, options.max_states) = (true, Deadlock::Drop, max_states);
     let answer = hyperreg::check(&input, &options).unwrap().properties.remove(0);
     assert!(answer.proof.is_none() || stands(&Certificate::new(&input, &options, &answer).unwrap()), "{formula}");
+    assert!(answer.doubt.iter().all(|doubt| matches!(doubt.cause, Cause::Exhausted | Cause::Unfit)), "{formula}");
     answer.verdict
 }
 
@@ -62,7 +64,7 @@ fn true_formulas_are_proved() {
         (BLINK, "forall t. forall i. exists j, k. G (i = j & j = k & (a_t[i] <-> a_t[k]))"),
         (BLINK, "forall t. G (exists i, j. F (a_t[i] & i = j))"),
     ] {
-        assert_eq!(verdict(system, formula, 0, 20.0), Verdict::Holds, "{formula}");
+        assert_eq!(verdict(system, formula, 0, None), Verdict::Holds, "{formula}");
     }
 }
 
@@ -73,7 +75,7 @@ fn quantifiers_pass_each_operator_that_they_commute_with() {
     let inward = "F (forall i, j. a_t[j] | G (i = j | i != j))";
     for body in ["G ALL", "F SOME", "ALL U true", "false U SOME", "false R ALL", "SOME R true", inward] {
         let formula = format!("forall t. {}", body.replace("ALL", all).replace("SOME", some));
-        assert_eq!(verdict(FREE, &formula, 0, 20.0), Verdict::Holds, "{formula}");
+        assert_eq!(verdict(FREE, &formula, 0, None), Verdict::Holds, "{formula}");
     }
 }
 
@@ -102,8 +104,8 @@ fn false_formulas_are_not_proved_without_refutation() {
         (BLINK, "forall t. ((forall i, j. a_t[i] | !F (i = j & a_t[j])) R X (exists i. a_t[i])) & (forall i. a_t[i])"),
         (RISE, "forall t. exists i. forall j. G (i = j | a_t[j] & !a_t[i] & false)"),
     ] {
-        assert_eq!(verdict(system, formula, 3, 20.0), Verdict::Violated, "{formula}");
-        assert_eq!(verdict(system, formula, 0, 0.5), Verdict::Unknown, "{formula}");
+        assert_eq!(verdict(system, formula, 3, None), Verdict::Violated, "{formula}");
+        assert_eq!(verdict(system, formula, 0, Some(4)), Verdict::Unknown, "{formula}");
     }
 }
 

@@ -173,12 +173,12 @@ fn a_safety_proof_by_automata_uses_the_declared_invariants() {
         property now: mutual_exclusion(critical[i])";
     let flags = "--engine sat --max-states 1 --max-size 4";
     check("r.protocol", text, flags).exits(0);
-    check("r.protocol", &text.replace("invariant", "//"), flags).exits(3);
+    check("r.protocol", &text.replace("invariant", "//"), flags).gives_up();
 }
 
 #[test]
 fn claimed_invariants_over_pointers_are_rejected_with_their_step() {
-    let ran = check("c.protocol", &format!("{COPIES}\ninvariant free: owner = none"), "--property owned").exits(3);
+    let ran = check("c.protocol", &format!("{COPIES}\ninvariant free: owner = none"), "--property owned").gives_up();
     assert!(ran.stdout.contains("the rule `store` breaks the invariant `free`"), "{ran:?}");
 }
 
@@ -308,6 +308,6 @@ fn the_end_of_another_sort_is_not_the_last_process() {
         startstate begin for p: P do a[p] := false end end;
         ruleset p: P; q: P do rule "go" is_last(1) & p != q ==> begin a[p] := true end end;
         invariant "none" forall p: P do !a[p] end;"#;
-    check("f.m", text, "--vary M --max-size 0").exits(3);
+    check("f.m", text, "--vary M --max-size 0").gives_up();
     assert!(check("f.m", text, "--vary M").first_line().starts_with("VIOLATED at size 2"));
 }

@@ -58,6 +58,13 @@ impl Ran {
         self
     }
 
+    /// The verdict is UNKNOWN, and no limit on time or memory is the cause. Such a limit could hide a wrong proof.
+    #[track_caller]
+    pub fn gives_up(self) -> Ran {
+        assert!(!self.stdout.contains("limit was reached"), "{}", self.stdout);
+        self.exits(3)
+    }
+
     #[track_caller]
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|cause| panic!("{cause}: {self:?}"))

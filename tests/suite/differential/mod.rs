@@ -136,7 +136,13 @@ impl Run {
             Ok(Err(error)) => error.to_string(),
             Ok(Ok(mut report)) => {
                 let answer = report.properties.remove(0);
-                self.count(format!("{mode}: {:?}", answer.verdict));
+                // A search that the clock has stopped shows nothing, so it helps to meet no floor.
+                let is_late = answer.doubt.as_ref().is_some_and(|doubt| doubt.cause == Cause::Timeout);
+                self.count(if is_late {
+                    format!("{mode}: out of time")
+                } else {
+                    format!("{mode}: {:?}", answer.verdict)
+                });
                 match judged.contradiction(&answer, size).or_else(|| self.certified(&input, &options, &answer)) {
                     Some(fault) => fault,
                     None => return Some(answer),
