@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
-"""Tests the mutants that cargo-mutants lists for the checker and the game, and prints the survivors.
+"""Tests the mutants that cargo-mutants lists for a trusted checker, and prints the survivors.
 
-Usage: tests/mutants.py FOLDER
+Usage: tests/mutants.py {regular,quantified} FOLDER [GLOB...]
+
+Each GLOB, such as `lines.rs` or `logic/*.rs`, chooses files of that checker. Without one, all are mutated.
 
 A build for each mutant would take hours. So a copy of the checkout in FOLDER gets all of them at once:
 each function starts with a mutated copy of its body for each mutant, which `MUTANT=N` switches on.
 Outcomes are kept in FOLDER, and a later run tests only the mutants that no test has caught yet.
 """
+import argparse
 import json
 import os
 import re
@@ -18,7 +21,12 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-TESTS = ("proof::regular::", "certificate::", "proof_rule::", "certificates::", "advice::", "engines::", "differential::")
+CRATE = Path("crates/check/src")
+# By checker: how the names of its tests start. The last are the slowest, and are tried last.
+TESTS = {
+    "regular": ("regular::", "certificate::", "proof_rule::", "certificates::", "advice::", "engines::", "differential::"),
+    "quantified": ("quantified::", "counting::", "migration::", "lemmas::", "proof_ideas::", "checker_tests::"),
+}
 SECONDS = 90
 SWITCH = """
 fn mutant(number: usize) -> bool {
@@ -42,8 +50,8 @@ def offsets(starts: list[int], span: dict[str, dict[str, int]]) -> list[int]:
     return [starts[span[side]["line"] - 1] + span[side]["column"] - 1 for side in ("start", "end")]
 
 
-def listed() -> list[Mutant]:
-    command = ["cargo", "mutants", "--list", "--json", "--file", "src/proof/regular/*.rs"]
+def listed(files: list[str]) -> list[Mutant]:
+    command = ["cargo", "mutants", "--list", "--json", "--package", "hyperreg-check", *(f"--file={it}" for it in files)]
     entries, mutants = json.loads(subprocess.check_output(command, cwd=ROOT)), []
     for entry in entries:
         if not entry["function"]:
@@ -62,12 +70,12 @@ def listed() -> list[Mutant]:
     return mutants
 
 
-def write(folder: Path, mutants: dict[int, Mutant]) -> None:
+def write(folder: Path, files: list[str], mutants: dict[int, Mutant]) -> None:
     bodies: dict[str, dict[tuple[int, int], list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, mutant in mutants.items():
         bodies[mutant.file][mutant.body].append(number)
-    for path in (ROOT / "src/proof/regular").glob("*.rs"):
-        file, text = str(path.relative_to(ROOT)), path.read_text()
+    for file in files:
+        text = (ROOT / file).read_text()
         for (start, end), numbers in sorted(bodies[file].items(), reverse=True):
             # Every branch must return the same type of iterator.
             tail = ".collect::<Vec<_>>().into_iter()" if mutants[numbers[0]].iterator else ""
@@ -77,15 +85,17 @@ def write(folder: Path, mutants: dict[int, Mutant]) -> None:
 
 
 def cargo(folder: Path, *words: str) -> list[dict[str, Any]]:
-    done = subprocess.run(["cargo", *words, "--message-format=json"], cwd=folder, stdout=subprocess.PIPE, text=True)
+    command = ["cargo", *words, "--message-format=json"]
+    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=False)
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def viable(folder: Path, mutants: dict[int, Mutant]) -> dict[int, Mutant]:
+def viable(folder: Path, files: list[str], mutants: dict[int, Mutant]) -> dict[int, Mutant]:
     """Drops the mutants in which the compiler finds an error, until it finds none."""
     while True:
-        write(folder, mutants)
-        messages = [line["message"] for line in cargo(folder, "check", "-q", "--lib") if "message" in line]
+        write(folder, files, mutants)
+        said = cargo(folder, "check", "-q", "--lib", "--package", "hyperreg-check")
+        messages = [line["message"] for line in said if "message" in line]
         errors = [message for message in messages if message["level"] == "error" and message["spans"]]
         if not errors:
             return mutants
@@ -102,23 +112,29 @@ def viable(folder: Path, mutants: dict[int, Mutant]) -> dict[int, Mutant]:
 
 def fails(folder: Path, test: tuple[str, str], mutant: str) -> bool:
     command = ["timeout", "-s", "KILL", str(SECONDS), test[0], "--exact", test[1]]
-    return subprocess.run(command, cwd=folder, env=os.environ | {"MUTANT": mutant}, capture_output=True).returncode != 0
+    done = subprocess.run(command, cwd=folder, env=os.environ | {"MUTANT": mutant}, capture_output=True, check=False)
+    return done.returncode != 0
 
 
-def main(folder: Path) -> None:
+def main(checker: str, folder: Path, globs: list[str]) -> None:
+    paths = {path.relative_to(ROOT) for glob in globs for path in (ROOT / CRATE / checker).glob(glob)}
+    files = sorted(str(path) for path in paths if "tests" not in path.parts)
+    if not files:
+        sys.exit(f"no file of {CRATE / checker} matches {globs}")
     folder.mkdir(exist_ok=True)
     subprocess.run(["git", "checkout-index", "-af", f"--prefix={folder}/"], cwd=ROOT, check=True)
-    with (folder / "src/lib.rs").open("a") as library:
+    with (folder / CRATE / "lib.rs").open("a") as library:
         library.write(SWITCH)
-    every = listed()
-    mutants = viable(folder, dict(enumerate(every)))
-    built = cargo(folder, "test", "-q", "--no-run", "--package", "hyperreg", "--lib", "--test", "suite")
+    every = listed(files)
+    mutants = viable(folder, files, dict(enumerate(every)))
+    packages = ["--package", "hyperreg", "--package", "hyperreg-check"]
+    built = cargo(folder, "test", "-q", "--no-run", *packages, "--lib", "--test", "suite")
     tests = [
         (artifact["executable"], name)
         for artifact in built
         if artifact.get("executable") and artifact["profile"]["test"]
         for name in re.findall(r"(\S+): test", subprocess.check_output([artifact["executable"], "--list"], text=True))
-        if name.startswith(TESTS)
+        if name.startswith(TESTS[checker])
     ]
     failing = [test for test in tests if fails(folder, test, "")]
     if failing or not tests:
@@ -130,7 +146,7 @@ def main(folder: Path) -> None:
         if mutant.name in caught:
             continue
         catches = Counter(caught.values())
-        tests.sort(key=lambda test: (test[1].startswith(TESTS[-1]), -catches[test[1]]))
+        tests.sort(key=lambda test: (test[1].startswith(TESTS[checker][-1]), -catches[test[1]]))
         if catcher := next((test for test in tests if fails(folder, test, str(number))), None):
             caught[mutant.name] = catcher[1]
             record.write_text(json.dumps(caught, indent=0))
@@ -141,4 +157,9 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("checker", choices=TESTS)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("globs", nargs="*", default=["**/*.rs"])
+    arguments = parser.parse_args()
+    main(arguments.checker, arguments.folder.resolve(), arguments.globs)
