@@ -25,7 +25,7 @@ const LIMITS: [Cause; 3] = [Cause::Timeout, Cause::Memory, Cause::Interrupted];
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Emit {
-    /// A formula of WS1S, which MONA calls valid if the proof stands
+    /// A formula of WS1S, which MONA calls valid if the proof stands; not for lemmas that count processes
     Mona,
     /// A script of SMT-LIB for a proof by lemmas, which stands if Z3 or cvc5 answers only `unsat`
     Smt2,
