@@ -45,6 +45,12 @@ pub struct Ltl {
     negations: FxHashMap<LtlId, LtlId>,
 }
 
+impl Default for Ltl {
+    fn default() -> Ltl {
+        Ltl::new()
+    }
+}
+
 impl Ltl {
     pub const TRUE: LtlId = LtlId(0);
     pub const FALSE: LtlId = LtlId(1);

@@ -55,6 +55,7 @@ impl Domain {
     }
 
     /// The number of values, but one too few for a word of 64 bits.
+    #[allow(clippy::len_without_is_empty, reason = "a type has a value")]
     pub fn len(&self) -> u64 {
         self.last().saturating_add(1)
     }

@@ -24,7 +24,8 @@ pub fn has_tool(name: &str) -> bool {
     let found = std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
     if !found {
         assert!(std::env::var_os("HYPERREG_REQUIRE_TOOLS").is_none(), "`{name}` is required but not installed");
-        writeln!(std::io::stderr(), "skipped a comparison: `{name}` is not installed").unwrap();
+        // The test harness would swallow the output of `eprintln!`.
+        std::io::stderr().write_all(format!("skipped a comparison: `{name}` is not installed\n").as_bytes()).unwrap();
     }
     found
 }

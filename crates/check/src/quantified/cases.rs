@@ -190,6 +190,7 @@ impl Cases {
         Ok(Cases { initial: terms.and(initials), start: terms.and(starts), product, moving, moves, asked, list })
     }
 
+    #[allow(clippy::len_without_is_empty, reason = "callers only number the cases")]
     pub fn len(&self) -> usize {
         self.list.len()
     }

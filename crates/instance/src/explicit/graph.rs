@@ -51,6 +51,7 @@ impl Graph {
         Ok(graph)
     }
 
+    #[allow(clippy::len_without_is_empty, reason = "callers only number the states")]
     pub fn len(&self) -> usize {
         self.store.len()
     }

@@ -85,6 +85,7 @@ impl Sampler {
         Ok(())
     }
 
+    #[allow(clippy::len_without_is_empty, reason = "callers only number the states")]
     pub fn len(&self) -> usize {
         self.completed.as_ref().map_or(self.search.store.len(), |states| states.len() / self.machine.layout.words)
     }
