@@ -34,7 +34,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn for_lemmas(&self) -> lemmas::Context {
-        self.shared.with(lemmas::Config { solver: self.options.solver.clone() })
+        self.shared.with(self.options.for_lemmas())
     }
 }
 
@@ -49,13 +49,14 @@ impl Deref for Context<'_> {
 impl Options {
     pub(crate) fn for_instance(&self) -> instance::Config {
         let step = |step: &Step| match step {
-            Step::Quotient => instance::Step::Quotient,
-            Step::Decomposition => instance::Step::Decomposition,
-            Step::ProductQuotient => instance::Step::ProductQuotient,
-            Step::Compaction => instance::Step::Compaction,
-            Step::Reduction => instance::Step::Reduction,
-            Step::Premises => instance::Step::Premises,
-            Step::Symmetry => instance::Step::Symmetry,
+            Step::Quotient => Some(instance::Step::Quotient),
+            Step::Decomposition => Some(instance::Step::Decomposition),
+            Step::ProductQuotient => Some(instance::Step::ProductQuotient),
+            Step::Compaction => Some(instance::Step::Compaction),
+            Step::Reduction => Some(instance::Step::Reduction),
+            Step::Premises => Some(instance::Step::Premises),
+            Step::Symmetry => Some(instance::Step::Symmetry),
+            _ => None,
         };
         instance::Config {
             solver: self.solver.clone(),
@@ -74,8 +75,22 @@ impl Options {
                 OmegaBackend::BuiltIn => instance::OmegaBackend::BuiltIn,
                 OmegaBackend::Spot => instance::OmegaBackend::Spot,
             },
-            disabled: self.disabled.iter().map(step).collect(),
+            disabled: self.disabled.iter().filter_map(step).collect(),
         }
+    }
+
+    fn for_lemmas(&self) -> lemmas::Config {
+        let heuristic = |step: &Step| match step {
+            Step::PlainCubes => Some(lemmas::Heuristic::PlainCubes),
+            Step::Causes => Some(lemmas::Heuristic::Causes),
+            Step::ConstantLiterals => Some(lemmas::Heuristic::ConstantLiterals),
+            Step::StateLiterals => Some(lemmas::Heuristic::StateLiterals),
+            Step::Exploration => Some(lemmas::Heuristic::Exploration),
+            Step::Probing => Some(lemmas::Heuristic::Probing),
+            Step::Restarts => Some(lemmas::Heuristic::Restarts),
+            _ => None,
+        };
+        lemmas::Config { solver: self.solver.clone(), disabled: self.disabled.iter().filter_map(heuristic).collect() }
     }
 
     fn for_regular(&self) -> regular::Config {

@@ -68,7 +68,7 @@ pub enum OmegaBackend {
     Spot,
 }
 
-/// A step of the finite-state pipeline that only saves time.
+/// A step that only helps to find a verdict, or to find it sooner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 #[non_exhaustive]
 pub enum Step {
@@ -86,6 +86,20 @@ pub enum Step {
     Premises,
     /// Pruning where swapping traces changes nothing
     Symmetry,
+    /// The search for lemmas that lists states one by one, and learns cubes of plain literals
+    PlainCubes,
+    /// The lemmas that an entry of a growing relation still has its cause
+    Causes,
+    /// Literals about constants in a lemma, whether or not a step depends on them
+    ConstantLiterals,
+    /// Literals about the rest of the state, unless all others give a long lemma
+    StateLiterals,
+    /// Walks from the rarest kinds of state
+    Exploration,
+    /// Walks that try to refute one lemma
+    Probing,
+    /// Starting the search for lemmas again
+    Restarts,
 }
 
 /// What a watchdog shares with the work that it watches.

@@ -131,7 +131,7 @@ pub struct Settings {
     /// Who complements Büchi automata
     #[arg(long, value_enum, default_value_t, value_name = "NAME", help_heading = "Search")]
     omega_backend: OmegaBackend,
-    /// Steps of the finite-state pipeline to leave out
+    /// Steps of the finite-state pipeline and of the search for lemmas to leave out
     #[arg(long, value_enum, value_delimiter = ',', value_name = "STEP", help_heading = "Search")]
     disable: Vec<Step>,
 

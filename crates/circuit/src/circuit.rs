@@ -18,4 +18,10 @@ pub trait Circuit {
     fn or(&mut self, bits: &[Self::Bit]) -> Self::Bit;
     /// The values of a slot on a trace. A choice is read on trace 0.
     fn slot(&mut self, trace: usize, slot: usize) -> Cases<Self::Bit>;
+
+    /// Where an element of the instance exists. A circuit can so cover the smaller instances too, which lack the last
+    /// elements of a sort. Quantifiers, counts, ends and neighbours pass over those.
+    fn exists(&mut self, _element: Value) -> Self::Bit {
+        self.constant(true)
+    }
 }

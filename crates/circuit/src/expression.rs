@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Cases, Circuit};
 use crate::budget::{Budget, Stop};
-use crate::model::rules::{Arithmetic, Binder, Instance, Node, Rule, Term, Terms, Value};
+use crate::model::rules::{Arithmetic, Binder, Instance, Node, Rule, Sort, Term, Terms, Value};
 use crate::tuning;
 
 type Key = (Term, SmallVec<[Value; 2]>);
@@ -82,9 +82,8 @@ impl<C: Circuit> Compiler<C> {
                     self.budget.reserve(64 << self.instance.sizes[0].min(50))?;
                 }
                 let values: SmallVec<[Value; 8]> = self.instance.values(terms, *binder).collect();
-                self.junction(matches!(node, Node::Forall(..)), &values, |this, &value| {
-                    this.with(&[*binder], &[value], |this| this.bit(terms, *body))
-                })?
+                let is_forall = matches!(node, Node::Forall(..));
+                self.junction(is_forall, &values, |this, &value| this.at(terms, *binder, value, *body, is_forall))?
             }
             Node::Equal(left, right) => {
                 let (left, right) = (self.cases(terms, *left)?, self.cases(terms, *right)?);
@@ -98,6 +97,34 @@ impl<C: Circuit> Compiler<C> {
         };
         self.bits.insert(key, bit.clone());
         Ok(bit)
+    }
+
+    /// The body of a quantifier at one value. Where that is an element which does not exist, it is `otherwise`.
+    fn at(&mut self, terms: &Terms, binder: Binder, value: Value, body: Term, otherwise: bool) -> Result<C::Bit, Stop> {
+        let (holds, exists) =
+            (self.with(&[binder], &[value], |this| this.bit(terms, body))?, self.circuit.exists(value));
+        if exists == self.circuit.constant(true) {
+            return Ok(holds);
+        }
+        let is_absent = self.circuit.not(&exists);
+        Ok(if otherwise { self.circuit.or(&[is_absent, holds]) } else { self.circuit.and(&[exists, holds]) })
+    }
+
+    /// The values of an end or a neighbour, which depend on the size of its sort.
+    fn placed(&mut self, node: &Node, operands: &[Value], sort: Sort) -> Cases<C::Bit> {
+        let (most, mut ways) = (self.instance.size(sort), Vec::new());
+        let mut is_smaller = self.circuit.constant(true);
+        for size in (1..=most).rev() {
+            let exists = self.circuit.exists(Value::Element(sort, size as u32 - 1));
+            self.instance.sizes[sort.0 as usize] = size;
+            ways.push((self.instance.apply(node, operands), self.circuit.and(&[is_smaller, exists.clone()])));
+            is_smaller = self.circuit.not(&exists);
+            if is_smaller == self.circuit.constant(false) {
+                break;
+            }
+        }
+        self.instance.sizes[sort.0 as usize] = most;
+        self.merge(ways)
     }
 
     /// Compiles no further than the first operand that decides.
@@ -188,7 +215,7 @@ impl<C: Circuit> Compiler<C> {
                 let mut counts: Cases<C::Bit> = smallvec![(Value::Number(0), always)];
                 for value in self.instance.values(terms, binder).collect::<Vec<_>>() {
                     self.budget.spend(counts.len() as u64)?;
-                    let holds = self.with(&[binder], &[value], |this| this.bit(terms, body))?;
+                    let holds = self.at(terms, binder, value, body, false)?;
                     let fails = self.circuit.not(&holds);
                     let raised = |(count, bit): &(Value, C::Bit)| match count {
                         Value::Number(count) => (Value::Number(count + 1), bit.clone()),
@@ -216,6 +243,13 @@ impl<C: Circuit> Compiler<C> {
                         if condition == always {
                             return Ok(cases);
                         }
+                        self.under(&condition, cases, &mut ways);
+                        continue;
+                    }
+                    if let (&Node::End(_, sort), _) | (Node::Neighbour { .. }, &[Value::Element(sort, _)]) =
+                        (node, &operands[..])
+                    {
+                        let cases = self.placed(node, &operands, sort);
                         self.under(&condition, cases, &mut ways);
                         continue;
                     }

@@ -2,12 +2,13 @@
 //! more the trusted checker turns out to need.
 
 use super::advice::{Advice, Fate};
-use super::guesses;
 use super::inductions::{self, close_by_induction};
 use super::lemmas::{Obstacle, Search};
 use super::limit::{Endless, Ranking};
+use super::methods::Method;
 use super::samples::{Samples, small_sizes};
 use super::stages::{Stage, stages};
+use super::{general, guesses};
 use crate::automata::compile::Conditions;
 use crate::budget::Budget;
 use crate::config::Context;
@@ -52,6 +53,12 @@ pub(super) fn is_hopeless(case: &Case, context: &Context, budget: &Budget) -> Ou
     Ok(!search.test_samples()?)
 }
 
+/// Whether automata can express the case.
+pub(super) fn fits_automata(Case { system, .. }: &Case) -> bool {
+    let parameters: Vec<_> = system.rules.iter().flat_map(|rule| rule.parameters.iter().copied()).collect();
+    Conditions::new(&system.terms, &parameters, &system.roots().collect::<Vec<_>>()).is_ok()
+}
+
 /// Leaves out the variables that cannot matter to a case, which would only swell its graphs and its samples.
 fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
     let goals = case.goals.iter().flat_map(|goal| goal.conclusions.iter().map(|it| it.1).chain([goal.premise]));
@@ -89,7 +96,7 @@ pub(super) fn argue(
     advice: &Advice,
     judge: Judge,
     setback: &mut Option<Setback>,
-    context: &Context,
+    (method, context): (Method, &Context),
     budget: &Budget,
 ) -> Outcome<bool> {
     let mut advice = advice.clone();
@@ -97,7 +104,7 @@ pub(super) fn argue(
     if !case.is_whole {
         focus(&mut case, &mut advice, budget)?;
     }
-    let mut attempt = Attempt { case, goals: Vec::new(), advice: &advice, limit: None, judge, context };
+    let mut attempt = Attempt { case, goals: Vec::new(), advice: &advice, limit: None, judge, method, context };
     if !attempt.case.needs_limit {
         attempt.goals = attempt.case.goals.clone();
         return attempt.finish(setback, budget);
@@ -138,6 +145,7 @@ struct Attempt<'a> {
     advice: &'a Advice,
     limit: Option<Vec<Deduction>>,
     judge: Judge<'a>,
+    method: Method,
     context: &'a Context,
 }
 
@@ -145,6 +153,17 @@ impl Attempt<'_> {
     /// Whether an argument is accepted. If not, there is a setback.
     fn finish(&self, setback: &mut Option<Setback>, budget: &Budget) -> Outcome<bool> {
         let Attempt { case, goals, advice, context, .. } = self;
+        if self.method == Method::General {
+            return general::argue(
+                case,
+                goals,
+                advice,
+                &|terms, lemmas, closer| self.offer(terms, lemmas, budget, closer),
+                setback,
+                context,
+                budget,
+            );
+        }
         let mut search = Search::new(case.system.clone(), goals, &advice.lemmas, advice.twins.clone(), context, budget);
         let outcome = self.strengthen(&mut search, budget);
         if !matches!(outcome, Ok(true)) {
@@ -168,17 +187,10 @@ impl Attempt<'_> {
         self.context.timed("prover", || (self.judge)(Stored::export(terms, argument), budget, closer))
     }
 
-    /// Whether automata can express the case.
-    fn is_finite(&self) -> bool {
-        let system = &self.case.system;
-        let parameters: Vec<_> = system.rules.iter().flat_map(|rule| rule.parameters.iter().copied()).collect();
-        Conditions::new(&system.terms, &parameters, &system.roots().collect::<Vec<_>>()).is_ok()
-    }
-
     /// Whether these lemmas make an argument: by instances, or else by automata.
     fn accepted(&self, terms: &Terms, lemmas: &[Term], budget: &Budget) -> Outcome<bool> {
         self.offer(terms, lemmas, budget, &mut |session| {
-            if close_all(session, budget)? == Finding::Open && self.is_finite() {
+            if close_all(session, budget)? == Finding::Open && fits_automata(&self.case) {
                 let goals = session.open_goals();
                 attempt(budget, tuning::AUTOMATA_CHECK_WORK, |share| session.use_automata(&goals, &share))?;
             }
@@ -226,7 +238,7 @@ impl Attempt<'_> {
                 found = self.by_counting(search, stage, budget)?;
             }
             if let Some(own) = lemmas.as_ref().filter(|_| !found && at > 0 && lemmas != hopeless)
-                && !self.is_finite()
+                && !fits_automata(&self.case)
             {
                 found = self.by_induction(search, own, budget)?;
                 hopeless.clone_from(&lemmas);

@@ -4,7 +4,33 @@ use hyperreg_solvers::Backend;
 
 pub type Context = hyperreg_race::context::Context<Config>;
 
-#[derive(Clone, Debug)]
+/// A part of the search that can be left out, so that its worth can be measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Heuristic {
+    /// The method that learns cubes of plain literals from states which are listed one by one.
+    PlainCubes,
+    /// The lemmas that an entry of a growing relation still has its cause.
+    Causes,
+    /// Literals about constants, whether or not a step depends on them.
+    ConstantLiterals,
+    /// Literals about the rest of the state.
+    StateLiterals,
+    /// Walks from the rarest kinds of state.
+    Exploration,
+    /// Walks that aim at one cube.
+    Probing,
+    /// Starting again from the goals.
+    Restarts,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Config {
     pub solver: Backend,
+    pub disabled: Vec<Heuristic>,
+}
+
+impl Config {
+    pub(crate) fn uses(&self, heuristic: Heuristic) -> bool {
+        !self.disabled.contains(&heuristic)
+    }
 }

@@ -3,8 +3,8 @@
 //!
 //! For each strategy of the existential traces (`witnesses.rs`), each case of the property is argued
 //! (`argue.rs`). A case about infinite runs first gets its deductions (`limit.rs`). Their
-//! obligations, or the case's own, are then the goals of the search for lemmas (`lemmas/`), which starts
-//! from hints and guesses (`advice.rs`) and goes through ever larger instances (`stages.rs`).
+//! obligations, or the case's own, are then the goals of a search for lemmas, which starts from hints and guesses
+//! (`advice.rs`). There are two such searches (`methods.rs`).
 
 mod advice;
 mod argue;
@@ -15,6 +15,7 @@ pub mod describe;
 mod equations;
 mod features;
 mod frame;
+mod general;
 mod generalise;
 mod graphs;
 mod guesses;
@@ -22,6 +23,7 @@ mod implicant;
 mod inductions;
 mod lemmas;
 mod limit;
+mod methods;
 mod one_run;
 mod roles;
 mod samples;
@@ -49,13 +51,14 @@ use advice::{Advice, Suggestions};
 use argue::{Closer, Judge, Setback, argue, is_hopeless};
 pub use describe::describe;
 use frame::Frame;
+use methods::Method;
 use samples::small_sizes;
 
 use crate::budget::{Budget, Cancel};
 use crate::config::Context;
 use crate::error::Outcome;
 use crate::model::rules::{Goal, Hint, Property, RuleSystem, Term, Var};
-use crate::portfolio::{attempt, lock};
+use crate::portfolio::{Task, attempt, lock, race};
 use crate::proof::quantified::{Argument, Case, Draft, Open, Product, Proof, Stored, Strategy};
 use hyperreg_prover::close_all;
 
@@ -122,6 +125,7 @@ struct Proving<'a> {
     property: &'a Property,
     product: Product,
     suggestions: Suggestions,
+    method: Method,
     context: &'a Context,
     budget: &'a Budget,
 }
@@ -159,20 +163,24 @@ impl Proving<'_> {
             return Ok(true);
         }
         if !case.needs_limit || moving.len() == 1 {
-            return argue(case, &advice, judge, setback, context, self.budget);
+            return argue(case, &advice, judge, setback, (self.method, context), self.budget);
         }
-        let alone = |share: Budget| argue(case.clone(), &advice, judge, setback, context, &share);
+        let alone = |share: Budget| argue(case.clone(), &advice, judge, setback, (self.method, context), &share);
         let first = attempt(self.budget, tuning::WORK_BEFORE_ONE_RUN, alone)?;
         if first == Some(true) {
             return Ok(true);
         }
         let (mut helped, mut lifted) = (case.clone(), advice.clone());
         if one_run::lift(self, moving, &mut helped, &mut lifted)?
-            && argue(helped, &lifted, judge, setback, context, self.budget)?
+            && argue(helped, &lifted, judge, setback, (self.method, context), self.budget)?
         {
             return Ok(true);
         }
-        if first.is_some() { Ok(false) } else { argue(case, &advice, judge, setback, context, self.budget) }
+        if first.is_some() {
+            Ok(false)
+        } else {
+            argue(case, &advice, judge, setback, (self.method, context), self.budget)
+        }
     }
 
     /// Tries one strategy for each existential trace.
@@ -275,8 +283,8 @@ fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Sug
     Suggestions { lemmas, hinted: [&hinted[..], &ranks].concat(), ranks, declared }
 }
 
-/// Searches for a proof for every size. Unless a proof is
-/// found, `best` gets what the search can tell, also when it is stopped.
+/// Searches for a proof for every size. Unless a proof is found, `best` gets what the search can tell, also when it
+/// is stopped.
 pub fn prove(
     system: &RuleSystem,
     property: &Property,
@@ -290,10 +298,25 @@ pub fn prove(
         Err(reason) => return Ok(Attempt::Unfit(reason)),
     };
     let suggestions = suggestions(&mut product, property, known);
-    let mut proving = Proving { system, property, product, suggestions, context, budget };
-    if let Some(proof) = proving.pasted()? {
-        return Ok(Attempt::Proved(Box::new(proof)));
-    }
+    let entries = methods::entries(system, &context.config);
+    let task = |(at, entry): (usize, &methods::Entry)| {
+        let (product, suggestions, methods::Entry { method, is_last_word, .. }) = (&product, &suggestions, *entry);
+        Task::new(entry.pace.0, entry.pace.1, move |budget| {
+            let (product, suggestions) = (product.clone(), suggestions.clone());
+            let proving = Proving { system, property, product, suggestions, method, context, budget: &budget };
+            // Only the first method pastes the declared invariants, and tells how far it came.
+            let attempt = match (at == 0).then(|| proving.pasted()).transpose()?.flatten() {
+                Some(proof) => Attempt::Proved(Box::new(proof)),
+                None => search(proving, Some(best).filter(|_| at == 0))?,
+            };
+            Ok(Some(attempt).filter(|it| is_last_word || !matches!(it, Attempt::Failed)))
+        })
+    };
+    Ok(race(entries.iter().enumerate().map(task).collect(), 1, budget)?.unwrap_or(Attempt::Failed))
+}
+
+fn search(mut proving: Proving, best: Option<&Mutex<Option<Failure>>>) -> Outcome<Attempt> {
+    let property = proving.property;
     let mut blame = Blame::default();
     let mut outcome = proving.attempt_all(&mut blame);
     if matches!(outcome, Ok(Attempt::Failed)) && witnesses::suggests_mirror(&proving.product) {
@@ -307,7 +330,7 @@ pub fn prove(
     }
     let is_open =
         matches!(outcome, Ok(Attempt::Failed) | Err(crate::error::Failure::Stopped(crate::budget::Stop::Timeout)));
-    if is_open {
+    if let Some(best) = best.filter(|_| is_open) {
         let (grace, product) = (Budget::new(Some(tuning::TIME_TO_EXPLAIN), None, Cancel::default()), &proving.product);
         let missing = if product.universal == product.copies.len() { Missing::Invariant } else { Missing::Witness };
         *lock(best) = Some(match blame.setback {

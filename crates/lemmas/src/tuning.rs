@@ -72,6 +72,14 @@ pub(crate) const ONE_RUN_WORK: u64 = 20_000_000;
 /// The time to prove the lemmas of a failed search, so that UNKNOWN can show them.
 pub(crate) const TIME_TO_EXPLAIN: std::time::Duration = std::time::Duration::from_millis(200);
 
+/// For the method that comes second: the work before it starts, and what its work counts as. It starts soon where the
+/// first often fails, and otherwise only once that has taken longer than on FLASH.
+pub(crate) const SECOND_METHOD_SOON: (u64, u64) = (6_000_000, 1);
+pub(crate) const SECOND_METHOD_LATE: (u64, u64) = (60_000_000, 16);
+
+/// With more rules, the gates of the general search cost too much for it to start soon.
+pub(crate) const MOST_RICH_RULES: usize = 40;
+
 // Shared with the driver
 
 /// The size of the other open sorts there.

@@ -1,0 +1,261 @@
+//! Tries the obligations of one claim, and adds the cubes that they call for.
+
+use hyperreg_budget::Stop;
+use hyperreg_circuit::{Cases, Circuit};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::Sort;
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::cube::{BOUND, Cube, Literal, Tuple};
+use super::gates::{Bit, FALSE, TRUE};
+use super::learn::{Learnt, Lesson};
+use super::samples::{self, Step};
+use super::tuning;
+use super::world::Time;
+use super::{Claim, Search, Subject};
+use crate::advice::Fate;
+
+/// Some ways to break an obligation, each with the elements for the variables of the cube.
+type Query = Vec<(Bit, Tuple)>;
+
+/// Elements for the variables of a cube, and the bits of its literals there.
+type Instance = (Tuple, SmallVec<[Bit; 10]>);
+
+impl Search<'_> {
+    /// The instances of a cube, without those that plainly hold no state. With `is_canonical`, the elements of a
+    /// symmetric sort appear in their order, which leaves one instance for each that is a renaming of it.
+    fn instances(&mut self, cube: &Cube, time: Time, is_canonical: bool, private: u64) -> Result<Vec<Instance>, Stop> {
+        let order = samples::order_without(&cube.sorts, &cube.literals, private);
+        let mut instances: Vec<Instance> = vec![([0; 64], SmallVec::new())];
+        for (at, (variable, sort, literals)) in order.iter().enumerate() {
+            let is_peer = |step: &&Step| step.0 != BOUND && step.1 == *sort;
+            let size = if *variable == BOUND { 1 } else { self.sizes()[sort.0 as usize] };
+            self.budget.spend((instances.len() * size) as u64)?;
+            for (mut tuple, bits) in std::mem::take(&mut instances) {
+                let used = order[..at].iter().filter(is_peer).map(|step| tuple[step.0 as usize] as usize + 1).max();
+                let is_symmetric = is_canonical && self.shape.is_symmetric[sort.0 as usize];
+                for element in 0..if is_symmetric { size.min(used.unwrap_or(0) + 1) } else { size } {
+                    let mut bits = bits.clone();
+                    tuple[*variable as usize] = element as u8;
+                    bits.push(self.world.gates().presence(sort.0 as usize)[element]);
+                    for literal in literals {
+                        bits.push(self.for_some(cube, literal, literal.support() & private, &mut tuple, time)?);
+                    }
+                    bits.retain(|bit| *bit != TRUE);
+                    instances.extend((!bits.contains(&FALSE)).then_some((tuple, bits)));
+                }
+            }
+        }
+        Ok(instances)
+    }
+
+    /// That a literal holds for some elements in place of these variables.
+    fn for_some(
+        &mut self,
+        cube: &Cube,
+        literal: &Literal,
+        variables: u64,
+        tuple: &mut Tuple,
+        time: Time,
+    ) -> Result<Bit, Stop> {
+        if variables == 0 {
+            return self.world.literal(&mut self.problem, literal, tuple, time);
+        }
+        let (variable, mut ways) = (variables.trailing_zeros() as usize, SmallVec::<[Bit; 8]>::new());
+        let sort = cube.sorts[variable].0 as usize;
+        for element in 0..self.sizes()[sort] {
+            tuple[variable] = element as u8;
+            let both = [
+                self.for_some(cube, literal, variables & (variables - 1), tuple, time)?,
+                self.world.gates().presence(sort)[element],
+            ];
+            ways.push(self.world.compiler.circuit.and(&both));
+        }
+        Ok(self.world.compiler.circuit.or(&ways))
+    }
+
+    /// Gives the solver the clauses of a cube's lemma, unless it has them.
+    fn encode(&mut self, at: usize) -> Result<(), Stop> {
+        let (None, Some(cube)) = (self.solver.switch(at), self.claims[at].live_cube().cloned()) else { return Ok(()) };
+        let switch = self.solver.add_switch(at);
+        // A variable that only one literal has is quantified within that literal, which saves most of the clauses.
+        let (mut seen, mut shared) = (0, 0);
+        for support in cube.literals.iter().map(Literal::support) {
+            (seen, shared) = (seen | support, shared | (seen & support));
+        }
+        for (_, mut bits) in self.instances(&cube, Time::Now, false, seen & !shared)? {
+            bits.iter_mut().for_each(|bit| *bit ^= 1);
+            self.solver.require(self.world.gates(), switch, &bits);
+        }
+        Ok(())
+    }
+
+    /// That the state is in a cube, or that it will be after a step. Instances whose elements all differ come first,
+    /// since their counterexamples give the most general cubes.
+    fn queries(&mut self, cube: &Cube, time: Time) -> Result<Vec<Query>, Stop> {
+        let mut ways = Vec::new();
+        for (tuple, bits) in self.instances(cube, time, true, 0)? {
+            ways.push((self.world.compiler.circuit.and(&bits), tuple));
+        }
+        let elements = |tuple: &Tuple| cube.sorts.iter().zip(tuple).unique().count();
+        let most = ways.iter().map(|(_, tuple)| elements(tuple)).max();
+        let (generic, special) = ways.into_iter().partition(|(_, tuple)| Some(elements(tuple)) == most);
+        Ok(vec![generic, special])
+    }
+
+    fn any_of(&mut self, query: &[(Bit, Tuple)]) -> Bit {
+        self.world.compiler.circuit.or(&query.iter().map(|way| way.0).collect_vec())
+    }
+
+    /// Whether an initial state is in the cube. If so, it joins the samples.
+    fn meets_start(&mut self, cube: &Cube) -> Outcome<bool> {
+        let query = self.queries(cube, Time::Now)?.concat();
+        let bits = [self.any_of(&query), self.world.initial];
+        if self.solver.exclude(&mut self.world, &[], &bits)?.is_some() {
+            return Ok(false);
+        }
+        let start = self.world.row(Time::Now);
+        self.sample_start(start).map(|()| true)
+    }
+
+    /// Leaves out each cube that would have to be shown for this query alone, if the query can do without it.
+    fn shrink(&mut self, mut core: Vec<usize>, needed: &[usize], bits: &[Bit]) -> Outcome<Vec<usize>> {
+        let is_doubtful = |at: &usize| !needed.contains(at) && self.claims[*at].needs.is_none();
+        let mut doubtful = core.iter().copied().filter(is_doubtful).collect_vec();
+        doubtful.sort_by_key(|&at| std::cmp::Reverse(self.claims[at].weight));
+        for skipped in doubtful.into_iter().take(tuning::MOST_CORE_TRIALS) {
+            if core.contains(&skipped) {
+                let others = needed.iter().chain(&core).copied().filter(|&at| at != skipped).unique().collect_vec();
+                core = self.solver.exclude(&mut self.world, &others, bits)?.unwrap_or(core);
+            }
+        }
+        Ok(core)
+    }
+
+    /// Works on a claim until its obligations hold, or some cube is dropped. False if the search must give up.
+    pub(super) fn check(&mut self, at: usize, needed: &[usize]) -> Outcome<bool> {
+        let queries = match &self.claims[at].subject {
+            &Subject::Goal(goal) => vec![vec![(self.world.guards[goal], [0; 64])]],
+            Subject::Cube(cube) => {
+                let (cube, dropped) = (cube.clone(), self.dropped);
+                if self.claims[at].weight > tuning::PROBED_WEIGHT
+                    && self.may_probe()
+                    && !std::mem::replace(&mut self.claims[at].is_probed, true)
+                {
+                    self.sample_near(&cube)?;
+                }
+                if self.dropped != dropped || self.violation().is_some() || self.meets_start(&cube)? {
+                    return Ok(true);
+                }
+                if self.claims[at].is_stable { Vec::new() } else { self.queries(&cube, Time::Next)? }
+            }
+        };
+        // Cores prefer what comes first, so a cube that is needed anyway precedes the others.
+        let is_live = |at: &usize| self.claims[*at].live_cube().is_some();
+        let mut needed = needed.iter().copied().filter(is_live).collect_vec();
+        let others = (0..self.claims.len())
+            .filter(is_live)
+            .sorted_by_key(|&at| (self.claims[at].needs.is_none(), self.claims[at].weight));
+        let mut assumed = needed.iter().copied().chain(others).unique().collect_vec();
+        assumed.iter().try_for_each(|&other| self.encode(other))?;
+
+        let (mut needs, dropped, first_new) = (Vec::new(), self.dropped, self.claims.len());
+        let mut heavy = 0;
+        for query in queries {
+            let sorts = self.claims[at].live_cube().map_or(Vec::new(), |cube| cube.sorts.clone());
+            let bits = [self.within_sizes(&query), self.in_order(&sorts, &query)?].concat();
+            let core = loop {
+                if let Some(core) = self.solver.exclude(&mut self.world, &assumed, &bits)? {
+                    break self.shrink(core, &needed, &bits)?;
+                }
+                let tuple = query.iter().find(|way| self.world.holds(way.0)).map_or([0; 64], |way| way.1);
+                match self.learn(at, &tuple, &mut heavy)? {
+                    _ if self.dropped != dropped || self.violation().is_some() => return Ok(true),
+                    Lesson::Cube(Learnt { cube, core, weight }) => {
+                        self.weights.add(&self.problem, &cube);
+                        assumed.push(self.claims.len());
+                        self.claims.push(Claim { core: Some(core), ..Claim::new(Subject::Cube(cube), weight) });
+                        self.encode(self.claims.len() - 1)?;
+                    }
+                    Lesson::Again => {}
+                    Lesson::Nothing(rule) => {
+                        let is_heavy = |new: &usize| self.claims[*new].weight > self.claims[at].weight;
+                        (first_new..self.claims.len())
+                            .filter(is_heavy)
+                            .collect_vec()
+                            .into_iter()
+                            .for_each(|new| self.drop_claim(new));
+                        return Ok(self.give_up(at, rule));
+                    }
+                }
+            };
+            needed.extend(core.iter().filter(|it| !needed.contains(it)).collect_vec());
+            needs.extend(core);
+        }
+        self.claims[at].has_all_sizes = self.has_all_sizes;
+        self.claims[at].needs = Some(needs.into_iter().unique().collect());
+        Ok(true)
+    }
+
+    /// Lets the other lemmas stand in for each that they imply, the heaviest first.
+    pub(super) fn drop_implied(&mut self) -> Outcome<()> {
+        let is_learnt = |at: &usize| self.claims[*at].core.is_some();
+        for at in
+            self.needed().into_iter().filter(is_learnt).sorted_by_key(|&at| std::cmp::Reverse(self.claims[at].weight))
+        {
+            let mut others = self.needed();
+            let Some(cube) = self.claims[at].live_cube().filter(|_| others.contains(&at)).cloned() else { continue };
+            others.retain(|&other| other != at && self.claims[other].live_cube().is_some());
+            let query = self.queries(&cube, Time::Now)?.concat();
+            let bits = self.within_sizes(&query);
+            let Some(core) = self.solver.exclude(&mut self.world, &others, &bits)? else { continue };
+            for needs in self.claims.iter_mut().filter_map(|claim| claim.needs.as_mut()).filter(|it| it.contains(&at)) {
+                *needs = needs.iter().chain(&core).copied().filter(|&need| need != at).unique().collect();
+            }
+        }
+        Ok(())
+    }
+
+    /// The assumptions of a query.
+    fn within_sizes(&mut self, query: &[(Bit, Tuple)]) -> Vec<Bit> {
+        let (any, gates) = (self.any_of(query), self.world.gates());
+        let largest = gates.fields[..gates.sorts()].iter().map(|field| field.cases[0].1);
+        [any].into_iter().chain(largest.filter(|_| !self.has_all_sizes)).collect()
+    }
+
+    /// That the parameters of a symmetric sort take its further elements in their order. Any step is a renaming of
+    /// one that does. The cube's variables have elements of these sorts before them.
+    fn in_order(&mut self, sorts: &[Sort], query: &[(Bit, Tuple)]) -> Result<Vec<Bit>, Stop> {
+        let mut bits = Vec::new();
+        for (sort, parameters) in
+            self.problem.parameters.iter().filter(|(sort, _)| self.shape.is_symmetric[sort.0 as usize])
+        {
+            let elements = query.iter().flat_map(|(_, tuple)| sorts.iter().zip(tuple).filter(|it| it.0 == sort));
+            let used = elements.map(|(_, &element)| element as usize + 1).max().unwrap_or(0);
+            let mut earlier: Vec<Cases<Bit>> = Vec::new();
+            for &parameter in parameters {
+                let (cases, gates) =
+                    (self.world.compiler.cases(&self.problem.terms, parameter)?, &mut self.world.compiler.circuit);
+                for element in used + 1..cases.len() {
+                    let reasons = earlier.iter().map(|other| other[element - 1].1).chain([cases[element].1 ^ 1]);
+                    bits.push(gates.or(&reasons.collect_vec()));
+                }
+                earlier.push(cases);
+            }
+        }
+        Ok(vec![self.world.compiler.circuit.and(&bits)])
+    }
+
+    /// Bans a cube that a rule breaks. A goal cannot be given up, so for one the result is false.
+    fn give_up(&mut self, at: usize, rule: usize) -> bool {
+        if let Some(suggestion) = self.claims[at].suggestion {
+            self.fates.entry(suggestion).or_insert(Fate::Broken(self.problem.actions[rule].rule.name.clone()));
+        }
+        let is_cube = self.claims[at].live_cube().is_some();
+        if is_cube {
+            self.ban_claim(at);
+        }
+        is_cube
+    }
+}

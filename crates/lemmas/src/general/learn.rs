@@ -1,0 +1,315 @@
+//! From a counterexample to induction to a new cube.
+
+use hyperreg_budget::Stop;
+use hyperreg_check::quantified::after;
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::rules::{Binder, Node, Sort, Term, Value};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::cube::{Cube, Literal, Tuple, Variable, add_conjuncts};
+use super::implicant::Implicant;
+use super::lightest::{Lightest, Scene, lightest};
+use super::pool::Gatherer;
+use super::samples::{self, Hit};
+use super::tuning;
+use super::{Obstacle, Search, Subject};
+use crate::config::Heuristic;
+
+pub(super) struct Learnt {
+    pub cube: Cube,
+    /// The subset of the pool from which it was made.
+    pub core: Cube,
+    pub weight: u32,
+}
+
+pub(super) enum Lesson {
+    Cube(Learnt),
+    /// The samples or the instance have changed, and the query is to be asked again.
+    Again,
+    /// No cube stops this action.
+    Nothing(usize),
+}
+
+/// Conditions that hold at the point of the world, with these values of their binders.
+struct Breach {
+    action: usize,
+    conditions: Vec<Term>,
+    /// The variables of the cube that is entered, and then the parameters of the action.
+    binders: Vec<Binder>,
+    values: Vec<Value>,
+}
+
+struct Generalised {
+    cube: Option<Learnt>,
+    /// The sampled states that come nearest to the breach.
+    nearest: Option<Hit>,
+    /// The literals that make the breach.
+    state: Vec<Term>,
+}
+
+impl Search<'_> {
+    fn breach(&mut self, at: usize, tuple: &Tuple) -> Outcome<Breach> {
+        let (problem, mut conditions, mut binders, mut values) =
+            (&mut self.problem, Vec::new(), Vec::new(), Vec::new());
+        let action = match &self.claims[at].subject {
+            &Subject::Goal(goal) => goal,
+            Subject::Cube(cube) => {
+                let rule = ensured(self.world.choice(self.world.firing).checked_sub(1), "step into a cube")?;
+                binders = problem.atoms.binders(&mut problem.terms, &cube.sorts);
+                values = cube.sorts.iter().zip(tuple).map(|(&sort, &at)| Value::Element(sort, at.into())).collect();
+                let done = &mut FxHashMap::default();
+                for literal in &cube.literals {
+                    let before = problem.atoms.term(&mut problem.terms, literal, &binders);
+                    conditions.push(after(&mut problem.terms, &problem.actions[rule].rule, before, done));
+                }
+                rule
+            }
+        };
+        let fired = &problem.actions[action];
+        add_conjuncts(&mut problem.terms, fired.rule.guard, true, &mut conditions);
+        conditions.extend(&problem.witnessed);
+        binders.extend(&fired.rule.parameters);
+        for &choice in &fired.choices {
+            let parameter = problem.terms.read(choice, 0, &[]);
+            values.push(self.world.value(&problem.terms, parameter, &[], &[])?);
+        }
+        Ok(Breach { action, conditions, binders, values })
+    }
+
+    /// The lightest cube around the point, from ever larger pools, and the literals that make the breach.
+    fn generalise(&mut self, at: usize, breach: &Breach, is_desperate: bool) -> Result<Generalised, Stop> {
+        let Search { problem, world, sampling, banned, budget, weights, shape, .. } = self;
+        let sorts = problem.terms.sorts.iter().zip(world.sizes());
+        let most = sorts.map(|(sort, size)| if sort.fixed.is_some() { *size } else { size - 1 }).collect_vec();
+        let mut implicant = Implicant::new(problem, world, breach.binders.clone(), breach.values.clone());
+        implicant.explain_all(&breach.conditions, &self.written)?;
+        let state = implicant.found.literals.iter().copied().collect();
+        let mut gatherer = Gatherer::new(implicant, weights);
+        gatherer.take_literals(0);
+        for literal in self.claims[at].live_cube().into_iter().flat_map(|cube| &cube.literals) {
+            gatherer.take_over(literal, &breach.values)?;
+        }
+        if self.context.config.uses(Heuristic::ConstantLiterals) {
+            gatherer.describe_state(|weights, variable| weights.is_constant(variable), 0, &[], false)?;
+        }
+        gatherer.order_elements(&shape.is_symmetric);
+
+        let mut best = Lightest { cube: None, nearest: None };
+        // Every third try is slower to look beyond the literals that the step depends on.
+        let is_narrow = self.restarts % 3 == 2 || !self.context.config.uses(Heuristic::StateLiterals);
+        let goods = [tuning::GOOD_ENOUGH[usize::from(is_narrow)], tuning::GOOD_ENOUGH[1], 0];
+        for (stage, good_enough) in goods.into_iter().enumerate() {
+            let before = gatherer.len();
+            match stage {
+                0 => gatherer.quantify(true)?,
+                1 => gatherer.describe_state(|_, _| true, tuning::SURCHARGE_OF_STATE, &self.twins, shape.has_ends)?,
+                _ => gatherer.quantify(false)?,
+            }
+            if stage == 0 || gatherer.len() > before {
+                gatherer.drop_idle(&mut sampling.samples, budget)?;
+                let (pool, bound) = (gatherer.pool(&most), best.cube.as_ref().map_or(u32::MAX, |cube| cube.1));
+                let Implicant { problem, world, .. } = &mut gatherer.implicant;
+                let found =
+                    lightest(&pool, bound, Scene { problem, world, samples: &mut sampling.samples, banned, budget })?;
+                let nearest = if stage == 0 { found.nearest } else { None };
+                best = Lightest { cube: found.cube.or(best.cube), nearest: nearest.or(best.nearest) };
+            }
+            if best.cube.as_ref().is_some_and(|cube| cube.1 <= good_enough)
+                || (stage == 0 && best.cube.is_none() && !is_desperate)
+            {
+                break;
+            }
+        }
+        let Some((mut literals, weight)) = best.cube else {
+            return Ok(Generalised { cube: None, nearest: best.nearest, state });
+        };
+
+        let core = Cube::new(&gatherer.sorts, literals.clone());
+        let mut is_unsampled = |gatherer: &mut Gatherer, literals: &[Literal], is_distinct| {
+            let (Implicant { problem, world, .. }, order) =
+                (&mut gatherer.implicant, samples::order(&gatherer.sorts, literals));
+            sampling.samples.hit(problem, world, &order, is_distinct, budget).map(|hit| hit.is_none())
+        };
+
+        // A clause that is least in this state may lack an atom that another state needs.
+        for at in 0..literals.len() {
+            let Literal::All(sort, clause) = literals[at].clone() else { continue };
+            for companion in gatherer.companions(sort, &clause) {
+                let mut wider = literals.clone();
+                wider[at] =
+                    Literal::All(sort, literals[at].parts().iter().cloned().chain([companion]).sorted().collect());
+                if is_unsampled(&mut gatherer, &wider, true)? {
+                    literals = wider;
+                }
+            }
+        }
+
+        // So far all variables have differed. Most need not.
+        let (differences, own) =
+            (gatherer.differences(literals.iter().fold(0, |all, it| all | it.support())), literals.len());
+        if !differences.is_empty() && !is_unsampled(&mut gatherer, &literals, false)? {
+            literals.extend(differences);
+            for at in (own..literals.len()).rev() {
+                let difference = literals.remove(at);
+                if literals.len() == own || !is_unsampled(&mut gatherer, &literals, false)? {
+                    literals.push(difference);
+                }
+            }
+        }
+        Ok(Generalised {
+            cube: Some(Learnt { cube: Cube::new(&gatherer.sorts, literals), core, weight }),
+            nearest: best.nearest,
+            state,
+        })
+    }
+
+    /// The cube with a new variable in place of some occurrences of this one, if there is one that is not sampled.
+    fn split_variable(&mut self, cube: &Cube, variable: Variable) -> Result<Option<Cube>, Stop> {
+        let (sort, new) = (cube.sorts[variable as usize], cube.sorts.len() as Variable);
+        let mut reads_state =
+            |literal: &Literal| literal.parts().iter().any(|it| self.weights.reads_state(&self.problem, it));
+        let roles = (0..cube.literals.len()).filter(|&at| reads_state(&cube.literals[at])).collect_vec();
+        let arguments = roles.iter().flat_map(|&at| cube.literals[at].parts()).flat_map(|it| &it.arguments);
+        let occurrences = arguments.filter(|&&it| it == variable).count();
+        if occurrences > tuning::MOST_SPLIT_OCCURRENCES
+            || cube.sorts.iter().filter(|&&it| it == sort).count() > self.sizes()[sort.0 as usize]
+        {
+            return Ok(None);
+        }
+        // The first occurrence keeps the old variable.
+        for moved in (2..1u32 << occurrences).step_by(2) {
+            let (mut wider, mut bits) = (cube.clone(), (0..).map(|at| moved >> at & 1 == 1));
+            roles.iter().for_each(|&at| {
+                wider.literals[at].rename(|old| if old == variable && bits.next() == Some(true) { new } else { old })
+            });
+            wider.sorts.push(sort);
+            if !self.is_sampled(&wider)? {
+                return Ok(Some(wider));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A counterexample may have one element in two roles by chance. Gives each role a variable of its own, where the
+    /// cube is then still not sampled.
+    fn split(&mut self, mut cube: Cube) -> Result<Cube, Stop> {
+        let (before, mut variable) = (cube.sorts.len(), 0);
+        while variable < cube.sorts.len().min(tuning::MOST_VARIABLES) {
+            match self.split_variable(&cube, variable as Variable)? {
+                Some(wider) => cube = wider,
+                None => variable += 1,
+            }
+        }
+        for at in (0..cube.literals.len()).rev().filter(|_| cube.sorts.len() > before).collect_vec() {
+            let literal = cube.literals.remove(at);
+            if literal.parts().iter().any(|it| self.weights.reads_state(&self.problem, it)) || self.is_sampled(&cube)? {
+                cube.literals.push(literal);
+            }
+        }
+        Ok(Cube::new(&cube.sorts, cube.literals))
+    }
+
+    /// Lets each variable that the cube fixes have all the values with which the cube is still not sampled.
+    fn widen(&mut self, narrow: Cube) -> Result<Cube, Stop> {
+        let (mut cube, binders) = (narrow.clone(), self.problem.atoms.binders(&mut self.problem.terms, &narrow.sorts));
+        let variable = |binder| binders.iter().position(|&it| it == binder).unwrap_or(0) as u8;
+        for literal in &narrow.literals {
+            let (terms, atoms) = (&mut self.problem.terms, &mut self.problem.atoms);
+            let condition = atoms.term(terms, literal, &binders);
+            let &Node::Equal(read, value) = terms.node(condition) else { continue };
+            let (domain, Some(value)) = (terms.domain(read).clone(), terms.value(value)) else { continue };
+            if !domain.sorts.is_empty() || domain.count(&[]) > tuning::MOST_SPELT_VALUES {
+                continue;
+            }
+            let (mut rest, mut excluded) = (cube.clone(), Vec::new());
+            rest.literals.retain(|it| it != literal);
+            for other in domain.constants().filter(|&other| other != value) {
+                let (terms, atoms) = (&mut self.problem.terms, &mut self.problem.atoms);
+                let has_other = terms.is(read, other);
+                let [has, lacks] =
+                    [has_other, terms.not(has_other)].map(|it| Literal::Plain(atoms.plain(terms, it, variable)));
+                rest.literals.push(has);
+                excluded.extend(self.is_sampled(&rest)?.then_some(lacks));
+                rest.literals.pop();
+            }
+            if excluded.len() + 1 < domain.count(&[]) {
+                rest.literals.extend(excluded);
+                cube = rest;
+            }
+        }
+        Ok(Cube::new(&cube.sorts, cube.literals))
+    }
+
+    /// The world is at a state that breaks the claim at this place, or that has a step into its cube at this tuple.
+    /// `heavy` counts the heavy cubes that the claim has called for.
+    pub(super) fn learn(&mut self, at: usize, tuple: &Tuple, heavy: &mut usize) -> Outcome<Lesson> {
+        let (breach, dropped, point) = (self.breach(at, tuple)?, self.dropped, self.world.point().to_vec());
+        let mut best = self.generalise(at, &breach, false)?;
+
+        // A claim that calls for a heavy cube, or for very many, is often false. The state nearest to the breach
+        // then shows it.
+        let usual = self.claims[at].weight.max(tuning::GOOD_ENOUGH[0]) + tuning::HEAVIER;
+        if best.cube.as_ref().is_none_or(|cube| cube.weight > usual) {
+            *heavy += 1;
+            if *heavy <= 2 && self.may_probe() {
+                self.sample_with_constants()?;
+            }
+            if let Some(nearest) = best.nearest.take() {
+                self.try_breach_from(nearest.row(), breach.action)?;
+            }
+            if let Some(cube) = self.claims[at].live_cube().filter(|_| *heavy > 1 && self.may_probe()).cloned() {
+                self.sample_near(&cube)?;
+            }
+            if self.dropped != dropped || self.violation().is_some() {
+                return Ok(Lesson::Again);
+            }
+            if best.cube.as_ref().map_or(Ok(true), |it| self.is_sampled(&it.cube))? {
+                self.world.visit(point);
+                best = self.generalise(at, &breach, true)?;
+            }
+        }
+        let patience =
+            (tuning::PATIENCE + self.banned.len() / 2) * if self.claims[at].suggestion.is_some() { 4 } else { 1 };
+        let is_goal = matches!(self.claims[at].subject, Subject::Goal(_));
+        let Some(Learnt { cube, core, weight }) =
+            best.cube.filter(|cube| is_goal || (cube.weight <= tuning::HEAVIEST_CUBE && *heavy <= patience))
+        else {
+            let step = self.lemma(at).map(|lemma| (self.problem.actions[breach.action].rule.name.clone(), lemma));
+            if step.is_some() || self.obstacle.is_none() {
+                let goal =
+                    self.problem.actions[if is_goal { breach.action } else { self.problem.rules }].rule.name.clone();
+                self.obstacle = Some(Obstacle { goal, state: best.state, step, violated: None });
+            }
+            return Ok(Lesson::Nothing(breach.action));
+        };
+
+        // A cube that names every element of a sort may be unreachable only for want of another.
+        let is_full =
+            |&sort: &Sort| cube.sorts.iter().filter(|&&it| it == sort).count() == self.sizes()[sort.0 as usize];
+        let full = cube.sorts.iter().copied().unique().filter(is_full).collect_vec();
+        full.iter().for_each(|sort| self.crowded[sort.0 as usize] += 1);
+        let full = full.into_iter().filter(|sort| self.crowded[sort.0 as usize] > tuning::CROWDED_CUBES).collect_vec();
+        if self.grow(full)? {
+            return Ok(Lesson::Again);
+        }
+        // With gaps in the samples, a wider cube is too often reachable.
+        // Splitting helps where many rules move few elements, and harms where the samples are sparse.
+        let cube = if self.restarts % 2 == 1 { self.split(cube)? } else { cube };
+        let cube = if self.sampling.is_saturated() { self.widen(cube)? } else { cube };
+        Ok(Lesson::Cube(Learnt { cube, core, weight }))
+    }
+
+    /// Tries whether an action breaks a claim from the sampled state at this place.
+    fn try_breach_from(&mut self, row: usize, action: usize) -> Outcome<()> {
+        if action < self.problem.rules {
+            return self.sample_step(row, action);
+        }
+        let row = self.sampling.samples.rows[row].clone();
+        let bits = [self.world.pinned(&row), vec![self.world.guards[action]]].concat();
+        if self.solver.exclude(&mut self.world, &[], &bits)?.is_none() {
+            self.note_violation(action, &row);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,155 @@
+//! The gates of an instance in a SAT solver, in which lemmas are assumed and their obligations are tried.
+
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Outcome;
+use hyperreg_solvers::{Backend, Builder, Lit, Model};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::gates::{Bit, Gate, Gates};
+use super::world::World;
+
+/// A gate gets its clauses when a query first needs it, and only those for the truth value that is needed (Plaisted
+/// and Greenbaum).
+pub(super) struct Solver {
+    builder: Builder,
+    /// By node.
+    lits: Vec<Option<Lit>>,
+    /// By bit: whether its literal implies it.
+    is_defined: Vec<bool>,
+    /// The fields that have literals.
+    fields: Vec<usize>,
+    /// By claim: the literal under which it holds.
+    switches: FxHashMap<usize, Lit>,
+    /// The solver does not charge for propagation, which takes the longer the more clauses there are.
+    clauses: u64,
+    budget: Budget,
+}
+
+impl Solver {
+    pub fn new(backend: &Backend, budget: &Budget) -> Solver {
+        let (builder, (fields, switches)) = (Builder::new(backend.open(budget.interrupt())), Default::default());
+        Solver {
+            builder,
+            lits: vec![Some(Builder::FALSE)],
+            is_defined: vec![true; 2],
+            fields,
+            switches,
+            clauses: 0,
+            budget: budget.clone(),
+        }
+    }
+
+    fn known(&self, bit: Bit) -> Option<Lit> {
+        self.lits.get(bit as usize / 2).copied().flatten().map(|lit| if bit & 1 == 1 { !lit } else { lit })
+    }
+
+    /// A literal that implies the bit.
+    pub fn lit(&mut self, gates: &Gates, bit: Bit) -> Lit {
+        if self.lits.len() < gates.len() {
+            self.lits.resize(gates.len(), None);
+            self.is_defined.resize(2 * gates.len(), false);
+        }
+        if let (None, &Gate::Input(field, _)) = (self.known(bit), gates.gate(bit)) {
+            self.add_field(gates, field);
+        }
+        let own = *self.lits[bit as usize / 2].get_or_insert_with(|| self.builder.fresh());
+        let lit = if bit & 1 == 1 { !own } else { own };
+        if !std::mem::replace(&mut self.is_defined[bit as usize], true) && !gates.operands(bit).is_empty() {
+            match bit & 1 {
+                0 => gates.operands(bit).iter().for_each(|&operand| self.require(gates, lit, &[operand])),
+                _ => self.require(
+                    gates,
+                    lit,
+                    &gates.operands(bit).iter().map(|it| it ^ 1).collect::<SmallVec<[Bit; 8]>>(),
+                ),
+            }
+        }
+        lit
+    }
+
+    fn add_field(&mut self, gates: &Gates, field: usize) {
+        let cases = &gates.fields[field].cases;
+        for (&(_, bit), lit) in cases.iter().zip(self.builder.one_hot(cases.len())).filter(|(it, _)| it.1 & 1 == 0) {
+            self.lits[bit as usize / 2] = Some(lit);
+        }
+        self.fields.push(field);
+        gates
+            .conjuncts(gates.fields[field].valid)
+            .into_iter()
+            .for_each(|bit| self.require(gates, Builder::TRUE, &[bit]));
+    }
+
+    /// Where `when` holds, one of the bits must.
+    pub fn require(&mut self, gates: &Gates, when: Lit, bits: &[Bit]) {
+        let mut clause = SmallVec::<[Lit; 12]>::from_slice(&[!when]);
+        match *bits {
+            // A disjunction by itself is a clause, and needs no literal of its own.
+            [only] if only & 1 == 1 && self.known(only).is_none() && (1..8).contains(&gates.operands(only).len()) => {
+                clause.extend(gates.operands(only).iter().map(|operand| self.lit(gates, operand ^ 1)));
+            }
+            _ => clause.extend(bits.iter().map(|&bit| self.lit(gates, bit))),
+        }
+        self.clauses += 1;
+        self.builder.clause(clause);
+    }
+
+    pub fn switch(&self, claim: usize) -> Option<Lit> {
+        self.switches.get(&claim).copied()
+    }
+
+    pub fn add_switch(&mut self, claim: usize) -> Lit {
+        *self.switches.entry(claim).or_insert_with(|| self.builder.fresh())
+    }
+
+    /// Tells the solver that a claim will never be assumed again.
+    pub fn retire(&mut self, claim: usize) {
+        self.builder.clause(self.switch(claim).map_or([Builder::TRUE], |switch| [!switch]));
+    }
+
+    /// Looks for a point at which the claims and the bits hold, and moves the world there. If there is none, gives
+    /// those of the claims that were needed to show it.
+    pub fn exclude(&mut self, world: &mut World, claims: &[usize], bits: &[Bit]) -> Outcome<Option<Vec<usize>>> {
+        let gates = world.gates();
+        let mut assumed: Vec<Lit> = bits.iter().map(|&bit| self.lit(gates, bit)).collect();
+        if assumed.contains(&Builder::FALSE) {
+            return Ok(Some(Vec::new()));
+        }
+        self.budget.spend(self.clauses / 2)?;
+        assumed.extend(claims.iter().map(|claim| self.switches[claim]));
+        let Some(model) = self.builder.solve(&assumed)? else {
+            let core: FxHashSet<Lit> = self.builder.core().unwrap_or(assumed).into_iter().collect();
+            return Ok(Some(claims.iter().copied().filter(|claim| core.contains(&self.switches[claim])).collect()));
+        };
+        self.visit(world, &model);
+        Ok(None)
+    }
+
+    /// Moves the world to an initial state that grants many of the wishes, the first ones before the others. False if
+    /// there is no initial state.
+    pub fn approach(&mut self, world: &mut World, wishes: Vec<Bit>) -> Outcome<bool> {
+        let bits = [world.initial].into_iter().chain(wishes);
+        let mut assumed: Vec<Lit> = bits.map(|bit| self.lit(world.gates(), bit)).collect();
+        loop {
+            if let Some(model) = self.builder.solve(&assumed)? {
+                self.visit(world, &model);
+                return Ok(true);
+            }
+            let core = self.builder.core().unwrap_or_else(|| assumed.clone());
+            let Some(last @ 1..) = assumed.iter().rposition(|lit| core.contains(lit)) else { return Ok(false) };
+            // Of the later wishes, a half is given up as well, so that a few calls are enough.
+            assumed.remove(last);
+            assumed.truncate(last + (assumed.len() - last) / 2);
+        }
+    }
+
+    fn visit(&self, world: &mut World, model: &Model) {
+        let gates = world.gates();
+        let mut point = vec![0; gates.fields.len()];
+        for &field in &self.fields {
+            let is_chosen = |case: &(_, Bit)| self.known(case.1).is_some_and(|lit| model.value(lit));
+            point[field] = gates.fields[field].cases.iter().position(is_chosen).unwrap_or(0) as u32;
+        }
+        world.visit(point);
+    }
+}

@@ -1,0 +1,290 @@
+//! A system with its goals in one instance: their gates, and the bits of each literal.
+
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_check::quantified::Obligation;
+use hyperreg_circuit::{Circuit, Compiler};
+use hyperreg_model::rules::{Binder, Domain, Instance, Kind, Rule, RuleSystem, Sort, Term, Terms, Update, Value, Var};
+use hyperreg_model::source::Span;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::block::Row;
+use super::cube::{Atoms, BOUND, Literal, Plain, Tuple, add_witnessed};
+use super::gates::{Bit, FALSE, Gate, Gates, TRUE};
+use super::walks::Plan;
+
+/// A rule, or a goal as a rule whose guard says that it is broken.
+pub(super) struct Action {
+    pub rule: Rule,
+    /// For each parameter, the free choice that stands for it in the gates.
+    pub choices: Vec<Var>,
+    /// The rule with those in place of its parameters.
+    symbolic: Rule,
+}
+
+/// All of a search that does not depend on the instance.
+pub(super) struct Problem {
+    pub terms: Terms,
+    pub atoms: Atoms,
+    pub initial: Term,
+    /// The rules, and then the goals.
+    pub actions: Vec<Action>,
+    pub rules: usize,
+    /// The axioms that say that some element exists. A lemma may be about that one.
+    pub witnessed: Vec<Term>,
+    /// For each sort, the choices that stand for the first parameter of that sort, for the second, and so on.
+    pub parameters: Vec<(Sort, Vec<Term>)>,
+    /// The binder that stands for the count in a threshold, once there is one.
+    pub hole: Option<Binder>,
+}
+
+impl Problem {
+    pub fn new(system: RuleSystem, goals: &[Obligation]) -> Problem {
+        let RuleSystem { mut terms, initial, rules: mut all, .. } = system;
+        let (rules, sorts) = (all.len(), terms.sorts.len() as u32);
+        for goal in goals {
+            for part in goal.conclusions.iter().flat_map(|(_, it)| terms.conjuncts(*it)).collect::<Vec<_>>() {
+                let (mut parameters, mut conjuncts) = (goal.parameters.clone(), vec![goal.premise]);
+                add_witnessed(&mut terms, part, false, &mut parameters, &mut conjuncts);
+                all.push(Rule::new(&goal.name, parameters, terms.and(conjuncts), Vec::new()));
+            }
+        }
+        // All rules share these choices, and with them the gates that read a variable at a parameter.
+        let mut shared: FxHashMap<(Domain, usize), Var> = FxHashMap::default();
+        let action = |rule: Rule| {
+            let domains: Vec<Domain> = rule.parameters.iter().map(|&it| terms.binder_domain(it).clone()).collect();
+            let mut choice = |at: usize| {
+                let key = (domains[at].clone(), domains[..at].iter().filter(|&it| *it == domains[at]).count());
+                let name = format!("#parameter{}", shared.len());
+                let add = || terms.add_variable(&name, &[], domains[at].clone(), Kind::Choice, Span::default());
+                *shared.entry(key).or_insert_with(add)
+            };
+            let choices: Vec<Var> = (0..domains.len()).map(&mut choice).collect();
+            let map: Vec<_> =
+                rule.parameters.iter().zip(&choices).map(|(&it, &by)| (it, terms.read(by, 0, &[]))).collect();
+            let updates = rule.updates.iter().map(|it| Update { value: terms.substitute(it.value, &map), ..*it });
+            let updates = updates.collect();
+            let symbolic = Rule::new(&rule.name, Vec::new(), terms.substitute(rule.guard, &map), updates);
+            Action { rule, choices, symbolic }
+        };
+        let actions = all.into_iter().map(action).collect();
+        let mut parameters = |sort: Sort| {
+            let choices = (0..).map_while(|at| shared.get(&(Domain::sort(sort), at)));
+            (sort, choices.map(|&choice| terms.read(choice, 0, &[])).collect())
+        };
+        let parameters = (0..sorts).map(Sort).map(&mut parameters).collect();
+        Problem {
+            terms,
+            parameters,
+            witnessed: Vec::new(),
+            atoms: Atoms::default(),
+            initial,
+            actions,
+            rules,
+            hole: None,
+        }
+    }
+}
+
+/// Whether a literal is read before a step or after it.
+#[derive(Clone, Copy)]
+pub(super) enum Time {
+    Now,
+    Next,
+}
+
+/// The bits of one atom, by the tuple of its arguments.
+#[derive(Default)]
+struct Table {
+    /// The size of the sort of each argument.
+    sizes: SmallVec<[u8; 8]>,
+    /// By [`Time`]. A bit is compiled when it is first asked for.
+    bits: [Vec<Bit>; 2],
+}
+
+const UNCOMPILED: Bit = Bit::MAX;
+
+pub(super) struct World {
+    pub compiler: Compiler<Gates>,
+    pub initial: Bit,
+    pub start: Plan,
+    /// By action.
+    pub guards: Vec<Bit>,
+    pub plans: Vec<Plan>,
+    /// The field that says which rule fires. Its first value is for none.
+    pub firing: usize,
+    /// The fields of the state that no rule changes.
+    pub constants: Vec<usize>,
+    /// By atom.
+    tables: Vec<Table>,
+    /// One state and one step from it: by field, the place of its value.
+    point: Vec<u32>,
+    /// By node: its value at that point, once it is known.
+    values: Vec<Option<bool>>,
+}
+
+impl World {
+    pub fn new(problem: &Problem, sizes: Vec<usize>, budget: &Budget) -> Result<World, Stop> {
+        let (terms, instance) = (&problem.terms, Instance::new(&problem.terms, sizes));
+        if instance.all_slots > 1 << 16 {
+            budget.reserve(instance.all_slots.saturating_mul(1 << 10))?;
+        }
+        let mut compiler = Compiler::new(Gates::new(terms, &instance), instance, budget);
+        let firing = compiler.circuit.add_field((0..=problem.rules as i64).map(Value::Number));
+        let initial = compiler.bit(terms, problem.initial)?;
+        let start = Plan::of_start(&mut compiler.circuit, initial);
+        let (mut guards, mut plans, mut obeyed) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, action) in problem.actions.iter().enumerate() {
+            let compiled = compiler.firing(terms, &action.symbolic, &[])?;
+            let (guard, changed) = compiled.map_or((FALSE, Vec::new()), |it| (it.guard, it.changes));
+            let (gates, mut changes) = (&mut compiler.circuit, Vec::new());
+            let fires = gates.fields[firing].cases.get(at + 1).map_or(FALSE, |case| case.1);
+            for (slot, new) in changed {
+                let inputs = gates.slot(0, slot).into_iter().filter(|case| case.1 & 1 == 0);
+                changes.extend(
+                    inputs.map(|(value, it)| (it, new.iter().find(|it| it.0 == value).map_or(FALSE, |it| it.1))),
+                );
+                gates.writers[slot].push((fires, new));
+            }
+            obeyed.push(gates.or(&[fires ^ 1, guard]));
+            guards.push(guard);
+            plans.push(Plan::of_step(gates, guard, changes));
+        }
+        compiler.circuit.fields[firing].valid = compiler.circuit.and(&obeyed);
+        let (sorts, writers) = (compiler.circuit.sorts(), &compiler.circuit.writers);
+        let constants = (0..sorts + writers.len()).filter(|&at| at < sorts || writers[at - sorts].is_empty()).collect();
+        let (tables, point, values) = Default::default();
+        Ok(World { compiler, initial, start, guards, plans, firing, constants, tables, point, values })
+    }
+
+    #[inline]
+    pub fn gates(&self) -> &Gates {
+        &self.compiler.circuit
+    }
+
+    pub fn sizes(&self) -> &[usize] {
+        &self.compiler.instance.sizes
+    }
+
+    #[inline]
+    pub fn plain(&mut self, problem: &mut Problem, plain: &Plain, tuple: &Tuple, time: Time) -> Result<Bit, Stop> {
+        if let Some(table) = self.tables.get(plain.atom) {
+            let digits = plain.arguments.iter().zip(&table.sizes);
+            let place = digits.fold(0, |place, (&at, &size)| place * size as usize + tuple[at as usize] as usize);
+            if let Some(&bit) = table.bits[time as usize].get(place).filter(|&&bit| bit != UNCOMPILED) {
+                return Ok(bit ^ Bit::from(plain.is_negated));
+            }
+        }
+        self.compile(problem, plain, tuple, time)
+    }
+
+    #[cold]
+    fn compile(&mut self, problem: &mut Problem, plain: &Plain, tuple: &Tuple, time: Time) -> Result<Bit, Stop> {
+        self.tables.resize_with(problem.atoms.len(), Table::default);
+        let ((term, own), table) = (problem.atoms.get(plain.atom), &mut self.tables[plain.atom]);
+        table.sizes = own.iter().map(|&(_, sort)| self.compiler.instance.size(sort) as u8).collect();
+        let (mut binders, mut values, mut place) = (SmallVec::<[Binder; 8]>::new(), SmallVec::<[Value; 8]>::new(), 0);
+        for ((&(binder, sort), &at), &size) in own.iter().zip(&plain.arguments).zip(&table.sizes) {
+            binders.push(binder);
+            values.push(Value::Element(sort, tuple[at as usize].into()));
+            place = place * size as usize + tuple[at as usize] as usize;
+        }
+        let term = if matches!(time, Time::Now) { term } else { problem.terms.on_trace(term, 1) };
+        let bit = self.compiler.with(&binders, &values, |compiler| compiler.bit(&problem.terms, term))?;
+        let bits = &mut table.bits[time as usize];
+        bits.resize(bits.len().max(place + 1), UNCOMPILED);
+        bits[place] = bit;
+        Ok(bit ^ Bit::from(plain.is_negated))
+    }
+
+    pub fn literal(
+        &mut self,
+        problem: &mut Problem,
+        literal: &Literal,
+        tuple: &Tuple,
+        time: Time,
+    ) -> Result<Bit, Stop> {
+        let (sort, clause) = match literal {
+            Literal::Plain(plain) => return self.plain(problem, plain, tuple, time),
+            Literal::All(sort, clause) => (*sort, clause),
+        };
+        let (mut tuple, mut parts) = (*tuple, SmallVec::<[Bit; 8]>::new());
+        for element in 0..self.compiler.instance.size(sort) {
+            tuple[BOUND as usize] = element as u8;
+            let mut ways = SmallVec::<[Bit; 8]>::from_slice(&[self.gates().presence(sort.0 as usize)[element] ^ 1]);
+            clause.iter().try_for_each(|plain| self.plain(problem, plain, &tuple, time).map(|bit| ways.push(bit)))?;
+            parts.push(self.compiler.circuit.or(&ways));
+        }
+        Ok(self.compiler.circuit.and(&parts))
+    }
+
+    pub fn point(&self) -> &[u32] {
+        &self.point
+    }
+
+    /// Moves to another point.
+    pub fn visit(&mut self, point: Vec<u32>) {
+        self.point = point;
+        self.values.clear();
+    }
+
+    /// The place of the value of a field at the point.
+    pub fn choice(&self, field: usize) -> usize {
+        self.point.get(field).map_or(0, |&at| at as usize)
+    }
+
+    /// Whether a bit holds at the point.
+    pub fn holds(&mut self, bit: Bit) -> bool {
+        fn value(gates: &Gates, point: &[u32], values: &mut [Option<bool>], bit: Bit) -> bool {
+            let own = values[bit as usize / 2].unwrap_or_else(|| match gates.gate(bit) {
+                Gate::False => false,
+                &Gate::Input(field, at) => point.get(field).copied().unwrap_or(0) == at,
+                Gate::And(operands) => operands.iter().all(|&operand| value(gates, point, values, operand)),
+            });
+            values[bit as usize / 2] = Some(own);
+            own != (bit & 1 == 1)
+        }
+        self.values.resize(self.gates().len(), None);
+        value(&self.compiler.circuit, &self.point, &mut self.values, bit)
+    }
+
+    /// The value of a term at the point.
+    pub fn value(&mut self, terms: &Terms, term: Term, binders: &[Binder], values: &[Value]) -> Result<Value, Stop> {
+        if terms.is_boolean(term) {
+            let bit = self.compiler.with(binders, values, |compiler| compiler.bit(terms, term))?;
+            return Ok(Value::Bool(self.holds(bit)));
+        }
+        let cases = self.compiler.with(binders, values, |compiler| compiler.cases(terms, term))?;
+        Ok(cases.into_iter().find(|case| self.holds(case.1)).map_or(Value::MISSING, |case| case.0))
+    }
+
+    /// The size of a sort at the point.
+    pub fn size(&self, sort: Sort) -> usize {
+        self.compiler.instance.size(sort) - self.choice(sort.0 as usize)
+    }
+
+    /// The state of the point, or the one after its step.
+    pub fn row(&mut self, time: Time) -> Row {
+        let mut bits: Vec<Bit> = (1..=self.gates().state_inputs as Bit).map(|input| 2 * input).collect();
+        if let (Time::Next, Some(rule)) = (time, self.choice(self.firing).checked_sub(1)) {
+            self.plans[rule].changes.iter().for_each(|&(input, new)| bits[input as usize / 2 - 1] = new);
+        }
+        bits.chunks(64)
+            .map(|word| word.iter().rev().fold(0, |all, &bit| 2 * all + u64::from(self.holds(bit))))
+            .collect()
+    }
+
+    /// For each field of the state, the bit of the value that it has in a row.
+    pub fn pinned(&self, row: &Row) -> Vec<Bit> {
+        let input = |bit: Bit| bit as usize / 2 - 1;
+        let holds = |&bit: &Bit| bit == TRUE || row[input(bit) / 64] >> (input(bit) % 64) & 1 != u64::from(bit & 1);
+        let fields = self.gates().fields[..self.gates().state_fields].iter();
+        fields.map(|field| field.cases.iter().map(|case| case.1).find(holds).unwrap_or(TRUE)).collect()
+    }
+
+    /// The size of each sort in a row.
+    pub fn sizes_of(&self, row: &Row) -> Vec<usize> {
+        let fields = self.sizes().iter().zip(&self.gates().fields).zip(self.pinned(row));
+        fields.map(|((most, field), bit)| most - field.cases.iter().position(|it| it.1 == bit).unwrap_or(0)).collect()
+    }
+}

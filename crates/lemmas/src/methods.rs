@@ -1,0 +1,49 @@
+//! Which method looks for lemmas first.
+//!
+//! The general search (`general/`) proves more. The search for plain cubes (`lemmas/`) is faster where each process
+//! has a few variables of finite types, as in a cache protocol. Each is the other's fallback.
+
+use hyperreg_model::rules::{Node, RuleSystem};
+
+use crate::config::{Config, Heuristic};
+use crate::tuning;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Method {
+    General,
+    PlainCubes,
+}
+
+/// A method in the race for a proof.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub method: Method,
+    /// The work of the others before it starts, and what its own work counts as.
+    pub pace: (u64, u64),
+    /// Whether the race is over once it gives up.
+    pub is_last_word: bool,
+}
+
+pub(super) fn entries(system: &RuleSystem, config: &Config) -> Vec<Entry> {
+    let (terms, entry) = (&system.terms, |method, pace, is_last_word| Entry { method, pace, is_last_word });
+    if !config.uses(Heuristic::PlainCubes) {
+        return vec![entry(Method::General, (0, 1), true)];
+    }
+    // Starts that axioms describe cannot be listed.
+    if terms.sorts.iter().any(|sort| !sort.is_finite) || !system.constants.is_empty() {
+        return vec![
+            entry(Method::General, (0, 1), false),
+            entry(Method::PlainCubes, tuning::SECOND_METHOD_LATE, false),
+        ];
+    }
+    let relates_elements = terms.state_variables().map(|variable| terms.variable(variable)).any(|variable| {
+        let domains = variable.indices.iter().map(|&index| terms.binder_domain(index)).chain([&variable.domain]);
+        domains.filter(|domain| !domain.sorts.is_empty()).count() > 1
+    });
+    let counts =
+        |term| matches!(terms.node(term), Node::Count(binder, _) if !terms.binder_domain(*binder).sorts.is_empty());
+    let is_rich = system.rules.len() <= tuning::MOST_RICH_RULES
+        && (relates_elements || terms.subterms(system.roots()).into_iter().any(counts));
+    let pace = if is_rich { tuning::SECOND_METHOD_SOON } else { tuning::SECOND_METHOD_LATE };
+    vec![entry(Method::PlainCubes, (0, 1), !is_rich), entry(Method::General, pace, false)]
+}
