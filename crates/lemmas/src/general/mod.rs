@@ -335,6 +335,8 @@ impl<'a> Search<'a> {
                     return Ok(false);
                 }
                 self.restart(self.are_settled());
+                context.timed("samples", || self.sample_for(self.allowance / 3))?;
+                continue;
             }
             let needed = self.needed();
             // The light cubes come first, since what they call for often implies the heavy ones.

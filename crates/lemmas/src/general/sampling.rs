@@ -67,14 +67,27 @@ impl Search<'_> {
         }
     }
 
+    /// Samples for so much work, or until nothing new is found.
+    pub(super) fn sample_for(&mut self, work: u64) -> Outcome<()> {
+        let until = self.budget.spent() + work;
+        while self.budget.spent() < until && self.sampling.idle_rounds < 4 && self.violation().is_none() {
+            self.sample()?;
+        }
+        Ok(())
+    }
+
     /// One round of walks. The first starts from initial states, and later ones also go on from where others were.
     pub(super) fn sample(&mut self) -> Outcome<()> {
         let before = self.budget.spent();
         let mut found = Vec::new();
         if self.sampling.rounds.is_multiple_of(4) {
-            found = self.draw_starts()?;
-            self.sampling.starts.truncate(LANES);
-            self.sampling.starts.splice(0..0, found.iter().cloned());
+            found = if self.sampling.rounds.is_multiple_of(12) { Vec::new() } else { self.breed_starts()? };
+            if found.is_empty() {
+                found = self.draw_starts()?;
+            }
+            // The last ones that the solver has found stay, since they are hard to draw.
+            self.sampling.starts.truncate(found.len() / 8);
+            self.sampling.starts.extend(found.iter().cloned());
         }
         let Sampling { walks, starts, archive, rounds, .. } = &mut self.sampling;
         let picked =
@@ -120,6 +133,18 @@ impl Search<'_> {
                 return Ok(starts);
             }
         }
+    }
+
+    /// Initial states with nearly the constants of some promising states. Few random constants let every rule fire.
+    fn breed_starts(&mut self) -> Result<Vec<Row>, Stop> {
+        let (Sampling { walks, archive, .. }, gates) = (&mut self.sampling, self.world.gates());
+        if archive.is_empty() || !self.context.config.uses(Heuristic::Exploration) {
+            return Ok(Vec::new());
+        }
+        let parents = archive.pick(LANES / 8, &mut walks.rng);
+        let like = block::columns(&parents.iter().cycle().take(LANES).collect_vec(), gates.state_inputs);
+        let lanes = walks.draw_like(gates, &self.world.start, Block::ALL, &like)?;
+        Ok(walks.states(gates, lanes))
     }
 
     /// Each of these is as near as the solver can get to some random values.
@@ -265,10 +290,10 @@ impl Search<'_> {
         rows.retain(|row| !self.sampling.samples.rows.contains(row) && seen.insert(row.clone()));
         let (new, refuting) = (rows.len(), self.refute_with(&rows)?);
         let Sampling { samples, archive, walks, .. } = &mut self.sampling;
-        let mut kept = samples.rows.len();
+        let (mut kept, most) = (samples.rows.len(), tuning::MOST_SAMPLES[(self.restarts as usize).min(3)]);
         let first = rows.first().cloned();
         rows.retain(|row| {
-            let room = if archive.visit(row, &mut walks.rng) { tuning::MOST_SAMPLES } else { tuning::MOST_SAMPLES / 4 };
+            let room = if archive.visit(row, &mut walks.rng) { most } else { most / 4 };
             kept += usize::from(kept < room);
             kept < room
         });

@@ -29,11 +29,14 @@ pub(super) const NEAR_HITS: usize = 4;
 pub(super) const PROBED_WEIGHT: u32 = 450;
 /// A rule that fires in a smaller share of its tries is tried more often.
 pub(super) const RARE_RULE: f32 = 0.25;
+/// A start that is bred from a promising state draws one in so many constants anew, as a power of 2.
+pub(super) const MUTATION_BITS: usize = 3;
 /// With fewer drawn starts in the largest instance, the solver finds so many.
 pub(super) const SOLVED_STARTS: usize = 8;
 /// The states that are kept, on all of which each new cube is tested. Three quarters of the room is for the first of
 /// each cell. Any other state only tests the cubes that there are when it is found.
-pub(super) const MOST_SAMPLES: usize = 1 << 13;
+/// There is more room after each of the first restarts.
+pub(super) const MOST_SAMPLES: [usize; 4] = [1 << 13, 1 << 15, 1 << 17, 1 << 18];
 pub(super) const MOST_CELLS: usize = 1 << 16;
 /// A walk starts from the most promising of so many cells.
 pub(super) const CELLS_COMPARED: usize = 16;

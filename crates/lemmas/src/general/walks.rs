@@ -135,7 +135,14 @@ impl Walks {
     }
 
     /// Draws the fields of a plan, and returns those of the lanes in which its condition then holds.
-    pub fn draw(&mut self, gates: &Gates, plan: &Plan, mut lanes: Block) -> Result<Block, Stop> {
+    pub fn draw(&mut self, gates: &Gates, plan: &Plan, lanes: Block) -> Result<Block, Stop> {
+        self.draw_like(gates, plan, lanes, &[])
+    }
+
+    /// The same, but most fields first try the value that they have in these columns of the state.
+    pub fn draw_like(&mut self, gates: &Gates, plan: &Plan, mut lanes: Block, like: &[Block]) -> Result<Block, Stop> {
+        // Most walks are in the largest instance, where the most can happen.
+        let is_smaller = Block::random(&mut self.rng) & Block::random(&mut self.rng);
         for &(_, bit) in plan.draws.iter().flat_map(|(field, _)| &gates.fields[*field].cases) {
             (self.can[bit as usize], self.can[bit as usize ^ 1]) = (Block::ALL, Block::ALL);
         }
@@ -147,10 +154,16 @@ impl Walks {
             let cases = &gates.fields[*field].cases;
             let (mut hands, mut failed) = (self.deal(cases.len()), Block::NONE);
             if *field < gates.sorts() {
-                // Most walks are in the largest instance, where the most can happen.
-                let is_smaller = Block::random(&mut self.rng) & Block::random(&mut self.rng);
                 hands.iter_mut().for_each(|hand| *hand = *hand & is_smaller);
                 hands[0] = hands[0] | !is_smaller;
+            }
+            if !like.is_empty() {
+                let is_kept =
+                    (0..tuning::MUTATION_BITS).fold(Block::NONE, |lanes, _| lanes | Block::random(&mut self.rng));
+                let old = |bit: Bit| like[bit as usize / 2 - 1].negated_if(bit & 1 == 1);
+                // A slot at an index that does not exist may have no value.
+                let is_kept = is_kept & cases.iter().fold(Block::NONE, |lanes, case| lanes | old(case.1));
+                hands.iter_mut().zip(cases).for_each(|(hand, case)| *hand = hand.with(is_kept, old(case.1)));
             }
             for _ in 0..cases.len() {
                 // A lane whose value has failed goes on to the next one.
