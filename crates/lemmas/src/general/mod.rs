@@ -38,7 +38,7 @@ mod world;
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_check::quantified::{Case, Obligation};
 use hyperreg_model::error::Outcome;
-use hyperreg_model::rules::{Node, RuleSystem, Sort, Term, Var};
+use hyperreg_model::rules::{Node, Sort, Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::advice::{Advice, Fate};
