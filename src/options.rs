@@ -140,6 +140,8 @@ pub struct Options {
     pub size: Option<usize>,
     /// The sizes of other open sorts of a protocol, by name. The verdict is for these sizes alone.
     pub sorts: Vec<(String, usize)>,
+    /// Values for constants of a protocol, by name, written as in the file. Of two for one name, the later counts.
+    pub constants: Vec<(String, String)>,
     /// The constants of a Murphi file that stand for any size.
     pub vary: Vec<String>,
     /// Decide a Murphi file at its own constants alone.
@@ -182,6 +184,7 @@ impl Default for Options {
             inclusion: Inclusion::default(),
             size: None,
             sorts: Vec::new(),
+            constants: Vec::new(),
             vary: Vec::new(),
             declared_sizes: false,
             max_size: None,

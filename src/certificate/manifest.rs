@@ -44,6 +44,9 @@ pub(super) struct Manifest {
     /// The sizes of the other open sorts that the verdict is for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sorts: Vec<SortSize>,
+    /// The values that constants of a protocol were given.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub constants: BTreeMap<String, String>,
     /// How a Murphi file was read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub vary: Vec<String>,

@@ -31,7 +31,7 @@ use crate::proof::quantified::{self, Checked, Halt, Session};
 use crate::proof::regular::check::{Advice, check};
 use crate::proof::regular::rules::Placed;
 use crate::proof::regular::tracks::{NEXT, NOW};
-use crate::report::{Answer, Cause, Doubt, File, Report, Verdict, Witness};
+use crate::report::{Answer, Cause, Doubt, File, Report, Verdict, Warning, WarningKind, Witness};
 use crate::source::Source;
 use manifest::{Evidence, Listed, Manifest};
 
@@ -113,6 +113,7 @@ impl Certificate {
             verdict: answer.verdict,
             size: answer.size,
             sorts: answer.sorts.clone(),
+            constants: options.constants.iter().cloned().collect(),
             vary: options.vary.clone(),
             declared_sizes: options.declared_sizes,
             property: answer.name.clone(),
@@ -158,6 +159,7 @@ impl Certificate {
         let options = Options {
             size: manifest.size,
             sorts: manifest.sorts.iter().map(|sort| (sort.name.clone(), sort.size)).collect(),
+            constants: manifest.constants.clone().into_iter().collect(),
             vary: manifest.vary.clone(),
             declared_sizes: manifest.declared_sizes,
             deadlock: match (manifest.stutter, manifest.both_readings) {
@@ -257,6 +259,13 @@ impl Certificate {
             }
             answer.name.clone_from(&self.manifest.property);
             answer.suggestions.clear();
+        }
+        if !options.constants.is_empty() {
+            let flags: String =
+                options.constants.iter().map(|(name, value)| format!(" --const {name}={value}")).collect();
+            let message = format!("the certificate is for the protocol with{flags}");
+            let warning = Warning { kind: WarningKind::Input, message, path: None };
+            found.properties.iter_mut().for_each(|answer| answer.warnings.push(warning.clone()));
         }
         Ok(found)
     }

@@ -147,6 +147,9 @@ pub struct Sorts {
     /// Give another open sort of a protocol this many values, as in Value=3
     #[arg(long, value_name = "NAME=N", value_parser = sort_size, help_heading = "Meaning")]
     sort: Vec<(String, usize)>,
+    /// Give a constant of a protocol this value, as in Slots=4
+    #[arg(long = "const", value_name = "NAME=VALUE", value_parser = constant, help_heading = "Meaning")]
+    constants: Vec<(String, String)>,
     /// Let this constant of a Murphi file stand for any size
     #[arg(long, value_name = "CONSTANT", help_heading = "Meaning")]
     vary: Vec<String>,
@@ -158,9 +161,15 @@ pub struct Sorts {
 impl Sorts {
     pub fn apply(&self, options: &mut Options) {
         options.sorts.clone_from(&self.sort);
+        options.constants.clone_from(&self.constants);
         options.vary.clone_from(&self.vary);
         options.declared_sizes = self.declared_sizes;
     }
+}
+
+fn constant(text: &str) -> Result<(String, String), &'static str> {
+    let parsed = text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
+    parsed.ok_or("expected the name of a constant and its value, as in Slots=4")
 }
 
 fn sort_size(text: &str) -> Result<(String, usize), &'static str> {

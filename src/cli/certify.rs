@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use hyperreg::report::{Answer, Cause, Doubt, File};
+use hyperreg::report::{Answer, Cause, Doubt, File, WarningKind};
 use hyperreg::{Certificate, Error, Options, Report, Watchdog};
 
 use super::arguments::Limits;
@@ -139,7 +139,9 @@ fn text(answer: &Answer, named: bool, quiet: bool) -> String {
         Some(_) => answer.headline(),
     };
     let rejection = answer.rejection.as_ref().filter(|_| is_refused(answer) && !quiet);
-    format!("{name}{outcome}\n{}", rejection.map_or(String::new(), |rejection| format!("\n{rejection}")))
+    let settings = answer.warnings.iter().filter(|warning| warning.kind == WarningKind::Input);
+    let settings: String = settings.map(|warning| format!("  {}\n", warning.message)).collect();
+    format!("{name}{outcome}\n{settings}{}", rejection.map_or(String::new(), |rejection| format!("\n{rejection}")))
 }
 
 impl Certify {

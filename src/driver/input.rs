@@ -219,6 +219,10 @@ impl Input {
         let needs = [
             (!options.sorts.is_empty() && language.is_none(), "--sort needs --protocol"),
             (options.engine == Engine::Lemmas && language.is_none(), "--engine lemmas needs --protocol"),
+            (
+                !options.constants.is_empty() && language != Some(Language::Protocol),
+                "--const needs a file in the protocol language",
+            ),
             (!options.vary.is_empty() && language != Some(Language::Murphi), "--vary needs a Murphi file"),
             (options.declared_sizes && language != Some(Language::Murphi), "--declared-sizes needs a Murphi file"),
         ];

@@ -49,13 +49,19 @@ fn command(input: &Input, property: Option<&str>, options: &Options) -> Vec<Stri
         ),
     ];
     let sorts = options.sorts.iter().map(|(name, size)| ("sort", Some(format!("{name}={size}"))));
+    let constants = options.constants.iter().map(|(name, value)| ("const", Some(format!("{name}={value}"))));
     let varied = options.vary.iter().map(|constant| ("vary", Some(constant.clone())));
     // A value that starts with a dash would be taken for a flag if it stood alone.
     let words = |flag: &str, value: String| match value.starts_with('-') {
         true => vec![format!("--{flag}={value}")],
         false => vec![format!("--{flag}"), value],
     };
-    let pairs = files.chain(flags).chain(sorts).chain(varied).filter_map(|(flag, value)| Some(words(flag, value?)));
+    let pairs = files
+        .chain(flags)
+        .chain(sorts)
+        .chain(constants)
+        .chain(varied)
+        .filter_map(|(flag, value)| Some(words(flag, value?)));
     let switches = [(options.assume_specs, "--assume-specs"), (options.declared_sizes, "--declared-sizes")];
     let switches = switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
     ["hyperreg", "check"].map(String::from).into_iter().chain(pairs.flatten()).chain(switches).collect()

@@ -200,7 +200,7 @@ impl RuleFile {
                 (read.system, read.properties, read.notes)
             }
             Language::Protocol => {
-                let protocol = language::read(source)?;
+                let protocol = language::read_with(source, &options.constants)?;
                 (vocabulary, faulty_starts) = (protocol.vocabulary, protocol.faulty_starts);
                 (protocol.system, protocol.properties, protocol.warnings)
             }

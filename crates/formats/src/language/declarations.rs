@@ -5,7 +5,7 @@ use super::scope::{Binding, Definition, Scope};
 use super::types::{Leaf, Selector, Type, processes};
 use crate::error::{Error, nearest};
 use crate::limits;
-use crate::model::rules::{Domain, Fairness, Kind, Part, SortInfo, Term, for_all};
+use crate::model::rules::{Domain, Fairness, Kind, Part, SortInfo, Term, Var, for_all};
 use crate::source::Span;
 use crate::syntax::Expr;
 
@@ -17,24 +17,22 @@ fn dotted(name: &str, path: &[Selector<Domain>]) -> String {
 }
 
 impl Scope<'_> {
-    pub fn declare(&mut self, text: &Text) -> Result<(), Error> {
+    pub fn declare(&mut self, text: &Text, settings: &[(String, String)]) -> Result<(), Error> {
         text.values.iter().for_each(|value| _ = self.system.terms.symbol(value));
         for declaration in &text.declarations {
             match declaration {
-                Declaration::Constant(name, value) => {
-                    let scalar = self.scalar(value)?;
-                    let Some(value) = self.system.terms.value(scalar.term) else {
-                        return Err(self.error(value, "this is no constant; `define` names any expression"));
-                    };
-                    let constant = self.constant(value);
-                    self.vocabulary.constants.insert(name.clone(), constant);
+                Declaration::Constant(name, value) => self.name_constant(name, value, settings)?,
+                Declaration::OpenConstants { names, of_type } => {
+                    let (of_type, before) = (self.of_type(of_type)?, self.system.terms.variables.len() as u32);
+                    names.iter().try_for_each(|name| self.variable(name, true, &of_type))?;
+                    self.system.constants.extend((before..self.system.terms.variables.len() as u32).map(Var));
                 }
                 Declaration::Type(name, of_type) => {
                     let of_type = self.of_type(of_type)?;
                     self.vocabulary.types.insert(name.clone(), of_type);
                 }
-                Declaration::Sort { name, least } => {
-                    let sort = self.system.terms.add_sort(SortInfo { least: *least, ..SortInfo::open(name) });
+                &Declaration::Sort { ref name, least, is_ordered } => {
+                    let sort = self.system.terms.add_sort(SortInfo { least, is_ordered, ..SortInfo::open(name) });
                     self.vocabulary.types.insert(name.clone(), vec![(Vec::new(), Domain::sort(sort))]);
                 }
                 Declaration::Variables { names, shared, of_type, .. } => {
@@ -130,9 +128,9 @@ impl Scope<'_> {
         Ok([holds, fits, terms.implies(fits, holds)].map(|body| for_all(terms, &binders, body)))
     }
 
-    /// Sets the initial condition, and returns [`super::Protocol::faulty_starts`].
-    pub fn start(&mut self, text: &Text) -> Result<Vec<(Span, Term)>, Error> {
-        let (mut strict, mut lenient, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
+    /// Sets the initial condition, of which the axioms are a part, and returns [`super::Protocol::faulty_starts`].
+    pub fn start(&mut self, text: &Text, axioms: Vec<Term>) -> Result<Vec<(Span, Term)>, Error> {
+        let (mut strict, mut lenient, mut doubts) = (axioms.clone(), axioms, Vec::new());
         for declaration in &text.declarations {
             let Declaration::Variables { names, shared, initial: Some(value), .. } = declaration else { continue };
             for (name, _) in names {

@@ -55,7 +55,7 @@ fn trace_name(number: usize) -> String {
 }
 
 fn binds(expr: &Expr, name: &str) -> bool {
-    matches!(&expr.kind, Kind::Quantified(_, bound) | Kind::Count(bound) if bound == name)
+    matches!(&expr.kind, Kind::Quantified(_, bound) | Kind::Count(bound) | Kind::Aggregate(_, bound) if bound == name)
 }
 
 /// The two sides of an equation between the items of a template.
@@ -404,8 +404,11 @@ impl Scope<'_> {
             _ => {}
         }
         let processes = if binds(expr, "i") { ["i"; 2] } else { [own, implicit] };
-        let operands =
-            if matches!(expr.kind, Kind::Quantified(..) | Kind::Count(_)) { &operands[..1] } else { operands };
+        let operands = if matches!(expr.kind, Kind::Quantified(..) | Kind::Count(_) | Kind::Aggregate(..)) {
+            &operands[..1]
+        } else {
+            operands
+        };
         // The `true` that stands for the last branch of `?:` has no text of its own.
         for (number, operand) in operands.iter().enumerate().filter(|(_, it)| !matches!(it.kind, Kind::Bool(_))) {
             text += self.source.slice(Span { end: operand.span.start, ..span });

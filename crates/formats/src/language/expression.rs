@@ -90,6 +90,15 @@ impl Scope<'_> {
     }
 
     pub fn value(&mut self, expr: &Expr) -> Result<Vec<Leaf>, Error> {
+        let known = self.extremes.len();
+        self.depth += 1;
+        let value = self.open_value(expr);
+        self.depth -= 1;
+        self.bind_extremes(value?, known)
+    }
+
+    /// A value in which the binders of [`Scope::extremes`] may be free.
+    fn open_value(&mut self, expr: &Expr) -> Result<Vec<Leaf>, Error> {
         let operands = &expr.operands;
         Ok(match &expr.kind {
             Kind::Bool(value) => self.constant(Value::Bool(*value)).leaves(),
@@ -129,12 +138,17 @@ impl Scope<'_> {
                 let term = self.system.terms.count(binder, body);
                 Scalar { term, values: self.system.terms.domain(term).clone(), is_dense: false }.leaves()
             }
+            Kind::Aggregate(op, name) => self.aggregate(*op, name, expr)?.leaves(),
             _ => truth(self.test(expr)?),
         })
     }
 
     fn calculation(&mut self, op: Operator, expr: &Expr) -> Result<Vec<Leaf>, Error> {
         let (left, right) = (self.scalar(&expr.operands[0])?, self.scalar(&expr.operands[1])?);
+        if matches!(op, Operator::Minimum | Operator::Maximum) && self.are_of_ordered_sort(&left, &right) {
+            let extreme = self.extreme_of_two(op, &left, &right);
+            return self.checked(extreme.term, expr.span).map(|_| extreme.leaves());
+        }
         self.arithmetic(op, left, right, expr).map(Scalar::leaves)
     }
 
@@ -278,6 +292,9 @@ impl Scope<'_> {
         }
         let cause = match name {
             _ if templates::names().any(|template| template == name) => "a template is not allowed here".to_owned(),
+            "sum" | "min" | "max" if expr.operands.len() == 1 => {
+                format!("write `{name}(j. value)`, with a space after the dot")
+            }
             "count" => "write `count(j. condition)`".to_owned(),
             _ => {
                 let defined = self.vocabulary.definitions.keys().map(String::as_str);

@@ -2,12 +2,16 @@
 //!
 //! Reading checks names and types, and solves nothing.
 
+mod aggregates;
+mod constants;
 mod declarations;
 mod errors;
 mod expand;
 mod expression;
+mod extremes;
 mod formula;
 mod operators;
+mod order;
 mod parse;
 mod rules;
 mod scope;
@@ -39,14 +43,20 @@ pub struct Protocol {
 }
 
 pub fn read(source: &Source) -> Result<Protocol, Error> {
+    read_with(source, &[])
+}
+
+/// `settings` gives constants a value, by their names. Of two for one name, the later counts.
+pub fn read_with(source: &Source, settings: &[(String, String)]) -> Result<Protocol, Error> {
     let text = parse::protocol(source)?;
     let mut system = RuleSystem::new(Terms::default());
     system.is_ring = text.is_ring;
     system.terms.sorts[0].least = text.least_size.unwrap_or(1);
     let mut scope = Scope::new(source, &mut system, Vocabulary::default());
     scope.knows_rules = false;
-    scope.declare(&text)?;
-    let faulty_starts = scope.start(&text)?;
+    scope.declare(&text, settings)?;
+    let axioms = scope.axioms(&text, settings)?;
+    let faulty_starts = scope.start(&text, axioms)?;
     text.rules.iter().try_for_each(|rule| scope.add_rule(rule))?;
     scope.knows_rules = true;
     for group in &text.fairness {

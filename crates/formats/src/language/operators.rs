@@ -4,7 +4,7 @@ use super::scope::Scope;
 use super::types::{Leaf, Scalar, kind_name, processes};
 use crate::error::Error;
 use crate::model::Operator;
-use crate::model::rules::{Arithmetic, Domain, Node, Sort, Term, Terms, Value, for_all};
+use crate::model::rules::{Arithmetic, Domain, Node, Sort, SortInfo, Term, Terms, Value, for_all};
 use crate::syntax::{Expr, Kind};
 
 pub(super) fn is_present(terms: &mut Terms, term: Term) -> Term {
@@ -12,8 +12,8 @@ pub(super) fn is_present(terms: &mut Terms, term: Term) -> Term {
     terms.not(is_missing)
 }
 
-/// That the term is a number or a process, and no symbol.
-fn is_ordered(terms: &mut Terms, term: Term) -> Term {
+/// That the term is a number or an element of a sort, and no symbol.
+pub(super) fn is_ordered(terms: &mut Terms, term: Term) -> Term {
     let symbols = terms.domain(term).symbols.clone();
     let cases: Vec<Term> = symbols.into_iter().map(|symbol| terms.is(term, Value::Symbol(symbol))).collect();
     let is_symbol = terms.or(cases);
@@ -125,11 +125,23 @@ impl Scope<'_> {
             let equal = terms.and(parts);
             return Ok(terms.signed(equal, op == Operator::Equal));
         }
+        if self.are_of_ordered_sort(left, right) {
+            return Ok(self.in_order(op, a, b));
+        }
         let is_plain = |side: &Scalar| match are_numbers {
             true => !side.values.booleans && side.values.sorts.is_empty(),
             false => !side.values.booleans && side.values.numbers.is_none() && side.values.sorts[..] == [Sort::PROCESS],
         };
         if !is_plain(left) || !is_plain(right) {
+            if let [sort] = left.values.sorts[..]
+                && sort != Sort::PROCESS
+                && left.values.sorts == right.values.sorts
+                && let SortInfo { name, is_ordered: false, .. } = &self.system.terms.sorts[sort.0 as usize]
+            {
+                let cause =
+                    format!("this operator needs numbers or an `ordered type`, but each side is a value of `{name}`");
+                return Err(self.error(expr, cause));
+            }
             return Err(self.needs_numbers(left, right, expr));
         }
         let terms = &mut self.system.terms;

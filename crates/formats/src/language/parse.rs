@@ -12,7 +12,9 @@ const DECLARATIONS: &[&str] = &[
     "line",
     "ring",
     "const",
+    "axiom",
     "type",
+    "ordered",
     "var",
     "shared",
     "define",
@@ -53,6 +55,8 @@ pub(super) enum Statement {
 pub(super) struct RuleText {
     pub name: Name,
     pub parameters: Vec<Parameter>,
+    /// The names of the processes that may equal any other.
+    pub may_equal: Vec<String>,
     pub guard: Option<Expr>,
     pub body: Vec<Statement>,
 }
@@ -82,8 +86,22 @@ pub(super) struct PropertyText {
 pub(super) enum Declaration {
     Constant(String, Expr),
     Type(String, Expr),
-    Sort { name: String, least: usize },
-    Variables { names: Vec<Name>, shared: bool, of_type: Expr, initial: Option<Expr> },
+    /// Constants without a value.
+    OpenConstants {
+        names: Vec<Name>,
+        of_type: Expr,
+    },
+    Sort {
+        name: String,
+        least: usize,
+        is_ordered: bool,
+    },
+    Variables {
+        names: Vec<Name>,
+        shared: bool,
+        of_type: Expr,
+        initial: Option<Expr>,
+    },
 }
 
 pub(super) struct DefinitionText {
@@ -100,6 +118,7 @@ pub(super) struct Text {
     pub values: Vec<String>,
     pub declarations: Vec<Declaration>,
     pub definitions: Vec<DefinitionText>,
+    pub axioms: Vec<Expr>,
     pub initial: Vec<Expr>,
     pub finals: Vec<Expr>,
     pub rules: Vec<RuleText>,
@@ -161,7 +180,23 @@ fn parameter(parser: &mut Parser) -> Result<Parameter, Error> {
     Ok(Parameter { name, of_type: parser.eat(":").then(|| parser.type_expression()).transpose()? })
 }
 
-fn parameters(parser: &mut Parser) -> Result<Vec<Parameter>, Error> {
+/// A parameter of a rule. If `any` precedes it, its name joins `may_equal`.
+fn rule_parameter(parser: &mut Parser, may_equal: &mut Vec<String>) -> Result<Parameter, Error> {
+    let is_marked = parser.ahead(1).kind == TokenKind::Name && parser.eat("any");
+    let parameter = parameter(parser)?;
+    if let Some(of_type) = parameter.of_type.as_ref().filter(|_| is_marked) {
+        return Err(parser
+            .source
+            .error(of_type.span, "`any` stands before a process, which is written without a type"));
+    }
+    may_equal.extend(is_marked.then(|| parameter.name.0.clone()));
+    Ok(parameter)
+}
+
+fn parameters(
+    parser: &mut Parser,
+    parameter: impl FnMut(&mut Parser) -> Result<Parameter, Error>,
+) -> Result<Vec<Parameter>, Error> {
     let all = if parser.eat("(") { parser.list(")", parameter)? } else { Vec::new() };
     let mut seen = FxHashSet::default();
     match all.iter().map(|parameter| &parameter.name).find(|(name, _)| !seen.insert(name)) {
@@ -330,12 +365,47 @@ impl Reader<'_> {
         Ok(of_type)
     }
 
-    fn variables(&mut self, shared: bool) -> Result<(), Error> {
+    fn new_names(&mut self, kind: &'static str) -> Result<Vec<Name>, Error> {
         let mut names = Vec::new();
         while names.is_empty() || self.parser.eat(",") {
             let span = self.parser.span();
-            names.push((self.new_name("variable")?, span));
+            names.push((self.new_name(kind)?, span));
         }
+        Ok(names)
+    }
+
+    fn constants(&mut self) -> Result<(), Error> {
+        let names = self.new_names("constant")?;
+        let declaration = match &names[..] {
+            [(name, _)] if self.parser.eat("=") => Declaration::Constant(name.clone(), expression(&mut self.parser)?),
+            _ if self.parser.eat(":") => Declaration::OpenConstants { names, of_type: self.declared_type()? },
+            [_] => return Err(self.parser.expected("`=` and a value, or `:` and a type")),
+            _ => return Err(self.parser.expected("`:` and a type")),
+        };
+        if matches!(self.parser.peek(), "=" | ":=") {
+            return Err(self
+                .parser
+                .error("a constant has a type or a value, and not both; an `axiom` can restrict it"));
+        }
+        self.text.declarations.push(declaration);
+        Ok(())
+    }
+
+    fn named_type(&mut self, is_ordered: bool) -> Result<(), Error> {
+        let name = self.new_name("type")?;
+        if is_ordered && self.parser.peek() == "=" {
+            return Err(self.parser.error("only an open sort can be `ordered`; a range such as `0..3` has an order"));
+        }
+        let declaration = match self.parser.eat("=") {
+            true => Declaration::Type(name, self.declared_type()?),
+            false => Declaration::Sort { name, least: least_size(&mut self.parser, ["values", "value"])?, is_ordered },
+        };
+        self.text.declarations.push(declaration);
+        Ok(())
+    }
+
+    fn variables(&mut self, shared: bool) -> Result<(), Error> {
+        let names = self.new_names("variable")?;
         self.parser.expect(":")?;
         let of_type = self.declared_type()?;
         let initial = if self.parser.eat("=") || self.parser.eat(":=") { value(&mut self.parser)? } else { None };
@@ -391,33 +461,26 @@ impl Reader<'_> {
                 self.text.least_size = Some(least_size(parser, ["processes", "process"])?);
                 self.text.is_ring = keyword == "ring";
             }
-            "const" => {
-                let (name, ()) = (self.new_name("constant")?, self.parser.expect("=")?);
-                self.text.declarations.push(Declaration::Constant(name, expression(&mut self.parser)?));
-            }
-            "type" => {
-                let name = self.new_name("type")?;
-                let declaration = match self.parser.eat("=") {
-                    true => Declaration::Type(name, self.declared_type()?),
-                    false => Declaration::Sort { name, least: least_size(&mut self.parser, ["values", "value"])? },
-                };
-                self.text.declarations.push(declaration);
-            }
+            "const" => self.constants()?,
+            "axiom" => self.text.axioms.push(expression(parser)?),
+            "type" => self.named_type(false)?,
+            "ordered" => parser.expect("type").and_then(|()| self.named_type(true))?,
             "var" | "shared" => self.variables(keyword == "shared")?,
             "define" => {
                 let (name, parser) = (self.new_name("definition")?, &mut self.parser);
-                let (parameters, (), body) = (parameters(parser)?, parser.expect("=")?, expression(parser)?);
+                let (parameters, (), body) = (parameters(parser, parameter)?, parser.expect("=")?, expression(parser)?);
                 self.text.definitions.push(DefinitionText { name, parameters, body });
             }
             "init" => self.text.initial.push(expression(parser)?),
             "final" => self.text.finals.push(expression(parser)?),
             "rule" => {
-                let (name, parameters) = (name(parser, "a name for the rule")?, parameters(parser)?);
+                let (name, mut may_equal) = (name(parser, "a name for the rule")?, Vec::new());
+                let parameters = parameters(parser, |parser| rule_parameter(parser, &mut may_equal))?;
                 if !matches!(parser.peek(), "when" | "{") {
                     return Err(parser.expected("`when` or `{`"));
                 }
                 let (guard, body) = (expression_after(parser, "when")?, block(parser)?);
-                self.text.rules.push(RuleText { name, parameters, guard, body });
+                self.text.rules.push(RuleText { name, parameters, may_equal, guard, body });
             }
             "fair" => self.fairness(false)?,
             "strongly" => parser.expect("fair").and_then(|()| self.fairness(true))?,

@@ -185,6 +185,9 @@ impl Scope<'_> {
             root = &root.operands[0];
         }
         match root.name() {
+            Some(name) if self.is_open_constant(name) => {
+                Err(self.error(root, format!("`{name}` is a constant, so it cannot be assigned")))
+            }
             Some(name)
                 if self.is_variable(name)
                     || !self.is_taken(name) && !matches!(name, "first" | "last" | "none" | "missing") =>
@@ -326,7 +329,8 @@ impl Scope<'_> {
 
         let terms = &mut self.system.terms;
         let rule = Rule::new(name, parameters, Term::TRUE, updates);
-        let own: Vec<Binder> = rule.processes(terms).collect();
+        let must_differ = |&process: &Binder| text.may_equal.iter().all(|name| name != terms.binder_name(process));
+        let own: Vec<Binder> = rule.processes(terms).filter(must_differ).collect();
         let distinct = terms.distinct(&own);
         let needed: Vec<Term> = demands.iter().map(|demand| for_all(terms, &demand.binders, demand.body)).collect();
         let guard = terms.and([distinct, written].into_iter().chain(needed));

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::extremes::Extreme;
 use super::types::{Leaf, Scalar, Selector, Type, kind_name, processes};
 use crate::error::{Error, nearest};
 use crate::limits;
@@ -52,6 +53,10 @@ pub(super) struct Scope<'a> {
     /// How many names the current declaration has bound.
     pub bindings: usize,
     pub knows_rules: bool,
+    /// How many expressions enclose the one that is being read.
+    pub depth: usize,
+    /// Those that no condition has bound yet.
+    pub extremes: Vec<Extreme>,
     /// What the current property needs for its comparisons up to stuttering, and those comparisons.
     pub pauses: Pauses,
     pub comparisons: Vec<Formula<Term>>,
@@ -74,6 +79,8 @@ impl<'a> Scope<'a> {
             bound,
             bindings,
             knows_rules,
+            depth: 0,
+            extremes: Vec::new(),
             pauses,
             comparisons,
             warnings,
@@ -118,6 +125,18 @@ impl<'a> Scope<'a> {
     /// Whether this is a value of an enumeration or a constant, and so belongs to no trace.
     pub fn is_constant(&self, name: &str) -> bool {
         self.system.terms.find_symbol(name).is_some() || self.vocabulary.constants.contains_key(name)
+    }
+
+    /// Whether this is a constant without a value, which the system keeps as a variable.
+    pub fn is_open_constant(&self, name: &str) -> bool {
+        self.variables.get(name).is_some_and(|leaves| self.system.constants.contains(&leaves[0]))
+    }
+
+    /// Whether this is a constant without a value, or a definition that reads those alone. All traces agree on it.
+    fn is_shared_by_traces(&self, name: &str) -> bool {
+        let Some(definition) = self.vocabulary.definitions.get(name) else { return self.is_open_constant(name) };
+        let read = self.system.terms.reads(definition.value.iter().map(|leaf| leaf.scalar.term));
+        !read.is_empty() && read.iter().all(|variable| self.system.constants.contains(variable))
     }
 
     pub fn binding(&self, name: &str) -> Option<&Binding> {
@@ -200,6 +219,7 @@ impl<'a> Scope<'a> {
         match (self.unsuffixed, suffixed, split) {
             (Some(trace), ..) if known(name) => Ok(Some((name, trace))),
             (_, Some(found), _) => Ok(Some(found)),
+            _ if known(name) && self.is_shared_by_traces(name) => Ok(Some((name, 0))),
             _ if known(name) => Err(self.error(expr, format!("say on which trace: `{name}_{}`", self.traces[0]))),
             (.., Some((_, trace))) => {
                 let hint = nearest(trace, self.traces.iter().map(String::as_str));

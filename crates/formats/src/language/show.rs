@@ -1,11 +1,12 @@
 //! Terms as a user would write them. The text reads back to a term with the same meaning.
 
 use super::parse::is_usable_name;
-use super::types::processes;
-use crate::model::rules::{Arithmetic, Binder, Domain, Node, Part, RuleSystem, Side, Term, Terms, Value, Var};
+use super::types::{none, processes};
+use crate::model::rules::{Arithmetic, Binder, Domain, Node, Part, RuleSystem, Side, Sort, Term, Terms, Value, Var};
 
 /// A term is a graph, whose text could be exponentially long. It is cut off after so many nodes.
 const MOST_NODES: usize = 100_000;
+const VALUE_NAMES: [&str; 4] = ["v", "w", "u", "z"];
 
 /// How tightly a text holds together, from loosest to tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,14 +82,9 @@ impl Printer<'_> {
         self.names.iter().rfind(|(known, _)| *known == binder).map_or_else(String::new, |(_, name)| name.clone())
     }
 
-    /// Gives the binder a short name that means nothing else, and returns its declaration.
-    fn bind(&mut self, binder: Binder) -> String {
-        let (terms, domain) = (self.terms, self.terms.binder_domain(binder));
-        let letters = match () {
-            _ if terms.is_set(binder) => ["S", "T", "P", "Q"],
-            _ if *domain == processes() => ["i", "j", "k", "l"],
-            _ => ["v", "w", "u", "z"],
-        };
+    /// A short name that means nothing else.
+    fn free_name(&self, letters: [&str; 4]) -> String {
+        let terms = self.terms;
         let is_free = |name: &String| {
             let is_variable = |path: &[Part]| matches!(path.first(), Some(Part::Name(first)) if first == name);
             self.names.iter().all(|(_, other)| other != name)
@@ -97,7 +93,17 @@ impl Printer<'_> {
                 && !terms.variables.iter().any(|variable| is_variable(&variable.path))
         };
         let numbered = (1..).map(|number| format!("{}{number}", letters[0]));
-        let name = letters.map(str::to_owned).into_iter().chain(numbered).find(is_free).unwrap_or_default();
+        letters.map(str::to_owned).into_iter().chain(numbered).find(is_free).unwrap_or_default()
+    }
+
+    /// Gives the binder a name, and returns its declaration.
+    fn bind(&mut self, binder: Binder) -> String {
+        let (terms, domain) = (self.terms, self.terms.binder_domain(binder));
+        let name = self.free_name(match () {
+            _ if terms.is_set(binder) => ["S", "T", "P", "Q"],
+            _ if *domain == processes() => ["i", "j", "k", "l"],
+            _ => VALUE_NAMES,
+        });
         self.names.push((binder, name.clone()));
         if *domain == processes() { name } else { format!("{name}: {}", show_domain(terms, domain)) }
     }
@@ -113,6 +119,10 @@ impl Printer<'_> {
             Node::Constant(value) => show_value(self.terms, value),
             Node::Bound(binder) => self.name(binder),
             Node::Read { variable, trace, ref arguments } => self.read(variable, trace, arguments),
+            Node::End(side, sort) if sort != Sort::PROCESS => {
+                let (name, of_type) = (self.free_name(VALUE_NAMES), show_domain(self.terms, &Domain::sort(sort)));
+                format!("{}({name}: {of_type}. {name})", if side == Side::Left { "min" } else { "max" })
+            }
             Node::End(side, _) => if side == Side::Left { "first" } else { "last" }.to_owned(),
             Node::Neighbour { side, wraps, of } => return self.neighbour(side, wraps, of),
             Node::If(test, then, otherwise) => {
@@ -247,6 +257,14 @@ impl Printer<'_> {
         (format!("{} {sign} {}", self.operand(Level::Sum, left), self.operand(Level::Sum, right)), Level::Comparison)
     }
 
+    /// Whether these are the sides of a [`Node::Less`] that the language would read in another way: for it, `none` is
+    /// below each value of an ordered sort.
+    fn can_be_least(&self, left: Term, right: Term) -> bool {
+        let terms = self.terms;
+        terms.domain(left).contains(none(terms))
+            && terms.domain(right).sorts.iter().any(|sort| terms.sorts[sort.0 as usize].is_ordered)
+    }
+
     fn literal(&mut self, literal: Literal) -> Text {
         let (terms, (term, holds)) = (self.terms, self.plain(literal));
         let can_miss = |side: Term| terms.value(side).is_none() && terms.domain(side).contains(Value::MISSING);
@@ -275,6 +293,10 @@ impl Printer<'_> {
                 }
             }
             Node::Equal(left, right) => return self.compared(left, if holds { "=" } else { "!=" }, right),
+            Node::Less(left, right) if self.can_be_least(left, right) => {
+                let (low, high) = (self.operand(Level::Sum, left), self.operand(Level::Sum, right));
+                (format!("{low} != none & {low} < {high}"), Level::And)
+            }
             Node::Less(left, right) => {
                 let is_total = [left, right].iter().all(|&side| terms.domain(side).symbols.is_empty());
                 let is_turned = terms.value(left).is_some();

@@ -6,7 +6,7 @@ use hyperreg_testkit::protocols::{Env, Generator, Sizes, slots, value};
 
 use super::{read, read_condition, show};
 use crate::budget::Budget;
-use crate::model::rules::{Interpreter, Term};
+use crate::model::rules::{Instance, Interpreter, Side, Sort, Term, Value, Var};
 use crate::source::Source;
 
 /// Rules with more combinations of choices than this are not tried.
@@ -137,6 +137,28 @@ fn a_printed_condition_reads_back_with_the_same_meaning() {
                 let mut interpreter = Interpreter::new(&system.terms, &instance, &[&state], &budget);
                 assert_eq!(interpreter.holds(condition), interpreter.holds(again), "seed {seed}: {text}");
             }
+        }
+    }
+}
+
+#[test]
+fn the_order_of_terms_reads_back_although_it_does_not_know_none() {
+    let text = "ordered type Ballot shared x, y: Ballot? shared b: Ballot";
+    let mut system = read(&Source::new("protocol", text)).unwrap().system;
+    assert_eq!(system.symmetric_sorts([]), [true, false]);
+    let (terms, budget, sort) = (&mut system.terms, Budget::unlimited(), Sort(1));
+    let mut sides = Vec::from_iter((0..3).map(|variable| terms.read(Var(variable), 0, &[])));
+    sides.extend([terms.constant(Value::NONE), terms.end(Side::Left, sort), terms.end(Side::Right, sort)]);
+    let values = [Value::NONE, Value::Element(sort, 0), Value::Element(sort, 1)];
+    let instance = Instance::new(terms, vec![1, 2]);
+    for pair in 0..2 * 36 {
+        let less = system.terms.less(sides[pair % 6], sides[pair / 6 % 6]);
+        let condition = system.terms.signed(less, pair < 36);
+        let text = show(&system, condition, &[]);
+        let again = read_condition(&Source::new("shown", &text), &mut system, &Default::default()).unwrap();
+        for state in (0..18).map(|at| vec![values[at % 3], values[at / 3 % 3], values[1 + at / 9]]) {
+            let mut interpreter = Interpreter::new(&system.terms, &instance, &[&state], &budget);
+            assert_eq!(interpreter.holds(condition), interpreter.holds(again), "{text} at {state:?}");
         }
     }
 }

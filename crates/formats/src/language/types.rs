@@ -69,6 +69,11 @@ pub(super) fn processes() -> Domain {
     Domain::sort(Sort::PROCESS)
 }
 
+/// The extra value of `T?`. If an enumeration has a value `none`, it is that one.
+pub(super) fn none(terms: &Terms) -> Value {
+    terms.find_symbol("none").map_or(Value::NONE, Value::Symbol)
+}
+
 /// What a value of the domain is, for a message.
 pub(super) fn kind_name(terms: &Terms, values: &Domain) -> String {
     match values.sorts.first() {
@@ -84,9 +89,8 @@ pub(super) fn kind_name(terms: &Terms, values: &Domain) -> String {
 }
 
 impl Scope<'_> {
-    /// The extra value of `T?`. If an enumeration has a value `none`, it is that one.
     pub fn none(&self) -> Value {
-        self.system.terms.find_symbol("none").map_or(Value::NONE, Value::Symbol)
+        none(&self.system.terms)
     }
 
     /// Whether a value of one type can be one of the other. `A?` and `B?` share only `none`, which is not enough.

@@ -63,6 +63,8 @@ pub(crate) enum Kind {
     Quantified(Quantifier, String),
     /// `count(name. body)`, with the operands of a quantifier.
     Count(String),
+    /// `sum(name. body)`, `min(…)` or `max(…)`, by the operator that joins the values, with the same operands.
+    Aggregate(Operator, String),
     /// A record or its type, with an operand for each of these fields.
     Record(Vec<String>),
     /// The type `operand?`.

@@ -1,8 +1,9 @@
-//! The syntax that only protocols and their formulas have: types, records, `count` and quoted names.
+//! The syntax that only protocols and their formulas have: types, records, `count`, `sum`, `min`, `max` and quoted names.
 
 use super::expression::SUM;
 use super::{Expr, Grammar, Kind, Op, Parser, TokenKind};
 use crate::error::Error;
+use crate::model::Operator;
 
 impl Parser<'_> {
     /// Whether no space follows the next token. That tells the dot of a field from that of a quantifier.
@@ -79,7 +80,7 @@ impl Parser<'_> {
         self.node(Kind::Record(fields), operands, start)
     }
 
-    /// A record, a count or a quoted name, if one is next.
+    /// A record, a count, an aggregate or a quoted name, if one is next.
     pub(super) fn native_primary(&mut self) -> Result<Option<Expr>, Error> {
         let (start, has_suffix) = (self.span(), self.touches_next() && self.text_ahead(1).starts_with('_'));
         if let Some(mut name) = self.quoted() {
@@ -89,15 +90,26 @@ impl Parser<'_> {
         if self.peek() == "{" && self.ahead(1).kind == TokenKind::Name && self.text_ahead(2) == ":" {
             return self.record(|parser| parser.expression(Grammar::Native)).map(Some);
         }
-        if [0, 1].map(|at| self.text_ahead(at)) != ["count", "("] || !matches!(self.text_ahead(3), "." | ":") {
+        if self.text_ahead(1) != "(" || !matches!(self.text_ahead(3), "." | ":") {
             return Ok(None);
         }
+        let is_field = || self.text_ahead(3) == "." && self.ahead(3).span.end == self.ahead(4).span.start;
+        let operator = match self.peek() {
+            "count" => None,
+            // `max(m.low, m.high)` and `sum(m.parts)` are calls.
+            _ if is_field() => return Ok(None),
+            "sum" => Some(Operator::Add),
+            "min" => Some(Operator::Minimum),
+            "max" => Some(Operator::Maximum),
+            _ => return Ok(None),
+        };
         self.position += 2;
         let name = self.name("a variable")?;
         let of_type = self.eat(":").then(|| self.type_expression()).transpose()?;
         self.expect(".")?;
         let body = self.expression(Grammar::Native)?;
         self.expect(")")?;
-        self.node(Kind::Count(name.into()), [body].into_iter().chain(of_type).collect(), start).map(Some)
+        let kind = operator.map_or_else(|| Kind::Count(name.into()), |operator| Kind::Aggregate(operator, name.into()));
+        self.node(kind, [body].into_iter().chain(of_type).collect(), start).map(Some)
     }
 }

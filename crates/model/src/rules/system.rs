@@ -222,9 +222,9 @@ impl RuleSystem {
         std::iter::once(self.initial).chain(self.rules.iter().map(|rule| rule.guard)).chain(updates)
     }
 
-    /// For each sort, whether the system and the other terms treat all its elements alike.
+    /// For each sort, whether the system and the other terms treat all its elements alike. An ordered sort never counts.
     pub fn symmetric_sorts(&self, others: impl IntoIterator<Item = Term>) -> Vec<bool> {
-        let mut symmetric = vec![true; self.terms.sorts.len()];
+        let mut symmetric: Vec<bool> = self.terms.sorts.iter().map(|sort| !sort.is_ordered).collect();
         for term in self.terms.subterms(self.roots().chain(others)) {
             let told_apart = match *self.terms.node(term) {
                 Node::Constant(Value::Element(..)) | Node::End(..) | Node::Neighbour { .. } => term,

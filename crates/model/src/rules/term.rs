@@ -140,11 +140,14 @@ pub struct SortInfo {
     pub declared: Option<usize>,
     /// Whether the sort is known to be finite. If not, a proof must cover infinite sets too.
     pub is_finite: bool,
+    /// Whether the file declares an order on it. In a type that has it and `none`, the protocol language puts `none`
+    /// below every element, and spells that out: [`Node::Less`] is false for `none`.
+    pub is_ordered: bool,
 }
 
 impl SortInfo {
     pub fn open(name: &str) -> SortInfo {
-        SortInfo { name: name.to_owned(), least: 1, fixed: None, declared: None, is_finite: true }
+        SortInfo { name: name.to_owned(), least: 1, fixed: None, declared: None, is_finite: true, is_ordered: false }
     }
 }
 

@@ -1,0 +1,103 @@
+//! `sum(j. …)`, `min(j. …)` and `max(j. …)`, in terms of counts and quantifiers, so that no engine needs to know them.
+//!
+//! They leave out the values that `<` cannot compare. The sum of nothing is 0, and its `min` and `max` are `none`.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::scope::Scope;
+use super::types::{MOST_VALUES, Scalar, kind_name};
+use crate::error::Error;
+use crate::model::Operator;
+use crate::model::rules::{Arithmetic, Binder, Domain, Node, Term, Terms, Value};
+use crate::syntax::Expr;
+
+/// The numbers that a term can be, in order. `None` if they are too many to list.
+fn listed_numbers(terms: &Terms, term: Term) -> Option<Vec<i64>> {
+    let (mut numbers, mut open, mut seen) = (BTreeSet::new(), vec![term], FxHashSet::default());
+    while let Some(term) = open.pop() {
+        if let Node::If(_, then, otherwise) = *terms.node(term) {
+            open.extend([then, otherwise].into_iter().filter(|&branch| seen.insert(branch)));
+        } else if let Some((least, greatest)) = terms.domain(term).numbers {
+            numbers.extend((least..=greatest).take(MOST_VALUES as usize + 1));
+        }
+        if numbers.len() > MOST_VALUES as usize {
+            return None;
+        }
+    }
+    Some(Vec::from_iter(numbers))
+}
+
+/// Each number times the count of the values of the binder for which the body is that number.
+fn sum(terms: &mut Terms, each: Binder, body: Term, numbers: &[i64]) -> Term {
+    match *numbers {
+        [] => terms.number(0),
+        [number] => {
+            let is_it = terms.is(body, Value::Number(number));
+            let (factor, count) = (terms.number(number), terms.count(each, is_it));
+            if number == 1 { count } else { terms.arithmetic(Arithmetic::Multiply, factor, count) }
+        }
+        _ => {
+            let (low, high) = numbers.split_at(numbers.len() / 2);
+            let [low, high] = [low, high].map(|half| sum(terms, each, body, half));
+            terms.arithmetic(Arithmetic::Add, low, high)
+        }
+    }
+}
+
+impl Scope<'_> {
+    /// `op` joins the values that the body has for all values of the name.
+    pub fn aggregate(&mut self, op: Operator, name: &str, expr: &Expr) -> Result<Scalar, Error> {
+        let (each, known) = (self.bind(name, expr.span, expr.operands.get(1))?, self.extremes.len());
+        if self.system.terms.is_set(each) {
+            return Err(
+                self.error(expr, "this cannot range over sets; the name of a process starts with a small letter")
+            );
+        }
+        let (written, body) = (&expr.operands[0], self.scalar(&expr.operands[0])?);
+        self.bound.pop();
+        self.refuse_extremes(known)?;
+        if op != Operator::Add && self.is_of_ordered_sort(&body.values) {
+            return self.extreme_element(op, each, &body, expr.span);
+        }
+        if body.values.numbers.is_none() || body.values.booleans || !body.values.sorts.is_empty() {
+            let wanted = if op == Operator::Add { "a number" } else { "a number or a value of an `ordered type`" };
+            let hint = if body.values.is_boolean() { "; `count(j. condition)` counts" } else { "" };
+            let found = kind_name(&self.system.terms, &Domain { numbers: None, ..body.values });
+            return Err(self.error(written, format!("expected {wanted}, but this can be {found}{hint}")));
+        }
+        let Some(mut numbers) = listed_numbers(&self.system.terms, body.term) else {
+            let cause = format!("this is past the limit of {MOST_VALUES} values for a `sum`, `min` or `max`");
+            return Err(self.error(written, cause + ", as a count of processes or of an open sort always is"));
+        };
+        let (term, values) = if op == Operator::Add {
+            numbers.retain(|&number| number != 0);
+            (sum(&mut self.system.terms, each, body.term, &numbers), Domain::range(i64::MIN, i64::MAX))
+        } else {
+            if op == Operator::Minimum {
+                numbers.reverse();
+            }
+            let (term, values) = (self.last_taken(each, body.term, &numbers), body.values);
+            let range = Domain { numbers: values.numbers, ..Domain::default() };
+            let is_total = values.symbols.is_empty() && self.system.terms.domain(term).symbols.is_empty();
+            (term, if is_total { range } else { range.with(self.none()) })
+        };
+        Ok(Scalar { term: self.checked(term, expr.span)?, values, is_dense: false })
+    }
+
+    /// The last of the numbers that the body is for some value of the binder, or else `none`.
+    fn last_taken(&mut self, each: Binder, body: Term, numbers: &[i64]) -> Term {
+        let none = self.none();
+        let terms = &mut self.system.terms;
+        let (otherwise, rest) = match numbers {
+            [first, rest @ ..] if terms.domain(body).as_range().is_some() => (terms.number(*first), rest),
+            _ => (terms.constant(none), numbers),
+        };
+        rest.iter().fold(otherwise, |earlier, &number| {
+            let is_it = terms.is(body, Value::Number(number));
+            let (is_taken, number) = (terms.exists(&[each], is_it), terms.number(number));
+            terms.ite(is_taken, number, earlier)
+        })
+    }
+}
