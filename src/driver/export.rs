@@ -184,8 +184,8 @@ mod tests {
 
     #[test]
     fn random_protocols_keep_their_verdicts_in_smv() {
-        let mut counts = [0, 0];
-        for seed in seeds(40) {
+        let (mut counts, mut errors) = ([0, 0], 0);
+        for seed in seeds(80) {
             let (text, is_wide) = (Generator::protocol(seed, seed % 2 == 0).text, seed % 2 == 0);
             let protocol = Input::new().with(Role::Protocol, Source::new("it.protocol", &text));
             let sorts = is_wide.then(|| ("Data".to_owned(), 2)).into_iter().collect();
@@ -194,8 +194,16 @@ mod tests {
             let Ok(report) = crate::check(&input, &options) else { continue };
             let files = export(&input, &options, Format::Smv).unwrap();
             let [model, formula] = [0, 1].map(|at| Source::new(&files[at].name, &files[at].text));
-            let exported = Input::new().with(Role::Model, model).with(Role::Formula, formula);
-            let answer = crate::check(&exported, &Options::default()).unwrap().properties.remove(0);
+            let model = Input::new().with(Role::Model, model);
+            let verdict = |input: &Input| crate::check(input, &Options::default()).unwrap().properties.remove(0);
+            let has_error = files[0].text.contains("INVARSPEC") && verdict(&model).verdict == Verdict::Violated;
+            assert_eq!(has_error, report.properties[0].run_time_error.is_some(), "{text}");
+            if has_error {
+                assert_eq!(report.verdict(), Verdict::Violated, "{text}");
+                errors += 1;
+                continue;
+            }
+            let answer = verdict(&model.with(Role::Formula, formula));
             if let Some(doubt) = answer.doubt {
                 // A random protocol may have no start.
                 assert!(doubt.cause == Cause::Vacuous && report.verdict() != Verdict::Violated, "{doubt:?}: {text}");
@@ -204,6 +212,6 @@ mod tests {
             assert_eq!(answer.verdict, report.verdict(), "{text}");
             counts[usize::from(report.verdict() == Verdict::Holds)] += 1;
         }
-        assert!(counts.iter().all(|&count| count >= 3), "{counts:?}");
+        assert!(counts.iter().all(|&count| count >= 3) && errors >= 3, "{counts:?}, {errors}");
     }
 }

@@ -157,6 +157,16 @@ impl Model<'_> {
         Ok(text)
     }
 
+    /// That no run-time error is reachable, unless the types exclude each. A firing with an error is no step.
+    fn absence_of_errors(&mut self) -> Outcome<String> {
+        if self.system.errors.is_empty() {
+            return Ok(String::new());
+        }
+        let occurs = self.system.errors.iter().map(|error| self.wire(error.occurs, &[], &[]));
+        let occurs: Vec<Wire> = occurs.collect::<Outcome<_>>()?;
+        Ok(format!("INVARSPEC {} -- no run-time error\n", SMV.negate(&self.any(&occurs)?)))
+    }
+
     /// The body under each value of the frozen binders, which the first trace holds in these variables.
     fn frozen(&mut self, body: &Formula<Term>, frozen: &[(Binder, Slot)]) -> Outcome<String> {
         let Some(((binder, slot), rest)) = frozen.split_first() else { return self.text(body) };
@@ -225,6 +235,7 @@ pub fn write(system: &RuleSystem, property: &Property, instance: &Instance, budg
     let (steps, firings) = model.steps(&spelling)?;
     let is_fair = property.is_fair && formula.fair_traces() > 0;
     let fairness = if is_fair { model.fairness(instance, &firings)? } else { String::new() };
+    let no_error = model.absence_of_errors()?;
     let bound = |(number, trace): (usize, &crate::logic::Trace)| {
         format!("{} {}. ", quantifier(trace.quantifier), trace_name(number))
     };
@@ -233,7 +244,7 @@ pub fn write(system: &RuleSystem, property: &Property, instance: &Instance, budg
     let definitions = model.compiler.circuit.definitions;
     let text = format!(
         "-- {}\n-- The system with {} processes.\nMODULE main\nVAR\n  fired : 0..{};\n{variables}{}{definitions}\
-         INIT fired = 0 & {initial}\n{steps}{fairness}",
+         INIT fired = 0 & {initial}\n{steps}{fairness}{no_error}",
         signature(),
         instance.size(Sort::PROCESS),
         firings.len(),
