@@ -132,3 +132,31 @@ fn a_system_without_a_flag_is_known_by_its_ending() {
     hyperreg("check examples/cubicle/lock_server.cub").exits(0);
     assert_says(&hyperreg("conform examples/ivy/token.ivy --protocol f.ivy -- true").exits(2).stderr, &["--protocol"]);
 }
+
+#[test]
+fn a_label_stands_for_every_claim_that_has_it() {
+    let instances = "#lang ivy1.7
+        module cell(v) = {
+            individual x : bool
+            after init { x := false }
+            action go = { x := v }
+            invariant [off] ~x
+        }
+        individual no : bool
+        individual yes : bool
+        axiom ~no & yes
+        instance a : cell(no)
+        instance b : cell(yes)
+        export a.go
+        export b.go";
+    let twice = "sort node
+        mutable relation off
+        mutable relation b
+        init !off & !b
+        transition t() modifies b new(b)
+        safety [off] !off
+        invariant [off] !b";
+    for (name, text) in [("f.ivy", instances), ("f.pyv", twice)] {
+        Sandbox::with(&[(name, text)]).run(&format!("check {name} --property off")).exits(1);
+    }
+}

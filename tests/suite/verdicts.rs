@@ -356,3 +356,25 @@ fn a_process_that_a_cubicle_unsafe_says_to_exist_is_none_of_its_parameters() {
     check("c.cub", &with("Open = True"), "").exits(0);
     assert_eq!(check("c.cub", &with("Inside[p] = False"), "").exits(1).first_line(), "VIOLATED at size 2");
 }
+
+#[test]
+fn the_maximum_with_a_missing_neighbour_disables_a_rule_in_any_type() {
+    for (own, neighbour) in [("B", "B"), ("B", "B | {top}"), ("0..3", "0..3?")] {
+        let start = match neighbour {
+            "B" => "true",
+            "0..3?" => "forall i. t[i] != none",
+            _ => "forall i. t[i] != top",
+        };
+        let text = format!(
+            "ordered type B\nvar t: {neighbour}\nvar u: {own}\ninit {start}
+             rule r(i) {{ u[i] := max(u[i], t[left(i)]) }}\nproperty p: G ({start})"
+        );
+        protocol(&text, "").exits(0);
+    }
+}
+
+#[test]
+fn a_count_has_no_greatest_value() {
+    let text = "shared x: bool = false\nrule r { x := !x }\nproperty p: G (count(j. true) - 1099511627776 != 1)";
+    protocol(text, "--max-size 3").exits(3);
+}

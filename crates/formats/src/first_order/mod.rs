@@ -22,13 +22,15 @@ pub(crate) use signature::{Macro, Meaning, Signature, in_order_of_use};
 pub(crate) use step::Step;
 pub(crate) use tree::{Binding, Expr, Form, Name};
 
+use indexmap::IndexMap;
+
 use crate::model::rules::{Check, Goal, Property, RuleSystem, Term};
 use crate::source::{Source, Span};
 
 /// A file of mypyvy or Ivy.
 pub struct Specification {
     pub system: RuleSystem,
-    /// One property with all that the file claims, and then one for each claim that has a label.
+    /// One property with all that the file claims, and then one for each label. Several claims may have the same.
     pub properties: Vec<Property>,
     /// What the file has that is no part of the verdict.
     pub notes: Vec<String>,
@@ -53,8 +55,11 @@ impl Specification {
     pub(crate) fn new(system: RuleSystem, claims: Vec<Claim>, notes: Vec<String>) -> Specification {
         let property = |name: &str, checks: Vec<Check>| Property::new(name, checks[0].span, Goal::Safety(checks));
         let all = (!claims.is_empty()).then(|| property("safety", claims.iter().map(|it| it.check.clone()).collect()));
-        let labelled = claims.iter().filter(|claim| claim.is_labelled && claim.check.name != "safety");
-        let each = labelled.map(|claim| property(&claim.check.name, vec![claim.check.clone()]));
+        let mut labelled: IndexMap<&str, Vec<Check>> = IndexMap::new();
+        for claim in claims.iter().filter(|claim| claim.is_labelled && claim.check.name != "safety") {
+            labelled.entry(&claim.check.name).or_default().push(claim.check.clone());
+        }
+        let each = labelled.into_iter().map(|(label, checks)| property(label, checks));
         Specification { system, properties: all.into_iter().chain(each).collect(), notes }
     }
 }

@@ -75,11 +75,17 @@ fn lacks_neighbour(terms: &mut Terms, term: Term, known: &mut FxHashMap<Term, Te
 
 /// The terms whose values the conjuncts of a condition test.
 fn tested(terms: &Terms, condition: Term) -> Vec<Term> {
-    let operand = |conjunct: Term| {
-        let atom = if let Node::Not(atom) = *terms.node(conjunct) { atom } else { conjunct };
-        if let Node::In(operand, _) | Node::Equal(operand, _) = *terms.node(atom) { Some(operand) } else { None }
+    let unsigned = |term: Term| if let Node::Not(atom) = *terms.node(term) { atom } else { term };
+    let operand = |literal: Term| match *terms.node(unsigned(literal)) {
+        Node::In(operand, _) | Node::Equal(operand, _) => Some(operand),
+        _ => None,
     };
-    terms.conjuncts(condition).into_iter().filter_map(operand).collect()
+    // A test for several values of one term is a disjunction.
+    let common = |conjunct: Term| match terms.node(unsigned(conjunct)) {
+        Node::Or(cases) => operand(cases[0]).filter(|&first| cases.iter().all(|&case| operand(case) == Some(first))),
+        _ => operand(conjunct),
+    };
+    terms.conjuncts(condition).into_iter().filter_map(common).collect()
 }
 
 /// The errors of a rule with this written guard. `None` if its choices are too tangled to quantify.

@@ -15,6 +15,12 @@ fn bounded(domain: &Domain) -> Option<(i64, i64)> {
     domain.as_range().filter(|(least, greatest)| *least > -(1 << 31) && *greatest < 1 << 31)
 }
 
+/// Whether two domains share no value, whatever a count comes to.
+fn are_apart(left: &Domain, right: &Domain) -> bool {
+    let is_open = |(least, greatest)| bounded(&Domain::range(least, greatest)).is_none();
+    !left.meets(right) && !left.numbers.zip(right.numbers).is_some_and(|(a, b)| is_open(a) || is_open(b))
+}
+
 fn arithmetic_domain(op: Arithmetic, left: &Domain, right: &Domain) -> Domain {
     let missing = Domain::around(Value::MISSING);
     let (Some((a, b)), Some((c, d))) = (left.numbers, right.numbers) else { return missing };
@@ -166,10 +172,7 @@ impl Terms {
             (Some(_), Some(_)) => Term::FALSE,
             (Some(_), None) => self.equal(right, left),
             (None, Some(Value::Bool(truth))) if self.is_boolean(left) => self.signed(left, truth),
-            (None, Some(Value::Number(number))) if number.unsigned_abs() >= 1 << 31 => {
-                self.store(Node::Equal(left, right), |_| None)
-            }
-            _ if !self.domain(left).meets(self.domain(right)) => Term::FALSE,
+            _ if are_apart(self.domain(left), self.domain(right)) => Term::FALSE,
             _ => self.store(Node::Equal(left, right), |_| None),
         }
     }
@@ -208,7 +211,7 @@ impl Terms {
             && own.numbers.is_none_or(|(least, greatest)| bounded(&Domain::range(least, greatest)).is_some())
         {
             Term::TRUE
-        } else if !own.meets(domain) && domain.numbers.is_none_or(|(least, _)| least < 1 << 31) {
+        } else if are_apart(own, domain) {
             Term::FALSE
         } else {
             self.store(Node::In(term, Box::new(domain.clone())), |_| None)
