@@ -73,6 +73,8 @@ struct Account {
     limits: Arc<Limits>,
     parent: Option<Budget>,
     spent: AtomicU64,
+    /// The work at which it stops, if that is known beforehand.
+    share: OnceLock<u64>,
     stopped: OnceLock<Stop>,
     hook: Option<Hook>,
     /// The parent is charged one part in so many.
@@ -120,7 +122,8 @@ impl Budget {
         hook: Option<Hook>,
         payers: Option<Arc<AtomicU64>>,
     ) -> Budget {
-        Budget(Arc::new(Account { limits, parent, spent: AtomicU64::new(0), stopped: OnceLock::new(), hook, payers }))
+        let (spent, share, stopped) = Default::default();
+        Budget(Arc::new(Account { limits, parent, spent, share, stopped, hook, payers }))
     }
 
     /// A budget that draws on this one and also stops when the hook says so.
@@ -130,7 +133,16 @@ impl Budget {
 
     /// A budget for one attempt of at most this much work.
     pub fn share(&self, work: u64) -> Budget {
-        self.child(move |spent| spent <= work)
+        let own = self.child(move |spent| spent <= work);
+        own.0.share.get_or_init(|| work);
+        own
+    }
+
+    /// Whether this budget, or one that pays all its work, is a [`Budget::share`] with less work left.
+    pub fn ends_before(&self, work: u64) -> bool {
+        let Account { share, parent, payers, .. } = &*self.0;
+        share.get().is_some_and(|share| share.saturating_sub(self.spent()) < work)
+            || payers.is_none() && parent.as_ref().is_some_and(|parent| parent.ends_before(work))
     }
 
     /// A budget whose work past `cheap` is charged `times` over.

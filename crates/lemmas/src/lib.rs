@@ -299,20 +299,24 @@ pub fn prove(
     };
     let suggestions = suggestions(&mut product, property, known);
     let entries = methods::entries(system, &context.config);
-    let task = |(at, entry): (usize, &methods::Entry)| {
-        let (product, suggestions, methods::Entry { method, is_last_word, .. }) = (&product, &suggestions, *entry);
-        Task::new(entry.pace.0, entry.pace.1, move |budget| {
-            let (product, suggestions) = (product.clone(), suggestions.clone());
-            let proving = Proving { system, property, product, suggestions, method, context, budget: &budget };
-            // Only the first method pastes the declared invariants, and tells how far it came.
-            let attempt = match (at == 0).then(|| proving.pasted()).transpose()?.flatten() {
-                Some(proof) => Attempt::Proved(Box::new(proof)),
-                None => search(proving, Some(best).filter(|_| at == 0))?,
-            };
-            Ok(Some(attempt).filter(|it| is_last_word || !matches!(it, Attempt::Failed)))
-        })
+    let run = |at: usize, budget: &Budget| {
+        let (product, suggestions, entry) = (product.clone(), suggestions.clone(), entries[at]);
+        let proving = Proving { system, property, product, suggestions, method: entry.method, context, budget };
+        // Only the first method pastes the declared invariants, and tells how far it came.
+        let attempt = match (at == 0).then(|| proving.pasted()).transpose()?.flatten() {
+            Some(proof) => Attempt::Proved(Box::new(proof)),
+            None => search(proving, Some(best).filter(|_| at == 0))?,
+        };
+        Ok(Some(attempt).filter(|it| entry.is_last_word || !matches!(it, Attempt::Failed)))
     };
-    Ok(race(entries.iter().enumerate().map(task).collect(), 1, budget)?.unwrap_or(Attempt::Failed))
+    // A method that cannot start beside the first needs no thread, which would add a tenth to an easy check.
+    let found = if entries[1..].iter().all(|entry| budget.ends_before(entry.pace.0)) {
+        (0..entries.len()).find_map(|at| run(at, budget).transpose()).transpose()?
+    } else {
+        let (run, paces) = (&run, entries.iter().map(|entry| entry.pace).enumerate());
+        race(paces.map(|(at, (delay, cost))| Task::new(delay, cost, move |own| run(at, &own))).collect(), 1, budget)?
+    };
+    Ok(found.unwrap_or(Attempt::Failed))
 }
 
 fn search(mut proving: Proving, best: Option<&Mutex<Option<Failure>>>) -> Outcome<Attempt> {

@@ -9,6 +9,7 @@ use crate::Finding;
 use crate::candidate::{Candidate, Tuple, UNKNOWN};
 use crate::counting::Census;
 use crate::facts::Facts;
+use crate::seeds::Seeds;
 use crate::tuning::{self, Effort};
 
 pub(crate) struct Attempt<'a> {
@@ -17,6 +18,7 @@ pub(crate) struct Attempt<'a> {
     pub budget: &'a Budget,
     /// A constant of each sort.
     any: Vec<Expr>,
+    seeds: Seeds,
     /// The case distinctions on integers so far.
     pub branches: usize,
 }
@@ -107,17 +109,16 @@ impl Search<'_> {
 
 impl<'a> Attempt<'a> {
     pub fn new(session: &'a mut Session, has_lemmas: bool, budget: &'a Budget) -> Result<Attempt<'a>, Halt> {
-        let mut facts = Facts::default();
-        if has_lemmas {
-            facts.clauses.extend(session.lemmas()?.into_iter().map(|lemma| vec![lemma]));
-        }
+        let (mut facts, lemmas) = (Facts::default(), if has_lemmas { session.lemmas()? } else { Vec::new() });
+        facts.clauses.extend(lemmas.iter().map(|&lemma| vec![lemma]));
+        let seeds = Seeds::new(session.logic(), &lemmas);
         let (logic, mut any) = (session.logic_mut(), Vec::new());
         for sort in (0..logic.sorts().len() as u32).map(Sort) {
             let constant = Function { name: Name::Constant(0), arguments: Vec::new(), result: Type::Element(sort) };
             let constant = logic.declare(constant)?;
             any.push(logic.make(Op::Apply(constant), &[])?);
         }
-        Ok(Attempt { round: session.round(has_lemmas, budget)?, facts, budget, any, branches: 0 })
+        Ok(Attempt { round: session.round(has_lemmas, budget)?, facts, budget, any, seeds, branches: 0 })
     }
 
     /// Adds a line unless it is there already, and says whether it is new.
@@ -142,6 +143,11 @@ impl<'a> Attempt<'a> {
         for _ in 0..effort.most_rounds {
             let Some(model) = self.round.refute(goal)? else { return Ok(Finding::Proved) };
             let negation = self.round.negation(goal)?;
+            let seeds = self.seeds.for_goal(self.round.logic(), negation);
+            if !seeds.is_empty() {
+                seeds.into_iter().try_for_each(|line| self.add(line).map(drop))?;
+                continue;
+            }
             self.facts.update(self.round.logic());
             let known = (self.round.logic(), self.round.clauses(), &self.facts);
             let mut candidate = Candidate::new(known, &model, negation, &self.any);

@@ -10,6 +10,7 @@ mod candidate;
 mod counting;
 mod facts;
 mod induction;
+mod seeds;
 mod tuning;
 
 use hyperreg_budget::Budget;

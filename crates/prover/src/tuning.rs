@@ -21,6 +21,8 @@ impl Effort {
     pub const UTMOST: Effort = Effort { last_generation: 21, most_elements: 60, most_rounds: 3000 };
 }
 
+/// A lemma is seeded only while the parameters give it at most so many instances.
+pub(crate) const MOST_SEEDS: usize = 27;
 /// The instances of one formula that are added between two calls of the solver. Later ones are often settled by then.
 pub(crate) const INSTANCES_PER_ROUND: usize = 16;
 /// The same for the witnesses of all formulas, each of which is a new name.

@@ -32,11 +32,13 @@ impl Goals {
         if terms.has_sets(lemmas.iter().copied().chain(asked)) {
             return Err(NO_SETS.to_owned());
         }
+        let has_arithmetic =
+            (0..terms.term_count() as u32).any(|it| matches!(terms.node(Term(it)), Node::Arithmetic(..)));
         let mut list = Vec::new();
         for (obligation, Obligation { parameters, conclusions, .. }) in obligations.iter().enumerate() {
             for &(lemma, whole) in conclusions {
                 let mut parts = parts(&mut terms, whole);
-                for &parameter in parameters {
+                for &parameter in parameters.iter().filter(|_| has_arithmetic) {
                     parts = parts.into_iter().flat_map(|part| at_and_beside(&mut terms, part, parameter)).collect();
                 }
                 parts.retain(|&part| part != Term::TRUE);
