@@ -108,17 +108,9 @@ impl Clauses {
         Ok(())
     }
 
-    /// The literals of the conjuncts of a closed formula. A gate for all of them would slow every later question.
-    pub(super) fn conjuncts(&mut self, logic: &Logic, formula: Expr) -> Result<Vec<Lit>, Stop> {
-        match logic.node(formula) {
-            (Op::And, operands) if !formula.is_negated() => operands.iter().map(|&it| self.encode(logic, it)).collect(),
-            _ => Ok(vec![self.encode(logic, formula)?]),
-        }
-    }
-
-    /// A model in which the literals hold, if there is one.
-    pub(super) fn solve(&mut self, assumed: &[Lit]) -> Result<Option<Model>, hyperreg_solvers::Error> {
-        if assumed.contains(&Builder::FALSE) { Ok(None) } else { self.builder.solve(assumed) }
+    /// A model in which the literal holds, if there is one.
+    pub(super) fn solve(&mut self, assumed: Lit) -> Result<Option<Model>, hyperreg_solvers::Error> {
+        if assumed == Builder::FALSE { Ok(None) } else { self.builder.solve(&[assumed]) }
     }
 
     /// Gives a closed expression its meaning. For a formula, the result is its literal.

@@ -199,8 +199,8 @@ impl Round<'_> {
             return Err("this goal may not assume the lemmas".into());
         }
         let negation = self.session.negation(goal)?;
-        let is_broken = self.clauses.conjuncts(self.session.logic(), negation)?;
-        let model = self.clauses.solve(&is_broken).map_err(Failure::from)?;
+        let is_broken = self.clauses.encode(self.session.logic(), negation)?;
+        let model = self.clauses.solve(is_broken).map_err(Failure::from)?;
         self.part.goals.extend(model.is_none().then_some(goal));
         Ok(model)
     }

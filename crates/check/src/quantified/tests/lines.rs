@@ -96,8 +96,8 @@ fn the_clauses_allow_all_that_is_true_in_a_structure() {
         let (&last, earlier) = formulas.split_last().unwrap();
         earlier.iter().for_each(|&formula| clauses.require(logic, &[formula]).unwrap());
         let last = clauses.encode(logic, last).unwrap();
-        assert!(clauses.solve(&[last]).unwrap().is_some(), "seed {seed}");
-        refuted += usize::from(last != Builder::TRUE && clauses.solve(&[!last]).unwrap().is_none());
+        assert!(clauses.solve(last).unwrap().is_some(), "seed {seed}");
+        refuted += usize::from(last != Builder::TRUE && clauses.solve(!last).unwrap().is_none());
     }
     assert!(refuted > 40, "only {refuted} falsehoods were refuted");
 }
