@@ -4,13 +4,14 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
-pub use hyperreg_race::context::Progress;
+use hyperreg_automata::inclusion::Method;
+use hyperreg_budget::{Budget, Cancel};
+use hyperreg_race::portfolio::lock;
 use hyperreg_solvers::Backend;
 
-use crate::automata::inclusion::Method;
-use crate::budget::{Budget, Cancel};
-use crate::portfolio::lock;
 use crate::report::Answer;
+
+pub use hyperreg_race::context::Progress;
 
 /// Which searches for a proof run. Refutation runs beside each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]

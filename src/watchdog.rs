@@ -8,10 +8,11 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::budget::{Stop, is_far_past};
-use crate::error::{Error, Failure};
+use hyperreg_budget::{Stop, is_far_past};
+use hyperreg_model::error::{Error, Failure};
+use hyperreg_race::portfolio::{lock, spawn};
+
 use crate::options::{Options, Watch};
-use crate::portfolio::{lock, spawn};
 use crate::report::Answer;
 
 /// How often the limits are looked at. A thread can fill some tens of MiB in this time.

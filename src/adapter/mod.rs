@@ -8,11 +8,12 @@ mod text;
 use std::fmt::Debug;
 use std::hash::Hash;
 
+use hyperreg_model::error::Error;
+use hyperreg_model::source::Source;
+
 use crate::driver::input::{Input, Role};
-use crate::error::Error;
 use crate::options::Options;
 use crate::report::{Action, Datum, Entry, Report, Run, Witness};
-use crate::source::Source;
 
 /// Who can [`Process::meet`] whom.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_formats::language::{MOST_VALUES, is_usable_name};
+use hyperreg_model::error::Error;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Process, Topology};
-use crate::error::Error;
-use crate::formats::language::{MOST_VALUES, is_usable_name};
 
 pub(super) const VARIABLE: &str = "state";
 

@@ -5,13 +5,13 @@
 
 use std::path::{Path, PathBuf};
 
+use hyperreg_model::error::Error;
+use hyperreg_model::source::{Source, read_bytes};
 use sha2::{Digest, Sha256};
 
 use super::manifest::Manifest;
 use super::{Certificate, evidence};
-use crate::error::Error;
 use crate::report::{Answer, File};
-use crate::source::{Source, read_bytes};
 
 fn digest(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))

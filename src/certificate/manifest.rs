@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_model::error::Error;
+use hyperreg_model::source::Source;
 use serde::{Deserialize, Serialize};
 
 use crate::driver::input::Role;
-use crate::error::Error;
 use crate::report::{SortSize, Track, Verdict, from_stored, to_stored};
-use crate::source::Source;
 
 const FORMAT: &str = "hyperreg-certificate";
 

@@ -13,26 +13,27 @@ mod ws1s;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::automata::Bdds;
-use crate::automata::inclusion::Method;
-use crate::budget::Budget;
+use hyperreg_automata::Bdds;
+use hyperreg_automata::inclusion::Method;
+use hyperreg_automata::system::{Problem, Property, Rule};
+use hyperreg_budget::Budget;
+use hyperreg_check::quantified::{self, Checked, Halt, Session};
+use hyperreg_check::regular::check::{Advice, check};
+use hyperreg_check::regular::rules::Placed;
+use hyperreg_check::regular::tracks::{NEXT, NOW};
+use hyperreg_model::error::{Error, ErrorKind, Failure, Outcome};
+use hyperreg_model::logic::Formula;
+use hyperreg_model::source::Source;
+use hyperreg_regular::files::read_all;
+
 use crate::context::Context;
 use crate::driver::check::{replay, report, with_budget, with_question};
 use crate::driver::input::{Input, Question, Role, Subject};
 use crate::driver::rules::file::Asked;
 use crate::driver::rules::lemmas::PROOF_FILE;
 use crate::driver::{Case, convert, rules};
-use crate::engines::regular::files::read_all;
-use crate::error::{Error, Failure, Outcome};
-use crate::logic::Formula;
-use crate::model::{Problem, Property, Rule};
 use crate::options::{Deadlock, Inclusion, Options};
-use crate::proof::quantified::{self, Checked, Halt, Session};
-use crate::proof::regular::check::{Advice, check};
-use crate::proof::regular::rules::Placed;
-use crate::proof::regular::tracks::{NEXT, NOW};
 use crate::report::{Answer, Cause, Doubt, File, Report, Verdict, Warning, WarningKind, Witness};
-use crate::source::Source;
 use manifest::{Evidence, Listed, Manifest};
 
 const WITNESS: &str = "witness.itf.json";
@@ -291,7 +292,7 @@ impl Certificate {
             return with_budget(&input, &options, |budget| {
                 let (cases, _) = self.sessions(&input, &options, budget)?;
                 Bdds::scope(budget, |g| mona::of_lemmas(g, &cases)).map_err(|failure| match failure {
-                    Failure::Error(error) if error.kind != crate::error::ErrorKind::Internal => {
+                    Failure::Error(error) if error.kind != ErrorKind::Internal => {
                         Error::usage(format!("{}; use --emit smt2", error.message)).into()
                     }
                     other => other,

@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::sync::Arc;
 
+use hyperreg_automata::system::{Problem, System};
+use hyperreg_automata::{Bdd, Bdds, Nfa, StoredNfa};
+use hyperreg_check::quantified::{Session, Words};
+use hyperreg_check::regular::balance::Balance;
+use hyperreg_check::regular::check::Advice;
+use hyperreg_check::regular::language::Language;
+use hyperreg_check::regular::rules::{Placed, Rules};
+use hyperreg_check::regular::tracks::{NEXT, NOW, Player, THIRD, same, var};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::Formula;
+
 use super::ws1s::{Printer, set};
-use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
-use crate::error::Outcome;
-use crate::logic::Formula;
-use crate::model::{Problem, System};
-use crate::proof::quantified::{Session, Words};
-use crate::proof::regular::balance::Balance;
-use crate::proof::regular::check::Advice;
-use crate::proof::regular::language::Language;
-use crate::proof::regular::rules::{Placed, Rules};
-use crate::proof::regular::tracks::{NEXT, NOW, Player, THIRD, same, var};
 
 const HEADER: &str = "\
 # The obligations of a hyperreg certificate. It stands if MONA says \"Formula is valid\".

@@ -2,18 +2,19 @@
 //!
 //! A certificate stores the evidence for both. Where it has none, as those of earlier releases, both are derived anew.
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::inclusion::Method;
+use hyperreg_budget::Budget;
+use hyperreg_check::regular::check::check;
+use hyperreg_model::error::Outcome;
+use hyperreg_regular::files::read_all;
+
 use super::{Certificate, refused, replay_lemmas};
-use crate::automata::Bdds;
-use crate::automata::inclusion::Method;
-use crate::budget::Budget;
 use crate::driver::Case;
 use crate::driver::rules::errors::{ERRORS_PREFIX, holds_unless};
 use crate::driver::rules::file::Asked;
 use crate::driver::rules::lemmas::PROOF_FILE;
 use crate::driver::rules::starts::START_FILE;
-use crate::engines::regular::files::read_all;
-use crate::error::Outcome;
-use crate::proof::regular::check::check;
 use crate::report::{Answer, Verdict, Witness};
 
 impl Certificate {

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use hyperreg_automata::Nfa;
+use hyperreg_check::regular::tracks::{THIRD, var};
+
 use super::*;
-use crate::automata::Nfa;
-use crate::proof::regular::tracks::{THIRD, var};
 
 /// Why the stored proof with a strategy is refused once it reads one more variable.
-fn error(spoil: impl Fn(&mut Advice, crate::automata::StoredNfa) + Sync, reads: u32) -> String {
+fn error(spoil: impl Fn(&mut Advice, hyperreg_automata::StoredNfa) + Sync, reads: u32) -> String {
     let certificate = Certificate::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/certificates/strategy")).unwrap();
     let (input, options) = certificate.request(&Options::default()).unwrap();
     let outcome = with_question(&input, &options, |question, budget| {

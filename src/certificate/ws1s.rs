@@ -7,13 +7,12 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use hyperreg_automata::{Bdd, Bdds, StoredNfa, Var, bits_for};
+use hyperreg_check::regular::language::Language;
+use hyperreg_check::regular::tracks::var;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::logic::{Atom, Formula, Index, Quantifier};
 use rustc_hash::FxHashMap;
-
-use crate::automata::{Bdd, Bdds, StoredNfa, Var, bits_for};
-use crate::error::{Error, Outcome};
-use crate::logic::{Atom, Formula, Index, Quantifier};
-use crate::proof::regular::language::Language;
-use crate::proof::regular::tracks::var;
 
 /// A longer guard becomes a predicate, so that the text grows with the diagram and not with its paths.
 const INLINE: usize = 200;

@@ -1,18 +1,17 @@
 //! The decision of obligations, on random conjunctions that grow until they are refuted.
 
 use fastrand::Rng;
+use hyperreg_automata::Bdds;
+use hyperreg_budget::Budget;
+use hyperreg_check::quantified::{Evidence, Goals, Obligation, Session, Words};
 use hyperreg_circuit::{Clauses, Compiler};
+use hyperreg_model::rules::{Instance, Term, Terms};
 use hyperreg_prover::close_all;
+use hyperreg_race::portfolio::attempt;
 use hyperreg_solvers::{Backend, Builder};
-use hyperreg_testkit::systems as random;
-use hyperreg_testkit::{has_tool, seeds};
+use hyperreg_testkit::{has_tool, seeds, systems as random};
 
 use super::{read, small_sizes, z3};
-use crate::automata::Bdds;
-use crate::budget::Budget;
-use crate::model::rules::{Instance, Term, Terms};
-use crate::portfolio::attempt;
-use crate::proof::quantified::{Evidence, Goals, Obligation, Session, Words};
 
 const CONDITIONS: usize = 12;
 const WORK: u64 = 2_000_000;

@@ -1,9 +1,8 @@
 //! Small faults for the stored form of a proof, as a careless edit or a forger might make them.
 
 use fastrand::Rng;
+use hyperreg_check::quantified::{Answer, Proof};
 use serde_json::{Value, json};
-
-use crate::proof::quantified::{Answer, Proof};
 
 /// The JSON pointer of the value, and of each value inside it.
 fn places(value: &Value, place: String, found: &mut Vec<String>) {

@@ -3,16 +3,16 @@
 use std::collections::HashSet;
 use std::mem::discriminant;
 
+use hyperreg_budget::Budget;
+use hyperreg_check::quantified::{Checked, Direction, Evidence, Goals, Halt, Line, Obligation, Open, Session};
+use hyperreg_model::rules::{Node, Term, Terms};
 use hyperreg_prover::{Effort, Extreme, Finding, close_goal, is_inductive};
+use hyperreg_race::portfolio::attempt;
 use hyperreg_testkit::on_a_full_stack;
 use serde_json::{Value, json};
 
 use super::read;
-use crate::budget::Budget;
 use crate::certificate::smt2;
-use crate::model::rules::{Node, Term, Terms};
-use crate::portfolio::attempt;
-use crate::proof::quantified::{Checked, Direction, Evidence, Goals, Halt, Line, Obligation, Open, Session};
 
 /// Premises, and a conclusion that follows from them. Together they need every kind of line.
 const ENTAILMENTS: [(&str, &str); 7] = [

@@ -12,12 +12,13 @@ mod protocols;
 
 use std::process::Command;
 
-use crate::budget::Budget;
+use hyperreg_budget::Budget;
+use hyperreg_check::quantified::{Evidence, Session};
+use hyperreg_formats::language::{self, Protocol};
+use hyperreg_model::rules::Terms;
+use hyperreg_model::source::Source;
+
 use crate::certificate::smt2;
-use crate::formats::language::{self, Protocol};
-use crate::model::rules::Terms;
-use crate::proof::quantified::{Evidence, Session};
-use crate::source::Source;
 
 /// Z3's limit on the work for one question. Unlike a time, it gives the same answers on every run.
 const Z3_WORK: u32 = 200_000;

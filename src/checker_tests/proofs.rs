@@ -3,23 +3,22 @@
 use std::sync::Mutex;
 
 use fastrand::Rng;
+use hyperreg_budget::Budget;
+use hyperreg_check::quantified::{Proof, check};
+use hyperreg_instance::finite::check_rules;
+use hyperreg_lemmas::{Attempt, prove};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::{Goal, Instance, Property, RuleSystem};
+use hyperreg_model::source::Span;
 use hyperreg_prover::close_all;
-use hyperreg_testkit::systems as random;
-use hyperreg_testkit::{has_tool, on_a_full_stack, seeds};
+use hyperreg_race::portfolio::attempt;
+use hyperreg_testkit::{has_tool, on_a_full_stack, seeds, systems as random};
 
 use super::damage::damaged;
 use super::protocols::{Family, Recipe};
 use super::{read, small_sizes, z3};
-use crate::budget::Budget;
 use crate::context::Context;
-use crate::engines::finite::check_rules;
-use crate::engines::quantified::{Attempt, prove};
-use crate::error::Outcome;
-use crate::model::rules::{Goal, Instance, Property, RuleSystem};
 use crate::options::Options;
-use crate::portfolio::attempt;
-use crate::proof::quantified::{Proof, check};
-use crate::source::Span;
 
 /// For one search, one check, or the verdict at one size.
 const WORK: u64 = 3_000_000;

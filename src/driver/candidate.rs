@@ -3,22 +3,24 @@
 //! The condition forbids the state before that step, cut down to what changes in the step or is to
 //! blame after it. It is offered only if every initial state satisfies it.
 
+use hyperreg_automata::system::System;
+use hyperreg_automata::{Bdd, Bdds, Nfa, Var};
+use hyperreg_budget::Budget;
+use hyperreg_formats::language;
+use hyperreg_instance::finite;
+use hyperreg_model::Value;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::finite::{FiniteProblem, Term, TermKind, When};
+use hyperreg_model::logic::Formula;
+use hyperreg_model::source::Source;
+use hyperreg_prover::entails;
+
 use super::rules;
 use super::rules::file::{Language, RuleFile};
 use super::semantics::some_trace;
-use crate::automata::{Bdd, Bdds, Nfa, Var};
-use crate::budget::Budget;
 use crate::context::Context;
-use crate::engines::finite;
-use crate::error::Outcome;
-use crate::formats::language;
-use crate::logic::Formula;
-use crate::model::finite::{FiniteProblem, Term, TermKind, When};
-use crate::model::{System, Value};
 use crate::options::Options;
 use crate::report::{Datum, Entry, Witness};
-use crate::source::Source;
-use hyperreg_prover::entails;
 
 const INDICES: [&str; 4] = ["i", "j", "k", "l"];
 const LITERALS: usize = 20;

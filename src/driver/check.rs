@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use crate::budget::Budget;
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Error, Failure, Outcome};
+use hyperreg_model::limits;
+use hyperreg_race::portfolio::with_stack;
+
 use crate::context::Context;
 use crate::driver::input::{Input, Loaded, Question, Role, Subject};
 use crate::driver::{Advisor, Case, convert};
-use crate::engines::regular;
-use crate::error::{Error, Failure, Outcome};
-use crate::limits;
 use crate::options::Options;
-use crate::portfolio::with_stack;
 use crate::report::{Answer, Cause, Measure, Report, Statistics, Tracks, Verdict, Warning, WarningKind, Witness};
 use crate::watchdog::Overrun;
 
@@ -103,7 +103,7 @@ pub fn tracks(input: &Input, options: &Options) -> Result<Tracks, Error> {
         let Subject::Parameterized(problem) = &question.subject else {
             return Err(Error::usage("finite-state models need no advice, so they have no tracks").into());
         };
-        let (tracks, skeleton) = regular::tracks(problem, budget)?;
+        let (tracks, skeleton) = hyperreg_regular::tracks(problem, budget)?;
         Ok(Tracks { tracks: convert::tracks(tracks), skeleton })
     })
 }

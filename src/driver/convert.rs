@@ -1,8 +1,9 @@
 //! The deciders' own types as those of a report, which must stay as they are.
 
-use crate::budget::{Budget, Stop};
-use crate::engines::regular::{self, Findings};
-use crate::proof::regular::{self as checker, Sketch};
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_check::regular::{self as checker, Sketch};
+use hyperreg_regular::Findings;
+
 use crate::report::{Automaton, Cause, Condition, Doubt, File, Proof, Rejection, Track, Word};
 
 pub(crate) const REJECTED: &str = "the supplied advice is rejected";
@@ -22,12 +23,12 @@ pub(crate) fn stopped(stop: Stop) -> Doubt {
     Doubt::new(cause, stop.reason())
 }
 
-pub(super) fn doubt(doubt: regular::Doubt, findings: &Findings) -> Doubt {
+pub(super) fn doubt(doubt: hyperreg_regular::Doubt, findings: &Findings) -> Doubt {
     let (cause, reason) = match doubt {
-        regular::Doubt::Stopped(stop) => (stopped(stop).cause, stop.reason().to_owned()),
-        regular::Doubt::Rejected => (Cause::Rejected, REJECTED.to_owned()),
-        regular::Doubt::Exhausted => (Cause::Exhausted, EXHAUSTED.to_owned()),
-        regular::Doubt::Unfit(reason) => (Cause::Unfit, reason),
+        hyperreg_regular::Doubt::Stopped(stop) => (stopped(stop).cause, stop.reason().to_owned()),
+        hyperreg_regular::Doubt::Rejected => (Cause::Rejected, REJECTED.to_owned()),
+        hyperreg_regular::Doubt::Exhausted => (Cause::Exhausted, EXHAUSTED.to_owned()),
+        hyperreg_regular::Doubt::Unfit(reason) => (Cause::Unfit, reason),
     };
     Doubt {
         holds_up_to: findings.holds_up_to,

@@ -1,8 +1,10 @@
 //! Runs of bits and states, put into the user's names.
 
-use crate::model::finite::FiniteProblem;
-use crate::model::interpret::{Interpreter, State};
-use crate::model::{Configuration, Runs, System, Value};
+use hyperreg_automata::system::{Configuration, System};
+use hyperreg_model::finite::FiniteProblem;
+use hyperreg_model::interpret::{Interpreter, State};
+use hyperreg_model::{Runs, Value};
+
 use crate::report::{Action, Datum, Entry, Moment, Run, Variable, Witness, WitnessKind};
 
 fn datum(value: Option<Value>) -> Datum {

@@ -1,11 +1,12 @@
 //! Which part of a formula a witness breaks, at which step and for which processes.
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::Runs;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::evaluate::{Bindings, Evaluator, values_of};
+use hyperreg_model::logic::{Binary, Formula, Hyper, Quantifier, Trace};
+
 use super::semantics::Semantics;
-use crate::budget::{Budget, Stop};
-use crate::error::Outcome;
-use crate::logic::evaluate::{Bindings, Evaluator, values_of};
-use crate::logic::{Binary, Formula, Hyper, Quantifier, Trace};
-use crate::model::Runs;
 use crate::report::{Binding, Difference, Entry, Explanation, Witness};
 
 /// A part of the formula whose value at one step accounts for the value of the whole.

@@ -1,18 +1,20 @@
 //! Hands each export the form of the input that it is written from.
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::system::{Problem, Property};
+use hyperreg_budget::Budget;
+use hyperreg_export::{c, horn, signature, smv, tla};
+use hyperreg_instance::finite;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::rules::{Property as RuleProperty, RuleSystem};
+
 use super::check::{with_budget, with_question};
 use super::input::{Input, Question, Role, Subject};
 use super::rules::file::Asked;
 use super::rules::names;
 use super::rules::sizes::usual_sizes;
-use crate::automata::Bdds;
-use crate::budget::Budget;
 use crate::context::Context;
-use crate::engines::{finite, regular};
-use crate::error::{Error, Outcome};
-use crate::export::{Format, automata, c, horn, signature, smv, tla};
-use crate::model::rules::{Property as RuleProperty, RuleSystem};
-use crate::model::{Problem, Property};
+use crate::export::{Format, automata};
 use crate::options::Options;
 use crate::report::{Automaton, File};
 
@@ -160,7 +162,8 @@ pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<Fi
         Format::Hoa => with_question(input, options, |question, budget| hoa(question, options, budget)),
         Format::Dimacs => with_question(input, options, |question, budget| {
             options.max_states.ok_or_else(|| Error::usage("--to dimacs needs --max-states"))?;
-            let query = regular::synthesis_query(problem(question)?, &Context::new(options).for_regular(), budget)?;
+            let query =
+                hyperreg_regular::synthesis_query(problem(question)?, &Context::new(options).for_regular(), budget)?;
             Ok(vec![File::new("query.cnf", format!("c {}\n{query}", signature()))])
         }),
     }
@@ -170,7 +173,7 @@ pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<Fi
 mod tests {
     use super::*;
     use crate::report::{Cause, Verdict};
-    use crate::source::Source;
+    use hyperreg_model::source::Source;
     use hyperreg_testkit::protocols::Generator;
     use hyperreg_testkit::seeds;
 

@@ -3,15 +3,17 @@
 //! A formula cannot say that a process is unable to move. So the system gets one more bit, which a
 //! process may set only where no step changes its variables.
 
+use hyperreg_automata::mso::once;
+use hyperreg_automata::system::System;
+use hyperreg_automata::{Bdds, Nfa, Var};
+use hyperreg_budget::Budget;
+use hyperreg_instance::finite::check_size;
+use hyperreg_model::Domain;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::{Formula, Hyper, Index};
+
 use super::semantics::{Instance, some_trace};
-use crate::automata::mso::once;
-use crate::automata::{Bdds, Nfa, Var};
-use crate::budget::Budget;
 use crate::context::Context;
-use crate::engines::finite::check_size;
-use crate::error::Outcome;
-use crate::logic::{Formula, Hyper, Index};
-use crate::model::{Domain, System};
 
 fn own_bits(system: &System) -> Vec<usize> {
     system.vocabulary.visible().filter(|variable| !variable.shared).flat_map(|variable| variable.bits.clone()).collect()

@@ -3,18 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::compile::Encoding;
+use hyperreg_automata::system::{Problem, Property, System};
+use hyperreg_budget::Budget;
+use hyperreg_formats::{Regrouped, blocks, mata, parahyper};
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::finite::FiniteProblem;
+use hyperreg_model::logic::Hyper;
+use hyperreg_model::source::Source;
+use hyperreg_regular::Supplied;
+
 use super::rules::file::{Asked, Language, RuleFile, extension};
-use crate::automata::Bdds;
-use crate::automata::compile::Encoding;
-use crate::budget::Budget;
-use crate::engines::regular::Supplied;
-use crate::error::{Error, Outcome};
-use crate::formats::{Regrouped, blocks, mata, parahyper};
-use crate::logic::Hyper;
-use crate::model::finite::FiniteProblem;
-use crate::model::{Problem, Property, System};
 use crate::options::{Deadlock, Engine, Options};
-use crate::source::Source;
 
 /// The part that a text plays in an [`Input`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

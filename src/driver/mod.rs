@@ -21,22 +21,25 @@ mod suggest;
 pub(crate) mod vacuity;
 pub(crate) mod validate;
 
-use crate::budget::{Budget, Stop};
+use hyperreg_automata::system::{Configuration, Problem, Property};
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_check::witness::Flaw;
+use hyperreg_instance::finite;
+use hyperreg_model::Runs;
+use hyperreg_model::error::{Error, Failure, Outcome, ensured};
+use hyperreg_model::finite::FiniteProblem;
+use hyperreg_model::interpret::State;
+use hyperreg_model::logic::{Hyper, Quantifier};
+use hyperreg_race::portfolio::attempt;
+use hyperreg_regular::{Conclusion, Supplied};
+
 use crate::context::Context;
 use crate::driver::input::{Input, Question, Role, Subject};
-use crate::engines::finite;
-use crate::engines::regular::{self, Conclusion, Supplied};
-use crate::error::{Error, Failure, Outcome, ensured};
-use crate::logic::{Hyper, Quantifier};
-use crate::model::finite::FiniteProblem;
-use crate::model::interpret::State;
-use crate::model::{Configuration, Problem, Property, Runs};
 use crate::options::{Deadlock, Options};
-use crate::portfolio::attempt;
 use crate::report::{Answer, Explanation, Remedy, Verdict, Warning, WarningKind, Witness, WitnessKind, count};
-
 use candidate::Candidate;
 use semantics::{Instance, Models, Semantics};
+
 pub(crate) use suggest::Advisor;
 
 /// The most work for each search that only adds to an answer.
@@ -57,7 +60,7 @@ pub(crate) fn unknown(input: &Input, stop: Stop, budget: &Budget) -> Answer {
     }
 }
 
-fn own_check(flaw: validate::Flaw) -> Outcome<()> {
+fn own_check(flaw: Flaw) -> Outcome<()> {
     flaw.map_or(Ok(()), |flaw| Err(Error::internal(format!("the witness fails its check: {flaw}")).into()))
 }
 
@@ -265,8 +268,12 @@ impl Case<'_> {
             let holds_at = |size, budget: &Budget| {
                 let options = Options { size: Some(size), max_size: None, progress: None, ..options.clone() };
                 Ok(
-                    match regular::decide(problem, Supplied::default(), &Context::new(&options).for_regular(), budget)?
-                    {
+                    match hyperreg_regular::decide(
+                        problem,
+                        Supplied::default(),
+                        &Context::new(&options).for_regular(),
+                        budget,
+                    )? {
                         (Conclusion::AtSize { holds, .. }, findings) => {
                             vacuity::at_size(problem, &findings).is_none().then_some(holds)
                         }
@@ -283,7 +290,7 @@ impl Case<'_> {
     /// The answer in the first reading, and whether a run that it speaks of may get stuck.
     fn parameterized(&self, problem: &Problem) -> Outcome<(Answer, bool)> {
         let (conclusion, findings) =
-            regular::decide(problem, self.input.supplied(), &self.context.for_regular(), self.budget)?;
+            hyperreg_regular::decide(problem, self.input.supplied(), &self.context.for_regular(), self.budget)?;
         let unknown =
             |doubt| Answer { doubt: Some(convert::doubt(doubt, &findings)), ..Answer::new(Verdict::Unknown, true) };
         let mut answer = match conclusion {
@@ -292,7 +299,7 @@ impl Case<'_> {
             }
             Conclusion::Unknown(doubt) => unknown(doubt),
             Conclusion::AtSize { size, holds, witness } => match self.at_size(problem, size, holds, witness) {
-                Err(Failure::Stopped(stop)) => unknown(regular::Doubt::Stopped(stop)),
+                Err(Failure::Stopped(stop)) => unknown(hyperreg_regular::Doubt::Stopped(stop)),
                 outcome => outcome?,
             },
         };

@@ -4,14 +4,15 @@
 //! formula in another way. The first reading drops such runs and has the grouping of the formula's own reader.
 //! Its answer, with its evidence, is the one that is shown when the readings agree.
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::system::{Problem, Property, System};
+use hyperreg_model::error::{ErrorKind, Failure, Outcome};
+use hyperreg_model::finite::FiniteProblem;
+use hyperreg_regular::{Conclusion, Supplied};
+
 use super::input::{Input, Question, Subject};
 use super::{Case, suggest};
-use crate::automata::Bdds;
 use crate::context::Context;
-use crate::engines::regular::{self, Conclusion, Supplied};
-use crate::error::{ErrorKind, Failure, Outcome};
-use crate::model::finite::FiniteProblem;
-use crate::model::{Problem, Property, System};
 use crate::options::{Deadlock, Engine, Options};
 use crate::report::{Answer, Cause, Doubt, Remedy, Suggestion, Verdict, WarningKind};
 
@@ -114,7 +115,7 @@ impl Case<'_> {
             let problem = Problem { system: system.clone(), property: Property::Safety { bad } };
             let options = Options { engine: Engine::Auto, jobs: 1, ..Options::default() };
             let (found, _) =
-                regular::decide(&problem, Supplied::default(), &Context::new(&options).for_regular(), budget)?;
+                hyperreg_regular::decide(&problem, Supplied::default(), &Context::new(&options).for_regular(), budget)?;
             Ok(matches!(found, Conclusion::Proved(_)))
         })?;
         Ok(proved == Some(true))

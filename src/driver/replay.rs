@@ -1,18 +1,19 @@
 //! A stored witness, read back into the system's states and checked like one of our own.
 
+use hyperreg_automata::system::{Configuration, Problem, Property, Vocabulary};
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::Flaw;
+use hyperreg_model::error::{Error, Failure, Outcome};
+use hyperreg_model::finite::FiniteProblem;
+use hyperreg_model::interpret::State;
+use hyperreg_model::logic::Quantifier;
+use hyperreg_model::{Domain, Runs, Value, limits};
+use hyperreg_regular::{Conclusion, Supplied};
+
 use super::semantics::{Instance, Models, Semantics};
-use super::validate::{self, Flaw};
-use super::{Case, vacuity};
-use crate::budget::Budget;
+use super::{Case, vacuity, validate};
 use crate::context::Context;
 use crate::driver::input::Subject;
-use crate::engines::regular::{self, Conclusion, Supplied};
-use crate::error::{Error, Failure, Outcome};
-use crate::limits;
-use crate::logic::Quantifier;
-use crate::model::finite::FiniteProblem;
-use crate::model::interpret::State;
-use crate::model::{Configuration, Domain, Problem, Property, Runs, Value, Vocabulary};
 use crate::options::Options;
 use crate::report::{Answer, Cause, Datum, Doubt, Entry, Moment, Verdict, Witness};
 
@@ -137,9 +138,16 @@ impl Case<'_> {
     /// One play cannot show that the player loses, so the game is solved at its size.
     fn is_lost(&self, problem: &Problem, size: usize) -> Outcome<bool> {
         let options = Options { size: Some(size), ..self.context.options.clone() };
-        match regular::decide(problem, Supplied::default(), &Context::new(&options).for_regular(), self.budget)?.0 {
+        match hyperreg_regular::decide(
+            problem,
+            Supplied::default(),
+            &Context::new(&options).for_regular(),
+            self.budget,
+        )?
+        .0
+        {
             Conclusion::AtSize { holds, .. } => Ok(!holds),
-            Conclusion::Unknown(regular::Doubt::Stopped(stop)) => Err(Failure::Stopped(stop)),
+            Conclusion::Unknown(hyperreg_regular::Doubt::Stopped(stop)) => Err(Failure::Stopped(stop)),
             _ => Ok(false),
         }
     }

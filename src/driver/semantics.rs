@@ -2,16 +2,18 @@
 //!
 //! All but [`Semantics::decide`] and [`Semantics::continuation`] read the input directly, with no search.
 
-use crate::automata::{Bdds, Nfa, StoredNfa, Var};
-use crate::budget::Budget;
+use hyperreg_automata::system::{Configuration, System};
+use hyperreg_automata::{Bdds, Nfa, StoredNfa, Var};
+use hyperreg_budget::Budget;
+use hyperreg_instance::finite;
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::finite::{FiniteProblem, Model, Term, TermKind, When};
+use hyperreg_model::interpret::{Interpreter, State};
+use hyperreg_model::logic::evaluate::{Bindings, Evaluator, atom_holds};
+use hyperreg_model::logic::{Atom, Formula, Hyper, Index, Quantifier, Trace};
+use hyperreg_model::{Domain, Runs};
+
 use crate::context::Context;
-use crate::engines::finite;
-use crate::error::{Outcome, ensured};
-use crate::logic::evaluate::{Bindings, Evaluator, atom_holds};
-use crate::logic::{Atom, Formula, Hyper, Index, Quantifier, Trace};
-use crate::model::finite::{FiniteProblem, Model, Term, TermKind, When};
-use crate::model::interpret::{Interpreter, State};
-use crate::model::{Configuration, Domain, Runs, System};
 use crate::options::{Deadlock, Options};
 
 pub(crate) trait Semantics {

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use hyperreg_budget::Budget;
+use hyperreg_model::Runs;
+use hyperreg_model::error::Outcome;
+
 use super::semantics::Semantics;
 use super::validate;
-use crate::budget::Budget;
-use crate::error::Outcome;
-use crate::model::Runs;
 
 /// How many shortcuts are tried in all. Their number grows with the square of the length.
 const TRIALS: usize = 200;

@@ -1,19 +1,19 @@
 //! Random runs of a parameterized system.
 
 use fastrand::Rng;
+use hyperreg_automata::system::{Configuration, Property};
+use hyperreg_automata::{Bdd, Bdds, Nfa, Var};
+use hyperreg_budget::Budget;
+use hyperreg_formats::blocks;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::{Runs, limits};
+use hyperreg_race::portfolio::with_stack;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::automata::{Bdd, Bdds, Nfa, Var};
-use crate::budget::Budget;
 use crate::driver::input::{Input, Role};
 use crate::driver::{describe, rules};
-use crate::error::{Error, Outcome};
-use crate::formats::blocks;
-use crate::limits;
-use crate::model::{Configuration, Property, Runs};
 use crate::options::Options;
-use crate::portfolio::with_stack;
 use crate::report::{Witness, WitnessKind};
 
 /// Steps times processes of one run.

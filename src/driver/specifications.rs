@@ -1,19 +1,20 @@
 //! The questions about finite-state models: a formula, or else the specifications of a NuSMV file.
 
+use hyperreg_check::witness::Flaw;
+use hyperreg_formats::{hyperltl, read_model};
+use hyperreg_instance::finite;
+use hyperreg_model::error::{Error, Outcome, nearest};
+use hyperreg_model::finite::{FiniteProblem, Model, Role, Specification, SpecificationKind, Term, TermKind, When};
+use hyperreg_model::interpret::{Interpreter, State};
+use hyperreg_model::logic::{Formula, Hyper, Quantifier, Trace};
+use hyperreg_model::source::Source;
+use hyperreg_model::{Domain, Runs};
+
 use super::input::{Loaded, Question, Subject};
 use super::semantics::{Models, Semantics};
-use super::validate::{self, Flaw};
-use super::{Case, describe, explain, own_check, vacuity};
-use crate::engines::finite;
-use crate::error::{Error, Outcome, nearest};
-use crate::formats::{hyperltl, read_model};
-use crate::logic::{Formula, Hyper, Quantifier, Trace};
-use crate::model::finite::{FiniteProblem, Model, Role, Specification, SpecificationKind, Term, TermKind, When};
-use crate::model::interpret::{Interpreter, State};
-use crate::model::{Domain, Runs};
+use super::{Case, describe, explain, own_check, vacuity, validate};
 use crate::options::Options;
 use crate::report::{Answer, Cause, Doubt, Explanation, Verdict, WitnessKind, count};
-use crate::source::Source;
 
 /// A new variable that says whether the step before satisfied the condition. It starts true.
 fn record(model: &mut Model, condition: &Term) -> Term {

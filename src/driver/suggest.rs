@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use clap::ValueEnum;
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::limits;
 
-use crate::budget::Budget;
 use crate::driver::input::{Input, Role};
-use crate::error::Outcome;
-use crate::limits;
 use crate::options::{Deadlock, Engine, Options};
 use crate::report::{
     Answer, Cause, Condition, Doubt, Missing, Rejection, Remedy, Suggestion, Verdict, WarningKind, count,

@@ -1,15 +1,16 @@
 //! No HOLDS for automata and finite-state models that have no run to speak of.
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::system::{Problem, Property, System};
+use hyperreg_budget::Budget;
+use hyperreg_instance::finite;
+use hyperreg_model::error::{Error, Failure, Outcome};
+use hyperreg_model::limits;
+use hyperreg_model::logic::Formula;
+use hyperreg_regular::Findings;
+
 use super::Case;
 use super::semantics::some_trace;
-use crate::automata::Bdds;
-use crate::budget::Budget;
-use crate::engines::finite;
-use crate::engines::regular::Findings;
-use crate::error::{Error, Failure, Outcome};
-use crate::limits;
-use crate::logic::Formula;
-use crate::model::{Problem, Property, System};
 use crate::options::Deadlock;
 use crate::report::{Answer, Cause, Doubt, Verdict};
 

@@ -1,15 +1,17 @@
 //! The check that every witness passes before it is shown, whoever found it.
 
+use hyperreg_automata::system::{Configuration, Problem, Property};
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::Flaw;
+use hyperreg_model::Runs;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::finite::FiniteProblem;
+use hyperreg_model::interpret::State;
+use hyperreg_model::logic::Quantifier;
+use hyperreg_model::logic::evaluate::Bindings;
+
 use super::semantics::{Instance, Models, Semantics, can_move};
-use crate::budget::Budget;
-use crate::error::Outcome;
-use crate::logic::Quantifier;
-use crate::logic::evaluate::Bindings;
-use crate::model::finite::FiniteProblem;
-use crate::model::interpret::State;
-use crate::model::{Configuration, Problem, Property, Runs};
 use crate::options::Options;
-pub(crate) use crate::proof::witness::Flaw;
 
 /// Ends the function with a flaw unless the condition holds.
 macro_rules! require {

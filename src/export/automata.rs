@@ -1,13 +1,16 @@
 //! The automata of a parameterized problem, as Mata files and as pictures.
 
-use super::syntax::{Identifiers, owner, values_where};
-use super::{parahyper, signature};
-use crate::automata::{Bdd, Bdds, Cube, StoredNfa, Var};
-use crate::budget::Budget;
-use crate::error::{Error, Outcome};
-use crate::formats::mata;
-use crate::logic::Hyper;
-use crate::model::{Domain, Property, System, Value, Vocabulary};
+use hyperreg_automata::system::{Property, System, Vocabulary};
+use hyperreg_automata::{Bdd, Bdds, Cube, StoredNfa, Var};
+use hyperreg_budget::Budget;
+use hyperreg_export::signature;
+use hyperreg_export::syntax::{Identifiers, owner, values_where};
+use hyperreg_formats::mata;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::logic::Hyper;
+use hyperreg_model::{Domain, Value};
+
+use super::parahyper;
 use crate::report::{Automaton, File};
 
 /// The most paths of a guard that a label spells out, and that the edges of a Mata file list.

@@ -4,8 +4,6 @@ pub(crate) mod automata;
 mod parahyper;
 
 use clap::ValueEnum;
-use hyperreg_export::syntax;
-pub(crate) use hyperreg_export::{c, horn, rules, signature, smv, tla};
 
 use crate::report::File;
 

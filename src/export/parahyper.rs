@@ -3,11 +3,10 @@
 //! It has no comments, no constants, no `U` or `R`, and no order of processes but `succ`. A variable is one
 //! letter.
 
-use super::syntax::{Syntax, Writer};
-use super::syntax::{prefix, quantifier};
-use crate::budget::Budget;
-use crate::error::Outcome;
-use crate::logic::{Atom, Binary, Formula, Hyper, Index};
+use hyperreg_budget::Budget;
+use hyperreg_export::syntax::{Syntax, Writer, prefix, quantifier};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::{Atom, Binary, Formula, Hyper, Index};
 
 /// The letters of variables by their depth. None is also a temporal operator.
 const PROCESS_LETTERS: &str = "ijklmnopqrsuvwxyzabcdefgh";

@@ -6,12 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hyperreg_model::error::Error;
+use hyperreg_model::source::{Source, Span};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Datum, Entry, FORMAT_VERSION, Moment, Run, Variable, Witness, WitnessKind, parse_json};
-use crate::error::Error;
-use crate::source::{Source, Span};
 
 /// The key of `#meta` that marks a trace as one of ours.
 pub(crate) const VERSION: &str = "hyperreg-version";

@@ -1,10 +1,10 @@
 //! A report as a versioned JSON document.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::source::{Source, Span};
 use serde::{Deserialize, Serialize};
 
 use super::Report;
-use crate::error::Error;
-use crate::source::{Source, Span};
 
 /// The version of every JSON document. New fields and new kinds do not change it.
 pub const FORMAT_VERSION: u32 = 1;

@@ -1,7 +1,8 @@
 //! Determinization, complement and minimization of automata on finite words.
 
+use hyperreg_budget::Stop;
+
 use super::{Bdd, Bdds, Edge, Nfa, Numbering, merge_edges};
-use crate::budget::Stop;
 
 /// Splits `letters` by which of the edges they take: each class with its sorted targets.
 pub(crate) fn split_letters(g: &Bdds, letters: Bdd, edges: &[Edge]) -> Result<Vec<(Bdd, Vec<usize>)>, Stop> {

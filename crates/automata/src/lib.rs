@@ -15,10 +15,6 @@ pub mod tableau;
 mod tuning;
 mod unroll;
 
-use hyperreg_budget as budget;
-use hyperreg_model as model;
-use hyperreg_model::{error, limits, logic, source};
-
 pub(crate) use determinize::split_letters;
 pub(crate) use hyperreg_bdd::Roots;
 pub use hyperreg_bdd::{Bdd, Bdds, Cube, Diagram, Snapshot, Var, Vars, bits_for};

@@ -1,10 +1,9 @@
 //! LTL over guards, in negation normal form, with equal subformulas shared.
 
+use hyperreg_model::logic::{Binary, Formula};
 use rustc_hash::FxHashMap;
 
-use crate::logic::{Binary, Formula};
-use crate::tuning;
-use crate::{Bdd, Bdds, Numbering};
+use crate::{Bdd, Bdds, Numbering, tuning};
 
 /// A formula of one [`Ltl`] table. Its operands have smaller numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

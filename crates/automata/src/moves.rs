@@ -3,8 +3,10 @@
 //! Each part names only the variables that it changes, so a rule that touches a few variables of a
 //! large state costs little.
 
+use Direction::{Backward, Forward};
+use hyperreg_budget::Stop;
+
 use super::{Bdd, Bdds, Roots, Var, Vars};
-use crate::budget::Stop;
 use crate::tuning;
 
 /// Steps that keep all variables but some.
@@ -69,8 +71,6 @@ enum Direction {
     Forward,
     Backward,
 }
-
-use Direction::{Backward, Forward};
 
 struct Part {
     relation: Bdd,

@@ -6,8 +6,9 @@
 //! of a process variable, or else a product would remember which of its tests have succeeded at some
 //! mark, in exponentially many states.
 
-use crate::error::{Error, Outcome};
-use crate::logic::{Atom, Formula, Index, Quantifier};
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::logic::{Atom, Formula, Index, Quantifier};
+
 use crate::{Bdd, Bdds, Nfa, Var};
 
 pub struct Mso<'a> {

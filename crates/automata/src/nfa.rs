@@ -3,8 +3,9 @@
 
 use std::hash::Hash;
 
+use hyperreg_budget::Stop;
+
 use super::{Bdd, Bdds, Diagram, Numbering, Var, Vars};
-use crate::budget::Stop;
 
 /// The guard and the target.
 pub(crate) type Edge = (Bdd, usize);

@@ -4,11 +4,11 @@
 
 use std::ops::Range;
 
+use hyperreg_budget::Stop;
+use hyperreg_model::logic::{Formula, Hyper, Index};
+use hyperreg_model::{Domain, Value};
 use rustc_hash::FxHashMap;
 
-use crate::budget::Stop;
-use crate::logic::{Formula, Hyper, Index};
-use crate::model::{Domain, Value};
 use crate::{Bdd, Bdds, Nfa, StoredNfa, Var};
 
 /// The bits of each process.

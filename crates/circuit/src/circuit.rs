@@ -1,8 +1,7 @@
 //! What the expression compiler needs from decision diagrams or clauses.
 
+use hyperreg_model::rules::Value;
 use smallvec::SmallVec;
-
-use crate::model::rules::Value;
 
 /// The values of a term, each with the condition under which the term has it. Exactly one
 /// condition holds in each state. No value occurs twice, and no condition is the constant false.

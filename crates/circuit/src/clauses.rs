@@ -1,11 +1,11 @@
 //! Clauses as a [`Circuit`]: one size of a rule system for a SAT solver.
 
+use hyperreg_model::rules::{Instance, Terms, Value, Var};
 use hyperreg_solvers::{Builder, Lit, Model};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Cases, Circuit};
-use crate::model::rules::{Instance, Terms, Value};
 
 /// Gives each slot of each trace its variables when it is first read, and builds equal gates once.
 pub struct Clauses {
@@ -18,9 +18,11 @@ pub struct Clauses {
 
 impl Clauses {
     pub fn new(builder: Builder, terms: &Terms, instance: &Instance) -> Clauses {
-        let numbered = terms.variables.iter().zip(0..).map(|(variable, at)| {
-            (instance.slots(crate::model::rules::Var(at)).end, variable.domain.values(&instance.sizes).collect())
-        });
+        let numbered = terms
+            .variables
+            .iter()
+            .zip(0..)
+            .map(|(variable, at)| (instance.slots(Var(at)).end, variable.domain.values(&instance.sizes).collect()));
         let mut variables: Vec<(usize, Vec<Value>)> = numbered.collect();
         variables.sort_by_key(|(end, _)| *end);
         Clauses { builder, variables, slots: FxHashMap::default(), gates: FxHashMap::default() }

@@ -1,11 +1,11 @@
 //! The one compiler of terms at a fixed size, for any kind of [`Circuit`]. Quantifiers are expanded.
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::rules::{Arithmetic, Binder, Instance, Node, Rule, Sort, Term, Terms, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Cases, Circuit};
-use crate::budget::{Budget, Stop};
-use crate::model::rules::{Arithmetic, Binder, Instance, Node, Rule, Sort, Term, Terms, Value};
 use crate::tuning;
 
 type Key = (Term, SmallVec<[Value; 2]>);

@@ -2,14 +2,15 @@
 //!
 //! At one size a configuration is a row of Booleans. For every size it is a list of letters.
 
+use hyperreg_automata::mso::Mso;
+use hyperreg_automata::system::{Problem, Property};
+use hyperreg_automata::{Bdds, Nfa, Var};
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::logic::{Formula, Index, Quantifier};
+
 use super::signature;
 use super::syntax::{Circuit, Syntax};
-use crate::automata::mso::Mso;
-use crate::automata::system::{Problem, Property};
-use crate::automata::{Bdds, Nfa, Var};
-use crate::budget::Budget;
-use crate::error::{Error, Outcome};
-use crate::logic::{Formula, Index, Quantifier};
 
 const SMT: Syntax =
     Syntax { constants: ["false", "true"], not: "not", junctions: ["or", "and"], iff: "=", prefix: true };

@@ -7,13 +7,6 @@ pub mod smv;
 pub mod syntax;
 pub mod tla;
 
-use hyperreg_automata as automata;
-use hyperreg_budget as budget;
-use hyperreg_check as proof;
-use hyperreg_circuit as circuit;
-use hyperreg_model as model;
-use hyperreg_model::{error, limits, logic};
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

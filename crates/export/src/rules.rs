@@ -1,10 +1,9 @@
 //! What the exports of a rule system share.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Binder, Domain, Rule, RuleSystem, Sort, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::error::Error;
-use crate::limits;
-use crate::model::rules::{Binder, Domain, RuleSystem, Sort, Term, Terms};
 
 /// The version of the C adapter, of the lines of JSON that it speaks, and of the objects of its `.ktest` files.
 pub const ADAPTER_VERSION: u32 = 1;
@@ -65,7 +64,7 @@ pub(super) fn repeated(system: &RuleSystem, others: impl IntoIterator<Item = Ter
 /// A different name for each rule: later alternatives are `name#2`, `name#3` and so on.
 pub fn rule_labels(system: &RuleSystem) -> Vec<String> {
     let mut taken = FxHashSet::default();
-    let label = |rule: &crate::model::rules::Rule| {
+    let label = |rule: &Rule| {
         let mut labels =
             std::iter::once(rule.name.clone()).chain((2..).map(|number| format!("{}#{number}", rule.name)));
         labels.find(|label| taken.insert(label.clone())).unwrap_or_default()

@@ -1,14 +1,13 @@
 //! Names, guards and formulas in the syntax of another tool.
 
+use hyperreg_automata::system::{Variable, Vocabulary};
+use hyperreg_automata::{Bdd, Bdds, Nfa, Var};
+use hyperreg_budget::Budget;
+use hyperreg_model::Value;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::logic::evaluate::{Bindings, Evaluator};
+use hyperreg_model::logic::{Atom, Binary, Formula, Hyper, Index, Quantifier};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::automata::system::{Variable, Vocabulary};
-use crate::automata::{Bdd, Bdds, Nfa, Var};
-use crate::budget::Budget;
-use crate::error::{Error, Outcome};
-use crate::logic::evaluate::{Bindings, Evaluator};
-use crate::logic::{Atom, Binary, Formula, Hyper, Index, Quantifier};
-use crate::model::Value;
 
 /// Hands out identifiers that differ from each other and from the reserved words.
 pub struct Identifiers(FxHashSet<String>);

@@ -1,13 +1,13 @@
 //! The block format of the regular model checkers safety-prover and SLRP.
 
+use hyperreg_automata::system::{Problem, Property, System, Vocabulary};
+use hyperreg_automata::{Bdd, Bdds, Nfa, Numbering, StoredNfa, Var, bits_for, merge_edges};
+use hyperreg_budget::Stop;
+use hyperreg_model::error::{Error, Outcome, nearest};
+use hyperreg_model::source::{Source, Span};
+use hyperreg_model::{Domain, Value, limits};
+
 use super::syntax::{Lexicon, Parser, TokenKind};
-use crate::automata::system::{Problem, Property, System, Vocabulary};
-use crate::automata::{Bdd, Bdds, Nfa, Numbering, StoredNfa, Var, bits_for, merge_edges};
-use crate::budget::Stop;
-use crate::error::{Error, Outcome, nearest};
-use crate::limits;
-use crate::model::{Domain, Value};
-use crate::source::{Source, Span};
 
 const SAFETY: [&str; 3] = ["Initial", "Transition", "Bad"];
 const GAME: [&str; 4] = ["I0", "P1", "P2", "F"];

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::finite::{Model, Term, TermKind, When};
+use hyperreg_model::source::{Source, Span};
+use hyperreg_model::{Domain, Value, limits};
 use rustc_hash::FxHashSet;
 
 use super::syntax::{Lexicon, Parser, TokenKind};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::finite::{Model, Term, TermKind, When};
-use crate::model::{Domain, Value};
-use crate::source::{Source, Span};
 
 /// A state's number, within the limit.
 pub(super) fn state(parser: &mut Parser) -> Result<usize, Error> {

@@ -1,8 +1,9 @@
 //! Inputs that hyperreg does not read, recognized so that it can say what they are.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::source::Source;
+
 use super::syntax::{Parser, TokenKind, first_tokens};
-use crate::error::Error;
-use crate::source::Source;
 
 const CPP_DIRECTIVES: [&str; 7] = ["define", "include", "if", "ifdef", "ifndef", "undef", "pragma"];
 const M4_MACROS: [&str; 9] =

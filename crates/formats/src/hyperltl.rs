@@ -1,18 +1,17 @@
 //! HyperLTL over finite models, in the dialects of HyperLasso, HyperQB and AutoHyper.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::finite::{Model, Term, TermKind};
+use hyperreg_model::logic::{Formula, Hyper, Trace};
+use hyperreg_model::source::{Source, Span};
+use hyperreg_model::typing::Typing;
+use hyperreg_model::word::WordType;
+use hyperreg_model::{Operator, limits};
 use rustc_hash::FxHashSet;
 
 use super::syntax::{Expr, Grammar, Kind, Lexicon, Op, Parser, TokenKind, Unary};
 use super::terms::{Names, is_path, term};
 use super::{Regrouped, foreign};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::logic::{Formula, Hyper, Trace};
-use crate::model::Operator;
-use crate::model::finite::{Model, Term, TermKind};
-use crate::model::typing::Typing;
-use crate::model::word::WordType;
-use crate::source::{Source, Span};
 
 type Readings = (Hyper<Term>, Option<Regrouped<Hyper<Term>>>);
 

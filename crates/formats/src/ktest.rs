@@ -4,7 +4,7 @@
 //! symbolic arguments, and the objects. Numbers have 32 bits, the highest byte first, and a string or
 //! a list follows its length.
 
-use crate::error::Error;
+use hyperreg_model::error::Error;
 
 const MAGIC: &[u8] = b"KTEST";
 /// What the first releases of KLEE wrote.

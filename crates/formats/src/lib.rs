@@ -22,15 +22,10 @@ mod syntax;
 pub mod templates;
 mod terms;
 
-use hyperreg_automata as automata;
-use hyperreg_budget as budget;
-use hyperreg_model as model;
-use hyperreg_model::{error, limits, logic, source};
-
-use crate::error::Error;
-use crate::model::finite::Model;
-use crate::model::typing::check_model;
-use crate::source::Source;
+use hyperreg_model::error::Error;
+use hyperreg_model::finite::Model;
+use hyperreg_model::source::Source;
+use hyperreg_model::typing::check_model;
 
 /// Reads a finite model, whose format its first two tokens tell.
 pub fn read_model(source: &Source) -> Result<Model, Error> {

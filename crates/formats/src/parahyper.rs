@@ -3,14 +3,15 @@
 //! ParaHyper's grammar has no precedences. Its parser takes the first rule that fits the whole text, and
 //! splits a chain of one operator at the last place.
 
+use hyperreg_automata::system::Vocabulary;
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Error, Failure, Outcome};
+use hyperreg_model::limits;
+use hyperreg_model::logic::Hyper;
+use hyperreg_model::source::{Source, Span};
+
 use super::syntax::{Lexicon, Parser, TokenKind};
 use super::{Regrouped, mata};
-use crate::automata::system::Vocabulary;
-use crate::budget::Budget;
-use crate::error::{Error, Failure, Outcome};
-use crate::limits;
-use crate::logic::Hyper;
-use crate::source::{Source, Span};
 
 const QUANTIFIER: &str = "forall";
 /// The order of ParaHyper's rules, with `U` and `R`, which it lacks, beside `W`.

@@ -1,11 +1,11 @@
 //! AutoHyper's Boolean programs. Bit `k` of `x` becomes the variable `x_k`, which a formula may also call `x@k`.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::finite::{Model, Term, TermKind, When};
+use hyperreg_model::source::{Source, Span};
+use hyperreg_model::{Domain, limits};
+
 use super::syntax::{Lexicon, Parser, TokenKind};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::Domain;
-use crate::model::finite::{Model, Term, TermKind, When};
-use crate::source::{Source, Span};
 
 type Bits = Vec<Term>;
 

@@ -2,9 +2,9 @@
 //!
 //! The watchdog sees memory that grows little by little. A long list grows by doubling, which it cannot foresee.
 
-use crate::budget::Budget;
-use crate::error::Error;
-use crate::source::{Source, Span};
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Error;
+use hyperreg_model::source::{Source, Span};
 
 /// Shorter lists fit the part of the address space that is kept free.
 const SMALL_BYTES: usize = 1 << 20;

@@ -1,7 +1,8 @@
 //! The property templates, each with the formula that it stands for.
 
+use hyperreg_model::error::{Error, nearest};
+
 use super::syntax::{Expr, Kind};
-use crate::error::{Error, nearest};
 
 /// A named property with parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]

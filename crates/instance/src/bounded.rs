@@ -4,14 +4,14 @@
 //! solver decides for each whether it happens. That takes no more clauses than one step that picks
 //! a firing, but covers many steps, so a deep violation needs few sweeps. The search proves nothing.
 
+use hyperreg_budget::Budget;
+use hyperreg_circuit::{Cases, Circuit, Clauses, Compiler};
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::rules::{Firing, Instance, RuleSystem, State, Step, Term, Value};
 use hyperreg_solvers::{Builder, Lit, Model};
 
 use super::explicit::{Run, Schedule};
-use crate::budget::Budget;
-use crate::circuit::{Cases, Circuit, Clauses, Compiler};
 use crate::config::Context;
-use crate::error::{Outcome, ensured};
-use crate::model::rules::{Firing, Instance, RuleSystem, State, Step, Term, Value};
 use crate::tuning;
 
 const STEP: &str = "bounded search";

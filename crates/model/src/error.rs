@@ -3,10 +3,9 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use hyperreg_budget::{SolverError, Stop};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::budget::{SolverError, Stop};
 
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -12,7 +12,5 @@ pub mod typing;
 mod value;
 pub mod word;
 
-use hyperreg_budget as budget;
-
 pub use runs::Runs;
 pub use value::{Domain, Operator, Value};

@@ -3,6 +3,3 @@
 pub mod context;
 pub mod portfolio;
 mod tuning;
-
-use hyperreg_budget as budget;
-use hyperreg_model::error;

@@ -4,12 +4,14 @@
 //! done and not by time, so with one job the interleaving, and so the answer, is the same in every run.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
-use crate::budget::{Budget, Stop, address_space};
-use crate::error::{Error, Failure, Outcome};
+use hyperreg_budget::{Budget, Stop, address_space};
+use hyperreg_model::error::{Error, Failure, Outcome};
+
 use crate::tuning;
 
 pub struct Task<'a, T> {

@@ -1,10 +1,10 @@
 //! The game at one size, solved on decision diagrams.
 
-use crate::automata::{Bdd, Bdds, Positions, Var, Vars};
-use crate::budget::Stop;
-use crate::limits;
-use crate::proof::regular::game::Game;
-use crate::proof::regular::tracks::{NEXT, NOW, Player, Tracks, var};
+use hyperreg_automata::{Bdd, Bdds, Positions, Var, Vars};
+use hyperreg_budget::Stop;
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::tracks::{NEXT, NOW, Player, Tracks, var};
+use hyperreg_model::limits;
 
 /// Where the states of a game lie at one size. The last position has the same variables at every size, so
 /// a set of suffixes is the same diagram at every size.

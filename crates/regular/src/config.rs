@@ -1,8 +1,7 @@
 //! How advice is searched for.
 
+use hyperreg_automata::inclusion::Method;
 use hyperreg_solvers::Backend;
-
-use crate::automata::inclusion::Method;
 
 pub type Context = hyperreg_race::context::Context<Config>;
 

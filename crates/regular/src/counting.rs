@@ -3,12 +3,13 @@
 //! A transducer keeps a sum exactly if each of its states has a potential: what the letters so far have
 //! changed. That is one linear equation for each edge and pair of letters.
 
-use crate::automata::system::{Problem, Property};
-use crate::automata::{Bdds, Nfa, Var};
-use crate::budget::Stop;
-use crate::error::Outcome;
-use crate::logic::Quantifier;
-use crate::proof::regular::balance::Balance;
+use hyperreg_automata::system::{Problem, Property};
+use hyperreg_automata::{Bdds, Nfa, Var};
+use hyperreg_budget::Stop;
+use hyperreg_check::regular::balance::Balance;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::Quantifier;
+
 use crate::tuning;
 
 /// A basis of the solutions of the equations so far. The first unknowns are the weights.

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use crate::automata::system::{Problem, Property};
-use crate::automata::{Bdds, Nfa, StoredNfa};
-use crate::error::{Error, Outcome, nearest};
-use crate::formats::mata::{self, Mata};
-use crate::proof::regular::Proof;
-use crate::proof::regular::balance::Balance;
-use crate::proof::regular::check::{Accepted, Advice};
-use crate::proof::regular::formula::Movers;
-use crate::proof::regular::rules::{Plan, Rules, Strategy};
-use crate::proof::regular::tracks::{NEXT, NOW, Tracks};
-use crate::source::Source;
+use hyperreg_automata::system::{Problem, Property};
+use hyperreg_automata::{Bdds, Nfa, StoredNfa};
+use hyperreg_check::regular::Proof;
+use hyperreg_check::regular::balance::Balance;
+use hyperreg_check::regular::check::{Accepted, Advice};
+use hyperreg_check::regular::formula::Movers;
+use hyperreg_check::regular::rules::{Plan, Rules, Strategy};
+use hyperreg_check::regular::tracks::{NEXT, NOW, Tracks};
+use hyperreg_formats::mata::{self, Mata};
+use hyperreg_model::error::{Error, Outcome, nearest};
+use hyperreg_model::source::Source;
 
 pub(crate) const INVARIANT: &str = "invariant.mata";
 pub(crate) const RELATION: &str = "relation.mata";

@@ -18,33 +18,26 @@ mod strategies;
 mod supplied;
 pub mod tuning;
 
-use hyperreg_automata as automata;
-use hyperreg_budget as budget;
-use hyperreg_check as proof;
-use hyperreg_formats as formats;
-use hyperreg_instance::finite;
-use hyperreg_model as model;
-use hyperreg_model::{error, limits, logic, source};
-use hyperreg_race::portfolio;
-
 use std::sync::{Arc, Mutex};
 
+use hyperreg_automata::system::{Configuration, Problem, Property};
+use hyperreg_automata::{Bdds, Nfa};
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_check::regular::formula::Movers;
+use hyperreg_check::regular::rules::{Plan, Rules, Strategy};
+use hyperreg_check::regular::{Proof, Rejection};
+use hyperreg_instance::finite;
+use hyperreg_model::error::{Error, Failure, Outcome};
+use hyperreg_model::source::Source;
+use hyperreg_model::{Runs, limits};
+use hyperreg_race::portfolio::{Task, attempt, lock, race};
+
+use crate::config::Context;
 use plans::Plans;
 use refute::Refutation;
-pub use sat::query::synthesis_query;
 use supplied::Review;
 
-use crate::automata::system::{Configuration, Problem, Property};
-use crate::automata::{Bdds, Nfa};
-use crate::budget::{Budget, Stop};
-use crate::config::Context;
-use crate::error::{Error, Failure, Outcome};
-use crate::model::Runs;
-use crate::portfolio::{Task, attempt, lock, race};
-use crate::proof::regular::formula::Movers;
-use crate::proof::regular::rules::{Plan, Rules, Strategy};
-use crate::proof::regular::{Proof, Rejection};
-use crate::source::Source;
+pub use sat::query::synthesis_query;
 
 /// Hand-written advice.
 #[derive(Clone, Copy, Default)]
@@ -70,7 +63,7 @@ pub enum Conclusion {
     Proved(Box<Proof>),
     /// The verdict at the size that was asked for, or a violation at the smallest size that has one.
     ///
-    /// The witness of a formula is that of [`crate::finite::Decision`]. That of a safety problem is a
+    /// The witness of a formula is that of [`hyperreg_instance::finite::Decision`]. That of a safety problem is a
     /// shortest path. That of a game is a play: it alternates the configurations before the
     /// opponent's and the player's moves, and loops or ends where the player cannot move.
     AtSize {

@@ -1,20 +1,21 @@
 //! One game, and its solutions at small sizes, shared between the engines that work on it.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
+use hyperreg_automata::inclusion::Method;
+use hyperreg_automata::{Bdd, Bdds, Diagram, Nfa, Snapshot, StoredNfa};
+use hyperreg_budget::Budget;
+use hyperreg_check::regular::game::Game;
+use hyperreg_model::error::Outcome;
+use hyperreg_race::portfolio::lock;
 use rustc_hash::FxHashMap;
 
 use super::arena::Arena;
 use super::ranking;
 use super::shared::Shared;
-use crate::automata::inclusion::Method;
-use crate::automata::{Bdd, Bdds, Diagram, Nfa, Snapshot, StoredNfa};
-use crate::budget::Budget;
 use crate::config::Context;
-use crate::error::Outcome;
-use crate::portfolio::lock;
-use crate::proof::regular::game::Game;
 use crate::tuning;
 
 /// A set of states of one size.

@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::system::{Problem, Property};
+use hyperreg_budget::Budget;
+use hyperreg_check::regular::balance::Balance;
+use hyperreg_check::regular::claims::foreseeable;
+use hyperreg_check::regular::formula::Movers;
+use hyperreg_check::regular::rules::{Plan, Rules};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::Formula;
+use hyperreg_race::portfolio::attempt;
+
 use super::oracle::{Oracle, Region};
 use super::restriction::{self, Frame};
 use super::shared::Shared;
 use super::strategies::{self, Preference};
-use crate::automata::Bdds;
-use crate::automata::system::{Problem, Property};
-use crate::budget::Budget;
 use crate::config::Context;
-use crate::error::Outcome;
-use crate::logic::Formula;
-use crate::portfolio::attempt;
-use crate::proof::regular::balance::Balance;
-use crate::proof::regular::claims::foreseeable;
-use crate::proof::regular::formula::Movers;
-use crate::proof::regular::rules::{Plan, Rules};
 use crate::tuning;
 
 pub(super) struct Candidate {

@@ -1,9 +1,9 @@
 //! Violations of safety problems and games at one size: a shortest path, or a play that avoids the goal.
 
-use crate::automata::system::{Configuration, Problem, Property};
-use crate::automata::{Bdd, Bdds, Move, Moves, Positions, StoredNfa, Var, shortest_path};
-use crate::error::Outcome;
-use crate::model::Runs;
+use hyperreg_automata::system::{Configuration, Problem, Property};
+use hyperreg_automata::{Bdd, Bdds, Move, Moves, Positions, StoredNfa, Var, shortest_path};
+use hyperreg_model::Runs;
+use hyperreg_model::error::Outcome;
 
 /// Lengthens a play that has reached a lost state until it closes a loop or the prover has no answer. The
 /// opponent moves to `trapped` states. Returns where the loop starts.

@@ -2,16 +2,17 @@
 
 use std::ops::RangeInclusive;
 
+use hyperreg_automata::{Bdd, Bdds, Nfa, StoredNfa};
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::tracks::{NEXT, NOW};
+use hyperreg_model::error::Outcome;
+use hyperreg_race::portfolio::{Task, attempt, race};
+
 use super::arena::Arena;
 use super::oracle::Found;
 use super::sat::{Ranker, Shape, Solution, Synthesis};
 use super::searches::piecewise;
-use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
 use crate::config::Context;
-use crate::error::Outcome;
-use crate::portfolio::{Task, attempt, race};
-use crate::proof::regular::game::Game;
-use crate::proof::regular::tracks::{NEXT, NOW};
 use crate::tuning;
 
 /// The most states of an automaton that the SAT search tries for the relation.

@@ -2,17 +2,18 @@
 
 use std::sync::Mutex;
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::system::{Problem, Property};
+use hyperreg_budget::Budget;
+use hyperreg_instance::finite;
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::limits;
+use hyperreg_race::portfolio::lock;
+
 use super::oracle::Region;
 use super::plans::Plans;
 use super::{Conclusion, Findings, play};
-use crate::automata::Bdds;
-use crate::automata::system::{Problem, Property};
-use crate::budget::Budget;
 use crate::config::Context;
-use crate::error::{Outcome, ensured};
-use crate::finite;
-use crate::limits;
-use crate::portfolio::lock;
 
 pub(super) struct Refutation<'a> {
     pub problem: &'a Problem,

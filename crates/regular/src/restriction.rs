@@ -3,14 +3,14 @@
 //! It claims only what it needs, and keeps its pending tracks deterministic. Steps that make progress
 //! by those tracks alone count as accepting, and [`Frame::relation`] puts them back into the relation.
 
-use crate::automata::{Bdds, Nfa};
-use crate::error::Outcome;
-use crate::logic::{Atom, Formula};
-use crate::proof::regular::claims::{Claim, all_pending, deterministic_pending, each, next};
-use crate::proof::regular::game::Game;
-use crate::proof::regular::language::Language;
-use crate::proof::regular::rules::Rules;
-use crate::proof::regular::tracks::{HERE, NEXT, NOW, OTHER, Player, blank, same, somewhere};
+use hyperreg_automata::{Bdds, Nfa};
+use hyperreg_check::regular::claims::{Claim, all_pending, deterministic_pending, each, next};
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::language::Language;
+use hyperreg_check::regular::rules::Rules;
+use hyperreg_check::regular::tracks::{HERE, NEXT, NOW, OTHER, Player, blank, same, somewhere};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::{Atom, Formula};
 
 /// The formula holds, and would not without this claim for the process `HERE`.
 fn needs(formula: &Formula, claim: &Claim) -> Formula {

@@ -2,22 +2,22 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::system::Problem;
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_check::regular::Proof;
+use hyperreg_check::regular::check::{Advice, check};
+use hyperreg_check::regular::rules::Plan;
+use hyperreg_model::error::{Error, Failure, Outcome};
+use hyperreg_race::portfolio::Task;
+
 use super::oracle::{Found, Oracle, Search};
 use super::plans::Plans;
 use super::restriction::Frame;
 use super::searches::{abstraction, fixpoint, learn, views};
 use super::shared::Shared;
 use super::{counting, files, sat};
-use crate::automata::Bdds;
-use crate::automata::system::Problem;
-use crate::budget::{Budget, Stop};
-use crate::config::Context;
-use crate::config::Engine;
-use crate::error::{Error, Failure, Outcome};
-use crate::portfolio::Task;
-use crate::proof::regular::Proof;
-use crate::proof::regular::check::{Advice, check};
-use crate::proof::regular::rules::Plan;
+use crate::config::{Context, Engine};
 use crate::tuning;
 
 /// Each search with its engine, the work that the others do before it, and its cost.

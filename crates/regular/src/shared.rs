@@ -1,11 +1,13 @@
 //! A value that one task of the portfolio computes and the others wait for.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 
-use crate::budget::Budget;
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Outcome;
+
 use crate::config::Context;
-use crate::error::Outcome;
 use crate::tuning;
 
 pub(super) struct Shared<T> {

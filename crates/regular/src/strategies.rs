@@ -6,18 +6,19 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use hyperreg_automata::{Bdd, Bdds, Nfa, Var};
+use hyperreg_check::regular::formula::Movers;
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::language::Language;
+use hyperreg_check::regular::rules::Strategy;
+use hyperreg_check::regular::tracks::{HERE, NEXT, NOW, Player, THIRD, Tracks, same, var};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::{Atom, Formula};
+use hyperreg_race::portfolio::attempt;
+
 use super::oracle::Oracle;
 use super::searches::{fixpoint, learn};
-use crate::automata::{Bdd, Bdds, Nfa, Var};
 use crate::config::Context;
-use crate::error::Outcome;
-use crate::logic::{Atom, Formula};
-use crate::portfolio::attempt;
-use crate::proof::regular::formula::Movers;
-use crate::proof::regular::game::Game;
-use crate::proof::regular::language::Language;
-use crate::proof::regular::rules::Strategy;
-use crate::proof::regular::tracks::{NEXT, NOW, Player, THIRD, Tracks, same, var};
 use crate::tuning;
 
 /// What a block prefers where it can, and how it breaks ties.
@@ -68,7 +69,7 @@ pub(super) fn preferences(movers: &Movers, block: &Range<usize>) -> Vec<Preferen
     let stays = same(movers.slots_of(block.clone()), NOW, NEXT);
     let mut biases = vec![(None, Some(stays.clone())), (None, Some(!stays))];
     for earlier in (0..block.start).filter(|&earlier| movers.slots[earlier].len() == movers.slots[block.start].len()) {
-        let here = crate::proof::regular::tracks::HERE;
+        let here = HERE;
         let pairs = movers.slots[earlier].iter().zip(&movers.slots[block.start]);
         let copies =
             Formula::all(pairs.map(|(&from, &to)| Formula::bit(NOW, from, here).iff(Formula::bit(NOW, to, here))));

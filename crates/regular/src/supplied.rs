@@ -2,26 +2,27 @@
 
 use std::sync::Mutex;
 
+use hyperreg_automata::system::Problem;
+use hyperreg_automata::{Bdd, Bdds, Nfa};
+use hyperreg_budget::Budget;
+use hyperreg_check::regular::check::{Advice, check, check_closed, lemmas, reject_start};
+use hyperreg_check::regular::describe::state;
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::rules::{Plan, Rules};
+use hyperreg_check::regular::tracks::{NOW, Player, THIRD};
+use hyperreg_check::regular::{Condition, Proof, Rejection};
+use hyperreg_formats::mata::Mata;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::limits;
+use hyperreg_model::source::Source;
+use hyperreg_race::portfolio::{Task, lock, race};
+
 use super::arena::Arena;
 use super::oracle::{Found, Oracle, Region, Search};
 use super::restriction::Frame;
 use super::{Conclusion, Supplied, ranking, schedule};
-use crate::automata::system::Problem;
-use crate::automata::{Bdd, Bdds, Nfa};
-use crate::budget::Budget;
 use crate::config::Context;
-use crate::error::{Error, Outcome};
-use crate::files;
-use crate::formats::mata::Mata;
-use crate::portfolio::{Task, lock, race};
-use crate::proof::regular::check::{Advice, check, check_closed, lemmas, reject_start};
-use crate::proof::regular::describe::state;
-use crate::proof::regular::game::Game;
-use crate::proof::regular::rules::{Plan, Rules};
-use crate::proof::regular::tracks::{NOW, Player, THIRD};
-use crate::proof::regular::{Condition, Proof, Rejection};
-use crate::source::Source;
-use crate::{limits, tuning};
+use crate::{files, tuning};
 
 /// What the advice comes to without any search.
 pub(super) enum Review {

@@ -6,17 +6,14 @@ pub mod automata;
 pub mod protocols;
 pub mod systems;
 
-use hyperreg_budget as budget;
-use hyperreg_model as model;
-use hyperreg_model::source;
-
 use std::io::Write;
 
-use crate::budget::Budget;
-use crate::model::rules::{Binder, Check, Goal, Instance, Property, RuleSystem, Term};
-use crate::systems::holds;
+use hyperreg_budget::Budget;
 use hyperreg_instance::config::{Config, Context};
 use hyperreg_instance::explicit::{self, Settings};
+use hyperreg_model::rules::{Binder, Check, Goal, Instance, Property, RuleSystem, Term};
+
+use crate::systems::holds;
 
 /// Whether an outside program is on the path. If not, it leaves a note, or fails if `HYPERREG_REQUIRE_TOOLS` is set.
 pub fn has_tool(name: &str) -> bool {

@@ -6,9 +6,9 @@ mod expressions;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use Sort::*;
 use fastrand::Rng;
-
-use crate::model::rules::{self, Instance, Terms, Value};
+use hyperreg_model::rules::{self, Instance, Terms, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
@@ -21,8 +21,6 @@ pub enum Sort {
     Pointer,
     Data,
 }
-
-use Sort::*;
 
 const NONE: i32 = -1;
 /// On offer in place of a missing value. No type has it.

@@ -1,14 +1,13 @@
 //! Seeded random rule systems with every feature, and their reachable states by brute force.
 
 use fastrand::Rng;
-use rustc_hash::FxHashSet;
-
-use crate::budget::Budget;
-use crate::model::rules::{
+use hyperreg_budget::Budget;
+use hyperreg_model::rules::{
     Arithmetic, Binder, Check, Domain, Instance, Interpreter, Kind, Rule, RuleSystem, Side, Sort, SortInfo, State,
     Step, Term, Terms, Update, Value, Var,
 };
-use crate::source::Span;
+use hyperreg_model::source::Span;
+use rustc_hash::FxHashSet;
 
 /// A system over the sorts `process` and `data`, with checks. About two in three treat all processes alike.
 pub fn system(seed: u64) -> (RuleSystem, Vec<Check>) {

@@ -10,22 +10,24 @@ mod wire;
 
 use std::time::Duration;
 
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::{Checker, Execution};
+use hyperreg_formats::templates::DEADLOCK_FREEDOM;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Goal, RuleSystem, Var};
+
 use super::check::{replay, with_budget};
 use super::input::{Input, Role, Subject};
 use super::rules::file::RuleFile;
 use super::rules::names::Names;
-use crate::budget::Budget;
-use crate::error::{Error, Outcome};
-use crate::formats::templates::DEADLOCK_FREEDOM;
-use crate::limits;
-use crate::model::rules::{Goal, RuleSystem, Var};
 use crate::options::Options;
-use crate::proof::witness::{Checker, Execution};
 use crate::report::{Answer, Conformance, Conformity, Verdict, Witness, WitnessKind};
 use program::Program;
-pub use recording::Recording;
 use schedule::{Schedule, execution};
 use session::{Session, Trial, difference};
+
+pub use recording::Recording;
 
 /// The rule system of the input as a check reads it, with the user's variables and rules alone.
 fn system(input: &Input, options: &Options, budget: &Budget) -> Outcome<RuleSystem> {

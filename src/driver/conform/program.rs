@@ -6,12 +6,11 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel}
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Error, Failure, Outcome};
+use hyperreg_model::limits;
+use hyperreg_race::portfolio::lock;
 use hyperreg_solvers::process::Group;
-
-use crate::budget::Budget;
-use crate::error::{Error, Failure, Outcome};
-use crate::limits;
-use crate::portfolio::lock;
 
 const POLL: Duration = Duration::from_millis(10);
 /// How long a program that has closed its output may take to exit, and its last words to arrive.

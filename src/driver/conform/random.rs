@@ -1,22 +1,22 @@
 //! Seeded runs that between them fire every rule.
 
 use fastrand::Rng;
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::Checker;
+use hyperreg_instance::explicit::{self, Decision};
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::rules::{Domain, Firing, Instance, RuleSystem, Step, Value};
+use hyperreg_model::{Runs, limits};
+use hyperreg_race::portfolio::attempt;
 
 use super::Trials;
 use super::schedule::slots;
 use super::session::{Session, Trial};
-use crate::budget::Budget;
 use crate::context::Context;
 use crate::driver::export;
 use crate::driver::rules::{names, simulate, steps};
-use crate::engines::explicit::{self, Decision};
-use crate::error::{Error, Outcome};
-use crate::model::Runs;
-use crate::model::rules::{Domain, Firing, Instance, RuleSystem, Step, Value};
 use crate::options::Options;
-use crate::portfolio::attempt;
-use crate::proof::witness::Checker;
-use crate::{limits, tuning};
+use crate::tuning;
 
 /// Any rule with any arguments and choices. Mostly it is not enabled, and the code must refuse it.
 fn any_firing(checker: &Checker, random: &mut Rng) -> Firing {

@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use hyperreg_check::witness::Checker;
+use hyperreg_export::tla;
+use hyperreg_formats::ktest;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::source::Source;
 use serde::de::IgnoredAny;
 
 use super::schedule::{Schedule, execution};
 use super::{system, tla_trace, witness};
 use crate::driver::check::with_budget;
 use crate::driver::input::{Input, Role};
-use crate::error::{Error, Outcome};
-use crate::export::tla;
-use crate::formats::ktest;
 use crate::options::Options;
-use crate::proof::witness::Checker;
 use crate::report::{Report, Witness, parse_json};
-use crate::source::Source;
 
 /// A stored run of a protocol, or several in lock step.
 #[derive(Clone, Debug)]
@@ -34,7 +34,7 @@ impl Recording {
     /// name of its property if it has one. Of a result, only those are taken that may be for the `wanted` property.
     pub fn read(path: impl AsRef<Path>, wanted: Option<&str>) -> Result<Vec<(Option<String>, Recording)>, Error> {
         let path = path.as_ref();
-        let bytes = crate::source::read_bytes(path, true)?;
+        let bytes = hyperreg_model::source::read_bytes(path, true)?;
         if ktest::is_ktest(&bytes) {
             return Ok(vec![(None, Recording::Ktest(bytes))]);
         }

@@ -15,16 +15,16 @@
 
 use std::collections::VecDeque;
 
-use crate::budget::Budget;
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::{Checker, Execution};
+use hyperreg_export::rules::ADAPTER_VERSION;
+use hyperreg_formats::ktest::{self, Object};
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::rules::{Domain, Firing, Instance, Path, RuleSystem, State, Step, Value, Var};
+use hyperreg_model::{Runs, limits};
+
 use crate::driver::rules::{names, replay, steps};
-use crate::error::{Error, Outcome};
-use crate::export::rules::ADAPTER_VERSION;
-use crate::formats::ktest::{self, Object};
-use crate::limits;
-use crate::model::Runs;
-use crate::model::rules::{Domain, Firing, Instance, Path, RuleSystem, State, Step, Value, Var};
 use crate::options::Options;
-use crate::proof::witness::{Checker, Execution};
 use crate::report::{Action, Witness};
 
 /// A start, and firings to attempt. The model need not allow them all.

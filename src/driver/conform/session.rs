@@ -1,13 +1,14 @@
 //! Takes the code through a run, and compares each of its steps with the model's.
 
+use hyperreg_check::witness::Checker;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::{Firing, Path, RuleSystem, State, Step, Var};
+
 use super::program::{Program, Task, excerpt};
 use super::schedule::{Plan, all_steps, slots};
 use super::wire::{Reply, Wire, place};
 use crate::driver::rules::names::{action, datum};
 use crate::driver::rules::steps;
-use crate::error::Outcome;
-use crate::model::rules::{Firing, Path, RuleSystem, State, Step, Var};
-use crate::proof::witness::Checker;
 use crate::report::{Coverage, Departure};
 
 /// One run of the code.

@@ -2,20 +2,19 @@
 //!
 //! Its variables have the module's names and are whole functions, and the elements of sorts count from 1.
 
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::Execution;
+use hyperreg_export::tla::terms::{Printer, UNTYPED};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::{Binder, Domain, Instance, RuleSystem, Sort, State, Value};
+use hyperreg_model::source::Source;
+use hyperreg_model::{Runs, limits};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use crate::budget::Budget;
 use crate::driver::rules::names::{self, Names};
 use crate::driver::rules::sizes::usual_sizes;
-use crate::error::Outcome;
-use crate::export::tla::terms::{Printer, UNTYPED};
-use crate::limits;
-use crate::model::Runs;
-use crate::model::rules::{Binder, Domain, Instance, RuleSystem, Sort, State, Value};
-use crate::proof::witness::Execution;
 use crate::report::{Witness, WitnessKind, itf};
-use crate::source::Source;
 
 /// The indices of a slot, and its value.
 type Entry = (Vec<Value>, Value);

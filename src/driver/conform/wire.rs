@@ -2,14 +2,14 @@
 //!
 //! A request holds its values in the order of the protocol, which lets the C harness skip its structure.
 
+use hyperreg_check::witness::Checker;
+use hyperreg_export::rules::{ADAPTER_VERSION, Numbering, json_string, rule_labels};
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Binder, Domain, Firing, RuleSystem, State, Value, Var};
 use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 
 use crate::driver::rules::names::datum;
-use crate::error::Error;
-use crate::export::rules::{ADAPTER_VERSION, Numbering, json_string, rule_labels};
-use crate::model::rules::{Binder, Domain, Firing, RuleSystem, State, Value, Var};
-use crate::proof::witness::Checker;
 
 #[derive(Deserialize)]
 struct Line {

@@ -6,16 +6,17 @@ use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use hyperreg_budget::Budget;
+use hyperreg_instance::bounded;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Binder, RuleSystem};
+use hyperreg_race::portfolio::attempt;
 use rustc_hash::FxHashSet;
 
 use super::sizes::{Finding, Instances, path};
 use super::solve;
-use crate::budget::Budget;
-use crate::engines::bounded;
-use crate::error::Outcome;
-use crate::model::rules::{Binder, RuleSystem};
-use crate::portfolio::attempt;
-use crate::{limits, tuning};
+use crate::tuning;
 
 /// An instance that waits for its turn. The fields are in the order in which they decide it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

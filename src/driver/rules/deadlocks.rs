@@ -5,16 +5,18 @@
 
 use std::sync::Mutex;
 
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::limits;
+use hyperreg_race::portfolio::lock;
+
 use super::file::{Asked, RuleFile};
 use super::sizes::{Instances, usual_sizes};
 use super::{First, sizes_of};
 use crate::driver::input::Subject;
 use crate::driver::{Case, suggest};
-use crate::error::{Outcome, ensured};
 use crate::options::Options;
-use crate::portfolio::lock;
 use crate::report::{Answer, DeadlockSearch, Explanation, Remedy, Verdict, count};
-use crate::{limits, tuning};
+use crate::tuning;
 
 /// The name of the check that some rule leads on.
 pub(super) const DEADLOCK: &str = "deadlock";

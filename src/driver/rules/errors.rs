@@ -5,16 +5,16 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use hyperreg_model::error::Outcome;
 use hyperreg_prover::entails;
+use hyperreg_race::portfolio::{attempt, lock};
 
 use super::file::Asked;
 use super::sizes::Instances;
 use super::{First, sizes_of};
 use crate::context::Context;
 use crate::driver::Case;
-use crate::error::Outcome;
 use crate::options::{Engine, Options};
-use crate::portfolio::{attempt, lock};
 use crate::report::{Answer, Cause, Doubt, File, Verdict};
 use crate::tuning;
 

@@ -4,26 +4,27 @@ use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::compile::{self, Encoding};
+use hyperreg_automata::system::Problem;
+use hyperreg_budget::Budget;
+use hyperreg_formats::language::{self, Vocabulary};
+use hyperreg_formats::{cubicle, ivy, murphi, mypyvy};
+use hyperreg_lemmas::Known;
+use hyperreg_model::error::{Error, Outcome, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::logic::{Formula, Hyper, Quantifier};
+use hyperreg_model::rules::{Check, Goal, Property, RuleSystem, Term, Terms};
+use hyperreg_model::source::{Source, Span};
+
 use super::deadlocks::DEADLOCK;
 use super::invariants::Review;
 use super::sizes::small_instances;
 use super::solve;
 use super::starts::Starts;
-use crate::automata::Bdds;
-use crate::automata::compile::{self as automata, Encoding};
-use crate::budget::Budget;
 use crate::driver::input::{Input, Loaded, Question, Role, Subject};
-use crate::engines::quantified::Known;
-use crate::error::{Error, Outcome, nearest};
-use crate::formats::language::{self, Vocabulary};
-use crate::formats::{cubicle, ivy, murphi, mypyvy};
-use crate::limits;
-use crate::logic::{Formula, Hyper, Quantifier};
-use crate::model::Problem;
-use crate::model::rules::{Check, Goal, Property, RuleSystem, Term, Terms};
 use crate::options::{Deadlock, Options};
 use crate::report::Answer;
-use crate::source::{Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Language {
@@ -146,7 +147,7 @@ impl Asked {
     /// The problem for the regular engines, and the formula that it stands for if it is a safety problem.
     /// It is a usage error if automata cannot express the system.
     pub fn automata(&self, budget: &Budget) -> Outcome<(Problem, Option<Hyper>)> {
-        automata::width(self.system(), &self.property).map_err(Error::usage)?;
+        compile::width(self.system(), &self.property).map_err(Error::usage)?;
         Bdds::scope(budget, |g| Encoding::new(g, self.system())?.problem(&self.property))
     }
 

@@ -1,15 +1,16 @@
 //! The invariants that a protocol claims: together they must be inductive, or they are rejected.
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::compile::{self, Encoding};
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Failure, Outcome, ensured};
+use hyperreg_model::rules::{Check, Instance, Interpreter, RuleSystem, State, Term};
+use hyperreg_race::portfolio::attempt;
+
 use super::file::RuleFile;
 use super::names::{self, Names};
 use super::sizes::{small_instances, usual_sizes};
 use super::solve::Solver;
-use crate::automata::Bdds;
-use crate::automata::compile::{self as automata, Encoding};
-use crate::budget::Budget;
-use crate::error::{Failure, Outcome, ensured};
-use crate::model::rules::{Check, Instance, Interpreter, RuleSystem, State, Term};
-use crate::portfolio::attempt;
 use crate::report::{Condition, Rejection, Word};
 use crate::tuning;
 
@@ -110,7 +111,7 @@ fn small_escape(system: &RuleSystem, claimed: &[Check], budget: &Budget) -> Outc
 fn by_automata(system: &RuleSystem, budget: &Budget) -> Outcome<Review> {
     Ok(match Bdds::scope(budget, |g| Encoding::new(g, system).map(|encoding| encoding.escape)) {
         Ok(None) => Review::Inductive,
-        Ok(Some(automata::Escape { invariant, rule, states, size })) => {
+        Ok(Some(compile::Escape { invariant, rule, states, size })) => {
             let invariant = system.invariants[invariant].check.name.clone();
             Review::Rejected(Escape { sizes: usual_sizes(system, size), invariant, rule, states }.rejection(system))
         }

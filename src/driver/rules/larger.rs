@@ -1,14 +1,16 @@
 //! A Murphi file that cannot be read for every size. It is read anew for one size after another, from the declared
 //! ones on, so it can be refuted but not proved.
 
+use hyperreg_model::error::{Error, ErrorKind, Failure, Outcome};
+use hyperreg_model::limits;
+
 use super::file::Asked;
 use super::names;
 use super::sizes::usual_sizes;
 use crate::driver::Case;
-use crate::error::{Error, ErrorKind, Failure, Outcome};
 use crate::options::Options;
 use crate::report::{Answer, Cause, Doubt, Verdict};
-use crate::{limits, tuning};
+use crate::tuning;
 
 impl Case<'_> {
     /// The answer with so many processes, and so many more values than declared of each other sort that the options

@@ -2,18 +2,18 @@
 
 use std::sync::Mutex;
 
+use hyperreg_budget::Budget;
+use hyperreg_check::quantified::Proof;
+use hyperreg_formats::first_order;
+use hyperreg_lemmas::{Attempt, Failure};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::{Property, RuleSystem};
+use hyperreg_race::portfolio::{Task, lock, race};
 use serde::{Deserialize, Serialize};
 
 use super::Conclusion;
 use super::sizes::Instances;
-use crate::budget::Budget;
 use crate::context::Context;
-use crate::engines::quantified::{self, Attempt, Failure};
-use crate::error::Outcome;
-use crate::formats::first_order;
-use crate::model::rules::{Property, RuleSystem};
-use crate::portfolio::{Task, lock, race};
-use crate::proof::quantified::Proof;
 use crate::report::{self, Automaton, File, Lemma, Missing, to_stored};
 use crate::tuning;
 
@@ -45,7 +45,7 @@ impl<'a> Lemmas<'a> {
         let known = lock(&asked.file.proved).clone();
         let prove = |property: &Property, best: &Mutex<Option<Failure>>, budget: &Budget| {
             self.context.timed("lemmas", || {
-                quantified::prove(asked.system(), property, &known, best, &self.context.for_lemmas(), budget)
+                hyperreg_lemmas::prove(asked.system(), property, &known, best, &self.context.for_lemmas(), budget)
             })
         };
         if asked.property.hints.is_empty() {
@@ -72,7 +72,7 @@ impl<'a> Lemmas<'a> {
 
     fn shown(&self, proof: &Proof) -> Outcome<report::Proof> {
         let asked = self.instances.asked;
-        let mut hints = quantified::describe(asked.system(), &asked.property, proof)?;
+        let mut hints = hyperreg_lemmas::describe(asked.system(), &asked.property, proof)?;
         let condition = |line: &String| Some(line.strip_prefix("invariant ")?.split_once(": ")?.1.to_owned());
         let lemmas = self.named(hints.iter().filter_map(condition).collect());
         hints.retain(|line| condition(line).is_none());
@@ -118,9 +118,9 @@ impl<'a> Lemmas<'a> {
     pub fn attempt(&self) -> Option<report::Attempt> {
         let Failure { missing, proved, step, hints } = lock(&self.best).clone()?;
         let missing = match missing {
-            quantified::Missing::Invariant => Missing::Invariant,
-            quantified::Missing::Rank => Missing::Rank,
-            quantified::Missing::Witness => Missing::Witness,
+            hyperreg_lemmas::Missing::Invariant => Missing::Invariant,
+            hyperreg_lemmas::Missing::Rank => Missing::Rank,
+            hyperreg_lemmas::Missing::Witness => Missing::Witness,
         };
         Some(report::Attempt { missing, lemmas: self.named(proved), step, useless_hints: hints })
     }

@@ -1,16 +1,17 @@
 //! Warnings of likely slips, from the reachable states of the smallest sizes. They get a fixed amount
 //! of work, so on a large system they say less.
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_instance::explicit;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::{Rule, RuleSystem, Term};
+use hyperreg_model::source::Span;
+use hyperreg_prover::entails;
+
 use super::file::{Aim, Asked, Language, RuleFile};
 use super::sizes::{first_sizes, usual_sizes};
-use crate::budget::{Budget, Stop};
-use crate::engines::explicit;
-use crate::error::Outcome;
-use crate::model::rules::{Rule, RuleSystem, Term};
 use crate::options::{Deadlock, Options};
-use crate::source::Span;
 use crate::tuning;
-use hyperreg_prover::entails;
 
 #[derive(Default)]
 struct Reached {

@@ -22,11 +22,12 @@ mod vacuity;
 
 use std::sync::Mutex;
 
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Error, Failure, Outcome, ensured};
+use hyperreg_model::rules::{Property, RuleSystem, SortInfo};
+use hyperreg_race::portfolio::{Task, attempt, lock, race};
+
 use super::{Case, convert};
-use crate::budget::Budget;
-use crate::error::{Error, Failure, Outcome, ensured};
-use crate::model::rules::{Property, RuleSystem};
-use crate::portfolio::{Task, attempt, lock, race};
 use crate::report::{Answer, Cause, Doubt, Proof, SortSize, Verdict};
 use crate::tuning;
 use file::{Aim, Asked};
@@ -210,7 +211,7 @@ pub(crate) fn holds_for_all(system: &RuleSystem) -> Answer {
 /// Adds the sizes that were found to hold.
 fn unknown(instances: &Instances, doubt: Doubt) -> Answer {
     let (system, rounds) = (instances.asked.system(), *lock(&instances.rounds));
-    let bound = |(sort, bound): (&crate::model::rules::SortInfo, usize)| sort.fixed.unwrap_or(bound);
+    let bound = |(sort, bound): (&SortInfo, usize)| sort.fixed.unwrap_or(bound);
     let bounds: Vec<usize> = system.terms.sorts.iter().zip(instances.bounds(rounds)).map(bound).collect();
     let doubt = match rounds > doubt.holds_up_to && system.terms.sorts[0].fixed.is_none() {
         true => Doubt { holds_up_to: rounds, sorts_up_to: names::other_sorts(system, &bounds), ..doubt },

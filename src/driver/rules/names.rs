@@ -3,11 +3,11 @@
 //! A witness has one value for a shared variable and a list for a variable of the processes. So the
 //! first index that can be a process becomes the list, and every other index becomes part of the name.
 
-use crate::error::Error;
-use crate::limits;
-use crate::model::Runs;
-use crate::model::rules::{Domain, Instance, Kind, Part, RuleSystem, Sort, State, Step, Terms, Value, Var};
-use crate::proof::witness::Execution;
+use hyperreg_check::witness::Execution;
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Domain, Firing, Instance, Kind, Part, RuleSystem, Sort, State, Step, Terms, Value, Var};
+use hyperreg_model::{Runs, limits};
+
 use crate::report::{Action, Argument, Datum, Entry, Moment, Run, SortSize, Variable, Witness, WitnessKind};
 
 /// The values of some slots of a state.
@@ -153,7 +153,7 @@ impl<'a> Names<'a> {
         let run = |((states, firings), &name): ((&Vec<State>, &Vec<Option<_>>), &&str)| {
             let moment = |step: usize| {
                 let values = self.columns.iter().map(|it| (it.shown.name.clone(), self.entry(it, &states[step])));
-                let firing: Option<&crate::model::rules::Firing> = firings[step].as_ref();
+                let firing: Option<&Firing> = firings[step].as_ref();
                 let action = runs.after(step).map(|_| action(self.system, firing.map(|firing| &firing.step)));
                 Moment { values: values.collect(), action }
             };

@@ -4,22 +4,25 @@
 //! such cases at once and know rings and parities. Every other system goes first to the search for
 //! quantified lemmas, and its automata are built only if that takes long. Refutation runs beside both.
 
+use hyperreg_automata::compile;
+use hyperreg_budget::Stop;
+use hyperreg_check::regular::Proof;
+use hyperreg_model::error::{ErrorKind, Failure, Outcome, ensured};
+use hyperreg_model::limits;
+use hyperreg_model::rules::Terms;
+use hyperreg_race::portfolio::{Task, attempt, race};
+use hyperreg_regular::Prover;
+
 use super::Conclusion;
 use super::file::Language;
 use super::lemmas::Lemmas;
 use super::sizes::{Finding, Instances};
-use crate::automata::compile as automata;
-use crate::budget::Stop;
 use crate::driver::{Case, convert};
-use crate::engines::regular::{self, Prover};
-use crate::error::{ErrorKind, Failure, Outcome};
-use crate::model::rules::Terms;
 use crate::options::Engine;
-use crate::portfolio::{Task, attempt, race};
 use crate::report::{Cause, Doubt, Rejection};
-use crate::{limits, tuning};
+use crate::tuning;
 
-fn by_advice(proof: Box<crate::proof::regular::Proof>) -> Conclusion {
+fn by_advice(proof: Box<Proof>) -> Conclusion {
     Conclusion::Proved(Box::new(convert::proof(*proof)))
 }
 
@@ -50,29 +53,29 @@ impl Case<'_> {
                 Ok(is_proved.then(|| Finding { sizes: sizes.clone(), holds: true, witness: None }))
             }),
         ];
-        crate::error::ensured(race(tasks, options.jobs, self.budget)?, "verdict at one size")
+        ensured(race(tasks, options.jobs, self.budget)?, "verdict at one size")
     }
 
     /// Checks or completes the automata of `--invariant` and `--relation`.
     pub(super) fn with_advice(&self, instances: &Instances, rejection: &mut Option<Rejection>) -> Outcome<Conclusion> {
         let (problem, _) = instances.asked.automata(self.budget)?;
         let (conclusion, findings) =
-            regular::decide(&problem, self.input.supplied(), &self.context.for_regular(), self.budget)?;
+            hyperreg_regular::decide(&problem, self.input.supplied(), &self.context.for_regular(), self.budget)?;
         *rejection = findings.rejection.clone().map(convert::rejection);
         Ok(match conclusion {
-            regular::Conclusion::Proved(proof) => by_advice(proof),
-            regular::Conclusion::Unknown(doubt) => Conclusion::Unknown(convert::doubt(doubt, &findings)),
-            regular::Conclusion::AtSize { size, .. } => {
+            hyperreg_regular::Conclusion::Proved(proof) => by_advice(proof),
+            hyperreg_regular::Conclusion::Unknown(doubt) => Conclusion::Unknown(convert::doubt(doubt, &findings)),
+            hyperreg_regular::Conclusion::AtSize { size, .. } => {
                 let finding =
                     instances.at(&super::sizes::usual_sizes(instances.asked.system(), size), 1, self.budget)?;
-                Conclusion::Violated(crate::error::ensured((!finding.holds).then_some(finding), "violation")?)
+                Conclusion::Violated(ensured((!finding.holds).then_some(finding), "violation")?)
             }
         })
     }
 
     pub(super) fn decide_every(&self, instances: &Instances) -> Outcome<Conclusion> {
         let (context, options, asked) = (self.context, self.context.options, instances.asked);
-        let width = automata::width(asked.system(), &asked.property);
+        let width = compile::width(asked.system(), &asked.property);
         let (uses_lemmas, uses_automata) = match options.engine {
             Engine::Auto => (true, width.is_ok()),
             Engine::Lemmas => (true, false),

@@ -1,5 +1,11 @@
 //! A stored witness of a rule system, read back into states and checked like one of our own.
 
+use hyperreg_check::witness::Checker;
+use hyperreg_model::error::{Error, Failure, Outcome};
+use hyperreg_model::logic::Quantifier;
+use hyperreg_model::rules::{RuleSystem, State};
+use hyperreg_model::{Runs, limits};
+
 use super::file::Asked;
 use super::names::{self, Names};
 use super::semantics::RuleRuns;
@@ -8,13 +14,7 @@ use super::{show, sizes, solve};
 use crate::driver::replay::{rejected, settle};
 use crate::driver::semantics::Semantics;
 use crate::driver::{Case, validate};
-use crate::error::{Error, Failure, Outcome};
-use crate::limits;
-use crate::logic::Quantifier;
-use crate::model::Runs;
-use crate::model::rules::{RuleSystem, State};
 use crate::options::Options;
-use crate::proof::witness::Checker;
 use crate::report::{Answer, Verdict, Witness};
 
 /// The sizes that the witness tells, or else those that the options or the file give.

@@ -1,18 +1,19 @@
 //! What runs of a rule system mean at fixed sizes, for shortening and explaining them.
 
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::{self, Checker};
+use hyperreg_instance::finite::{self, Decision};
+use hyperreg_model::Runs;
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::logic::evaluate::Evaluator;
+use hyperreg_model::logic::{Formula, Hyper, Index};
+use hyperreg_model::rules::{Goal, Instance, Property, RuleSystem, Sort, State, Term};
+use hyperreg_model::source::Span;
+
 use super::{names, steps};
-use crate::budget::Budget;
 use crate::context::Context;
 use crate::driver::semantics::{Semantics, some_trace};
-use crate::engines::finite::{self, Decision};
-use crate::error::{Outcome, ensured};
-use crate::logic::evaluate::Evaluator;
-use crate::logic::{Formula, Hyper, Index};
-use crate::model::Runs;
-use crate::model::rules::{Goal, Instance, Property, RuleSystem, Sort, State, Term};
 use crate::options::Options;
-use crate::proof::witness::{self, Checker};
-use crate::source::Span;
 
 pub(super) struct RuleRuns<'a> {
     pub system: &'a RuleSystem,

@@ -1,20 +1,20 @@
 //! From what an engine found at one size to an answer: the witness is checked, shortened, lifted from
 //! the slice to the whole system, checked again and explained.
 
-use super::deadlocks;
+use hyperreg_budget::Stop;
+use hyperreg_check::witness::{Checker, Execution};
+use hyperreg_model::Runs;
+use hyperreg_model::error::{Error, Outcome, ensured};
+use hyperreg_model::rules::{Check, Fairness, Goal, Interpreter, Node, Sort, State, Term, Value};
+
 use super::file::{Aim, Asked, Language};
 use super::names::{self, Names, Sketch};
 use super::semantics::RuleRuns;
 use super::sizes::{Finding, Instances};
-use super::solve;
 use super::steps::{self, Found};
-use crate::budget::Stop;
+use super::{deadlocks, solve};
 use crate::driver::semantics::Semantics;
 use crate::driver::{Case, explain, has_witness, own_check, suggest, validate};
-use crate::error::{Error, Outcome, ensured};
-use crate::model::Runs;
-use crate::model::rules::{Check, Fairness, Goal, Interpreter, Node, Sort, State, Term, Value};
-use crate::proof::witness::{Checker, Execution};
 use crate::report::{Answer, Binding, Explanation, Remedy, RunTimeError, Verdict, WitnessKind, count};
 
 fn trusted<T>(found: Found<T>) -> Outcome<T> {

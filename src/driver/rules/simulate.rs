@@ -1,17 +1,17 @@
 //! Random runs of a rule system, on its interpreter.
 
 use fastrand::Rng;
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::{Checker, Execution};
+use hyperreg_instance::explicit;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::rules::{Firing, RuleSystem, State, Step};
+use hyperreg_model::{Runs, limits};
 
 use super::names::{self, Names};
 use super::{sizes, starts, steps};
-use crate::budget::Budget;
-use crate::engines::explicit;
-use crate::error::{Error, Outcome};
-use crate::model::Runs;
-use crate::model::rules::{Firing, RuleSystem, State, Step};
-use crate::proof::witness::{Checker, Execution};
 use crate::report::{Witness, WitnessKind};
-use crate::{limits, tuning};
+use crate::tuning;
 
 /// Random choices for an enabled step. Where the guard lets few of them pass, a solver finds some.
 fn fire(checker: &Checker, from: &State, step: Step, random: &mut Rng) -> Outcome<Option<(Firing, State)>> {

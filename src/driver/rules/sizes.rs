@@ -2,20 +2,20 @@
 
 use std::sync::Mutex;
 
+use hyperreg_budget::Budget;
+use hyperreg_instance::{bounded, explicit, finite};
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::logic::Quantifier;
+use hyperreg_model::rules::{Goal, Property, RuleSystem, SortInfo, State, Term};
+use hyperreg_model::{Runs, limits};
+use hyperreg_race::portfolio::{Task, attempt, lock, race};
 use rustc_hash::FxHashSet;
 
 use super::file::{Aim, Asked, Language};
 use super::solve;
-use crate::budget::Budget;
 use crate::context::Context;
-use crate::engines::{bounded, explicit, finite};
-use crate::error::{Outcome, ensured};
-use crate::logic::Quantifier;
-use crate::model::Runs;
-use crate::model::rules::{Goal, Property, RuleSystem, State, Term};
 use crate::options::Options;
-use crate::portfolio::{Task, attempt, lock, race};
-use crate::{limits, tuning};
+use crate::tuning;
 
 /// The verdict at one size for each sort.
 pub(super) struct Finding {
@@ -38,7 +38,7 @@ pub(super) fn combinations(
     processes: usize,
     bounds: &[usize],
 ) -> impl Iterator<Item = Vec<usize>> + use<> {
-    let range = |(sort, &bound): (&crate::model::rules::SortInfo, &usize)| {
+    let range = |(sort, &bound): (&SortInfo, &usize)| {
         sort.fixed.map_or((sort.least, bound.max(sort.least)), |fixed| (fixed, fixed))
     };
     let mut ranges: Vec<(usize, usize)> = system.terms.sorts.iter().zip(bounds).map(range).collect();

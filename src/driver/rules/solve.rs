@@ -1,14 +1,14 @@
 //! Small questions about one instance: a start, the choices of a step, a state with some property.
 
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::Checker;
 use hyperreg_circuit::{Clauses, Compiler};
+use hyperreg_instance::explicit;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::{Instance, RuleSystem, State, Step, Term, Terms, Value};
 use hyperreg_solvers::{Backend, Builder, Lit};
 
 use super::names::{self, Sketch};
-use crate::budget::Budget;
-use crate::engines::explicit;
-use crate::error::Outcome;
-use crate::model::rules::{Instance, RuleSystem, State, Step, Term, Terms, Value};
-use crate::proof::witness::Checker;
 
 /// An initial state, and always the same.
 pub(super) fn start(system: &RuleSystem, sizes: &[usize], budget: &Budget) -> Outcome<Option<State>> {

@@ -1,21 +1,21 @@
 //! A system without an initial state has every property, so a property holds only once one is shown.
 
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::{Checker, Execution};
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::rules::{RuleSystem, State, Term};
+use hyperreg_model::{Runs, limits};
 use hyperreg_prover::entails;
+use hyperreg_race::portfolio::attempt;
 
 use super::file::{Asked, RuleFile};
 use super::names::{self, Names};
 use super::sizes::{combinations, first_sizes, usual_sizes};
 use super::{replay, solve};
-use crate::budget::Budget;
 use crate::driver::Case;
-use crate::error::Outcome;
-use crate::model::Runs;
-use crate::model::rules::{RuleSystem, State, Term};
 use crate::options::Options;
-use crate::portfolio::attempt;
-use crate::proof::witness::{Checker, Execution};
 use crate::report::{Answer, Cause, Doubt, File, Verdict, Witness, WitnessKind};
-use crate::{limits, tuning};
+use crate::tuning;
 
 /// The file of a certificate that holds an initial state.
 pub(crate) const START_FILE: &str = "start.itf.json";
@@ -178,7 +178,7 @@ impl Case<'_> {
             None => {
                 let starts = self.context.timed("initial states", || file.survey(only, given, self.budget))?;
                 if let Ok(start) = &starts.first {
-                    crate::error::ensured(start.is_initial(&file.system, self.budget)?.then_some(()), "initial state")?;
+                    ensured(start.is_initial(&file.system, self.budget)?.then_some(()), "initial state")?;
                 }
                 file.starts.get_or_init(|| starts)
             }

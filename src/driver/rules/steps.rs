@@ -1,13 +1,13 @@
 //! Finds the rule, the parameters and the choices behind each step of a run. The witness check
 //! fires them again, so nothing here is trusted.
 
+use hyperreg_check::witness::{Checker, Duty, Execution, duties};
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::rules::{Firing, State, Step, Value};
+use hyperreg_model::{Runs, limits};
+
 use super::names::{Sketch, action};
 use super::solve;
-use crate::error::{Error, Outcome};
-use crate::limits;
-use crate::model::Runs;
-use crate::model::rules::{Firing, State, Step, Value};
-use crate::proof::witness::{Checker, Execution, duties};
 use crate::report::Action;
 use crate::tuning;
 
@@ -105,7 +105,7 @@ pub(super) fn fair_rounds(checker: &Checker, cycle: &[State]) -> Outcome<Option<
     loop {
         let before = open.len();
         for ways in &edges {
-            let meets = |way: &Option<Firing>, duty: &crate::proof::witness::Duty| {
+            let meets = |way: &Option<Firing>, duty: &Duty| {
                 way.as_ref().is_some_and(|firing| duty.is_met_by(checker.system, &firing.step))
             };
             let Some(best) = ways.iter().rev().max_by_key(|way| open.iter().filter(|duty| meets(way, duty)).count())

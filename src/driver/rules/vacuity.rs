@@ -1,12 +1,13 @@
 //! The warning that a property holds only because one of its premises is never true.
 
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::{Formula, Hyper, Quantifier, Trace};
+use hyperreg_model::rules::{Goal, Property, Term};
+
 use super::semantics::RuleRuns;
 use super::sizes::{Instances, combinations, first_sizes};
-use crate::budget::Budget;
 use crate::driver::{Case, vacuous};
-use crate::error::Outcome;
-use crate::logic::{Formula, Hyper, Quantifier, Trace};
-use crate::model::rules::{Goal, Property, Term};
 use crate::report::Answer;
 use crate::tuning;
 

@@ -3,17 +3,17 @@
 //! A parameter or a shared pointer that names a process becomes a marked position. Any other
 //! parameter, and any free choice, becomes a field of the letters.
 
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::{Formula, Index};
+use hyperreg_model::rules::{Binder, Domain, Kind, Sort, Term, Terms, Var};
+use hyperreg_model::source::Span;
 use rustc_hash::FxHashMap;
 
 use super::letters::{Letters, is_process, unfit_terms};
 use super::translate::Translator;
 use super::{automaton, mark, unfit};
-use crate::budget::Budget;
-use crate::error::Outcome;
-use crate::logic::{Formula, Index};
-use crate::model::rules::{Binder, Domain, Kind, Sort, Term, Terms, Var};
 use crate::mso::once;
-use crate::source::Span;
 use crate::{Bdds, Nfa};
 
 pub struct Conditions {

@@ -4,13 +4,14 @@
 //! every size has a fair trace, which lets the conditions move inside the prefix, and a safety property
 //! of the fair runs is one of all runs.
 
+use hyperreg_model::Domain;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::{Atom, Formula, Hyper, Index, Quantifier};
+use hyperreg_model::rules::{Binder, Fairness, Rule};
+
 use super::letters::is_process;
 use super::{Encoding, for_some, transducers, union};
 use crate::Var;
-use crate::error::Outcome;
-use crate::logic::{Atom, Formula, Hyper, Index, Quantifier};
-use crate::model::Domain;
-use crate::model::rules::{Binder, Fairness, Rule};
 use crate::system::System;
 
 /// The formula with so much added to the number of each index.

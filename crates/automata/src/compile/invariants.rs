@@ -1,16 +1,17 @@
 //! Declared invariants: the automata assume them only if, together, they are inductive.
 
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::rules::State;
+
 use super::Encoding;
 use super::letters::unfit_terms;
-use crate::error::{Outcome, ensured};
 use crate::inclusion::Method;
-use crate::model::rules::State;
 use crate::{Bdd, Nfa, Var};
 
 /// The shortest start or step that leaves a declared invariant.
 #[derive(Clone, Debug)]
 pub struct Escape {
-    /// A place in [`crate::model::rules::RuleSystem::invariants`].
+    /// A place in [`hyperreg_model::rules::RuleSystem::invariants`].
     pub invariant: usize,
     /// `None` for a start.
     pub rule: Option<usize>,

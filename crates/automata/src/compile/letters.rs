@@ -1,13 +1,12 @@
 //! Where a letter holds each variable. A word has one letter for each process, and each letter has a copy
 //! of the shared variables.
 
+use hyperreg_model::limits;
+use hyperreg_model::logic::{Formula, Index};
+use hyperreg_model::rules::{Binder, Domain, Instance, Kind, Node, RuleSystem, Sort, State, Term, Terms, Value, Var};
 use rustc_hash::FxHashMap;
 
-use crate::limits;
-use crate::logic::{Formula, Index};
-use crate::model::rules::{Binder, Domain, Instance, Kind, Node, RuleSystem, Sort, State, Term, Terms, Value, Var};
-use crate::system::{Configuration, Vocabulary};
-use crate::{model, system};
+use crate::system::{self, Configuration, Vocabulary};
 
 /// The fields of a letter that hold one variable: one for each tuple of its indices other than the process.
 #[derive(Clone)]
@@ -60,11 +59,11 @@ pub(super) fn unfit_terms(terms: &Terms, roots: impl IntoIterator<Item = Term>) 
     })
 }
 
-fn value(terms: &Terms, value: Value) -> Option<model::Value> {
+fn value(terms: &Terms, value: Value) -> Option<hyperreg_model::Value> {
     match value {
-        Value::Bool(value) => Some(model::Value::Bool(value)),
-        Value::Number(number) => Some(model::Value::Number(number.into())),
-        Value::Symbol(symbol) => Some(model::Value::Symbol(terms.symbol_name(symbol).into())),
+        Value::Bool(value) => Some(hyperreg_model::Value::Bool(value)),
+        Value::Number(number) => Some(hyperreg_model::Value::Number(number.into())),
+        Value::Symbol(symbol) => Some(hyperreg_model::Value::Symbol(terms.symbol_name(symbol).into())),
         Value::Element(..) => None,
     }
 }
@@ -117,9 +116,9 @@ impl Letters {
             let process = declared.indices.iter().position(|&index| is_process(terms, index));
             fields.insert(variable, Fields { first: vocabulary.variables.len(), process });
             let domain = match domain.as_range() {
-                Some((least, greatest)) => model::Domain::Range(least.into(), greatest.into()),
-                None if domain.is_boolean() => model::Domain::Bool,
-                None => model::Domain::Values(domain.constants().filter_map(|it| value(terms, it)).collect()),
+                Some((least, greatest)) => hyperreg_model::Domain::Range(least.into(), greatest.into()),
+                None if domain.is_boolean() => hyperreg_model::Domain::Bool,
+                None => hyperreg_model::Domain::Values(domain.constants().filter_map(|it| value(terms, it)).collect()),
             };
             for tuple in tuples(terms, &others) {
                 let entry: String =

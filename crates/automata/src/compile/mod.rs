@@ -20,15 +20,15 @@ pub use invariants::Escape;
 
 use std::cell::RefCell;
 
-use crate::budget::Budget;
-use crate::error::{Error, Failure, Outcome};
-use crate::logic::{Formula, Hyper, Index, Quantifier};
-use crate::model::rules::{self, Binder, Goal, RuleSystem, State, Term, Terms};
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Error, Failure, Outcome};
+use hyperreg_model::logic::{Formula, Hyper, Index, Quantifier};
+use hyperreg_model::rules::{self, Binder, Goal, RuleSystem, State, Term, Terms};
+use hyperreg_model::source::Source;
+
 use crate::mso::Mso;
-use crate::source::Source;
 use crate::system::{Configuration, Problem, Property, Rule, System, Vocabulary};
-use crate::tuning;
-use crate::{Bdd, Bdds, Nfa, Var};
+use crate::{Bdd, Bdds, Nfa, Var, tuning};
 use letters::{Letters, unfit_binder, unfit_terms};
 use translate::Translator;
 

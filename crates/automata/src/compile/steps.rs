@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_model::rules::{Binder, Demand, Kind, Node, Rule, Term, Terms, Value, Var, satisfiable};
 use rustc_hash::FxHashMap;
 
 use super::letters::{Letters, is_process, tuples};
-use crate::model::rules::{Binder, Demand, Kind, Node, Rule, Term, Terms, Value, Var, satisfiable};
 
 /// Gives a choice a variable of its own for each tuple of its constant indices.
 #[derive(Default)]

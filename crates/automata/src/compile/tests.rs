@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use hyperreg_budget::Budget;
 use hyperreg_formats::language::read;
+use hyperreg_model::error::Failure;
+use hyperreg_model::source::Source;
 use hyperreg_testkit::protocols::{Env, Generator, Sizes, Sort, State, slots};
 
 use super::Encoding;
-use crate::budget::Budget;
-use crate::error::Failure;
-use crate::source::Source;
 use crate::system::Configuration;
 use crate::{Bdd, Bdds, Nfa, Var};
 

@@ -4,12 +4,13 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::logic::{Atom, Formula, Index, Quantifier};
+use hyperreg_model::rules::{Arithmetic, Binder, Node, Side, Term, Terms, Value, Var};
+
 use super::letters::{Letters, is_process, unfit_binder};
 use super::unfit;
-use crate::budget::Budget;
-use crate::error::Outcome;
-use crate::logic::{Atom, Formula, Index, Quantifier};
-use crate::model::rules::{Arithmetic, Binder, Node, Side, Term, Terms, Value, Var};
 
 /// Of the formulas of one translator. They are trees, where terms are graphs.
 const MOST_NODES: usize = 1 << 22;
@@ -95,7 +96,7 @@ impl<'a> Translator<'a> {
 
     fn index(&self, binder: Binder) -> Outcome<Index> {
         let found = self.bound.iter().rfind(|(known, _)| *known == binder);
-        crate::error::ensured(found.map(|&(_, index)| index), "index of a binder")
+        ensured(found.map(|&(_, index)| index), "index of a binder")
     }
 
     fn spend(&mut self, nodes: usize) -> Outcome<()> {

@@ -1,7 +1,8 @@
 //! Inclusion by antichains: letters are split with guards.
 
+use hyperreg_budget::Stop;
+
 use super::{Counterexample, Pair, word};
-use crate::budget::Stop;
 use crate::{Bdds, Nfa, split_letters};
 
 fn is_subset(small: &[usize], large: &[usize]) -> bool {

@@ -8,10 +8,10 @@
 mod antichain;
 mod sat;
 
+use hyperreg_model::error::Outcome;
 use hyperreg_solvers::Backend;
 
 use super::{Bdd, Bdds, Nfa};
-use crate::error::Outcome;
 
 #[derive(Clone, Debug, Default)]
 pub enum Method {

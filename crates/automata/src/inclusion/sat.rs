@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_model::error::{Outcome, ensured};
 use hyperreg_solvers::{Backend, Builder, Lit};
 
 use super::{Counterexample, Pair, word};
-use crate::error::{Outcome, ensured};
 use crate::{Bdds, Nfa, Var};
 
 /// One step of an automaton: which states are active before it, and which after.

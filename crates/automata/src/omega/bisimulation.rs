@@ -1,9 +1,9 @@
 //! The bisimulation quotient of a symbolic automaton, with one of its states standing for each block.
 
+use hyperreg_budget::Stop;
+
 use super::{Graph, Symbolic};
-use crate::budget::Stop;
-use crate::tuning;
-use crate::{Bdd, Bdds};
+use crate::{Bdd, Bdds, tuning};
 
 impl Symbolic {
     /// The quotient that keeps the language and the values of the observed guards, and its number of

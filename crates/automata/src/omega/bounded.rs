@@ -2,12 +2,11 @@
 //!
 //! A run that accepts a proposal rules out every other word that it accepts in the same way.
 
+use hyperreg_model::error::{Outcome, ensured};
 use hyperreg_solvers::{Backend, Builder, Lit};
 
 use super::{Lasso, Supply, Symbolic};
-use crate::error::{Outcome, ensured};
-use crate::tuning;
-use crate::{Bdd, Bdds, Diagram, Roots, Var};
+use crate::{Bdd, Bdds, Diagram, Roots, Var, tuning};
 
 /// The runs of a closed automaton up to some length.
 struct Unrolling<'a> {

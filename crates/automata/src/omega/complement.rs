@@ -5,14 +5,13 @@
 
 use std::collections::VecDeque;
 
+use hyperreg_budget::Stop;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
 use super::determinize::{Determinizer, Priority, Tree};
 use super::{Counter, Graph, Supply, Symbolic, without};
-use crate::budget::Stop;
-use crate::tuning;
-use crate::{Bdd, Bdds, Roots, Var, Vars};
+use crate::{Bdd, Bdds, Roots, Var, Vars, tuning};
 
 /// What may be done to save time.
 #[derive(Clone, Copy)]

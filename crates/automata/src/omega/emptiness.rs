@@ -1,11 +1,11 @@
 //! Reachability and fair cycles in a closed automaton, by Emerson and Lei's fixpoint, which Kesten,
 //! Pnueli and Raviv extended to compassion.
 
+use hyperreg_budget::Stop;
+
 use super::relation::Relation;
 use super::{Compassion, Lasso, Symbolic};
-use crate::budget::Stop;
-use crate::tuning;
-use crate::{Bdd, Bdds, Roots, Var};
+use crate::{Bdd, Bdds, Roots, Var, tuning};
 
 pub struct Graph<'a> {
     pub(super) g: &'a Bdds,

@@ -1,10 +1,10 @@
 //! Between symbolic automata and automata with listed states, which other programs read and write.
 
+use hyperreg_budget::Stop;
+
 use super::relation::Relation;
 use super::{Buchi, Counter, Supply, Symbolic, without};
-use crate::budget::Stop;
-use crate::tuning;
-use crate::{Bdd, Bdds, Nfa, Var, merge_edges};
+use crate::{Bdd, Bdds, Nfa, Var, merge_edges, tuning};
 
 impl Symbolic {
     /// The automaton of the words over `letters`, which are in order and may be state variables.

@@ -1,9 +1,9 @@
 //! Free inputs leave the state of an automaton, and stay on its edges only as a choice of successors.
 
+use hyperreg_budget::Stop;
+
 use super::{Symbolic, conjoin_and_hide, support, without};
-use crate::budget::Stop;
-use crate::tuning;
-use crate::{Bdd, Bdds, Var};
+use crate::{Bdd, Bdds, Var, tuning};
 
 impl Symbolic {
     /// The automaton without its inputs, but for those in `read`. Each of

@@ -1,7 +1,8 @@
 //! Ultimately periodic words, and the runs of an automaton on one.
 
+use hyperreg_budget::Stop;
+
 use super::{Counter, Graph, Supply, Symbolic};
-use crate::budget::Stop;
 use crate::{Bdd, Bdds, Var};
 
 /// Values of variables at each step. It belongs to no table of guards.

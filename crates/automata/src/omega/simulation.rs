@@ -1,11 +1,11 @@
 //! Fair simulation, as a game with generalized Büchi conditions on both sides (Piterman, Pnueli and
 //! Sa'ar's fixpoint). It proves an inclusion, but cannot refute one.
 
+use hyperreg_budget::Stop;
+
 use super::relation::Relation;
 use super::{Graph, Supply, Symbolic};
-use crate::budget::Stop;
-use crate::tuning;
-use crate::{Bdd, Bdds, Vars};
+use crate::{Bdd, Bdds, Vars, tuning};
 
 struct Game<'a> {
     g: &'a Bdds,

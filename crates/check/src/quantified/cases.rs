@@ -5,12 +5,13 @@
 //! conjuncts of the negation that read universal traces alone. Where the premise is false, the body
 //! holds with any witness, such as a copy of the first trace.
 
+use hyperreg_model::logic::{Binary, Formula, Quantifier};
+use hyperreg_model::rules::{Binder, Domain, Rule, RuleSystem, Sort, Term, Terms, Update};
+
 use super::monitor::Monitor;
 use super::product::{Move, during, freeze, map_atoms};
 use super::strategy::{Player, are_images};
 use super::{Checked, Obligation, Product, Stored, Strategy};
-use crate::logic::{Binary, Formula, Quantifier};
-use crate::model::rules::{Binder, Domain, Rule, RuleSystem, Sort, Term, Terms, Update};
 
 /// The most conjunctions into which one conjunction is split.
 const MOST_SPLITS: usize = 16;

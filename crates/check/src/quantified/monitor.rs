@@ -5,10 +5,11 @@
 //! A hidden bit says that a subformula is owed from the present step on. Formulas are in negation
 //! normal form, and in a term about a step, trace 1 is the next state.
 
+use hyperreg_model::logic::{Binary, Formula, Quantifier};
+use hyperreg_model::rules::{Binder, Domain, Kind, Term, Terms, Update, Value, Var};
+use hyperreg_model::source::Span;
+
 use super::Checked;
-use crate::logic::{Binary, Formula, Quantifier};
-use crate::model::rules::{Binder, Domain, Kind, Term, Terms, Update, Value, Var};
-use crate::source::Span;
 
 /// A formula about one step as a term: it has no temporal operator but `X`, and none inside that.
 pub(super) fn step_term(terms: &mut Terms, formula: &Formula<Term>) -> Option<Term> {

@@ -1,9 +1,9 @@
 //! What an [`Argument`] must satisfy, as formulas about one state.
 
+use hyperreg_model::rules::{Arithmetic, Binder, Node, Rule, Term, Terms, Var};
 use rustc_hash::FxHashMap;
 
 use super::{Argument, Case, Checked, Deduction, Direction, Goals, Open};
-use crate::model::rules::{Arithmetic, Binder, Node, Rule, Term, Terms, Var};
 
 /// For all values of the parameters and the choices, the premise implies each conclusion.
 #[derive(Clone, Debug)]

@@ -1,11 +1,12 @@
 //! All traces of a property as one rule system, whose steps move each trace by one step.
 
-use super::{Checked, NO_SETS, Stored, Strategy};
-use crate::logic::{Formula, Quantifier};
-use crate::model::rules::{
+use hyperreg_model::logic::{Formula, Quantifier};
+use hyperreg_model::rules::{
     Binder, Domain, Goal, Kind, Node, Property, Rule, RuleSystem, Side, Sort, Term, Terms, Update, Var,
 };
-use crate::source::Span;
+use hyperreg_model::source::Span;
+
+use super::{Checked, NO_SETS, Stored, Strategy};
 
 /// The most rules of a product.
 pub(super) const MOST_MOVES: usize = 20_000;

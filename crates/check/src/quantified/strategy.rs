@@ -4,9 +4,10 @@
 //! the past and the present step of the earlier traces alone. That there always is such a move, and
 //! that the start is an initial state, are obligations.
 
+use hyperreg_model::rules::{Binder, Kind, Node, Rule, Sort, Term, Terms, Var};
+
 use super::product::{MOST_MOVES, Move, during, map_atoms};
 use super::{Answer, Checked, Open, Product, Strategy};
-use crate::model::rules::{Binder, Kind, Rule, Sort, Term, Terms, Var};
 
 /// A way to give each process the part of another. Each is its own inverse.
 #[derive(Clone, Copy, PartialEq)]
@@ -245,5 +246,5 @@ impl<'a> Player<'a> {
 }
 
 fn is_next(terms: &Terms, term: Term) -> bool {
-    matches!(terms.node(term), crate::model::rules::Node::Read { trace: 1, .. })
+    matches!(terms.node(term), Node::Read { trace: 1, .. })
 }

@@ -1,12 +1,12 @@
 //! Terms in a form that can be stored: a table that names variables and symbols. Reading a table
 //! checks its types, so whatever it holds, the result is well-formed.
 
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Kind, Node, Side, Sort, Symbol, Term, Terms, Value, Var};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Checked;
-use crate::limits;
-use crate::model::rules::{Arithmetic, Binder, Domain, Kind, Node, Side, Sort, Symbol, Term, Terms, Value, Var};
 
 /// A term with its free binders. In a [`Stored`], the numbers are places in the table.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

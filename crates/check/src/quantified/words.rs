@@ -5,15 +5,15 @@
 
 use std::rc::Rc;
 
+use hyperreg_automata::compile::{Conditions, at_least};
+use hyperreg_automata::inclusion::Method;
+use hyperreg_automata::{Bdds, Nfa, Var};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::{Formula, Index};
+use hyperreg_model::rules::{Binder, Term};
 use rustc_hash::FxHashMap;
 
 use super::Goals;
-use crate::automata::compile::{Conditions, at_least};
-use crate::automata::inclusion::Method;
-use crate::automata::{Bdds, Nfa, Var};
-use crate::error::Outcome;
-use crate::logic::{Formula, Index};
-use crate::model::rules::{Binder, Term};
 
 /// One of the conditions that a state must satisfy to break an obligation.
 struct Conjunct {

@@ -4,13 +4,14 @@
 //! configuration whose sum is zero has a positive letter exactly if it has a negative one. That is
 //! a regular fact about every state of a play, although "the sum is zero" is not.
 
+use hyperreg_automata::system::System;
+use hyperreg_automata::{Bdd, Bdds, Nfa, Var};
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::logic::Formula;
+
 use super::language::Language;
 use super::rules::Rules;
 use super::tracks::{HERE, NEXT, NOW, Player, same, somewhere, uniform};
-use crate::automata::system::System;
-use crate::automata::{Bdd, Bdds, Nfa, Var};
-use crate::error::{Error, Outcome};
-use crate::logic::Formula;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Balance {

@@ -1,14 +1,15 @@
 //! The checker: the only place where advice becomes a proof.
 
+use hyperreg_automata::inclusion::Method;
+use hyperreg_automata::system::Problem;
+use hyperreg_automata::{Bdd, Bdds, Nfa, StoredNfa};
+use hyperreg_model::error::{Error, Outcome};
+
 use super::describe::{state, word};
 use super::game::Game;
 use super::rules::{Plan, Rules};
 use super::tracks::{NEXT, NOW, Player, THIRD, Tracks};
 use super::{Condition, Rejection};
-use crate::automata::inclusion::Method;
-use crate::automata::system::Problem;
-use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
-use crate::error::Outcome;
 
 /// An invariant and a relation, over the slots of the game that the plan gives.
 #[derive(Clone, Debug)]
@@ -121,7 +122,7 @@ pub fn check(g: &Bdds, method: &Method, problem: &Problem, advice: Advice) -> Ou
     let owned = |var: u32| rules.tracks.list.iter().any(|track| track.slot == var as usize / 4);
     let over_tracks = |nfa: &StoredNfa, last: usize| nfa.reads().all(|var| owned(var) && var as usize % 4 <= last);
     if !over_tracks(&advice.invariant, NOW) || !over_tracks(&advice.relation, NEXT) {
-        return Err(crate::error::Error::internal("the advice reads more than the states of the game").into());
+        return Err(Error::internal("the advice reads more than the states of the game").into());
     }
     let (invariant, relation) = (advice.invariant.load(g, |var| var), advice.relation.load(g, |var| var));
     let rejection = match lemmas(g, method, problem, &advice.plan, &rules)? {
@@ -135,10 +136,10 @@ pub fn check(g: &Bdds, method: &Method, problem: &Problem, advice: Advice) -> Ou
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::automata::compile::Encoding;
-    use crate::budget::Budget;
-    use crate::source::Source;
+    use hyperreg_automata::compile::Encoding;
+    use hyperreg_budget::Budget;
     use hyperreg_formats::language;
+    use hyperreg_model::source::Source;
 
     /// The encoding of protocols drops such invariants, so no file brings one this far.
     #[test]

@@ -3,9 +3,10 @@
 //! A claim of the prover implies its subformula. A prophecy of the refuter equals its subformula if
 //! the refuter is truthful, so the body may read it under either sign.
 
+use hyperreg_model::logic::{Atom, Binary, Formula, Index};
+
 use super::miniscope::Miniscoped;
 use super::tracks::{HERE, NEXT, NOW, Player, Tracks, at_first, blank, only_first, somewhere, uniform};
-use crate::logic::{Atom, Binary, Formula, Index};
 
 /// Its formulas read tracks at `NOW`, and their only free index is `HERE`.
 #[derive(Clone, Debug)]

@@ -1,13 +1,14 @@
 //! Letters and automata of the game in the user's names.
 
+use hyperreg_automata::system::{Problem, Vocabulary};
+use hyperreg_automata::{Bdd, Bdds, Cube, Nfa, StoredNfa};
+use hyperreg_model::Domain;
+use hyperreg_model::error::Outcome;
+
 use super::balance::Balance;
 use super::check::Accepted;
 use super::tracks::{Field, NEXT, NOW, Tracks, var};
 use super::{Proof, Sketch};
-use crate::automata::system::{Problem, Vocabulary};
-use crate::automata::{Bdd, Bdds, Cube, Nfa, StoredNfa};
-use crate::error::Outcome;
-use crate::model::Domain;
 
 /// A guard with more paths than this is not spelt out.
 const MOST_PATHS: u64 = 200;

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
+use hyperreg_automata::system::System;
+use hyperreg_model::error::Error;
+use hyperreg_model::logic::{Atom, Formula, Hyper};
+
 use super::Condition;
 use super::claims::{Claim, Reader, all_pending, deterministic_pending, each, foreseeable, next, none_pending};
 use super::language::Language;
 use super::miniscope::Miniscoped;
 use super::rules::{Lemma, Placed, Plan, Rules, Strategy};
 use super::tracks::{HERE, NEXT, NOW, OTHER, Player, SPARE, Tracks, blank, same, somewhere, uniform};
-use crate::automata::system::System;
-use crate::error::Error;
-use crate::logic::{Atom, Formula, Hyper};
 
 /// The traces and pulled indices of a formula, on their slots. These do not depend on the plan.
 pub struct Movers<'a> {

@@ -1,10 +1,11 @@
 //! The game as automata, and the three conditions on advice as inclusions.
 
+use hyperreg_automata::inclusion::{Counterexample, Method};
+use hyperreg_automata::{Bdds, Nfa, Var};
+use hyperreg_model::error::Outcome;
+
 use super::rules::Rules;
 use super::tracks::{NEXT, NOW, Player, THIRD, Tracks};
-use crate::automata::inclusion::{Counterexample, Method};
-use crate::automata::{Bdds, Nfa, Var};
-use crate::error::Outcome;
 
 #[derive(Clone, Debug)]
 pub struct Game {

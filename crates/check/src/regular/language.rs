@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use hyperreg_automata::mso::Mso;
+use hyperreg_automata::{Bdds, Nfa, StoredNfa, Var};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::Formula;
+
 use super::tracks::var;
-use crate::automata::mso::Mso;
-use crate::automata::{Bdds, Nfa, StoredNfa, Var};
-use crate::error::Outcome;
-use crate::logic::Formula;
 
 /// The variables that mark indices come after those of every track.
 const FIRST_MARK: Var = 1 << 28;

@@ -4,8 +4,9 @@
 //! Quantifiers are first pushed inward. Those that still leave a subformula too wide are pulled to
 //! the front, where each becomes a trace of one bit that never changes.
 
+use hyperreg_model::logic::{Atom, Binary, Formula, Hyper, Index, Quantifier, Trace};
+
 use super::tracks::OTHER;
-use crate::logic::{Atom, Binary, Formula, Hyper, Index, Quantifier};
 
 /// The normal form is refused past this size.
 const MOST_NODES: usize = 200_000;
@@ -148,8 +149,7 @@ impl Miniscoped {
         if formula.body.normal_size() > MOST_NODES {
             return Err(too_large());
         }
-        let trace =
-            |trace: &crate::logic::Trace| Mover { quantifier: trace.quantifier, name: trace.name.clone(), index: None };
+        let trace = |trace: &Trace| Mover { quantifier: trace.quantifier, name: trace.name.clone(), index: None };
         let mut movers: Vec<Mover> = formula.prefix.iter().map(trace).collect();
         let mut body = push(&formula.body.normal(true));
         if body.contains(&is_wide) {

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use hyperreg_automata::StoredNfa;
+use hyperreg_automata::system::{Problem, Property, System};
+use hyperreg_model::error::Error;
+use hyperreg_model::logic::Formula;
+
 use super::Condition;
 use super::balance::Balance;
 use super::claims::Claim;
 use super::language::Language;
 use super::tracks::{NEXT, NOW, Player, SPARE, THIRD, Tracks, blank, same, somewhere, var};
-use crate::automata::StoredNfa;
-use crate::automata::system::{Problem, Property, System};
-use crate::error::Error;
-use crate::logic::Formula;
 
 /// How a block of existential traces moves before later universal ones are known. Each automaton is
 /// over the slots of the game, and reads that block and earlier traces only.

@@ -3,10 +3,10 @@
 //! Each track has a *slot* of four guard variables: its value now, its next value, and two more for
 //! what a move mentions besides. Files list tracks in their own order, which is not that of the slots.
 
-use crate::automata::system::Vocabulary;
-use crate::automata::{Bdds, Var, Vars};
-use crate::logic::{Atom, Formula, Index};
-use crate::model::Domain;
+use hyperreg_automata::system::Vocabulary;
+use hyperreg_automata::{Bdds, Var, Vars};
+use hyperreg_model::Domain;
+use hyperreg_model::logic::{Atom, Formula, Index};
 
 pub const NOW: usize = 0;
 pub const NEXT: usize = 1;

@@ -1,8 +1,9 @@
 //! Fairness, as a condition on the loop of a lasso.
 
+use hyperreg_budget::Stop;
+use hyperreg_model::rules::{Firing, Instance, RuleSystem, Sort, State, Step, Value};
+
 use super::Checker;
-use crate::budget::Stop;
-use crate::model::rules::{Firing, Instance, RuleSystem, Sort, State, Step, Value};
 
 /// What one fairness group asks for one process, or for all if none of its rules has a process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

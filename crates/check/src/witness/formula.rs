@@ -1,12 +1,12 @@
 //! Formulas over terms, evaluated on lassos of a rule system.
 
+use hyperreg_model::Runs;
+use hyperreg_model::logic::evaluate::{Bindings, Evaluator};
+use hyperreg_model::logic::{Hyper, Index};
+use hyperreg_model::rules::{Binder, Interpreter, Property, Sort, State, Term, Terms, Value};
 use smallvec::SmallVec;
 
 use super::Checker;
-use crate::logic::evaluate::{Bindings, Evaluator};
-use crate::logic::{Hyper, Index};
-use crate::model::Runs;
-use crate::model::rules::{Binder, Interpreter, Property, Sort, State, Term, Terms, Value};
 
 /// The property's formula. Without an alternation, the quantifiers that stand before its traces move into the body.
 pub fn closed_formula(terms: &Terms, property: &Property) -> Hyper<Term> {

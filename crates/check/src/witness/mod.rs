@@ -7,11 +7,11 @@ mod formula;
 pub use fairness::{Duty, duties};
 pub use formula::{closed_formula, evaluate, value_of};
 
-use crate::budget::{Budget, Stop};
-use crate::logic::Quantifier;
-use crate::logic::evaluate::Bindings;
-use crate::model::Runs;
-use crate::model::rules::{Firing, Goal, Instance, Interpreter, Property, RuleSystem, State, Step, Value};
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::Runs;
+use hyperreg_model::logic::Quantifier;
+use hyperreg_model::logic::evaluate::Bindings;
+use hyperreg_model::rules::{Firing, Goal, Instance, Interpreter, Property, RuleSystem, State, Step, Value};
 
 /// Runs whose steps are known.
 #[derive(Clone, Debug)]

@@ -1,9 +1,9 @@
 //! The parts of properties that one run can be watched for: whenever a premise holds, a goal holds
 //! now, in the next state, or eventually.
 
-use crate::logic::{Formula, Quantifier};
-use crate::model::rules::{Binder, Kind, Property, Term, Terms};
-use crate::proof::witness::closed_formula;
+use hyperreg_check::witness::closed_formula;
+use hyperreg_model::logic::{Formula, Quantifier};
+use hyperreg_model::rules::{Binder, Kind, Property, Term, Terms};
 
 /// One `struct hr_check` of the harness.
 pub(super) struct Watch {

@@ -4,7 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::rules::{Binder, Domain, Rule, RuleSystem, Sort, Symbol, Terms, Value, Var};
+use hyperreg_model::rules::{Binder, Domain, Rule, RuleSystem, Sort, Symbol, Terms, Value, Var};
+
 use crate::rules::{ADAPTER_VERSION, Numbering, domains, rule_labels};
 use crate::signature;
 use crate::syntax::Identifiers;

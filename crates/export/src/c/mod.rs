@@ -6,12 +6,13 @@ mod checks;
 mod interface;
 mod terms;
 
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::{Binder, Property, RuleSystem, Sort, Term, Terms};
+
 use super::rules::{json_string, repeated, rule_labels};
 use super::signature;
 use crate::File;
-use crate::budget::Budget;
-use crate::error::Outcome;
-use crate::model::rules::{Binder, Property, RuleSystem, Sort, Term, Terms};
 use checks::{Watch, watches};
 use interface::{Interface, comment};
 use terms::{Printer, entries, number};

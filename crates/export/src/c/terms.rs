@@ -1,10 +1,10 @@
 //! The terms of a rule system as expressions of C, over the helpers that `types.c` declares.
 
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Node, Side, Term, Terms, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::budget::Budget;
-use crate::error::{Error, Outcome};
-use crate::model::rules::{Arithmetic, Binder, Domain, Node, Side, Term, Terms, Value, Var};
 use crate::rules::Numbering;
 
 /// The harness keeps its symbols beyond the numbers of this size.

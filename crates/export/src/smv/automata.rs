@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_automata::system::{Problem, Property, Vocabulary};
+use hyperreg_automata::{Bdds, StoredNfa, Var};
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::logic::evaluate::{Bindings, atom_holds, values_of};
+use hyperreg_model::logic::{Formula, Quantifier};
+use hyperreg_model::{Domain, Value};
+
 use super::{RESERVED, SMV, TEMPORAL, trace_name};
-use crate::File;
-use crate::automata::system::{Problem, Property, Vocabulary};
-use crate::automata::{Bdds, StoredNfa, Var};
-use crate::budget::Budget;
-use crate::error::{Error, Outcome};
-use crate::logic::evaluate::{Bindings, atom_holds, values_of};
-use crate::logic::{Formula, Quantifier};
-use crate::model::{Domain, Value};
-use crate::signature;
 use crate::syntax::{Circuit, Identifiers, Membership, Syntax, Writer, membership, owner, prefix, values_where};
+use crate::{File, signature};
 
 struct Model<'a> {
     vocabulary: &'a Vocabulary,

@@ -1,11 +1,11 @@
 //! A circuit whose gates are written as expressions of NuSMV.
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_circuit::{Cases, Circuit};
+use hyperreg_model::rules::Value;
 use rustc_hash::FxHashMap;
 
 use super::{SMV, trace_name};
-use crate::budget::{Budget, Stop};
-use crate::circuit::{Cases, Circuit};
-use crate::model::rules::Value;
 
 /// A longer expression becomes a definition.
 const LONGEST_UNNAMED: usize = 60;

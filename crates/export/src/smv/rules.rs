@@ -6,17 +6,19 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::duties;
+use hyperreg_circuit::{Circuit, Compiler};
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::logic::{Formula, Quantifier, Trace};
+use hyperreg_model::rules::{
+    Binder, Domain, Instance, Kind, Property, RuleSystem, Sort, Step, Term, Terms, Value, Var,
+};
+
 use super::gates::{Gates, Slot, Wire};
 use super::{RESERVED, SMV, TEMPORAL, trace_name};
-use crate::File;
-use crate::budget::Budget;
-use crate::circuit::{Circuit, Compiler};
-use crate::error::{Error, Outcome};
-use crate::logic::{Formula, Quantifier};
-use crate::model::rules::{Binder, Domain, Instance, Kind, Property, RuleSystem, Sort, Step, Term, Terms, Value, Var};
-use crate::proof::witness::duties;
-use crate::signature;
 use crate::syntax::{Identifiers, Syntax, Writer, quantifier};
+use crate::{File, signature};
 
 struct Spelling<'a> {
     terms: &'a Terms,
@@ -236,9 +238,7 @@ pub fn write(system: &RuleSystem, property: &Property, instance: &Instance, budg
     let is_fair = property.is_fair && formula.fair_traces() > 0;
     let fairness = if is_fair { model.fairness(instance, &firings)? } else { String::new() };
     let no_error = model.absence_of_errors()?;
-    let bound = |(number, trace): (usize, &crate::logic::Trace)| {
-        format!("{} {}. ", quantifier(trace.quantifier), trace_name(number))
-    };
+    let bound = |(number, trace): (usize, &Trace)| format!("{} {}. ", quantifier(trace.quantifier), trace_name(number));
     let claim =
         formula.prefix.iter().enumerate().map(bound).collect::<String>() + &model.frozen(&formula.body, &frozen)?;
     let definitions = model.compiler.circuit.definitions;

@@ -4,16 +4,16 @@
 //! be read. An edge builds its letters variable by variable. So TLC lists neither all configurations
 //! nor all letters.
 
+use hyperreg_automata::system::{Problem, Property, Vocabulary};
+use hyperreg_automata::{Bdd, Bdds, StoredNfa, Var};
+use hyperreg_budget::Budget;
+use hyperreg_model::Value;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::logic::{Atom, Formula, Index, Quantifier};
 use rustc_hash::FxHashMap;
 
 use super::{TEMPORAL, TLA, USUAL_SIZE, equivalence, files, left_out, set, statement, string};
 use crate::File;
-use crate::automata::system::{Problem, Property, Vocabulary};
-use crate::automata::{Bdd, Bdds, StoredNfa, Var};
-use crate::budget::Budget;
-use crate::error::{Error, Outcome};
-use crate::logic::{Atom, Formula, Index, Quantifier};
-use crate::model::Value;
 use crate::syntax::{Identifiers, Membership, Syntax, Writer, index_name, membership};
 
 const OPERATORS: &str = "\

@@ -3,9 +3,10 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::{Binder, Node, Term, Terms, Value, Var};
+
 use super::terms::Printer;
-use crate::error::Outcome;
-use crate::model::rules::{Binder, Node, Term, Terms, Value, Var};
 
 /// A conjunct under universal quantifiers.
 struct Clause {

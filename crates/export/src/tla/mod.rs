@@ -7,11 +7,12 @@ mod initial;
 pub mod rules;
 pub mod terms;
 
+use hyperreg_model::error::{Error, ErrorKind, Failure, Outcome};
+use hyperreg_model::logic::{Formula, Hyper, Quantifier};
+
 use super::signature;
 use super::syntax::{Syntax, Writer};
 use crate::File;
-use crate::error::{Error, ErrorKind, Failure, Outcome};
-use crate::logic::{Formula, Hyper, Quantifier};
 
 const TLA: Syntax =
     Syntax { constants: ["FALSE", "TRUE"], not: "~", junctions: ["\\/", "/\\"], iff: "<=>", prefix: false };

@@ -1,17 +1,17 @@
 //! A rule system as a module with one action for each rule, and its runs as behaviours of that module.
 
+use hyperreg_budget::Budget;
+use hyperreg_check::witness::{self, Execution};
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::rules::{
+    Binder, Fairness, Goal, Instance, Kind, Node, Property, Rule, RuleSystem, Sort, Term, Update, Value, Var,
+};
+
 use super::initial::{self, bullets};
 use super::terms::Printer;
 use super::{files, left_out, statement};
-use crate::File;
-use crate::budget::Budget;
-use crate::error::{Error, Outcome};
-use crate::model::rules::{
-    Binder, Fairness, Goal, Instance, Kind, Node, Property, Rule, RuleSystem, Sort, Term, Update, Value, Var,
-};
-use crate::proof::witness::Execution;
 use crate::rules::repeated;
-use crate::signature;
+use crate::{File, signature};
 
 /// TLA+ cannot see a step that changes nothing. So where an action can take such a step again and
 /// again, the behaviour counts as one in which it does.
@@ -100,7 +100,7 @@ fn claim(printer: &mut Printer, property: &Property) -> Outcome<Option<(String, 
         let text = if checks.is_empty() { "TRUE".to_owned() } else { bullets("/\\", &checks, 2) };
         return Ok(Some((text, "INVARIANT")));
     }
-    let formula = crate::proof::witness::closed_formula(terms, property);
+    let formula = witness::closed_formula(terms, property);
     Ok(statement(printer, &formula)?.map(|text| (text, "PROPERTY")))
 }
 

@@ -5,13 +5,13 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_budget::Budget;
+use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::logic::{Formula, Quantifier};
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Kind, Node, Side, Sort, Term, Terms, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{TEMPORAL, TLA, equivalence, set, string};
-use crate::budget::Budget;
-use crate::error::{Error, Outcome};
-use crate::logic::{Formula, Quantifier};
-use crate::model::rules::{Arithmetic, Binder, Domain, Kind, Node, Side, Sort, Term, Terms, Value, Var};
 use crate::rules::{Numbering, domains};
 use crate::syntax::{Identifiers, Syntax, Writer};
 

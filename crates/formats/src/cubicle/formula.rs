@@ -1,11 +1,12 @@
 //! Cubicle's formulas and terms. A quantifier reaches as far to the right as it can.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Sort, Term, Value, Var};
+use hyperreg_model::source::Span;
 use smallvec::SmallVec;
 
 use super::{Global, NO_NUMBERS, Reader, Type, Typed};
-use crate::error::{Error, nearest};
-use crate::model::rules::{Sort, Term, Value, Var};
-use crate::source::Span;
 use crate::syntax::{Parser, TokenKind};
 
 impl<'a> Reader<'a, '_> {
@@ -104,8 +105,8 @@ impl<'a> Reader<'a, '_> {
         if let Some(&known) = self.expansions.get(&key) {
             return Ok(known);
         }
-        if self.system.terms.term_count() + self.expansions.len() > crate::limits::TERMS {
-            let cause = format!("with its predicates expanded, the file is past {} terms", crate::limits::TERMS);
+        if self.system.terms.term_count() + self.expansions.len() > limits::TERMS {
+            let cause = format!("with its predicates expanded, the file is past {} terms", limits::TERMS);
             return Err(parser.source.error_at(name, cause));
         }
         let own = predicate.parameters.into_iter().zip(key.1.iter().copied()).collect();

@@ -1,7 +1,8 @@
 //! Cubicle's text to tokens.
 
-use crate::error::Error;
-use crate::source::Source;
+use hyperreg_model::error::Error;
+use hyperreg_model::source::Source;
+
 use crate::syntax::{Token, TokenKind};
 
 /// The end of the comment that opens at `start`. Comments nest.

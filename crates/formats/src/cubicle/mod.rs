@@ -9,15 +9,15 @@ mod polarity;
 mod tests;
 mod transition;
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::rules::{
+    Binder, Check, Domain, Goal, Invariant, Kind, Node, Property, RuleSystem, Sort, SortInfo, Term, Terms, Value, Var,
+};
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::{Parser, TokenKind};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::rules::{
-    Binder, Check, Domain, Goal, Invariant, Kind, Node, Property, RuleSystem, Sort, SortInfo, Term, Terms, Value, Var,
-};
-use crate::source::{Source, Span};
 
 const NO_NUMBERS: &str = "Cubicle's unbounded `int` and `real`, and arithmetic on them, are not supported";
 

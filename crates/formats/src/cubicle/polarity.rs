@@ -1,8 +1,7 @@
 //! What Cubicle's meaning takes from the sign under which a part of a formula stands.
 
+use hyperreg_model::rules::{Binder, Node, Sort, Term, Terms, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::model::rules::{Binder, Node, Sort, Term, Terms, Var};
 
 /// A condition, and whether it stands under an even number of negations.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

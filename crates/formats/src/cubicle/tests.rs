@@ -1,7 +1,7 @@
+use hyperreg_model::source::Source;
 use hyperreg_testkit::{assert_closed, explore, on_a_full_stack, seeds, with_words_changed};
 
 use super::read;
-use crate::source::Source;
 
 const DECLARATIONS: &str = "type state = | A | B | C\narray S[proc] : state\n";
 

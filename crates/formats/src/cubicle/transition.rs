@@ -1,8 +1,9 @@
 //! Cubicle's transitions. All the assignments of one happen at once.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Kind, Rule, Term, Update};
+
 use super::{Global, Reader, Type, Typed};
-use crate::error::Error;
-use crate::model::rules::{Kind, Rule, Term, Update};
 use crate::syntax::{Parser, TokenKind};
 
 impl<'a> Reader<'a, '_> {

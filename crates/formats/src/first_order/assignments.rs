@@ -1,8 +1,7 @@
 //! Finds the conjuncts of a step that assign to an unknown function, and the value that they give it.
 
+use hyperreg_model::rules::{Binder, Node, Term, Terms, Var};
 use rustc_hash::FxHashMap;
-
-use crate::model::rules::{Binder, Node, Term, Terms, Var};
 
 /// The most atoms that [`is_contradictory`] splits on.
 const SPLIT_ATOMS: usize = 8;

@@ -22,10 +22,9 @@ pub(crate) use signature::{Macro, Meaning, Signature, in_order_of_use};
 pub(crate) use step::Step;
 pub(crate) use tree::{Binding, Expr, Form, Name};
 
+use hyperreg_model::rules::{Check, Goal, Property, RuleSystem, Term};
+use hyperreg_model::source::{Source, Span};
 use indexmap::IndexMap;
-
-use crate::model::rules::{Check, Goal, Property, RuleSystem, Term};
-use crate::source::{Source, Span};
 
 /// A file of mypyvy or Ivy.
 pub struct Specification {

@@ -1,9 +1,10 @@
 //! Text to formulas. The two languages differ in a few forms, and in how tightly their operators bind.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::limits;
+use hyperreg_model::source::{Source, Span};
+
 use super::{Binding, Expr, Form, Name};
-use crate::error::Error;
-use crate::limits;
-use crate::source::{Source, Span};
 use crate::syntax::{Lexicon, Parser, Token, TokenKind};
 
 const LEXICON: Lexicon = Lexicon { line_comments: &["#"], strays: true, ..Lexicon::PLAIN };

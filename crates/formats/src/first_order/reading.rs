@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_model::error::Error;
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Binder, Domain, Term, Terms, Var};
+use hyperreg_model::source::Span;
 use rustc_hash::FxHashMap;
 
 use super::{Binding, Expr, Form, Macro, Meaning, Name, Signature, sorts};
-use crate::error::Error;
-use crate::limits;
-use crate::model::rules::{Binder, Domain, Term, Terms, Var};
-use crate::source::Span;
 
 #[derive(Clone)]
 pub(crate) struct Typed {

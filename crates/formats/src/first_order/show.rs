@@ -1,6 +1,6 @@
 //! Conditions in the syntax of mypyvy or Ivy, so that those tools can check a lemma.
 
-use crate::model::rules::{Binder, Kind, Node, Notation, RuleSystem, Term, Terms, Value};
+use hyperreg_model::rules::{Binder, Kind, Node, Notation, RuleSystem, Term, Terms, Value};
 
 /// A term is a graph, whose text could be exponentially long. One with more nodes is not written.
 const MOST_NODES: u32 = 100_000;

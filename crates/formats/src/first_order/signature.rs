@@ -1,12 +1,12 @@
 //! The sorts and symbols of a file, and the system that grows over them.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Binder, Domain, Kind, Notation, RuleSystem, Sort, SortInfo, Term, Terms, Value, Var};
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Name, Syntax};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::rules::{Binder, Domain, Kind, Notation, RuleSystem, Sort, SortInfo, Term, Terms, Value, Var};
-use crate::source::{Source, Span};
 
 /// Names that say that a sort is that of the nodes, the most telling first.
 const NODES: [&str; 8] = ["node", "process", "proc", "host", "thread", "acceptor", "replica", "core"];

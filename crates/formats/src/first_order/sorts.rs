@@ -1,12 +1,12 @@
 //! Infers the sorts of the variables of one formula, and checks all others on the way.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::limits;
+use hyperreg_model::rules::Domain;
+use hyperreg_model::source::Span;
 use rustc_hash::FxHashMap;
 
 use super::{Binding, Expr, Form, Meaning, Name, Reading};
-use crate::error::Error;
-use crate::limits;
-use crate::model::rules::Domain;
-use crate::source::Span;
 
 /// A sort that may not be known yet: a place in [`Inference::slots`].
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,16 +4,16 @@
 //! by what the conjuncts of the step assign to it, and by a free choice wherever they assign nothing. Since
 //! those conjuncts force that value, the rules have exactly the successors that the step has.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Binder, Demand, Domain, Kind, Node, Rule, Term, Terms, Update, Var, satisfiable};
+use hyperreg_model::source::Span;
 use rustc_hash::FxHashSet;
 
 use super::Signature;
 use super::assignments::{
     Assignment, Clause, Unknown, assuming, for_some, is_contradictory, is_known, positive, renamed,
 };
-use crate::error::Error;
-use crate::limits;
-use crate::model::rules::{Binder, Demand, Domain, Kind, Node, Rule, Term, Terms, Update, Var, satisfiable};
-use crate::source::Span;
 
 /// The most rules that one step is split into. Past that, its disjunctions stay in the guard.
 const ALTERNATIVES: usize = 32;

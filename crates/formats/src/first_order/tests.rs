@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Instance, Interpreter, Notation, RuleSystem, State};
+use hyperreg_model::source::Source;
 use hyperreg_testkit::systems::{holds, successors};
 use hyperreg_testkit::{assert_closed, seeds, with_words_changed};
 
 use super::{Specification, show};
-use crate::budget::Budget;
-use crate::error::Error;
-use crate::model::rules::{Instance, Interpreter, Notation, RuleSystem, State};
-use crate::source::Source;
 use crate::{ivy, mypyvy};
 
 pub(crate) type Read = fn(&Source) -> Result<Specification, Error>;

@@ -1,6 +1,6 @@
 //! Formulas and terms as they are written.
 
-use crate::source::Span;
+use hyperreg_model::source::Span;
 
 /// A name, with the dots that it may have in Ivy.
 #[derive(Clone, Debug)]

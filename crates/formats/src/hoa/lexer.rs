@@ -1,7 +1,8 @@
 //! The tokens of HOA, whose comments nest and whose strings may span lines.
 
-use crate::error::Error;
-use crate::source::Source;
+use hyperreg_model::error::Error;
+use hyperreg_model::source::Source;
+
 use crate::syntax::{Token, TokenKind};
 
 /// `&&`, `||` and `~` are not HOA's, but their meaning is plain.

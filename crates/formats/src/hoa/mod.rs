@@ -5,16 +5,16 @@ mod parse;
 
 use std::fmt::Write;
 
+use hyperreg_automata::omega::Buchi;
+use hyperreg_automata::{Bdd, Bdds, Var};
+use hyperreg_model::Domain;
+use hyperreg_model::finite::{Model, Term, TermKind, When};
+use hyperreg_model::logic::Formula;
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashMap;
 
 use super::explicit::among;
 use super::syntax::first_tokens;
-use crate::automata::omega::Buchi;
-use crate::automata::{Bdd, Bdds, Var};
-use crate::logic::Formula;
-use crate::model::Domain;
-use crate::model::finite::{Model, Term, TermKind, When};
-use crate::source::{Source, Span};
 
 /// Whether the text starts as an automaton of this format does.
 pub(super) fn begins(source: &Source) -> bool {

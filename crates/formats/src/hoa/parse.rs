@@ -1,14 +1,14 @@
 //! The header and the body of an automaton.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::finite::{Term, TermKind};
+use hyperreg_model::limits;
+use hyperreg_model::logic::Formula;
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Edge, Hoa, lexer};
-use crate::error::Error;
 use crate::explicit::{propositions, state};
-use crate::limits;
-use crate::logic::Formula;
-use crate::model::finite::{Term, TermKind};
-use crate::source::{Source, Span};
 use crate::syntax::{Parser, TokenKind};
 
 /// Operands with `&` and `|` between them. `join` is told whether it builds a conjunction.

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Binder, Domain, Term, Terms, Update, Var, for_all};
+use hyperreg_model::source::Span;
 use rustc_hash::FxHashMap;
 
 use super::modules::Namespace;
 use super::tree::{Action, Demand, Kind, Statement, Test};
-use crate::error::{Error, nearest};
 use crate::first_order::{Binding, Expr, Form, Meaning, Name, Reading, Signature, States, Step, Typed};
-use crate::limits;
-use crate::model::rules::{Binder, Domain, Term, Terms, Update, Var, for_all};
-use crate::source::Span;
 
 /// The most statements of one step, with its calls expanded.
 const STATEMENTS: usize = 100_000;

@@ -9,16 +9,16 @@ mod tree;
 
 use std::collections::BTreeSet;
 
-use execute::{Actions, Execution};
-use modules::{Item, Namespace};
-use tree::{Declaration, Symbol};
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::rules::{Domain, Invariant, Kind, RunTimeError, Term, Terms, Update, Var, for_all};
+use hyperreg_model::source::{Source, Span};
 
-use crate::error::{Error, nearest};
 use crate::first_order::{
     self, Binding, Claim, Expr, Meaning, Name, Reading, Signature, Specification, States, Syntax, in_order_of_use,
 };
-use crate::model::rules::{Domain, Invariant, Kind, RunTimeError, Term, Terms, Update, Var, for_all};
-use crate::source::{Source, Span};
+use execute::{Actions, Execution};
+use modules::{Item, Namespace};
+use tree::{Declaration, Symbol};
 
 /// The system of a file of Ivy, and what the file claims of it.
 pub fn read(source: &Source) -> Result<Specification, Error> {

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::source::Source;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tree::Declaration;
-use crate::error::{Error, nearest};
 use crate::first_order::Name;
-use crate::limits;
-use crate::source::Source;
 
 /// Deeper instances are taken for a module that instantiates itself.
 const DEEPEST: usize = 64;

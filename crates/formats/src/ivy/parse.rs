@@ -1,9 +1,10 @@
 //! Text to the declarations and statements of Ivy.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::source::Source;
+
 use super::tree::{Action, Declaration, Demand, Kind, Statement, Symbol, Test};
-use crate::error::Error;
 use crate::first_order::{Expr, Name, Syntax};
-use crate::source::Source;
 use crate::syntax::{Parser, TokenKind};
 
 /// Ivy's other words that start a declaration.

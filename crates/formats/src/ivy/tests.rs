@@ -1,8 +1,8 @@
+use hyperreg_model::source::Source;
 use hyperreg_testkit::on_a_full_stack;
 
 use super::read;
 use crate::first_order::tests::{outcome, refusal};
-use crate::source::Source;
 
 const DECLARATIONS: &str = "#lang ivy1.7\ntype node\nrelation p(N:node)\nrelation q(N:node)\n";
 

@@ -1,7 +1,8 @@
 //! The declarations and statements of a file of Ivy, as they are written.
 
+use hyperreg_model::source::Span;
+
 use crate::first_order::{Binding, Expr, Name};
-use crate::source::Span;
 
 pub(super) enum Declaration {
     /// An enumeration has members, and an open sort has none.

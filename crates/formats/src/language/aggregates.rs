@@ -4,13 +4,13 @@
 
 use std::collections::BTreeSet;
 
+use hyperreg_model::Operator;
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Node, Term, Terms, Value};
 use rustc_hash::FxHashSet;
 
 use super::scope::Scope;
 use super::types::{MOST_VALUES, Scalar, kind_name};
-use crate::error::Error;
-use crate::model::Operator;
-use crate::model::rules::{Arithmetic, Binder, Domain, Node, Term, Terms, Value};
 use crate::syntax::Expr;
 
 /// The numbers that a term can be, in order. `None` if they are too many to list.

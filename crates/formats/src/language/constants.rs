@@ -1,11 +1,12 @@
 //! The values of constants: those that the file gives, those that the user sets, and the axioms about the others.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::rules::{Domain, Term, Value};
+
 use super::parse::{Declaration, Text};
 use super::scope::Scope;
 use super::show::show_domain;
 use super::types::{Leaf, kind_name};
-use crate::error::{Error, nearest};
-use crate::model::rules::{Domain, Term, Value};
 use crate::syntax::Expr;
 
 /// The text that the last of the settings gives a constant.

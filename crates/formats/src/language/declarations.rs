@@ -1,12 +1,13 @@
 //! Types, variables, definitions, the initial condition and fairness.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Domain, Fairness, Kind, Part, SortInfo, Term, Var, for_all};
+use hyperreg_model::source::Span;
+
 use super::parse::{Declaration, DefinitionText, FairnessText, Name, Text};
 use super::scope::{Binding, Definition, Scope};
 use super::types::{Leaf, Selector, Type, processes};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::rules::{Domain, Fairness, Kind, Part, SortInfo, Term, Var, for_all};
-use crate::source::Span;
 use crate::syntax::Expr;
 
 fn dotted(name: &str, path: &[Selector<Domain>]) -> String {

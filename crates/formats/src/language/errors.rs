@@ -2,11 +2,11 @@
 //!
 //! Where a neighbour beyond the end of a line is to blame, the firing is disabled and is no error.
 
+use hyperreg_model::rules::{Binder, Demand, Node, Rule, RunTimeError, Term, Terms, Value, for_all, satisfiable_with};
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashMap;
 
 use super::types::processes;
-use crate::model::rules::{Binder, Demand, Node, Rule, RunTimeError, Term, Terms, Value, for_all, satisfiable_with};
-use crate::source::{Source, Span};
 
 /// An index or a value that an assignment needs, and that the types alone do not keep in range.
 pub(super) struct Risk {

@@ -3,13 +3,14 @@
 
 use std::mem::take;
 
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Binder, Domain, Sort, Value};
+use hyperreg_model::source::{Source, Span};
+
 use super::expression::EXCHANGED;
 use super::formula::ABOUT_A_RULE;
 use super::scope::{Binding, Scope};
 use super::types::{Leaf, processes};
-use crate::error::Error;
-use crate::model::rules::{Binder, Domain, Sort, Value};
-use crate::source::{Source, Span};
 use crate::syntax::{Expr, Kind, Lexicon, Op, Parser};
 use crate::templates::Template;
 

@@ -1,11 +1,12 @@
 //! Expressions about one state of each trace, as typed terms.
 
+use hyperreg_model::Operator;
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::logic::Quantifier;
+use hyperreg_model::rules::{Binder, Domain, Side, Sort, Term, Value};
+
 use super::scope::{Binding, Scope};
 use super::types::{Leaf, Scalar, Selector, processes};
-use crate::error::{Error, nearest};
-use crate::logic::Quantifier;
-use crate::model::Operator;
-use crate::model::rules::{Binder, Domain, Side, Sort, Term, Value};
 use crate::syntax::{Expr, Kind, Op, Unary};
 use crate::templates;
 

@@ -2,14 +2,14 @@
 //!
 //! No term has such a value. A binder stands for it, until the nearest enclosing condition is rewritten without it.
 
+use hyperreg_model::Operator;
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Binder, Domain, Node, Term, Terms};
+use hyperreg_model::source::Span;
 use rustc_hash::FxHashMap;
 
 use super::scope::Scope;
 use super::types::{Leaf, Scalar, none};
-use crate::error::Error;
-use crate::model::Operator;
-use crate::model::rules::{Binder, Domain, Node, Term, Terms};
-use crate::source::Span;
 
 pub(super) struct Extreme {
     is_max: bool,

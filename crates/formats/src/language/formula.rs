@@ -1,16 +1,16 @@
 //! Properties: the prefix of a formula, its temporal body, the atoms about steps, and hints.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::limits;
+use hyperreg_model::logic::{Formula, Hyper, Quantifier, Trace};
+use hyperreg_model::rules::{Binder, Check, Goal, Hint, Property, Term};
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashSet;
 
 use super::parse::{self, HintText, Name, PropertyText};
 use super::scope::{Binding, Scope};
 use super::stuttering::COMPARISONS;
 use super::types::processes;
-use crate::error::Error;
-use crate::limits;
-use crate::logic::{Formula, Hyper, Quantifier, Trace};
-use crate::model::rules::{Binder, Check, Goal, Hint, Property, Term};
-use crate::source::{Source, Span};
 use crate::syntax::{Expr, Kind};
 use crate::templates::{self, Template};
 

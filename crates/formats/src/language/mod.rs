@@ -26,9 +26,10 @@ pub use scope::Vocabulary;
 pub use show::show;
 pub use types::MOST_VALUES;
 
-use crate::error::Error;
-use crate::model::rules::{Check, Invariant, Property, RuleSystem, Term, Terms};
-use crate::source::{Source, Span};
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Check, Invariant, Property, RuleSystem, Term, Terms};
+use hyperreg_model::source::{Source, Span};
+
 use scope::Scope;
 
 pub struct Protocol {
@@ -88,10 +89,6 @@ pub fn read_property(
 
 /// A condition on one state, which names no trace.
 #[cfg(test)]
-fn read_condition(
-    source: &Source,
-    system: &mut RuleSystem,
-    vocabulary: &Vocabulary,
-) -> Result<crate::model::rules::Term, Error> {
+fn read_condition(source: &Source, system: &mut RuleSystem, vocabulary: &Vocabulary) -> Result<Term, Error> {
     Scope::new(source, system, vocabulary.clone()).whole_condition(&parse::lone_expression(source)?)
 }

@@ -1,10 +1,11 @@
 //! Comparisons and arithmetic. A missing value is equal to nothing, and makes arithmetic missing.
 
+use hyperreg_model::Operator;
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Arithmetic, Domain, Node, Sort, SortInfo, Term, Terms, Value, for_all};
+
 use super::scope::Scope;
 use super::types::{Leaf, Scalar, kind_name, processes};
-use crate::error::Error;
-use crate::model::Operator;
-use crate::model::rules::{Arithmetic, Domain, Node, Sort, SortInfo, Term, Terms, Value, for_all};
 use crate::syntax::{Expr, Kind};
 
 pub(super) fn is_present(terms: &mut Terms, term: Term) -> Term {

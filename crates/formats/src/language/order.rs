@@ -3,11 +3,12 @@
 //! The comparison of terms knows elements alone, so the cases of `none` are spelt out. A missing value, or any
 //! other that is named, has no place in the order.
 
+use hyperreg_model::Operator;
+use hyperreg_model::rules::{Domain, Term, Value};
+
 use super::operators::is_ordered;
 use super::scope::Scope;
 use super::types::Scalar;
-use crate::model::Operator;
-use crate::model::rules::{Domain, Term, Value};
 
 impl Scope<'_> {
     /// Whether these are the values of one ordered sort, perhaps with some named ones.

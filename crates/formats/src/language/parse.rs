@@ -1,10 +1,10 @@
 //! A protocol as written.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashSet;
 
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::source::{Source, Span};
 use crate::syntax::{Expr, Grammar, Kind, Lexicon, Parser, TokenKind};
 
 const DECLARATIONS: &[&str] = &[

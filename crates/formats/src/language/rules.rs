@@ -6,16 +6,19 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{
+    Binder, Demand, Domain, Kind, Node, Rule, Term, Terms, Update, Value, Var, for_all, reads_indexed_choice,
+    satisfiable,
+};
+use hyperreg_model::source::Span;
+
 use super::errors::{Risk, Role, errors};
 use super::operators::is_present;
 use super::parse::{RuleText, Statement};
 use super::scope::{Binding, Scope};
 use super::show::show_domain;
 use super::types::{Leaf, Scalar, Selector, processes};
-use crate::error::Error;
-use crate::model::rules::{Binder, Domain, Kind, Node, Rule, Term, Terms, Update, Value, Var};
-use crate::model::rules::{Demand, for_all, reads_indexed_choice, satisfiable};
-use crate::source::Span;
 use crate::syntax::{self, Expr};
 
 /// Up to so many writes to one variable, each gets its own condition that its value fits.

@@ -1,14 +1,14 @@
 //! What names mean: variables by their paths, definitions, constants, values and bound names.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::logic::Formula;
+use hyperreg_model::rules::{Binder, Domain, Part, Pauses, RuleSystem, Side, Sort, Symbol, Term, Value, Var};
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashMap;
 
 use super::extremes::Extreme;
 use super::types::{Leaf, Scalar, Selector, Type, kind_name, processes};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::logic::Formula;
-use crate::model::rules::{Binder, Domain, Part, Pauses, RuleSystem, Side, Sort, Symbol, Term, Value, Var};
-use crate::source::{Source, Span};
 use crate::syntax::Expr;
 
 /// Of the terms of one file, once definitions are expanded.

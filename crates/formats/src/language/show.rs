@@ -1,8 +1,9 @@
 //! Terms as a user would write them. The text reads back to a term with the same meaning.
 
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Node, Part, RuleSystem, Side, Sort, Term, Terms, Value, Var};
+
 use super::parse::is_usable_name;
 use super::types::{none, processes};
-use crate::model::rules::{Arithmetic, Binder, Domain, Node, Part, RuleSystem, Side, Sort, Term, Terms, Value, Var};
 
 /// A term is a graph, whose text could be exponentially long. It is cut off after so many nodes.
 const MOST_NODES: usize = 100_000;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use hyperreg_model::error::Error;
+use hyperreg_model::logic::{Formula, Hyper, Quantifier};
+use hyperreg_model::rules::{Kind, Node, Term, Terms};
+
 use super::scope::Scope;
-use crate::error::Error;
-use crate::logic::{Formula, Hyper, Quantifier};
-use crate::model::rules::{Kind, Node, Term, Terms};
 use crate::syntax::Expr;
 
 pub(super) const COMPARISONS: [&str; 2] = ["same_sequence", "same_prefix"];

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use hyperreg_budget::Budget;
+use hyperreg_model::rules::{Instance, Interpreter, Side, Sort, Term, Value, Var};
+use hyperreg_model::source::Source;
 use hyperreg_testkit::protocols::{Env, Generator, Sizes, slots, value};
 
 use super::{read, read_condition, show};
-use crate::budget::Budget;
-use crate::model::rules::{Instance, Interpreter, Side, Sort, Term, Value, Var};
-use crate::source::Source;
 
 /// Rules with more combinations of choices than this are not tried.
 const MOST_CHOICES: usize = 300;

@@ -1,9 +1,10 @@
 //! Types, and typed terms. Records and arrays are flattened to their leaves in both.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Binder, Domain, Sort, Term, Terms, Value};
+
 use super::scope::Scope;
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::rules::{Binder, Domain, Sort, Term, Terms, Value};
 use crate::syntax::{Expr, Kind, Op};
 
 /// Values of one enumeration or range.

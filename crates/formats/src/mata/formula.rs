@@ -1,13 +1,14 @@
 //! Formulas about a system that is given as automata.
 
-use crate::automata::compile::formula_over_bits;
-use crate::automata::system::Vocabulary;
-use crate::budget::Budget;
-use crate::error::Outcome;
+use hyperreg_automata::compile::formula_over_bits;
+use hyperreg_automata::system::Vocabulary;
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::Hyper;
+use hyperreg_model::rules::{Domain, Goal, Kind, RuleSystem, Sort, Terms};
+use hyperreg_model::source::{Source, Span};
+
 use crate::language;
-use crate::logic::Hyper;
-use crate::model::rules::{Domain, Goal, Kind, RuleSystem, Sort, Terms};
-use crate::source::{Source, Span};
 
 /// Reads a formula about the propositions of a transducer system. `None` stands for `deadlock_freedom()`.
 pub fn read_formula(source: &Source, vocabulary: &Vocabulary, budget: &Budget) -> Outcome<Option<Hyper>> {

@@ -7,6 +7,11 @@ pub use formula::read_formula;
 
 use std::fmt::Write;
 
+use hyperreg_automata::system::{System, Vocabulary};
+use hyperreg_automata::{Bdd, Bdds, Nfa, Numbering, Var, merge_edges};
+use hyperreg_model::error::{Error, Outcome, nearest};
+use hyperreg_model::source::Source;
+use hyperreg_model::{Domain, limits};
 use nom::branch::alt;
 use nom::bytes::complete::{is_not, take_till1};
 use nom::character::complete::{anychar, char};
@@ -17,12 +22,6 @@ use nom::{IResult, Parser};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::room;
-use crate::automata::system::{System, Vocabulary};
-use crate::automata::{Bdd, Bdds, Nfa, Numbering, Var, merge_edges};
-use crate::error::{Error, Outcome, nearest};
-use crate::limits;
-use crate::model::Domain;
-use crate::source::Source;
 
 const VERSION: &str = "1";
 

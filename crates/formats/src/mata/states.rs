@@ -3,8 +3,8 @@
 //! Mata reads a formula as the set of the states that it names, or of the others if it is a conjunction of
 //! negations. The forms in which that agrees with logic are read here, and the rest is refused.
 
-use crate::error::Error;
-use crate::source::Source;
+use hyperreg_model::error::Error;
+use hyperreg_model::source::Source;
 
 const OPERATORS: [char; 5] = ['|', '&', '!', '(', ')'];
 

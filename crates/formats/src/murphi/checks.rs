@@ -1,10 +1,10 @@
 //! Faults as run-time errors, and as named checks on states.
 
+use hyperreg_model::rules::{Binder, Check, RunTimeError, Term, Terms};
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashMap;
 
 use super::execute::{Cause, Fault};
-use crate::model::rules::{Binder, Check, RunTimeError, Term, Terms};
-use crate::source::{Source, Span};
 
 /// The most characters of the file that a name quotes.
 const QUOTED: usize = 60;

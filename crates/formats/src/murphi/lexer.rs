@@ -1,7 +1,8 @@
 //! Murphi's text to tokens. Keywords are read in any letter case, and names in one.
 
-use crate::error::Error;
-use crate::source::Source;
+use hyperreg_model::error::Error;
+use hyperreg_model::source::Source;
+
 use crate::syntax::{Token, TokenKind};
 
 /// Sorted.

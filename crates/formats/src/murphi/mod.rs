@@ -14,10 +14,11 @@ mod tests;
 mod tree;
 mod types;
 
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::rules::{Property, RuleSystem, Value};
-use crate::source::Source;
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Property, RuleSystem, Value};
+use hyperreg_model::source::Source;
+
 use execute::Halt;
 use parse::{Changed, Constants, parse};
 use sizes::Sizes;

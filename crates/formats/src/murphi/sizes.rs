@@ -1,8 +1,8 @@
 //! Which constants give the sorts their sizes, and whether the file uses those for anything else.
 
-use crate::error::Error;
-use crate::model::rules::Value;
-use crate::source::{Source, Span};
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::Value;
+use hyperreg_model::source::{Source, Span};
 
 pub(super) struct Constant {
     pub name: String,

@@ -7,6 +7,10 @@
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
+use hyperreg_model::rules::{
+    Check, Goal, Kind, Node, Part, Property, Rule, RuleSystem, RunTimeError, Term, Terms, Update, Var,
+};
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Model;
@@ -14,10 +18,6 @@ use super::checks::{Namer, for_all};
 use super::execute::{Content, Effect, Fault, Halt, Machine};
 use super::tree::{Item, Program};
 use super::types::{Leaf, TypeId};
-use crate::model::rules::{
-    Check, Goal, Kind, Node, Part, Property, Rule, RuleSystem, RunTimeError, Term, Terms, Update, Var,
-};
-use crate::source::{Source, Span};
 
 #[derive(Clone, Default, PartialEq)]
 struct Plan {

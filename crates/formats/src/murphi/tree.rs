@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use hyperreg_model::rules::{Arithmetic, Side, Terms, Value};
+use hyperreg_model::source::Span;
+
 use super::types::{TypeId, Types};
-use crate::model::rules::{Arithmetic, Side, Terms, Value};
-use crate::source::Span;
 
 /// The place of a local name in the frame of its rule or routine. Inner names have higher ones.
 pub(super) type Slot = usize;

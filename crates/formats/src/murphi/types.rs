@@ -3,7 +3,7 @@
 
 use std::ops::Index;
 
-use crate::model::rules::{Domain, Part, Sort};
+use hyperreg_model::rules::{Domain, Part, Sort};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct TypeId(usize);

@@ -4,16 +4,16 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
-use parse::{File, Role, Statement, Symbol};
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Domain, Invariant, Term, Update, Var};
+use hyperreg_model::source::Source;
 
-use crate::error::Error;
 use crate::first_order::{
     self, Binding, Claim, Expr, Form, Macro, Meaning, Name, Reading, Signature, Specification, States, Step, Syntax,
     in_order_of_use,
 };
-use crate::model::rules::{Domain, Invariant, Term, Update, Var};
-use crate::source::Source;
 use crate::syntax::Parser;
+use parse::{File, Role, Statement, Symbol};
 
 /// The system of a file of mypyvy, and what the file claims of it.
 pub fn read(source: &Source) -> Result<Specification, Error> {

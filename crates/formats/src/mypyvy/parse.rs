@@ -1,8 +1,9 @@
 //! The declarations of a file of mypyvy, as they are written.
 
-use crate::error::Error;
+use hyperreg_model::error::Error;
+use hyperreg_model::source::Span;
+
 use crate::first_order::{Binding, Expr, Name, Syntax};
-use crate::source::Span;
 use crate::syntax::{Parser, TokenKind};
 
 const SYNTAX: Syntax = Syntax::Mypyvy;

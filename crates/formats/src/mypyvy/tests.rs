@@ -1,9 +1,9 @@
+use hyperreg_model::rules::RuleSystem;
+use hyperreg_model::source::Source;
 use hyperreg_testkit::on_a_full_stack;
 
 use super::read;
 use crate::first_order::tests::{outcome, refusal};
-use crate::model::rules::RuleSystem;
-use crate::source::Source;
 
 const DECLARATIONS: &str = "sort node\nmutable relation p(node)\nmutable relation q(node)\n";
 

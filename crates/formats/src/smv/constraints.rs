@@ -1,11 +1,11 @@
 //! The assignments, constraints and fairness conditions of all instances.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::finite::{Role, Term, TermKind, When};
+use hyperreg_model::logic::Formula;
 use rustc_hash::FxHashMap;
 
 use super::declarations::Flattener;
-use crate::error::Error;
-use crate::logic::Formula;
-use crate::model::finite::{Role, Term, TermKind, When};
 use crate::syntax::Expr;
 use crate::terms::term;
 

@@ -3,14 +3,13 @@
 //! No type and no body is read here. [`super::resolve`] reads each when it is first needed, so the order of
 //! the declarations never matters.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::finite::{Model, Role, Term, TermKind};
+use hyperreg_model::source::{Source, Span};
+use hyperreg_model::{Domain, Value, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parse::{Declaration, Module, Type};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::finite::{Model, Role, Term, TermKind};
-use crate::model::{Domain, Value};
-use crate::source::{Source, Span};
 use crate::syntax::{Expr, Kind};
 use crate::terms::{constant_number, dotted, joined, places};
 

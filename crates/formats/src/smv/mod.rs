@@ -8,12 +8,12 @@ mod specifications;
 
 use std::cell::Cell;
 
+use hyperreg_model::error::Error;
+use hyperreg_model::finite::Model;
+use hyperreg_model::source::Source;
 use rustc_hash::FxHashSet;
 
 use super::syntax::{Lexicon, Parser};
-use crate::error::Error;
-use crate::model::finite::Model;
-use crate::source::Source;
 use parse::Module;
 
 fn flatten(source: &Source, modules: &[Module]) -> Result<Model, Error> {

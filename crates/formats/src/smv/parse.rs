@@ -1,9 +1,10 @@
 //! The syntax of NuSMV modules.
 
-use crate::error::{Error, nearest};
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::finite::{Role, SpecificationKind, When};
+use hyperreg_model::source::Span;
+
 use crate::foreign::preprocessor;
-use crate::model::finite::{Role, SpecificationKind, When};
-use crate::source::Span;
 use crate::syntax::{Expr, Grammar, Kind, Op, Parser, TokenKind};
 use crate::terms::is_path;
 

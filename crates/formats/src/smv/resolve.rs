@@ -1,13 +1,13 @@
 //! Reads the type or the body of a flat name when an expression first uses it.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::finite::{Model, Role, Term, TermKind};
+use hyperreg_model::source::{Source, Span};
+use hyperreg_model::word::WordType;
+use hyperreg_model::{Domain, Value, limits};
+
 use super::declarations::{Flattener, Pending};
 use super::parse::Type;
-use crate::error::Error;
-use crate::limits;
-use crate::model::finite::{Model, Role, Term, TermKind};
-use crate::model::word::WordType;
-use crate::model::{Domain, Value};
-use crate::source::{Source, Span};
 use crate::syntax::{Expr, Kind, Op};
 use crate::terms::{Names, constant_number, dotted, first_path, is_path, places, term, word_width};
 

@@ -1,12 +1,13 @@
 //! The specifications of a NuSMV file. A fault in one is kept with it, and stops only a check that needs it.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::finite::{Model, Specification, Term};
+use hyperreg_model::logic::Formula;
+use hyperreg_model::source::Source;
+use hyperreg_model::typing::{Typing, check_model};
+
 use super::declarations::Flattener;
 use super::parse::Claim;
-use crate::error::Error;
-use crate::logic::Formula;
-use crate::model::finite::{Model, Specification, Term};
-use crate::model::typing::{Typing, check_model};
-use crate::source::Source;
 use crate::syntax::Expr;
 use crate::terms::{Names, joined, places, term};
 

@@ -1,11 +1,11 @@
 //! Expressions and formulas as written, before names and types mean anything.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::logic::{Binary, Formula, Quantifier, Quote};
+use hyperreg_model::source::{Source, Span};
+use hyperreg_model::{Operator, limits};
+
 use super::{Parser, Past, TokenKind};
-use crate::error::Error;
-use crate::limits;
-use crate::logic::{Binary, Formula, Quantifier, Quote};
-use crate::model::Operator;
-use crate::source::{Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unary {

@@ -1,5 +1,7 @@
 //! Text to tokens.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::source::{Source, Span};
 use nom::branch::alt;
 use nom::bytes::complete::{is_not, tag, take, take_till, take_until, take_while, take_while_m_n, take_while1};
 use nom::character::complete::{char, one_of, satisfy};
@@ -7,9 +9,7 @@ use nom::combinator::{recognize, value, verify};
 use nom::multi::many0_count;
 use nom::{IResult, Parser};
 
-use crate::error::Error;
 use crate::room;
-use crate::source::{Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TokenKind {

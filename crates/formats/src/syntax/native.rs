@@ -1,9 +1,10 @@
 //! The syntax that only protocols and their formulas have: types, records, `count`, `sum`, `min`, `max` and quoted names.
 
+use hyperreg_model::Operator;
+use hyperreg_model::error::Error;
+
 use super::expression::SUM;
 use super::{Expr, Grammar, Kind, Op, Parser, TokenKind};
-use crate::error::Error;
-use crate::model::Operator;
 
 impl Parser<'_> {
     /// Whether no space follows the next token. That tells the dot of a field from that of a quantifier.

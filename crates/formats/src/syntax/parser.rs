@@ -1,11 +1,12 @@
 //! A cursor over tokens.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::limits;
+use hyperreg_model::source::{Source, Span};
+
 use super::lexer::{OddNames, tokens};
 use super::{Lexicon, Token, TokenKind};
-use crate::error::Error;
-use crate::limits;
 use crate::room;
-use crate::source::{Source, Span};
 
 /// So many tokens are parsed between two looks at the memory.
 const TOKENS_PER_MEASURE: usize = 1 << 15;

@@ -3,8 +3,9 @@
 //! NuSMV's letters are read only where no name can be mistaken for them. Every formula may use the words
 //! instead, which are written like calls and give way to a definition of the same name.
 
+use hyperreg_model::logic::Formula;
+
 use super::{Expr, Kind};
-use crate::logic::Formula;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Past {

@@ -6,14 +6,14 @@ mod words;
 pub(crate) use paths::{dotted, first_path, is_path, joined, places};
 pub(crate) use words::word_width;
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::finite::{Model, Term, TermKind};
+use hyperreg_model::interpret::constant;
+use hyperreg_model::source::{Source, Span};
+use hyperreg_model::word::WordType;
+use hyperreg_model::{Operator, Value, limits};
+
 use super::syntax::{Expr, Kind, Op, Unary};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::finite::{Model, Term, TermKind};
-use crate::model::interpret::constant;
-use crate::model::word::WordType;
-use crate::model::{Operator, Value};
-use crate::source::{Source, Span};
 
 /// Where names are looked up.
 pub(crate) trait Names {

@@ -1,12 +1,12 @@
 //! Names with fields and indices, and the flat names that they stand for.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::finite::{Place, Term, TermKind};
+use hyperreg_model::interpret::constant;
+use hyperreg_model::source::Span;
+use hyperreg_model::{Value, limits};
+
 use super::{Names, term};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::Value;
-use crate::model::finite::{Place, Term, TermKind};
-use crate::model::interpret::constant;
-use crate::source::Span;
 use crate::syntax::{Expr, Kind};
 
 /// The most nodes in the conditions of the places of one path.

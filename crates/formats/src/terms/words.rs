@@ -1,12 +1,12 @@
 //! NuSMV's constants, operators and functions for words, each as a few of [`WordOperator`].
 
+use hyperreg_model::error::Error;
+use hyperreg_model::finite::{Term, TermKind};
+use hyperreg_model::interpret::constant;
+use hyperreg_model::word::{WordOperator, WordType};
+use hyperreg_model::{Operator, Value, limits};
+
 use super::{Names, apply};
-use crate::error::Error;
-use crate::limits;
-use crate::model::finite::{Term, TermKind};
-use crate::model::interpret::constant;
-use crate::model::word::{WordOperator, WordType};
-use crate::model::{Operator, Value};
 use crate::syntax::{Expr, Kind, Op, Unary};
 
 pub(super) const FUNCTIONS: [&str; 8] =

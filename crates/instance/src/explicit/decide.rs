@@ -1,5 +1,8 @@
 //! Checks conditions on every reachable state of one instance.
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::rules::{RuleSystem, Term};
+
 use super::evaluate::Scratch;
 use super::machine::{Machine, Plan};
 use super::reduce::{irrelevant, uninitialised};
@@ -7,9 +10,7 @@ use super::run::{Path, Run};
 use super::schedule::Schedule;
 use super::search::Search;
 use super::walk::Walker;
-use crate::budget::{Budget, Stop};
 use crate::config::Context;
-use crate::model::rules::{RuleSystem, Term};
 
 const STEP: &str = "explicit search";
 /// The states of the first round of breadth-first search. Progress is shown, and walks are taken, between rounds.

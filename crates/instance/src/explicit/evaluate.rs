@@ -5,13 +5,13 @@
 //! complete the state agrees with exactly one of them.
 
 use fastrand::Rng;
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::rules::Value;
 
 use super::gates::{Gate, Gates, Op};
 use super::layout::Layout;
 use super::meter::charge;
 use super::outcomes::Outcomes;
-use crate::budget::{Budget, Stop};
-use crate::model::rules::Value;
 
 /// Room for evaluations. The default serves any number of machines in turn.
 #[derive(Debug, Default)]

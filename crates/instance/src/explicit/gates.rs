@@ -4,11 +4,11 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
+use hyperreg_model::rules::{Domain, Node, Term, Value};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::layout::Layout;
-use crate::model::rules::{Domain, Node, Term, Value};
 
 /// The value of a gate that takes more operations than this is remembered during an evaluation, so
 /// that shared gates cost their size once.
@@ -122,7 +122,7 @@ impl Entry {
 pub(super) struct Gates {
     pub layout: Arc<Layout>,
     pub entries: Vec<Entry>,
-    /// Nodes for [`crate::model::rules::Instance::apply`], whose own operands mean nothing.
+    /// Nodes for [`hyperreg_model::rules::Instance::apply`], whose own operands mean nothing.
     pub functions: Vec<Node>,
     pub indices: Vec<Domain>,
     numbers: HashTable<u32>,

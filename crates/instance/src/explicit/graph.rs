@@ -1,10 +1,10 @@
 //! Some states of a small instance, and the steps that leave them.
 
 use fastrand::Rng;
+use hyperreg_budget::{Budget, Stop};
 
 use super::machine::Machine;
 use super::store::Store;
-use crate::budget::{Budget, Stop};
 
 /// A step between the states with these numbers, by the firing with this one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

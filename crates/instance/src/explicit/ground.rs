@@ -1,12 +1,12 @@
 //! From terms to gates.
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::rules::{Binder, Node, Term, Terms, Value, Var};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::gates::{Gate, Gates, Operands};
 use super::meter::Meter;
-use crate::budget::{Budget, Stop};
-use crate::model::rules::{Binder, Node, Term, Terms, Value, Var};
 
 /// The gate of a term with more nodes than this is remembered, so that shared subterms cost their size once.
 const REMEMBERED: u32 = 12;

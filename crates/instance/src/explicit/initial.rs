@@ -7,14 +7,14 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::rules::{RuleSystem, State, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gates::{Gate, Gates, Op, Operands};
 use super::ground::Grounder;
 use super::layout::Layout;
 use super::meter::Meter;
-use crate::budget::{Budget, Stop};
-use crate::model::rules::{RuleSystem, State, Value, Var};
 
 /// A random initial state that has the given values in some slots. No rule is compiled, so large sizes are cheap.
 pub fn initial_with(

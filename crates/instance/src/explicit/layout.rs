@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use crate::budget::{Budget, Stop};
-use crate::model::rules::{Domain, Instance, Kind, State, Terms, Value, Var};
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::rules::{Domain, Instance, Kind, State, Terms, Value, Var};
 
 /// The most slots of an instance.
 const SLOTS: usize = 1 << 26;

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::rules::{Binder, Rule, RuleSystem, Step, Term, Terms, Value, Var};
+
 use super::evaluate::{Assigned, Evaluator, Scratch};
 use super::gates::{Gate, Gates};
 use super::ground::Grounder;
@@ -11,8 +14,6 @@ use super::layout::Layout;
 use super::meter::charge;
 use super::outcomes::{Effect, Outcomes};
 use super::symmetry::Symmetry;
-use crate::budget::{Budget, Stop};
-use crate::model::rules::{Binder, Rule, RuleSystem, Step, Term, Terms, Value, Var};
 
 /// A compiled condition on a state.
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,6 @@
 //! Charges a budget in batches, since each charge reads the clock.
 
-use crate::budget::{Budget, Stop};
+use hyperreg_budget::{Budget, Stop};
 
 const BATCH: u64 = 2048;
 

@@ -1,6 +1,6 @@
 //! Which variables a search need not follow.
 
-use crate::model::rules::{Instance, RuleSystem, Term, Var};
+use hyperreg_model::rules::{Instance, Node, RuleSystem, Term, Var};
 
 /// The state variables that the initial condition does not read, sorted.
 pub(super) fn uninitialised(system: &RuleSystem) -> Vec<Var> {
@@ -29,7 +29,7 @@ pub(super) fn irrelevant(system: &RuleSystem, observed: impl IntoIterator<Item =
     while let Some(term) = open.pop() {
         if !std::mem::replace(&mut is_seen[term.0 as usize], true) {
             open.extend(terms.node(term).operands());
-            if let crate::model::rules::Node::Read { variable, .. } = *terms.node(term) {
+            if let Node::Read { variable, .. } = *terms.node(term) {
                 is_relevant[variable.0 as usize] = true;
                 open.append(&mut updates[variable.0 as usize]);
             }

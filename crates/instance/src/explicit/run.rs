@@ -4,13 +4,14 @@
 //! step is found again among the successors of the parent and renamed to fit what follows, and a slot
 //! that the step does not read takes the value that it has afterwards.
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::rules::{Firing, RuleSystem, State, Step, Value};
+
 use super::evaluate::Scratch;
 use super::machine::Machine;
 use super::schedule::Schedule;
 use super::store::Store;
 use super::symmetry::Sorter;
-use crate::budget::{Budget, Stop};
-use crate::model::rules::{Firing, RuleSystem, State, Step, Value};
 
 /// A finite run from an initial state.
 #[derive(Clone, Debug, Default)]

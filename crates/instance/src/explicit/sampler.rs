@@ -1,11 +1,12 @@
 //! Collects reachable states of a small instance, for searches that guess invariants from them.
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::rules::RuleSystem;
+
 use super::machine::{Machine, Plan};
 use super::reduce::{uninitialised, valuations};
 use super::search::Search;
 use super::walk::Walker;
-use crate::budget::{Budget, Stop};
-use crate::model::rules::RuleSystem;
 
 /// With more ways than this to fill the uninitialised variables, they stay unset until they are read.
 const EAGER_VALUATIONS: usize = 16;

@@ -1,8 +1,9 @@
 //! Turns the firings that a search has found into a short run to a violation.
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::rules::{Firing, Instance, Interpreter, Path, RuleSystem, State, Term};
+
 use super::run::Run;
-use crate::budget::{Budget, Stop};
-use crate::model::rules::{Firing, Instance, Interpreter, Path, RuleSystem, State, Term};
 use crate::tuning;
 
 pub(crate) struct Schedule<'a> {

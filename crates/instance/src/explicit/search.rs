@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_race::portfolio::worker;
+
 use super::evaluate::Scratch;
 use super::machine::{Machine, Test};
 use super::store::Store;
 use super::symmetry::Sorter;
-use crate::budget::{Budget, Stop};
-use crate::portfolio::worker;
 
 /// The states of one batch on one thread, and those for each thread where several share a batch.
 const SMALL_BATCH: usize = 32;

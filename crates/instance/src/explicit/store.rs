@@ -2,8 +2,7 @@
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-
-use crate::budget::{Budget, Stop};
+use hyperreg_budget::{Budget, Stop};
 
 const NO_PARENT: u32 = u32::MAX;
 /// Smaller tables grow without asking the budget.

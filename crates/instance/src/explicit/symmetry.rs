@@ -10,10 +10,10 @@
 
 use std::ops::Range;
 
+use hyperreg_model::rules::{Terms, Value, Var};
 use smallvec::SmallVec;
 
 use super::layout::{Field, Layout};
-use crate::model::rules::{Terms, Value, Var};
 
 /// The elements of all symmetric sorts are numbered together. This is the number of no element.
 const NONE: u32 = u32::MAX;

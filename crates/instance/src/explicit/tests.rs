@@ -3,17 +3,16 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use hyperreg_budget::Budget;
+use hyperreg_model::rules::{
+    Domain, Firing, Instance, Kind, Rule, RuleSystem, Sort, State, Step, Term, Terms, Update, Value,
+};
+use hyperreg_model::source::Span;
 use hyperreg_testkit::systems::{self as random, holds};
 
 use super::decide::Exploration;
 use super::*;
-use crate::budget::Budget;
-use crate::config::Config;
-use crate::config::Context;
-use crate::model::rules::{
-    Domain, Firing, Instance, Kind, Rule, RuleSystem, Sort, State, Step, Term, Terms, Update, Value,
-};
-use crate::source::Span;
+use crate::config::{Config, Context};
 
 /// An instance of a random system, with its reachable states and their distances.
 pub(crate) struct Case {
@@ -37,7 +36,7 @@ impl Case {
         holds(&self.system, &self.instance, term, state)
     }
 
-    fn steps(&self, state: &[Value]) -> Vec<(crate::model::rules::Step, State)> {
+    fn steps(&self, state: &[Value]) -> Vec<(Step, State)> {
         random::successors(&self.system, &self.instance, state)
     }
 
@@ -213,7 +212,8 @@ fn counters() -> (RuleSystem, Term) {
     let parameter = terms.binder("p", process);
     let (own, one, top) = (terms.bound(parameter), terms.number(1), terms.number(3));
     let before = terms.read(counter, 0, &[own]);
-    let (guard, after) = (terms.less(before, top), terms.arithmetic(crate::model::rules::Arithmetic::Add, before, one));
+    let (guard, after) =
+        (terms.less(before, top), terms.arithmetic(hyperreg_model::rules::Arithmetic::Add, before, one));
     let update = Update { variable: counter, value: terms.assign(counter, each, &[own], after) };
     let (rules, check) = (vec![Rule::new("count", vec![parameter], guard, vec![update])], terms.not(done));
     (RuleSystem { initial, rules, ..RuleSystem::new(terms) }, check)

@@ -3,10 +3,10 @@
 //! A walk prefers successors that are not stored yet, and rules that have seldom fired.
 
 use fastrand::Rng;
+use hyperreg_budget::{Budget, Stop};
 
 use super::machine::Machine;
 use super::search::Search;
-use crate::budget::{Budget, Stop};
 
 /// A walk ends after so many steps in a row that find nothing new, or so many in all.
 const PATIENCE: usize = 12;

@@ -1,12 +1,12 @@
 //! Complement and inclusion, and our own way to do them.
 
+use hyperreg_automata::omega::{Complement, Graph, Lasso, Savings, Symbolic, search_lassos, simulates};
+use hyperreg_automata::{Bdd, Bdds, Var};
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_race::portfolio::{Task, race};
+
 use super::layout::Layout;
-use crate::automata::omega::{Complement, Graph, Lasso, Savings, Symbolic, search_lassos, simulates};
-use crate::automata::{Bdd, Bdds, Var};
-use crate::config::Context;
-use crate::config::{Inclusion, Step};
-use crate::error::{Outcome, ensured};
-use crate::portfolio::{Task, race};
+use crate::config::{Context, Inclusion, Step};
 use crate::tuning;
 
 pub(super) trait Backend {

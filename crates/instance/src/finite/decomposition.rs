@@ -1,8 +1,9 @@
 //! Moves the trace quantifiers inward, so that each complement is of an automaton as small as can be.
 
+use hyperreg_automata::ltl::{Ltl, LtlId, Node};
+
 use super::layout::Traces;
 use super::pipeline::Pipeline;
-use crate::automata::ltl::{Ltl, LtlId, Node};
 use crate::config::Step;
 use crate::tuning;
 

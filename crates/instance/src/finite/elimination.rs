@@ -1,13 +1,13 @@
 //! Turns a claim into an automaton over the traces that it leaves free.
 
+use hyperreg_automata::omega::{Symbolic, cluster};
+use hyperreg_automata::{Bdd, tableau};
+use hyperreg_model::error::Outcome;
+
 use super::decomposition::Claim;
 use super::layout::{Traces, members};
 use super::pipeline::Pipeline;
-use crate::automata::Bdd;
-use crate::automata::omega::{Symbolic, cluster};
-use crate::automata::tableau;
 use crate::config::Step;
-use crate::error::Outcome;
 use crate::tuning;
 
 impl Pipeline<'_> {

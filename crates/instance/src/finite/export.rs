@@ -1,22 +1,21 @@
 //! Systems and formula bodies as Büchi automata in HOA.
 
+use hyperreg_automata::ltl::Ltl;
+use hyperreg_automata::omega::Symbolic;
+use hyperreg_automata::system::System;
+use hyperreg_automata::{Bdd, Bdds, Var, tableau};
+use hyperreg_budget::Budget;
+use hyperreg_formats::hoa;
+use hyperreg_model::Domain;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::finite::FiniteProblem;
+use hyperreg_model::logic::Hyper;
+
 use super::layout::Layout;
 use super::systems::Placed;
 use super::systems::instance::Instance;
 use super::systems::translation::{Translation, Translator};
-use crate::automata::ltl::Ltl;
-use crate::automata::omega::Symbolic;
-use crate::automata::system::System;
-use crate::automata::tableau;
-use crate::automata::{Bdd, Bdds, Var};
-use crate::budget::Budget;
-use crate::config::Context;
-use crate::config::{Config, Step};
-use crate::error::Outcome;
-use crate::formats::hoa;
-use crate::logic::Hyper;
-use crate::model::Domain;
-use crate::model::finite::FiniteProblem;
+use crate::config::{Config, Context, Step};
 
 type Names = Vec<(Var, String)>;
 

@@ -3,10 +3,9 @@
 //! Each bit of a system has a *slot*, in which the copies of all traces stand side by side. Before them
 //! each slot has room for the states of automata that read it, and before all slots for the rest.
 
+use hyperreg_automata::omega::{Supply, support};
+use hyperreg_automata::{Bdd, Bdds, Var};
 use rustc_hash::FxHashMap;
-
-use crate::automata::omega::{Supply, support};
-use crate::automata::{Bdd, Bdds, Var};
 
 const FIRST_SLOT: Var = 1 << 26;
 

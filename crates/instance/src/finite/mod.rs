@@ -13,18 +13,19 @@ mod systems;
 #[cfg(test)]
 mod tests;
 
-use crate::automata::ltl::{Ltl, Node};
-use crate::automata::omega::Lasso;
-use crate::automata::system::{Configuration, System};
-use crate::automata::{Bdd, Bdds, Var};
-use crate::budget::Budget;
+use hyperreg_automata::ltl::{Ltl, Node};
+use hyperreg_automata::omega::Lasso;
+use hyperreg_automata::system::{Configuration, System};
+use hyperreg_automata::{Bdd, Bdds, Var};
+use hyperreg_budget::Budget;
+use hyperreg_model::Runs;
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::finite::FiniteProblem;
+use hyperreg_model::interpret::State;
+use hyperreg_model::logic::Hyper;
+use hyperreg_race::portfolio::attempt;
+
 use crate::config::Context;
-use crate::error::{Outcome, ensured};
-use crate::logic::Hyper;
-use crate::model::Runs;
-use crate::model::finite::FiniteProblem;
-use crate::model::interpret::State;
-use crate::portfolio::attempt;
 use crate::tuning;
 pub use export::{body_hoa, instance_body_hoa, instance_hoa, model_hoa};
 use pipeline::{Answer, Pipeline};

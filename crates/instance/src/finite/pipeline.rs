@@ -1,17 +1,17 @@
 //! The steps from machines and a formula to a verdict, the same for models and for instances.
 
+use hyperreg_automata::ltl::{Ltl, LtlId};
+use hyperreg_automata::omega::{Graph, Lasso, Symbolic, support};
+use hyperreg_automata::{Bdd, Bdds};
+use hyperreg_model::error::{Failure, Outcome, ensured};
+use hyperreg_model::logic::{Quantifier, Trace};
+
 use super::backend::{Backend, BuiltIn};
 use super::decomposition::Claim;
 use super::layout::{Layout, Traces, members};
 use super::spot::Spot;
 use super::systems::Machine;
-use crate::automata::ltl::{Ltl, LtlId};
-use crate::automata::omega::{Graph, Lasso, Symbolic, support};
-use crate::automata::{Bdd, Bdds};
-use crate::config::Context;
-use crate::config::{OmegaBackend, Step};
-use crate::error::{Failure, Outcome, ensured};
-use crate::logic::{Quantifier, Trace};
+use crate::config::{Context, OmegaBackend, Step};
 
 pub(super) struct Pipeline<'a> {
     pub g: &'a Bdds,

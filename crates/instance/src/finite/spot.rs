@@ -2,13 +2,14 @@
 
 use std::process::{Command, Output};
 
+use hyperreg_automata::omega::{Buchi, Graph, Lasso, Symbolic};
+use hyperreg_automata::{Bdd, Bdds, Nfa, Var};
+use hyperreg_formats::hoa::{self, Hoa};
+use hyperreg_model::error::{Error, Outcome, ensured};
+use hyperreg_model::source::Source;
+
 use super::backend::Backend;
 use super::layout::Layout;
-use crate::automata::omega::{Buchi, Graph, Lasso, Symbolic};
-use crate::automata::{Bdd, Bdds, Nfa, Var};
-use crate::error::{Error, Outcome, ensured};
-use crate::formats::hoa::{self, Hoa};
-use crate::source::Source;
 
 pub(super) struct Spot {
     /// Whether automata are reduced before they are sent.

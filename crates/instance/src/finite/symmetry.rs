@@ -1,9 +1,10 @@
 //! Where swapping two outermost traces changes nothing, only one order of their first states is searched.
 
+use hyperreg_automata::ltl::LtlId;
+use hyperreg_automata::{Bdd, Var};
+
 use super::layout::{Traces, members};
 use super::pipeline::Pipeline;
-use crate::automata::ltl::LtlId;
-use crate::automata::{Bdd, Var};
 
 impl Pipeline<'_> {
     fn is_symmetric(&mut self, body: LtlId, trace: usize) -> bool {

@@ -1,7 +1,8 @@
 //! The meaning of a formula on lassos, straight from the definitions and with no automata.
 
+use hyperreg_budget::{Budget, Stop};
+
 use super::{Atom, Binary, Formula, Index, Quantifier};
-use crate::budget::{Budget, Stop};
 
 /// The value of each index variable: one flag per process, of which a process variable sets one.
 pub type Bindings = Vec<(Index, Vec<bool>)>;

@@ -1,10 +1,10 @@
 //! The meaning of a rule system, as directly as it can be written. Witnesses are checked with it.
 
+use hyperreg_budget::{Budget, Stop};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Binder, Instance, Kind, Node, Rule, State, Term, Terms, Value};
-use crate::budget::{Budget, Stop};
 
 /// Terms with more nodes than this are remembered, so that shared subterms cost their size once.
 const REMEMBERED: u32 = 24;

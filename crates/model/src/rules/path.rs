@@ -1,7 +1,8 @@
 //! A finite run as its states and the firings between them, computed by the interpreter.
 
+use hyperreg_budget::{Budget, Stop};
+
 use super::{Instance, Interpreter, RuleSystem, State, Step, Value};
-use crate::budget::{Budget, Stop};
 
 /// A step with all that determines its outcome.
 #[derive(Clone, Debug, PartialEq, Eq)]

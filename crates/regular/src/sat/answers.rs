@@ -1,11 +1,11 @@
 //! The prover's answers to one move, as paths through a layered graph and never as a list.
 
+use hyperreg_automata::{Bdd, Bdds, Nfa};
+use hyperreg_budget::Stop;
 use hyperreg_solvers::{Builder, Lit};
 
 use super::letters::Letters;
 use super::machine::{Word, concrete};
-use crate::automata::{Bdd, Bdds, Nfa};
-use crate::budget::Stop;
 use crate::tuning;
 
 /// Every edge lies on a path from the first layer to the last.

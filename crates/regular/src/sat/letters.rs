@@ -1,11 +1,10 @@
 //! The letters that the SAT search has met. Letters that no guard of the game tells apart are one.
 
+use hyperreg_automata::{Bdd, Bdds, Var};
+use hyperreg_budget::Stop;
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::tracks::{NEXT, NOW, var};
 use rustc_hash::FxHashMap;
-
-use crate::automata::{Bdd, Bdds, Var};
-use crate::budget::Stop;
-use crate::proof::regular::game::Game;
-use crate::proof::regular::tracks::{NEXT, NOW, var};
 
 #[derive(Clone)]
 pub(super) struct Letters {

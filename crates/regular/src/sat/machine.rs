@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_automata::{Bdd, Bdds, Nfa, merge_edges};
 use hyperreg_solvers::{Builder, Lit, Model};
 use rustc_hash::FxHashMap;
 
-use crate::automata::{Bdd, Bdds, Nfa, merge_edges};
 use crate::tuning;
 
 /// The letters that a position may have, exactly one of whose literals is true.

@@ -9,20 +9,21 @@ mod synthesis;
 
 use std::sync::atomic::Ordering::Relaxed;
 
-pub(super) use order::{Ranker, Shape};
-use synthesis::Seed;
-pub(super) use synthesis::{Encoding, Solution, Synthesis};
+use hyperreg_automata::{Bdds, Diagram};
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::limits;
+use hyperreg_race::portfolio::{Task, attempt, race};
 
 use super::arena::positions;
 use super::oracle::{Found, Oracle, Region};
 use super::ranking;
-use crate::automata::{Bdds, Diagram};
-use crate::budget::Budget;
 use crate::config::Context;
-use crate::error::Outcome;
-use crate::limits;
-use crate::portfolio::{Task, attempt, race};
 use crate::tuning;
+use synthesis::Seed;
+
+pub(super) use order::{Ranker, Shape};
+pub(super) use synthesis::{Encoding, Solution, Synthesis};
 
 /// Adds the seeds of the sizes that suit this bound; the invariant must have the `least` states.
 /// Returns false if the game is lost.

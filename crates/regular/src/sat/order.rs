@@ -3,13 +3,13 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use hyperreg_automata::{Bdd, Bdds, Nfa, Numbering};
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::tracks::NEXT;
+use hyperreg_model::error::Outcome;
 use hyperreg_solvers::{Builder, Lit, Model};
 
 use super::machine::{Choice, Digit, Machine, Word, concrete};
-use crate::automata::{Bdd, Bdds, Nfa, Numbering};
-use crate::error::Outcome;
-use crate::proof::regular::game::Game;
-use crate::proof::regular::tracks::NEXT;
 
 /// A rank that an automaton gives a word: a phase from its last state, then a digit for each letter.
 #[derive(Clone, Copy, Debug, Default)]

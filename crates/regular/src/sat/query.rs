@@ -4,13 +4,14 @@ use std::cell::RefCell;
 use std::fmt::Write;
 use std::rc::Rc;
 
+use hyperreg_automata::system::Problem;
+use hyperreg_budget::Budget;
+use hyperreg_check::regular::tracks::NOW;
+use hyperreg_model::error::{Error, Outcome};
 use hyperreg_solvers::{Builder, Cnf, Lit, Model, Solver};
 
 use super::{Encoding, Ranker, Shape, Synthesis};
-use crate::automata::system::Problem;
-use crate::budget::Budget;
 use crate::config::Context;
-use crate::error::{Error, Outcome};
 use crate::plans::Plans;
 use crate::ranking;
 
@@ -53,10 +54,7 @@ pub fn synthesis_query(problem: &Problem, context: &Context, budget: &Budget) ->
         synthesis.encode(g, &mut encoding)?;
         let mut text = format!("c The synthesis query for an invariant of at most {states} states that starts in q0\n");
         let letter = |number: usize| {
-            let letter = g.pick(
-                synthesis.letters.classes[number],
-                &candidate.oracle.game.tracks.all(crate::proof::regular::tracks::NOW),
-            );
+            let letter = g.pick(synthesis.letters.classes[number], &candidate.oracle.game.tracks.all(NOW));
             letter.into_iter().map(|bit| if bit { '1' } else { '0' }).collect()
         };
         let _ = writeln!(text, "c tracks: {}", candidate.oracle.game.tracks.names().join(" ").escape_debug());

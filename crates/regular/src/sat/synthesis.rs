@@ -1,6 +1,12 @@
 //! Synthesis guided by counterexamples: the solver proposes automata, and each condition that they
 //! fail becomes clauses. Examples do not depend on the bounds, so they are kept from one to the next.
 
+use hyperreg_automata::inclusion::Method;
+use hyperreg_automata::{Bdd, Bdds, Nfa};
+use hyperreg_check::regular::describe::alternatives;
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::tracks::{NEXT, NOW, Player, THIRD, var};
+use hyperreg_model::error::Outcome;
 use hyperreg_solvers::{Builder, Lit, Model};
 
 use super::answers::Answers;
@@ -8,13 +14,7 @@ use super::letters::Letters;
 use super::machine::{Machine, Word, concrete};
 use super::order::{Order, Shape};
 use crate::arena::positions;
-use crate::automata::inclusion::Method;
-use crate::automata::{Bdd, Bdds, Nfa};
 use crate::config::Context;
-use crate::error::Outcome;
-use crate::proof::regular::describe::alternatives;
-use crate::proof::regular::game::Game;
-use crate::proof::regular::tracks::{NEXT, NOW, Player, THIRD, var};
 
 #[derive(Clone)]
 enum Example {

@@ -4,12 +4,13 @@
 //! Two states merge if their languages meet those of the same states of some *predicate* automata.
 //! When merging leads to a losing state, the words that it wrongly added become one more predicate.
 
+use hyperreg_automata::{Bdds, Nfa, Numbering, merge_edges};
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::error::Outcome;
+
 use super::fixpoint::escapes;
 use super::flow::Flow;
-use crate::automata::{Bdds, Nfa, Numbering, merge_edges};
-use crate::budget::{Budget, Stop};
 use crate::config::Context;
-use crate::error::Outcome;
 use crate::oracle::{Found, Oracle};
 
 /// Merges the states of an automaton. The predicates are given reversed.

@@ -1,14 +1,15 @@
 //! The greatest fixpoint of the step condition, computed on automata while they stay small.
 
+use hyperreg_automata::{Bdds, Nfa};
+use hyperreg_budget::Budget;
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::tracks::{NEXT, NOW, Player};
+use hyperreg_model::error::Outcome;
+
 use super::flow::{self, Flow};
 use super::is_closed;
-use crate::automata::{Bdds, Nfa};
-use crate::budget::Budget;
 use crate::config::Context;
-use crate::error::Outcome;
 use crate::oracle::{Found, Oracle};
-use crate::proof::regular::game::Game;
-use crate::proof::regular::tracks::{NEXT, NOW, Player};
 use crate::tuning;
 
 /// The states where some move of the refuter has no allowed answer into the target.

@@ -1,9 +1,9 @@
 //! A game as one system: both players move as they like.
 
-use crate::automata::{Bdd, Bdds, Nfa, Vars};
-use crate::budget::Stop;
-use crate::proof::regular::game::Game;
-use crate::proof::regular::tracks::{NEXT, NOW};
+use hyperreg_automata::{Bdd, Bdds, Nfa, Vars};
+use hyperreg_budget::Stop;
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::tracks::{NEXT, NOW};
 
 pub(super) struct Flow {
     pub starts: Nfa,

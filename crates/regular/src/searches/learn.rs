@@ -4,19 +4,19 @@
 //! prefixes are one state if they agree on every length known for both, as in the algorithm of
 //! Trakhtenbrot and Barzdin. A hypothesis that is not closed makes the teacher solve one more size.
 
+use hyperreg_automata::{Bdd, Bdds, Nfa, merge_edges};
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_check::regular::tracks::Tracks;
+use hyperreg_model::error::Outcome;
+use hyperreg_model::limits;
+use hyperreg_race::portfolio::{Task, race};
 use rustc_hash::FxHashMap;
 
 use super::flow::Flow;
 use super::is_closed;
 use crate::arena::positions;
-use crate::automata::{Bdd, Bdds, Nfa, merge_edges};
-use crate::budget::{Budget, Stop};
 use crate::config::Context;
-use crate::error::Outcome;
-use crate::limits;
 use crate::oracle::{Found, Oracle, Region};
-use crate::portfolio::{Task, race};
-use crate::proof::regular::tracks::Tracks;
 
 /// The classes of first letters, each with what it leaves of the suffixes of every length.
 fn after_letter(g: &Bdds, tracks: &Tracks, suffixes: &[Bdd]) -> Result<Vec<(Bdd, Vec<Bdd>)>, Stop> {

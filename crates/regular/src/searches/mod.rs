@@ -8,10 +8,11 @@ pub(super) mod piecewise;
 mod rotation;
 pub(super) mod views;
 
-use crate::automata::{Bdds, Nfa};
+use hyperreg_automata::{Bdds, Nfa};
+use hyperreg_check::regular::game::Game;
+use hyperreg_model::error::Outcome;
+
 use crate::config::Context;
-use crate::error::Outcome;
-use crate::proof::regular::game::Game;
 
 /// Whether the prover can start in a set and stay in it.
 fn is_closed(g: &Bdds, game: &Game, set: &Nfa, context: &Context) -> Outcome<bool> {

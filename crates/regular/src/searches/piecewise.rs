@@ -3,18 +3,18 @@
 //! From a new piece the prover can force an accepting step, a step into an earlier piece, or a
 //! descent in the piece's own order. A piece never has to be taken back.
 
+use hyperreg_automata::{Bdd, Bdds, Nfa, StoredNfa};
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::tracks::{NEXT, NOW, Player, Tracks};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::limits;
+
 use super::fixpoint::escapes;
 use super::rotation;
 use crate::arena::positions;
-use crate::automata::{Bdd, Bdds, Nfa, StoredNfa};
 use crate::config::Context;
-use crate::error::Outcome;
-use crate::limits;
-use crate::proof::regular::game::Game;
-use crate::proof::regular::tracks::{NEXT, NOW, Player, Tracks};
-use crate::ranking;
 use crate::sat::{Encoding, Ranker, Shape, Solution, Synthesis};
-use crate::tuning;
+use crate::{ranking, tuning};
 
 type Ranked = Option<(StoredNfa, Option<String>)>;
 

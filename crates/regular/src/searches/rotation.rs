@@ -1,10 +1,11 @@
 //! Rotations of words, for rings: what holds from one process on holds from every other.
 
+use hyperreg_automata::{Bdd, Bdds, Nfa, Var};
+use hyperreg_budget::Stop;
+use hyperreg_check::regular::game::Game;
+use hyperreg_check::regular::tracks::{NEXT, NOW, SPARE, var};
+
 use crate::arena::positions;
-use crate::automata::{Bdd, Bdds, Nfa, Var};
-use crate::budget::Stop;
-use crate::proof::regular::game::Game;
-use crate::proof::regular::tracks::{NEXT, NOW, SPARE, var};
 
 /// The sizes at which a game must look the same from every process.
 const PROBES: [usize; 2] = [4, 5];

@@ -4,15 +4,16 @@
 //! other. The least set that has the views of the starts and is closed under steps solves a system of
 //! Horn clauses. It is computed on small sizes, and more are added until its automaton is closed.
 
+use hyperreg_automata::{Bdd, Bdds, Nfa, Positions, Var};
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_check::regular::describe::alternatives;
+use hyperreg_check::regular::tracks::{NOW, Tracks, var};
+use hyperreg_model::error::Outcome;
+
 use super::is_closed;
 use crate::arena::{Arena, positions};
-use crate::automata::{Bdd, Bdds, Nfa, Positions, Var};
-use crate::budget::{Budget, Stop};
 use crate::config::Context;
-use crate::error::Outcome;
 use crate::oracle::{Found, Oracle, Region};
-use crate::proof::regular::describe::alternatives;
-use crate::proof::regular::tracks::{NOW, Tracks, var};
 use crate::tuning;
 
 struct Views<'a> {

@@ -1,9 +1,9 @@
 //! What the checker assumes without proof, against all states of the small sizes.
 
+use hyperreg_model::rules::{Instance, RuleSystem, State, Value};
 use hyperreg_testkit::systems as random;
 
 use super::read;
-use crate::model::rules::{Instance, RuleSystem, State, Value};
 use crate::quantified::Product;
 
 fn all_states(system: &RuleSystem, instance: &Instance) -> Vec<State> {

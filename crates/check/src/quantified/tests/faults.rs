@@ -1,12 +1,13 @@
 //! Arguments that no search would make, each of which must be refused.
 
+use hyperreg_budget::Budget;
+use hyperreg_model::rules::{Domain, Kind, Property, Rule, RuleSystem, Sort, Term, Terms, Update, Value};
+use hyperreg_model::source::Span;
+
 use super::read;
-use crate::budget::Budget;
-use crate::model::rules::{Domain, Kind, Property, Rule, RuleSystem, Sort, Term, Terms, Update, Value};
 use crate::quantified::{
     Answer, Argument, Deduction, Evidence, Open, Part, Product, Proof, Stored, Strategy, VERSION, check,
 };
-use crate::source::Span;
 
 /// Offers the proof with the claim that each goal needs no line, which is right for a true goal without quantifiers.
 fn verdict(system: &RuleSystem, property: &Property, proof: &Proof) -> Result<(), String> {

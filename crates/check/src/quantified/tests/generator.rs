@@ -1,9 +1,9 @@
 //! Random expressions and lines of evidence. Now and then a part has the wrong type, sign or variables.
 
 use fastrand::Rng;
+use hyperreg_budget::Budget;
+use hyperreg_model::rules::{Side, Sort};
 
-use crate::budget::Budget;
-use crate::model::rules::{Side, Sort};
 use crate::quantified::Line;
 use crate::quantified::logic::{Expr, Function, Linear, Logic, Name, Op, Traits, Type};
 

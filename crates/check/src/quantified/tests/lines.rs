@@ -1,12 +1,12 @@
 //! The logic, the lines of evidence and their clauses, against the meaning that `structures.rs` gives them.
 
+use hyperreg_budget::Budget;
+use hyperreg_model::rules::{Side, Sort};
 use hyperreg_solvers::{Backend, Builder};
 use hyperreg_testkit::seeds;
 
 use super::generator::{DATA, ENDLESS, Generator, LINE};
 use super::structures::Structure;
-use crate::budget::Budget;
-use crate::model::rules::{Side, Sort};
 use crate::quantified::logic::{Expr, Logic, Op, Type};
 use crate::quantified::{Clauses, Halt, Line};
 

@@ -7,8 +7,7 @@ mod lines;
 mod structures;
 
 use hyperreg_formats::language::{self, Protocol};
-
-use crate::source::Source;
+use hyperreg_model::source::Source;
 
 fn read(text: &str) -> Protocol {
     language::read(&Source::new("protocol", text)).unwrap_or_else(|error| panic!("{error}\n{text}"))

@@ -4,9 +4,9 @@
 //! by counting through the decisions that a formula needs.
 
 use fastrand::Rng;
+use hyperreg_model::rules::{Side, Sort};
 use rustc_hash::FxHashMap;
 
-use crate::model::rules::{Side, Sort};
 use crate::quantified::logic::{Expr, Logic, Op, Type};
 
 /// What a structure is free to choose.

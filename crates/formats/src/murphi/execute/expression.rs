@@ -1,11 +1,12 @@
 //! The values of expressions, and the faults of computing them.
 
+use hyperreg_model::rules::{Arithmetic, Domain, Node, Sort, Term, Terms, Value};
+use hyperreg_model::source::Span;
+
 use super::store::{Key, equation};
 use super::{Binding, Cause, Machine, Place, Run};
-use crate::model::rules::{Arithmetic, Domain, Node, Sort, Term, Terms, Value};
 use crate::murphi::tree::{Expr, Kind, Root, Selector};
 use crate::murphi::types::TypeId;
-use crate::source::Span;
 
 /// The truth value, if there is one, with which an expression makes its invariant fail.
 pub(super) type Fatal = Option<bool>;

@@ -10,11 +10,11 @@
 
 use std::collections::BTreeMap;
 
+use hyperreg_model::rules::{Arithmetic, Binder, Node, Term, Value};
 use rustc_hash::FxHashMap;
 
 use super::store::{Key, Store};
 use super::{Exit, Halt, Machine, Run};
-use crate::model::rules::{Arithmetic, Binder, Node, Term, Value};
 use crate::murphi::tree::{Counter, Statement};
 use crate::murphi::types::TypeId;
 

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Term, Terms};
 use rustc_hash::FxHashSet;
 
 use super::expression::Fatal;
 use super::{Binding, Cause, Exit, Halt, Machine, Run};
-use crate::model::rules::{Arithmetic, Binder, Domain, Term, Terms};
 use crate::murphi::tree::{Counter, Expr, Over, Statement};
 use crate::murphi::types::{Shape, TypeId};
 

@@ -12,16 +12,17 @@ mod store;
 
 use std::rc::Rc;
 
+use hyperreg_model::error::Error;
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Binder, Domain, Term, Terms, Value};
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tree::{Counter, Expr, Header, Item, Over, Program, Slot};
 use super::types::{Leaf, TypeId};
-use crate::error::Error;
-use crate::limits;
-use crate::model::rules::{Binder, Domain, Term, Terms, Value};
-use crate::source::{Source, Span};
-pub(super) use store::Content;
 use store::{Key, Store};
+
+pub(super) use store::Content;
 
 /// The steps of execution that reading one file may take.
 const WORK: usize = 32 * limits::TERMS;

@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
+use hyperreg_model::rules::{Side, Term};
+use hyperreg_model::source::Span;
 use rustc_hash::FxHashSet;
 
 use super::expression::Transfer;
 use super::store::{Key, Store};
 use super::{Binding, Cause, Exit, Machine, Place, Run};
-use crate::model::rules::{Side, Term};
 use crate::murphi::tree::{Alias, Body, Call, Expr, Kind, Statement};
 use crate::murphi::types::TypeId;
-use crate::source::Span;
 
 impl<'a> Machine<'a> {
     pub(super) fn block(&mut self, statements: &'a [Statement]) -> Run<()> {

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
+use hyperreg_model::rules::{Binder, Node, Term, Terms};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::model::rules::{Binder, Node, Term, Terms};
 use crate::murphi::types::TypeId;
 
 /// Values for the first indices of a leaf. It stands for all cells that start so.

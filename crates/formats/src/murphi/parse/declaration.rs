@@ -1,15 +1,15 @@
 //! Constants, types, variables, procedures and functions.
 
+use hyperreg_model::error::Error;
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Domain, SortInfo, Value};
+use hyperreg_model::source::Span;
 use rustc_hash::FxHashSet;
 
 use super::{Meaning, Reader, Varied, unsupported};
-use crate::error::Error;
-use crate::limits;
-use crate::model::rules::{Domain, SortInfo, Value};
 use crate::murphi::sizes::{Constant, Size};
 use crate::murphi::tree::{Body, Expr, Global, Parameter, Root, Routine, Slot};
 use crate::murphi::types::{Field, Shape, TypeId};
-use crate::source::Span;
 use crate::syntax::TokenKind;
 
 impl<'a> Reader<'a> {

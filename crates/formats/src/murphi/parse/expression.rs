@@ -1,11 +1,12 @@
 //! Expressions. From the loosest: `? :`, `->`, `|`, `&`, `!`, comparisons, `+ -`, `* / %`.
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::rules::{Arithmetic, Side, Value};
+use hyperreg_model::source::Span;
+
 use super::{Meaning, Reader};
-use crate::error::{Error, nearest};
-use crate::model::rules::{Arithmetic, Side, Value};
 use crate::murphi::tree::{Call, Counter, Expr, Kind, Over, Selector};
 use crate::murphi::types::{Shape, TypeId};
-use crate::source::Span;
 use crate::syntax::TokenKind;
 
 const COMPARISON: u8 = 5;

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use hyperreg_model::error::Error;
+use hyperreg_model::limits;
+use hyperreg_model::source::Span;
+
 use super::Reader;
-use crate::error::Error;
 use crate::murphi::tree::{Body, Expr, Header, Item};
-use crate::source::Span;
 use crate::syntax::TokenKind;
 
 impl Reader<'_> {
@@ -56,7 +58,7 @@ impl Reader<'_> {
             self.aliases()?.into_iter().map(Header::Alias).collect()
         };
         self.headers.extend(headers.into_iter().map(Rc::new));
-        if self.headers.len() > crate::limits::NESTING {
+        if self.headers.len() > limits::NESTING {
             return Err(self.parser.too_deep());
         }
         while !self.is_at_end_of_block() {

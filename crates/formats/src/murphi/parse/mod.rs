@@ -7,15 +7,15 @@ mod statement;
 
 use std::rc::Rc;
 
+use hyperreg_model::error::{Error, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::rules::{Sort, SortInfo, Terms, Value};
+use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashMap;
 
 use super::sizes::Sizes;
 use super::tree::{Header, Program, Root, Slot};
 use super::types::{Leaf, TypeId, Types};
-use crate::error::{Error, nearest};
-use crate::limits;
-use crate::model::rules::{Sort, SortInfo, Terms, Value};
-use crate::source::{Source, Span};
 use crate::syntax::{Parser, TokenKind};
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,8 @@
 //! Statements.
 
+use hyperreg_model::error::Error;
+
 use super::{Meaning, Reader};
-use crate::error::Error;
 use crate::murphi::tree::{Alias, Expr, Kind, Statement};
 use crate::syntax::TokenKind;
 

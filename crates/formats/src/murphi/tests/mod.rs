@@ -4,10 +4,10 @@ mod rumur;
 mod sizes;
 mod statements;
 
+use hyperreg_model::source::Source;
 use hyperreg_testkit::explore;
 
 use super::{Model, Settings, read};
-use crate::source::Source;
 
 fn declared() -> Settings {
     Settings { declared_sizes: true, keeps_unread: true, ..Settings::default() }

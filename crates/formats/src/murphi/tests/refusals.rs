@@ -1,9 +1,9 @@
 //! Bad, unsupported and excessive input.
 
+use hyperreg_model::source::Source;
 use hyperreg_testkit::{assert_closed, on_a_full_stack, seeds, with_words_changed};
 
 use super::{Settings, outcome, read};
-use crate::source::Source;
 
 #[track_caller]
 fn refusal(text: &str) -> String {

@@ -3,14 +3,14 @@
 //! A slot holds the number of its value in binary. The codes that are left over also stand for the
 //! last value, which keeps conditions small; no run ever has one.
 
+use hyperreg_automata::omega::Lasso;
+use hyperreg_automata::{Bdd, Bdds, Var};
+use hyperreg_circuit::{Cases, Circuit};
+use hyperreg_model::rules::{self, Domain, Instance, State, Terms, Value};
 use rustc_hash::FxHashMap;
 
 use super::order::{Bit, Order};
-use crate::automata::omega::Lasso;
-use crate::automata::{Bdd, Bdds, Var};
-use crate::circuit::{Cases, Circuit};
 use crate::finite::layout::Layout;
-use crate::model::rules::{self, Domain, Instance, State, Terms, Value};
 
 pub(super) struct Coding<'a> {
     pub instance: &'a Instance,

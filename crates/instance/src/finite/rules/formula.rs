@@ -5,13 +5,14 @@
 //! that could stand among the outermost trace quantifiers needs only the elements that are named
 //! already, and one more.
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::ltl::{Ltl, LtlId};
+use hyperreg_budget::Stop;
+use hyperreg_circuit::Compiler;
+use hyperreg_model::logic::{Formula, Quantifier};
+use hyperreg_model::rules::{Binder, Instance, Term, Terms, Value};
+
 use super::coding::Diagrams;
-use crate::automata::Bdds;
-use crate::automata::ltl::{Ltl, LtlId};
-use crate::budget::Stop;
-use crate::circuit::Compiler;
-use crate::logic::{Formula, Quantifier};
-use crate::model::rules::{Binder, Instance, Term, Terms, Value};
 
 /// For each sort, the first of the elements that are still interchangeable.
 #[derive(Clone)]

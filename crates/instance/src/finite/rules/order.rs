@@ -3,11 +3,11 @@
 //! The variables of a process stay together, since rules read them together. The shared variables
 //! go before or after all processes. Wide numbers that meet in arithmetic are interleaved.
 
+use hyperreg_automata::bits_for;
+use hyperreg_model::rules::{Instance, Kind, Node, RuleSystem, Sort, Term, Value, Var};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
-use crate::automata::bits_for;
-use crate::model::rules::{Instance, Kind, Node, RuleSystem, Sort, Term, Value, Var};
 use crate::tuning;
 
 /// A bit of the number of a slot's value.

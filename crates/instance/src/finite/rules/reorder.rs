@@ -1,18 +1,19 @@
 //! Looks for a better order of the bits of an instance, by exploring it in a few orders and sifting.
 
+use hyperreg_automata::ltl::Ltl;
+use hyperreg_automata::{Bdds, Var};
+use hyperreg_budget::Budget;
+use hyperreg_model::error::Outcome;
+use hyperreg_race::portfolio::attempt;
+
 use super::Question;
 use super::order::Order;
 use super::steps::Steps;
-use crate::automata::ltl::Ltl;
-use crate::automata::{Bdds, Var};
-use crate::budget::Budget;
-use crate::error::Outcome;
-use crate::portfolio::attempt;
 use crate::tuning;
 
 /// How an order fares.
 struct Trial {
-    /// How far the exploration got, as [`crate::automata::Moves::explore`] says.
+    /// How far the exploration got, as [`hyperreg_automata::Moves::explore`] says.
     progress: usize,
     /// The nodes before and after sifting, and the sifted order.
     before: usize,

@@ -3,13 +3,14 @@
 //! Fairness speaks of steps, and an automaton's acceptance of states. So a fair machine has a *label*
 //! in its state, which says which conditions of fairness a step serves.
 
+use hyperreg_automata::omega::{Symbolic, conjoin_and_hide};
+use hyperreg_automata::{Bdd, Bdds, Move, Moves, Numbering, Var, bits_for};
+use hyperreg_budget::Stop;
+use hyperreg_circuit::Compiler;
+use hyperreg_model::rules::{Instance, RuleSystem, Sort, Value};
+
 use super::coding::{Coding, Diagrams};
-use crate::automata::omega::{Symbolic, conjoin_and_hide};
-use crate::automata::{Bdd, Bdds, Move, Moves, Numbering, Var, bits_for};
-use crate::budget::Stop;
-use crate::circuit::Compiler;
 use crate::finite::systems::Machine;
-use crate::model::rules::{Instance, RuleSystem, Sort, Value};
 
 /// What fairness asks for one group of rules and one process.
 struct Condition {

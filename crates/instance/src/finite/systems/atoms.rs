@@ -1,8 +1,9 @@
 //! Large conditions on one trace become variables of that trace, so that the formula's guards stay small.
 
+use hyperreg_automata::omega::Symbolic;
+use hyperreg_automata::{Bdd, Bdds, Numbering};
+
 use super::Machine;
-use crate::automata::omega::Symbolic;
-use crate::automata::{Bdd, Bdds, Numbering};
 use crate::finite::layout::Layout;
 use crate::tuning;
 

@@ -1,17 +1,17 @@
 //! The instance of a parameterized system, and of a formula about it, at one size.
 
+use hyperreg_automata::ltl::{Ltl, LtlId};
+use hyperreg_automata::mso::Mso;
+use hyperreg_automata::omega::{Lasso, Symbolic};
+use hyperreg_automata::system::{Configuration, System};
+use hyperreg_automata::{Bdd, Bdds, Nfa, Positions, StoredNfa, Var};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::logic::evaluate::{Bindings, atom_holds, values_of};
+use hyperreg_model::logic::{Atom, Formula, Quantifier};
 use rustc_hash::FxHashMap;
 
 use super::Machine;
-use crate::automata::ltl::{Ltl, LtlId};
-use crate::automata::mso::Mso;
-use crate::automata::omega::{Lasso, Symbolic};
-use crate::automata::system::{Configuration, System};
-use crate::automata::{Bdd, Bdds, Nfa, Positions, StoredNfa, Var};
-use crate::error::Outcome;
 use crate::finite::layout::Layout;
-use crate::logic::evaluate::{Bindings, atom_holds, values_of};
-use crate::logic::{Atom, Formula, Quantifier};
 use crate::tuning;
 
 /// Each process has a run of slots, one for each bit of its letter.

@@ -9,9 +9,10 @@ mod terms;
 pub(super) mod translation;
 mod word;
 
-use crate::automata::omega::{Graph, Lasso, Symbolic, cluster};
-use crate::automata::{Bdd, Bdds, Var};
-use crate::budget::Stop;
+use hyperreg_automata::omega::{Graph, Lasso, Symbolic, cluster};
+use hyperreg_automata::{Bdd, Bdds, Var};
+use hyperreg_budget::Stop;
+
 use crate::finite::Stuck;
 use crate::tuning;
 pub(super) use terms::Placed;

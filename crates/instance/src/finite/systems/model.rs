@@ -1,20 +1,19 @@
 //! Finite models as machines.
 
+use hyperreg_automata::ltl::{Ltl, LtlId};
+use hyperreg_automata::omega::{Graph, Lasso, Symbolic, support};
+use hyperreg_automata::{Bdd, Bdds, Var, tableau};
+use hyperreg_model::error::{Outcome, ensured};
+use hyperreg_model::finite::{FiniteProblem, Model, Role, Term, TermKind, When};
+use hyperreg_model::interpret::State;
+use hyperreg_model::logic::Formula;
+use hyperreg_model::source::Span;
+use hyperreg_model::{Operator, Value};
+
 use super::Machine;
-use super::terms::Place;
-use super::terms::{Encoder, Placed};
-use crate::automata::ltl::{Ltl, LtlId};
-use crate::automata::omega::{Graph, Lasso, Symbolic, support};
-use crate::automata::tableau;
-use crate::automata::{Bdd, Bdds, Var};
+use super::terms::{Encoder, Place, Placed};
 use crate::config::Deadlock;
-use crate::error::{Outcome, ensured};
 use crate::finite::layout::Layout;
-use crate::logic::Formula;
-use crate::model::finite::{FiniteProblem, Model, Role, Term, TermKind, When};
-use crate::model::interpret::State;
-use crate::model::{Operator, Value};
-use crate::source::Span;
 
 /// With the path comes the trace whose model it is of.
 pub(in crate::finite) type Stuck = crate::finite::Stuck<(usize, Vec<State>)>;

@@ -3,13 +3,13 @@
 //! Variables of one name share their slots across the models. Those that steer most others come first,
 //! and there are several ways to arrange the rest, of which the caller takes the best.
 
+use hyperreg_automata::Numbering;
+use hyperreg_model::finite::{FiniteProblem, Model, Term, TermKind};
+use hyperreg_model::logic::Formula;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::model::frozen;
-use crate::automata::Numbering;
-use crate::logic::Formula;
-use crate::model::finite::{FiniteProblem, Model, Term, TermKind};
 use crate::tuning::{self, MOST_ARRANGED, MOST_RELATED};
 
 /// The names that a term reads, in order; `None` if they are too many.

@@ -1,10 +1,10 @@
 //! The quotient of a system under what the formula reads from it.
 
+use hyperreg_automata::omega::{Symbolic, support};
+use hyperreg_automata::{Bdds, Var};
 use rustc_hash::FxHashMap;
 
 use super::Machine;
-use crate::automata::omega::{Symbolic, support};
-use crate::automata::{Bdds, Var};
 
 impl Machine {
     /// The system without the variables that neither these nor a constraint depend on. Each of its runs

@@ -1,14 +1,14 @@
-//! Terms as guards. The meaning is that of [`crate::model::interpret`].
+//! Terms as guards. The meaning is that of [`hyperreg_model::interpret`].
 
 use std::sync::Arc;
 
+use hyperreg_automata::{Bdd, Bdds, Numbering, Var};
+use hyperreg_model::finite::{Model, Term, TermKind};
+use hyperreg_model::word::WordOperator;
+use hyperreg_model::{Domain, Operator, Value};
 use rustc_hash::FxHashMap;
 
 use super::word::Word;
-use crate::automata::{Bdd, Bdds, Numbering, Var};
-use crate::model::finite::{Model, Term, TermKind};
-use crate::model::word::WordOperator;
-use crate::model::{Domain, Operator, Value};
 
 /// A model on one trace.
 pub(in crate::finite) struct Placed<'a> {

@@ -2,24 +2,24 @@
 
 use std::cmp::Reverse;
 
+use hyperreg_automata::ltl::{Ltl, LtlId};
+use hyperreg_automata::omega::{Graph, Symbolic};
+use hyperreg_automata::{Bdd, Bdds, Var, tableau};
+use hyperreg_budget::{Budget, Stop};
+use hyperreg_model::error::Outcome;
+use hyperreg_model::finite::FiniteProblem;
+use hyperreg_model::logic::Quantifier;
+
 use super::Machine;
 use super::atoms::Atoms;
 use super::model::{Stuck, frozen};
-pub(in crate::finite) use super::order::Order;
 use super::order::Variables;
 use super::terms::{Encoder, Placed};
-use crate::automata::ltl::{Ltl, LtlId};
-use crate::automata::omega::{Graph, Symbolic};
-use crate::automata::tableau;
-use crate::automata::{Bdd, Bdds, Var};
-use crate::budget::{Budget, Stop};
-use crate::config::Context;
-use crate::config::Step;
-use crate::error::Outcome;
+use crate::config::{Context, Step};
 use crate::finite::layout::Layout;
-use crate::logic::Quantifier;
-use crate::model::finite::FiniteProblem;
 use crate::tuning;
+
+pub(in crate::finite) use super::order::Order;
 
 pub(in crate::finite) struct Translation<'a> {
     pub layout: Layout,

@@ -1,9 +1,8 @@
 //! Integers whose bits are guards.
 
+use hyperreg_automata::{Bdd, Bdds};
+use hyperreg_model::word::{WordOperator, WordType};
 use smallvec::{SmallVec, smallvec};
-
-use crate::automata::{Bdd, Bdds};
-use crate::model::word::{WordOperator, WordType};
 
 /// Two's complement, least significant bit first. The last bit is the sign, and repeats for ever.
 #[derive(Clone, Debug)]

@@ -1,14 +1,13 @@
 //! Instances of parameterized systems whose verdicts are known by construction.
 
+use hyperreg_automata::Bdds;
+use hyperreg_automata::system::Configuration;
+use hyperreg_formats::mata::{self, read_formula};
+use hyperreg_model::source::Source;
+
 use super::budget;
-use crate::automata::Bdds;
-use crate::automata::system::Configuration;
-use crate::config::Config;
-use crate::config::Context;
+use crate::config::{Config, Context};
 use crate::finite::{Decision, check_size};
-use crate::formats::mata;
-use crate::formats::mata::read_formula;
-use crate::source::Source;
 
 /// A token starts on the left, of at least two processes. It stays or moves right, and is stuck at the end.
 fn token_line(formula: &str, size: usize) -> Option<Decision<Configuration>> {

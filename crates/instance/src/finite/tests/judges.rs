@@ -5,18 +5,17 @@
 
 use std::process::Command;
 
+use hyperreg_automata::ltl::Ltl;
+use hyperreg_automata::omega::Symbolic;
+use hyperreg_automata::{Bdd, Bdds, Var, tableau};
+use hyperreg_formats::hoa::{self, Hoa};
+use hyperreg_model::logic::{Binary, Formula};
+use hyperreg_model::source::Source;
+
 use super::{has_tool, seeds};
-use crate::automata::ltl::Ltl;
-use crate::automata::omega::Symbolic;
-use crate::automata::tableau;
-use crate::automata::{Bdd, Bdds, Var};
-use crate::config::Config;
-use crate::config::Context;
+use crate::config::{Config, Context};
 use crate::finite::backend::{Backend, BuiltIn};
 use crate::finite::layout::Layout;
-use crate::formats::hoa::{self, Hoa};
-use crate::logic::{Binary, Formula};
-use crate::source::Source;
 
 const PROPOSITIONS: usize = 3;
 

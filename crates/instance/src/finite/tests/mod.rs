@@ -7,13 +7,12 @@ mod terms;
 mod verdicts;
 
 use fastrand::Rng;
+use hyperreg_budget::Budget;
+use hyperreg_formats::{hyperltl, read_model};
+use hyperreg_model::finite::{FiniteProblem, Model};
+use hyperreg_model::interpret::State;
+use hyperreg_model::source::Source;
 use hyperreg_testkit::{has_tool, seeds};
-
-use crate::budget::Budget;
-use crate::formats::{hyperltl, read_model};
-use crate::model::finite::{FiniteProblem, Model};
-use crate::model::interpret::State;
-use crate::source::Source;
 
 fn budget() -> Budget {
     Budget::unlimited()

@@ -4,24 +4,24 @@
 //! numbers states and firings, expands every quantifier in full, and states fairness in LTL.
 
 use fastrand::Rng;
+use hyperreg_automata::ltl::{Ltl, LtlId};
+use hyperreg_automata::omega::Symbolic;
+use hyperreg_automata::{Bdd, Bdds, Numbering, Var, tableau};
+use hyperreg_formats::language;
+use hyperreg_model::Runs;
+use hyperreg_model::logic::{Formula, Quantifier};
+use hyperreg_model::rules::{
+    Binder, Goal, Instance, Interpreter, Property, RuleSystem, Sort, State, Step, Term, Value,
+};
+use hyperreg_model::source::Source;
+use hyperreg_race::portfolio::attempt;
 
 use super::{budget, combinations, one_of, seeds};
-use crate::automata::ltl::{Ltl, LtlId};
-use crate::automata::omega::Symbolic;
-use crate::automata::tableau;
-use crate::automata::{Bdd, Bdds, Numbering, Var};
-use crate::config::Config;
-use crate::config::Context;
+use crate::config::{Config, Context};
 use crate::finite::layout::Layout;
 use crate::finite::pipeline::Pipeline;
 use crate::finite::systems::Machine;
 use crate::finite::{check_rules, word};
-use crate::formats::language;
-use crate::logic::{Formula, Quantifier};
-use crate::model::Runs;
-use crate::model::rules::{Binder, Goal, Instance, Interpreter, Property, RuleSystem, Sort, State, Step, Term, Value};
-use crate::portfolio::attempt;
-use crate::source::Source;
 
 const MOST_STATES: usize = 40;
 /// For the number of a state, and again for that of a firing.

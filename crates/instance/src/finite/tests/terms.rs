@@ -1,14 +1,13 @@
 //! Terms as diagrams, against the interpreter.
 
 use fastrand::Rng;
+use hyperreg_automata::Bdds;
+use hyperreg_model::interpret::Interpreter;
+use hyperreg_model::logic::Formula;
 
 use super::{one_of, problem, seeds, states};
-use crate::automata::Bdds;
-use crate::config::Context;
-use crate::config::{Config, Step};
+use crate::config::{Config, Context, Step};
 use crate::finite::systems::translation::Translator;
-use crate::logic::Formula;
-use crate::model::interpret::Interpreter;
 
 const MODEL: &str = "MODULE main VAR a : -3..2; b : {-5, 1, 6}; c : {red, green, 1}; p : boolean;
     DEFINE some := case p : {a, 2}; a < 0 : 1..3; TRUE : b; esac;";

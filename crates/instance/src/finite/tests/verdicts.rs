@@ -1,16 +1,15 @@
 //! Random models and formulas: every way through the pipeline gives one verdict, and the definitions agree.
 
 use fastrand::Rng;
+use hyperreg_model::Runs;
+use hyperreg_model::finite::{FiniteProblem, Model, Term, When};
+use hyperreg_model::interpret::{Interpreter, State};
+use hyperreg_model::logic::evaluate::Evaluator;
+use hyperreg_model::logic::{Formula, Quantifier};
 
 use super::{budget, combinations, has_tool, one_of, problem, seeds, states};
-use crate::config::Context;
-use crate::config::{Config, Deadlock, Inclusion, OmegaBackend, Step};
+use crate::config::{Config, Context, Deadlock, Inclusion, OmegaBackend, Step};
 use crate::finite::{Decision, check_models};
-use crate::logic::evaluate::Evaluator;
-use crate::logic::{Formula, Quantifier};
-use crate::model::Runs;
-use crate::model::finite::{FiniteProblem, Model, Term, When};
-use crate::model::interpret::{Interpreter, State};
 
 const TRACES: [&str; 3] = ["A", "B", "C"];
 
