@@ -111,7 +111,6 @@ impl Options {
             relation_bound: self.relation_bound,
             size: self.size,
             max_size: self.max_size,
-            advice_files: self.advice_files,
             instance: self.for_instance(),
         }
     }

@@ -29,11 +29,11 @@ use hyperreg_regular::files::read_all;
 use crate::context::Context;
 use crate::driver::check::{replay, report, with_budget, with_question};
 use crate::driver::input::{Input, Question, Role, Subject};
+use crate::driver::proof::PROOF_FILE;
 use crate::driver::rules::file::Asked;
-use crate::driver::rules::lemmas::PROOF_FILE;
-use crate::driver::{Case, convert, rules};
+use crate::driver::{Case, rules};
 use crate::options::{Deadlock, Inclusion, Options};
-use crate::report::{Answer, Cause, Doubt, File, Report, Verdict, Warning, WarningKind, Witness};
+use crate::report::{Answer, Cause, Doubt, File, ProofKind, Report, Verdict, Warning, WarningKind, Witness};
 use manifest::{Evidence, Listed, Manifest};
 
 const WITNESS: &str = "witness.itf.json";
@@ -73,7 +73,11 @@ fn file_name(role: Role, number: usize, source: &Source) -> String {
 fn evidence(answer: &Answer) -> Option<(Evidence, Vec<File>)> {
     match (&answer.proof, &answer.witness) {
         (Some(proof), _) if !proof.files.is_empty() => {
-            Some((if proof.is_quantified() { Evidence::Lemmas } else { Evidence::Advice }, proof.files.clone()))
+            let evidence = match proof.kind {
+                ProofKind::Regular(_) => Evidence::Advice,
+                ProofKind::Quantified(_) => Evidence::Lemmas,
+            };
+            Some((evidence, proof.files.clone()))
         }
         (_, Some(witness)) => Some((Evidence::Witness, vec![File::new(WITNESS, witness.to_itf())])),
         _ => None,
@@ -125,7 +129,10 @@ impl Certificate {
             inputs,
             evidence,
             files: files.into_iter().map(|file| file.name).collect(),
-            tracks: answer.proof.as_ref().map(|proof| proof.tracks.clone()).unwrap_or_default(),
+            tracks: match answer.proof.as_ref().map(|proof| &proof.kind) {
+                Some(ProofKind::Regular(proof)) => proof.tracks.clone(),
+                _ => Vec::new(),
+            },
             written: BTreeMap::new(),
         };
         Some(Certificate { manifest, sources })
@@ -193,10 +200,9 @@ impl Certificate {
         let answer = match check(g, &Method::Antichain, problem, advice)? {
             Ok(_) if case.input.get(Role::Protocol).is_some() => Answer::new(Verdict::Holds, true),
             Ok(_) => case.confirm_proof(Answer::new(Verdict::Holds, true), problem)?,
-            Err(rejection) => Answer {
-                rejection: Some(convert::rejection(rejection)),
-                ..refused("the advice is rejected".to_owned(), true)
-            },
+            Err(rejection) => {
+                Answer { rejection: Some(rejection), ..refused("the advice is rejected".to_owned(), true) }
+            }
         };
         Ok(Answer { name: question.name.clone(), property: question.text.clone(), ..answer })
     }

@@ -11,9 +11,9 @@ use hyperreg_regular::files::read_all;
 
 use super::{Certificate, refused, replay_lemmas};
 use crate::driver::Case;
+use crate::driver::proof::PROOF_FILE;
 use crate::driver::rules::errors::{ERRORS_PREFIX, holds_unless};
 use crate::driver::rules::file::Asked;
-use crate::driver::rules::lemmas::PROOF_FILE;
 use crate::driver::rules::starts::START_FILE;
 use crate::report::{Answer, Verdict, Witness};
 

@@ -9,7 +9,7 @@ use hyperreg_race::portfolio::with_stack;
 
 use crate::context::Context;
 use crate::driver::input::{Input, Loaded, Question, Role, Subject};
-use crate::driver::{Advisor, Case, convert};
+use crate::driver::{Advisor, Case, doubt};
 use crate::options::Options;
 use crate::report::{Answer, Cause, Measure, Report, Statistics, Tracks, Verdict, Warning, WarningKind, Witness};
 use crate::watchdog::Overrun;
@@ -90,7 +90,7 @@ impl Overrun {
         for answer in
             properties.iter_mut().filter(|answer| answer.verdict == Verdict::Unknown && answer.doubt.is_none())
         {
-            answer.doubt = Some(convert::stopped(self.stop));
+            answer.doubt = Some(doubt::stopped(self.stop));
             Advisor { input, property: answer.name.clone().as_deref(), options }.suggest(answer);
         }
         Report { properties, ..Report::about(input) }
@@ -104,7 +104,7 @@ pub fn tracks(input: &Input, options: &Options) -> Result<Tracks, Error> {
             return Err(Error::usage("finite-state models need no advice, so they have no tracks").into());
         };
         let (tracks, skeleton) = hyperreg_regular::tracks(problem, budget)?;
-        Ok(Tracks { tracks: convert::tracks(tracks), skeleton })
+        Ok(Tracks { tracks, skeleton })
     })
 }
 

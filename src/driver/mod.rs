@@ -3,12 +3,13 @@
 mod candidate;
 pub(crate) mod check;
 pub(crate) mod conform;
-pub(crate) mod convert;
 pub(crate) mod describe;
+pub(crate) mod doubt;
 mod explain;
 pub(crate) mod export;
 mod fairness;
 pub(crate) mod input;
+pub(crate) mod proof;
 mod readings;
 mod regex;
 pub(crate) mod replay;
@@ -30,13 +31,14 @@ use hyperreg_model::error::{Error, Failure, Outcome, ensured};
 use hyperreg_model::finite::FiniteProblem;
 use hyperreg_model::interpret::State;
 use hyperreg_model::logic::{Hyper, Quantifier};
+use hyperreg_model::text::count;
 use hyperreg_race::portfolio::attempt;
 use hyperreg_regular::{Conclusion, Supplied};
 
 use crate::context::Context;
 use crate::driver::input::{Input, Question, Role, Subject};
 use crate::options::{Deadlock, Options};
-use crate::report::{Answer, Explanation, Remedy, Verdict, Warning, WarningKind, Witness, WitnessKind, count};
+use crate::report::{Answer, Explanation, Remedy, Verdict, Warning, WarningKind, Witness, WitnessKind};
 use candidate::Candidate;
 use semantics::{Instance, Models, Semantics};
 
@@ -55,7 +57,7 @@ pub(crate) struct Case<'a> {
 
 pub(crate) fn unknown(input: &Input, stop: Stop, budget: &Budget) -> Answer {
     Answer {
-        doubt: Some(convert::stopped_within(stop, budget)),
+        doubt: Some(doubt::stopped_within(stop, budget)),
         ..Answer::new(Verdict::Unknown, input.get(Role::Model).is_none())
     }
 }
@@ -292,11 +294,12 @@ impl Case<'_> {
         let (conclusion, findings) =
             hyperreg_regular::decide(problem, self.input.supplied(), &self.context.for_regular(), self.budget)?;
         let unknown =
-            |doubt| Answer { doubt: Some(convert::doubt(doubt, &findings)), ..Answer::new(Verdict::Unknown, true) };
+            |doubt| Answer { doubt: Some(doubt::of_regular(doubt, &findings)), ..Answer::new(Verdict::Unknown, true) };
         let mut answer = match conclusion {
-            Conclusion::Proved(proof) => {
-                Answer { proof: Some(convert::proof(*proof)), ..Answer::new(Verdict::Holds, true) }
-            }
+            Conclusion::Proved(proof) => match self.regular_proof(*proof) {
+                Err(Failure::Stopped(stop)) => unknown(hyperreg_regular::Doubt::Stopped(stop)),
+                proof => Answer { proof: Some(proof?), ..Answer::new(Verdict::Holds, true) },
+            },
             Conclusion::Unknown(doubt) => unknown(doubt),
             Conclusion::AtSize { size, holds, witness } => match self.at_size(problem, size, holds, witness) {
                 Err(Failure::Stopped(stop)) => unknown(hyperreg_regular::Doubt::Stopped(stop)),
@@ -308,7 +311,7 @@ impl Case<'_> {
         if answer.verdict == Verdict::Holds {
             answer = self.unless_vacuous(answer, problem, &findings)?;
         }
-        answer.rejection = findings.rejection.map(convert::rejection);
+        answer.rejection = findings.rejection;
         if let Some(path) = findings.deadlock.path().filter(|path| !path.is_empty()) {
             let runs = Runs { traces: vec![path], loop_start: None };
             let path = describe::configurations(&problem.system, &runs, &["t"], WitnessKind::Path);

@@ -96,7 +96,7 @@ mod tests {
 
     fn of(accepting: &[bool], edges: &[(usize, &str, usize)]) -> Option<String> {
         let edges = edges.iter().map(|&(from, letter, to)| (from, letter.to_owned(), to)).collect();
-        expression(&Automaton { name: String::new(), initial: vec![0], accepting: accepting.to_vec(), edges })
+        expression(&Automaton::new(String::new(), vec![0], accepting.to_vec(), edges))
     }
 
     #[test]

@@ -8,13 +8,14 @@ use hyperreg_model::finite::{FiniteProblem, Model, Role, Specification, Specific
 use hyperreg_model::interpret::{Interpreter, State};
 use hyperreg_model::logic::{Formula, Hyper, Quantifier, Trace};
 use hyperreg_model::source::Source;
+use hyperreg_model::text::count;
 use hyperreg_model::{Domain, Runs};
 
 use super::input::{Loaded, Question, Subject};
 use super::semantics::{Models, Semantics};
 use super::{Case, describe, explain, own_check, vacuity, validate};
 use crate::options::Options;
-use crate::report::{Answer, Cause, Doubt, Explanation, Verdict, WitnessKind, count};
+use crate::report::{Answer, Cause, Doubt, Explanation, Verdict, WitnessKind};
 
 /// A new variable that says whether the step before satisfied the condition. It starts true.
 fn record(model: &mut Model, condition: &Term) -> Term {

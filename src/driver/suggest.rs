@@ -6,12 +6,11 @@ use clap::ValueEnum;
 use hyperreg_budget::Budget;
 use hyperreg_model::error::Outcome;
 use hyperreg_model::limits;
+use hyperreg_model::text::count;
 
 use crate::driver::input::{Input, Role};
 use crate::options::{Deadlock, Engine, Options};
-use crate::report::{
-    Answer, Cause, Condition, Doubt, Missing, Rejection, Remedy, Suggestion, Verdict, WarningKind, count,
-};
+use crate::report::{Answer, Cause, Condition, Doubt, Missing, Rejection, Remedy, Suggestion, Verdict, WarningKind};
 
 /// A property must hold at so many sizes in a row before a least size is suggested.
 const SIZES_CHECKED: usize = 3;
@@ -222,16 +221,17 @@ fn for_rejection(rejection: &Rejection) -> Suggestion {
         Condition::Start => {
             plain(Remedy::WeakenInvariant { missed: words }, "Weaken the invariant, so that it has the start above.")
         }
-        Condition::Step | Condition::Strategy | Condition::Balance => plain(
-            Remedy::StrengthenInvariant { step: words },
-            "Strengthen the invariant to rule out the step above. If that step can happen, add where it leads.",
-        ),
         Condition::Descent => {
             plain(Remedy::FixRelation { words }, "Fix the relation, so that the step above descends in it.")
         }
         Condition::Order => plain(
             Remedy::FixRelation { words },
             "Fix the relation, so that it is an order on the configurations above.",
+        ),
+        // The other conditions are all broken by a step.
+        _ => plain(
+            Remedy::StrengthenInvariant { step: words },
+            "Strengthen the invariant to rule out the step above. If that step can happen, add where it leads.",
         ),
     }
 }

@@ -9,6 +9,7 @@ use hyperreg_model::finite::FiniteProblem;
 use hyperreg_model::interpret::State;
 use hyperreg_model::logic::Quantifier;
 use hyperreg_model::logic::evaluate::Bindings;
+use hyperreg_model::text::count;
 
 use super::semantics::{Instance, Models, Semantics, can_move};
 use crate::options::Options;
@@ -23,12 +24,7 @@ macro_rules! require {
 }
 
 pub(super) fn shape<S>(runs: &Runs<S>, traces: usize, fits: impl Fn(usize, &S) -> bool) -> Outcome<Flaw> {
-    require!(
-        runs.traces.len() == traces,
-        "it needs {}, not {}",
-        crate::report::count(traces, "trace"),
-        runs.traces.len()
-    );
+    require!(runs.traces.len() == traces, "it needs {}, not {}", count(traces, "trace"), runs.traces.len());
     let length = runs.traces[0].len();
     require!(
         length > 0 && runs.traces.iter().all(|run| run.len() == length),

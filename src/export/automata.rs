@@ -116,7 +116,7 @@ impl Parts<'_> {
             let states = nfa.edges.iter().enumerate().filter(|_| nfa.len() <= most_states);
             let edges = states.flat_map(|(from, edges)| edges.iter().map(move |&(guard, to)| (from, guard, to)));
             let edges = edges.map(|(from, guard, to)| (from, label(&g, &self.system.vocabulary, guard), to)).collect();
-            Automaton { name: title.to_owned(), edges, initial: nfa.initial, accepting: nfa.accepting }
+            Automaton::new(title.to_owned(), nfa.initial, nfa.accepting, edges)
         });
         let sketches = sketches.collect();
         Ok(g.check().map(|()| sketches)?)

@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use hyperreg_model::text::count;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Witness, count};
+use super::Witness;
 
 /// What running the code has shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,10 +1,13 @@
 //! A report as a versioned JSON document.
 
+use std::borrow::Cow;
+
 use hyperreg_model::error::Error;
 use hyperreg_model::source::{Source, Span};
-use serde::{Deserialize, Serialize};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Report;
+use super::{File, Lemma, Proof, ProofKind, QuantifiedProof, RegularProof, Report};
 
 /// The version of every JSON document. New fields and new kinds do not change it.
 pub const FORMAT_VERSION: u32 = 1;
@@ -62,5 +65,58 @@ impl Report {
     /// Reads back what [`Report::to_json`] or `hyperreg check --json` wrote.
     pub fn from_json(source: &Source) -> Result<Report, Error> {
         from_stored(source, FORMAT)
+    }
+}
+
+// The format has one object for both kinds of proof, with the fields of the other kind left empty.
+/// Advice that the checker has accepted.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct StoredProof<'a> {
+    #[serde(flatten)]
+    regular: Cow<'a, RegularProof>,
+    /// The lemmas of a quantified proof. Such a proof has no tracks, and its automaton has no states.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    lemmas: Vec<Lemma>,
+    /// What else a quantified proof rests on, each as a line for the property.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    hints: Vec<String>,
+    /// The advice as files that can be handed back.
+    #[serde(default)]
+    files: Cow<'a, [File]>,
+}
+
+impl Serialize for Proof {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (regular, QuantifiedProof { lemmas, hints }) = match &self.kind {
+            ProofKind::Regular(proof) => (Cow::Borrowed(&**proof), QuantifiedProof::default()),
+            ProofKind::Quantified(proof) => {
+                let mut empty = RegularProof::default();
+                empty.invariant.name = "Invariant".to_owned();
+                (Cow::Owned(empty), proof.clone())
+            }
+        };
+        StoredProof { regular, lemmas, hints, files: Cow::Borrowed(&self.files) }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Proof {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Proof, D::Error> {
+        let StoredProof { regular, lemmas, hints, files } = StoredProof::deserialize(deserializer)?;
+        let kind = if regular.tracks.is_empty() && regular.invariant.accepting.is_empty() {
+            ProofKind::Quantified(QuantifiedProof { lemmas, hints })
+        } else {
+            ProofKind::Regular(Box::new(regular.into_owned()))
+        };
+        Ok(Proof { kind, files: files.into_owned() })
+    }
+}
+
+impl JsonSchema for Proof {
+    fn schema_name() -> Cow<'static, str> {
+        "Proof".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        StoredProof::json_schema(generator)
     }
 }

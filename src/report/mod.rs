@@ -1,11 +1,11 @@
 //! The result of a check as data. Its text, JSON and HTML are all made from these types alone.
 
-mod advice;
 mod conformance;
 mod faults;
 mod html;
 pub(crate) mod itf;
 mod json;
+mod proof;
 mod suggestion;
 mod table;
 mod text;
@@ -14,13 +14,14 @@ mod witness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use advice::{Attempt, Automaton, Condition, File, Lemma, Missing, Proof, Rejection, Track, Tracks, Word};
 pub use conformance::{Conformance, Conformity, Coverage, Departure};
 pub use faults::{DeadlockSearch, RunTimeError};
+pub use hyperreg_export::File;
+pub use hyperreg_model::advice::{Automaton, Condition, RegularProof, Rejection, Track, Word};
 pub use json::FORMAT_VERSION;
 pub(crate) use json::{from_stored, parse_json, to_stored};
+pub use proof::{Attempt, Lemma, Missing, Proof, ProofKind, QuantifiedProof, Tracks};
 pub use suggestion::{Remedy, Suggestion};
-pub(crate) use text::count;
 pub use witness::{Action, Argument, Datum, Entry, Moment, Run, SortSize, Variable, Witness, WitnessKind};
 
 /// The answer to a question. Later ones are worse.

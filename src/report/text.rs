@@ -2,22 +2,16 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::table::{Column, align, columns};
+use hyperreg_model::text::{align, count};
+
+use super::table::{Column, columns};
 use super::{
-    Answer, Attempt, Automaton, Condition, Doubt, Entry, Lemma, Missing, Proof, Rejection, Remedy, Report, Run,
+    Answer, Attempt, Doubt, Entry, Lemma, Missing, Proof, ProofKind, QuantifiedProof, Rejection, Remedy, Report, Run,
     SortSize, Statistics, Suggestion, Tracks, Verdict, Warning, Witness, WitnessKind,
 };
 
 /// The widest table of variables. Past it, a run is listed as its changes.
 const WIDTH: usize = 120;
-/// The most edges of an automaton, and characters of a formula, that the text shows.
-const EDGES: usize = 12;
-const FORMULA: usize = 1000;
-
-/// `3 states`, `1 state`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
 
 fn sizes(sorts: &[SortSize], relation: &str) -> String {
     sorts.iter().map(|SortSize { name, size }| format!("{name} {relation} {size}")).collect::<Vec<_>>().join(", ")
@@ -35,6 +29,22 @@ impl Display for Lemma {
             Some(declaration) => out.write_str(declaration),
             None => write!(out, "invariant {}: {}", self.name, self.condition),
         }
+    }
+}
+
+impl Display for Proof {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            ProofKind::Regular(proof) => proof.fmt(out),
+            ProofKind::Quantified(proof) => proof.fmt(out),
+        }
+    }
+}
+
+impl Display for QuantifiedProof {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let shown = listed("Lemmas", &self.lemmas) + &listed("Hints", &self.hints);
+        out.write_str(if shown.is_empty() { "The proof needs no lemma.\n" } else { &shown })
     }
 }
 
@@ -231,77 +241,6 @@ impl Display for Witness {
             Some(start) => writeln!(out, "Steps {start} to {last} repeat for ever."),
             None => Ok(()),
         }
-    }
-}
-
-impl Automaton {
-    pub(super) fn heading(&self) -> String {
-        format!("{} ({})", self.name, count(self.accepting.len(), "state"))
-    }
-}
-
-impl Display for Automaton {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        if self.edges.len() > EDGES || self.edges.iter().any(|edge| edge.1.len() > 2 * WIDTH) {
-            return writeln!(out, "{}: too large to print; --out DIR writes it.", self.heading());
-        }
-        let list = |states: Vec<usize>| states.iter().map(|state| format!(" q{state}")).collect::<String>();
-        let accepting = (0..self.accepting.len()).filter(|&state| self.accepting[state]).collect();
-        writeln!(out, "{}: from{} to{}", self.heading(), list(self.initial.clone()), list(accepting))?;
-        let edges = self.edges.iter().map(|(from, letters, to)| vec![format!("q{from} -> q{to}"), letters.clone()]);
-        out.write_str(&align(&edges.collect::<Vec<_>>()))
-    }
-}
-
-impl Display for Proof {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        if self.is_quantified() {
-            let shown = listed("Lemmas", &self.lemmas) + &listed("Hints", &self.hints);
-            return out.write_str(if shown.is_empty() { "The proof needs no lemma.\n" } else { &shown });
-        }
-        let mut shown = match (self.formula.as_ref().filter(|text| text.len() <= FORMULA), &self.expression) {
-            (Some(formula), _) => format!("Invariant:\n  {}\n", formula.trim_end().replace('\n', "\n  ")),
-            (None, Some(expression)) if expression == "[true]*" => "Invariant: true\n".to_owned(),
-            (None, Some(expression)) => format!("Invariant, one [letter] for each process:\n  {expression}\n"),
-            (None, None) => self.invariant.to_string(),
-        };
-        shown.extend(self.conserved.iter().map(|count| format!("Conserved: {count}\n")));
-        match (&self.ranking, &self.relation) {
-            (Some(ranking), _) => shown += &format!("The relation ranks by: {ranking}\n"),
-            (None, relation) => shown.extend(relation.iter().map(Automaton::to_string)),
-        }
-        shown.extend(self.strategies.iter().map(Automaton::to_string));
-        let words: Vec<&str> = shown.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)).collect();
-        let used = self.tracks.iter().filter(|track| words.contains(&track.name.as_str()));
-        let legend: Vec<_> = used.map(|track| vec![track.name.clone(), track.meaning.clone()]).collect();
-        write!(out, "{shown}{}{}", if legend.is_empty() { "" } else { "where\n" }, align(&legend))
-    }
-}
-
-impl Display for Condition {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        out.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl Rejection {
-    pub(super) fn sentence(&self) -> String {
-        let message = self.message.trim_end_matches('.');
-        format!("The advice is rejected by the {} condition: {message}.", self.condition)
-    }
-
-    /// A heading and a row for each word.
-    pub(super) fn rows(&self) -> Vec<Vec<String>> {
-        let size = self.words.iter().map(|word| word.letters.len()).max().unwrap_or(0);
-        let heading = [String::new()].into_iter().chain((0..size).map(|process| format!("p{process}"))).collect();
-        let rows = self.words.iter().map(|word| [&word.caption].into_iter().chain(&word.letters).cloned().collect());
-        (size > 0).then_some(heading).into_iter().chain(rows).collect()
-    }
-}
-
-impl Display for Rejection {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        write!(out, "{}\n{}", self.sentence(), align(&self.rows()))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Sources and errors, formulas, rule systems and finite models, with their interpreters.
 
+pub mod advice;
 pub mod error;
 pub mod finite;
 pub mod interpret;
@@ -8,6 +9,7 @@ pub mod logic;
 pub mod rules;
 mod runs;
 pub mod source;
+pub mod text;
 pub mod typing;
 mod value;
 pub mod word;

@@ -35,8 +35,6 @@ pub struct Config {
     pub size: Option<usize>,
     /// The largest size that refutation tries.
     pub max_size: Option<usize>,
-    /// Whether a proof carries its advice as files, which can be large.
-    pub advice_files: bool,
     /// How refutation decides one size.
     pub instance: hyperreg_instance::config::Config,
 }

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use hyperreg_automata::system::{Problem, Property};
 use hyperreg_automata::{Bdds, Nfa, StoredNfa};
-use hyperreg_check::regular::Proof;
 use hyperreg_check::regular::balance::Balance;
-use hyperreg_check::regular::check::{Accepted, Advice};
+use hyperreg_check::regular::check::Advice;
 use hyperreg_check::regular::formula::Movers;
 use hyperreg_check::regular::rules::{Plan, Rules, Strategy};
 use hyperreg_check::regular::tracks::{NEXT, NOW, Tracks};
 use hyperreg_formats::mata::{self, Mata};
 use hyperreg_model::error::{Error, Outcome, nearest};
 use hyperreg_model::source::Source;
+
+use crate::Proof;
 
 pub(crate) const INVARIANT: &str = "invariant.mata";
 pub(crate) const RELATION: &str = "relation.mata";
@@ -23,7 +24,7 @@ fn strategy_file(block: usize, part: &str) -> String {
 }
 
 /// The tracks that the strategy of each early block may read.
-fn strategy_tracks(problem: &Problem) -> Vec<Tracks> {
+pub(crate) fn strategy_tracks(problem: &Problem) -> Vec<Tracks> {
     let Property::Formula(formula) = &problem.property else { return Vec::new() };
     let Ok(movers) = Movers::new(&problem.system, formula) else { return Vec::new() };
     movers.miniscoped.early_blocks().into_iter().map(|block| movers.tracks(block)).collect()
@@ -68,29 +69,20 @@ pub(crate) fn write(g: &Bdds, tracks: &Tracks, plan: &Plan, nfa: &Nfa, transduce
     ))
 }
 
-/// The name and text of each file of the advice.
-pub(crate) fn write_all(g: &Bdds, problem: &Problem, accepted: &Accepted) -> Outcome<Vec<(String, String)>> {
-    let (advice, mut files) = (accepted.advice(), Vec::new());
+/// The name and text of each file of a proof's advice.
+pub fn write_all(g: &Bdds, proof: &Proof) -> Outcome<Vec<(String, String)>> {
+    let (advice, tracks, mut files) = (proof.accepted.advice(), proof.accepted.tracks(), Vec::new());
     let mut add = |name: String, tracks: &Tracks, plan: &Plan, nfa: &StoredNfa, transducer| {
         write(g, tracks, plan, &nfa.load(g, |var| var), transducer).map(|text| files.push((name, text)))
     };
-    add(INVARIANT.into(), accepted.tracks(), &advice.plan, &advice.invariant, false)?;
-    add(RELATION.into(), accepted.tracks(), &advice.plan, &advice.relation, true)?;
-    for (block, (strategy, tracks)) in advice.plan.strategies.iter().zip(strategy_tracks(problem)).enumerate() {
+    add(INVARIANT.into(), tracks, &advice.plan, &advice.invariant, false)?;
+    add(RELATION.into(), tracks, &advice.plan, &advice.relation, true)?;
+    for (block, (strategy, tracks)) in advice.plan.strategies.iter().zip(&proof.strategy_tracks).enumerate() {
         for (part, nfa) in STRATEGY_PARTS.into_iter().zip([&strategy.start, &strategy.step, &strategy.domain]) {
-            add(strategy_file(block, part), &tracks, &Plan::default(), nfa, part == "step")?;
+            add(strategy_file(block, part), tracks, &Plan::default(), nfa, part == "step")?;
         }
     }
     Ok(files)
-}
-
-/// The proof that accepted advice gives, with the files of the advice if they are wanted.
-pub(crate) fn proof(g: &Bdds, accepted: &Accepted, problem: &Problem, with_files: bool) -> Outcome<Box<Proof>> {
-    let mut proof = Proof::new(g, accepted, problem)?;
-    if with_files {
-        proof.files = write_all(g, problem, accepted)?;
-    }
-    Ok(g.check().map(|()| proof)?)
 }
 
 /// The plan that a file states, but for the strategies.

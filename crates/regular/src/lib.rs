@@ -23,10 +23,13 @@ use std::sync::{Arc, Mutex};
 use hyperreg_automata::system::{Configuration, Problem, Property};
 use hyperreg_automata::{Bdds, Nfa};
 use hyperreg_budget::{Budget, Stop};
+use hyperreg_check::regular::check::Accepted;
+use hyperreg_check::regular::describe;
 use hyperreg_check::regular::formula::Movers;
 use hyperreg_check::regular::rules::{Plan, Rules, Strategy};
-use hyperreg_check::regular::{Proof, Rejection};
+use hyperreg_check::regular::tracks::Tracks;
 use hyperreg_instance::finite;
+use hyperreg_model::advice::{RegularProof, Rejection, Track};
 use hyperreg_model::error::{Error, Failure, Outcome};
 use hyperreg_model::source::Source;
 use hyperreg_model::{Runs, limits};
@@ -44,6 +47,24 @@ pub use sat::query::synthesis_query;
 pub struct Supplied<'a> {
     pub invariant: Option<&'a Source>,
     pub relation: Option<&'a Source>,
+}
+
+/// Advice that the checker has accepted. [`files::write_all`] makes its files.
+#[derive(Clone, Debug)]
+pub struct Proof {
+    /// The advice in the user's names.
+    pub shown: RegularProof,
+    accepted: Accepted,
+    /// The tracks that each strategy of the advice reads.
+    strategy_tracks: Vec<Tracks>,
+}
+
+impl Proof {
+    fn new(g: &Bdds, accepted: Accepted, problem: &Problem) -> Outcome<Box<Proof>> {
+        let has_strategies = !accepted.advice().plan.strategies.is_empty();
+        let strategy_tracks = if has_strategies { files::strategy_tracks(problem) } else { Vec::new() };
+        Ok(Box::new(Proof { shown: describe::proof(g, &accepted, problem)?, accepted, strategy_tracks }))
+    }
 }
 
 /// Why there is no verdict.
@@ -202,7 +223,7 @@ pub fn decide(
 }
 
 /// The name and meaning of each bit of hand-written advice, and a skeleton file for the invariant.
-pub fn tracks(problem: &Problem, budget: &Budget) -> Outcome<(Vec<(String, String)>, String)> {
+pub fn tracks(problem: &Problem, budget: &Budget) -> Outcome<(Vec<Track>, String)> {
     Bdds::scope(budget, |g| {
         let mut plan = Plan::default();
         if let Property::Formula(formula) = &problem.property

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use hyperreg_automata::Bdds;
 use hyperreg_automata::system::Problem;
 use hyperreg_budget::{Budget, Stop};
-use hyperreg_check::regular::Proof;
 use hyperreg_check::regular::check::{Advice, check};
 use hyperreg_check::regular::rules::Plan;
 use hyperreg_model::error::{Error, Failure, Outcome};
@@ -16,9 +15,9 @@ use super::plans::Plans;
 use super::restriction::Frame;
 use super::searches::{abstraction, fixpoint, learn, views};
 use super::shared::Shared;
-use super::{counting, files, sat};
+use super::{counting, sat};
 use crate::config::{Context, Engine};
-use crate::tuning;
+use crate::{Proof, tuning};
 
 /// Each search with its engine, the work that the others do before it, and its cost.
 const SEARCHES: [(Engine, Search, u64, u64); 6] = [
@@ -65,8 +64,9 @@ pub(super) fn conclude(
         let accepted = checked.map_err(|rejection| {
             Error::internal(format!("the checker refused advice that a search found: {}", rejection.message))
         })?;
-        let proof = *files::proof(g, &accepted, problem, context.config.advice_files)?;
-        Ok(Box::new(Proof { formula: found.formula, ranking: frame.describe(found.ranking), ..proof }))
+        let mut proof = Proof::new(g, accepted, problem)?;
+        (proof.shown.formula, proof.shown.ranking) = (found.formula, frame.describe(found.ranking));
+        Ok(proof)
     })
 }
 

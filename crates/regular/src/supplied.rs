@@ -10,8 +10,8 @@ use hyperreg_check::regular::describe::state;
 use hyperreg_check::regular::game::Game;
 use hyperreg_check::regular::rules::{Plan, Rules};
 use hyperreg_check::regular::tracks::{NOW, Player, THIRD};
-use hyperreg_check::regular::{Condition, Proof, Rejection};
 use hyperreg_formats::mata::Mata;
+use hyperreg_model::advice::{Condition, Rejection, Word};
 use hyperreg_model::error::{Error, Outcome};
 use hyperreg_model::limits;
 use hyperreg_model::source::Source;
@@ -22,7 +22,7 @@ use super::oracle::{Found, Oracle, Region, Search};
 use super::restriction::Frame;
 use super::{Conclusion, Supplied, ranking, schedule};
 use crate::config::Context;
-use crate::{files, tuning};
+use crate::{Proof, files, tuning};
 
 /// What the advice comes to without any search.
 pub(super) enum Review {
@@ -74,7 +74,7 @@ pub(super) fn review(problem: &Problem, supplied: Supplied, context: &Context, b
         let verdict = |invariant: &Nfa, relation: &Nfa| -> Outcome<Review> {
             let advice = Advice { plan: plan.clone(), invariant: invariant.store(g), relation: relation.store(g) };
             Ok(match context.timed("checker", || check(g, &method, problem, advice))? {
-                Ok(accepted) => Review::Proved(files::proof(g, &accepted, problem, context.config.advice_files)?),
+                Ok(accepted) => Review::Proved(Proof::new(g, accepted, problem)?),
                 Err(rejection) => Review::Rejected(rejection),
             })
         };
@@ -123,7 +123,7 @@ let game = &self.oracle.game;
             let message = format!(
                 "at size {size}, no invariant goes with this relation: from some start, it lacks a step or has a cycle"
             );
-            return Ok(Some(Rejection { condition: Condition::Descent, message, ..start }));
+            return Ok(Some(Rejection::new(Condition::Descent, message, start.words)));
         }
         let states = arena.layout.unroll(g, &game.domain);
         let (lost, vars) = (g.and(states, !arena.winning(states)?), arena.layout.spread(&tracks.all(NOW)));
@@ -138,7 +138,8 @@ let game = &self.oracle.game;
         }
         let first = path.iter().position(|state| *state == path[path.len() - 1]).unwrap_or(0);
         let show = |(step, &one): (usize, &Bdd)| {
-            (format!("state {}", step + 1), state(g, tracks, &arena.layout.sample(g, one, &tracks.all(NOW)), NOW))
+            let letters = state(g, tracks, &arena.layout.sample(g, one, &tracks.all(NOW)), NOW);
+            Word::new(format!("state {}", step + 1), letters)
         };
         let message = match self.relation {
             Some(_) => format!("at size {size}, the steps that need the relation have a cycle"),
@@ -147,7 +148,7 @@ let game = &self.oracle.game;
             ),
         };
         let words = path[first..].iter().enumerate().map(show).collect();
-        Ok(Some(Rejection { condition: Condition::Order, message, words }))
+        Ok(Some(Rejection::new(Condition::Order, message, words)))
         })
     }
 
@@ -178,7 +179,7 @@ let game = &self.oracle.game;
             let relation = self.relation.as_ref().map(|relation| relation.store(g)).unwrap_or_default();
             let advice = Advice { plan: self.plan.clone(), invariant: found.invariant.clone(), relation };
             Ok(Some(Conclusion::Proved(match check(g, &context.config.inclusion, problem, advice)? {
-                Ok(accepted) => files::proof(g, &accepted, problem, context.config.advice_files)?,
+                Ok(accepted) => Proof::new(g, accepted, problem)?,
                 Err(_) => {
                     schedule::conclude(problem, &self.plan, &self.oracle, &Frame::none(), found, context, budget)?
                 }

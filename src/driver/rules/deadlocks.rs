@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use hyperreg_model::error::{Outcome, ensured};
 use hyperreg_model::limits;
+use hyperreg_model::text::count;
 use hyperreg_race::portfolio::lock;
 
 use super::file::{Asked, RuleFile};
@@ -15,7 +16,7 @@ use super::{First, sizes_of};
 use crate::driver::input::Subject;
 use crate::driver::{Case, suggest};
 use crate::options::Options;
-use crate::report::{Answer, DeadlockSearch, Explanation, Remedy, Verdict, count};
+use crate::report::{Answer, DeadlockSearch, Explanation, Remedy, Verdict};
 use crate::tuning;
 
 /// The name of the check that some rule leads on.

@@ -48,9 +48,8 @@ impl Escape {
             ),
         };
         let names = Names::new(system, &instance);
-        let word =
-            |(&caption, state): (&&str, &State)| Word { caption: caption.to_owned(), letters: names.letters(state) };
-        Rejection { condition, message, words: captions.iter().zip(&self.states).map(word).collect() }
+        let word = |(&caption, state): (&&str, &State)| Word::new(caption.to_owned(), names.letters(state));
+        Rejection::new(condition, message, captions.iter().zip(&self.states).map(word).collect())
     }
 }
 

@@ -23,11 +23,12 @@ mod vacuity;
 use std::sync::Mutex;
 
 use hyperreg_budget::Budget;
+use hyperreg_check::quantified;
 use hyperreg_model::error::{Error, Failure, Outcome, ensured};
 use hyperreg_model::rules::{Property, RuleSystem, SortInfo};
 use hyperreg_race::portfolio::{Task, attempt, lock, race};
 
-use super::{Case, convert};
+use super::{Case, doubt};
 use crate::report::{Answer, Cause, Doubt, Proof, SortSize, Verdict};
 use crate::tuning;
 use file::{Aim, Asked};
@@ -35,7 +36,8 @@ use sizes::{Finding, Instances};
 
 /// How a search for every size ends.
 enum Conclusion {
-    Proved(Box<Proof>),
+    Advice(Box<hyperreg_regular::Proof>),
+    Lemmas(Box<quantified::Proof>),
     /// At these sizes, which need not be the smallest.
     Violated(Finding),
     Unknown(Doubt),
@@ -153,10 +155,15 @@ impl<'a> Case<'a> {
                 (None, false) => self.decide_every(instances),
             };
             match outcome {
-                Ok(Conclusion::Proved(proof)) => proved(asked, *proof),
+                Ok(Conclusion::Advice(proof)) => proved(asked, self.regular_proof(*proof)?),
+                Ok(Conclusion::Lemmas(proof)) => {
+                    let shown = self.quantified_proof(asked, &proof)?;
+                    lock(&asked.file.proved).arguments.extend(proof.arguments);
+                    proved(asked, shown)
+                }
                 Ok(Conclusion::Violated(finding)) => self.least_violation(instances, finding)?,
                 Ok(Conclusion::Unknown(doubt)) => unknown(instances, doubt),
-                Err(Failure::Stopped(stop)) => unknown(instances, convert::stopped_within(stop, self.budget)),
+                Err(Failure::Stopped(stop)) => unknown(instances, doubt::stopped_within(stop, self.budget)),
                 Err(error) => return Err(error),
             }
         };
@@ -167,7 +174,7 @@ impl<'a> Case<'a> {
     fn after_rejection(&self, instances: &Instances) -> Outcome<Conclusion> {
         let (work, most) = self.context.options.max_size.map_or(tuning::AFTER_REJECTION, |most| (u64::MAX, most));
         let violation = attempt(self.budget, work, |budget| instances.search(most, &budget))?.flatten();
-        let doubt = || Conclusion::Unknown(Doubt::new(Cause::Rejected, convert::REJECTED));
+        let doubt = || Conclusion::Unknown(Doubt::new(Cause::Rejected, doubt::REJECTED));
         Ok(violation.map_or_else(doubt, Conclusion::Violated))
     }
 

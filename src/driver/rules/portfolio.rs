@@ -6,7 +6,6 @@
 
 use hyperreg_automata::compile;
 use hyperreg_budget::Stop;
-use hyperreg_check::regular::Proof;
 use hyperreg_model::error::{ErrorKind, Failure, Outcome, ensured};
 use hyperreg_model::limits;
 use hyperreg_model::rules::Terms;
@@ -17,14 +16,10 @@ use super::Conclusion;
 use super::file::Language;
 use super::lemmas::Lemmas;
 use super::sizes::{Finding, Instances};
-use crate::driver::{Case, convert};
+use crate::driver::{Case, doubt};
 use crate::options::Engine;
 use crate::report::{Cause, Doubt, Rejection};
 use crate::tuning;
-
-fn by_advice(proof: Box<Proof>) -> Conclusion {
-    Conclusion::Proved(Box::new(convert::proof(*proof)))
-}
 
 /// The regular engines are many tasks, and the search for lemmas is one. So it gets the work of several.
 fn pace_beside_automata(work: u64) -> u64 {
@@ -61,10 +56,10 @@ impl Case<'_> {
         let (problem, _) = instances.asked.automata(self.budget)?;
         let (conclusion, findings) =
             hyperreg_regular::decide(&problem, self.input.supplied(), &self.context.for_regular(), self.budget)?;
-        *rejection = findings.rejection.clone().map(convert::rejection);
+        *rejection = findings.rejection.clone();
         Ok(match conclusion {
-            hyperreg_regular::Conclusion::Proved(proof) => by_advice(proof),
-            hyperreg_regular::Conclusion::Unknown(doubt) => Conclusion::Unknown(convert::doubt(doubt, &findings)),
+            hyperreg_regular::Conclusion::Proved(proof) => Conclusion::Advice(proof),
+            hyperreg_regular::Conclusion::Unknown(doubt) => Conclusion::Unknown(doubt::of_regular(doubt, &findings)),
             hyperreg_regular::Conclusion::AtSize { size, .. } => {
                 let finding =
                     instances.at(&super::sizes::usual_sizes(instances.asked.system(), size), 1, self.budget)?;
@@ -110,13 +105,13 @@ impl Case<'_> {
         let for_regular = context.for_regular();
         let mut tasks: Vec<Task<Conclusion>> = Vec::new();
         if let Some(prover) = &prover {
-            tasks.extend(prover.tasks(&for_regular).into_iter().map(|task| task.map(by_advice)));
+            tasks.extend(prover.tasks(&for_regular).into_iter().map(|task| task.map(Conclusion::Advice)));
         } else if uses_automata && built.is_none() {
             let (delay, cost) = if uses_lemmas && !has_given_up { tuning::LATE_AUTOMATA } else { (0, 1) };
             tasks.push(Task::new(delay, cost, |budget| {
                 let Ok((problem, _)) = build(budget.clone())? else { return Ok(None) };
                 let prover = Prover::new(&problem);
-                Ok(race(prover.tasks(&for_regular), 1, &budget)?.map(by_advice))
+                Ok(race(prover.tasks(&for_regular), 1, &budget)?.map(Conclusion::Advice))
             }));
         }
         if uses_lemmas && !has_given_up {
@@ -160,8 +155,8 @@ impl Case<'_> {
         let doubt = match (outcome, unfit) {
             (Ok(Some(conclusion)), _) => return Ok(conclusion),
             (Ok(None) | Err(Failure::Stopped(Stop::Timeout)), Some(reason)) => Doubt::new(Cause::Unfit, reason),
-            (Ok(None), None) => Doubt::new(Cause::Exhausted, convert::EXHAUSTED),
-            (Err(Failure::Stopped(stop)), _) => convert::stopped_within(stop, self.budget),
+            (Ok(None), None) => Doubt::new(Cause::Exhausted, doubt::EXHAUSTED),
+            (Err(Failure::Stopped(stop)), _) => doubt::stopped_within(stop, self.budget),
             (Err(error), _) => return Err(error),
         };
         let exhausted_states = prover.as_ref().map_or(0, Prover::exhausted);

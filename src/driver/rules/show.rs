@@ -6,6 +6,7 @@ use hyperreg_check::witness::{Checker, Execution};
 use hyperreg_model::Runs;
 use hyperreg_model::error::{Error, Outcome, ensured};
 use hyperreg_model::rules::{Check, Fairness, Goal, Interpreter, Node, Sort, State, Term, Value};
+use hyperreg_model::text::count;
 
 use super::file::{Aim, Asked, Language};
 use super::names::{self, Names, Sketch};
@@ -15,7 +16,7 @@ use super::steps::{self, Found};
 use super::{deadlocks, solve};
 use crate::driver::semantics::Semantics;
 use crate::driver::{Case, explain, has_witness, own_check, suggest, validate};
-use crate::report::{Answer, Binding, Explanation, Remedy, RunTimeError, Verdict, WitnessKind, count};
+use crate::report::{Answer, Binding, Explanation, Remedy, RunTimeError, Verdict, WitnessKind};
 
 fn trusted<T>(found: Found<T>) -> Outcome<T> {
     found?.map_err(|flaw| Error::internal(format!("the witness fails its check: {flaw}")).into())

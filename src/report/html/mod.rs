@@ -3,7 +3,7 @@
 mod picture;
 
 use super::table::{Column, columns};
-use super::{Answer, Automaton, FORMAT_VERSION, Proof, Report, Run, Suggestion, Warning, Witness};
+use super::{Answer, Automaton, FORMAT_VERSION, Proof, ProofKind, Report, Run, Suggestion, Warning, Witness};
 use picture::Picture;
 
 /// The most characters of one row of a picture's legend, and of a legend that is shown unfolded.
@@ -143,9 +143,7 @@ fn figures<'a>(automata: impl Iterator<Item = &'a Automaton>) -> String {
 
 fn proof(proof: &Proof) -> String {
     let mut html = String::from("<h3>Proof</h3>\n");
-    if proof.is_quantified() {
-        return html + &element("pre", &proof.to_string());
-    }
+    let ProofKind::Regular(proof) = &proof.kind else { return html + &element("pre", &proof.to_string()) };
     let invariants = proof.formula.iter().chain(&proof.expression).map(|text| ("Invariant", text));
     let counts = proof.conserved.iter().map(|text| ("Conserved", text));
     for (label, fact) in

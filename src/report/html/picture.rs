@@ -70,12 +70,7 @@ mod tests {
             let states = random.usize(1..=STATES);
             let edges = (0..random.usize(..EDGES))
                 .map(|_| (random.usize(..states), "a".repeat(random.usize(..3)), random.usize(..states)));
-            let automaton = Automaton {
-                name: String::new(),
-                initial: vec![0],
-                accepting: vec![true; states],
-                edges: edges.collect(),
-            };
+            let automaton = Automaton::new(String::new(), vec![0], vec![true; states], edges.collect());
             assert!(draw(&automaton).unwrap().svg.contains(&format!(">q{}<", states - 1)));
         }
     }

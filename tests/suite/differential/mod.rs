@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use fastrand::Rng;
-use hyperreg::report::{Answer, Cause, File};
+use hyperreg::report::{Answer, Cause, File, ProofKind};
 use hyperreg::{Certificate, ErrorKind, Input, Options, Role, Source, Verdict};
 
 use crate::certificates::{damaged, mona, stands};
@@ -235,7 +235,8 @@ impl Run {
         };
         if let Some(proof) = answer.and_then(|answer| answer.proof) {
             self.count(format!("proved {}", judged.0.kind()));
-            let uses = [("a relation", proof.relation.is_some()), ("a strategy", !proof.strategies.is_empty())];
+            let ProofKind::Regular(advice) = &proof.kind else { panic!("automata have no proof by lemmas") };
+            let uses = [("a relation", advice.relation.is_some()), ("a strategy", !advice.strategies.is_empty())];
             let keys = ["%Prophecy", "%Balance", "conceded"].map(|key| (key, proof.files[0].text.contains(key)));
             uses.iter()
                 .chain(&keys)

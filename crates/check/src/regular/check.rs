@@ -3,13 +3,13 @@
 use hyperreg_automata::inclusion::Method;
 use hyperreg_automata::system::Problem;
 use hyperreg_automata::{Bdd, Bdds, Nfa, StoredNfa};
+use hyperreg_model::advice::{Condition, Rejection, Word};
 use hyperreg_model::error::{Error, Outcome};
 
 use super::describe::{state, word};
 use super::game::Game;
 use super::rules::{Plan, Rules};
 use super::tracks::{NEXT, NOW, Player, THIRD, Tracks};
-use super::{Condition, Rejection};
 
 /// An invariant and a relation, over the slots of the game that the plan gives.
 #[derive(Clone, Debug)]
@@ -37,26 +37,16 @@ impl Accepted {
 }
 
 /// What the refuter chose, in the user's names; nothing if it moves no track.
-fn refuters_part(
-    g: &Bdds,
-    tracks: &Tracks,
-    letters: &[Bdd],
-    moment: usize,
-    caption: &str,
-) -> Option<(String, Vec<String>)> {
+fn refuters_part(g: &Bdds, tracks: &Tracks, letters: &[Bdd], moment: usize, caption: &str) -> Option<Word> {
     let (owner, moment) = if tracks.passing.is_empty() { (Player::Refuter, moment) } else { (Player::Prover, THIRD) };
     let slots: Vec<usize> = tracks.slots_of(owner).collect();
-    (!slots.is_empty()).then(|| (caption.to_owned(), word(g, tracks, letters, moment, &slots)))
+    (!slots.is_empty()).then(|| Word::new(caption.to_owned(), word(g, tracks, letters, moment, &slots)))
 }
 
 pub fn reject_start(g: &Bdds, tracks: &Tracks, letters: &[Bdd]) -> Rejection {
     let message =
         format!("at size {}, no initial state that satisfies the property is in the invariant", letters.len());
-    Rejection {
-        condition: Condition::Start,
-        message,
-        words: refuters_part(g, tracks, letters, NOW, "start").into_iter().collect(),
-    }
+    Rejection::new(Condition::Start, message, refuters_part(g, tracks, letters, NOW, "start").into_iter().collect())
 }
 
 pub(crate) fn reject_step(g: &Bdds, tracks: &Tracks, letters: &[Bdd], condition: Condition) -> Rejection {
@@ -64,13 +54,10 @@ pub(crate) fn reject_step(g: &Bdds, tracks: &Tracks, letters: &[Bdd], condition:
         Condition::Step => "has no answer that keeps its claims and stays in the invariant",
         _ => "has no answer that is accepting or descends in the relation",
     };
-    let from = ("state".to_owned(), state(g, tracks, letters, NOW));
+    let from = Word::new("state".to_owned(), state(g, tracks, letters, NOW));
     let words = [from].into_iter().chain(refuters_part(g, tracks, letters, NEXT, "move")).collect();
-    Rejection {
-        condition,
-        message: format!("at size {}, a step from a state of the invariant {cause}", letters.len()),
-        words,
-    }
+    let message = format!("at size {}, a step from a state of the invariant {cause}", letters.len());
+    Rejection::new(condition, message, words)
 }
 
 /// The first of the conditions Start and Step that fails even with the best relation.
@@ -92,11 +79,11 @@ fn conditions(g: &Bdds, method: &Method, game: &Game, invariant: &Nfa, relation:
     }
     Ok(game.missed_chain(g, method, invariant, relation)?.map(|letters| {
         let states = [("first", NOW), ("second", NEXT), ("third", THIRD)];
-        Rejection {
-            condition: Condition::Order,
-            message: "the relation leads from the first state to the second and on to the third, but not from the first to the third".into(),
-            words: states.map(|(caption, moment)| (caption.to_owned(), state(g, &game.tracks, &letters, moment))).into(),
-        }
+        let message = "the relation leads from the first state to the second and on to the third, \
+                       but not from the first to the third";
+        let words =
+            states.map(|(caption, moment)| Word::new(caption.to_owned(), state(g, &game.tracks, &letters, moment)));
+        Rejection::new(Condition::Order, message.into(), words.into())
     }))
 }
 
@@ -104,13 +91,13 @@ fn conditions(g: &Bdds, method: &Method, game: &Game, invariant: &Nfa, relation:
 pub fn lemmas(g: &Bdds, method: &Method, problem: &Problem, plan: &Plan, rules: &Rules) -> Outcome<Option<Rejection>> {
     for lemma in &rules.lemmas {
         if let Some(letters) = method.counterexample(g, &lemma.all.automaton(g)?, &lemma.within.automaton(g)?)? {
-            let words = vec![("state".to_owned(), state(g, &rules.tracks, &letters, NOW))];
-            return Ok(Some(Rejection { condition: lemma.condition, message: lemma.fault.clone(), words }));
+            let words = vec![Word::new("state".to_owned(), state(g, &rules.tracks, &letters, NOW))];
+            return Ok(Some(Rejection::new(lemma.condition, lemma.fault.clone(), words)));
         }
     }
     for balance in &plan.balances {
         if let Some(message) = balance.fault(g, &problem.system)? {
-            return Ok(Some(Rejection { condition: Condition::Balance, message, words: Vec::new() }));
+            return Ok(Some(Rejection::new(Condition::Balance, message, Vec::new())));
         }
     }
     Ok(None)

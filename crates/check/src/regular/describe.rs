@@ -3,12 +3,12 @@
 use hyperreg_automata::system::{Problem, Vocabulary};
 use hyperreg_automata::{Bdd, Bdds, Cube, Nfa, StoredNfa};
 use hyperreg_model::Domain;
+use hyperreg_model::advice::{Automaton, RegularProof};
 use hyperreg_model::error::Outcome;
 
 use super::balance::Balance;
 use super::check::Accepted;
 use super::tracks::{Field, NEXT, NOW, Tracks, var};
-use super::{Proof, Sketch};
 
 /// A guard with more paths than this is not spelt out.
 const MOST_PATHS: u64 = 200;
@@ -79,7 +79,7 @@ pub fn alternatives<P: Fn(usize) -> u32>(
     (g.paths(guard) <= MOST_PATHS).then(|| g.cover(guard).iter().filter_map(conjunction).collect())
 }
 
-fn sketch(g: &Bdds, tracks: &Tracks, nfa: &Nfa) -> Sketch {
+fn automaton(g: &Bdds, tracks: &Tracks, name: String, nfa: &Nfa) -> Automaton {
     let readings = [("", NOW), ("'", NEXT)].map(|(suffix, moment)| (suffix, move |slot| var(slot, moment)));
     let (mut labels, mut edges) = (rustc_hash::FxHashMap::default(), Vec::new());
     for (from, own) in nfa.edges.iter().enumerate() {
@@ -91,26 +91,20 @@ fn sketch(g: &Bdds, tracks: &Tracks, nfa: &Nfa) -> Sketch {
             edges.extend((!label.is_empty()).then(|| (from, label.clone(), to)));
         }
     }
-    Sketch { initial: nfa.initial.clone(), accepting: nfa.accepting.clone(), edges }
+    Automaton::new(name, nfa.initial.clone(), nfa.accepting.clone(), edges)
 }
 
-impl Proof {
-    pub fn new(g: &Bdds, accepted: &Accepted, problem: &Problem) -> Outcome<Box<Proof>> {
-        let (advice, tracks) = (accepted.advice(), accepted.tracks());
-        let draw = |nfa: &StoredNfa| sketch(g, tracks, &nfa.load(g, |var| var));
-        let strategies = advice.plan.strategies.iter().enumerate();
-        let proof = Proof {
-            tracks: tracks.legend(),
-            invariant: draw(&advice.invariant),
-            relation: Some(draw(&advice.relation)).filter(|relation| !relation.edges.is_empty()),
-            strategies: strategies.map(|(block, strategy)| ((block + 1).to_string(), draw(&strategy.step))).collect(),
-            formula: None,
-            ranking: None,
-            conserved: advice.plan.balances.iter().map(|balance| count(balance, &problem.system.vocabulary)).collect(),
-            files: Vec::new(),
-        };
-        Ok(g.check().map(|()| Box::new(proof))?)
-    }
+/// The automata and the conserved counts of accepted advice.
+pub fn proof(g: &Bdds, accepted: &Accepted, problem: &Problem) -> Outcome<RegularProof> {
+    let (advice, tracks, mut proof) = (accepted.advice(), accepted.tracks(), RegularProof::default());
+    let draw = |name: &str, nfa: &StoredNfa| automaton(g, tracks, name.to_owned(), &nfa.load(g, |var| var));
+    let strategies = advice.plan.strategies.iter().zip(1..);
+    proof.tracks = tracks.legend();
+    proof.invariant = draw("Invariant", &advice.invariant);
+    proof.relation = Some(draw("Relation", &advice.relation)).filter(|relation| !relation.edges.is_empty());
+    proof.strategies = strategies.map(|(strategy, block)| draw(&format!("Strategy {block}"), &strategy.step)).collect();
+    proof.conserved = advice.plan.balances.iter().map(|balance| count(balance, &problem.system.vocabulary)).collect();
+    Ok(g.check().map(|()| proof)?)
 }
 
 fn count(balance: &Balance, vocabulary: &Vocabulary) -> String {

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use hyperreg_automata::system::System;
+use hyperreg_model::advice::Condition;
 use hyperreg_model::error::Error;
 use hyperreg_model::logic::{Atom, Formula, Hyper};
 
-use super::Condition;
 use super::claims::{Claim, Reader, all_pending, deterministic_pending, each, foreseeable, next, none_pending};
 use super::language::Language;
 use super::miniscope::Miniscoped;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use hyperreg_automata::StoredNfa;
 use hyperreg_automata::system::{Problem, Property, System};
+use hyperreg_model::advice::Condition;
 use hyperreg_model::error::Error;
 use hyperreg_model::logic::Formula;
 
-use super::Condition;
 use super::balance::Balance;
 use super::claims::Claim;
 use super::language::Language;

@@ -5,8 +5,8 @@
 
 use hyperreg_automata::system::Vocabulary;
 use hyperreg_automata::{Bdds, Var, Vars};
-use hyperreg_model::Domain;
 use hyperreg_model::logic::{Atom, Formula, Index};
+use hyperreg_model::{Domain, advice};
 
 pub const NOW: usize = 0;
 pub const NEXT: usize = 1;
@@ -125,8 +125,8 @@ impl Tracks {
     }
 
     /// The name and the meaning of each track.
-    pub fn legend(&self) -> Vec<(String, String)> {
-        self.list.iter().map(|track| (track.name.clone(), track.meaning.clone())).collect()
+    pub fn legend(&self) -> Vec<advice::Track> {
+        self.list.iter().map(|track| advice::Track::new(track.name.clone(), track.meaning.clone())).collect()
     }
 
     pub fn all(&self, moment: usize) -> Vec<Var> {
