@@ -11,7 +11,7 @@ use std::hash::Hash;
 use hyperreg_model::error::Error;
 use hyperreg_model::source::Source;
 
-use crate::driver::input::{Input, Role};
+use crate::load::input::{Input, Role};
 use crate::options::Options;
 use crate::report::{Action, Datum, Entry, Report, Run, Witness};
 

@@ -6,7 +6,7 @@ use hyperreg_model::error::Error;
 use hyperreg_model::source::Source;
 use serde::{Deserialize, Serialize};
 
-use crate::driver::input::Role;
+use crate::load::input::Role;
 use crate::report::{SortSize, Track, Verdict, from_stored, to_stored};
 
 const FORMAT: &str = "hyperreg-certificate";

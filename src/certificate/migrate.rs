@@ -11,8 +11,8 @@ use hyperreg_model::source::Source;
 use hyperreg_prover::{Effort, Extreme, Finding, close_easy_goals, close_goal};
 use serde::Deserialize;
 
-use crate::driver::proof::{PROOF_FORMAT, ProofFile};
-use crate::driver::rules::file::Asked;
+use crate::explain::proof::{PROOF_FORMAT, ProofFile};
+use crate::load::rules::Asked;
 use crate::report::from_stored;
 
 #[derive(Deserialize)]

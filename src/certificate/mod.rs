@@ -27,13 +27,17 @@ use hyperreg_model::source::Source;
 use hyperreg_regular::files::read_all;
 
 use crate::context::Context;
-use crate::driver::check::{replay, report, with_budget, with_question};
-use crate::driver::input::{Input, Question, Role, Subject};
-use crate::driver::proof::PROOF_FILE;
-use crate::driver::rules::file::Asked;
-use crate::driver::{Case, rules};
+use crate::explain::proof::PROOF_FILE;
+use crate::inquiry::Inquiry;
+use crate::load::input::{Input, Role};
+use crate::load::question::{Question, Subject};
+use crate::load::rules::Asked;
+use crate::load::{with_budget, with_question};
 use crate::options::{Deadlock, Inclusion, Options};
+use crate::replay::replay;
 use crate::report::{Answer, Cause, Doubt, File, ProofKind, Report, Verdict, Warning, WarningKind, Witness};
+use crate::schedule::report;
+use crate::schedule::rules::holds_for_all;
 use manifest::{Evidence, Listed, Manifest};
 
 const WITNESS: &str = "witness.itf.json";
@@ -194,7 +198,7 @@ impl Certificate {
         Ok((problem, read_all(g, problem, |name| self.open(name))?))
     }
 
-    fn check_advice(&self, case: &Case) -> Outcome<Answer> {
+    fn check_advice(&self, case: &Inquiry) -> Outcome<Answer> {
         let (g, question) = (&Bdds::new(case.budget.clone()), case.question);
         let (problem, advice) = self.advice(g, question)?;
         let answer = match check(g, &Method::Antichain, problem, advice)? {
@@ -230,7 +234,7 @@ impl Certificate {
     fn check_lemmas(&self, question: &Question, budget: &Budget) -> Outcome<Answer> {
         let (asked, source) = self.lemmas(question)?;
         let answer = match replay_lemmas(&source, asked, budget)? {
-            Ok(()) => rules::holds_for_all(asked.system()),
+            Ok(()) => holds_for_all(asked.system()),
             Err(flaw) => refused(format!("the proof is rejected: {flaw}"), true),
         };
         Ok(Answer { name: question.name.clone(), property: question.text.clone(), ..answer })
@@ -251,7 +255,8 @@ impl Certificate {
                 }
                 // A proof is for every size, whatever the manifest states.
                 let options = Options { size: None, ..options.clone() };
-                let case = Case { question: loaded.only()?, input: &input, context: &Context::new(&options), budget };
+                let case =
+                    Inquiry { question: loaded.only()?, input: &input, context: &Context::new(&options), budget };
                 let answer = match evidence {
                     Evidence::Advice => self.check_advice(&case)?,
                     _ => self.check_lemmas(case.question, budget)?,

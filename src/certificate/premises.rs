@@ -10,12 +10,12 @@ use hyperreg_model::error::Outcome;
 use hyperreg_regular::files::read_all;
 
 use super::{Certificate, refused, replay_lemmas};
-use crate::driver::Case;
-use crate::driver::proof::PROOF_FILE;
-use crate::driver::rules::errors::{ERRORS_PREFIX, holds_unless};
-use crate::driver::rules::file::Asked;
-use crate::driver::rules::starts::START_FILE;
+use crate::explain::proof::PROOF_FILE;
+use crate::inquiry::Inquiry;
+use crate::load::rules::Asked;
+use crate::load::starts::START_FILE;
 use crate::report::{Answer, Verdict, Witness};
+use crate::schedule::rules::errors::{ERRORS_PREFIX, holds_unless};
 
 impl Certificate {
     /// What is wrong with the stored proof that no error is reachable.
@@ -32,7 +32,7 @@ impl Certificate {
     }
 
     /// Takes the answer of the property's own proof.
-    pub(super) fn with_premises(&self, answer: Answer, asked: &Asked, case: &Case) -> Outcome<Answer> {
+    pub(super) fn with_premises(&self, answer: Answer, asked: &Asked, case: &Inquiry) -> Outcome<Answer> {
         if answer.verdict != Verdict::Holds {
             return Ok(answer);
         }

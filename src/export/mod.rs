@@ -1,6 +1,7 @@
 //! A problem in the formats of other tools.
 
-pub(crate) mod automata;
+mod automata;
+pub(crate) mod choice;
 mod parahyper;
 
 use clap::ValueEnum;

@@ -1,0 +1,356 @@
+//! A file that is read as a rule system: a protocol, or one in the language of Cubicle, Murphi, mypyvy or Ivy.
+
+use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use hyperreg_automata::Bdds;
+use hyperreg_automata::compile::{self, Encoding};
+use hyperreg_automata::system::Problem;
+use hyperreg_budget::Budget;
+use hyperreg_formats::language::{self, Vocabulary};
+use hyperreg_formats::{cubicle, ivy, murphi, mypyvy};
+use hyperreg_lemmas::Known;
+use hyperreg_model::error::{Error, Outcome, nearest};
+use hyperreg_model::limits;
+use hyperreg_model::logic::{Formula, Hyper, Quantifier};
+use hyperreg_model::rules::{Check, Goal, Property, RuleSystem, Term, Terms};
+use hyperreg_model::source::{Source, Span};
+
+use super::input::{Input, Role};
+use super::invariants::Review;
+use super::question::{Loaded, Question, Subject};
+use super::starts::Starts;
+use crate::options::{Deadlock, Options};
+use crate::report::Answer;
+use crate::runs::sizes::small_instances;
+use crate::runs::solve;
+
+/// The name of the check that some rule leads on.
+pub(crate) const DEADLOCK: &str = "deadlock";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    Protocol,
+    Cubicle,
+    Murphi,
+    Mypyvy,
+    Ivy,
+}
+
+/// The extension of a file's name in small letters; empty if it has none.
+pub(super) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+impl Language {
+    /// The extension of the file's name decides. A file with any other is a protocol.
+    pub fn of(source: &Source) -> Language {
+        Language::with_extension(&extension(Path::new(source.name()))).unwrap_or(Language::Protocol)
+    }
+
+    pub fn with_extension(extension: &str) -> Option<Language> {
+        Some(match extension {
+            "protocol" => Language::Protocol,
+            "cub" => Language::Cubicle,
+            "m" | "murphi" => Language::Murphi,
+            "pyv" => Language::Mypyvy,
+            "ivy" => Language::Ivy,
+            _ => return None,
+        })
+    }
+
+    /// Whether its systems start in any model of some axioms.
+    pub fn is_first_order(self) -> bool {
+        matches!(self, Language::Mypyvy | Language::Ivy)
+    }
+}
+
+pub(crate) struct RuleFile {
+    pub source: Source,
+    pub language: Language,
+    pub system: RuleSystem,
+    /// All that the file declares.
+    pub properties: Vec<Property>,
+    pub vocabulary: Vocabulary,
+    pub warnings: Vec<String>,
+    pub review: OnceLock<Review>,
+    /// What has been proved for every size so far. Later proofs may use it.
+    pub proved: Mutex<Known>,
+    /// See [`murphi::Model::obstacle`].
+    pub obstacle: Option<Error>,
+    /// See [`murphi::Model::is_whole`].
+    pub is_whole: bool,
+    /// Whether a constant of a Murphi file gives the size, although nothing is indexed by processes.
+    pub is_varied: bool,
+    /// See [`language::Protocol::faulty_starts`].
+    pub faulty_starts: Vec<(Span, Term)>,
+    pub starts: OnceLock<Starts>,
+    /// See [`RuleSystem::absence_of_errors`].
+    no_error: Option<Property>,
+    /// The answer for that goal.
+    pub on_errors: OnceLock<Answer>,
+    /// The last round of refutation that found no error.
+    pub rounds_without_error: AtomicUsize,
+}
+
+/// What the goal of an [`Asked`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Aim {
+    Property,
+    /// The first property of a Murphi file, which has all its invariants and errors.
+    WholeFile,
+    /// The same with a last check, that the state is no deadlock.
+    WholeFileAndDeadlocks,
+    /// One check for each of [`RuleSystem::errors`].
+    NoError,
+}
+
+/// One property of a rule system.
+#[derive(Clone)]
+pub(crate) struct Asked {
+    pub file: Arc<RuleFile>,
+    /// As it was written.
+    pub property: Property,
+    /// The same as checks on states, if it asks nothing else.
+    pub checks: Option<Property>,
+    /// See [`RuleSystem::for_property`].
+    plain: Option<RuleSystem>,
+    pub aim: Aim,
+}
+
+impl Asked {
+    fn of_checks(&self, property: Property, plain: Option<RuleSystem>, aim: Aim) -> Asked {
+        Asked { file: self.file.clone(), checks: Some(property.clone()), property, plain, aim }
+    }
+
+    /// The goal that no run-time error is reachable. `None` if none is possible, or the property says so itself.
+    pub fn absence_of_errors(&self) -> Option<Asked> {
+        let goal = self.file.no_error.as_ref().filter(|_| self.aim == Aim::Property)?;
+        Some(self.of_checks(goal.clone(), self.file.system.for_property(goal), Aim::NoError))
+    }
+
+    pub(crate) fn counts_deadlocks(&self, options: &Options) -> bool {
+        self.aim == Aim::WholeFile && options.deadlock != Deadlock::Stutter
+    }
+
+    /// The goal of a whole Murphi file, and that it has no deadlock.
+    pub(crate) fn with_deadlock_check(&self) -> Asked {
+        let (mut system, mut property) = (self.system().clone(), self.property.clone());
+        if let Goal::Safety(checks) = &mut property.goal {
+            checks.push(Check { name: DEADLOCK.to_owned(), holds: system.can_leave(), span: property.span });
+        }
+        self.of_checks(property, Some(system), Aim::WholeFileAndDeadlocks)
+    }
+
+    pub fn system(&self) -> &RuleSystem {
+        self.plain.as_ref().unwrap_or(&self.file.system)
+    }
+
+    /// The problem for the regular engines, and the formula that it stands for if it is a safety problem.
+    /// It is a usage error if automata cannot express the system.
+    pub fn automata(&self, budget: &Budget) -> Outcome<(Problem, Option<Hyper>)> {
+        compile::width(self.system(), &self.property).map_err(Error::usage)?;
+        Bdds::scope(budget, |g| Encoding::new(g, self.system())?.problem(&self.property))
+    }
+
+    /// The form of the property that is cheapest to decide.
+    pub fn goal(&self) -> &Property {
+        self.checks.as_ref().unwrap_or(&self.property)
+    }
+}
+
+/// The condition that a body asks of every reachable state, if it asks nothing else.
+pub(crate) fn state_condition(terms: &mut Terms, body: &Formula<Term>) -> Option<Term> {
+    match body.unquoted() {
+        Formula::Always(condition) => terms.of_formula(condition),
+        Formula::Quantified(Quantifier::Forall, index, body) => {
+            let inner = state_condition(terms, body)?;
+            Some(terms.forall(&[(*index).into()], inner))
+        }
+        Formula::And(parts) => {
+            let parts = parts.iter().map(|part| state_condition(terms, part)).collect::<Option<Vec<_>>>()?;
+            Some(terms.and(parts))
+        }
+        _ => None,
+    }
+}
+
+fn as_checks(terms: &mut Terms, property: &Property) -> Option<Property> {
+    let Goal::Formula(formula) = &property.goal else { return Some(property.clone()) };
+    let is_universal = matches!(&formula.prefix[..], [trace] if trace.quantifier == Quantifier::Forall);
+    let condition = is_universal.then(|| state_condition(terms, &formula.body))??;
+    let check =
+        Check { name: property.name.clone(), holds: terms.forall(&property.frozen, condition), span: property.span };
+    Some(Property { goal: Goal::Safety(vec![check]), frozen: Vec::new(), ..property.clone() })
+}
+
+impl RuleFile {
+    /// With `is_whole`, a Murphi file keeps the variables that none of its checks depends on.
+    pub fn read(source: &Source, options: &Options, is_whole: bool, budget: &Budget) -> Outcome<RuleFile> {
+        let (language, mut vocabulary, mut faulty_starts) = (Language::of(source), Vocabulary::default(), Vec::new());
+        let (mut obstacle, mut has_all_variables) = (None, true);
+        let (mut system, properties, warnings) = match language {
+            Language::Murphi => {
+                let Options { size, sorts, vary, declared_sizes, .. } = options.clone();
+                let settings = murphi::Settings { size, sorts, vary, declared_sizes, keeps_unread: is_whole };
+                let model = murphi::read(source, &settings)?;
+                (obstacle, has_all_variables) = (model.obstacle, model.is_whole);
+                (model.system, model.properties, model.warnings)
+            }
+            Language::Cubicle => cubicle::read(source).map(|(system, properties)| (system, properties, Vec::new()))?,
+            Language::Mypyvy | Language::Ivy => {
+                let read = if language == Language::Ivy { ivy::read(source) } else { mypyvy::read(source) }?;
+                (read.system, read.properties, read.notes)
+            }
+            Language::Protocol => {
+                let protocol = language::read_with(source, &options.constants)?;
+                (vocabulary, faulty_starts) = (protocol.vocabulary, protocol.faulty_starts);
+                (protocol.system, protocol.properties, protocol.warnings)
+            }
+        };
+        let mut file = RuleFile {
+            source: source.clone(),
+            language,
+            no_error: system.absence_of_errors(),
+            system,
+            properties,
+            vocabulary,
+            warnings,
+            review: OnceLock::new(),
+            proved: Mutex::default(),
+            is_varied: !options.vary.is_empty() && obstacle.is_some(),
+            obstacle,
+            is_whole: has_all_variables,
+            faulty_starts,
+            starts: OnceLock::new(),
+            on_errors: OnceLock::new(),
+            rounds_without_error: AtomicUsize::new(0),
+        };
+        file.fix_sorts(options)?;
+        for &fault in &file.faulty_starts {
+            file.refuse_faulty_start(fault, small_instances(&file.system), budget)?;
+        }
+        Ok(file)
+    }
+
+    /// It is an error of the input if one of [`RuleFile::faulty_starts`] is possible at one of these sizes.
+    pub fn refuse_faulty_start(
+        &self,
+        (span, fault): (Span, Term),
+        sizes: impl IntoIterator<Item = Vec<usize>>,
+        budget: &Budget,
+    ) -> Outcome<()> {
+        if solve::is_possible(&self.system, fault, sizes, budget)? {
+            let cause = "this initial value can be outside its variable's type, or be read from a missing process";
+            return Err(self.source.error(span, cause).into());
+        }
+        Ok(())
+    }
+
+    fn fix_sorts(&mut self, options: &Options) -> Result<(), Error> {
+        let (file, sorts) = (self.source.name(), &mut self.system.terms.sorts);
+        if let Some((fixed, size)) = sorts[0].fixed.zip(options.size).filter(|(fixed, size)| fixed != size) {
+            return Err(Error::usage(format!("--size {size} does not fit {file}, whose size is fixed at {fixed}")));
+        }
+        for (name, size) in &options.sorts {
+            let Some(place) = sorts.iter().position(|sort| sort.name == *name) else {
+                let hint = nearest(name, sorts[1..].iter().map(|sort| sort.name.as_str()));
+                return Err(Error::usage(format!("{file} has no open sort `{name}`{hint}")));
+            };
+            let sort = &mut sorts[place];
+            let (least, most) = sort.fixed.map_or((sort.least, limits::SIZE), |fixed| (fixed, fixed));
+            if place == 0 {
+                return Err(Error::usage(format!("`{name}` is the sort of the processes: pass --size")));
+            } else if !(least..=most).contains(size) {
+                return Err(Error::usage(format!("the size of `{name}` is from {least} to {most}, not {size}")));
+            }
+            (sort.fixed, sort.is_finite) = (Some(*size), true);
+        }
+        Ok(())
+    }
+
+    /// The declared properties that are asked: the one of this name, or else all. A Murphi file's first has all the others in it.
+    fn chosen(&self, only: Option<&str>) -> Result<Vec<Property>, Error> {
+        let all = &self.properties;
+        let most = if only.is_none() && self.language == Language::Protocol { all.len() } else { 1 };
+        let named = all.iter().filter(|property| only.is_none_or(|name| name == property.name));
+        let chosen: Vec<Property> = named.take(most).cloned().collect();
+        match only {
+            _ if !chosen.is_empty() => Ok(chosen),
+            Some(name) if !all.is_empty() => {
+                let hint = nearest(name, all.iter().map(|property| property.name.as_str()));
+                Err(Error::usage(format!("{} has no property `{name}`{hint}", self.source.name())))
+            }
+            _ if self.language.is_first_order() => Err(self
+                .source
+                .error(self.source.end(), "the file claims nothing: declare an `invariant`, or pass --formula")),
+            _ => Err(self.source.error(self.source.end(), "declare a `property`, or pass --formula")),
+        }
+    }
+
+    /// The system without the record of steps that some property may have asked for.
+    pub fn plain_system(&self) -> RuleSystem {
+        self.system.without_history(&[]).unwrap_or_else(|| self.system.clone())
+    }
+
+    pub(crate) fn text(&self, property: &Property) -> String {
+        match (self.language, &property.goal) {
+            (Language::Cubicle, _) => "no `unsafe` state is reachable".to_owned(),
+            (Language::Mypyvy | Language::Ivy, Goal::Safety(checks)) if checks.len() != 1 => {
+                "all that the file claims holds in every reachable state".to_owned()
+            }
+            (Language::Murphi, Goal::Safety(checks)) if checks.len() != 1 => {
+                "every invariant and assertion holds, and no error occurs".to_owned()
+            }
+            _ => self.source.slice(property.span).to_owned(),
+        }
+    }
+
+    /// A question for each property that the input asks of the file.
+    pub fn load(source: &Source, input: &Input, options: &Options, budget: &Budget) -> Outcome<Loaded> {
+        RuleFile::load_with(source, input, options, false, budget)
+    }
+
+    /// The same, with `is_whole` as for [`RuleFile::read`]. A formula always gets the whole file.
+    pub(crate) fn load_with(
+        source: &Source,
+        input: &Input,
+        options: &Options,
+        is_whole: bool,
+        budget: &Budget,
+    ) -> Outcome<Loaded> {
+        let formula = input.get(Role::Formula);
+        let mut file = RuleFile::read(source, options, is_whole || formula.is_some(), budget)?;
+        let properties = match formula {
+            Some(formula) => {
+                let (property, warnings) = language::read_property(formula, &mut file.system, &file.vocabulary)?;
+                file.warnings.extend(warnings);
+                vec![property]
+            }
+            None => file.chosen(input.property())?,
+        };
+        let checks: Vec<_> = properties.iter().map(|property| as_checks(&mut file.system.terms, property)).collect();
+        let is_first = formula.is_none() && properties[0].name == file.properties[0].name;
+        let aim = if file.language == Language::Murphi && is_first { Aim::WholeFile } else { Aim::Property };
+        let file = Arc::new(file);
+        let question = |(property, checks): (Property, _)| Question {
+            name: formula.is_none().then(|| property.name.clone()),
+            text: formula.map_or_else(|| file.text(&property), |formula| formula.text().trim().to_owned()),
+            expected: property.expected,
+            invariant: None,
+            regrouped: None,
+            subject: Subject::Rules(Asked {
+                plain: file.system.for_property(&property),
+                file: file.clone(),
+                property,
+                checks,
+                aim,
+            }),
+        };
+        Ok(Loaded {
+            questions: properties.into_iter().zip(checks).map(question).collect(),
+            warnings: file.warnings.clone(),
+        })
+    }
+}

@@ -1,0 +1,200 @@
+//! States and steps of a rule system in the file's names, and back.
+//!
+//! A witness has one value for a shared variable and a list for a variable of the processes. So the
+//! first index that can be a process becomes the list, and every other index becomes part of the name.
+
+use hyperreg_check::witness::Execution;
+use hyperreg_model::error::Error;
+use hyperreg_model::rules::{Domain, Firing, Instance, Kind, Part, RuleSystem, Sort, State, Step, Terms, Value, Var};
+use hyperreg_model::{Runs, limits};
+
+use super::decode;
+use super::sizes::{has_processes, other_sorts};
+use crate::report::{Action, Argument, Datum, Entry, Moment, Run, Variable, Witness, WitnessKind};
+
+/// The values of some slots of a state.
+pub(crate) type Sketch = Vec<Option<Value>>;
+
+/// The name of the step of a run that is stuck.
+const STUTTER: &str = "(stutter)";
+
+pub(crate) fn datum(terms: &Terms, value: Value) -> Datum {
+    match value {
+        Value::Bool(truth) => Datum::Bool(truth),
+        Value::Number(number) => Datum::Number(number),
+        Value::Symbol(symbol) => Datum::Text(terms.symbol_name(symbol).to_owned()),
+        Value::Element(sort, at) => {
+            let stem =
+                if sort == Sort::PROCESS { "p".to_owned() } else { format!("{}_", terms.sorts[sort.0 as usize].name) };
+            let is_taken = terms.find_symbol(&format!("{stem}{at}")).is_some();
+            Datum::Text(format!("{stem}{}{at}", if is_taken { "#" } else { "" }))
+        }
+    }
+}
+
+/// The value of the domain that the datum names. Numbers and names stand for each other, as ITF cannot mix them.
+fn value(terms: &Terms, instance: &Instance, domain: &Domain, given: &Datum) -> Option<Value> {
+    let text = given.to_string();
+    let digits = text.rfind(|c: char| !c.is_ascii_digit()).and_then(|at| text.get(at + 1..)?.parse().ok());
+    let elements = domain.sorts.iter().filter_map(|&sort| Some(Value::Element(sort, digits?)));
+    let symbols = domain.symbols.iter().copied().map(Value::Symbol);
+    let mut readings =
+        (symbols.chain(elements).chain(text.parse().map(Value::Number))).chain(text.parse().map(Value::Bool));
+    readings.find(|&it| domain.position(it, &instance.sizes).is_some() && datum(terms, it).to_string() == text)
+}
+
+pub(crate) fn action(system: &RuleSystem, step: Option<&Step>) -> Action {
+    let is_own = |step: &&Step| system.history.as_ref().is_none_or(|history| history.stutter != step.rule);
+    let Some(step) = step.filter(is_own) else { return Action::new(STUTTER, Vec::new()) };
+    let (rule, terms) = (&system.rules[step.rule], &system.terms);
+    let mut action = Action::new(&rule.name, Vec::new());
+    for (&parameter, &argument) in rule.parameters.iter().zip(&step.arguments) {
+        match (terms.binder_domain(parameter).as_sort(), argument) {
+            (Some(Sort::PROCESS), Value::Element(_, process)) => action.processes.push(process as usize),
+            _ => {
+                let name = terms.binder_name(parameter).to_owned();
+                action.arguments.push(Argument { name, value: datum(terms, argument) });
+            }
+        }
+    }
+    action
+}
+
+/// One variable of a witness.
+struct Column {
+    shown: Variable,
+    variable: Var,
+    /// One slot, or one for each process.
+    slots: Vec<usize>,
+    is_list: bool,
+}
+
+/// How the slots of an instance appear in a witness.
+pub(crate) struct Names<'a> {
+    system: &'a RuleSystem,
+    instance: &'a Instance,
+    columns: Vec<Column>,
+}
+
+/// The path with each index spelt out, but with `hole` for the one at `listed`.
+fn spelt(terms: &Terms, path: &[Part], tuple: &[Value], listed: Option<usize>, hole: &str) -> String {
+    let (mut text, mut indices) = (String::new(), tuple.iter().enumerate());
+    for part in path {
+        match (part, if *part == Part::Index { indices.next() } else { None }) {
+            (Part::Name(name), _) => text += &format!("{}{name}", if text.is_empty() { "" } else { "." }),
+            (_, Some((at, &value))) if Some(at) != listed => text += &format!("[{}]", datum(terms, value)),
+            _ => text += hole,
+        }
+    }
+    text
+}
+
+impl<'a> Names<'a> {
+    pub fn new(system: &'a RuleSystem, instance: &'a Instance) -> Names<'a> {
+        let (terms, mut columns) = (&system.terms, Vec::new());
+        for variable in terms.state_variables() {
+            let declared = terms.variable(variable);
+            let of_processes = |&index| terms.binder_domain(index).sorts.contains(&Sort::PROCESS);
+            let first = declared.indices.iter().position(of_processes);
+            for (slot, mut tuple) in instance.slots(variable).zip(instance.tuples(terms, &declared.indices)) {
+                let listed = first.filter(|&at| matches!(tuple[at], Value::Element(Sort::PROCESS, _)));
+                if listed.is_some_and(|at| tuple[at] != Value::process(0)) {
+                    continue;
+                }
+                let [name, pattern] = ["", "[]"].map(|hole| spelt(terms, &declared.path, &tuple, listed, hole));
+                let pattern = (listed.is_some() && pattern != format!("{name}[]")).then_some(pattern);
+                let slots = listed.map_or(vec![slot], |at| {
+                    let of = |process| {
+                        tuple[at] = Value::process(process);
+                        instance.slot(variable, &tuple)
+                    };
+                    (0..instance.size(Sort::PROCESS)).filter_map(of).collect()
+                });
+                let shown = Variable { name, hidden: declared.kind == Kind::Hidden, pattern };
+                columns.push(Column { shown, variable, slots, is_list: listed.is_some() });
+            }
+        }
+        Names { system, instance, columns }
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = &Variable> {
+        self.columns.iter().map(|column| &column.shown)
+    }
+
+    fn entry(&self, column: &Column, state: &[Value]) -> Entry {
+        let mut data: Vec<Datum> = column.slots.iter().map(|&slot| datum(&self.system.terms, state[slot])).collect();
+        if column.is_list { Entry::Each(data) } else { Entry::One(data.swap_remove(0)) }
+    }
+
+    /// For each process, the values that it holds and the shared ones.
+    pub fn letters(&self, state: &[Value]) -> Vec<String> {
+        let shown = self.columns.iter().filter(|column| !column.shown.hidden);
+        let entries: Vec<(&str, Entry)> = shown.map(|it| (it.shown.name.as_str(), self.entry(it, state))).collect();
+        let letter = |process: usize| {
+            let words = entries.iter().filter_map(|(name, entry)| match entry.at(process)? {
+                Datum::Bool(is_set) => is_set.then(|| (*name).to_owned()),
+                datum => Some(format!("{name}={datum}")),
+            });
+            Some(words.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty()).unwrap_or_else(|| "-".into())
+        };
+        (0..self.instance.size(Sort::PROCESS)).map(letter).collect()
+    }
+
+    pub fn witness(&self, Execution { runs, firings }: &Execution, traces: &[&str], kind: WitnessKind) -> Witness {
+        let run = |((states, firings), &name): ((&Vec<State>, &Vec<Option<_>>), &&str)| {
+            let moment = |step: usize| {
+                let values = self.columns.iter().map(|it| (it.shown.name.clone(), self.entry(it, &states[step])));
+                let firing: Option<&Firing> = firings[step].as_ref();
+                let action = runs.after(step).map(|_| action(self.system, firing.map(|firing| &firing.step)));
+                Moment { values: values.collect(), action }
+            };
+            let variables = self.variables().cloned().collect();
+            Run { name: name.to_owned(), variables, steps: (0..states.len()).map(moment).collect() }
+        };
+        Witness {
+            kind,
+            size: has_processes(self.system).then(|| self.instance.size(Sort::PROCESS)),
+            sorts: other_sorts(self.system, &self.instance.sizes),
+            loop_start: runs.loop_start,
+            traces: runs.traces.iter().zip(firings).zip(traces).map(run).collect(),
+        }
+    }
+
+    fn sketch(&self, moment: &Moment) -> Result<Sketch, String> {
+        let (terms, mut sketch) = (&self.system.terms, vec![None; self.instance.state_slots]);
+        for Column { shown: Variable { name, hidden, .. }, variable, slots, is_list } in &self.columns {
+            let size = self.instance.size(Sort::PROCESS);
+            let entry = match moment.values.get(name) {
+                None if *hidden => continue,
+                None => return Err(format!("`{name}` has no value")),
+                Some(Entry::Each(data)) if data.len() != size => {
+                    return Err(format!("`{name}` does not have {size} values"));
+                }
+                Some(Entry::Each(data)) if !is_list && data.iter().any(|other| *other != data[0]) => {
+                    return Err(format!("`{name}` is shared, but has several values"));
+                }
+                Some(entry) => entry,
+            };
+            for (datum, &slot) in (0..).map_while(|process| entry.at(process)).zip(slots) {
+                let found = value(terms, self.instance, &terms.variable(*variable).domain, datum);
+                sketch[slot] = Some(found.ok_or_else(|| format!("`{name}` is `{datum}`, which is not in its type"))?);
+            }
+        }
+        Ok(sketch)
+    }
+
+    /// The states of a stored witness. Hidden variables may be missing from it.
+    pub fn sketches(&self, witness: &Witness) -> Result<Runs<Sketch>, Error> {
+        let witness = witness.restricted(|_| self.variables().map(|variable| variable.name.as_str()).collect())?;
+        decode::decode(&witness, |_, moment| self.sketch(moment))
+    }
+}
+
+/// The instance, unless its states are too large to hold.
+pub(crate) fn instance(terms: &Terms, sizes: &[usize]) -> Result<Instance, Error> {
+    let instance = Instance::new(terms, sizes.to_vec());
+    match instance.state_slots > limits::SLOTS {
+        true => Err(Error::usage(format!("a state of this size is past the limit of {} values", limits::SLOTS))),
+        false => Ok(instance),
+    }
+}

@@ -1,0 +1,65 @@
+//! A Murphi file that cannot be read for every size. It is read anew for one size after another, from the declared
+//! ones on, so it can be refuted but not proved.
+
+use hyperreg_model::error::{Error, ErrorKind, Failure, Outcome};
+use hyperreg_model::limits;
+
+use crate::inquiry::Inquiry;
+use crate::load::rules::Asked;
+use crate::options::Options;
+use crate::report::{Answer, Cause, Doubt, Verdict};
+use crate::runs::sizes::{other_sorts, usual_sizes};
+use crate::tuning;
+
+impl Inquiry<'_> {
+    /// The answer with so many processes, and so many more values than declared of each other sort that the options
+    /// leave free. `None` if the file cannot be read so.
+    fn resized(&self, asked: &Asked, size: usize, more: usize) -> Outcome<Option<Answer>> {
+        let mut options = Options { size: Some(size), ..self.context.options.clone() };
+        let mut others = other_sorts(asked.system(), &usual_sizes(asked.system(), size));
+        others.retain(|sort| more > 0 && options.sorts.iter().all(|(name, _)| *name != sort.name));
+        if more > 0 && others.is_empty() {
+            return Ok(None);
+        }
+        options.sorts.extend(others.into_iter().map(|sort| (sort.name, sort.size + more)));
+        let decide = |inquiry: &Inquiry, asked: &Asked| {
+            inquiry.budget.spend(asked.system().terms.term_count() as u64 * tuning::WORK_TO_READ_A_TERM)?;
+            inquiry.rules(asked)
+        };
+        match self.reread(&asked.file, &options, false, decide) {
+            Err(Failure::Error(error)) if error.kind != ErrorKind::Internal => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// `obstacle` is the place that keeps the sizes from being open.
+    pub(super) fn beyond_declared(&self, asked: &Asked, obstacle: &Error) -> Outcome<Answer> {
+        let (answer, options) = (self.as_read(asked)?, self.context.options);
+        if answer.verdict != Verdict::Holds {
+            return Ok(answer);
+        }
+        let declared = asked.system().terms.sorts[0].fixed.unwrap_or(1);
+        let (work, more) = tuning::BEYOND_DECLARED;
+        let (work, last) = options.max_size.map_or((work, declared + more), |most| (u64::MAX, most));
+        let mut held = declared;
+        let violation = self.within(work, |budget| {
+            let (inquiry, is_violated) = (self.on(budget), |answer: &Answer| answer.verdict == Verdict::Violated);
+            for size in declared..=last.min(limits::SIZE) {
+                if size > declared {
+                    match inquiry.resized(asked, size, 0)? {
+                        Some(answer) if answer.verdict == Verdict::Holds => held = size,
+                        answer => return Ok(answer.filter(is_violated)),
+                    }
+                }
+                let wider = |budget: &_| self.on(budget).resized(asked, size, size - declared + 1);
+                if let Some(answer) = inquiry.within(work / 4, wider)?.flatten().filter(is_violated) {
+                    return Ok(Some(answer));
+                }
+            }
+            Ok(None)
+        })?;
+        let reason = format!("{obstacle}, so no proof covers every size; --declared-sizes asks for the file's own");
+        let doubt = Doubt { holds_from: declared, holds_up_to: held, ..Doubt::new(Cause::Unfit, reason) };
+        Ok(violation.flatten().unwrap_or(Answer { doubt: Some(doubt), ..Answer::new(Verdict::Unknown, true) }))
+    }
+}
