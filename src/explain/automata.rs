@@ -1,6 +1,7 @@
 //! Shows and explains a witness of a system that is given as automata.
 
 use hyperreg_automata::system::{Configuration, Problem, Property};
+use hyperreg_check::witness::configurations::can_move;
 use hyperreg_model::Runs;
 use hyperreg_model::error::Outcome;
 use hyperreg_model::text::count;
@@ -9,7 +10,7 @@ use super::{fairness, formula};
 use crate::inquiry::Inquiry;
 use crate::report::{Answer, Explanation, WitnessKind};
 use crate::runs::describe;
-use crate::runs::semantics::automata::{AutomataRuns, can_move};
+use crate::runs::semantics::automata::AutomataRuns;
 
 /// Takes a witness that has passed its check.
 pub(crate) fn show_configurations(

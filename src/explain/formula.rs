@@ -1,13 +1,13 @@
 //! Which part of a formula a witness breaks, at which step and for which processes.
 
 use hyperreg_budget::{Budget, Stop};
+use hyperreg_check::witness::runs::Semantics;
 use hyperreg_model::Runs;
 use hyperreg_model::error::Outcome;
 use hyperreg_model::logic::evaluate::{Bindings, Evaluator, values_of};
 use hyperreg_model::logic::{Binary, Formula, Hyper, Quantifier, Trace};
 
 use crate::report::{Binding, Difference, Entry, Explanation, Witness};
-use crate::runs::semantics::Semantics;
 
 /// A part of the formula whose value at one step accounts for the value of the whole.
 #[derive(Clone)]

@@ -11,6 +11,7 @@ mod regex;
 pub(crate) mod rules;
 pub(crate) mod suggest;
 
+use hyperreg_check::witness::runs::{Semantics, meaning, moves};
 use hyperreg_model::Runs;
 use hyperreg_model::error::Outcome;
 use hyperreg_model::text::count;
@@ -19,9 +20,8 @@ use crate::inquiry::Inquiry;
 use crate::load::question::Subject;
 use crate::options::Deadlock;
 use crate::report::{Answer, Remedy, Verdict, Warning, WarningKind, Witness, WitnessKind};
-use crate::runs::semantics::Semantics;
+use crate::runs::own_check;
 use crate::runs::shorten::shorten;
-use crate::runs::{own_check, validate};
 use candidate::Candidate;
 
 /// Suggests an invariant that the witness breaks just before `step`, if every start satisfies it.
@@ -104,9 +104,9 @@ pub(crate) fn shortened<M: Semantics>(
 ) -> Outcome<Runs<M::State>> {
     let shorter = inquiry.extra("shortening", |budget| shorten(semantics, &runs, budget))?;
     let Some(shorter) = shorter.filter(|shorter| *shorter != runs) else { return Ok(runs) };
-    own_check(validate::moves(semantics, &shorter, inquiry.budget)?)?;
+    own_check(moves(semantics, &shorter, inquiry.budget)?)?;
     if !semantics.alternates() {
-        own_check(validate::meaning(semantics, &shorter, inquiry.budget)?)?;
+        own_check(meaning(semantics, &shorter, inquiry.budget)?)?;
     }
     Ok(shorter)
 }

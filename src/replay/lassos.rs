@@ -2,11 +2,9 @@
 
 use hyperreg_budget::Budget;
 use hyperreg_check::witness::Flaw;
+use hyperreg_check::witness::runs::{Semantics, lassos, moves, shape};
 use hyperreg_model::error::{Error, Outcome};
 use hyperreg_model::{Runs, limits};
-
-use crate::runs::semantics::Semantics;
-use crate::runs::validate;
 
 /// Extends paths to lassos of one shape; `None` if one of them cannot go on for ever.
 fn extend<M: Semantics>(semantics: &M, paths: &Runs<M::State>, budget: &Budget) -> Outcome<Option<Runs<M::State>>> {
@@ -33,26 +31,23 @@ fn extend<M: Semantics>(semantics: &M, paths: &Runs<M::State>, budget: &Budget) 
 /// Checks lassos as other tools write them: a safety violation may come without a loop, and a loop
 /// may end with its first state once more.
 pub(super) fn settle<M: Semantics>(semantics: &M, runs: &mut Runs<M::State>, budget: &Budget) -> Outcome<Flaw> {
-    if let Some(flaw) =
-        validate::shape(runs, semantics.formula().outer_block(), |trace, state| semantics.fits(trace, state))?
-    {
+    if let Some(flaw) = shape(runs, semantics.formula().outer_block(), |trace, state| semantics.fits(trace, state))? {
         return Ok(Some(flaw));
     }
     let Some(start) = runs.loop_start else {
-        if let Some(flaw) = validate::moves(semantics, runs, budget)? {
+        if let Some(flaw) = moves(semantics, runs, budget)? {
             return Ok(Some(flaw));
         }
-        let Some(lassos) = extend(semantics, runs, budget)? else {
+        let Some(extended) = extend(semantics, runs, budget)? else {
             return Ok(Some("it cannot go on for ever; --deadlock stutter keeps runs that get stuck".to_owned()));
         };
-        *runs = lassos;
-        return Ok(validate::lassos(semantics, runs, budget)?
-            .map(|flaw| format!("it has no loop, and with one added, {flaw}")));
+        *runs = extended;
+        return Ok(lassos(semantics, runs, budget)?.map(|flaw| format!("it has no loop, and with one added, {flaw}")));
     };
-    let (flaw, last) = (validate::lassos(semantics, runs, budget)?, runs.traces[0].len() - 1);
+    let (flaw, last) = (lassos(semantics, runs, budget)?, runs.traces[0].len() - 1);
     if flaw.is_some() && start < last && runs.traces.iter().all(|run| run[start] == run[last]) {
         runs.traces.iter_mut().for_each(|run| run.truncate(last));
-        return Ok(validate::lassos(semantics, runs, budget)?.and(flaw));
+        return Ok(lassos(semantics, runs, budget)?.and(flaw));
     }
     Ok(flaw)
 }

@@ -18,9 +18,8 @@ use crate::load::question::Subject;
 use crate::options::Options;
 use crate::report::{Answer, Cause, Doubt, Report, Verdict, Witness};
 use crate::runs::decode::{configurations, states};
-use crate::runs::semantics::automata::AutomataRuns;
-use crate::runs::semantics::models::ModelRuns;
-use crate::runs::validate;
+use crate::runs::semantics::automata::{AutomataRuns, flaw_of_configurations};
+use crate::runs::semantics::models::{ModelRuns, flaw_of_path};
 use crate::schedule::automata::decide_unaided;
 use crate::schedule::report;
 use crate::schedule::vacuity::{self, NO_RUN_OF_MODEL};
@@ -59,7 +58,7 @@ fn answer(inquiry: &Inquiry, witness: &Witness) -> Outcome<Answer> {
         Subject::Skipped(language) => Ok(inquiry.skipped(language)),
         Subject::Finite(problem) if problem.model(0).counts_every_path => {
             let path = states(problem, witness)?;
-            let flaw = validate::flaw_of_path(problem, &path, options, budget)?;
+            let flaw = flaw_of_path(problem, &path, options, budget)?;
             Ok(flaw.map_or_else(|| broken_invariant(inquiry, problem, &path), |flaw| rejected(&flaw, false)))
         }
         Subject::Finite(problem) => {
@@ -86,7 +85,7 @@ fn answer(inquiry: &Inquiry, witness: &Witness) -> Outcome<Answer> {
                     formula.prefix[0].quantifier == Quantifier::Exists,
                     settle(&AutomataRuns { system, formula, size, options }, &mut runs, budget)?,
                 ),
-                _ => (false, validate::configurations(problem, size, &runs, options, budget)?),
+                _ => (false, flaw_of_configurations(problem, size, &runs, options, budget)?),
             };
             if flaw.is_none() && matches!(property, Property::Game { .. }) && !is_lost(inquiry, problem, size)? {
                 flaw = Some("P2 wins at this size with other moves".to_owned());

@@ -1,5 +1,6 @@
 //! The replay of a witness of a rule system, which may also be the path to an error or a deadlock.
 
+use hyperreg_check::witness::runs::{Semantics, moves};
 use hyperreg_model::error::{Failure, Outcome};
 use hyperreg_model::logic::Quantifier;
 use hyperreg_model::rules::State;
@@ -10,12 +11,11 @@ use crate::explain::rules::show_execution;
 use crate::inquiry::Inquiry;
 use crate::load::rules::Asked;
 use crate::report::{Answer, Verdict, Witness};
+use crate::runs::Found;
 use crate::runs::decode::{misfit, rule_states, sizes_of};
 use crate::runs::lift::checked;
-use crate::runs::semantics::Semantics;
 use crate::runs::semantics::rules::RuleRuns;
 use crate::runs::sizes::sizes_of_answer;
-use crate::runs::{Found, validate};
 use crate::schedule::rules::finding::sized_answer;
 use crate::schedule::rules::instances::Instances;
 
@@ -31,7 +31,7 @@ fn replayed(inquiry: &Inquiry, asked: &Asked, witness: &Witness) -> Found<Answer
         Err(flaw) => return Ok(Err(flaw)),
     };
     let flaw = match asked.checks {
-        Some(_) => validate::moves(&whole, &runs, inquiry.budget)?,
+        Some(_) => moves(&whole, &runs, inquiry.budget)?,
         None => settle(&whole, &mut runs, inquiry.budget)?,
     };
     if let Some(flaw) = flaw {

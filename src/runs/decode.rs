@@ -2,6 +2,7 @@
 
 use hyperreg_automata::system::{Configuration, Vocabulary};
 use hyperreg_check::witness::Checker;
+use hyperreg_check::witness::runs::shape;
 use hyperreg_model::error::Error;
 use hyperreg_model::finite::FiniteProblem;
 use hyperreg_model::rules::{RuleSystem, State};
@@ -9,7 +10,7 @@ use hyperreg_model::{Domain, Runs, Value, interpret, limits};
 
 use super::names::{self, Names, Sketch};
 use super::sizes::usual_sizes;
-use super::{Found, solve, steps, validate};
+use super::{Found, solve, steps};
 use crate::options::Options;
 use crate::report::{Datum, Entry, Moment, Witness};
 
@@ -111,7 +112,7 @@ pub(crate) fn misfit(system: &RuleSystem, sizes: &[usize], options: &Options) ->
 /// The states of a witness with so many traces. Hidden variables that it lacks are worked out from its steps.
 pub(crate) fn rule_states(checker: &Checker, witness: &Witness, traces: usize) -> Found<Runs<State>> {
     let sketches = Names::new(checker.system, checker.instance).sketches(witness)?;
-    if let Some(flaw) = validate::shape(&sketches, traces, |_, _| true)? {
+    if let Some(flaw) = shape(&sketches, traces, |_, _| true)? {
         return Ok(Err(flaw));
     }
     let whole = |run: &Vec<Sketch>| run.iter().map(|sketch| sketch.iter().copied().collect()).collect();

@@ -1,4 +1,4 @@
-//! Runs of a system at fixed sizes: what they mean, whether they are a witness, and how they are written down.
+//! Runs of a system at fixed sizes: what they mean, and how they are written down and read back.
 //!
 //! A system is given as automata, as finite-state models or as rules. `semantics/` puts the three behind one trait, so
 //! that checking, shortening and explaining runs are each written once.
@@ -12,7 +12,6 @@ pub(crate) mod shorten;
 pub(crate) mod sizes;
 pub(crate) mod solve;
 pub(crate) mod steps;
-pub(crate) mod validate;
 
 use hyperreg_check::witness::Flaw;
 use hyperreg_model::error::{Error, Outcome};

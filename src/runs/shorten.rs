@@ -3,11 +3,9 @@
 use std::ops::Range;
 
 use hyperreg_budget::Budget;
+use hyperreg_check::witness::runs::{Semantics, meaning};
 use hyperreg_model::Runs;
 use hyperreg_model::error::Outcome;
-
-use super::semantics::Semantics;
-use super::validate;
 
 /// How many shortcuts are tried in all. Their number grows with the square of the length.
 const TRIALS: usize = 200;
@@ -61,7 +59,7 @@ pub(crate) fn shorten<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budget
                 }
             }
             let shorter = without(&runs, cut, start);
-            if validate::meaning(semantics, &shorter, budget)?.is_none() {
+            if meaning(semantics, &shorter, budget)?.is_none() {
                 runs = tighten(&shorter, start);
                 continue 'shorter;
             }

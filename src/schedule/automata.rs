@@ -15,8 +15,8 @@ use crate::explain::{self, formula};
 use crate::inquiry::Inquiry;
 use crate::options::Options;
 use crate::report::{Answer, Verdict, WitnessKind};
-use crate::runs::semantics::automata::AutomataRuns;
-use crate::runs::{describe, has_witness, own_check, validate};
+use crate::runs::semantics::automata::{AutomataRuns, flaw_of_configurations};
+use crate::runs::{describe, has_witness, own_check};
 
 /// Decides a side question, without the advice of the input and apart from the statistics of the check.
 pub(crate) fn decide_unaided(problem: &Problem, options: &Options, budget: &Budget) -> Outcome<(Conclusion, Findings)> {
@@ -40,7 +40,7 @@ impl Inquiry<'_> {
             (_, None) if holds => {}
             (property, witness) => {
                 let mut runs = ensured(witness, "witness")?;
-                let check = || validate::configurations(problem, size, &runs, options, budget);
+                let check = || flaw_of_configurations(problem, size, &runs, options, budget);
                 own_check(self.context.timed("witness check", check)?)?;
                 if let Property::Formula(formula) = property {
                     runs = explain::shortened(

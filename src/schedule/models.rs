@@ -1,5 +1,6 @@
 //! Answers for finite-state models.
 
+use hyperreg_check::witness::runs::decided_lassos;
 use hyperreg_instance::finite;
 use hyperreg_model::Runs;
 use hyperreg_model::error::{Outcome, ensured};
@@ -10,8 +11,8 @@ use crate::explain::models::{broken_invariant, show_states};
 use crate::explain::{self, formula};
 use crate::inquiry::Inquiry;
 use crate::report::{Answer, Cause, Doubt, Verdict, WitnessKind};
-use crate::runs::semantics::models::ModelRuns;
-use crate::runs::{describe, has_witness, own_check, validate};
+use crate::runs::semantics::models::{ModelRuns, flaw_of_path};
+use crate::runs::{describe, has_witness, own_check};
 
 impl Inquiry<'_> {
     /// The answer in the first reading, and whether a run may get stuck.
@@ -23,8 +24,8 @@ impl Inquiry<'_> {
             answer = vacuity::withdrawn(answer, NO_RUN_OF_MODEL);
         } else if has_witness(&problem.formula, decision.holds) {
             let (runs, options) = (ensured(decision.witness, "witness")?, self.context.options);
-            own_check(self.context.timed("witness check", || validate::states(problem, &runs, options, self.budget))?)?;
             let models = ModelRuns { problem, options };
+            own_check(self.context.timed("witness check", || decided_lassos(&models, &runs, self.budget))?)?;
             show_states(self, &mut answer, &models, &explain::shortened(self, &models, runs)?)?;
         } else if !decision.holds {
             answer.explanation = Some(formula::no_trace(&problem.formula));
@@ -51,8 +52,7 @@ impl Inquiry<'_> {
             });
         };
         own_check(
-            self.context
-                .timed("witness check", || validate::flaw_of_path(problem, &path, self.context.options, self.budget))?,
+            self.context.timed("witness check", || flaw_of_path(problem, &path, self.context.options, self.budget))?,
         )?;
         Ok(broken_invariant(self, problem, &path))
     }

@@ -1,34 +1,20 @@
 //! What runs mean for one size of a system that is given as automata.
 
-use hyperreg_automata::system::{Configuration, System};
-use hyperreg_automata::{Bdds, Nfa, StoredNfa, Var};
+use hyperreg_automata::Bdds;
+use hyperreg_automata::system::{Configuration, Problem, Property, System};
 use hyperreg_budget::Budget;
+use hyperreg_check::witness::Flaw;
+use hyperreg_check::witness::configurations::{path_or_play, word};
+use hyperreg_check::witness::runs::{Semantics, lassos};
 use hyperreg_instance::finite;
 use hyperreg_model::Runs;
 use hyperreg_model::error::{Outcome, ensured};
 use hyperreg_model::logic::evaluate::{Bindings, Evaluator, atom_holds};
 use hyperreg_model::logic::{Atom, Formula, Hyper};
 
-use super::{Semantics, evaluator, some_trace};
+use super::{evaluator, some_trace};
 use crate::context::Context;
 use crate::options::Options;
-
-/// The automaton of one configuration.
-fn word(g: &Bdds, configuration: &Configuration) -> Nfa {
-    let mut nfa = Nfa { initial: vec![0], ..Nfa::empty() };
-    for letter in configuration {
-        let state = nfa.add_state(false);
-        nfa.edges[state].push((g.cube((0..).step_by(2).zip(letter.iter().copied())), state + 1));
-    }
-    nfa.add_state(true);
-    nfa
-}
-
-pub(crate) fn can_move(moves: &StoredNfa, from: &Configuration, budget: &Budget) -> Outcome<bool> {
-    let g = Bdds::new(budget.clone());
-    let stuck = moves.load(&g, |var: Var| var).intersect(&g, &word(&g, from))?.is_empty();
-    Ok(g.check().map(|()| !stuck)?)
-}
 
 pub(crate) struct AutomataRuns<'a> {
     pub system: &'a System,
@@ -86,5 +72,21 @@ impl Semantics for AutomataRuns<'_> {
         let (formula, context) = (some_trace(Formula::Constant(true), Vec::new()), Context::new(self.options));
         Ok(finite::check_size(&system, &formula, self.size, None, &context.for_instance(), budget)?
             .and_then(|found| found.witness))
+    }
+}
+
+/// What keeps the runs from being a witness of the problem at this size.
+pub(crate) fn flaw_of_configurations(
+    problem: &Problem,
+    size: usize,
+    runs: &Runs<Configuration>,
+    options: &Options,
+    budget: &Budget,
+) -> Outcome<Flaw> {
+    match &problem.property {
+        Property::Formula(formula) => {
+            lassos(&AutomataRuns { system: &problem.system, formula, size, options }, runs, budget)
+        }
+        _ => path_or_play(problem, size, runs, budget),
     }
 }

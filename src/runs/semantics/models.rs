@@ -1,6 +1,8 @@
 //! What runs of finite-state models mean.
 
 use hyperreg_budget::Budget;
+use hyperreg_check::witness::Flaw;
+use hyperreg_check::witness::runs::{Semantics, moves, shape};
 use hyperreg_instance::finite;
 use hyperreg_model::error::Outcome;
 use hyperreg_model::finite::{FiniteProblem, Model, Term, TermKind, When};
@@ -9,7 +11,7 @@ use hyperreg_model::logic::evaluate::{Bindings, Evaluator};
 use hyperreg_model::logic::{Formula, Hyper};
 use hyperreg_model::{Domain, Runs};
 
-use super::{Semantics, evaluator, some_trace};
+use super::{evaluator, some_trace};
 use crate::context::Context;
 use crate::options::{Deadlock, Options};
 
@@ -138,4 +140,21 @@ impl Semantics for ModelRuns<'_> {
     fn continuation(&self, trace: usize, state: &State, budget: &Budget) -> Outcome<Option<Runs<State>>> {
         self.some_lasso(started(self.problem.model(trace), state), self.options, budget)
     }
+}
+
+/// Why the runs are not one path of the model to a state that breaks its `INVARSPEC`.
+pub(crate) fn flaw_of_path(
+    problem: &FiniteProblem,
+    path: &Runs<State>,
+    options: &Options,
+    budget: &Budget,
+) -> Outcome<Flaw> {
+    let models = ModelRuns { problem, options };
+    if let Some(flaw) = shape(path, 1, |trace, state| models.fits(trace, state))? {
+        return Ok(Some(flaw));
+    }
+    let (last, mut holds) = (&path.traces[0][path.traces[0].len() - 1], true);
+    let interpreter = Interpreter::new(vec![(problem.model(0), [last; 2])]);
+    problem.formula.body.visit_atoms(&mut |condition| holds &= interpreter.holds(condition));
+    Ok(moves(&models, path, budget)?.or(holds.then(|| "its last state keeps the invariant".to_owned())))
 }

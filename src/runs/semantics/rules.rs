@@ -1,6 +1,7 @@
 //! What runs of a rule system mean at fixed sizes, for shortening and explaining them.
 
 use hyperreg_budget::Budget;
+use hyperreg_check::witness::runs::Semantics;
 use hyperreg_check::witness::{self, Checker};
 use hyperreg_instance::finite::{self, Decision};
 use hyperreg_model::Runs;
@@ -10,7 +11,7 @@ use hyperreg_model::logic::{Formula, Hyper, Index};
 use hyperreg_model::rules::{Goal, Instance, Property, RuleSystem, Sort, State, Term};
 use hyperreg_model::source::Span;
 
-use super::{Semantics, some_trace};
+use super::some_trace;
 use crate::context::Context;
 use crate::options::Options;
 use crate::runs::{names, steps};

@@ -1,6 +1,7 @@
 //! From what an engine found at one size to an answer: the witness is checked, shortened, lifted from
 //! the slice to the whole system, checked again and explained.
 
+use hyperreg_check::witness::runs::lassos;
 use hyperreg_model::error::{Outcome, ensured};
 
 use super::instances::{Finding, Instances};
@@ -13,7 +14,7 @@ use crate::report::{Answer, Verdict};
 use crate::runs::lift::{checked, lift};
 use crate::runs::semantics::rules::RuleRuns;
 use crate::runs::sizes::{has_processes, other_sorts, sizes_of_answer};
-use crate::runs::{has_witness, own_check, solve, trusted, validate};
+use crate::runs::{has_witness, own_check, solve, trusted};
 
 impl Inquiry<'_> {
     pub(crate) fn at_sizes(
@@ -32,7 +33,7 @@ impl Inquiry<'_> {
         let slice = RuleRuns::new(instances.slice(), asked.goal(), &sizes, options)?;
         let whole = RuleRuns::new(asked.system(), asked.goal(), &sizes, options)?;
         if asked.checks.is_none() {
-            own_check(self.context.timed("witness check", || validate::lassos(&slice, &runs, self.budget))?)?;
+            own_check(self.context.timed("witness check", || lassos(&slice, &runs, self.budget))?)?;
             runs = explain::shortened(self, &slice, runs)?;
         }
         let lifted = if instances.is_sliced() { lift(&slice, &whole, &runs, self.budget)? } else { runs.clone() };

@@ -1,8 +1,22 @@
-//! The trusted check of a witness of a rule system. It searches nothing: it fires the rules that the
-//! witness names on the interpreter, and evaluates the property on the states.
+//! The trusted check of a witness. It searches nothing.
+//!
+//! For a rule system, [`Checker`] fires the rules that the witness names on the interpreter, and evaluates the
+//! property on the states. [`runs`] checks the lassos of any kind of system, and [`configurations`] the paths and
+//! plays of automata.
 
+/// Ends the function with a flaw unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($flaw:tt)+) => {
+        if !$condition {
+            return Ok(Some(format!($($flaw)+)));
+        }
+    };
+}
+
+pub mod configurations;
 mod fairness;
 mod formula;
+pub mod runs;
 
 pub use fairness::{Duty, duties};
 pub use formula::{closed_formula, evaluate, value_of};
