@@ -54,7 +54,7 @@ impl Nfa {
         let mut states = Numbering::default();
         let mut nfa = Nfa { initial: initial.into_iter().map(|state| states.number(state)).collect(), ..Nfa::empty() };
         let mut found = Vec::new();
-        while let Some(state) = states.get(nfa.len()) {
+        while let Some(state) = states.get_index(nfa.len()) {
             nfa.accepting.push(expand(state, &mut found)?);
             g.budget().spend(4 + 2 * found.len() as u64)?;
             let edges = found.drain(..).filter(|(guard, _)| !guard.is_false());

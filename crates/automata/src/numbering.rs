@@ -2,40 +2,30 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
+/// A set whose items have numbers. It only grows, so a number stays valid.
 #[derive(Clone, Debug)]
-pub struct Numbering<T> {
-    numbers: FxHashMap<T, usize>,
-    items: Vec<T>,
-}
+pub struct Numbering<T>(IndexSet<T, FxBuildHasher>);
 
 impl<T> Default for Numbering<T> {
     fn default() -> Self {
-        Numbering { numbers: FxHashMap::default(), items: Vec::new() }
+        Numbering(IndexSet::default())
     }
 }
 
-impl<T: Clone + Eq + Hash> Numbering<T> {
+impl<T: Eq + Hash> Numbering<T> {
+    /// The number of the item, which is the next free one if the item is new.
     pub fn number(&mut self, item: T) -> usize {
-        *self.numbers.entry(item).or_insert_with_key(|item| {
-            self.items.push(item.clone());
-            self.items.len() - 1
-        })
-    }
-
-    pub fn find<Q: Hash + Eq + ?Sized>(&self, item: &Q) -> Option<usize>
-    where
-        T: std::borrow::Borrow<Q>,
-    {
-        self.numbers.get(item).copied()
+        self.0.insert_full(item).0
     }
 }
 
 impl<T> std::ops::Deref for Numbering<T> {
-    type Target = [T];
+    type Target = IndexSet<T, FxBuildHasher>;
 
-    fn deref(&self) -> &[T] {
-        &self.items
+    fn deref(&self) -> &Self::Target {
+        &self.0
     }
 }

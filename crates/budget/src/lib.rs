@@ -91,8 +91,10 @@ const WORK_PER_MEMORY_READING: u64 = 1 << 17;
 pub fn address_space() -> Option<u64> {
     static CAP: OnceLock<Option<u64>> = OnceLock::new();
     *CAP.get_or_init(|| {
-        let limits = std::fs::read_to_string("/proc/self/limits").ok()?;
-        limits.lines().find_map(|line| line.strip_prefix("Max address space"))?.split_whitespace().next()?.parse().ok()
+        #[cfg(target_os = "linux")]
+        return rustix::process::getrlimit(rustix::process::Resource::As).current;
+        #[cfg(not(target_os = "linux"))]
+        None
     })
 }
 

@@ -122,7 +122,7 @@ impl Block {
         let nfa = Nfa::explore(g, self.initial.iter().copied(), |&state, edges| {
             let (mut closure, mut next) = (Numbering::default(), 0);
             closure.number(state);
-            while let Some(&member) = closure.get(next) {
+            while let Some(&member) = closure.get_index(next) {
                 silent[member].iter().for_each(|&target| _ = closure.number(target));
                 edges.extend(&reading[member]);
                 next += 1;

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use Sort::*;
 use fastrand::Rng;
 use hyperreg_model::rules::{self, Instance, Terms, Value};
+use itertools::Itertools;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
@@ -70,12 +71,7 @@ impl Sizes {
     }
 
     pub fn tuples(self, sorts: &[Sort]) -> Vec<Vec<i32>> {
-        sorts.iter().fold(vec![Vec::new()], |tuples, &sort| {
-            tuples
-                .iter()
-                .flat_map(|tuple| self.values(sort).map(move |value| [&tuple[..], &[value]].concat()))
-                .collect()
-        })
+        sorts.iter().map(|&sort| self.values(sort).collect_vec()).multi_cartesian_product().collect()
     }
 
     pub fn instance(self, terms: &Terms) -> Instance {

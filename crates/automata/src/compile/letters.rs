@@ -4,6 +4,7 @@
 use hyperreg_model::limits;
 use hyperreg_model::logic::{Formula, Index};
 use hyperreg_model::rules::{Binder, Domain, Instance, Kind, Node, RuleSystem, Sort, State, Term, Terms, Value, Var};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::system::{self, Configuration, Vocabulary};
@@ -29,12 +30,8 @@ pub(super) fn is_process(terms: &Terms, binder: Binder) -> bool {
 
 /// The tuples of values of binders over finite types, in the order of slots.
 pub(super) fn tuples(terms: &Terms, binders: &[Binder]) -> Vec<Vec<Value>> {
-    binders.iter().fold(vec![Vec::new()], |tuples, &binder| {
-        let longer = |tuple: &Vec<Value>| -> Vec<Vec<Value>> {
-            terms.binder_domain(binder).constants().map(|value| [&tuple[..], &[value]].concat()).collect()
-        };
-        tuples.iter().flat_map(longer).collect()
-    })
+    let values = |&binder: &Binder| terms.binder_domain(binder).constants().collect_vec();
+    binders.iter().map(values).multi_cartesian_product().collect()
 }
 
 /// Why automata cannot hold the values of a binder, if they cannot.

@@ -211,7 +211,7 @@ impl<'a> Mata<'a> {
         let (mut states, mut guards) = (Numbering::default(), FxHashMap::default());
         let declared = self.values("States-enum");
         declared.iter().flatten().for_each(|&name| _ = states.number(name));
-        let mut state = |name: &'a str| match states.find(&name) {
+        let mut state = |name: &'a str| match states.get_index_of(&name) {
             Some(number) => Ok(number),
             None if states::is_formula(source, name) && !named.contains(name) => {
                 Err(source.error_at(name, "an edge leads to one state, and not to a formula over states"))

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Binder, Domain, Kind, Node, Side, Sort, Terms, Value, Var};
@@ -75,12 +76,7 @@ impl Instance {
 
     /// All tuples of values of the binders. For the indices of a variable, they come in the order of its slots.
     pub fn tuples(&self, terms: &Terms, binders: &[Binder]) -> Vec<Vec<Value>> {
-        binders.iter().fold(vec![Vec::new()], |tuples, &binder| {
-            let longer = |tuple: &Vec<Value>| {
-                self.values(terms, binder).map(|value| [&tuple[..], &[value]].concat()).collect::<Vec<_>>()
-            };
-            tuples.iter().flat_map(longer).collect()
-        })
+        binders.iter().map(|&binder| self.values(terms, binder).collect_vec()).multi_cartesian_product().collect()
     }
 
     /// The value of a node that is a function of its operands' values and the sizes alone: a

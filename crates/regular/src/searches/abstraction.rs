@@ -20,7 +20,7 @@ fn merged(g: &Bdds, nfa: &Nfa, predicates: &Nfa) -> Result<Nfa, Stop> {
     let mut pairs = Numbering::default();
     ends.for_each(|pair| _ = pairs.number(pair));
     let mut next = 0;
-    while let Some(&(own, other)) = pairs.get(next) {
+    while let Some(&(own, other)) = pairs.get_index(next) {
         met[own].push(other);
         for &(letters, before) in &back.edges[own] {
             predicates.edges[other]

@@ -234,7 +234,7 @@ impl<'a> Variables<'a> {
         }
         let mut orders = Numbering::default();
         plain.iter().map(indices_first).chain(plain.iter().cloned()).for_each(|order| _ = orders.number(order));
-        orders.to_vec()
+        orders.iter().cloned().collect()
     }
 
     fn arrangements(&self) -> Vec<Order> {
@@ -260,7 +260,7 @@ impl<'a> Variables<'a> {
                 orders.number(groups.chain([wide.clone()]).collect());
             }
         }
-        orders.to_vec()
+        orders.iter().cloned().collect()
     }
 
     /// For each group of the order, the first slot after it.

@@ -13,6 +13,7 @@ use hyperreg_model::finite::{FiniteProblem, Model};
 use hyperreg_model::interpret::State;
 use hyperreg_model::source::Source;
 use hyperreg_testkit::{has_tool, seeds};
+use itertools::Itertools;
 
 fn budget() -> Budget {
     Budget::unlimited()
@@ -32,11 +33,7 @@ fn problem(formula: &str, models: &[String]) -> FiniteProblem {
 
 /// Every list with one item of each of the lists.
 fn combinations<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<Vec<T>> {
-    lists.into_iter().fold(vec![Vec::new()], |all, list| {
-        all.iter()
-            .flat_map(|start| list.iter().map(move |item| [&start[..], std::slice::from_ref(item)].concat()))
-            .collect()
-    })
+    lists.into_iter().multi_cartesian_product().collect()
 }
 
 fn states(model: &Model) -> Vec<State> {
