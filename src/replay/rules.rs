@@ -41,8 +41,9 @@ fn replayed(inquiry: &Inquiry, asked: &Asked, witness: &Witness) -> Found<Answer
         // A run may go on after the state that fails, or loop.
         let (checker, atoms) = (whole.checker(inquiry.budget), asked.goal().atoms());
         let fails = |state: &State| atoms.iter().any(|&holds| checker.interpreter(state).holds(holds) == Ok(false));
-        let end = runs.traces[0].iter().position(fails).unwrap_or(usize::MAX - 1);
-        runs.traces[0].truncate(end + 1);
+        if let Some(end) = runs.traces[0].iter().position(fails) {
+            runs.traces[0].truncate(end + 1);
+        }
         runs.loop_start = None;
     }
     let execution = match checked(&whole, &runs, inquiry.budget)? {

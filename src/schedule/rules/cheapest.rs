@@ -53,7 +53,8 @@ impl Instances<'_> {
             budget.spend(tuning::WORK_BY_COST)?;
             let (own, work) = (self.sizes_of_slice(&sizes), cost.saturating_mul(tuning::WORK_BY_COST));
             if sweeps == first_sweeps {
-                for sort in (0..sorts.len()).filter(|&sort| self.used[1][sort] && sorts[sort].fixed.is_none()) {
+                for sort in (0..sorts.len()).filter(|&sort| self.matters_to_whole[sort] && sorts[sort].fixed.is_none())
+                {
                     let mut larger = sizes.clone();
                     larger[sort] += 1;
                     if larger[sort] <= most && seen.insert(larger.clone()) {

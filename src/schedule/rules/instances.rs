@@ -37,8 +37,10 @@ pub(crate) struct Instances<'a> {
     pub asked: &'a Asked,
     pub context: &'a Context<'a>,
     slice: Option<RuleSystem>,
-    /// By sort: whether its size matters to the slice, and whether it does to the whole system.
-    pub used: [Vec<bool>; 2],
+    /// By sort: whether its size matters to the slice.
+    matters_to_slice: Vec<bool>,
+    /// The same for the whole system.
+    pub matters_to_whole: Vec<bool>,
     /// The sizes at which the slice has the property.
     held: Mutex<FxHashSet<Vec<usize>>>,
     /// The last round of [`Instances::search`] that found nothing.
@@ -49,14 +51,15 @@ impl<'a> Instances<'a> {
     pub fn new(asked: &'a Asked, context: &'a Context<'a>) -> Instances<'a> {
         let (whole, goal) = (asked.system(), asked.goal());
         let slice = whole.slice(goal);
-        let used = [slice.as_ref().unwrap_or(whole), whole].map(|system| match system.terms.sorts.len() {
-            1 => vec![true],
-            // A quantifier of the formula may range over a sort that no term names.
-            sorts if asked.checks.is_none() => vec![true; sorts],
-            _ => system.used_sorts(goal.atoms()),
-        });
+        let [matters_to_slice, matters_to_whole] =
+            [slice.as_ref().unwrap_or(whole), whole].map(|system| match system.terms.sorts.len() {
+                1 => vec![true],
+                // A quantifier of the formula may range over a sort that no term names.
+                sorts if asked.checks.is_none() => vec![true; sorts],
+                _ => system.used_sorts(goal.atoms()),
+            });
         let (held, rounds) = Default::default();
-        Instances { asked, context, slice, used, held, rounds }
+        Instances { asked, context, slice, matters_to_slice, matters_to_whole, held, rounds }
     }
 
     /// The part of the system that can affect the property.
@@ -77,7 +80,7 @@ impl<'a> Instances<'a> {
     pub fn only(&self) -> Option<Vec<usize>> {
         let sorts = &self.asked.system().terms.sorts;
         let is_closed =
-            sorts.iter().zip(&self.used[1]).skip(1).all(|(sort, &is_used)| sort.fixed.is_some() || !is_used);
+            sorts.iter().zip(&self.matters_to_whole).skip(1).all(|(sort, &is_used)| sort.fixed.is_some() || !is_used);
         let processes = self.context.options.size.or(sorts[0].fixed.filter(|_| is_closed))?;
         Some(usual_sizes(self.asked.system(), processes))
     }
@@ -141,7 +144,7 @@ impl<'a> Instances<'a> {
     /// The same sizes, but the least for each sort that does not matter to the slice.
     pub fn sizes_of_slice(&self, sizes: &[usize]) -> Vec<usize> {
         let (sorts, mut own) = (&self.asked.system().terms.sorts, sizes.to_vec());
-        (1..own.len()).filter(|&sort| !self.used[0][sort]).for_each(|sort| own[sort] = sorts[sort].least);
+        (1..own.len()).filter(|&sort| !self.matters_to_slice[sort]).for_each(|sort| own[sort] = sorts[sort].least);
         own
     }
 
@@ -170,7 +173,7 @@ impl<'a> Instances<'a> {
 
     /// For each sort, the largest size in a round of the search.
     pub fn bounds(&self, round: usize) -> Vec<usize> {
-        self.used[1].iter().map(|&is_used| if is_used { round.max(tuning::FEW_VALUES) } else { 1 }).collect()
+        self.matters_to_whole.iter().map(|&is_used| if is_used { round.max(tuning::FEW_VALUES) } else { 1 }).collect()
     }
 
     /// The violation with the fewest processes, among these numbers and within the bounds on the other sorts.
@@ -196,7 +199,7 @@ impl<'a> Instances<'a> {
         let (system, first) = (self.asked.system(), *lock(&self.rounds) + 1);
         for round in first..=last.min(self.context.options.max_size.unwrap_or(limits::SIZE)) {
             self.context.progress(|| format!("refutation: size {round}"));
-            let has_others = self.used[1][1..].contains(&true);
+            let has_others = self.matters_to_whole[1..].contains(&true);
             let processes = match &system.terms.sorts[0] {
                 sort if sort.fixed.is_some() => first_sizes(system, 1),
                 sort => (if has_others { sort.least } else { round })..round + 1,
@@ -239,7 +242,7 @@ impl<'a> Instances<'a> {
     /// A violation with as many processes, and with more values of the sorts that are open.
     pub fn with_more_values(&self, sizes: &[usize], budget: &Budget) -> Outcome<Option<Finding>> {
         let sorts = &self.asked.system().terms.sorts;
-        let is_open = |sort: usize| sort > 0 && self.used[0][sort] && sorts[sort].fixed.is_none();
+        let is_open = |sort: usize| sort > 0 && self.matters_to_slice[sort] && sorts[sort].fixed.is_none();
         for more in (1..=tuning::MORE_VALUES.0 - tuning::FEW_VALUES).take_while(|_| (0..sizes.len()).any(is_open)) {
             let bounds: Vec<usize> = (0..sizes.len()).map(|at| sizes[at] + more * usize::from(is_open(at))).collect();
             let is_wider = |wider: &Vec<usize>| wider != sizes && wider.iter().zip(sizes).all(|(new, old)| new >= old);

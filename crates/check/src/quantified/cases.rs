@@ -212,14 +212,15 @@ impl Cases {
     }
 
     /// The fairness condition of one group on one trace.
-    fn fairness(product: &mut Product, moves: &[Move], trace: usize, group: usize) -> Condition {
+    fn fairness(product: &mut Product, moves: &[Move], trace: usize, group: usize) -> Checked<Condition> {
         let binder = product.system.terms.binder("i", Domain::sort(Sort::PROCESS));
         let process = product.system.terms.bound(binder);
         let enabled = product.system.group_enabled(group, process);
         let enabled = product.on(trace, enabled);
         let (system, mut fires) = (&mut product.system, Vec::new());
         let members = system.fairness[group].clone();
-        for (rule, arguments) in moves.iter().map(|joint| &joint.fired[trace]) {
+        for joint in moves {
+            let (rule, arguments) = joint.fired_on(trace)?;
             let owner = system.rules[*rule].processes(&system.terms).next();
             fires.push(match system.rules[*rule].parameters.iter().position(|&parameter| Some(parameter) == owner) {
                 _ if !members.rules.contains(rule) => Term::FALSE,
@@ -228,13 +229,13 @@ impl Cases {
             });
         }
         let binders = if system.is_per_process(&members) { vec![binder] } else { Vec::new() };
-        Condition {
+        Ok(Condition {
             name: format!("fairness to `{}`", members.name),
             binders,
             is_strong: members.is_strong,
             enabled,
             fires,
-        }
+        })
     }
 
     pub fn case(&self, at: usize, needs_limit: bool) -> Checked<Case> {
@@ -298,12 +299,14 @@ impl Cases {
             conditions.extend(monitor.recurring.iter().map(|(binders, term)| recurring(terms, binders, *term)));
             let groups = if product.is_fair { product.system.fairness.len() } else { 0 };
             for &trace in &self.moving {
-                conditions.extend((0..groups).map(|group| Cases::fairness(&mut product, &moves, trace, group)));
+                for group in 0..groups {
+                    conditions.push(Cases::fairness(&mut product, &moves, trace, group)?);
+                }
             }
         }
         if let Failure::Unfair { trace, group } = *failure {
             // For some process, the group stops firing although it is enabled for ever, or again and again.
-            let neglected = Cases::fairness(&mut product, &moves, trace, group);
+            let neglected = Cases::fairness(&mut product, &moves, trace, group)?;
             let terms = &mut product.system.terms;
             let named = terms.binder("the neglected process", Domain::sort(Sort::PROCESS));
             let victim: Vec<_> = neglected.binders.iter().map(|&binder| (binder, freeze(terms, named))).collect();

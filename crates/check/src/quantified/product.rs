@@ -15,11 +15,16 @@ pub(super) const MOST_MOVES: usize = 20_000;
 #[derive(Clone)]
 pub(super) struct Move {
     pub rule: Rule,
-    /// By trace: the place of the rule that it fires, and the arguments. A trace that rests has no such place.
-    pub fired: Vec<(usize, Vec<Term>)>,
+    /// By trace: the place of the rule that it fires, and the arguments. `None` for a trace that rests.
+    pub fired: Vec<Option<(usize, Vec<Term>)>>,
 }
 
 impl Move {
+    /// The rule that a moving trace fires, and its arguments.
+    pub(super) fn fired_on(&self, trace: usize) -> Checked<&(usize, Vec<Term>)> {
+        self.fired[trace].as_ref().ok_or_else(|| "a trace that rests is asked for its step".to_owned())
+    }
+
     /// Adds the step of one more trace.
     pub fn with(&self, part: &Rule, rule: usize, arguments: Vec<Term>, terms: &mut Terms) -> Move {
         let mut joint = self.clone();
@@ -29,7 +34,7 @@ impl Move {
         joint.rule.choices.extend(&part.choices);
         joint.rule.guard = terms.and([self.rule.guard, part.guard]);
         joint.rule.updates.extend(&part.updates);
-        joint.fired.push((rule, arguments));
+        joint.fired.push(Some((rule, arguments)));
         joint
     }
 }
@@ -243,7 +248,7 @@ impl Product {
         let mut moves = vec![Move { rule: Rule::new("", Vec::new(), Term::TRUE, Vec::new()), fired: Vec::new() }];
         for trace in 0..self.universal {
             if !moving.contains(&trace) {
-                moves.iter_mut().for_each(|joint| joint.fired.push((usize::MAX, Vec::new())));
+                moves.iter_mut().for_each(|joint| joint.fired.push(None));
                 continue;
             }
             if moves.len() * self.system.rules.len() > MOST_MOVES {

@@ -178,7 +178,7 @@ impl<'a> Player<'a> {
 
     /// One rule as an answer to a move, and its arguments. What is left open becomes its parameters.
     fn option(&mut self, asked: &Move, answer: Answer, rule: usize) -> Checked<Option<(Rule, Vec<Term>)>> {
-        let (asked_rule, asked_arguments) = &asked.fired[self.strategy.copies];
+        let (asked_rule, asked_arguments) = asked.fired_on(self.strategy.copies)?;
         let (rules, terms) = (&self.product.system.rules, &mut self.product.system.terms);
         let (own, other) = (rules[rule].clone(), &rules[*asked_rule]);
         let given: Vec<(Binder, Binder)> = match answer {
@@ -222,7 +222,7 @@ impl<'a> Player<'a> {
             let mut possible = Vec::new();
             for &answer in &self.strategy.answers {
                 let earlier = self.product.system.terms.or(possible.clone());
-                for rule in self.rules_for(answer, asked.fired[self.strategy.copies].0) {
+                for rule in self.rules_for(answer, asked.fired_on(self.strategy.copies)?.0) {
                     let Some((mut part, arguments)) = self.option(asked, answer, rule)? else { continue };
                     let terms = &mut self.product.system.terms;
                     let trial = asked.with(&part, rule, Vec::new(), terms);

@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Model;
 use super::checks::{Namer, for_all};
-use super::execute::{Content, Effect, Fault, Halt, Machine};
+use super::execute::{Content, Effect, Executor, Fault, Halt};
 use super::tree::{Item, Program};
 use super::types::{Leaf, TypeId};
 
@@ -57,19 +57,19 @@ pub(super) fn translate(source: &Source, program: &Program, keeps_unread: bool) 
     let (mut plan, mut work) = (Plan { undefined: vec![false; fields.len()], ..Plan::default() }, 0);
     loop {
         let unrolled = plan.unrolled.clone();
-        let mut machine = Machine::new(source, program, &unrolled);
-        (machine.order.is_kept, machine.work) = (plan.keeps_order, work);
+        let mut executor = Executor::new(source, program, &unrolled);
+        (executor.order.is_kept, executor.work) = (plan.keeps_order, work);
         let (variables, values, leaves) = Default::default();
-        let mut pass = Pass { program, fields: &fields, namer: &namer, machine, plan, variables, values, leaves };
+        let mut pass = Pass { program, fields: &fields, namer: &namer, executor, plan, variables, values, leaves };
         let (system, properties) = pass.run()?;
         plan = pass.revised_plan(&system, &properties[0], keeps_unread);
-        work = pass.machine.work + pass.machine.terms.term_count();
+        work = pass.executor.work + pass.executor.terms.term_count();
         if plan == pass.plan {
             let sliced = (0..fields.len()).filter_map(|leaf| Some((&fields[leaf].name, *plan.sliced.get(&leaf)?)));
             let cause = "depends on the order of this loop, and nothing that is checked reads it, so it is left out";
             let warnings = sliced.map(|(name, span)| source.error(span, format!("`{name}` {cause}")).to_string());
             let (warnings, is_whole) = (warnings.collect(), plan.sliced.is_empty());
-            let system = RuleSystem { terms: pass.machine.terms, ..system };
+            let system = RuleSystem { terms: pass.executor.terms, ..system };
             return Ok(Model { system, properties, warnings, is_whole, obstacle: None });
         }
     }
@@ -80,7 +80,7 @@ struct Pass<'a> {
     program: &'a Program,
     fields: &'a [Field],
     namer: &'a Namer<'a>,
-    machine: Machine<'a>,
+    executor: Executor<'a>,
     plan: Plan,
     /// By leaf; `None` for one that is sliced.
     variables: Vec<Option<Var>>,
@@ -95,13 +95,13 @@ fn any_fault<'a>(terms: &mut Terms, faults: impl Iterator<Item = &'a Fault<'a>>)
 }
 
 impl<'a> Pass<'a> {
-    /// The system, whose terms are still in the machine, and its properties.
+    /// The system, whose terms are still in the executor, and its properties.
     fn run(&mut self) -> Result<(RuleSystem, Vec<Property>), Halt> {
         let program = self.program;
-        let blank = Rc::new(program.globals.iter().flat_map(|global| self.machine.blank(global.of)).collect());
+        let blank = Rc::new(program.globals.iter().flat_map(|global| self.executor.blank(global.of)).collect());
         let (mut system, mut starts, mut all) = (RuleSystem::new(Terms::default()), Vec::new(), Vec::new());
         for item in &program.starts {
-            let effect = self.machine.run(item, &blank, false)?;
+            let effect = self.executor.run(item, &blank, false)?;
             let errors = self.errors(None, &effect);
             all.extend(self.checks("start state", item, &errors));
             system.errors.extend(errors);
@@ -109,16 +109,16 @@ impl<'a> Pass<'a> {
         }
         let state = Rc::new(blank.iter().enumerate().map(|(leaf, content)| self.declare(leaf, content)).collect());
         let alternatives: Vec<Term> = starts.iter().map(|(values, effect)| self.initial(effect, values)).collect();
-        system.initial = self.machine.terms.or(alternatives);
+        system.initial = self.executor.terms.or(alternatives);
 
         let (mut singles, mut numbers) = (Vec::<(&Item, Vec<Check>)>::new(), FxHashMap::default());
         for item in &program.invariants {
-            let effect = self.machine.run(item, &state, true)?;
+            let effect = self.executor.run(item, &state, true)?;
             // An invariant that cannot be evaluated fails, but it is no error of the system.
             let errors = self.errors(None, &effect);
             let mut checks = self.checks("invariant", item, &errors);
-            let holds = self.machine.terms.implies(effect.range, effect.condition);
-            let holds = for_all(&mut self.machine.terms, &effect.parameters, holds);
+            let holds = self.executor.terms.implies(effect.range, effect.condition);
+            let holds = for_all(&mut self.executor.terms, &effect.parameters, holds);
             checks.push(Check { name: format!("invariant \"{}\"", item.name), holds, span: item.span });
             all.extend_from_slice(&checks);
             let at = *numbers.entry(&item.name).or_insert(singles.len());
@@ -126,14 +126,14 @@ impl<'a> Pass<'a> {
             singles[at].1.extend(checks);
         }
         for item in &program.rules {
-            let effect = self.machine.run(item, &state, false)?;
+            let effect = self.executor.run(item, &state, false)?;
             let errors = self.errors(Some(&item.name), &effect);
             all.extend(self.checks("rule", item, &errors));
             system.errors.extend(errors);
             system.rules.push(self.rule(item, effect, &state)?);
         }
         for term in system.roots().chain(all.iter().map(|check| check.holds)) {
-            self.machine.shallow(term)?;
+            self.executor.shallow(term)?;
         }
         let span = program.invariants.first().unwrap_or(&program.starts[0]).span;
         let singles =
@@ -142,7 +142,7 @@ impl<'a> Pass<'a> {
     }
 
     fn errors(&mut self, rule: Option<&str>, effect: &Effect) -> Vec<RunTimeError> {
-        let terms = &mut self.machine.terms;
+        let terms = &mut self.executor.terms;
         let fires = terms.and([effect.range, effect.condition]);
         let mut errors = self.namer.errors(terms, rule, &effect.parameters, effect.range, &effect.early_faults);
         errors.extend(self.namer.errors(terms, rule, &effect.parameters, fires, &effect.faults));
@@ -151,34 +151,34 @@ impl<'a> Pass<'a> {
 
     fn checks(&mut self, kind: &str, item: &Item, errors: &[RunTimeError]) -> Vec<Check> {
         let owner = format!("{kind} \"{}\"", item.name);
-        errors.iter().map(|error| self.namer.check(&mut self.machine.terms, &owner, error)).collect()
+        errors.iter().map(|error| self.namer.check(&mut self.executor.terms, &owner, error)).collect()
     }
 
     /// The value of each leaf in a start state. One that runs into a fault still gives some state, in
     /// which its check can fail.
     fn start_values(&mut self, effect: &Effect) -> Result<Vec<Term>, Halt> {
-        let fails = any_fault(&mut self.machine.terms, effect.early_faults.iter().chain(&effect.faults));
+        let fails = any_fault(&mut self.executor.terms, effect.early_faults.iter().chain(&effect.faults));
         let mut values = Vec::new();
         for (leaf, field) in self.fields.iter().enumerate() {
-            let terms = &mut self.machine.terms;
-            let any = self.program.types[field.of].domain.constants().next().unwrap_or(self.machine.undefined);
+            let terms = &mut self.executor.terms;
+            let any = self.program.types[field.of].domain.constants().next().unwrap_or(self.executor.undefined);
             let (any, value) = (terms.constant(any), effect.store[leaf].read(terms, &[]));
             let value = terms.ite(fails, any, value);
-            self.plan.undefined[leaf] |= self.machine.may_be_undefined(value);
+            self.plan.undefined[leaf] |= self.executor.may_be_undefined(value);
             self.values.push((leaf, value));
-            values.push(self.machine.shallow(value)?);
+            values.push(self.executor.shallow(value)?);
         }
         Ok(values)
     }
 
     /// Adds the variable of a leaf, and returns what the leaf holds before a rule.
     fn declare(&mut self, leaf: usize, blank: &Content) -> Rc<Content> {
-        let (field, types, terms) = (&self.fields[leaf], &self.program.types, &mut self.machine.terms);
+        let (field, types, terms) = (&self.fields[leaf], &self.program.types, &mut self.executor.terms);
         let domain = &types[field.of].domain;
-        let domain = if self.plan.undefined[leaf] { domain.with(self.machine.undefined) } else { domain.clone() };
+        let domain = if self.plan.undefined[leaf] { domain.with(self.executor.undefined) } else { domain.clone() };
         let value = if let Some(&span) = self.plan.sliced.get(&leaf) {
             let unknown = terms.binder("any", domain);
-            self.machine.unknowns.insert(unknown, span);
+            self.executor.unknowns.insert(unknown, span);
             self.variables.push(None);
             terms.bound(unknown)
         } else {
@@ -195,7 +195,7 @@ impl<'a> Pass<'a> {
 
     /// A leaf's value, in terms of the indices of its variable.
     fn own_indices(&mut self, variable: Var, content: &Content, value: Term) -> Term {
-        let terms = &mut self.machine.terms;
+        let terms = &mut self.executor.terms;
         let own = terms.variable(variable).indices.clone();
         let map: Vec<_> = content.indices.iter().zip(own).map(|(&shared, own)| (shared, terms.bound(own))).collect();
         terms.substitute(value, &map)
@@ -206,7 +206,7 @@ impl<'a> Pass<'a> {
         let (mut parts, mut map) = (vec![effect.range], Vec::new());
         for (leaf, &value) in values.iter().enumerate() {
             let Some(variable) = self.variables[leaf] else { continue };
-            let terms = &mut self.machine.terms;
+            let terms = &mut self.executor.terms;
             let (read, indices) = (terms.unchanged(variable, 0), terms.variable(variable).indices.clone());
             match *terms.node(value) {
                 Node::Bound(binder)
@@ -220,12 +220,12 @@ impl<'a> Pass<'a> {
                 }
                 _ => {
                     let value = self.own_indices(variable, &effect.store[leaf], value);
-                    let equal = self.machine.terms.equal(read, value);
-                    parts.push(for_all(&mut self.machine.terms, &indices, equal));
+                    let equal = self.executor.terms.equal(read, value);
+                    parts.push(for_all(&mut self.executor.terms, &indices, equal));
                 }
             }
         }
-        let terms = &mut self.machine.terms;
+        let terms = &mut self.executor.terms;
         let all = terms.and(parts);
         let all = terms.substitute(all, &map);
         terms.exists(&effect.parameters, all)
@@ -237,13 +237,13 @@ impl<'a> Pass<'a> {
             if Rc::ptr_eq(old, new) {
                 continue;
             }
-            let value = new.read(&mut self.machine.terms, &[]);
-            self.values.push((leaf, self.machine.shallow(value)?));
+            let value = new.read(&mut self.executor.terms, &[]);
+            self.values.push((leaf, self.executor.shallow(value)?));
             let Some(variable) = self.variables[leaf] else { continue };
             let value = self.own_indices(variable, new, value);
-            updates.extend((value != self.machine.terms.unchanged(variable, 0)).then_some(Update { variable, value }));
+            updates.extend((value != self.executor.terms.unchanged(variable, 0)).then_some(Update { variable, value }));
         }
-        let terms = &mut self.machine.terms;
+        let terms = &mut self.executor.terms;
         let passes: Vec<Term> =
             effect.early_faults.iter().chain(&effect.faults).map(|it| terms.not(it.condition)).collect();
         let guard = terms.and([effect.range, effect.condition].into_iter().chain(passes));
@@ -251,17 +251,17 @@ impl<'a> Pass<'a> {
     }
 
     fn revised_plan(&self, system: &RuleSystem, safety: &Property, keeps_unread: bool) -> Plan {
-        let (mut plan, order) = (self.plan.clone(), self.machine.order);
+        let (mut plan, order) = (self.plan.clone(), self.executor.order);
         plan.keeps_order |= order.is_ignored && order.matters;
         self.spread_undefined(&mut plan.undefined);
-        if self.machine.unknowns.is_empty() {
+        if self.executor.unknowns.is_empty() {
             return plan;
         }
-        let (terms, tainted) = (&self.machine.terms, self.tainted());
+        let (terms, tainted) = (&self.executor.terms, self.tainted());
         let checks = if let Goal::Safety(checks) = &safety.goal { &checks[..] } else { &[] };
         let roots = || system.rules.iter().map(|rule| rule.guard).chain(checks.iter().map(|check| check.holds));
         let read = terms.reads(roots()).into_iter().filter_map(|it| tainted.get(&self.leaves[it.0 as usize]));
-        let named = roots().flat_map(|root| terms.free(root)).filter_map(|binder| self.machine.unknowns.get(binder));
+        let named = roots().flat_map(|root| terms.free(root)).filter_map(|binder| self.executor.unknowns.get(binder));
         plan.unrolled.extend(read.chain(named).chain(tainted.values().filter(|_| keeps_unread)));
         if plan.unrolled == self.plan.unrolled {
             plan.sliced.extend(tainted)
@@ -273,9 +273,9 @@ impl<'a> Pass<'a> {
 
     /// Marks the leaves that are given an undefined value, and those to which it may be copied from there.
     fn spread_undefined(&self, undefined: &mut [bool]) {
-        let terms = &self.machine.terms;
+        let terms = &self.executor.terms;
         let is_new =
-            |&&(leaf, value): &&(usize, Term)| !self.plan.undefined[leaf] && self.machine.may_be_undefined(value);
+            |&&(leaf, value): &&(usize, Term)| !self.plan.undefined[leaf] && self.executor.may_be_undefined(value);
         let mut open: Vec<usize> = self.values.iter().filter(is_new).map(|&(leaf, _)| leaf).collect();
         if open.is_empty() {
             return;
@@ -303,10 +303,10 @@ impl<'a> Pass<'a> {
 
     /// The leaves whose values depend on the order of a loop, each with one such loop.
     fn tainted(&self) -> FxHashMap<usize, Span> {
-        let (terms, mut readers, mut open) = (&self.machine.terms, vec![Vec::new(); self.fields.len()], Vec::new());
+        let (terms, mut readers, mut open) = (&self.executor.terms, vec![Vec::new(); self.fields.len()], Vec::new());
         for &(leaf, value) in &self.values {
             open.extend(
-                terms.free(value).iter().filter_map(|binder| Some((leaf, *self.machine.unknowns.get(binder)?))),
+                terms.free(value).iter().filter_map(|binder| Some((leaf, *self.executor.unknowns.get(binder)?))),
             );
             terms.reads([value]).into_iter().for_each(|read| readers[self.leaves[read.0 as usize]].push(leaf));
         }

@@ -16,7 +16,7 @@ use crate::terms::{constant_number, dotted, joined, places};
 /// NuSMV's name for the input that says which process takes the step.
 const SELECTOR: &str = "_process_selector_";
 
-pub(super) struct Instance<'a> {
+pub(super) struct ModuleInstance<'a> {
     /// Its module, and those that this includes with `ISA`.
     pub parts: Vec<&'a Module<'a>>,
     /// The flat name; empty for `main`.
@@ -48,7 +48,7 @@ enum Task<'a> {
 pub(super) struct Flattener<'a> {
     modules: FxHashMap<&'a str, &'a Module<'a>>,
     pub model: Model,
-    pub instances: Vec<Instance<'a>>,
+    pub instances: Vec<ModuleInstance<'a>>,
     pub instance_names: FxHashSet<String>,
     pub pending: FxHashMap<String, Pending<'a>>,
     /// The flat names of the variables and arrays of variables, each after its route.
@@ -94,7 +94,13 @@ impl<'a> Flattener<'a> {
             depth: 0,
         };
         let parts = flattener.parts(main)?;
-        flattener.instantiate(Instance { parts, name: String::new(), parent: None, process: 0, route: Vec::new() })?;
+        flattener.instantiate(ModuleInstance {
+            parts,
+            name: String::new(),
+            parent: None,
+            process: 0,
+            route: Vec::new(),
+        })?;
         flattener.finish_declarations().map(|()| flattener)
     }
 
@@ -221,7 +227,7 @@ impl<'a> Flattener<'a> {
         Ok(())
     }
 
-    fn instantiate(&mut self, instance: Instance<'a>) -> Result<(), Error> {
+    fn instantiate(&mut self, instance: ModuleInstance<'a>) -> Result<(), Error> {
         let (parts, number) = (instance.parts.clone(), self.instances.len());
         self.instance_names.insert(instance.name.clone());
         self.instances.push(instance);
@@ -273,7 +279,7 @@ impl<'a> Flattener<'a> {
         if is_process {
             self.add_process(&name, call.span)?;
         }
-        self.instantiate(Instance { parts: self.parts(module)?, name, parent: Some(caller), process, route })
+        self.instantiate(ModuleInstance { parts: self.parts(module)?, name, parent: Some(caller), process, route })
     }
 
     /// Gives the selector a value for the process, and defines its `running`.

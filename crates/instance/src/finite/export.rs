@@ -13,7 +13,7 @@ use hyperreg_model::logic::Hyper;
 
 use super::layout::Layout;
 use super::systems::Placed;
-use super::systems::instance::Instance;
+use super::systems::instance::Processes;
 use super::systems::translation::{Translation, Translator};
 use crate::config::{Config, Context, Step};
 
@@ -45,7 +45,7 @@ fn model_names(placed: &Placed, suffix: &str) -> Names {
     names.collect()
 }
 
-fn instance_names(instance: &Instance, system: &System, size: usize, trace: usize, suffix: &str) -> Names {
+fn instance_names(instance: &Processes, system: &System, size: usize, trace: usize, suffix: &str) -> Names {
     let names = system.vocabulary.bit_names();
     let bits = (0..size).flat_map(|process| names.iter().enumerate().map(move |(bit, name)| (process, bit, name)));
     bits.map(|(process, bit, name)| (instance.var(trace, process, bit), format!("{name}{suffix}[{process}]"))).collect()
@@ -87,7 +87,7 @@ pub fn model_hoa(problem: &FiniteProblem, trace: usize, config: &Config, budget:
 pub fn instance_body_hoa(system: &System, formula: &Hyper, size: usize, budget: &Budget) -> Outcome<String> {
     Bdds::scope(budget, |g| {
         let mut ltl = Ltl::new();
-        let mut instance = Instance::new(g, system, size, formula.prefix.len());
+        let mut instance = Processes::new(g, system, size, formula.prefix.len());
         let body = instance.formula(&mut ltl, &formula.body, &mut Vec::new())?;
         let traces = formula.prefix.iter().enumerate();
         let names = traces
@@ -100,7 +100,7 @@ pub fn instance_body_hoa(system: &System, formula: &Hyper, size: usize, budget: 
 /// The traces of a system at one size, with propositions such as `p[0]`.
 pub fn instance_hoa(system: &System, size: usize, budget: &Budget) -> Outcome<String> {
     Bdds::scope(budget, |g| {
-        let mut instance = Instance::new(g, system, size, 1);
+        let mut instance = Processes::new(g, system, size, 1);
         let automaton =
             instance.machines(system, 1).map_or(Symbolic::starting(Bdd::FALSE), |machines| machines[0].whole(g));
         text(g, &automaton, &instance_names(&instance, system, size, 0, ""), &mut instance.layout)

@@ -30,7 +30,7 @@ use crate::tuning;
 pub use export::{body_hoa, instance_body_hoa, instance_hoa, model_hoa};
 use pipeline::{Answer, Pipeline};
 pub use rules::check_rules;
-use systems::instance::Instance;
+use systems::instance::Processes;
 use systems::translation::{Order, Translation, Translator};
 
 /// What a short search has shown about states without a successor.
@@ -184,7 +184,7 @@ pub fn check_size(
 ) -> Outcome<Option<Decision<Configuration>>> {
     Bdds::scope(budget, |g| {
         let (traces, mut ltl) = (formula.prefix.len().max(1), Ltl::new());
-        let mut instance = Instance::new(g, system, size, traces);
+        let mut instance = Processes::new(g, system, size, traces);
         let Some(machines) = context.timed("systems", || instance.machines(system, traces)) else {
             return Ok(None);
         };

@@ -10,7 +10,7 @@ use super::backend::{Backend, BuiltIn};
 use super::decomposition::Claim;
 use super::layout::{Layout, Traces, members};
 use super::spot::Spot;
-use super::systems::Machine;
+use super::systems::TraceSystem;
 use crate::config::{Context, OmegaBackend, Step};
 
 pub(super) struct Pipeline<'a> {
@@ -20,7 +20,7 @@ pub(super) struct Pipeline<'a> {
     pub layout: Layout,
     pub ltl: Ltl,
     /// By trace.
-    pub machines: Vec<Machine>,
+    pub machines: Vec<TraceSystem>,
     /// Whether all traces have one machine.
     pub alike: bool,
     /// What the formula needs of each machine.
@@ -88,7 +88,7 @@ impl<'a> Pipeline<'a> {
         }
         let (read, outermost) = (support(g, self.ltl.guards(body)), blocks.first().copied().unwrap_or(0));
         let reduced =
-            |machine: &Machine| if self.uses(Step::Quotient) { machine.cone(g, &read) } else { machine.whole(g) };
+            |machine: &TraceSystem| if self.uses(Step::Quotient) { machine.cone(g, &read) } else { machine.whole(g) };
         self.systems = context.timed("quotient", || self.machines.iter().map(reduced).collect());
         self.systems.iter().for_each(|system| context.size("quotient", "state bits", system.state().len()));
         blocks.resize(blocks.len().max(1), 0);

@@ -29,7 +29,7 @@ struct Move {
     output: Digit,
 }
 
-pub(super) struct Machine {
+pub(super) struct UnknownAutomaton {
     states: usize,
     /// Whether a transition may be missing. It then leads to one more state, which has the output 0.
     partial: bool,
@@ -73,14 +73,14 @@ fn value(model: &Model, digit: &Digit) -> usize {
     digit.iter().filter(|&&lit| model.value(lit)).count()
 }
 
-impl Machine {
+impl UnknownAutomaton {
     /// Transitions have outputs below `levels`, and ends of words below `phases`.
-    pub fn new(builder: &mut Builder, states: usize, partial: bool, levels: usize, phases: usize) -> Machine {
+    pub fn new(builder: &mut Builder, states: usize, partial: bool, levels: usize, phases: usize) -> UnknownAutomaton {
         let mut ends: Vec<Digit> = (0..states).map(|_| digit(builder, phases)).collect();
         ends.extend(partial.then(|| vec![Builder::FALSE; phases - 1]));
         let state: Vec<Lit> = (0..ends.len()).map(|state| Builder::constant(state == 0)).collect();
         let root = Move { state: state.clone(), output: Vec::new() };
-        Machine {
+        UnknownAutomaton {
             states,
             partial,
             local: false,
@@ -94,8 +94,8 @@ impl Machine {
         }
     }
 
-    pub fn acceptor(builder: &mut Builder, states: usize) -> Machine {
-        Machine::new(builder, states, true, 1, 2)
+    pub fn acceptor(builder: &mut Builder, states: usize) -> UnknownAutomaton {
+        UnknownAutomaton::new(builder, states, true, 1, 2)
     }
 
     fn step(&mut self, builder: &mut Builder, from: &[Lit], options: &[(Lit, usize)]) -> Move {

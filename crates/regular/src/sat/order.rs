@@ -9,7 +9,7 @@ use hyperreg_check::regular::tracks::NEXT;
 use hyperreg_model::error::Outcome;
 use hyperreg_solvers::{Builder, Lit, Model};
 
-use super::machine::{Choice, Digit, Machine, Word, concrete};
+use super::machine::{Choice, Digit, UnknownAutomaton, Word, concrete};
 
 /// A rank that an automaton gives a word: a phase from its last state, then a digit for each letter.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,16 +47,16 @@ impl Shape {
 
 pub(super) enum Order {
     Any,
-    Ranks(Vec<(Ranker, Machine)>),
+    Ranks(Vec<(Ranker, UnknownAutomaton)>),
     /// Its letters are pairs of letters.
-    Free(Box<Machine>, Numbering<(usize, usize)>),
+    Free(Box<UnknownAutomaton>, Numbering<(usize, usize)>),
 }
 
 /// For each state of a ranker, the letters for each target and digit.
 type Table = Vec<BTreeMap<(usize, usize), Bdd>>;
 
 impl Ranker {
-    fn digits(&self, machine: &mut Machine, builder: &mut Builder, word: &Word) -> Vec<Digit> {
+    fn digits(&self, machine: &mut UnknownAutomaton, builder: &mut Builder, word: &Word) -> Vec<Digit> {
         let read: Word = if self.reads_back { word.iter().rev().cloned().collect() } else { word.clone() };
         let (mut digits, phase) = machine.run(builder, &read);
         if self.reads_back != self.last_first {
@@ -67,7 +67,7 @@ impl Ranker {
     }
 
     /// A letter that no example has shown keeps the state and gets the digit 0.
-    fn table(&self, g: &Bdds, machine: &Machine, model: &Model, classes: &[Bdd]) -> Table {
+    fn table(&self, g: &Bdds, machine: &UnknownAutomaton, model: &Model, classes: &[Bdd]) -> Table {
         let row = |state: usize| {
             let mut row = BTreeMap::new();
             for (letter, target, digit) in machine.moves_from(model, state).filter(|own| (own.1, own.2) != (state, 0)) {
@@ -125,7 +125,7 @@ fn descend(builder: &mut Builder, mut active: Lit, high: &[Digit], low: &[Digit]
 impl Order {
     pub fn new(builder: &mut Builder, shape: &Shape) -> Order {
         let machine = |&ranker: &Ranker| {
-            let mut machine = Machine::new(
+            let mut machine = UnknownAutomaton::new(
                 builder,
                 ranker.states,
                 false,
@@ -138,7 +138,9 @@ impl Order {
         match shape {
             Shape::Any => Order::Any,
             Shape::Ranks(rankers) => Order::Ranks(rankers.iter().map(machine).collect()),
-            Shape::Free(states) => Order::Free(Box::new(Machine::acceptor(builder, *states)), Numbering::default()),
+            Shape::Free(states) => {
+                Order::Free(Box::new(UnknownAutomaton::acceptor(builder, *states)), Numbering::default())
+            }
         }
     }
 
@@ -210,7 +212,7 @@ impl Order {
         show: impl Fn(Bdd) -> Option<String>,
     ) -> Option<String> {
         let Order::Ranks(rankers) = self else { return None };
-        let one = |(ranker, machine): &(Ranker, Machine)| {
+        let one = |(ranker, machine): &(Ranker, UnknownAutomaton)| {
             let side = if ranker.last_first { "last" } else { "first" };
             let table = ranker.table(g, machine, model, classes);
             let levels = table[0]

@@ -11,7 +11,7 @@ use hyperreg_solvers::{Builder, Lit, Model};
 
 use super::answers::Answers;
 use super::letters::Letters;
-use super::machine::{Machine, Word, concrete};
+use super::machine::{UnknownAutomaton, Word, concrete};
 use super::order::{Order, Shape};
 use crate::arena::positions;
 use crate::config::Context;
@@ -57,14 +57,14 @@ pub(crate) struct Synthesis<'a> {
 pub(crate) struct Encoding {
     pub builder: Builder,
     /// `None` stands for every word.
-    pub(super) invariant: Option<Machine>,
+    pub(super) invariant: Option<UnknownAutomaton>,
     order: Order,
     encoded: usize,
 }
 
 impl Encoding {
     pub fn new(mut builder: Builder, states: Option<usize>, shape: &Shape) -> Encoding {
-        let invariant = states.map(|states| Machine::acceptor(&mut builder, states));
+        let invariant = states.map(|states| UnknownAutomaton::acceptor(&mut builder, states));
         Encoding { order: Order::new(&mut builder, shape), builder, invariant, encoded: 0 }
     }
 

@@ -4,7 +4,7 @@ use hyperreg_model::rules::{Arithmetic, Domain, Node, Sort, Term, Terms, Value};
 use hyperreg_model::source::Span;
 
 use super::store::{Key, equation};
-use super::{Binding, Cause, Machine, Place, Run};
+use super::{Binding, Cause, Executor, Place, Run};
 use crate::murphi::tree::{Expr, Kind, Root, Selector};
 use crate::murphi::types::TypeId;
 
@@ -19,7 +19,7 @@ pub(super) enum Transfer {
     Passed,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Executor<'a> {
     /// Whether the term has the value. The comparison goes into the branches of `If`, where it often folds.
     pub(super) fn has(&mut self, term: Term, value: Value) -> Term {
         let Node::If(test, then, otherwise) = *self.terms.node(term) else { return self.terms.is(term, value) };

@@ -14,7 +14,7 @@ use hyperreg_model::rules::{Arithmetic, Binder, Node, Term, Value};
 use rustc_hash::FxHashMap;
 
 use super::store::{Key, Store};
-use super::{Exit, Halt, Machine, Run};
+use super::{Executor, Exit, Halt, Run};
 use crate::murphi::tree::{Counter, Statement};
 use crate::murphi::types::TypeId;
 
@@ -41,71 +41,71 @@ enum Reduction {
 }
 
 /// One loop that is being tried.
-struct Attempt<'a> {
+struct TriedLoop<'a> {
     counter: &'a Counter,
     of: TypeId,
     binder: Binder,
     before: Store,
-    /// Where the loop's own start, in the lists of the machine.
+    /// Where the loop's own start, in the lists of the executor.
     faults: usize,
     exits: usize,
     accesses: usize,
     accumulators: Vec<Accumulator>,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Executor<'a> {
     /// Returns whether it ran the loop. If not, nothing has changed.
     pub(super) fn try_simultaneous(&mut self, counter: &'a Counter, of: TypeId, body: &'a [Statement]) -> Run<bool> {
         let (path, order, binder) = (self.path, self.order, self.bind_counter(counter, of));
         self.watched(|it, accesses| {
             let (before, faults, exits) = (it.store.clone(), it.faults.len(), it.exits.len());
-            let mut attempt =
-                Attempt { counter, of, binder, before, faults, exits, accesses, accumulators: Vec::new() };
-            match it.simultaneous(&mut attempt, body) {
+            let mut tried =
+                TriedLoop { counter, of, binder, before, faults, exits, accesses, accumulators: Vec::new() };
+            match it.simultaneous(&mut tried, body) {
                 Ok(true) => return Ok(true),
                 Err(halt @ Halt::Closed(_)) if !it.program.types[of].domain.sorts.is_empty() => return Err(halt),
                 // What failed for an arbitrary value of the counter may work for each constant.
                 Ok(false) | Err(_) => {}
             }
-            it.rewind(&attempt);
+            it.rewind(&tried);
             (it.path, it.order) = (path, order);
             it.spend().map(|()| false)
         })
     }
 
-    fn rewind(&mut self, attempt: &Attempt) {
-        self.store = attempt.before.clone();
-        self.faults.truncate(attempt.faults);
-        self.exits.truncate(attempt.exits);
-        self.accesses.iter_mut().for_each(|accesses| accesses.truncate(attempt.accesses));
+    fn rewind(&mut self, tried: &TriedLoop) {
+        self.store = tried.before.clone();
+        self.faults.truncate(tried.faults);
+        self.exits.truncate(tried.exits);
+        self.accesses.iter_mut().for_each(|accesses| accesses.truncate(tried.accesses));
     }
 
-    fn simultaneous(&mut self, attempt: &mut Attempt, body: &'a [Statement]) -> Run<bool> {
+    fn simultaneous(&mut self, tried: &mut TriedLoop, body: &'a [Statement]) -> Run<bool> {
         loop {
             self.enclosed(|it| it.block(body))?;
-            if self.exits.len() > attempt.exits {
-                return Ok(attempt.accumulators.is_empty() && self.search(attempt)?);
+            if self.exits.len() > tried.exits {
+                return Ok(tried.accumulators.is_empty() && self.search(tried)?);
             }
-            let Some(roles) = self.roles(attempt) else { return Ok(false) };
-            let (known, mut owned) = (attempt.accumulators.len(), Vec::new());
+            let Some(roles) = self.roles(tried) else { return Ok(false) };
+            let (known, mut owned) = (tried.accumulators.len(), Vec::new());
             for (leaf, role) in roles {
-                match (role, attempt.accumulators.iter().find(|it| it.leaf == leaf)) {
+                match (role, tried.accumulators.iter().find(|it| it.leaf == leaf)) {
                     (Role::Owned(position), None) => owned.push((leaf, position)),
                     (Role::Accumulator(key), None) => {
-                        let initial = attempt.before[leaf].read(&mut self.terms, &key);
+                        let initial = tried.before[leaf].read(&mut self.terms, &key);
                         let next = self.store[leaf].read(&mut self.terms, &key);
                         let binder = self.arbitrary(leaf, &[initial, next]);
-                        attempt.accumulators.push(Accumulator { leaf, key, binder, initial });
+                        tried.accumulators.push(Accumulator { leaf, key, binder, initial });
                     }
                     (Role::Accumulator(key), Some(accumulator)) if key == accumulator.key => {}
                     _ => return Ok(false),
                 }
             }
-            if attempt.accumulators.len() == known {
-                return self.combine(attempt, &owned);
+            if tried.accumulators.len() == known {
+                return self.combine(tried, &owned);
             }
-            self.rewind(attempt);
-            for accumulator in &attempt.accumulators {
+            self.rewind(tried);
+            for accumulator in &tried.accumulators {
                 let value = self.terms.bound(accumulator.binder);
                 self.overwrite(accumulator.leaf, &accumulator.key, value);
             }
@@ -120,16 +120,16 @@ impl<'a> Machine<'a> {
     }
 
     /// The role of each leaf that the iteration wrote, if each has one.
-    fn roles(&mut self, attempt: &Attempt) -> Option<Vec<(usize, Role)>> {
-        let (counter, accesses) = (self.terms.bound(attempt.binder), &self.accesses.as_ref()?[attempt.accesses..]);
+    fn roles(&mut self, tried: &TriedLoop) -> Option<Vec<(usize, Role)>> {
+        let (counter, accesses) = (self.terms.bound(tried.binder), &self.accesses.as_ref()?[tried.accesses..]);
         self.work += accesses.len();
         let mut leaves: BTreeMap<usize, (bool, Vec<&Key>)> = BTreeMap::new();
-        for access in accesses.iter().filter(|access| access.place.leaf < attempt.before.len()) {
+        for access in accesses.iter().filter(|access| access.place.leaf < tried.before.len()) {
             let (is_written, keys) = leaves.entry(access.place.leaf).or_default();
             *is_written |= access.is_write;
             keys.push(&access.place.key);
         }
-        let is_fixed = |&term: &Term| self.terms.free(term).iter().all(|&binder| binder < attempt.binder);
+        let is_fixed = |&term: &Term| self.terms.free(term).iter().all(|&binder| binder < tried.binder);
         let role = |leaf: usize, keys: &[&Key]| {
             let owned = (0..keys[0].len()).find(|&position| keys.iter().all(|key| key.get(position) == Some(&counter)));
             let is_one_cell = keys[0].len() == self.store[leaf].indices.len() && keys.iter().all(|key| *key == keys[0]);
@@ -141,32 +141,32 @@ impl<'a> Machine<'a> {
     }
 
     /// Whether the term depends on what earlier iterations did, other than through `own`, or is unknown.
-    fn is_entangled(&self, attempt: &Attempt, term: Term, own: Option<Binder>) -> bool {
+    fn is_entangled(&self, tried: &TriedLoop, term: Term, own: Option<Binder>) -> bool {
         self.terms.free(term).iter().any(|&binder| {
-            let is_accumulator = attempt.accumulators.iter().any(|it| it.binder == binder);
-            Some(binder) != own && binder > attempt.binder && (is_accumulator || self.unknowns.contains_key(&binder))
+            let is_accumulator = tried.accumulators.iter().any(|it| it.binder == binder);
+            Some(binder) != own && binder > tried.binder && (is_accumulator || self.unknowns.contains_key(&binder))
         })
     }
 
     /// A loop that changes nothing until it returns, and returns the same whichever iteration does.
-    fn search(&mut self, attempt: &Attempt) -> Run<bool> {
-        let exits = self.exits.split_off(attempt.exits);
+    fn search(&mut self, tried: &TriedLoop) -> Run<bool> {
+        let exits = self.exits.split_off(tried.exits);
         let stops = self.terms.or(exits.iter().map(|exit| exit.path));
-        if self.has_changed(&attempt.before) {
+        if self.has_changed(&tried.before) {
             return Ok(false);
         }
         self.join_exits(false, exits)?;
-        let store = std::mem::replace(&mut self.store, attempt.before.clone());
-        let varies = |term| self.terms.free(term).contains(&attempt.binder) || self.is_entangled(attempt, term, None);
-        let conditions = self.faults[attempt.faults..].iter().map(|fault| fault.condition);
+        let store = std::mem::replace(&mut self.store, tried.before.clone());
+        let varies = |term| self.terms.free(term).contains(&tried.binder) || self.is_entangled(tried, term, None);
+        let conditions = self.faults[tried.faults..].iter().map(|fault| fault.condition);
         if store.iter().any(|content| content.terms().any(varies))
-            || conditions.chain([stops]).any(|term| self.is_entangled(attempt, term, None))
+            || conditions.chain([stops]).any(|term| self.is_entangled(tried, term, None))
         {
             return Ok(false);
         }
-        self.first_faults(attempt.faults..self.faults.len(), attempt.binder, attempt.of, stops);
-        self.lift_faults(attempt.faults);
-        let returns = self.terms.exists(&[attempt.binder], stops);
+        self.first_faults(tried.faults..self.faults.len(), tried.binder, tried.of, stops);
+        self.lift_faults(tried.faults);
+        let returns = self.terms.exists(&[tried.binder], stops);
         let goes_on = self.terms.not(returns);
         self.exits.push(Exit { path: self.terms.and([self.path, returns]), store });
         self.path = self.terms.and([self.path, goes_on]);
@@ -174,56 +174,56 @@ impl<'a> Machine<'a> {
     }
 
     /// Makes the store and the faults of one iteration those of the whole loop.
-    fn combine(&mut self, attempt: &Attempt, owned: &[(usize, usize)]) -> Run<bool> {
-        let after = std::mem::replace(&mut self.store, attempt.before.clone());
-        let range = &self.program.types[attempt.of].domain;
+    fn combine(&mut self, tried: &TriedLoop, owned: &[(usize, usize)]) -> Run<bool> {
+        let after = std::mem::replace(&mut self.store, tried.before.clone());
+        let range = &self.program.types[tried.of].domain;
         for &(leaf, position) in owned {
             let mut key: Key = after[leaf].indices[..=position].iter().map(|&index| self.terms.bound(index)).collect();
-            let index = std::mem::replace(&mut key[position], self.terms.bound(attempt.binder));
+            let index = std::mem::replace(&mut key[position], self.terms.bound(tried.binder));
             let new = after[leaf].read(&mut self.terms, &key);
-            if self.is_entangled(attempt, new, None) {
+            if self.is_entangled(tried, new, None) {
                 return Ok(false);
             }
-            let new = self.terms.substitute(new, &[(attempt.binder, index)]);
+            let new = self.terms.substitute(new, &[(tried.binder, index)]);
             let (is_visited, old) = (self.terms.within(index, range), self.store[leaf].read(&mut self.terms, &[]));
             let value = self.terms.ite(is_visited, new, old);
             self.overwrite(leaf, &[], self.shallow(value)?);
         }
         let mut reductions = Vec::new();
-        for accumulator in &attempt.accumulators {
+        for accumulator in &tried.accumulators {
             let next = after[accumulator.leaf].read(&mut self.terms, &accumulator.key);
             if self.may_be_undefined(next) && !self.terms.binder_domain(accumulator.binder).contains(self.undefined) {
                 return Ok(false);
             }
-            let reduction = self.reduction(attempt, accumulator, next);
+            let reduction = self.reduction(tried, accumulator, next);
             let result = match &reduction {
-                Some(reduction) => self.reduced(attempt, accumulator, reduction),
+                Some(reduction) => self.reduced(tried, accumulator, reduction),
                 None if range.sorts.is_empty() => return Ok(false),
                 None => {
                     let unknown = self.arbitrary(accumulator.leaf, &[next]);
-                    self.unknowns.insert(unknown, attempt.counter.span);
+                    self.unknowns.insert(unknown, tried.counter.span);
                     self.terms.bound(unknown)
                 }
             };
             self.overwrite(accumulator.leaf, &accumulator.key, self.shallow(result)?);
             reductions.push(reduction);
         }
-        for at in attempt.faults..self.faults.len() {
-            let Some((condition, stops)) = self.untangled(attempt, &reductions, self.faults[at].condition) else {
+        for at in tried.faults..self.faults.len() {
+            let Some((condition, stops)) = self.untangled(tried, &reductions, self.faults[at].condition) else {
                 return Ok(false);
             };
             self.faults[at].condition = condition;
-            self.first_faults(at..at + 1, attempt.binder, attempt.of, stops);
+            self.first_faults(at..at + 1, tried.binder, tried.of, stops);
         }
-        self.lift_faults(attempt.faults);
+        self.lift_faults(tried.faults);
         Ok(true)
     }
 
     /// How an iteration that gives the accumulator the value `next` reduces.
-    fn reduction(&mut self, attempt: &Attempt, accumulator: &Accumulator, next: Term) -> Option<Reduction> {
+    fn reduction(&mut self, tried: &TriedLoop, accumulator: &Accumulator, next: Term) -> Option<Reduction> {
         let (binder, old) = (accumulator.binder, self.terms.bound(accumulator.binder));
         let names = |it: &Self, term: Term, binder: Binder| it.terms.free(term).contains(&binder);
-        if self.is_entangled(attempt, next, Some(binder)) {
+        if self.is_entangled(tried, next, Some(binder)) {
             return None;
         }
         if self.terms.is_boolean(old) && self.terms.is_boolean(next) && names(self, next, binder) {
@@ -245,17 +245,17 @@ impl<'a> Machine<'a> {
             return is_plain.then_some(Reduction::Count { test });
         }
         // A value that names the counter is the same for all that set it if only one iteration can.
-        let counter = self.terms.bound(attempt.binder);
+        let counter = self.terms.bound(tried.binder);
         let only = self.terms.conjuncts(test).into_iter().find_map(|part| match *self.terms.node(part) {
             Node::Equal(left, right) if left == counter => Some(right),
             Node::Equal(left, right) if right == counter => Some(left),
             _ => None,
         });
         if let Some(only) = only {
-            value = self.terms.substitute(value, &[(attempt.binder, only)]);
+            value = self.terms.substitute(value, &[(tried.binder, only)]);
         }
         let test = self.terms.substitute(test, &[(binder, accumulator.initial)]);
-        (!names(self, value, binder) && !names(self, value, attempt.binder)).then_some(Reduction::Set { test, value })
+        (!names(self, value, binder) && !names(self, value, tried.binder)).then_some(Reduction::Set { test, value })
     }
 
     /// When a term is not `old`, if it is a tree of tests whose leaves are `old` and one other term, `new`.
@@ -281,13 +281,13 @@ impl<'a> Machine<'a> {
         Some(test)
     }
 
-    fn reduced(&mut self, attempt: &Attempt, accumulator: &Accumulator, reduction: &Reduction) -> Term {
+    fn reduced(&mut self, tried: &TriedLoop, accumulator: &Accumulator, reduction: &Reduction) -> Term {
         match *reduction {
             Reduction::Set { test, value } => {
-                let is_set = self.terms.exists(&[attempt.binder], test);
+                let is_set = self.terms.exists(&[tried.binder], test);
                 self.terms.ite(is_set, value, accumulator.initial)
             }
-            Reduction::Count { test } => match self.terms.count(attempt.binder, test) {
+            Reduction::Count { test } => match self.terms.count(tried.binder, test) {
                 count if self.terms.value(accumulator.initial) == Some(Value::Number(0)) => count,
                 count => self.terms.arithmetic(Arithmetic::Add, accumulator.initial, count),
             },
@@ -295,10 +295,10 @@ impl<'a> Machine<'a> {
     }
 
     /// The condition of a fault without the accumulators, and the iterations after which it cannot happen.
-    fn untangled(&mut self, attempt: &Attempt, reductions: &[Option<Reduction>], fault: Term) -> Option<(Term, Term)> {
+    fn untangled(&mut self, tried: &TriedLoop, reductions: &[Option<Reduction>], fault: Term) -> Option<(Term, Term)> {
         let named =
-            attempt.accumulators.iter().zip(reductions).find(|(it, _)| self.terms.free(fault).contains(&it.binder));
-        if self.is_entangled(attempt, fault, named.map(|(accumulator, _)| accumulator.binder)) {
+            tried.accumulators.iter().zip(reductions).find(|(it, _)| self.terms.free(fault).contains(&it.binder));
+        if self.is_entangled(tried, fault, named.map(|(accumulator, _)| accumulator.binder)) {
             return None;
         }
         let Some((accumulator, reduction)) = named else { return Some((fault, Term::FALSE)) };
@@ -310,7 +310,7 @@ impl<'a> Machine<'a> {
                 let (old, one) = (self.terms.bound(accumulator.binder), self.terms.number(1));
                 let greatest = self.terms.domain(old).as_range()?.1;
                 let (next, greatest) = (self.terms.arithmetic(Arithmetic::Add, old, one), self.terms.number(greatest));
-                let (overflows, total) = (self.less(greatest, next), self.reduced(attempt, accumulator, count));
+                let (overflows, total) = (self.less(greatest, next), self.reduced(tried, accumulator, count));
                 (fault == self.terms.and([test, overflows])).then(|| (self.less(greatest, total), Term::FALSE))
             }
         }

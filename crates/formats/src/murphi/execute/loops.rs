@@ -6,7 +6,7 @@ use hyperreg_model::rules::{Arithmetic, Binder, Domain, Term, Terms};
 use rustc_hash::FxHashSet;
 
 use super::expression::Fatal;
-use super::{Binding, Cause, Exit, Halt, Machine, Run};
+use super::{Binding, Cause, Executor, Exit, Halt, Run};
 use crate::murphi::tree::{Counter, Expr, Over, Statement};
 use crate::murphi::types::{Shape, TypeId};
 
@@ -33,7 +33,7 @@ impl Steps {
     }
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Executor<'a> {
     pub(super) fn steps(&mut self, bounds: &'a [Expr; 2], step: i64) -> Run<Steps> {
         let (from, to) = (self.value(&bounds[0])?, self.value(&bounds[1])?);
         let (low, high) = if step > 0 { (0, 1) } else { (1, 0) };

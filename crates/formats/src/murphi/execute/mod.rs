@@ -92,7 +92,7 @@ struct Exit {
 /// What is known about the order of the elements of scalarsets.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Order {
-    /// Faults are to follow the order of the elements exactly: see [`Machine::first_faults`].
+    /// Faults are to follow the order of the elements exactly: see [`Executor::first_faults`].
     pub is_kept: bool,
     /// Some fault does not.
     pub is_ignored: bool,
@@ -100,7 +100,7 @@ pub(super) struct Order {
     pub matters: bool,
 }
 
-pub(super) struct Machine<'a> {
+pub(super) struct Executor<'a> {
     source: &'a Source,
     program: &'a Program,
     pub terms: Terms,
@@ -117,7 +117,7 @@ pub(super) struct Machine<'a> {
     comparisons: FxHashMap<(Term, Value), Term>,
 
     store: Store,
-    /// When control is here, given that it entered the innermost [`Machine::enclosed`] part.
+    /// When control is here, given that it entered the innermost [`Executor::enclosed`] part.
     path: Term,
     frame: Vec<Binding>,
     /// The first leaf and the type of the running function's result.
@@ -146,10 +146,10 @@ pub(super) struct Effect<'a> {
     pub store: Store,
 }
 
-impl<'a> Machine<'a> {
-    pub fn new(source: &'a Source, program: &'a Program, unrolled: &'a FxHashSet<Span>) -> Machine<'a> {
+impl<'a> Executor<'a> {
+    pub fn new(source: &'a Source, program: &'a Program, unrolled: &'a FxHashSet<Span>) -> Executor<'a> {
         let mut terms = program.terms.clone();
-        Machine {
+        Executor {
             source,
             program,
             undefined: Value::Symbol(terms.symbol("undefined")),

@@ -8,11 +8,11 @@ use rustc_hash::FxHashSet;
 
 use super::expression::Transfer;
 use super::store::{Key, Store};
-use super::{Binding, Cause, Exit, Machine, Place, Run};
+use super::{Binding, Cause, Executor, Exit, Place, Run};
 use crate::murphi::tree::{Alias, Body, Call, Expr, Kind, Statement};
 use crate::murphi::types::TypeId;
 
-impl<'a> Machine<'a> {
+impl<'a> Executor<'a> {
     pub(super) fn block(&mut self, statements: &'a [Statement]) -> Run<()> {
         let leaves = self.store.len();
         for statement in statements {

@@ -10,7 +10,7 @@ use hyperreg_circuit::Compiler;
 use hyperreg_model::rules::{Instance, RuleSystem, Sort, Value};
 
 use super::coding::{Coding, Diagrams};
-use crate::finite::systems::Machine;
+use crate::finite::systems::TraceSystem;
 
 /// What fairness asks for one group of rules and one process.
 struct Condition {
@@ -119,7 +119,7 @@ impl<'a> Steps<'a> {
 
     /// The machine of each trace, in which a stuck run repeats its state. A trace without labels
     /// need not be fair.
-    pub fn machines(&self, traces: impl IntoIterator<Item = Option<Labelled>>) -> Vec<Machine> {
+    pub fn machines(&self, traces: impl IntoIterator<Item = Option<Labelled>>) -> Vec<TraceSystem> {
         let (g, label) = (self.g, &self.coding.label);
         let mut moving: Vec<Var> = self.moves.iter().flat_map(|it| &it.0.changed).copied().collect();
         moving.sort_unstable();
@@ -156,7 +156,11 @@ impl<'a> Steps<'a> {
                     Symbolic { steps: vec![step(1)], ..fair.clone() }.and(g, &Symbolic::starting(is(0)))
                 }
             };
-            Machine { assignments: Vec::new(), constraints: constraints.shift(g, 2 * trace as Var), inputs: Vec::new() }
+            TraceSystem {
+                assignments: Vec::new(),
+                constraints: constraints.shift(g, 2 * trace as Var),
+                inputs: Vec::new(),
+            }
         };
         traces.into_iter().enumerate().map(machine).collect()
     }

@@ -3,7 +3,7 @@
 use hyperreg_automata::omega::Symbolic;
 use hyperreg_automata::{Bdd, Bdds, Numbering};
 
-use super::Machine;
+use super::TraceSystem;
 use crate::finite::layout::Layout;
 use crate::tuning;
 
@@ -35,7 +35,7 @@ impl Atoms {
     }
 
     /// Gives the variables their values.
-    pub fn define(&self, g: &Bdds, layout: &Layout, machines: &mut [Machine]) {
+    pub fn define(&self, g: &Bdds, layout: &Layout, machines: &mut [TraceSystem]) {
         for (number, &(model, guard)) in self.named.iter().enumerate() {
             let var = layout.var(self.first_slot + number, model);
             let part = Symbolic { vars: vec![var], always: vec![g.iff(g.var(var), guard)], ..Symbolic::universal() };

@@ -10,12 +10,12 @@ use hyperreg_model::logic::evaluate::{Bindings, atom_holds, values_of};
 use hyperreg_model::logic::{Atom, Formula, Quantifier};
 use rustc_hash::FxHashMap;
 
-use super::Machine;
+use super::TraceSystem;
 use crate::finite::layout::Layout;
 use crate::tuning;
 
 /// Each process has a run of slots, one for each bit of its letter.
-pub(in crate::finite) struct Instance<'a> {
+pub(in crate::finite) struct Processes<'a> {
     g: &'a Bdds,
     pub layout: Layout,
     size: usize,
@@ -24,10 +24,10 @@ pub(in crate::finite) struct Instance<'a> {
     automata: FxHashMap<*const Formula, Nfa>,
 }
 
-impl<'a> Instance<'a> {
-    pub fn new(g: &'a Bdds, system: &System, size: usize, traces: usize) -> Instance<'a> {
+impl<'a> Processes<'a> {
+    pub fn new(g: &'a Bdds, system: &System, size: usize, traces: usize) -> Processes<'a> {
         let width = system.width();
-        Instance { g, layout: Layout::new(size * width, traces), size, width, automata: FxHashMap::default() }
+        Processes { g, layout: Layout::new(size * width, traces), size, width, automata: FxHashMap::default() }
     }
 
     pub fn var(&self, trace: usize, process: usize, bit: usize) -> Var {
@@ -44,7 +44,7 @@ impl<'a> Instance<'a> {
     }
 
     /// The machine of each trace; `None` if no configuration of this size is initial.
-    pub fn machines(&self, system: &System, traces: usize) -> Option<Vec<Machine>> {
+    pub fn machines(&self, system: &System, traces: usize) -> Option<Vec<TraceSystem>> {
         let (g, unroll) = (self.g, |nfa: &Nfa| self.positions().unroll(self.g, nfa));
         let initial = Some(unroll(&self.load(&system.initial))).filter(|initial| !initial.is_false())?;
         let step = self.load(&system.step);
@@ -60,7 +60,7 @@ impl<'a> Instance<'a> {
             steps: vec![unroll(&step)],
             ..Symbolic::starting(initial)
         };
-        let machine = Machine { assignments: Vec::new(), constraints, inputs: Vec::new() };
+        let machine = TraceSystem { assignments: Vec::new(), constraints, inputs: Vec::new() };
         Some((0..traces).map(|trace| machine.shift(g, 2 * trace as Var)).collect())
     }
 

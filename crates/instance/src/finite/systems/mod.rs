@@ -19,7 +19,7 @@ pub(super) use terms::Placed;
 
 /// The system of one trace: the product of its parts.
 #[derive(Clone)]
-pub(super) struct Machine {
+pub(super) struct TraceSystem {
     /// A part for each variable, which gives it a value whatever the other variables hold.
     pub assignments: Vec<Symbolic>,
     /// All that can rule a run out.
@@ -28,11 +28,11 @@ pub(super) struct Machine {
     pub inputs: Vec<Var>,
 }
 
-impl Machine {
-    fn shift(&self, g: &Bdds, by: Var) -> Machine {
+impl TraceSystem {
+    fn shift(&self, g: &Bdds, by: Var) -> TraceSystem {
         let assignments = self.assignments.iter().map(|part| part.shift(g, by)).collect();
         let inputs = self.inputs.iter().map(|var| var + by).collect();
-        Machine { assignments, constraints: self.constraints.shift(g, by), inputs }
+        TraceSystem { assignments, constraints: self.constraints.shift(g, by), inputs }
     }
 
     fn product(&self, g: &Bdds, wanted: impl Fn(usize) -> bool) -> Symbolic {

@@ -10,7 +10,7 @@ use hyperreg_model::logic::Formula;
 use hyperreg_model::source::Span;
 use hyperreg_model::{Operator, Value};
 
-use super::Machine;
+use super::TraceSystem;
 use super::terms::{Encoder, Place, Placed};
 use crate::config::Deadlock;
 use crate::finite::layout::Layout;
@@ -118,7 +118,7 @@ const UNDEFINED: &str =
 
 impl Encoder<'_> {
     /// The machine, which lets anything happen at a fault, and the faults.
-    pub(super) fn machine(&mut self, g: &Bdds, trace: usize) -> (Machine, Vec<Fault>) {
+    pub(super) fn machine(&mut self, g: &Bdds, trace: usize) -> (TraceSystem, Vec<Fault>) {
         let (Placed { model, bits, frozen }, now) = (&self.traces[trace], Place { trace, next: false });
         let part = |variable: usize| {
             let mut part = Symbolic { always: vec![self.legal(variable, now)], ..Symbolic::universal() };
@@ -127,8 +127,11 @@ impl Encoder<'_> {
         };
         let inputs = model.variables.iter().zip(bits).filter(|(variable, _)| variable.role == Role::Input);
         let inputs = inputs.flat_map(|(_, bits)| bits).copied().collect();
-        let mut machine =
-            Machine { assignments: (0..bits.len()).map(part).collect(), constraints: Symbolic::universal(), inputs };
+        let mut machine = TraceSystem {
+            assignments: (0..bits.len()).map(part).collect(),
+            constraints: Symbolic::universal(),
+            inputs,
+        };
         let mut faults = Vec::new();
         for constraint in &model.constraints {
             let (when, term, mut guards) = (constraint.when, &constraint.term, Vec::new());
@@ -193,7 +196,7 @@ impl Encoder<'_> {
     }
 
     /// Fails with the path to the first fault that can be reached.
-    fn refuse_faults(&self, g: &Bdds, trace: usize, machine: &Machine, mut faults: Vec<Fault>) -> Outcome<()> {
+    fn refuse_faults(&self, g: &Bdds, trace: usize, machine: &TraceSystem, mut faults: Vec<Fault>) -> Outcome<()> {
         faults.retain(|fault| !fault.guard.is_false());
         if faults.is_empty() {
             return Ok(());
@@ -245,8 +248,8 @@ impl Encoder<'_> {
         problem: &FiniteProblem,
         layout: &mut Layout,
         deadlock: Deadlock,
-    ) -> Outcome<(Vec<Machine>, Stuck)> {
-        let (mut machines, mut stuck) = (Vec::<Machine>::new(), Stuck::Never);
+    ) -> Outcome<(Vec<TraceSystem>, Stuck)> {
+        let (mut machines, mut stuck) = (Vec::<TraceSystem>::new(), Stuck::Never);
         for trace in 0..self.traces.len() {
             if trace >= problem.models.len() {
                 machines.push(machines[0].shift(g, 2 * trace as Var));

@@ -4,9 +4,9 @@ use hyperreg_automata::omega::{Symbolic, support};
 use hyperreg_automata::{Bdds, Var};
 use rustc_hash::FxHashMap;
 
-use super::Machine;
+use super::TraceSystem;
 
-impl Machine {
+impl TraceSystem {
     /// The system without the variables that neither these nor a constraint depend on. Each of its runs
     /// is part of a run of the whole system.
     pub(crate) fn cone(&self, g: &Bdds, read: &[Var]) -> Symbolic {

@@ -10,7 +10,7 @@ use hyperreg_model::error::Outcome;
 use hyperreg_model::finite::FiniteProblem;
 use hyperreg_model::logic::Quantifier;
 
-use super::Machine;
+use super::TraceSystem;
 use super::atoms::Atoms;
 use super::model::{Stuck, frozen};
 use super::order::Variables;
@@ -25,7 +25,7 @@ pub(in crate::finite) struct Translation<'a> {
     pub layout: Layout,
     /// By trace, as are the machines.
     pub traces: Vec<Placed<'a>>,
-    pub machines: Vec<Machine>,
+    pub machines: Vec<TraceSystem>,
     pub deadlock: Stuck,
     pub ltl: Ltl,
     pub body: LtlId,
@@ -38,7 +38,7 @@ type Score = (Reverse<usize>, usize);
 struct Sketch {
     layout: Layout,
     /// By model.
-    machines: Vec<Machine>,
+    machines: Vec<TraceSystem>,
     formula: Symbolic,
     traces: usize,
 }
@@ -118,7 +118,8 @@ impl<'a> Translator<'a> {
         let (mut layout, traces, mut atoms) = self.place(order);
         let (mut encoder, mut ltl) = (Encoder::new(g, &traces), Ltl::new());
         let body = self.body(g, &mut encoder, &mut ltl, &layout, &mut atoms)?;
-        let machines: Vec<Machine> = (0..self.problem.models.len()).map(|trace| encoder.machine(g, trace).0).collect();
+        let machines: Vec<TraceSystem> =
+            (0..self.problem.models.len()).map(|trace| encoder.machine(g, trace).0).collect();
         let universal = self.problem.formula.prefix.last().is_some_and(|trace| trace.quantifier == Quantifier::Forall);
         let body = if universal { ltl.not(body) } else { body };
         let formula = tableau::translate(g, &ltl, body, &mut layout);

@@ -20,7 +20,7 @@ use super::{budget, combinations, one_of, seeds};
 use crate::config::{Config, Context};
 use crate::finite::layout::Layout;
 use crate::finite::pipeline::Pipeline;
-use crate::finite::systems::Machine;
+use crate::finite::systems::TraceSystem;
 use crate::finite::{check_rules, word};
 
 const MOST_STATES: usize = 40;
@@ -131,7 +131,7 @@ impl<'a> Listed<'a> {
         (0..BITS).map(|bit| layout.var(part * BITS + bit, trace)).collect()
     }
 
-    fn machine(&self, g: &Bdds, layout: &mut Layout, trace: usize) -> Machine {
+    fn machine(&self, g: &Bdds, layout: &mut Layout, trace: usize) -> TraceSystem {
         let [firing, state] = [0, 1].map(|part| Listed::vars(layout, part, trace));
         let (at, fires) = (|number| g.number(&state, number as u64), |number| g.number(&firing, number as u64));
         let edges =
@@ -157,7 +157,7 @@ impl<'a> Listed<'a> {
             ..Symbolic::starting(g.any((0..self.initial).map(at)))
         };
         let constraints = tableau::translate(g, &ltl, fair.unwrap(), layout).and(g, &graph);
-        Machine { assignments: Vec::new(), constraints, inputs: Vec::new() }
+        TraceSystem { assignments: Vec::new(), constraints, inputs: Vec::new() }
     }
 
     fn holds(&self, term: Term, states: &[&State], bound: &[(Binder, Value)]) -> bool {
@@ -203,7 +203,7 @@ impl<'a> Listed<'a> {
         let formula = property.formula();
         let decide = |g: &Bdds| {
             let (mut layout, traces) = (Layout::new(2 * BITS, formula.prefix.len()), formula.prefix.len());
-            let machines: Vec<Machine> = (0..traces).map(|trace| self.machine(g, &mut layout, trace)).collect();
+            let machines: Vec<TraceSystem> = (0..traces).map(|trace| self.machine(g, &mut layout, trace)).collect();
             let literals = |state: &State, trace| {
                 let number = self.states.iter().position(|other| other == state).unwrap();
                 Ok(Listed::vars(&layout, 1, trace)
