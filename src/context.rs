@@ -67,7 +67,7 @@ impl Options {
                 Inclusion::Antichain => instance::Inclusion::Antichain,
             },
             deadlock: match self.deadlock {
-                // The driver asks for the second of both readings by itself.
+                // The second of both readings is asked for in a check of its own.
                 Deadlock::Both | Deadlock::Drop => instance::Deadlock::Drop,
                 Deadlock::Stutter => instance::Deadlock::Stutter,
             },

@@ -1,7 +1,25 @@
 //! A model checker for hyperproperties of systems with any number of processes.
 //!
-//! Describe one process in Rust, name a property, and get a proof for every number of processes or a
-//! counterexample:
+//! Describe a protocol, name a property, and get a proof for every number of processes or a counterexample:
+//!
+//! ```
+//! use hyperreg::{Input, Options, Role, Source};
+//!
+//! let protocol = "
+//!     ring
+//!     var token: bool = first(i)
+//!     rule pass(i) when token[i] { token[i] := false; token[right(i)] := true }
+//!     property one_token: uniqueness(token[i])";
+//! let input = Input::new().with(Role::Protocol, Source::new("ring.protocol", protocol));
+//! assert_eq!(hyperreg::check(&input, &Options::default())?.summary(), "HOLDS for every size\n");
+//! # Ok::<(), hyperreg::Error>(())
+//! ```
+//!
+//! An [`Input`] is made of texts: a protocol, automata, or finite-state models, each a [`Source`] in a [`Role`].
+//! [`check()`] decides an input under [`Options`] and returns a [`Report`], and [`simulate()`] shows a random run.
+//! A property is a formula or a [`Template`].
+//!
+//! The [`adapter`] makes an input from one process that is written in Rust:
 //!
 //! ```
 //! use hyperreg::adapter::{Adapter, Process};
@@ -43,23 +61,6 @@
 //! let report = adapter.check("mutual_exclusion(valid)", &options)?;
 //! let runs = adapter.replay(report.properties[0].witness.as_ref().unwrap())?;
 //! assert_eq!(runs[0].last().unwrap().states, [Cache::Shared, Cache::Shared]);
-//! # Ok::<(), hyperreg::Error>(())
-//! ```
-//!
-//! The [`adapter`] is one way to make an [`Input`]. The others are texts: a protocol, automata, or
-//! finite-state models, each a [`Source`] in a [`Role`]. [`check()`] decides an input under [`Options`]
-//! and returns a [`Report`], and [`simulate()`] shows a random run. A property is a formula or a [`Template`].
-//!
-//! ```
-//! use hyperreg::{Input, Options, Role, Source};
-//!
-//! let protocol = "
-//!     ring
-//!     var token: bool = first(i)
-//!     rule pass(i) when token[i] { token[i] := false; token[right(i)] := true }
-//!     property one_token: uniqueness(token[i])";
-//! let input = Input::new().with(Role::Protocol, Source::new("ring.protocol", protocol));
-//! assert_eq!(hyperreg::check(&input, &Options::default())?.summary(), "HOLDS for every size\n");
 //! # Ok::<(), hyperreg::Error>(())
 //! ```
 

@@ -163,7 +163,8 @@ pub struct Options {
     pub disabled: Vec<Step>,
     /// Who complements Büchi automata.
     pub omega_backend: OmegaBackend,
-    /// Whether a proof carries its advice as files, which can be large.
+    /// Whether a proof carries the files from which a [`Certificate`](crate::Certificate) is made. They can be large,
+    /// and the proof that no run-time error occurs can take a search that the verdict alone does not need.
     pub advice_files: bool,
     /// Ends the check early.
     pub cancel: Cancel,

@@ -1,4 +1,4 @@
-//! The constants of the driver that trade one kind of speed for another, each with its reason. Other crates have
+//! The constants of this crate that trade one kind of speed for another, each with its reason. Other crates have
 //! a file like this for theirs.
 //!
 //! No value here can change a verdict, only whether and how soon one is found. Limits on the input,
@@ -11,7 +11,7 @@ pub(crate) use hyperreg_regular::tuning::AFTER_REJECTION;
 pub(crate) use hyperreg_regular::tuning::GLANCE_WORK;
 pub(crate) use hyperreg_regular::tuning::REFUTATION;
 
-// The driver
+// Which engines run, and for how long
 
 /// Those first sizes, for a rule system.
 pub(crate) const GLANCED_SIZES: usize = 2;

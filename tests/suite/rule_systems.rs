@@ -1,4 +1,4 @@
-//! What the driver says about rule systems: sizes, witnesses in the file's names, slices and warnings.
+//! What a check says about rule systems: sizes, witnesses in the file's names, slices and warnings.
 
 use crate::support::{Ran, Sandbox};
 

@@ -77,7 +77,7 @@ pub(crate) const INVARIANT_HEAD_START: u64 = 300_000;
 /// The work of the first search for a relation that goes with a found invariant, which may have none.
 pub(crate) const FIRST_RANKING_WORK: u64 = 4_000_000;
 
-// Shared with the driver
+// Shared with the schedule of rule systems
 
 /// The work that the first sizes may take before any search for a proof starts. Most violations are found there.
 pub const GLANCE_WORK: u64 = 300_000;
