@@ -87,6 +87,8 @@ impl Options {
             Step::StateLiterals => Some(lemmas::Heuristic::StateLiterals),
             Step::Exploration => Some(lemmas::Heuristic::Exploration),
             Step::Probing => Some(lemmas::Heuristic::Probing),
+            Step::Unrolling => Some(lemmas::Heuristic::Unrolling),
+            Step::Tables => Some(lemmas::Heuristic::Tables),
             Step::Restarts => Some(lemmas::Heuristic::Restarts),
             _ => None,
         };

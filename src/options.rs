@@ -99,6 +99,10 @@ pub enum Step {
     Exploration,
     /// Walks that try to refute one lemma
     Probing,
+    /// Short runs that refute one lemma, found by a SAT solver
+    Unrolling,
+    /// Free choices in place of a sort whose elements stand for tables
+    Tables,
     /// Starting the search for lemmas again
     Restarts,
 }

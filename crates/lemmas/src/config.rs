@@ -19,6 +19,10 @@ pub enum Heuristic {
     Exploration,
     /// Walks that aim at one cube.
     Probing,
+    /// Short runs into a cube, found by a SAT solver.
+    Unrolling,
+    /// Free choices in place of a sort whose elements stand for tables.
+    Tables,
     /// Starting again from the goals.
     Restarts,
 }

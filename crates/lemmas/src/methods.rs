@@ -3,7 +3,8 @@
 //! The general search (`general/`) proves more. The search for plain cubes (`lemmas/`) is faster where each process
 //! has a few variables of finite types, as in a cache protocol. Each is the other's fallback.
 
-use hyperreg_model::rules::{Node, RuleSystem};
+use hyperreg_model::rules::{Node, RuleSystem, Var};
+use itertools::Itertools;
 
 use crate::config::{Config, Heuristic};
 use crate::tuning;
@@ -36,14 +37,23 @@ pub(super) fn entries(system: &RuleSystem, config: &Config) -> Vec<Entry> {
             entry(Method::PlainCubes, tuning::SECOND_METHOD_LATE, false),
         ];
     }
-    let relates_elements = terms.state_variables().map(|variable| terms.variable(variable)).any(|variable| {
-        let domains = variable.indices.iter().map(|&index| terms.binder_domain(index)).chain([&variable.domain]);
-        domains.filter(|domain| !domain.sorts.is_empty()).count() > 1
-    });
+    // How many indices of a variable are elements, and the sorts of those and of its value.
+    let sorts = |variable: Var| {
+        let declared = terms.variable(variable);
+        let indices = declared.indices.iter().filter_map(|&index| terms.binder_domain(index).sorts.first());
+        (indices.clone().count(), indices.chain(declared.domain.sorts.first()).collect_vec())
+    };
+    let relations = terms.state_variables().map(sorts).filter(|(_, sorts)| sorts.len() > 1).collect_vec();
+    let has_few_rules = system.rules.len() <= tuning::MOST_RICH_RULES;
+    if has_few_rules && relations.iter().any(|(indices, sorts)| *indices > 1 && !sorts.iter().all_equal()) {
+        return vec![
+            entry(Method::General, (0, 1), false),
+            entry(Method::PlainCubes, tuning::SECOND_METHOD_SOON, false),
+        ];
+    }
     let counts =
         |term| matches!(terms.node(term), Node::Count(binder, _) if !terms.binder_domain(*binder).sorts.is_empty());
-    let is_rich = system.rules.len() <= tuning::MOST_RICH_RULES
-        && (relates_elements || terms.subterms(system.roots()).into_iter().any(counts));
+    let is_rich = has_few_rules && (!relations.is_empty() || terms.subterms(system.roots()).into_iter().any(counts));
     let pace = if is_rich { tuning::SECOND_METHOD_SOON } else { tuning::SECOND_METHOD_LATE };
     vec![entry(Method::PlainCubes, (0, 1), !is_rich), entry(Method::General, pace, false)]
 }

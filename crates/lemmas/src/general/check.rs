@@ -7,7 +7,7 @@ use hyperreg_model::rules::Sort;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::cube::{BOUND, Cube, Literal, Tuple};
+use super::cube::{BOUND, Cube, Tuple};
 use super::gates::{Bit, FALSE, TRUE};
 use super::learn::{Learnt, Lesson};
 use super::samples::{self, Step};
@@ -23,10 +23,10 @@ type Query = Vec<(Bit, Tuple)>;
 type Instance = (Tuple, SmallVec<[Bit; 10]>);
 
 impl Search<'_> {
-    /// The instances of a cube, without those that plainly hold no state. With `is_canonical`, the elements of a
-    /// symmetric sort appear in their order, which leaves one instance for each that is a renaming of it.
-    fn instances(&mut self, cube: &Cube, time: Time, is_canonical: bool, private: u64) -> Result<Vec<Instance>, Stop> {
-        let order = samples::order_without(&cube.sorts, &cube.literals, private);
+    /// The instances of a cube, without those that plainly hold no state. The elements of a symmetric sort appear in
+    /// their order, which leaves one instance for all that are renamings of each other.
+    fn instances(&mut self, cube: &Cube, time: Time) -> Result<Vec<Instance>, Stop> {
+        let order = samples::order(&cube.sorts, &cube.literals);
         let mut instances: Vec<Instance> = vec![([0; 64], SmallVec::new())];
         for (at, (variable, sort, literals)) in order.iter().enumerate() {
             let is_peer = |step: &&Step| step.0 != BOUND && step.1 == *sort;
@@ -34,13 +34,13 @@ impl Search<'_> {
             self.budget.spend((instances.len() * size) as u64)?;
             for (mut tuple, bits) in std::mem::take(&mut instances) {
                 let used = order[..at].iter().filter(is_peer).map(|step| tuple[step.0 as usize] as usize + 1).max();
-                let is_symmetric = is_canonical && self.shape.is_symmetric[sort.0 as usize];
+                let is_symmetric = self.shape.is_symmetric[sort.0 as usize];
                 for element in 0..if is_symmetric { size.min(used.unwrap_or(0) + 1) } else { size } {
                     let mut bits = bits.clone();
                     tuple[*variable as usize] = element as u8;
                     bits.push(self.world.gates().presence(sort.0 as usize)[element]);
                     for literal in literals {
-                        bits.push(self.for_some(cube, literal, literal.support() & private, &mut tuple, time)?);
+                        bits.push(self.world.literal(&mut self.problem, literal, &tuple, time)?);
                     }
                     bits.retain(|bit| *bit != TRUE);
                     instances.extend((!bits.contains(&FALSE)).then_some((tuple, bits)));
@@ -50,52 +50,11 @@ impl Search<'_> {
         Ok(instances)
     }
 
-    /// That a literal holds for some elements in place of these variables.
-    fn for_some(
-        &mut self,
-        cube: &Cube,
-        literal: &Literal,
-        variables: u64,
-        tuple: &mut Tuple,
-        time: Time,
-    ) -> Result<Bit, Stop> {
-        if variables == 0 {
-            return self.world.literal(&mut self.problem, literal, tuple, time);
-        }
-        let (variable, mut ways) = (variables.trailing_zeros() as usize, SmallVec::<[Bit; 8]>::new());
-        let sort = cube.sorts[variable].0 as usize;
-        for element in 0..self.sizes()[sort] {
-            tuple[variable] = element as u8;
-            let both = [
-                self.for_some(cube, literal, variables & (variables - 1), tuple, time)?,
-                self.world.gates().presence(sort)[element],
-            ];
-            ways.push(self.world.compiler.circuit.and(&both));
-        }
-        Ok(self.world.compiler.circuit.or(&ways))
-    }
-
-    /// Gives the solver the clauses of a cube's lemma, unless it has them.
-    fn encode(&mut self, at: usize) -> Result<(), Stop> {
-        let (None, Some(cube)) = (self.solver.switch(at), self.claims[at].live_cube().cloned()) else { return Ok(()) };
-        let switch = self.solver.add_switch(at);
-        // A variable that only one literal has is quantified within that literal, which saves most of the clauses.
-        let (mut seen, mut shared) = (0, 0);
-        for support in cube.literals.iter().map(Literal::support) {
-            (seen, shared) = (seen | support, shared | (seen & support));
-        }
-        for (_, mut bits) in self.instances(&cube, Time::Now, false, seen & !shared)? {
-            bits.iter_mut().for_each(|bit| *bit ^= 1);
-            self.solver.require(self.world.gates(), switch, &bits);
-        }
-        Ok(())
-    }
-
     /// That the state is in a cube, or that it will be after a step. Instances whose elements all differ come first,
     /// since their counterexamples give the most general cubes.
-    fn queries(&mut self, cube: &Cube, time: Time) -> Result<Vec<Query>, Stop> {
+    pub(super) fn queries(&mut self, cube: &Cube, time: Time) -> Result<Vec<Query>, Stop> {
         let mut ways = Vec::new();
-        for (tuple, bits) in self.instances(cube, time, true, 0)? {
+        for (tuple, bits) in self.instances(cube, time)? {
             ways.push((self.world.compiler.circuit.and(&bits), tuple));
         }
         let elements = |tuple: &Tuple| cube.sorts.iter().zip(tuple).unique().count();
@@ -104,7 +63,7 @@ impl Search<'_> {
         Ok(vec![generic, special])
     }
 
-    fn any_of(&mut self, query: &[(Bit, Tuple)]) -> Bit {
+    pub(super) fn any_of(&mut self, query: &[(Bit, Tuple)]) -> Bit {
         self.world.compiler.circuit.or(&query.iter().map(|way| way.0).collect_vec())
     }
 

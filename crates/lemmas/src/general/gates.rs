@@ -49,12 +49,16 @@ pub(super) struct Gates {
 }
 
 impl Gates {
-    pub fn new(terms: &Terms, instance: &Instance) -> Gates {
-        let (numbers, fields, presence, next) = Default::default();
-        let (slots, writers) = (vec![Ok(0); instance.all_slots], vec![Vec::new(); instance.state_slots]);
+    /// Gates without a state.
+    pub fn empty() -> Gates {
+        let (numbers, fields, presence, slots, writers, next) = Default::default();
         let nodes = vec![Gate::False];
-        let mut gates =
-            Gates { nodes, numbers, fields, state_fields: 0, state_inputs: 0, presence, slots, writers, next };
+        Gates { nodes, numbers, fields, state_fields: 0, state_inputs: 0, presence, slots, writers, next }
+    }
+
+    pub fn new(terms: &Terms, instance: &Instance) -> Gates {
+        let (slots, writers) = (vec![Ok(0); instance.all_slots], vec![Vec::new(); instance.state_slots]);
+        let mut gates = Gates { slots, writers, ..Gates::empty() };
         for (sort, &size) in terms.sorts.iter().zip(&instance.sizes) {
             gates.add_field((sort.fixed.unwrap_or(sort.least)..=size).rev().map(|size| Value::Number(size as i64)));
         }

@@ -191,6 +191,7 @@ impl<'a> Implicant<'a> {
                 }
                 for value in values {
                     if self.with(binder, value, |this| this.value(body))?.is_true() == truth {
+                        self.name(value);
                         self.with(binder, value, |this| this.explain(body, written))?;
                         if !is_universal {
                             break;
@@ -333,6 +334,12 @@ impl<'a> Implicant<'a> {
             Node::Read { variable, .. } if self.problem.terms.variable(variable).kind == Kind::Choice => {
                 return self.value(term).map(|value| Some(self.name(value)));
             }
+            Node::Read { variable, ref arguments, .. }
+                if let Some(cause) = self.cause(term, variable, arguments)? =>
+            {
+                tests.push(cause);
+                return self.value(term).map(|value| Some(self.name(value)));
+            }
             Node::If(test, then, otherwise) if !self.problem.terms.is_boolean(term) => {
                 tests.push(test);
                 let branch = if self.value(test)?.is_true() { then } else { otherwise };
@@ -365,6 +372,16 @@ impl<'a> Implicant<'a> {
             }
         }
         Ok(Some(terms.with_operands(term, &operands)))
+    }
+
+    /// The cause that takes the place of a read of an output, if the entry is set and has one.
+    fn cause(&mut self, read: Term, variable: Var, arguments: &[Term]) -> Result<Option<Term>, Stop> {
+        let Some(&cause) = self.problem.outputs.get(&variable).filter(|_| !self.is_inside) else { return Ok(None) };
+        let indices = self.problem.terms.variable(variable).indices.iter().copied();
+        let map: Vec<(Binder, Term)> = indices.zip(arguments.iter().copied()).collect();
+        let cause = self.problem.terms.substitute(cause, &map);
+        let is_set = ![Value::Bool(false), Value::NONE, Value::MISSING].contains(&self.value(read)?);
+        Ok((is_set && self.value(cause)?.is_true()).then_some(cause))
     }
 
     /// A condition within an atom is explained by itself, and stands there as its truth value.

@@ -7,7 +7,7 @@ use hyperreg_model::rules::{Binder, Node, Sort, Term, Value};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::cube::{Cube, Literal, Tuple, Variable, add_conjuncts};
+use super::cube::{BOUND, Cube, Literal, Tuple, Variable, add_conjuncts};
 use super::implicant::Implicant;
 use super::lightest::{Lightest, Scene, lightest};
 use super::pool::Gatherer;
@@ -81,7 +81,12 @@ impl Search<'_> {
     fn generalise(&mut self, at: usize, breach: &Breach, is_desperate: bool) -> Result<Generalised, Stop> {
         let Search { problem, world, sampling, banned, budget, weights, shape, .. } = self;
         let sorts = problem.terms.sorts.iter().zip(world.sizes());
-        let most = sorts.map(|(sort, size)| if sort.fixed.is_some() { *size } else { size - 1 }).collect_vec();
+        let mut most = sorts.map(|(sort, size)| if sort.fixed.is_some() { *size } else { size - 1 }).collect_vec();
+        // Two elements of a sort that is counted are often only a majority of so few.
+        shape.counted.iter().for_each(|sort| most[sort.0 as usize] = 1);
+        // A goal is about the causes of its outputs, and would otherwise only be repeated.
+        let is_goal = matches!(self.claims[at].subject, Subject::Goal(_));
+        let outputs = problem.outputs.keys().copied().filter(|_| is_goal).collect_vec();
         let mut implicant = Implicant::new(problem, world, breach.binders.clone(), breach.values.clone());
         implicant.explain_all(&breach.conditions, &self.written)?;
         let state = implicant.found.literals.iter().copied().collect();
@@ -96,6 +101,7 @@ impl Search<'_> {
         gatherer.order_elements(&shape.is_symmetric);
 
         let mut best = Lightest { cube: None, nearest: None };
+        let effort = tuning::HITTING_SET_WORK * (1 + self.restarts as usize);
         // Every third try is slower to look beyond the literals that the step depends on.
         let is_narrow = self.restarts % 3 == 2 || !self.context.config.uses(Heuristic::StateLiterals);
         let goods = [tuning::GOOD_ENOUGH[usize::from(is_narrow)], tuning::GOOD_ENOUGH[1], 0];
@@ -103,15 +109,23 @@ impl Search<'_> {
             let before = gatherer.len();
             match stage {
                 0 => gatherer.quantify(true)?,
-                1 => gatherer.describe_state(|_, _| true, tuning::SURCHARGE_OF_STATE, &self.twins, shape.has_ends)?,
+                1 => gatherer.describe_state(
+                    |_, it| !outputs.contains(&it),
+                    tuning::SURCHARGE_OF_STATE,
+                    &self.twins,
+                    shape.has_ends,
+                )?,
                 _ => gatherer.quantify(false)?,
             }
             if stage == 0 || gatherer.len() > before {
                 gatherer.drop_idle(&mut sampling.samples, budget)?;
                 let (pool, bound) = (gatherer.pool(&most), best.cube.as_ref().map_or(u32::MAX, |cube| cube.1));
                 let Implicant { problem, world, .. } = &mut gatherer.implicant;
-                let found =
-                    lightest(&pool, bound, Scene { problem, world, samples: &mut sampling.samples, banned, budget })?;
+                let found = lightest(
+                    &pool,
+                    bound,
+                    Scene { problem, world, samples: &mut sampling.samples, banned, budget, effort },
+                )?;
                 let nearest = if stage == 0 { found.nearest } else { None };
                 best = Lightest { cube: found.cube.or(best.cube), nearest: nearest.or(best.nearest) };
             }
@@ -136,10 +150,14 @@ impl Search<'_> {
         for at in 0..literals.len() {
             let Literal::All(sort, clause) = literals[at].clone() else { continue };
             for companion in gatherer.companions(sort, &clause) {
-                let mut wider = literals.clone();
+                // An atom that no sample has would only lengthen the clause.
+                let (mut wider, mut alone) = (literals.clone(), companion.clone());
+                let anyone = gatherer.sorts.iter().position(|&it| it == sort).unwrap_or(0) as Variable;
+                alone.arguments.iter_mut().filter(|at| **at == BOUND).for_each(|at| *at = anyone);
+                let alone = Literal::Plain(alone);
                 wider[at] =
                     Literal::All(sort, literals[at].parts().iter().cloned().chain([companion]).sorted().collect());
-                if is_unsampled(&mut gatherer, &wider, true)? {
+                if is_unsampled(&mut gatherer, &wider, true)? && !is_unsampled(&mut gatherer, &[alone], false)? {
                     literals = wider;
                 }
             }
@@ -244,7 +262,7 @@ impl Search<'_> {
     /// The world is at a state that breaks the claim at this place, or that has a step into its cube at this tuple.
     /// `heavy` counts the heavy cubes that the claim has called for.
     pub(super) fn learn(&mut self, at: usize, tuple: &Tuple, heavy: &mut usize) -> Outcome<Lesson> {
-        let (breach, dropped, point) = (self.breach(at, tuple)?, self.dropped, self.world.point().to_vec());
+        let (breach, dropped, point) = (self.breach(at, tuple)?, self.dropped, self.world.point.clone());
         let mut best = self.generalise(at, &breach, false)?;
 
         // A claim that calls for a heavy cube, or for very many, is often false. The state nearest to the breach
@@ -261,16 +279,21 @@ impl Search<'_> {
             if let Some(cube) = self.claims[at].live_cube().filter(|_| *heavy > 1 && self.may_probe()).cloned() {
                 self.sample_near(&cube)?;
             }
+            if self.dropped == dropped && self.may_unroll() {
+                self.unroll_further(at)?;
+            }
             if self.dropped != dropped || self.violation().is_some() {
                 return Ok(Lesson::Again);
             }
             if best.cube.as_ref().map_or(Ok(true), |it| self.is_sampled(&it.cube))? {
-                self.world.visit(point);
+                self.world.point = point;
                 best = self.generalise(at, &breach, true)?;
             }
         }
-        let patience =
-            (tuning::PATIENCE + self.banned.len() / 2) * if self.claims[at].suggestion.is_some() { 4 } else { 1 };
+        // A cube that no sample has refuted since an earlier try gave it up may well be true.
+        let pardons = self.claims[at].core.as_ref().and_then(|core| self.pardons.get(core)).copied().unwrap_or(0);
+        let trust = if self.claims[at].suggestion.is_some() { 4 } else { 1 + 2 * pardons + self.restarts as usize / 2 };
+        let patience = (tuning::PATIENCE + self.banned.len() / 2) * trust;
         let is_goal = matches!(self.claims[at].subject, Subject::Goal(_));
         let Some(Learnt { cube, core, weight }) =
             best.cube.filter(|cube| is_goal || (cube.weight <= tuning::HEAVIEST_CUBE && *heavy <= patience))
@@ -293,9 +316,10 @@ impl Search<'_> {
         if self.grow(full)? {
             return Ok(Lesson::Again);
         }
-        // With gaps in the samples, a wider cube is too often reachable.
-        // Splitting helps where many rules move few elements, and harms where the samples are sparse.
-        let cube = if self.restarts % 2 == 1 { self.split(cube)? } else { cube };
+        // With gaps in the samples, a wider cube is too often reachable. That holds most of all for a cube with a
+        // quantifier, so only every other try splits one.
+        let is_plain = |it: &Literal| matches!(it, Literal::Plain(it) if self.weights.is_simple(&self.problem, it));
+        let cube = if self.restarts % 2 == 1 || cube.literals.iter().all(is_plain) { self.split(cube)? } else { cube };
         let cube = if self.sampling.is_saturated() { self.widen(cube)? } else { cube };
         Ok(Lesson::Cube(Learnt { cube, core, weight }))
     }

@@ -76,6 +76,8 @@ pub(super) struct Scene<'a> {
     pub samples: &'a mut Samples,
     pub banned: &'a FxHashSet<Cube>,
     pub budget: &'a Budget,
+    /// The most work for one pool.
+    pub effort: usize,
 }
 
 pub(super) struct Lightest {
@@ -134,8 +136,7 @@ pub(super) fn lightest(pool: &Pool, bound: u32, scene: Scene) -> Result<Lightest
         work,
     };
     let mut has_guessed = false;
-    while walk.horizon < walk.bound && walk.work < tuning::HITTING_SET_WORK && !walk.needs.iter().any(Subset::is_empty)
-    {
+    while walk.horizon < walk.bound && walk.work < walk.scene.effort && !walk.needs.iter().any(Subset::is_empty) {
         walk.horizon += tuning::WEIGHT_OF_LITERAL;
         walk.visit(Branch {
             chosen: Subset::default(),
@@ -177,6 +178,17 @@ impl Walk<'_> {
         subset.places().fold(0, |support, at| support | self.pool.entries[at].support)
     }
 
+    /// Into how many parts the literals fall that share no variable.
+    fn parts(&self, subset: Subset) -> u32 {
+        let mut parts = smallvec::SmallVec::<[u64; 8]>::new();
+        for support in subset.places().map(|at| self.pool.entries[at].support).filter(|&support| support != 0) {
+            let joined = parts.iter().filter(|&&part| part & support != 0).fold(support, |all, part| all | part);
+            parts.retain(|part| *part & support == 0);
+            parts.push(joined);
+        }
+        parts.len() as u32
+    }
+
     /// As many literals as the states of a hit satisfy together, the light ones first.
     fn satisfied(&mut self, subset: Subset, hit: &mut Hit) -> Result<Subset, Stop> {
         let (mut satisfied, mut support, pool) = (subset, self.support(subset), self.pool);
@@ -203,7 +215,7 @@ impl Walk<'_> {
 
     /// Whether a subset that meets all needs will do. If not, it gives a further need.
     fn test(&mut self, subset: Subset) -> Result<bool, Stop> {
-        let (pool, Scene { problem, world, samples, banned, budget }) = (self.pool, &mut self.scene);
+        let (pool, Scene { problem, world, samples, banned, budget, .. }) = (self.pool, &mut self.scene);
         let literals = || subset.places().map(|at| &pool.entries[at].literal);
         self.work += tuning::WORK_OF_A_TEST;
         let Some(mut hit) = samples.hit(problem, world, &samples::order(&pool.sorts, literals()), true, budget)? else {
@@ -215,7 +227,8 @@ impl Walk<'_> {
             let own: u32 = subset.places().map(|at| pool.entries[at].weight).sum();
             let weight = own
                 + tuning::WEIGHT_OF_FURTHER_QUANTIFIER * (subset & self.quantified).len().saturating_sub(1)
-                + self.weight_of_variables(self.support(subset));
+                + self.weight_of_variables(self.support(subset))
+                + tuning::WEIGHT_OF_FURTHER_PART * self.parts(subset).saturating_sub(1);
             if weight < self.bound {
                 (self.found.cube, self.bound) = (Some((literals().cloned().collect(), weight)), weight);
             }
@@ -303,7 +316,7 @@ impl Walk<'_> {
                 continue;
             };
             let more = if finishers.has(at) { 0 } else { self.least_more(inherited.clone(), at, branch.allowed) };
-            if weight.saturating_add(more) < self.bound.min(self.horizon) && self.work < tuning::HITTING_SET_WORK {
+            if weight.saturating_add(more) < self.bound.min(self.horizon) && self.work < self.scene.effort {
                 let (chosen, support) = (chosen.toggled(at), branch.support | self.pool.entries[at].support);
                 self.visit(Branch {
                     chosen,

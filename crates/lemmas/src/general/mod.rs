@@ -9,9 +9,10 @@
 //! | Job | Files |
 //! |---|---|
 //! | What a lemma can say | `cube.rs`, `causes.rs` |
-//! | The instance | `gates.rs`, `world.rs`, `solver.rs`, `sizes.rs` |
-//! | Reachable states | `walks.rs`, `archive.rs`, `samples.rs`, `sampling.rs`, on `block.rs` |
-//! | The obligations of a cube | `check.rs` |
+//! | The instance | `gates.rs`, `world.rs`, `point.rs`, `solver.rs`, `tables.rs` |
+//! | Its sizes | `sizes.rs`, `growth.rs` |
+//! | Reachable states | `walks.rs`, `unrolling.rs`, `archive.rs`, `samples.rs`, `sampling.rs`, on `block.rs` |
+//! | The obligations of a cube | `check.rs`, `clauses.rs` |
 //! | From a counterexample to a cube | `learn.rs`, with `implicant.rs`, `pool.rs`, `weights.rs` and `lightest.rs` |
 //! | From the instance to every size | `offer.rs` |
 
@@ -19,18 +20,23 @@ mod archive;
 mod block;
 mod causes;
 mod check;
+mod clauses;
 mod cube;
 mod gates;
+mod growth;
 mod implicant;
 mod learn;
 mod lightest;
 mod offer;
+mod point;
 mod pool;
 mod samples;
 mod sampling;
 mod sizes;
 mod solver;
+mod tables;
 mod tuning;
+mod unrolling;
 mod walks;
 mod weights;
 mod world;
@@ -71,6 +77,8 @@ struct Claim {
     is_dropped: bool,
     /// Whether walks have tried to reach it.
     is_probed: bool,
+    /// The steps of the longest run that has been tried into it.
+    steps: usize,
     /// The cubes from which its obligations follow, once they do.
     needs: Option<Vec<usize>>,
     /// Whether they were tried in the smaller instances too.
@@ -87,6 +95,7 @@ impl Claim {
             is_stable: false,
             is_dropped: false,
             is_probed: false,
+            steps: 0,
             needs: None,
             has_all_sizes: false,
         }
@@ -105,13 +114,20 @@ struct Search<'a> {
     fates: FxHashMap<Term, Fate>,
     problem: Problem,
     shape: Shape,
+    /// The sorts of tables, which the instance does without.
+    dissolved: Vec<Sort>,
     world: World,
     solver: Solver,
     sampling: Sampling,
+    short_runs: unrolling::ShortRuns,
+    /// The work of the budget when the search began.
+    begun: u64,
     /// The goals come first.
     claims: Vec<Claim>,
     /// Cubes that are not to be tried again.
     banned: FxHashSet<Cube>,
+    /// How many earlier tries have banned a cube.
+    pardons: FxHashMap<Cube, usize>,
     weights: Weights,
     /// Pairs of variables that stand for one variable on two traces.
     twins: Vec<(Var, Var)>,
@@ -122,6 +138,12 @@ struct Search<'a> {
     /// Whether the property has no other strategy or rank to try, so that this search should never give up.
     is_last_resort: bool,
     restarts: u32,
+    /// The work of the budget when a cube that was in use was last dropped.
+    last_setback: u64,
+    /// How often the next restart has been put off.
+    extensions: u64,
+    /// How many lists of lemmas the prover has been offered.
+    offers: usize,
     /// The work of the budget at which the next restart is due, and the work that this try was given.
     deadline: u64,
     allowance: u64,
@@ -141,22 +163,30 @@ impl<'a> Search<'a> {
         context: &'a Context,
         budget: &'a Budget,
     ) -> Result<Search<'a>, Stop> {
-        let (mut system, suggestions) = (case.system.clone(), &advice.lemmas);
+        let suggestions = &advice.lemmas;
         let asked = goals.iter().flat_map(|goal| goal.conclusions.iter().map(|it| it.1).chain([goal.premise]));
-        let is_symmetric = system.symmetric_sorts(asked.chain(suggestions.iter().copied()));
+        let asked: Vec<Term> = asked.chain(suggestions.iter().copied()).collect();
+        let is_symmetric = case.system.symmetric_sorts(asked.iter().copied());
+        let dissolved = context.config.uses(Heuristic::Tables).then(|| tables::dissolve(&case.system, &asked));
+        let (mut system, dissolved) = dissolved.flatten().unwrap_or_else(|| (case.system.clone(), Vec::new()));
+        if context.config.uses(Heuristic::Tables) {
+            tables::free_scratch_variables(&mut system, &asked);
+        }
         // What the start says of variables that never change is true for ever.
         let mut axioms = system.terms.conjuncts(system.initial);
         axioms.retain(|&part| system.terms.reads([part]).iter().all(|&it| crate::guesses::is_input(&system, it)));
         let witnessed =
             axioms.iter().copied().filter(|&it| matches!(system.terms.node(it), Node::Exists(..))).collect();
-        if context.config.uses(Heuristic::Causes) {
-            axioms.extend(causes::causes(&mut system));
-        }
-        let mut problem = Problem { witnessed, ..Problem::new(system, goals) };
+        let causes = if context.config.uses(Heuristic::Causes) { causes::causes(&mut system) } else { Vec::new() };
+        let (certain, likely): (Vec<_>, Vec<_>) = causes.iter().partition(|cause| cause.is_certain);
+        axioms.extend(certain.iter().map(|cause| cause.lemma));
+        let likely: Vec<Term> = likely.iter().map(|cause| cause.lemma).collect();
+        let outputs = causes.into_iter().filter(|cause| cause.is_of_output).map(|it| (it.variable, it.condition));
+        let mut problem = Problem { witnessed, outputs: outputs.collect(), ..Problem::new(system, goals) };
         let mut claims: Vec<Claim> =
             (problem.rules..problem.actions.len()).map(|at| Claim::new(Subject::Goal(at), 0)).collect();
         let mut seen = FxHashSet::default();
-        for &suggestion in axioms.iter().chain(suggestions) {
+        for &suggestion in axioms.iter().chain(&likely).chain(suggestions) {
             let cubes = problem.atoms.cubes_against(&mut problem.terms, suggestion).into_iter();
             let claim = |cube| Claim {
                 suggestion: Some(suggestion),
@@ -175,16 +205,23 @@ impl<'a> Search<'a> {
             weights: Weights::new(&problem),
             written: problem.terms.subterms(problem.actions.iter().map(|it| it.rule.guard)).into_iter().collect(),
             crowded: vec![0; world.sizes().len()],
+            short_runs: <_>::default(),
+            begun: budget.spent(),
+            dissolved,
             problem,
             shape,
             world,
             claims,
             banned: FxHashSet::default(),
+            pardons: FxHashMap::default(),
             twins: advice.twins.clone(),
             is_last_resort: case.is_whole,
             has_all_sizes: false,
             dropped: 0,
             restarts: 0,
+            last_setback: 0,
+            extensions: 0,
+            offers: 0,
             deadline: budget.spent() + tuning::FIRST_TRY,
             allowance: tuning::FIRST_TRY,
             context,
@@ -241,6 +278,9 @@ impl<'a> Search<'a> {
     fn drop_claim(&mut self, at: usize) {
         (self.claims[at].is_dropped, self.dropped) = (true, self.dropped + 1);
         self.solver.retire(at);
+        if self.claims.iter().flat_map(|claim| claim.needs.iter().flatten()).any(|&need| need == at) {
+            self.last_setback = self.budget.spent();
+        }
         self.claims.iter_mut().for_each(|claim| _ = claim.needs.take_if(|needs| needs.contains(&at)));
     }
 
@@ -277,28 +317,6 @@ impl<'a> Search<'a> {
         self.world.sizes()
     }
 
-    /// Goes on in an instance with one more element of these sorts, as far as they may grow. Says whether any does.
-    fn grow(&mut self, sorts: impl IntoIterator<Item = Sort>) -> Result<bool, Stop> {
-        let mut sizes = self.sizes().to_vec();
-        for sort in sorts {
-            sizes[sort.0 as usize] += usize::from(self.shape.may_grow(&self.problem, &sizes, sort));
-        }
-        if sizes == self.sizes() {
-            return Ok(false);
-        }
-        let needed = self.needed();
-        for (at, claim) in self.claims.iter_mut().enumerate() {
-            claim.is_dropped |= claim.suggestion.is_none() && !needed.contains(&at);
-            claim.needs = None;
-        }
-        self.world = self.context.timed("gates", || World::new(&self.problem, sizes, self.budget))?;
-        self.solver = Solver::new(&self.context.config.solver, self.budget);
-        self.sampling = Sampling::new(&self.problem, &self.world, self.budget)?;
-        self.dropped += 1;
-        self.crowded.fill(0);
-        Ok(true)
-    }
-
     /// Gives up all learnt cubes but these, and begins again from the goals. One poor choice can lead to no end of
     /// cubes, and with the samples that there are by now, the choices will be other ones.
     fn restart(&mut self, is_kept: Vec<bool>) {
@@ -306,7 +324,7 @@ impl<'a> Search<'a> {
             claim.is_dropped |= claim.core.is_some() && !is_settled;
             claim.needs.take_if(|_| !is_settled);
         }
-        self.banned.clear();
+        self.banned.drain().for_each(|cube| *self.pardons.entry(cube).or_default() += 1);
         self.crowded.fill(0);
         self.solver = Solver::new(&self.context.config.solver, self.budget);
         self.allowance += self.allowance / 2;
@@ -327,6 +345,7 @@ impl<'a> Search<'a> {
         loop {
             let context = self.context;
             context.timed("samples", || self.keep_sampling())?;
+            context.timed("short runs", || self.keep_unrolling())?;
             if self.violation().is_some() {
                 return Ok(false);
             }
@@ -334,6 +353,15 @@ impl<'a> Search<'a> {
                 if self.restarts >= tuning::FEW_RESTARTS && !self.is_last_resort {
                     return Ok(false);
                 }
+                // A try goes on while it has not lately had to give up a cube that was in use.
+                if self.last_setback + self.allowance / 2 < self.budget.spent() && self.extensions < tuning::EXTENSIONS
+                {
+                    self.extensions += 1;
+                    self.deadline = self.budget.spent() + self.allowance * self.extensions / 2;
+                    continue;
+                }
+                self.extensions = 0;
+                context.timed("short runs", || self.grow_for_a_run())?;
                 self.restart(self.are_settled());
                 context.timed("samples", || self.sample_for(self.allowance / 3))?;
                 continue;

@@ -22,6 +22,8 @@ struct Rejection {
     /// What became of the first goal that stayed open, and the lemma that it is about.
     finding: Finding,
     blamed: Option<Term>,
+    /// Whether the prover has done all it can.
+    is_final: bool,
 }
 
 /// Whether lemmas for the goals are found and accepted. If not, `setback` gets the state of the search.
@@ -44,60 +46,73 @@ pub(crate) fn argue(
     outcome
 }
 
-/// Closes the goals with instances alone. Without an order there is no induction, so it is worth trying harder.
-fn close(session: &mut Session, is_ordered: bool, budget: &Budget) -> Outcome<Finding> {
+/// Closes the goals with instances alone. Each that resists gets so much more work.
+fn close(session: &mut Session, more: u64, budget: &Budget) -> Outcome<Finding> {
     loop {
         let finding = close_all(session, budget)?;
-        let (Finding::Open, false, Some(&goal)) = (&finding, is_ordered, session.open_goals().first()) else {
+        let (Finding::Open, 1.., Some(&goal)) = (&finding, more, session.open_goals().first()) else {
             return Ok(finding);
         };
-        let harder = |share: Budget| close_goal(session, goal, &[], &Effort::UTMOST, &share);
-        match attempt(budget, tuning::HARD_GOAL_WORK + budget.spent() / 2, harder)? {
+        match attempt(budget, more, |share| close_goal(session, goal, &[], &Effort::UTMOST, &share))? {
             Some(Finding::Proved) => {}
             finding => return Ok(finding.unwrap_or(Finding::Open)),
         }
     }
 }
 
+/// Offers the lemmas that the goals need. `is_believed` says that no small instance breaks them, so that the prover
+/// should try harder.
+fn rejection(search: &mut Search, case: &Case, offer: Offer, is_believed: bool) -> Outcome<Option<Rejection>> {
+    let (lemmas, is_ordered, budget) = (search.lemmas(), !search.shape.is_symmetric[0], search.budget);
+    let (mut finding, mut blamed, terms) = (Finding::Open, None, &search.problem.terms);
+    search.offers += 1;
+    // Along an order, a goal that resists is more likely to need an induction than further instances.
+    let more = if is_ordered { 0 } else { tuning::HARD_GOAL_WORK + if is_believed { budget.spent() / 2 } else { 0 } };
+    let is_accepted = offer(terms, &lemmas, &mut |session| {
+        finding = close(session, more, budget)?;
+        let goals = session.open_goals();
+        blamed = goals.first().and_then(|&goal| session.goals().list[goal].lemma).map(|at| lemmas[at]);
+        if finding != Finding::Open || terms.sorts.iter().any(|sort| !sort.is_finite) {
+            return Ok(());
+        }
+        if fits_automata(case) {
+            attempt(budget, tuning::AUTOMATA_CHECK_WORK, |share| session.use_automata(&goals, &share))?;
+        } else if search.offers <= tuning::OFFERS_WITH_INDUCTIONS {
+            close_by_induction(session, &inductions::suggested(case, is_ordered, terms), budget)?;
+        }
+        Ok(())
+    })?;
+    Ok((!is_accepted).then_some(Rejection { lemmas, finding, blamed, is_final: is_believed || is_ordered }))
+}
+
 fn strengthen(search: &mut Search, case: &Case, offer: Offer) -> Outcome<bool> {
-    let (mut rejected, budget): (Option<Rejection>, _) = (None, search.budget);
-    for round in 0..tuning::MOST_OFFERS {
+    let mut rejected: Option<Rejection> = None;
+    for _ in 0..tuning::MOST_OFFERS {
         if !search.run()? {
             break;
         }
-        let (lemmas, is_ordered) = (search.lemmas(), !search.shape.is_symmetric[0]);
-        let Rejection { finding, blamed, .. } = match rejected.take().filter(|known| known.lemmas == lemmas) {
-            Some(known) => rejected.insert(known),
-            None => {
-                let (mut finding, mut blamed, terms) = (Finding::Open, None, &search.problem.terms);
-                let is_accepted = offer(terms, &lemmas, &mut |session| {
-                    finding = close(session, is_ordered, budget)?;
-                    let goals = session.open_goals();
-                    blamed = goals.first().and_then(|&goal| session.goals().list[goal].lemma).map(|at| lemmas[at]);
-                    if finding != Finding::Open || terms.sorts.iter().any(|sort| !sort.is_finite) {
-                        return Ok(());
-                    }
-                    if fits_automata(case) {
-                        attempt(budget, tuning::AUTOMATA_CHECK_WORK, |share| session.use_automata(&goals, &share))?;
-                    } else if round < tuning::OFFERS_WITH_INDUCTIONS {
-                        close_by_induction(session, &inductions::suggested(case, is_ordered, terms), budget)?;
-                    }
-                    Ok(())
-                })?;
-                if is_accepted {
-                    return Ok(true);
-                }
-                rejected.insert(Rejection { lemmas, finding, blamed })
-            }
-        };
+        if rejected.as_ref().is_none_or(|known| known.lemmas != search.lemmas()) {
+            rejected = rejection(search, case, offer, false)?;
+        }
+        let Some(Rejection { ref finding, blamed, is_final, .. }) = rejected else { return Ok(true) };
 
         // The goal may fail in a smaller instance, or in a larger one. If it fails in neither, the lemma must go.
         let sizes = search.sizes().to_vec();
         let is_short = |&sort: &usize| !matches!(finding, Finding::Countermodel(wanted) if wanted[sort] <= sizes[sort]);
-        let short = (0..sizes.len()).filter(is_short).map(|sort| Sort(sort as u32));
-        let goes_on =
-            search.retry_in_all_sizes(*blamed) || search.grow(short)? || blamed.is_some_and(|it| search.ban(it));
-        if !goes_on && !search.try_anew() {
+        let short: Vec<Sort> = (0..sizes.len()).filter(is_short).map(|sort| Sort(sort as u32)).collect();
+        let goes_on = match search.sizes_that_break(blamed, &short)? {
+            Some(sizes) => search.grow_to(sizes)? || search.retry_in_all_sizes(blamed),
+            None if *finding == Finding::Open && !is_final => {
+                rejected = rejection(search, case, offer, true)?;
+                if rejected.is_none() {
+                    return Ok(true);
+                }
+                true
+            }
+            None => search.grow(short)?,
+        };
+        search.deadline = search.deadline.max(search.budget.spent() + search.allowance);
+        if !goes_on && !blamed.is_some_and(|it| search.ban(it)) && !search.try_anew() {
             break;
         }
     }

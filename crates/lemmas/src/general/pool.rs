@@ -47,6 +47,8 @@ pub(super) struct Gatherer<'a> {
     taken: usize,
     /// Those of the literals that are of no use in a cube.
     idle: Set<Literal>,
+    /// Those that the cube has which the step enters.
+    inherited: Set<Literal>,
 }
 
 impl<'a> Gatherer<'a> {
@@ -72,6 +74,7 @@ impl<'a> Gatherer<'a> {
             literals: <_>::default(),
             taken: 0,
             idle: Set::default(),
+            inherited: Set::default(),
         }
     }
 
@@ -117,6 +120,7 @@ impl<'a> Gatherer<'a> {
         literal.rename(|old| variable(old).unwrap_or(0) as Variable);
         let bit = self.implicant.world.literal(self.implicant.problem, &literal, &self.tuple, Time::Now)?;
         if bit > TRUE && self.implicant.world.holds(bit) {
+            self.inherited.insert(literal.clone());
             self.literals.insert(literal, 0);
         }
         Ok(())
@@ -431,6 +435,8 @@ impl<'a> Gatherer<'a> {
         let (problem, strangers) = (&*self.implicant.problem, u64::MAX << self.named());
         let mut entry = |(literal, surcharge): (&Literal, &u32)| {
             let weight = self.weights.of(problem, literal, &self.sorts) + surcharge;
+            let weight =
+                if self.inherited.contains(literal) { weight * tuning::PERCENT_OF_INHERITED / 100 } else { weight };
             let is_quantified = !matches!(literal, Literal::Plain(plain) if self.weights.is_simple(problem, plain));
             Entry { literal: literal.clone(), is_quantified, weight, support: literal.support() }
         };

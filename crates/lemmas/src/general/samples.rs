@@ -88,17 +88,7 @@ pub(super) type Order<'a> = SmallVec<[(Variable, Sort, SmallVec<[&'a Literal; 4]
 
 /// An order in which literals rule out elements early. Those without a variable come with one of no meaning.
 pub(super) fn order<'a>(sorts: &[Sort], literals: impl IntoIterator<Item = &'a Literal>) -> Order<'a> {
-    order_without(sorts, literals, 0)
-}
-
-/// The same for all but some of the variables.
-pub(super) fn order_without<'a>(
-    sorts: &[Sort],
-    literals: impl IntoIterator<Item = &'a Literal>,
-    left_out: u64,
-) -> Order<'a> {
-    let mut open: SmallVec<[(u64, &Literal); 8]> =
-        literals.into_iter().map(|it| (it.support() & !left_out, it)).collect();
+    let mut open: SmallVec<[(u64, &Literal); 8]> = literals.into_iter().map(|it| (it.support(), it)).collect();
     let mut order = Order::new();
     order.push((BOUND, Sort::PROCESS, SmallVec::new()));
     loop {

@@ -18,6 +18,8 @@ use crate::config::Heuristic;
 
 pub(super) struct Sampling {
     pub samples: Samples,
+    /// How many of them come from smaller instances.
+    pub inherited: usize,
     walks: Walks,
     /// Some initial states.
     starts: Vec<Row>,
@@ -37,6 +39,7 @@ impl Sampling {
         let (samples, starts, rounds, idle_rounds, quiet_rounds, work) = Default::default();
         Ok(Sampling {
             samples,
+            inherited: 0,
             walks: Walks::new(world.gates(), budget)?,
             starts,
             archive: Archive::new(problem, world),
@@ -225,6 +228,20 @@ impl Search<'_> {
         self.sample_around(row)
     }
 
+    /// Takes in a run that has refuted a cube, and walks on from all its states.
+    pub(super) fn sample_run(&mut self, mut run: Vec<Row>) -> Outcome<()> {
+        self.sampling.starts.splice(0..0, run.first().cloned());
+        let rules = self.world.plans[..self.problem.rules].iter().collect_vec();
+        run.reverse();
+        run.extend(self.sampling.walks.walk(
+            self.world.gates(),
+            &rules,
+            &run.iter().collect_vec(),
+            tuning::SWEEPS_NEAR,
+        )?);
+        self.absorb(run).map(drop)
+    }
+
     /// Fires one rule in many ways from a sampled state, and goes on from a result that refutes a cube.
     pub(super) fn sample_step(&mut self, row: usize, rule: usize) -> Outcome<()> {
         let Sampling { samples, walks, .. } = &mut self.sampling;
@@ -277,7 +294,8 @@ impl Search<'_> {
     }
 
     pub(super) fn note_violation(&mut self, goal: usize, row: &Row) {
-        let (goal, sizes) = (self.problem.actions[goal].rule.name.clone(), self.world.sizes_of(row));
+        let (goal, mut sizes) = (self.problem.actions[goal].rule.name.clone(), self.world.sizes_of(row));
+        self.dissolved.iter().for_each(|sort| sizes[sort.0 as usize] = tuning::FIRST_SIZE);
         if self.violation().is_none_or(|known| sizes.iter().sum::<usize>() < known.iter().sum()) {
             self.obstacle = Some(Obstacle { goal, state: Vec::new(), step: None, violated: Some(sizes) });
         }
@@ -289,8 +307,8 @@ impl Search<'_> {
         let mut seen = rustc_hash::FxHashSet::default();
         rows.retain(|row| !self.sampling.samples.rows.contains(row) && seen.insert(row.clone()));
         let (new, refuting) = (rows.len(), self.refute_with(&rows)?);
-        let Sampling { samples, archive, walks, .. } = &mut self.sampling;
-        let (mut kept, most) = (samples.rows.len(), tuning::MOST_SAMPLES[(self.restarts as usize).min(3)]);
+        let Sampling { samples, archive, walks, inherited, .. } = &mut self.sampling;
+        let (mut kept, most) = (samples.rows.len() - *inherited, tuning::MOST_SAMPLES[(self.restarts as usize).min(3)]);
         let first = rows.first().cloned();
         rows.retain(|row| {
             let room = if archive.visit(row, &mut walks.rng) { most } else { most / 4 };

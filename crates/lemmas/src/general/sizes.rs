@@ -11,6 +11,8 @@ pub(super) struct Shape {
     pub is_symmetric: Vec<bool>,
     /// Whether they speak of the ends of the line, or of neighbours.
     pub has_ends: bool,
+    /// The sorts whose elements they count.
+    pub counted: Vec<Sort>,
     /// Whether the start speaks of elements in such a way that a small instance may have no initial state.
     pub may_lack_elements: bool,
     /// By sort: the least size at which lemmas are seldom true by accident.
@@ -20,7 +22,7 @@ pub(super) struct Shape {
 impl Shape {
     pub fn new(problem: &Problem, is_symmetric: Vec<bool>) -> Shape {
         let terms = &problem.terms;
-        let (mut wanted, mut has_ends) = (vec![1; terms.sorts.len()], false);
+        let (mut wanted, mut has_ends, mut counted) = (vec![1; terms.sorts.len()], false, Vec::new());
         let mut want = |sorts: &[Sort], size: usize| {
             sorts.iter().for_each(|it| wanted[it.0 as usize] = size.max(wanted[it.0 as usize]))
         };
@@ -32,6 +34,9 @@ impl Shape {
                 Node::End(_, sort) => want(&[sort], tuning::FIRST_SIZE + 1),
                 Node::Count(binder, _) => want(&terms.binder_domain(binder).sorts, tuning::FIRST_SIZE + 1),
                 _ => {}
+            }
+            if let Node::Count(binder, _) = *terms.node(term) {
+                counted.extend(&terms.binder_domain(binder).sorts);
             }
             has_ends |= matches!(terms.node(term), Node::Neighbour { .. } | Node::End(..));
         }
@@ -48,7 +53,7 @@ impl Shape {
             matches!(node, Node::Exists(..) | Node::Count(..))
                 || (matches!(node, Node::Equal(..)) && node.operands().iter().all(is_element))
         });
-        Shape { is_symmetric, has_ends, may_lack_elements, wanted }
+        Shape { is_symmetric, has_ends, counted, may_lack_elements, wanted }
     }
 
     pub fn first_sizes(&self, problem: &Problem) -> Vec<usize> {

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::gates::{Bit, Gate, Gates};
+use super::point::Point;
 use super::world::World;
 
 /// A gate gets its clauses when a query first needs it, and only those for the truth value that is needed (Plaisted
@@ -107,22 +108,25 @@ impl Solver {
         self.builder.clause(self.switch(claim).map_or([Builder::TRUE], |switch| [!switch]));
     }
 
-    /// Looks for a point at which the claims and the bits hold, and moves the world there. If there is none, gives
-    /// those of the claims that were needed to show it.
-    pub fn exclude(&mut self, world: &mut World, claims: &[usize], bits: &[Bit]) -> Outcome<Option<Vec<usize>>> {
-        let gates = world.gates();
+    /// A point at which the claims and the bits hold, or else those of the claims that were needed to show that there
+    /// is none.
+    pub fn solve(&mut self, gates: &Gates, claims: &[usize], bits: &[Bit]) -> Outcome<Result<Point, Vec<usize>>> {
         let mut assumed: Vec<Lit> = bits.iter().map(|&bit| self.lit(gates, bit)).collect();
         if assumed.contains(&Builder::FALSE) {
-            return Ok(Some(Vec::new()));
+            return Ok(Err(Vec::new()));
         }
         self.budget.spend(self.clauses / 2)?;
         assumed.extend(claims.iter().map(|claim| self.switches[claim]));
         let Some(model) = self.builder.solve(&assumed)? else {
             let core: FxHashSet<Lit> = self.builder.core().unwrap_or(assumed).into_iter().collect();
-            return Ok(Some(claims.iter().copied().filter(|claim| core.contains(&self.switches[claim])).collect()));
+            return Ok(Err(claims.iter().copied().filter(|claim| core.contains(&self.switches[claim])).collect()));
         };
-        self.visit(world, &model);
-        Ok(None)
+        Ok(Ok(self.point(gates, &model)))
+    }
+
+    /// The same, but it moves the world to the point.
+    pub fn exclude(&mut self, world: &mut World, claims: &[usize], bits: &[Bit]) -> Outcome<Option<Vec<usize>>> {
+        Ok(self.solve(world.gates(), claims, bits)?.map(|point| world.point = point).err())
     }
 
     /// Moves the world to an initial state that grants many of the wishes, the first ones before the others. False if
@@ -132,7 +136,7 @@ impl Solver {
         let mut assumed: Vec<Lit> = bits.map(|bit| self.lit(world.gates(), bit)).collect();
         loop {
             if let Some(model) = self.builder.solve(&assumed)? {
-                self.visit(world, &model);
+                world.point = self.point(world.gates(), &model);
                 return Ok(true);
             }
             let core = self.builder.core().unwrap_or_else(|| assumed.clone());
@@ -143,13 +147,12 @@ impl Solver {
         }
     }
 
-    fn visit(&self, world: &mut World, model: &Model) {
-        let gates = world.gates();
+    fn point(&self, gates: &Gates, model: &Model) -> Point {
         let mut point = vec![0; gates.fields.len()];
         for &field in &self.fields {
             let is_chosen = |case: &(_, Bit)| self.known(case.1).is_some_and(|lit| model.value(lit));
             point[field] = gates.fields[field].cases.iter().position(is_chosen).unwrap_or(0) as u32;
         }
-        world.visit(point);
+        Point::new(point)
     }
 }

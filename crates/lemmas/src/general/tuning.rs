@@ -11,6 +11,8 @@ pub(super) const FIRST_SIZE_WITH_NEIGHBOURS: usize = 5;
 /// An instance grows no further than to so many elements of a sort, and so many slots.
 pub(super) const LARGEST_SIZE: usize = 6;
 pub(super) const MOST_SLOTS: usize = 4000;
+/// Where the prover leaves a goal open, a counterexample is sought with up to so many further elements of each sort.
+pub(super) const TRIAL_GROWTH: usize = 2;
 /// A sort grows once more cubes than this have named all its elements. A few such cubes are usually true.
 pub(super) const CROWDED_CUBES: usize = 4;
 
@@ -23,6 +25,8 @@ pub(super) const SWEEPS: usize = 16;
 /// The same for a walk from a state that has refuted a cube, and from one that nearly does.
 pub(super) const SWEEPS_AROUND: usize = 3;
 pub(super) const SWEEPS_NEAR: usize = 6;
+/// How long one process of a walk is left out.
+pub(super) const SWEEPS_ASLEEP: usize = 8;
 /// The searches for states that lack one literal of a cube. Each gives up to eight.
 pub(super) const NEAR_HITS: usize = 4;
 /// Walks try to reach a needed cube that is heavier than this. The lighter ones are seldom false.
@@ -40,6 +44,19 @@ pub(super) const MOST_SAMPLES: [usize; 4] = [1 << 13, 1 << 15, 1 << 17, 1 << 18]
 pub(super) const MOST_CELLS: usize = 1 << 16;
 /// A walk starts from the most promising of so many cells.
 pub(super) const CELLS_COMPARED: usize = 16;
+
+// Unrolling
+
+/// Most searches are over before they have done so much work.
+pub(super) const WORK_BEFORE_UNROLLING: u64 = 1_000_000;
+/// After that, short runs get one part of the work for so many others, and for one more after so many misses in a row.
+pub(super) const UNROLLING_SHARE: (u64, u64) = (3, 3);
+/// The further work that each run into a cube earns.
+pub(super) const REWARD_FOR_A_RUN: u64 = 1_000_000;
+/// The steps of the first run that is tried into a cube, and of the last.
+pub(super) const UNROLLED_STEPS: (usize, usize) = (3, 12);
+/// Before a restart, so many of the cubes nearest to the goals are tried in a larger instance.
+pub(super) const CUBES_TRIED_BEYOND: usize = 8;
 
 // Pools
 
@@ -70,6 +87,10 @@ pub(super) const WEIGHT_IN_CLAUSE: u32 = 50;
 pub(super) const WEIGHT_OF_ELEMENT: u32 = 50;
 /// What it adds that a cube names every element of a sort, so that it may be unreachable for want of another.
 pub(super) const WEIGHT_OF_LAST_ELEMENT: u32 = 150;
+/// What each part of a cube adds that shares no variable with the rest. It often only uses up an element.
+pub(super) const WEIGHT_OF_FURTHER_PART: u32 = 100;
+/// What a literal weighs of its usual weight if the cube that the step enters has it too. It has mattered before.
+pub(super) const PERCENT_OF_INHERITED: u32 = 70;
 /// What each quantified literal adds after the first. Cubes with two come in whole families.
 pub(super) const WEIGHT_OF_FURTHER_QUANTIFIER: u32 = 100;
 /// What a quantified literal adds if its witness closes a cycle of functions, on which the prover may never end.
@@ -115,6 +136,8 @@ pub(super) const GUESSES: usize = 200;
 pub(super) const MOST_CORE_TRIALS: usize = 8;
 /// The work before the first restart. Each later try gets half as much again.
 pub(super) const FIRST_TRY: u64 = 8_000_000;
+/// A restart is put off at most so often, each time for longer.
+pub(super) const EXTENSIONS: u64 = 6;
 /// The restarts for a case that has other strategies or ranks to fall back on, and for a goal that no cube implies.
 pub(super) const FEW_RESTARTS: u32 = 3;
 /// The lists of lemmas that the prover is offered.

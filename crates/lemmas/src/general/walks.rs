@@ -7,6 +7,7 @@
 use fastrand::Rng;
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_circuit::Circuit;
+use hyperreg_model::rules::{Sort, Value};
 use rustc_hash::FxHashMap;
 
 use super::block::{self, Block, LANES, Row};
@@ -84,6 +85,8 @@ pub(super) struct Walks {
     pub rng: Rng,
     /// By rule: the share of its recent tries in which it has fired.
     success: Vec<f32>,
+    /// By process: the lanes in which no rule may choose it.
+    asleep: Vec<Block>,
     budget: Budget,
     /// The operands that have been evaluated since the budget was last charged.
     work: u64,
@@ -97,7 +100,8 @@ impl Walks {
         }
         let mut can = vec![Block::NONE; 2 * gates.len()];
         (can[FALSE as usize], can[TRUE as usize]) = (Block::NONE, Block::ALL);
-        Ok(Walks { can, success: Vec::new(), rng: Rng::with_seed(gates.len() as u64), budget: budget.clone(), work: 0 })
+        let rng = Rng::with_seed(gates.len() as u64);
+        Ok(Walks { can, asleep: Vec::new(), success: Vec::new(), rng, budget: budget.clone(), work: 0 })
     }
 
     fn set(&mut self, bit: Bit, lanes: Block) {
@@ -173,7 +177,12 @@ impl Walks {
                     self.set(case.1, *hand);
                 }
                 self.work += cases.len() as u64;
-                failed = lanes & !self.passes(gates, test);
+                let sleeps = |(hand, case): (&Block, &(Value, Bit))| match case.0 {
+                    Value::Element(Sort::PROCESS, at) => Some(*hand & *self.asleep.get(at as usize)?),
+                    _ => None,
+                };
+                let sleeping = hands.iter().zip(cases).filter_map(sleeps).fold(Block::NONE, |all, lanes| all | lanes);
+                failed = lanes & (sleeping | !self.passes(gates, test));
                 if failed.is_empty() {
                     break;
                 }
@@ -212,7 +221,12 @@ impl Walks {
         let liking = |at| (at, [(); 2].map(|()| Block::random(&mut self.rng)));
         let (mut liked, mut found) = ((0..rules.len()).map(liking).collect::<Vec<_>>(), Vec::new());
         self.success.resize(rules.len(), 0.0);
-        for _ in 0..sweeps {
+        for sweep in 0..sweeps {
+            // Left alone, all processes keep abreast. So in half of the walks, one is asleep for a while.
+            if sweep % tuning::SWEEPS_ASLEEP == 0 {
+                let has_sleeper = Block::random(&mut self.rng);
+                self.asleep = self.deal(gates.presence(0).len()).into_iter().map(|lanes| lanes & has_sleeper).collect();
+            }
             self.rng.shuffle(&mut liked);
             let mut moved = Block::NONE;
             for &(at, [likes, loves]) in &liked {
@@ -235,6 +249,7 @@ impl Walks {
             }
             found.extend(self.states(gates, moved));
         }
+        self.asleep.clear();
         Ok(found)
     }
 }

@@ -5,12 +5,15 @@ use hyperreg_check::quantified::Obligation;
 use hyperreg_circuit::{Circuit, Compiler};
 use hyperreg_model::rules::{Binder, Domain, Instance, Kind, Rule, RuleSystem, Sort, Term, Terms, Update, Value, Var};
 use hyperreg_model::source::Span;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::block::Row;
+use super::block::{self, Block, LANES, Row};
 use super::cube::{Atoms, BOUND, Literal, Plain, Tuple, add_witnessed};
-use super::gates::{Bit, FALSE, Gate, Gates, TRUE};
+use super::gates::{Bit, FALSE, Gates, TRUE};
+use super::point::Point;
+use super::samples::Batch;
 use super::walks::Plan;
 
 /// A rule, or a goal as a rule whose guard says that it is broken.
@@ -32,6 +35,8 @@ pub(super) struct Problem {
     pub rules: usize,
     /// The axioms that say that some element exists. A lemma may be about that one.
     pub witnessed: Vec<Term>,
+    /// The variables that only record that their cause has held, each with that cause in terms of its indices.
+    pub outputs: FxHashMap<Var, Term>,
     /// For each sort, the choices that stand for the first parameter of that sort, for the second, and so on.
     pub parameters: Vec<(Sort, Vec<Term>)>,
     /// The binder that stands for the count in a threshold, once there is one.
@@ -77,6 +82,7 @@ impl Problem {
             terms,
             parameters,
             witnessed: Vec::new(),
+            outputs: FxHashMap::default(),
             atoms: Atoms::default(),
             initial,
             actions,
@@ -117,10 +123,8 @@ pub(super) struct World {
     pub constants: Vec<usize>,
     /// By atom.
     tables: Vec<Table>,
-    /// One state and one step from it: by field, the place of its value.
-    point: Vec<u32>,
-    /// By node: its value at that point, once it is known.
-    values: Vec<Option<bool>>,
+    /// One state and one step from it.
+    pub point: Point,
 }
 
 impl World {
@@ -153,8 +157,8 @@ impl World {
         compiler.circuit.fields[firing].valid = compiler.circuit.and(&obeyed);
         let (sorts, writers) = (compiler.circuit.sorts(), &compiler.circuit.writers);
         let constants = (0..sorts + writers.len()).filter(|&at| at < sorts || writers[at - sorts].is_empty()).collect();
-        let (tables, point, values) = Default::default();
-        Ok(World { compiler, initial, start, guards, plans, firing, constants, tables, point, values })
+        let (tables, point) = Default::default();
+        Ok(World { compiler, initial, start, guards, plans, firing, constants, tables, point })
     }
 
     #[inline]
@@ -218,34 +222,14 @@ impl World {
         Ok(self.compiler.circuit.and(&parts))
     }
 
-    pub fn point(&self) -> &[u32] {
-        &self.point
-    }
-
-    /// Moves to another point.
-    pub fn visit(&mut self, point: Vec<u32>) {
-        self.point = point;
-        self.values.clear();
-    }
-
     /// The place of the value of a field at the point.
     pub fn choice(&self, field: usize) -> usize {
-        self.point.get(field).map_or(0, |&at| at as usize)
+        self.point.choice(field)
     }
 
     /// Whether a bit holds at the point.
     pub fn holds(&mut self, bit: Bit) -> bool {
-        fn value(gates: &Gates, point: &[u32], values: &mut [Option<bool>], bit: Bit) -> bool {
-            let own = values[bit as usize / 2].unwrap_or_else(|| match gates.gate(bit) {
-                Gate::False => false,
-                &Gate::Input(field, at) => point.get(field).copied().unwrap_or(0) == at,
-                Gate::And(operands) => operands.iter().all(|&operand| value(gates, point, values, operand)),
-            });
-            values[bit as usize / 2] = Some(own);
-            own != (bit & 1 == 1)
-        }
-        self.values.resize(self.gates().len(), None);
-        value(&self.compiler.circuit, &self.point, &mut self.values, bit)
+        self.point.holds(&self.compiler.circuit, bit)
     }
 
     /// The value of a term at the point.
@@ -269,9 +253,7 @@ impl World {
         if let (Time::Next, Some(rule)) = (time, self.choice(self.firing).checked_sub(1)) {
             self.plans[rule].changes.iter().for_each(|&(input, new)| bits[input as usize / 2 - 1] = new);
         }
-        bits.chunks(64)
-            .map(|word| word.iter().rev().fold(0, |all, &bit| 2 * all + u64::from(self.holds(bit))))
-            .collect()
+        self.point.row(&self.compiler.circuit, &bits)
     }
 
     /// For each field of the state, the bit of the value that it has in a row.
@@ -280,6 +262,33 @@ impl World {
         let holds = |&bit: &Bit| bit == TRUE || row[input(bit) / 64] >> (input(bit) % 64) & 1 != u64::from(bit & 1);
         let fields = self.gates().fields[..self.gates().state_fields].iter();
         fields.map(|field| field.cases.iter().map(|case| case.1).find(holds).unwrap_or(TRUE)).collect()
+    }
+
+    /// The states of a smaller world as states of this one.
+    pub fn embed<'r>(&self, terms: &Terms, smaller: &World, rows: impl IntoIterator<Item = &'r Row>) -> Vec<Row> {
+        let (instance, sorts) = (&smaller.compiler.instance, self.gates().sorts());
+        let mut fields: Vec<(usize, usize)> = (0..sorts).map(|sort| (sort, sort)).collect();
+        for variable in terms.state_variables() {
+            let tuples = instance.tuples(terms, &terms.variable(variable).indices);
+            let own = tuples.iter().filter_map(|tuple| self.compiler.instance.slot(variable, tuple));
+            fields.extend(instance.slots(variable).zip(own).map(|(old, new)| (sorts + old, sorts + new)));
+        }
+        // Each input of this world that the smaller one has too, with its bit there.
+        let mut inputs: Vec<(Bit, Bit)> = Vec::new();
+        for (old, new) in fields {
+            for &(value, input) in self.gates().fields[new].cases.iter().filter(|case| case.1 & 1 == 0) {
+                let case = smaller.gates().fields[old].cases.iter().find(|case| case.0 == value);
+                inputs.extend(case.map(|case| (input, case.1)));
+            }
+        }
+        let mut embedded = Vec::new();
+        for rows in &rows.into_iter().chunks(LANES) {
+            let mut batch = Batch::new(smaller.gates(), 0, &rows.collect_vec());
+            let mut columns = vec![Block::NONE; self.gates().state_inputs];
+            inputs.iter().for_each(|&(new, old)| columns[new as usize / 2 - 1] = batch.column(smaller.gates(), old));
+            embedded.extend(block::rows(&columns, batch.lanes));
+        }
+        embedded
     }
 
     /// The size of each sort in a row.
