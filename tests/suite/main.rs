@@ -18,6 +18,7 @@ mod first_order;
 mod fixtures;
 mod foreign_files;
 mod formulas;
+mod general_search;
 mod kept_files;
 mod language;
 mod layers;
