@@ -89,6 +89,7 @@ impl Options {
             Step::Probing => Some(lemmas::Heuristic::Probing),
             Step::Unrolling => Some(lemmas::Heuristic::Unrolling),
             Step::Tables => Some(lemmas::Heuristic::Tables),
+            Step::Equations => Some(lemmas::Heuristic::Equations),
             Step::Restarts => Some(lemmas::Heuristic::Restarts),
             _ => None,
         };

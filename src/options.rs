@@ -103,6 +103,8 @@ pub enum Step {
     Unrolling,
     /// Free choices in place of a sort whose elements stand for tables
     Tables,
+    /// Linear equations between numbers, sums and counts
+    Equations,
     /// Starting the search for lemmas again
     Restarts,
 }
@@ -151,7 +153,7 @@ pub struct Options {
     pub vary: Vec<String>,
     /// Decide a Murphi file at its own constants alone.
     pub declared_sizes: bool,
-    /// The largest size that refutation tries.
+    /// The largest size that refutation tries. It also bounds the numbers and sequences that have no bound of their own.
     pub max_size: Option<usize>,
     /// What becomes of a run that gets stuck.
     pub deadlock: Deadlock,

@@ -105,6 +105,32 @@ pub(crate) const LINT_STATES: usize = 5000;
 /// The work for all of them. Every check pays it.
 pub(crate) const LINT_WORK: u64 = 200_000;
 
+// Numbers without a bound
+
+/// The delay and the cost of the search for lemmas beside that of twins, which finds the plainest violations at once.
+pub(crate) const LEMMAS_BESIDE_TWINS: (u64, u64) = (100_000, 1);
+/// After so much work, the search of twins costs so many times more.
+pub(crate) const LATE_TWINS: (u64, u64) = (5_000_000, 2);
+/// The work for the smallest twin, and the least for each firing and each value of a state.
+pub(crate) const FIRST_TWIN_WORK: u64 = 30_000;
+pub(crate) const TWIN_WORK_BY_BREADTH: u64 = 1_000;
+/// With more processes than this, or with larger numbers than this, a twin gets less work.
+pub(crate) const PROCESSES_OF_A_TWIN: usize = 3;
+pub(crate) const NUMBERS_OF_A_TWIN: i64 = 4;
+/// The work for deciding the sizes below a violation. Where numbers rise for ever, all of it is lost.
+pub(crate) const UNCUT_WORK: u64 = 1_000_000;
+/// A twin that is not decided comes back with so many times more work.
+pub(crate) const MORE_TWIN_WORK: u64 = 4;
+/// The delay and the cost of decision diagrams and of bounded search, beside the explicit search of a twin.
+pub(crate) const DIAGRAMS_ON_TWINS: (u64, u64) = (3_000_000, 6);
+pub(crate) const BOUNDED_SEARCH_ON_TWINS: (u64, u64) = (200_000, 1);
+/// The same for decision diagrams beside those two on the composed traces of a formula.
+pub(crate) const DIAGRAMS_BESIDE_COMPOSITION: (u64, u64) = (100_000, 4);
+/// The values of a state up to which a simulation widens its tables.
+pub(crate) const SIMULATED_SLOTS: usize = 1 << 14;
+/// The first bounds under which a start, or a step out of the claimed invariants, is looked for.
+pub(crate) const BOUNDS_OF_A_STATE: [i64; 3] = [1, 4, 12];
+
 // Conformance of an implementation
 
 /// Random runs use so many of the smallest sizes. Four make a line with two ends and two inner processes.

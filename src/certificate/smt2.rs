@@ -2,7 +2,8 @@
 //!
 //! Each `check-sat` asks for a state that breaks one goal, so the proof stands if every answer is `unsat`. The solver
 //! makes its own instances and does its own arithmetic. It is told only what first-order logic cannot say, because it
-//! rests on a sort being finite: the ends of an order, least members, and what the evidence says about counts.
+//! rests on a sort being finite: the ends of an order, least members, and what the evidence says about counts,
+//! sums and greatest values.
 
 mod formulas;
 
@@ -27,14 +28,25 @@ enum Command {
 
 /// Why the solver must be told the clause of a line, if it must.
 fn reason(logic: &Logic, line: &Line, is_counted: bool) -> Option<&'static str> {
-    let has_count = |formula| logic.closure([formula]).iter().any(|&it| matches!(logic.node(it).0, Op::Count(_)));
+    let has_count = |formula| {
+        logic
+            .closure([formula])
+            .iter()
+            .any(|&it| matches!(logic.node(it).0, Op::Count(_) | Op::Total(_) | Op::Greatest(_)))
+    };
     match *line {
         Line::Arithmetic(_) | Line::Quotient(_) => None,
         Line::Instance { formula, .. } => has_count(formula).then_some("assumed: an instance of a count"),
         Line::Witness(_) => is_counted.then_some("the definition of a witness"),
         Line::Size(_) => Some("assumed: the least size of a sort"),
-        Line::Sum { .. } => Some("assumed: a sum is at least the sum of lower bounds of its parts"),
+        Line::Greatest(_) => Some("assumed: a finite set of numbers with a member has a greatest one"),
+        Line::Sum { .. } | Line::Total { .. } => {
+            Some("assumed: a sum is at least the sum of lower bounds of its parts")
+        }
         Line::Renaming { .. } => Some("assumed: renaming the elements keeps a count"),
+        Line::Least { sort, .. } if sort == logic.integers() => {
+            Some("assumed: a set of natural numbers with a member has a least one")
+        }
         Line::Least { .. } => Some("assumed: a finite set with a member has a first one"),
     }
 }
@@ -69,7 +81,7 @@ fn case(session: &mut Session, mut parts: Vec<Part>, budget: &Budget) -> Result<
     let mut is_listed = vec![false; session.goals().list.len()];
     parts.iter().flat_map(|part| &part.goals).for_each(|&goal| is_listed[goal] = true);
     let unlisted = (0..is_listed.len()).filter(|&goal| !is_listed[goal]);
-    parts.extend(unlisted.map(|goal| Part { goals: vec![goal], lines: Vec::new() }));
+    parts.extend(unlisted.map(|goal| Part { goals: vec![goal], ..Part::default() }));
 
     let mut commands = Vec::new();
     for part in &parts {

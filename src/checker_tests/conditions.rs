@@ -5,7 +5,7 @@ use hyperreg_automata::Bdds;
 use hyperreg_budget::Budget;
 use hyperreg_check::quantified::{Evidence, Goals, Obligation, Session, Words};
 use hyperreg_circuit::{Clauses, Compiler};
-use hyperreg_model::rules::{Instance, Term, Terms};
+use hyperreg_model::rules::{Bound, Instance, RuleSystem, Term, Terms};
 use hyperreg_prover::close_all;
 use hyperreg_race::portfolio::attempt;
 use hyperreg_solvers::{Backend, Builder};
@@ -99,6 +99,54 @@ fn written(rng: &mut Rng, condition: fn(&mut Rng) -> String) -> (Terms, Vec<Term
     (system.terms, conditions, text)
 }
 
+/// A comparison of numbers. No quantifier and no index goes past the margin of a twin, so a model with small numbers is a real one.
+fn comparison(rng: &mut Rng, terms: &[&str]) -> String {
+    let mut side = || match (rng.u8(..12), pick(rng, terms), pick(rng, terms)) {
+        (0, one, other) => format!("{one} + {other}"),
+        (1, one, other) => format!("{one} - {other}"),
+        (2, one, _) => format!("{one} + 1"),
+        (3, one, _) => format!("({one} - 1) {} {}", pick(rng, &["/", "mod"]), pick(rng, &["2", "3", "-2"])),
+        (4, one, other) => format!("{}({one}, {other})", pick(rng, &["min", "max"])),
+        (5, ..) => rng.u8(..3).to_string(),
+        (_, one, _) => one.to_owned(),
+    };
+    let (left, right) = (side(), side());
+    format!("{left} {} {right}", pick(rng, &["<", "<", "<=", "=", "=", "!=", ">"]))
+}
+
+/// A statement about numbers and about tables over them.
+fn table(rng: &mut Rng) -> String {
+    let terms = ["x", "x", "y", "z", "k", "f[x]", "f[y]", "f[k]", "f[k + 1]", "f[x - 1]", "f[z]", "narrow[x]"];
+    let atom = match rng.u8(..8) {
+        0 => format!("maybe {} {}", pick(rng, &["<", "=", "!=", ">="]), pick(rng, &["x", "k", "0", "f[y]"])),
+        1 => format!("{}on[{}]", pick(rng, &["", "!"]), pick(rng, &["x", "y", "z", "k", "x + 1", "k - 1"])),
+        2 if rng.bool() => {
+            format!("wide {} {}", pick(rng, &["<", "=", ">"]), pick(rng, &["x", "k", "z + 297", "f[y]"]))
+        }
+        _ => comparison(rng, &terms),
+    };
+    if rng.bool() { format!("forall k: nat. k < 2 -> {atom}") } else { format!("exists k: nat. k < 2 & {atom}") }
+}
+
+/// A statement about sums and extremes over the processes.
+fn total(rng: &mut Rng) -> String {
+    let bodies =
+        ["n[j]", "n[j]", "d[j]", "n[j] + d[j]", "n[j] + 1", "p[j] ? n[j] : 0", "j = i ? x : n[j]", "maybe[j] + 1"];
+    let folds = ["sum", "sum", "sum", "max", "min"].map(|fold| format!("{fold}(j. {})", pick(rng, &bodies)));
+    let terms = ["x", "0", "n[i]", "n[i]", "d[i]", "count(j. n[j] > 0)", "sum(j. n[j])"];
+    let left = if rng.u8(..3) == 0 { pick(rng, &terms) } else { &folds[rng.usize(..folds.len())] };
+    let (right, relation) = (pick(rng, &terms), pick(rng, &["<", "<=", "=", "!=", ">"]));
+    format!("{} i. {left} {relation} {right} + {}", pick(rng, &["forall", "exists"]), rng.u8(..2))
+}
+
+fn numeric(seed: u64, declared: &str, condition: fn(&mut Rng) -> String) -> (Terms, Vec<Term>, String) {
+    let (mut text, rng) = (declared.to_owned(), &mut Rng::with_seed(seed));
+    text.extend((0..CONDITIONS).map(|at| format!("\ninvariant c{at}: {}", condition(rng))));
+    let system = read(&text).system;
+    let conditions = system.invariants.iter().map(|invariant| invariant.check.holds).collect();
+    (system.terms, conditions, text)
+}
+
 fn generated(seed: u64) -> (Terms, Vec<Term>, String) {
     let mut terms = random::system(seed).0.terms;
     let conditions = random::conditions(&mut terms, seed, CONDITIONS);
@@ -108,6 +156,7 @@ fn generated(seed: u64) -> (Terms, Vec<Term>, String) {
 }
 
 fn has_model(terms: &Terms, conditions: &[Term], sizes: Vec<usize>) -> bool {
+    let terms = &RuleSystem::new(terms.clone()).twin(Bound { greatest: 3, has_margin: true }).terms;
     let (budget, instance) = (Budget::unlimited(), Instance::new(terms, sizes));
     let builder = Builder::new(Backend::default().open(budget.interrupt()));
     let mut compiler = Compiler::new(Clauses::new(builder, terms, &instance), instance, &budget);
@@ -153,11 +202,16 @@ fn has_no_word(goals: &Goals) -> Option<bool> {
 /// Keeps each condition with which there is still a small model. The checker must never refute those,
 /// and should refute most of the others. Some of the questions go to Z3 too.
 fn agrees_with_small_sizes(cases: u64, make: impl Fn(u64) -> (Terms, Vec<Term>, String)) {
+    agrees_up_to(6, cases, make);
+}
+
+/// The same with at most so many processes.
+fn agrees_up_to(processes: usize, cases: u64, make: impl Fn(u64) -> (Terms, Vec<Term>, String)) {
     let (has_z3, mut clashes, mut refuted, mut judged) = (has_tool("z3"), 0, 0, [0; 2]);
     for seed in seeds(cases) {
         let ((terms, conditions, text), mut kept) = (make(seed), Vec::new());
         let has_small_model =
-            |tried: &[Term]| small_sizes(&terms, 6).into_iter().any(|it| has_model(&terms, tried, it));
+            |tried: &[Term]| small_sizes(&terms, processes).into_iter().any(|it| has_model(&terms, tried, it));
         let mut is_judged = !has_z3 || seed % 8 != 0;
         for (at, &condition) in conditions.iter().enumerate() {
             let (tried, case) = ([&kept[..], &[condition]].concat(), format!("seed {seed}, condition {at}\n{text}"));
@@ -206,6 +260,19 @@ fn renamings_and_quotients_are_refuted_only_if_they_have_no_model() {
 #[test]
 fn orders_and_neighbours_are_refuted_only_if_they_have_no_model() {
     agrees_with_small_sizes(120, |seed| written(&mut Rng::with_seed(seed), placement));
+}
+
+#[test]
+fn numbers_and_their_tables_are_refuted_only_if_they_have_no_model() {
+    let declared = "shared x, y: nat\nshared z: int\nshared maybe: nat?\nshared wide: 1..300\n\
+                    shared f: nat -> nat\nshared on: nat -> bool\nshared narrow: 0..1 -> int";
+    agrees_up_to(1, 120, |seed| numeric(seed, declared, table));
+}
+
+#[test]
+fn sums_and_extremes_are_refuted_only_if_they_have_no_model() {
+    let declared = "line\nshared x: nat\nvar n: nat\nvar d: int\nvar maybe: nat?\nvar p: bool";
+    agrees_up_to(3, 24, |seed| numeric(seed, declared, total));
 }
 
 /// These conditions are so small that a model, if there is any, has at most six processes.

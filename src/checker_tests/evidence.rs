@@ -15,7 +15,7 @@ use super::read;
 use crate::certificate::smt2;
 
 /// Premises, and a conclusion that follows from them. Together they need every kind of line.
-const ENTAILMENTS: [(&str, &str); 7] = [
+const ENTAILMENTS: [(&str, &str); 10] = [
     ("(forall i. exists j. p[i] -> q[j]) & (exists i. p[i])", "exists j. q[j]"),
     ("2 * count(j. p[j]) > count(j. true) & 2 * count(j. q[j]) > count(j. true)", "exists j. p[j] & q[j]"),
     ("count(j. p[j]) > count(j. true) / 2", "2 * count(j. p[j]) > count(j. true)"),
@@ -23,6 +23,9 @@ const ENTAILMENTS: [(&str, &str); 7] = [
     ("forall i, j. to[i] = to[j] -> i = j", "count(j. p[to[j]]) = count(j. p[j])"),
     ("forall i. i != owner -> !p[i]", "count(j. p[j]) < 2"),
     ("forall i. (forall j. j < i -> p[j]) -> p[i]", "forall i. p[i]"),
+    ("sum(j. n[j]) < 1", "n[owner] < 1"),
+    ("max(j. n[j]) < 1", "n[owner] < 1"),
+    ("n[owner] < n[first] & n[first] < n[last]", "n[owner] + 1 < n[last]"),
 ];
 
 struct Entailment {
@@ -33,7 +36,8 @@ struct Entailment {
 
 impl Entailment {
     fn new((premise, conclusion): (&str, &str)) -> Entailment {
-        let declared = "line of at least 3 processes\nvar p, q: bool\nvar to: process\nshared owner: process";
+        let declared =
+            "line of at least 3 processes\nvar p, q: bool\nvar to: process\nshared owner: process\nvar n: nat";
         let system = read(&format!("{declared}\ninvariant given: {premise}\ninvariant asked: {conclusion}")).system;
         let [premise, conclusion] = [0, 1].map(|at| system.invariants[at].check.holds);
         Entailment { terms: system.terms, premise, conclusion }
@@ -72,7 +76,8 @@ fn changes(line: &Line) -> Vec<Line> {
         let expression = negated.expressions().remove(at);
         *expression = !*expression;
         changed.push(negated);
-        if let Line::Arithmetic(factors) | Line::Sum { counts: factors, .. } = &mut reweighed
+        if let Line::Arithmetic(factors) | Line::Sum { counts: factors, .. } | Line::Total { sums: factors, .. } =
+            &mut reweighed
             && let Some((_, factor)) = factors.get_mut(at)
         {
             *factor = -*factor;
@@ -112,7 +117,7 @@ fn a_line_that_matters_can_be_neither_dropped_nor_changed() {
             assert!(entailment.verdict(&evidence).unwrap_err().contains(flaw), "{texts:?}");
         }
     }
-    assert_eq!(kinds.len(), 8, "{kinds:?}");
+    assert_eq!(kinds.len(), 10, "{kinds:?}");
 }
 
 #[test]

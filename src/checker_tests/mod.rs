@@ -7,6 +7,7 @@
 mod conditions;
 mod damage;
 mod evidence;
+mod numbers;
 mod proofs;
 mod protocols;
 

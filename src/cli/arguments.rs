@@ -116,7 +116,7 @@ pub struct Settings {
     /// The same for the relation alone
     #[arg(long, alias = "relation_bound", value_name = "K", help_heading = "Search")]
     relation_bound: Option<usize>,
-    /// The largest size that refutation tries
+    /// The largest size that refutation tries, and the largest `nat` or `int`
     #[arg(long, value_name = "N", help_heading = "Search")]
     max_size: Option<usize>,
     /// The SAT solver [default: batsat]

@@ -24,7 +24,7 @@ use crate::load::with_budget;
 use crate::options::Options;
 use crate::replay::replay;
 use crate::report::{Answer, Conformance, Conformity, Verdict, Witness, WitnessKind};
-use crate::runs::names::Names;
+use crate::runs::names::{self, Names};
 use program::Program;
 use schedule::{Schedule, execution};
 use session::{Session, Trial, difference};
@@ -32,10 +32,17 @@ use session::{Session, Trial, difference};
 pub use recording::Recording;
 
 /// The rule system of the input as a check reads it, with the user's variables and rules alone.
-fn system(input: &Input, options: &Options, budget: &Budget) -> Outcome<RuleSystem> {
+fn any_system(input: &Input, options: &Options, budget: &Budget) -> Outcome<RuleSystem> {
     let source =
         input.get(Role::Protocol).ok_or_else(|| Error::usage("this needs the rules of a protocol: pass --protocol"))?;
     Ok(RuleFile::read(source, options, input.get(Role::Formula).is_some(), budget)?.plain_system())
+}
+
+/// The same, if it has finitely many states at each size.
+fn system(input: &Input, options: &Options, budget: &Budget) -> Outcome<RuleSystem> {
+    let system = any_system(input, options, budget)?;
+    names::ensure_finite(&system.terms)?;
+    Ok(system)
 }
 
 /// `names` are those of the traces, as far as they have any.

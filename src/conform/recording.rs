@@ -11,7 +11,7 @@ use hyperreg_model::source::Source;
 use serde::de::IgnoredAny;
 
 use super::schedule::{Schedule, execution};
-use super::{system, tla_trace, witness};
+use super::{any_system, system, tla_trace, witness};
 use crate::load::input::{Input, Role};
 use crate::load::with_budget;
 use crate::options::Options;
@@ -75,7 +75,9 @@ impl Recording {
         match self {
             Recording::Witness(witness) => Ok(witness.clone()),
             Recording::Itf(source) if input.get(Role::Protocol).is_some() => with_budget(input, options, |budget| {
-                let found = tla_trace::read(&system(input, options, budget)?, source, options.size, budget)?;
+                let system = any_system(input, options, budget)?;
+                let found =
+                    if system.is_unbounded() { None } else { tla_trace::read(&system, source, options.size, budget)? };
                 Ok(found.map_or_else(|| Witness::from_itf(source), Ok)?)
             }),
             Recording::Itf(source) => Witness::from_itf(source),

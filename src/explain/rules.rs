@@ -108,13 +108,17 @@ pub(crate) fn show_execution(
     if let Goal::Safety(checks) = &asked.property.goal {
         answer.witness = Some(describe(WitnessKind::Path));
         blame(answer, asked, &whole.checker(inquiry.budget), checks, &execution.runs.traces[0])?;
-    } else if asked.checks.is_some() {
-        // The formula asks the same of every step, so a loop on the last one changes nothing.
+    } else if asked.checks.is_some() || execution.runs.loop_start.is_none() {
+        // The formula fails however the paths go on, so a loop on the last step changes nothing.
         // As it is written, it may read a variable that the slice lacks.
         let written = RuleRuns::new(whole.system, &asked.property, &whole.instance.sizes, inquiry.context.options)?;
         let lasso = Runs { loop_start: Some(execution.runs.traces[0].len() - 1), ..execution.runs.clone() };
-        super::show_lassos(inquiry, answer, &written, &lasso, |_, _| describe(WitnessKind::Path))?;
-    } else if super::show_formula(inquiry, answer, slice, runs, |_, kind| describe(kind))? && slice.must_be_fair() {
+        let kind = if traces.len() == 1 { WitnessKind::Path } else { WitnessKind::Counterexample };
+        super::show_lassos(inquiry, answer, &written, &lasso, |_, _| describe(kind))?;
+    } else if super::show_formula(inquiry, answer, slice, runs, |_, kind| describe(kind))?
+        && slice.must_be_fair()
+        && slice.system.bound.is_none()
+    {
         let size = slice.instance.size(Sort::PROCESS);
         fairness::suggest(inquiry, answer, size, |budget| fairness::for_rules(slice, budget))?;
     }

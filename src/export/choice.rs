@@ -146,6 +146,7 @@ pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<Fi
         }
         Format::C if input.get(Role::Protocol).is_some() => with_rules(input, options, |system, properties, budget| {
             ensure_exact(system)?;
+            names::ensure_finite(&system.terms)?;
             c::write(system, properties, budget)
         }),
         Format::C => Err(Error::usage("--to c needs the rules of a protocol: pass --protocol")),

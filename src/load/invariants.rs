@@ -3,12 +3,14 @@
 use hyperreg_automata::Bdds;
 use hyperreg_automata::compile::{self, Encoding};
 use hyperreg_budget::Budget;
+use hyperreg_check::witness::Checker;
 use hyperreg_model::error::{Failure, Outcome, ensured};
-use hyperreg_model::rules::{Check, Instance, Interpreter, RuleSystem, State, Term};
+use hyperreg_model::rules::{Check, Firing, Instance, Interpreter, RuleSystem, State, Step, Term};
 use hyperreg_race::portfolio::attempt;
 
 use super::rules::RuleFile;
 use crate::report::{Condition, Rejection, Word};
+use crate::runs::bounds::finite_forms;
 use crate::runs::names::{self, Names};
 use crate::runs::sizes::{small_instances, usual_sizes};
 use crate::runs::solve::Solver;
@@ -58,7 +60,12 @@ fn bad_start(system: &RuleSystem, claimed: &[Check], instance: &Instance, budget
     let starts = solver.compiler.bit(&system.terms, system.initial)?;
     for check in claimed {
         let holds = solver.compiler.bit(&system.terms, check.holds)?;
-        if let Some(values) = solver.solve(&[starts, !holds])? {
+        let (checker, initial) =
+            (Checker { system, instance, budget }, system.origin.as_deref().unwrap_or(system).initial);
+        if let Some(values) = solver.solve(&[starts, !holds])?
+            && checker.confirms(&values, initial, true)?
+            && checker.confirms(&values, check.holds, false)?
+        {
             let (sizes, states) = (instance.sizes.clone(), vec![values[..instance.state_slots].to_vec()]);
             return Ok(Some(Escape { sizes, invariant: check.name.clone(), rule: None, states }));
         }
@@ -87,7 +94,16 @@ fn bad_step(system: &RuleSystem, claimed: &[Check], instance: &Instance, budget:
                 let after = Interpreter::new(&terms, instance, &[before], budget).fire(rule, &arguments, &chosen)?;
                 let (sizes, states) =
                     (instance.sizes.clone(), vec![before.to_vec(), ensured(after, "step of a model")?]);
-                return Ok(Some(Escape { sizes, invariant: check.name.clone(), rule: Some(number), states }));
+                let (checker, firing) =
+                    (Checker { system, instance, budget }, Firing { step: Step { rule: number, arguments }, chosen });
+                let mut stands = checker.confirms_step(&states[0], Some(&firing), &states[1])?
+                    && checker.confirms(&states[1], check.holds, false)?;
+                for check in claimed {
+                    stands = stands && checker.confirms(before, check.holds, true)?;
+                }
+                if stands {
+                    return Ok(Some(Escape { sizes, invariant: check.name.clone(), rule: Some(number), states }));
+                }
             }
         }
     }
@@ -95,11 +111,14 @@ fn bad_step(system: &RuleSystem, claimed: &[Check], instance: &Instance, budget:
 }
 
 /// The smallest start outside the invariants among the first sizes, or else the smallest step out of them.
-fn small_escape(system: &RuleSystem, claimed: &[Check], budget: &Budget) -> Outcome<Option<Escape>> {
-    for search in [bad_start, bad_step] {
-        for sizes in small_instances(system) {
-            if let Some(escape) = search(system, claimed, &names::instance(&system.terms, &sizes)?, budget)? {
-                return Ok(Some(escape));
+fn small_escape(system: &RuleSystem, claimed: &[Check], budget: &Budget) -> Outcome<Option<Rejection>> {
+    let roots: Vec<Term> = claimed.iter().map(|check| check.holds).chain([system.initial]).collect();
+    for system in finite_forms(system, &roots) {
+        for search in [bad_start, bad_step] {
+            for sizes in small_instances(&system) {
+                if let Some(escape) = search(&system, claimed, &names::instance(&system.terms, &sizes)?, budget)? {
+                    return Ok(Some(escape.rejection(&system)));
+                }
             }
         }
     }
@@ -132,7 +151,7 @@ impl RuleFile {
             Review::Inductive
         } else {
             match attempt(budget, tuning::ESCAPE_WORK, |budget| small_escape(system, &claimed, &budget))?.flatten() {
-                Some(escape) => Review::Rejected(escape.rejection(system)),
+                Some(rejection) => Review::Rejected(rejection),
                 None => attempt(budget, tuning::ESCAPE_WORK, |budget| by_automata(&self.plain_system(), &budget))?
                     .unwrap_or(Review::Open),
             }

@@ -39,7 +39,8 @@ impl Reached {
 
     fn new(system: &RuleSystem, targets: &[Term], budget: &Budget) -> Reached {
         let mut reached = Reached { sizes: vec![None; targets.len()], ..Reached::default() };
-        for size in first_sizes(system, 2 * tuning::LINT_SIZES) {
+        // What a twin reaches or misses may be due to its bound.
+        for size in first_sizes(system, 2 * tuning::LINT_SIZES).filter(|_| !system.is_unbounded()) {
             if reached.explore(system, targets, size, budget) != Ok(true)
                 || reached.explored.len() == tuning::LINT_SIZES
             {

@@ -14,7 +14,7 @@ use hyperreg_lemmas::Known;
 use hyperreg_model::error::{Error, Outcome, nearest};
 use hyperreg_model::limits;
 use hyperreg_model::logic::{Formula, Hyper, Quantifier};
-use hyperreg_model::rules::{Check, Goal, Property, RuleSystem, Term, Terms};
+use hyperreg_model::rules::{Bound, Check, Goal, Property, RuleSystem, Term, Terms};
 use hyperreg_model::source::{Source, Span};
 
 use super::input::{Input, Role};
@@ -23,6 +23,7 @@ use super::question::{Loaded, Question, Subject};
 use super::starts::Starts;
 use crate::options::{Deadlock, Options};
 use crate::report::Answer;
+use crate::runs::bounds::finite_forms;
 use crate::runs::sizes::small_instances;
 use crate::runs::solve;
 
@@ -79,6 +80,8 @@ pub(crate) struct RuleFile {
     pub proved: Mutex<Known>,
     /// See [`murphi::Model::obstacle`].
     pub obstacle: Option<Error>,
+    /// See [`cubicle::Model::bar_to_formulas`].
+    bar_to_formulas: Option<Error>,
     /// See [`murphi::Model::is_whole`].
     pub is_whole: bool,
     /// Whether a constant of a Murphi file gives the size, although nothing is indexed by processes.
@@ -143,6 +146,24 @@ impl Asked {
         self.of_checks(property, Some(system), Aim::WholeFileAndDeadlocks)
     }
 
+    /// The same property of the twin with this bound, and with no sequence longer than `longest`.
+    pub fn twin(&self, bound: Bound, longest: i64) -> Asked {
+        let (file, property, checks) = (self.file.clone(), self.property.clone(), self.checks.clone());
+        Asked {
+            file,
+            property,
+            checks,
+            plain: Some(self.system().twin_with_short_sequences(bound, longest)),
+            aim: self.aim,
+        }
+    }
+
+    /// That a condition holds in every reachable state of another system.
+    pub fn invariance(&self, system: RuleSystem, holds: Term) -> Asked {
+        let goal = Goal::Safety(vec![Check { name: String::new(), holds, span: Span::default() }]);
+        self.of_checks(Property::new("", Span::default(), goal), Some(system), Aim::Property)
+    }
+
     pub fn system(&self) -> &RuleSystem {
         self.plain.as_ref().unwrap_or(&self.file.system)
     }
@@ -189,7 +210,7 @@ impl RuleFile {
     /// With `is_whole`, a Murphi file keeps the variables that none of its checks depends on.
     pub fn read(source: &Source, options: &Options, is_whole: bool, budget: &Budget) -> Outcome<RuleFile> {
         let (language, mut vocabulary, mut faulty_starts) = (Language::of(source), Vocabulary::default(), Vec::new());
-        let (mut obstacle, mut has_all_variables) = (None, true);
+        let (mut obstacle, mut bar_to_formulas, mut has_all_variables) = (None, None, true);
         let (mut system, properties, warnings) = match language {
             Language::Murphi => {
                 let Options { size, sorts, vary, declared_sizes, .. } = options.clone();
@@ -198,7 +219,11 @@ impl RuleFile {
                 (obstacle, has_all_variables) = (model.obstacle, model.is_whole);
                 (model.system, model.properties, model.warnings)
             }
-            Language::Cubicle => cubicle::read(source).map(|(system, properties)| (system, properties, Vec::new()))?,
+            Language::Cubicle => {
+                let model = cubicle::read(source)?;
+                bar_to_formulas = model.bar_to_formulas;
+                (model.system, model.properties, model.warnings)
+            }
             Language::Mypyvy | Language::Ivy => {
                 let read = if language == Language::Ivy { ivy::read(source) } else { mypyvy::read(source) }?;
                 (read.system, read.properties, read.notes)
@@ -221,6 +246,7 @@ impl RuleFile {
             proved: Mutex::default(),
             is_varied: !options.vary.is_empty() && obstacle.is_some(),
             obstacle,
+            bar_to_formulas,
             is_whole: has_all_variables,
             faulty_starts,
             starts: OnceLock::new(),
@@ -241,7 +267,9 @@ impl RuleFile {
         sizes: impl IntoIterator<Item = Vec<usize>>,
         budget: &Budget,
     ) -> Outcome<()> {
-        if solve::is_possible(&self.system, fault, sizes, budget)? {
+        // Where the numbers have no bound, a proof rules out the faults that one small twin does not show.
+        let Some(system) = finite_forms(&self.system, &[fault]).take(2).last() else { return Ok(()) };
+        if solve::is_possible(&system, fault, sizes, budget)? {
             let cause = "this initial value can be outside its variable's type, or be read from a missing process";
             return Err(self.source.error(span, cause).into());
         }
@@ -323,6 +351,7 @@ impl RuleFile {
         let formula = input.get(Role::Formula);
         let mut file = RuleFile::read(source, options, is_whole || formula.is_some(), budget)?;
         let properties = match formula {
+            Some(_) if let Some(bar) = file.bar_to_formulas.take() => return Err(bar.into()),
             Some(formula) => {
                 let (property, warnings) = language::read_property(formula, &mut file.system, &file.vocabulary)?;
                 file.warnings.extend(warnings);

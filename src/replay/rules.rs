@@ -12,7 +12,7 @@ use crate::inquiry::Inquiry;
 use crate::load::rules::Asked;
 use crate::report::{Answer, Verdict, Witness};
 use crate::runs::Found;
-use crate::runs::decode::{misfit, rule_states, sizes_of};
+use crate::runs::decode::{bound_of, misfit, rule_states, sizes_of};
 use crate::runs::lift::checked;
 use crate::runs::semantics::rules::RuleRuns;
 use crate::runs::sizes::sizes_of_answer;
@@ -25,13 +25,17 @@ fn replayed(inquiry: &Inquiry, asked: &Asked, witness: &Witness) -> Found<Answer
     if let Some(flaw) = misfit(system, &sizes, options) {
         return Ok(Err(flaw));
     }
-    let whole = RuleRuns::new(system, asked.goal(), &sizes, options)?;
+    let twin = bound_of(system, witness, &sizes)?.map(|bound| asked.twin(bound, bound.greatest));
+    let asked = twin.as_ref().unwrap_or(asked);
+    let whole = RuleRuns::new(asked.system(), asked.goal(), &sizes, options)?;
     let mut runs = match rule_states(&whole.checker(inquiry.budget), witness, whole.formula().outer_block())? {
         Ok(runs) => runs,
         Err(flaw) => return Ok(Err(flaw)),
     };
     let flaw = match asked.checks {
         Some(_) => moves(&whole, &runs, inquiry.budget)?,
+        // Where numbers rise for ever, paths cannot be made into lassos.
+        None if twin.is_some() && runs.loop_start.is_none() => moves(&whole, &runs, inquiry.budget)?,
         None => settle(&whole, &mut runs, inquiry.budget)?,
     };
     if let Some(flaw) = flaw {

@@ -17,6 +17,7 @@ use super::{Datum, Entry, FORMAT_VERSION, Moment, Run, Variable, Witness, Witnes
 pub(crate) const VERSION: &str = "hyperreg-version";
 const NAMES: &str = "hyperreg-names";
 const SIZE: &str = "hyperreg-size";
+const BOUND: &str = "hyperreg-bound";
 const SORTS: &str = "hyperreg-sorts";
 
 const KEYWORDS: &str = "ACTION ASSUME ASSUMPTION AXIOM BOOLEAN BY CASE CHOOSE CONSTANT CONSTANTS COROLLARY DEF DEFINE \
@@ -56,13 +57,6 @@ fn identifiers<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, St
     names.into_iter().map(|name| (name, identifier(name))).collect()
 }
 
-fn data(entry: &Entry) -> &[Datum] {
-    match entry {
-        Entry::One(datum) => std::slice::from_ref(datum),
-        Entry::Each(data) => data,
-    }
-}
-
 /// A variable of a run, as it is written.
 struct Field<'a> {
     name: &'a str,
@@ -75,7 +69,7 @@ struct Field<'a> {
 impl<'a> Field<'a> {
     fn new(run: &Run, name: &'a str, identifier: &'a str) -> Field<'a> {
         let entries = || run.steps.iter().filter_map(|moment| moment.values.get(name));
-        let all = |test: fn(&Datum) -> bool| entries().flat_map(data).all(test);
+        let all = |test: fn(&Datum) -> bool| entries().flat_map(Entry::data).all(test);
         let scalar = if all(|datum| matches!(datum, Datum::Bool(_))) {
             "Bool"
         } else if all(|datum| matches!(datum, Datum::Number(_))) {
@@ -217,6 +211,9 @@ impl Witness {
         if let Some(size) = self.size {
             meta[SIZE] = size.into();
         }
+        if let Some(bound) = self.bound {
+            meta[BOUND] = bound.into();
+        }
         if !self.sorts.is_empty() {
             meta[SORTS] = json!(self.sorts);
         }
@@ -242,7 +239,7 @@ impl Witness {
         let size = first_length(&traces).or_else(|| usize::deserialize(&meta[SIZE]).ok());
         let kind = if loop_start.is_some() { WitnessKind::Counterexample } else { WitnessKind::Path };
         let sorts = Vec::deserialize(&meta[SORTS]).unwrap_or_default();
-        Ok(Witness { kind, size, sorts, loop_start: *loop_start, traces })
+        Ok(Witness { kind, size, sorts, bound: meta[BOUND].as_i64(), loop_start: *loop_start, traces })
     }
 
     /// The witness with a system's variables alone, under the system's names for them, and with the

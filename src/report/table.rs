@@ -26,7 +26,7 @@ fn is_symbol(datum: &Datum) -> bool {
     let Datum::Text(text) = datum else { return false };
     let stem = text.trim_end_matches(|letter: char| letter.is_ascii_digit());
     let is_element = stem.len() < text.len() && (stem == "p" || stem.ends_with('_'));
-    !is_element && !["none", "undefined"].contains(&text.as_str())
+    !is_element && !text.starts_with(['[', '{']) && !["none", "undefined"].contains(&text.as_str())
 }
 
 /// A column for each process, then one for each variable that belongs to no process.

@@ -32,6 +32,9 @@ pub struct Witness {
     /// The sizes of the other open sorts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sorts: Vec<SortSize>,
+    /// With `nat`, `int` or sequences: how far from 0 a replay must look for the parameters and choices of the steps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bound: Option<i64>,
     /// The step that follows the last. A path has none.
     pub loop_start: Option<usize>,
     /// The runs, in the order of their quantifiers.
@@ -147,11 +150,19 @@ pub enum Datum {
     /// An integer.
     Number(i64),
     /// A member of an enumeration, a process such as `p0`, a value of an open sort such as `Value_0`,
-    /// or the digits of an integer past 64 bits.
+    /// the digits of an integer past 64 bits, a sequence such as `[1, 2]`, or an array over numbers such as
+    /// `{0: true, 1..: false}`.
     Text(String),
 }
 
 impl Entry {
+    pub(crate) fn data(&self) -> &[Datum] {
+        match self {
+            Entry::One(datum) => std::slice::from_ref(datum),
+            Entry::Each(data) => data,
+        }
+    }
+
     /// The value that a process sees.
     pub fn at(&self, process: usize) -> Option<&Datum> {
         match self {

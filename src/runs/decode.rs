@@ -3,13 +3,15 @@
 use hyperreg_automata::system::{Configuration, Vocabulary};
 use hyperreg_check::witness::Checker;
 use hyperreg_check::witness::runs::shape;
-use hyperreg_model::error::Error;
+use hyperreg_instance::explicit;
+use hyperreg_model::error::{Error, Outcome};
 use hyperreg_model::finite::FiniteProblem;
-use hyperreg_model::rules::{RuleSystem, State};
+use hyperreg_model::rules::{Bound, RuleSystem, State};
 use hyperreg_model::{Domain, Runs, Value, interpret, limits};
 
+use super::bounds::finite;
 use super::names::{self, Names, Sketch};
-use super::sizes::usual_sizes;
+use super::sizes::{breadth, usual_sizes};
 use super::{Found, solve, steps};
 use crate::options::Options;
 use crate::report::{Datum, Entry, Moment, Witness};
@@ -82,9 +84,44 @@ pub(crate) fn states(problem: &FiniteProblem, witness: &Witness) -> Result<Runs<
     })
 }
 
+fn least_bound(system: &RuleSystem) -> Option<Bound> {
+    system.is_unbounded().then_some(Bound::with_margin(1))
+}
+
+/// If the system has numbers without a bound, that of a twin which holds the witness.
+pub(crate) fn bound_of(system: &RuleSystem, witness: &Witness, sizes: &[usize]) -> Result<Option<Bound>, Error> {
+    let Some(least) = least_bound(system).map(|bound| system.twin(bound)) else { return Ok(None) };
+    let instance = names::instance(&least.terms, sizes)?;
+    let names = Names::new(&least, &instance);
+    let greatest = names.reach(&witness.restricted(|_| names.variables().map(|it| it.name.as_str()).collect())?);
+    let bound = Bound::with_margin(greatest);
+    if greatest > limits::BOUND || breadth(&system.twin(bound), sizes) > limits::TWIN_BREADTH {
+        return Err(Error::input(format!(
+            "the witness has numbers up to {greatest}, which is past the limit of a replay"
+        )));
+    }
+    Ok(Some(bound))
+}
+
+/// An initial state that agrees with the sketch in all that the user knows, or else some state that does.
+fn completed(checker: &Checker, sketch: &Sketch, rest: &State) -> Outcome<State> {
+    let Checker { system, instance, budget } = *checker;
+    if system.bound.is_none() {
+        return Ok(steps::filled(sketch, rest));
+    }
+    // All traces get the same beyond the end of a constant sequence, if they can.
+    let padded = steps::filled(sketch, rest);
+    if checker.starts(&padded)? {
+        return Ok(padded);
+    }
+    let given: Vec<_> = sketch.iter().enumerate().filter_map(|(slot, value)| Some((slot, (*value)?))).collect();
+    let start = explicit::initial_with(system, &instance.sizes, &given, &mut fastrand::Rng::with_seed(0), budget)?;
+    Ok(start.unwrap_or(padded))
+}
+
 /// The sizes that the witness tells, or else those that the options or the file give.
 pub(crate) fn sizes_of(system: &RuleSystem, witness: &Witness, options: &Options) -> Result<Vec<usize>, Error> {
-    let mut sizes = usual_sizes(system, 1);
+    let (system, mut sizes) = (&*finite(system, least_bound(system)), usual_sizes(system, 1));
     for (sort, size) in system.terms.sorts.iter().zip(&mut sizes).skip(1) {
         *size = witness.sorts.iter().find(|told| told.name == sort.name).map_or(*size, |told| told.size);
     }
@@ -122,6 +159,6 @@ pub(crate) fn rule_states(checker: &Checker, witness: &Witness, traces: usize) -
     let Some(rest) = solve::start(checker.system, &checker.instance.sizes, checker.budget)? else {
         return Ok(Err("the system has no initial state of its size".to_owned()));
     };
-    let starts = sketches.traces.iter().map(|run| steps::filled(&run[0], &rest)).collect();
+    let starts = sketches.traces.iter().map(|run| completed(checker, &run[0], &rest)).collect::<Outcome<_>>()?;
     steps::follow(checker, &sketches, starts, |trace, step| witness.traces[trace].steps[step].action.clone())
 }

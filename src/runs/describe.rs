@@ -41,7 +41,7 @@ pub(crate) fn configurations(
         steps: (0..trace.len()).map(|step| moment(trace, step)).collect(),
     });
     let size = runs.traces.first().and_then(|trace| trace.first()).map(Vec::len);
-    Witness { kind, size, sorts: Vec::new(), loop_start: runs.loop_start, traces: traces.collect() }
+    Witness { kind, size, sorts: Vec::new(), bound: None, loop_start: runs.loop_start, traces: traces.collect() }
 }
 
 /// Runs of finite-state models, for the traces of the prefix from `first` on.
@@ -63,5 +63,5 @@ pub(crate) fn states(problem: &FiniteProblem, runs: &Runs<State>, first: usize, 
             steps: (0..states.len()).map(moment).collect(),
         }
     });
-    Witness { kind, size: None, sorts: Vec::new(), loop_start: runs.loop_start, traces: traces.collect() }
+    Witness { kind, size: None, sorts: Vec::new(), bound: None, loop_start: runs.loop_start, traces: traces.collect() }
 }

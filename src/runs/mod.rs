@@ -3,15 +3,18 @@
 //! A system is given as automata, as finite-state models or as rules. `semantics/` puts the three behind one trait, so
 //! that checking, shortening and explaining runs are each written once.
 
+pub(crate) mod bounds;
 pub(crate) mod decode;
 pub(crate) mod describe;
 pub(crate) mod lift;
 pub(crate) mod names;
+pub(crate) mod paths;
 pub(crate) mod semantics;
 pub(crate) mod shorten;
 pub(crate) mod sizes;
 pub(crate) mod solve;
 pub(crate) mod steps;
+mod tables;
 
 use hyperreg_check::witness::Flaw;
 use hyperreg_model::error::{Error, Outcome};

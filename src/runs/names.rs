@@ -2,6 +2,7 @@
 //!
 //! A witness has one value for a shared variable and a list for a variable of the processes. So the
 //! first index that can be a process becomes the list, and every other index becomes part of the name.
+//! Only an index without a bound becomes part of the value: see [`super::tables`].
 
 use hyperreg_check::witness::Execution;
 use hyperreg_model::error::Error;
@@ -10,6 +11,7 @@ use hyperreg_model::{Runs, limits};
 
 use super::decode;
 use super::sizes::{has_processes, other_sorts};
+use super::tables::{self, Table};
 use crate::report::{Action, Argument, Datum, Entry, Moment, Run, Variable, Witness, WitnessKind};
 
 /// The values of some slots of a state.
@@ -32,9 +34,8 @@ pub(crate) fn datum(terms: &Terms, value: Value) -> Datum {
     }
 }
 
-/// The value of the domain that the datum names. Numbers and names stand for each other, as ITF cannot mix them.
-fn value(terms: &Terms, instance: &Instance, domain: &Domain, given: &Datum) -> Option<Value> {
-    let text = given.to_string();
+/// The value of the domain that the text names. Numbers and names stand for each other, as ITF cannot mix them.
+pub(super) fn value(terms: &Terms, instance: &Instance, domain: &Domain, text: &str) -> Option<Value> {
     let digits = text.rfind(|c: char| !c.is_ascii_digit()).and_then(|at| text.get(at + 1..)?.parse().ok());
     let elements = domain.sorts.iter().filter_map(|&sort| Some(Value::Element(sort, digits?)));
     let symbols = domain.symbols.iter().copied().map(Value::Symbol);
@@ -64,8 +65,8 @@ pub(crate) fn action(system: &RuleSystem, step: Option<&Step>) -> Action {
 struct Column {
     shown: Variable,
     variable: Var,
-    /// One slot, or one for each process.
-    slots: Vec<usize>,
+    /// One slot with its indices, or one for each process. An index without a bound has its first value.
+    cells: Vec<(usize, Vec<Value>)>,
     is_list: bool,
 }
 
@@ -77,11 +78,12 @@ pub(crate) struct Names<'a> {
 }
 
 /// The path with each index spelt out, but with `hole` for the one at `listed`.
-fn spelt(terms: &Terms, path: &[Part], tuple: &[Value], listed: Option<usize>, hole: &str) -> String {
-    let (mut text, mut indices) = (String::new(), tuple.iter().enumerate());
-    for part in path {
-        match (part, if *part == Part::Index { indices.next() } else { None }) {
+fn spelt(table: Table, tuple: &[Value], listed: Option<usize>, hole: &str) -> String {
+    let (terms, mut text, mut indices) = (table.terms, String::new(), tuple.iter().enumerate());
+    for part in &terms.variable(table.variable).path {
+        match (part, if matches!(part, Part::Index | Part::Entry) { indices.next() } else { None }) {
             (Part::Name(name), _) => text += &format!("{}{name}", if text.is_empty() { "" } else { "." }),
+            (_, Some((at, _))) if table.next_open(at) == Some(at) => {}
             (_, Some((at, &value))) if Some(at) != listed => text += &format!("[{}]", datum(terms, value)),
             _ => text += hole,
         }
@@ -92,26 +94,31 @@ fn spelt(terms: &Terms, path: &[Part], tuple: &[Value], listed: Option<usize>, h
 impl<'a> Names<'a> {
     pub fn new(system: &'a RuleSystem, instance: &'a Instance) -> Names<'a> {
         let (terms, mut columns) = (&system.terms, Vec::new());
-        for variable in terms.state_variables() {
-            let declared = terms.variable(variable);
-            let of_processes = |&index| terms.binder_domain(index).sorts.contains(&Sort::PROCESS);
-            let first = declared.indices.iter().position(of_processes);
-            for (slot, mut tuple) in instance.slots(variable).zip(instance.tuples(terms, &declared.indices)) {
+        for variable in terms.state_variables().filter(|&variable| !terms.variable(variable).is_length()) {
+            let (declared, table) = (terms.variable(variable), Table { terms, instance, variable });
+            let is_open = |at: usize| table.next_open(at) == Some(at);
+            let domains = instance.indices(variable);
+            let first = (0..domains.len()).find(|&at| !is_open(at) && domains[at].sorts.contains(&Sort::PROCESS));
+            for (slot, mut tuple) in instance.slots(variable).zip(instance.entries(variable)) {
+                if (0..tuple.len()).any(|at| is_open(at) && domains[at].position(tuple[at], &instance.sizes) != Some(0))
+                {
+                    continue;
+                }
                 let listed = first.filter(|&at| matches!(tuple[at], Value::Element(Sort::PROCESS, _)));
                 if listed.is_some_and(|at| tuple[at] != Value::process(0)) {
                     continue;
                 }
-                let [name, pattern] = ["", "[]"].map(|hole| spelt(terms, &declared.path, &tuple, listed, hole));
+                let [name, pattern] = ["", "[]"].map(|hole| spelt(table, &tuple, listed, hole));
                 let pattern = (listed.is_some() && pattern != format!("{name}[]")).then_some(pattern);
-                let slots = listed.map_or(vec![slot], |at| {
+                let cells = listed.map_or(vec![(slot, tuple.clone())], |at| {
                     let of = |process| {
                         tuple[at] = Value::process(process);
-                        instance.slot(variable, &tuple)
+                        Some((instance.slot(variable, &tuple)?, tuple.clone()))
                     };
                     (0..instance.size(Sort::PROCESS)).filter_map(of).collect()
                 });
                 let shown = Variable { name, hidden: declared.kind == Kind::Hidden, pattern };
-                columns.push(Column { shown, variable, slots, is_list: listed.is_some() });
+                columns.push(Column { shown, variable, cells, is_list: listed.is_some() });
             }
         }
         Names { system, instance, columns }
@@ -121,8 +128,29 @@ impl<'a> Names<'a> {
         self.columns.iter().map(|column| &column.shown)
     }
 
+    fn table(&self, variable: Var) -> Table<'a> {
+        Table { terms: &self.system.terms, instance: self.instance, variable }
+    }
+
+    /// A bound that holds what the witness gives the variables without one, and the arguments of its steps.
+    pub fn reach(&self, witness: &Witness) -> i64 {
+        let whole = self.system.origin.as_deref().unwrap_or(self.system);
+        let columns: Vec<&Column> = self.columns.iter().filter(|it| whole.terms.is_unbounded(it.variable)).collect();
+        let of_moment = |moment: &Moment| {
+            let data = columns.iter().filter_map(|column| moment.values.get(&column.shown.name)).flat_map(Entry::data);
+            let arguments = moment.action.iter().flat_map(|action| &action.arguments).map(|argument| &argument.value);
+            data.chain(arguments).map(|datum| tables::reach(&datum.to_string())).max()
+        };
+        witness.traces.iter().flat_map(|run| &run.steps).filter_map(of_moment).chain(witness.bound).fold(1, i64::max)
+    }
+
     fn entry(&self, column: &Column, state: &[Value]) -> Entry {
-        let mut data: Vec<Datum> = column.slots.iter().map(|&slot| datum(&self.system.terms, state[slot])).collect();
+        let table = self.table(column.variable);
+        let cell = |(slot, tuple): &(usize, Vec<Value>)| match table.next_open(0) {
+            Some(_) => Datum::Text(table.text(state, &mut tuple.clone(), 0)),
+            None => datum(table.terms, state[*slot]),
+        };
+        let mut data: Vec<Datum> = column.cells.iter().map(cell).collect();
         if column.is_list { Entry::Each(data) } else { Entry::One(data.swap_remove(0)) }
     }
 
@@ -155,14 +183,15 @@ impl<'a> Names<'a> {
             kind,
             size: has_processes(self.system).then(|| self.instance.size(Sort::PROCESS)),
             sorts: other_sorts(self.system, &self.instance.sizes),
+            bound: self.system.bound.map(|bound| bound.greatest),
             loop_start: runs.loop_start,
             traces: runs.traces.iter().zip(firings).zip(traces).map(run).collect(),
         }
     }
 
     fn sketch(&self, moment: &Moment) -> Result<Sketch, String> {
-        let (terms, mut sketch) = (&self.system.terms, vec![None; self.instance.state_slots]);
-        for Column { shown: Variable { name, hidden, .. }, variable, slots, is_list } in &self.columns {
+        let mut sketch = vec![None; self.instance.state_slots];
+        for Column { shown: Variable { name, hidden, .. }, variable, cells, is_list } in &self.columns {
             let size = self.instance.size(Sort::PROCESS);
             let entry = match moment.values.get(name) {
                 None if *hidden => continue,
@@ -175,23 +204,34 @@ impl<'a> Names<'a> {
                 }
                 Some(entry) => entry,
             };
-            for (datum, &slot) in (0..).map_while(|process| entry.at(process)).zip(slots) {
-                let found = value(terms, self.instance, &terms.variable(*variable).domain, datum);
-                sketch[slot] = Some(found.ok_or_else(|| format!("`{name}` is `{datum}`, which is not in its type"))?);
+            for (datum, (_, tuple)) in (0..).map_while(|process| entry.at(process)).zip(cells) {
+                let found = self.table(*variable).read(&datum.to_string(), &mut tuple.clone(), 0, &mut sketch);
+                found.ok_or_else(|| format!("`{name}` is `{datum}`, which is not in its type"))?;
             }
         }
         Ok(sketch)
     }
 
-    /// The states of a stored witness. Hidden variables may be missing from it.
+    /// The states of a stored witness. Hidden variables may be missing from it, and it has no entries beyond the end of a sequence.
     pub fn sketches(&self, witness: &Witness) -> Result<Runs<Sketch>, Error> {
         let witness = witness.restricted(|_| self.variables().map(|variable| variable.name.as_str()).collect())?;
         decode::decode(&witness, |_, moment| self.sketch(moment))
     }
 }
 
+/// Refuses a system that has no finite instance.
+pub(crate) fn ensure_finite(terms: &Terms) -> Result<(), Error> {
+    match terms.declares_unbounded_numbers() {
+        true => Err(Error::usage(
+            "this needs finitely many states, but the system has numbers or sequences without a bound",
+        )),
+        false => Ok(()),
+    }
+}
+
 /// The instance, unless its states are too large to hold.
 pub(crate) fn instance(terms: &Terms, sizes: &[usize]) -> Result<Instance, Error> {
+    ensure_finite(terms)?;
     let instance = Instance::new(terms, sizes.to_vec());
     match instance.state_slots > limits::SLOTS {
         true => Err(Error::usage(format!("a state of this size is past the limit of {} values", limits::SLOTS))),

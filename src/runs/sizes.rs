@@ -5,7 +5,7 @@
 
 use hyperreg_model::error::Error;
 use hyperreg_model::limits;
-use hyperreg_model::rules::{RuleSystem, SortInfo};
+use hyperreg_model::rules::{Binder, RuleSystem, SortInfo};
 
 use crate::report::{Answer, SortSize};
 use crate::tuning;
@@ -93,4 +93,15 @@ pub(crate) fn other_sorts(system: &RuleSystem, sizes: &[usize]) -> Vec<SortSize>
 pub(crate) fn sizes_of_answer(answer: &Answer, system: &RuleSystem) -> Vec<usize> {
     let processes = answer.size.or(system.terms.sorts[0].fixed).unwrap_or(1);
     std::iter::once(processes).chain(answer.sorts.iter().map(|sort| sort.size)).collect()
+}
+
+/// The firings of an instance, and the values of one of its states.
+pub(crate) fn breadth(system: &RuleSystem, sizes: &[usize]) -> u64 {
+    let ways = |binders: &[Binder]| {
+        let counts = binders.iter().map(|&binder| system.terms.binder_domain(binder).count(sizes));
+        counts.fold(1, usize::saturating_mul)
+    };
+    let firings = system.rules.iter().map(|rule| ways(&rule.parameters));
+    let slots = system.terms.state_variables().map(|variable| ways(&system.terms.variable(variable).indices));
+    firings.chain(slots).chain(sizes.iter().copied()).fold(0, usize::saturating_add) as u64
 }

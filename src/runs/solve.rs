@@ -23,9 +23,12 @@ pub(crate) fn is_possible(
     budget: &Budget,
 ) -> Outcome<bool> {
     for sizes in all {
-        let mut solver = Solver::new(&system.terms, &names::instance(&system.terms, &sizes)?, budget);
+        let instance = &names::instance(&system.terms, &sizes)?;
+        let mut solver = Solver::new(&system.terms, instance, budget);
         let holds = solver.compiler.bit(&system.terms, condition)?;
-        if solver.solve(&[holds])?.is_some() {
+        if let Some(state) = solver.solve(&[holds])?
+            && (Checker { system, instance, budget }).confirms(&state, condition, true)?
+        {
             return Ok(true);
         }
     }

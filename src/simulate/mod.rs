@@ -2,6 +2,7 @@
 
 mod automata;
 pub(crate) mod rules;
+mod unbounded;
 
 use hyperreg_model::error::Error;
 use hyperreg_model::limits;
@@ -50,7 +51,11 @@ pub fn simulate(input: &Input, options: &Options, steps: usize, seed: u64) -> Re
     input.fits(options)?;
     let budget = options.budget();
     let run = with_stack(|| match input.get(Role::Protocol) {
-        Some(_) => rules::run(&input.rules(options, &budget)?.plain_system(), options.size, steps, seed, &budget),
+        Some(_) => {
+            let system = input.rules(options, &budget)?.plain_system();
+            let run = if system.is_unbounded() { unbounded::run } else { rules::run };
+            run(&system, options.size, steps, seed, &budget)
+        }
         None => of_automata(input, options.size, steps, seed, &budget),
     })?;
     Ok(Simulation { seed, stuck: run.traces[0].steps.len() <= steps, run })

@@ -1,6 +1,8 @@
 //! Clauses as a [`Circuit`]: one size of a rule system for a SAT solver.
 
-use hyperreg_model::rules::{Instance, Terms, Value, Var};
+use std::sync::OnceLock;
+
+use hyperreg_model::rules::{Domain, Instance, Terms, Value, Var};
 use hyperreg_solvers::{Builder, Lit, Model};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -11,7 +13,9 @@ use super::{Cases, Circuit};
 pub struct Clauses {
     pub builder: Builder,
     /// By variable: where its slots end, and its values. Sorted by slot.
-    variables: Vec<(usize, Vec<Value>)>,
+    /// They are listed when a slot is first read, so a wide variable costs nothing until then.
+    variables: Vec<(usize, Domain, OnceLock<Vec<Value>>)>,
+    sizes: Vec<usize>,
     slots: FxHashMap<(usize, usize), Cases<Lit>>,
     gates: FxHashMap<SmallVec<[Lit; 4]>, Lit>,
 }
@@ -22,15 +26,22 @@ impl Clauses {
             .variables
             .iter()
             .zip(0..)
-            .map(|(variable, at)| (instance.slots(Var(at)).end, variable.domain.values(&instance.sizes).collect()));
-        let mut variables: Vec<(usize, Vec<Value>)> = numbered.collect();
-        variables.sort_by_key(|(end, _)| *end);
-        Clauses { builder, variables, slots: FxHashMap::default(), gates: FxHashMap::default() }
+            .map(|(variable, at)| (instance.slots(Var(at)).end, variable.domain.clone(), OnceLock::new()));
+        let mut variables: Vec<_> = numbered.collect();
+        variables.sort_by_key(|(end, ..)| *end);
+        Clauses {
+            builder,
+            variables,
+            sizes: instance.sizes.clone(),
+            slots: FxHashMap::default(),
+            gates: FxHashMap::default(),
+        }
     }
 
     /// The domain of a slot.
     pub fn values(&self, slot: usize) -> &[Value] {
-        &self.variables[self.variables.partition_point(|(end, _)| *end <= slot)].1
+        let (_, domain, values) = &self.variables[self.variables.partition_point(|(end, ..)| *end <= slot)];
+        values.get_or_init(|| domain.values(&self.sizes).collect())
     }
 
     /// Makes a slot a constant. Nothing may have read it yet.

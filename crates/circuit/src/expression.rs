@@ -227,6 +227,23 @@ impl<C: Circuit> Compiler<C> {
                 }
                 return Ok(counts);
             }
+            Node::Sum(binder, body) | Node::Extreme(_, binder, body) => {
+                let mut results: Cases<C::Bit> = smallvec![(node.of_nothing(), always)];
+                for value in self.instance.values(terms, binder).collect::<Vec<_>>() {
+                    let next = self.with(&[binder], &[value], |this| this.cases(terms, body))?;
+                    let exists = self.circuit.exists(value);
+                    for (so_far, condition) in &results {
+                        self.budget.spend(next.len() as u64)?;
+                        let condition = self.circuit.and(&[condition.clone(), exists.clone()]);
+                        let joined = next.iter().map(|(next, bit)| (node.joined(*so_far, *next), bit.clone()));
+                        self.under(&condition, joined.collect(), &mut ways);
+                    }
+                    let is_absent = self.circuit.not(&exists);
+                    self.under(&is_absent, results, &mut ways);
+                    results = self.merge(std::mem::take(&mut ways));
+                }
+                return Ok(results);
+            }
             Node::Arithmetic(op @ (Arithmetic::Add | Arithmetic::Subtract), left, right)
                 if let Some(sums) = self.wide_sum(terms, op, [left, right])? =>
             {

@@ -70,7 +70,7 @@ fn total_ranks(terms: &mut Terms, rank: Term) -> Vec<Term> {
     if domain.is_boolean() || domain.as_range().is_some() {
         return vec![rank];
     }
-    let Some((least, greatest)) = domain.numbers else { return Vec::new() };
+    let Some((least, greatest)) = domain.numbers.filter(|_| !domain.is_unbounded()) else { return Vec::new() };
     // Each number is spelt out, since a conditional has the types of both its branches.
     let spelt_out = |missing: i64| {
         (least..=greatest).fold(terms.number(missing), |otherwise, number| {
@@ -157,7 +157,7 @@ impl Advice {
                 weaker.extend(conditions.iter().map(|&condition| terms.implies(condition, everywhere)));
                 let values = terms.domain(own).clone();
                 let is_small = values.sorts.is_empty() && (3..=tuning::MOST_SPELT_VALUES).contains(&values.count(&[]));
-                for value in values.constants().filter(|_| is_small) {
+                for value in values.constants().take_while(|_| is_small) {
                     let (there, here) = (terms.is(copied, value), terms.is(own, value));
                     let same = terms.equal(there, here);
                     weaker.push(terms.forall(&indices, same));
@@ -176,6 +176,22 @@ impl Advice {
         }
         // Or the traces agree on where it has one value.
         self.lemmas.extend(weaker);
+    }
+
+    /// All that it says of the case.
+    pub fn terms(&mut self) -> impl Iterator<Item = &mut Term> {
+        let parts = self.deductions.iter_mut().map(|deduction| {
+            let (Deduction::Settles { rank: part, .. } | Deduction::Neglects { region: part, .. }) = deduction;
+            part
+        });
+        let meanings = self.hints.iter_mut().flat_map(|(_, meanings)| meanings);
+        let bodies = parts.chain(&mut self.ranks).map(|part| &mut part.body);
+        bodies.chain(&mut self.lemmas).chain(&mut self.kept).chain(meanings)
+    }
+
+    /// Whether the user has written this candidate lemma.
+    pub fn is_stated(&self, lemma: Term) -> bool {
+        self.kept.contains(&lemma) || self.hints.iter().any(|(_, meanings)| meanings.contains(&lemma))
     }
 
     /// The hints that have been given up however they are read, each with the fate of its narrowest reading.

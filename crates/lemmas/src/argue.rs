@@ -1,6 +1,8 @@
 //! Finds the argument for one case: deductions where it needs them, then lemmas, and then whatever
 //! more the trusted checker turns out to need.
 
+use std::borrow::Cow;
+
 use super::advice::{Advice, Fate};
 use super::inductions::{self, close_by_induction};
 use super::lemmas::{Obstacle, Search};
@@ -8,7 +10,7 @@ use super::limit::{Endless, Ranking};
 use super::methods::Method;
 use super::samples::{Samples, small_sizes};
 use super::stages::{Stage, stages};
-use super::{general, guesses};
+use super::{general, guesses, numbers};
 use crate::automata::compile::Conditions;
 use crate::budget::Budget;
 use crate::config::Context;
@@ -34,6 +36,13 @@ pub(super) struct Setback {
 }
 
 impl Setback {
+    /// Gives its terms their real types and literals.
+    pub fn uncut(&mut self) {
+        let in_obstacle =
+            self.obstacle.iter_mut().flat_map(|it| it.step.iter_mut().map(|it| &mut it.1).chain(&mut it.state));
+        numbers::uncut(&mut self.terms, in_obstacle.chain(&mut self.settled));
+    }
+
     /// The processes of a sample in which the rank fails.
     pub fn rank_fails_with(&self) -> Option<usize> {
         Some(self.obstacle.as_ref().filter(|_| self.has_rank)?.violated.as_ref()?[0])
@@ -48,7 +57,9 @@ pub(super) type Judge<'a> = &'a dyn Fn(Stored<Argument>, &Budget, Closer) -> Out
 
 /// Whether a quick sample shows that a goal of the case fails.
 pub(super) fn is_hopeless(case: &Case, context: &Context, budget: &Budget) -> Outcome<bool> {
-    let mut search = Search::new(case.system.clone(), &case.goals, &[], Vec::new(), context, budget);
+    let mut case = case.clone();
+    numbers::cut(&mut case, &mut Advice::default());
+    let mut search = Search::new(case.system, &case.goals, &[], Vec::new(), context, budget);
     search.sample(2, 2)?;
     Ok(!search.test_samples()?)
 }
@@ -56,7 +67,8 @@ pub(super) fn is_hopeless(case: &Case, context: &Context, budget: &Budget) -> Ou
 /// Whether automata can express the case.
 pub(super) fn fits_automata(Case { system, .. }: &Case) -> bool {
     let parameters: Vec<_> = system.rules.iter().flat_map(|rule| rule.parameters.iter().copied()).collect();
-    Conditions::new(&system.terms, &parameters, &system.roots().collect::<Vec<_>>()).is_ok()
+    numbers::reach(&system.terms).is_none()
+        && Conditions::new(&system.terms, &parameters, &system.roots().collect::<Vec<_>>()).is_ok()
 }
 
 /// Leaves out the variables that cannot matter to a case, which would only swell its graphs and its samples.
@@ -101,10 +113,11 @@ pub(super) fn argue(
 ) -> Outcome<bool> {
     let mut advice = advice.clone();
     advice.lemmas.extend(guesses::rich_goals(&case.system.terms, &case.goals));
+    let guards = if method == Method::General { numbers::cut(&mut case, &mut advice) } else { None };
     if !case.is_whole {
         focus(&mut case, &mut advice, budget)?;
     }
-    let mut attempt = Attempt { case, goals: Vec::new(), advice: &advice, limit: None, judge, method, context };
+    let mut attempt = Attempt { case, guards, goals: Vec::new(), advice: &advice, limit: None, judge, method, context };
     if !attempt.case.needs_limit {
         attempt.goals = attempt.case.goals.clone();
         return attempt.finish(setback, budget);
@@ -141,6 +154,8 @@ pub(super) fn argue(
 /// The search for the lemmas of an argument.
 struct Attempt<'a> {
     case: Case,
+    /// If the numbers of the case have been cut, its guards without the cut.
+    guards: Option<Vec<Term>>,
     goals: Vec<Obligation>,
     advice: &'a Advice,
     limit: Option<Vec<Deduction>>,
@@ -154,8 +169,13 @@ impl Attempt<'_> {
     fn finish(&self, setback: &mut Option<Setback>, budget: &Budget) -> Outcome<bool> {
         let Attempt { case, goals, advice, context, .. } = self;
         if self.method == Method::General {
+            // That search keeps within the cut by itself, and would take the cut for a part of the rule.
+            let mut case = Cow::Borrowed(case);
+            for (at, &guard) in self.guards.iter().flatten().enumerate() {
+                case.to_mut().system.rules[at].guard = guard;
+            }
             return general::argue(
-                case,
+                &case,
                 goals,
                 advice,
                 &|terms, lemmas, closer| self.offer(terms, lemmas, budget, closer),
@@ -184,7 +204,7 @@ impl Attempt<'_> {
     fn offer(&self, terms: &Terms, lemmas: &[Term], budget: &Budget, closer: Closer) -> Outcome<bool> {
         let argument =
             Argument { lemmas: lemmas.iter().copied().map(Open::closed).collect(), limit: self.limit.clone() };
-        self.context.timed("prover", || (self.judge)(Stored::export(terms, argument), budget, closer))
+        self.context.timed("prover", || (self.judge)(numbers::export(terms, argument), budget, closer))
     }
 
     /// Whether these lemmas make an argument: by instances, or else by automata.

@@ -23,6 +23,8 @@ pub enum Heuristic {
     Unrolling,
     /// Free choices in place of a sort whose elements stand for tables.
     Tables,
+    /// Linear equations that the samples satisfy.
+    Equations,
     /// Starting again from the goals.
     Restarts,
 }

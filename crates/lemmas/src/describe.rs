@@ -210,10 +210,11 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
 pub(super) fn failure(
     product: &Product,
     property: &Property,
-    setback: Setback,
+    mut setback: Setback,
     is_witness: bool,
     budget: &Budget,
 ) -> Failure {
+    setback.uncut();
     let is_about_rank = setback.rank_fails_with().is_some();
     let mut writer = Writer::new(product, property, setback.terms);
     let own: Vec<Term> = setback.settled.into_iter().filter(|&lemma| writer.is_plain(lemma)).collect();

@@ -1,6 +1,7 @@
 //! The terms from which ranks are built: what is shared, what is a process's own, and what is near it.
 
-use crate::model::rules::{Binder, Domain, Kind, Node, Rule, Side, Sort, Term, Terms, Var};
+use crate::model::rules::{Arithmetic, Binder, Domain, Kind, Node, Rule, Side, Sort, Term, Terms, Var};
+use crate::numbers::is_cut;
 use crate::proof::quantified::{Case, Open};
 use crate::tuning;
 
@@ -19,12 +20,18 @@ pub(super) struct Features {
     pub near: Vec<Term>,
     /// Conditions on the process that never change: that it is a frozen one, or has some constant.
     pub marks: Vec<Term>,
+    /// Numbers without a bound, which are no features by themselves: the shared ones, the process's own, and those of
+    /// the processes that shared pointers name.
+    numbers: Vec<Term>,
 }
 
 /// A read as features. Of a pointer, they say whether it is each of its constants, or one of the others.
 fn add(terms: &mut Terms, read: Term, others: &[Term], features: &mut Vec<Term>) {
     let domain = terms.domain(read).clone();
-    if domain.sorts.is_empty() {
+    if is_cut(&domain) {
+        let least = domain.padding().map(|least| terms.is(read, least));
+        return features.extend(least);
+    } else if domain.sorts.is_empty() {
         features.extend((domain.count(&[]) <= tuning::MOST_SPELT_VALUES.pow(2)).then_some(read));
         return;
     }
@@ -45,7 +52,8 @@ fn reads(terms: &mut Terms, variable: Var, process: Option<Term>) -> Vec<Term> {
             let sort = declared.domain.as_sort().filter(|sort| *sort != Sort::PROCESS && domain.sorts.contains(sort));
             own.extend(sort.filter(|_| declared.indices.is_empty()).map(|_| terms.read(shared, 0, &[])));
         }
-        own.extend(domain.constants().take(tuning::MOST_SPELT_VALUES).map(|value| terms.constant(value)));
+        let spelt = if is_cut(&domain) { 1 } else { tuning::MOST_SPELT_VALUES };
+        own.extend(domain.constants().take(spelt).map(|value| terms.constant(value)));
         tuples = tuples.iter().flat_map(|tuple| own.iter().map(move |&next| [&tuple[..], &[next]].concat())).collect();
         tuples.truncate(tuning::MOST_SPELT_VALUES);
     }
@@ -75,8 +83,8 @@ impl Features {
         let (terms, rules) = (&mut case.system.terms, &case.system.rules);
         let process = terms.binder("j", Domain::sort(Sort::PROCESS));
         let (me, variables) = (terms.bound(process), terms.state_variables().collect::<Vec<_>>());
-        let (shared, own, reached, related, phases, near, marks) = Default::default();
-        let mut features = Features { process, shared, own, reached, related, phases, near, marks };
+        let (shared, own, reached, related, phases, near, marks, numbers) = Default::default();
+        let mut features = Features { process, shared, own, reached, related, phases, near, marks, numbers };
         let is_constant = |terms: &Terms, read: Term| matches!(terms.node(read), Node::Read { variable, .. } if rules.iter().all(|rule| rule.update(*variable).is_none()));
         let points = |terms: &Terms, read: &Term| terms.domain(*read).sorts.contains(&Sort::PROCESS);
         let globals: Vec<Term> = variables.iter().flat_map(|&variable| reads(terms, variable, None)).collect();
@@ -115,6 +123,18 @@ impl Features {
             }
         }
         features.related = comparisons(terms, &globals, &locals, is_ordered.then_some(me));
+        if crate::numbers::reach(terms).is_some() {
+            let places = pointers.iter().flat_map(|&pointer| variables.iter().map(move |&it| (it, pointer)));
+            let named: Vec<Term> =
+                places.flat_map(|(variable, pointer)| reads(terms, variable, Some(pointer))).collect();
+            features.numbers = [globals, named, locals].concat();
+            features.numbers.retain(|&it| is_cut(terms.domain(it)) && terms.domain(it).as_range().is_some());
+            features.numbers.truncate(tuning::MOST_RANKED_NUMBERS);
+            for (one, other) in features.pairs_of_numbers().into_iter().take(2 * tuning::MOST_SPELT_VALUES) {
+                let are_of_one_variable = terms.reads([one]).iter().any(|it| terms.reads([other]).contains(it));
+                features.related.extend(are_of_one_variable.then(|| terms.less(one, other)));
+            }
+        }
         // A test of all processes, such as that nobody is in the doorway, often marks a phase.
         let moves = |rule: &&Rule| rule.updates.iter().any(|it| terms.variable(it.variable).kind == Kind::State);
         let roots = rules.iter().filter(moves).flat_map(|it| it.updates.iter().map(|it| it.value).chain([it.guard]));
@@ -134,6 +154,22 @@ impl Features {
             }
         }
         features
+    }
+
+    fn pairs_of_numbers(&self) -> Vec<(Term, Term)> {
+        let pairs = self.numbers.iter().flat_map(|&one| self.numbers.iter().map(move |&other| (one, other)));
+        pairs.filter(|(one, other)| one != other).collect()
+    }
+
+    /// Ranks that say how far one number is below another.
+    pub fn distances(&self, terms: &mut Terms) -> Vec<Open> {
+        let distance = |(lower, upper): (Term, Term)| {
+            let (is_below, zero) = (terms.less(lower, upper), terms.number(0));
+            let difference = terms.arithmetic(Arithmetic::Subtract, upper, lower);
+            let body = terms.ite(is_below, difference, zero);
+            Open { binders: terms.free(body).to_vec(), body }
+        };
+        self.pairs_of_numbers().into_iter().map(distance).collect()
     }
 
     /// Conditions on the process: that an own feature has some value or not, and that a rule can fire.

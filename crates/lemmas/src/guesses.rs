@@ -37,7 +37,7 @@ fn is_universal(terms: &Terms, condition: Term) -> bool {
         let node = terms.node(term);
         let signs: &[bool] = match node {
             _ if !seen.insert((term, sign)) => continue,
-            Node::Count(..) => return false,
+            Node::Count(..) | Node::Sum(..) | Node::Extreme(..) => return false,
             Node::Forall(..) | Node::Exists(..) if matches!(node, Node::Exists(..)) == sign => return false,
             Node::Not(_) => &[!sign],
             Node::And(_) | Node::Or(_) | Node::Forall(..) | Node::Exists(..) => &[sign],

@@ -97,7 +97,7 @@ pub(super) fn suggested(case: &Case, is_ordered: bool, terms: &Terms) -> Stored<
     let mut trial = case.clone();
     trial.system.terms = terms.clone();
     let groups = inductions(&mut trial, is_ordered);
-    Stored::export(&trial.system.terms, groups)
+    crate::numbers::export(&trial.system.terms, groups)
 }
 
 /// Closes the open goals, each with one of the groups, until none will do.

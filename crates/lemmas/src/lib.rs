@@ -24,6 +24,7 @@ mod inductions;
 mod lemmas;
 mod limit;
 mod methods;
+mod numbers;
 mod one_run;
 mod roles;
 mod samples;
@@ -133,6 +134,8 @@ struct Proving<'a> {
 impl Proving<'_> {
     /// Argues a case that has no initial state, as when the formula only asks how a witness starts.
     fn without_start(&self, case: &Case, judge: Judge) -> Outcome<bool> {
+        let mut case = case.clone();
+        numbers::cut(&mut case, &mut Advice::default());
         let mut frame = Frame::new(
             &case.system.terms,
             small_sizes(&case.system.terms, 2, 2),

@@ -11,6 +11,7 @@ use super::views::{Views, is_viewed};
 use crate::budget::{Budget, Stop};
 use crate::explicit::Edge;
 use crate::model::rules::{Domain, Kind, Node, Sort, Term, Value};
+use crate::numbers::is_cut;
 use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open};
 use crate::tuning;
 
@@ -71,11 +72,15 @@ impl<'a> Ranking<'a> {
     }
 
     /// The ranks that need no table: hints, and each variable rising or falling.
-    fn plain(&mut self, hints: &[Open], is_ordered: bool) -> Vec<Deduction> {
+    fn plain(&mut self, hints: &[Open], features: &Features, is_ordered: bool) -> Vec<Deduction> {
         let terms = &mut self.case.system.terms;
-        let mut ranks = hints.to_vec();
+        let mut ranks = [hints, &features.distances(terms)].concat();
         for variable in terms.state_variables().collect::<Vec<_>>() {
             let indices = terms.variable(variable).indices.clone();
+            // A table with an entry for each number can change one after another for ever.
+            if indices.iter().any(|&index| is_cut(terms.binder_domain(index))) {
+                continue;
+            }
             let binders: Vec<_> = indices.iter().map(|&index| terms.binder_like(index)).collect();
             let arguments: Vec<Term> = binders.iter().map(|&binder| terms.bound(binder)).collect();
             let read = terms.read(variable, 0, &arguments);
@@ -84,6 +89,10 @@ impl<'a> Ranking<'a> {
                 && binders.iter().all(|&it| terms.binder_domain(it).as_sort() == Some(Sort::PROCESS));
             let opposite = match terms.domain(read).as_range() {
                 _ if terms.is_boolean(read) => terms.not(read),
+                Some((least, _)) if is_cut(terms.domain(read)) => {
+                    ranks.extend((least >= 0).then_some(Open { binders, body: read }));
+                    continue;
+                }
                 Some((_, greatest)) => {
                     let greatest = terms.number(greatest);
                     terms.arithmetic(crate::model::rules::Arithmetic::Subtract, greatest, read)
@@ -238,8 +247,10 @@ impl<'a> Ranking<'a> {
     fn exhaust(&mut self, hints: &[Open]) -> Result<(), Stop> {
         let is_ordered = !self.case.system.symmetric_sorts(self.case.lasting.iter().copied())[0];
         let features = Features::new(self.case, is_ordered);
-        let (plain, travelling) =
-            (self.plain(hints, is_ordered), if is_ordered { self.travelling(&features) } else { Vec::new() });
+        let (plain, travelling) = (
+            self.plain(hints, &features, is_ordered),
+            if is_ordered { self.travelling(&features) } else { Vec::new() },
+        );
         let Features { shared, own, reached, related, phases, near, .. } = &features;
         let is_table = |feature: &&Term| *self.case.system.terms.domain(**feature) != Domain::boolean();
         let mut narrow: Vec<Vec<Term>> =

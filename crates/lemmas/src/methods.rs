@@ -7,7 +7,7 @@ use hyperreg_model::rules::{Node, RuleSystem, Var};
 use itertools::Itertools;
 
 use crate::config::{Config, Heuristic};
-use crate::tuning;
+use crate::{numbers, tuning};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Method {
@@ -27,11 +27,11 @@ pub(super) struct Entry {
 
 pub(super) fn entries(system: &RuleSystem, config: &Config) -> Vec<Entry> {
     let (terms, entry) = (&system.terms, |method, pace, is_last_word| Entry { method, pace, is_last_word });
-    if !config.uses(Heuristic::PlainCubes) {
+    if !config.uses(Heuristic::PlainCubes) || system.is_unbounded() {
         return vec![entry(Method::General, (0, 1), true)];
     }
-    // Starts that axioms describe cannot be listed.
-    if terms.sorts.iter().any(|sort| !sort.is_finite) || !system.constants.is_empty() {
+    // Starts that axioms describe cannot be listed, and neither can the values of a wide range.
+    if terms.sorts.iter().any(|sort| !sort.is_finite) || !system.constants.is_empty() || numbers::are_many(terms) {
         return vec![
             entry(Method::General, (0, 1), false),
             entry(Method::PlainCubes, tuning::SECOND_METHOD_LATE, false),

@@ -69,7 +69,7 @@ fn argument(
     let found = attempt(budget, tuning::ONE_RUN_WORK, search)?.flatten();
     let (lemmas, terms) = found.unwrap_or_else(|| (Vec::new(), alone.system.terms.clone()));
     let lemmas = lemmas.into_iter().map(Open::closed).collect();
-    Ok(Stored::export(&terms, Argument { lemmas, limit: Some(deductions) }))
+    Ok(crate::numbers::export(&terms, Argument { lemmas, limit: Some(deductions) }))
 }
 
 /// Adds to the advice for a case what is found about one run, for each trace that moves. Returns whether that is anything.
@@ -81,6 +81,7 @@ pub(super) fn lift(proving: &Proving, traces: &[usize], case: &mut Case, advice:
     let no_strategies = Stored::export(&system.terms, Vec::new());
     let alone = Product::new(system, &any_run).and_then(|it| Cases::new(it, &no_strategies)?.case(0, true));
     let mut alone = alone.map_err(Error::internal)?;
+    crate::numbers::cut(&mut alone, &mut Advice::default());
     let mut observed = system.terms.reads(property.atoms());
     observed.retain(|&it| system.terms.variable(it).kind == Kind::State && !is_input(system, it));
     let known: Vec<Term> = system.invariants.iter().map(|invariant| invariant.check.holds).collect();

@@ -86,3 +86,13 @@ pub(crate) const MOST_RICH_RULES: usize = 40;
 pub const VALUES_AHEAD: usize = 3;
 /// The size of an open sort other than the processes, when nothing gives one: the least that tells values apart.
 pub const FEW_VALUES: usize = 2;
+
+/// The greatest number in the first instance of a system with unbounded ones, without and with numbers as indices.
+pub(crate) const FIRST_REACH: i64 = 5;
+pub(crate) const FIRST_REACH_IF_COSTLY: i64 = 3;
+/// No instance has a greater one.
+pub(crate) const GREATEST_REACH: i64 = 12;
+/// A constant stands in for any greater literal.
+pub(crate) const GREATEST_SMALL_LITERAL: i64 = 5;
+/// The numbers whose distances from each other are tried as ranks.
+pub(crate) const MOST_RANKED_NUMBERS: usize = 12;

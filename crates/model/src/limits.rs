@@ -9,6 +9,8 @@ pub const NESTING: usize = 1000;
 pub const DEFINITION_NESTING: usize = 4 * NESTING;
 /// The values of one type in a proof by lemmas, which lists them.
 pub const LISTED_VALUES: usize = 1 << 13;
+/// Such a proof treats a range with more numbers as integers with bounds. Stored proofs depend on this.
+pub const LISTED_NUMBERS: u64 = 256;
 pub const WORD_BITS: u32 = 64;
 pub const PROPOSITIONS: usize = 1024;
 pub const TRACES: usize = 32;
@@ -32,3 +34,9 @@ pub const PARAMETERS: usize = 64;
 pub const TERMS: usize = 1 << 21;
 /// Bits of one instance over all traces, for decision diagrams. Their operations recurse once for each bit.
 pub const DIAGRAM_BITS: usize = 100_000;
+/// The numbers of a twin, in a search or in a witness, are at most so far from 0.
+pub const BOUND: i64 = 1 << 20;
+/// The intervals into which the quantifiers over numbers are split to decide one condition in a state of a witness.
+pub const SPLITS: usize = 1 << 14;
+/// The firings and the values of a state, in such a twin.
+pub const TWIN_BREADTH: u64 = 1 << 22;

@@ -1,14 +1,18 @@
 //! The loop of one solver: find a candidate, and add the lines that its youngest flaws call for.
 
 use hyperreg_budget::Budget;
-use hyperreg_check::quantified::logic::{Expr, Function, Name, Op, Type};
+use hyperreg_check::quantified::logic::{Expr, Function, Logic, Name, Op, Range, Type};
 use hyperreg_check::quantified::{Halt, Line, Round, Session};
 use hyperreg_model::rules::Sort;
+use rustc_hash::FxHashMap;
 
 use crate::Finding;
-use crate::candidate::{Candidate, Tuple, UNKNOWN};
+use crate::anchors::{Anchor, Place, Uses};
+use crate::candidate::Candidate;
 use crate::counting::Census;
 use crate::facts::Facts;
+use crate::flaws::{Flaws, Instance};
+use crate::integers::Conflict;
 use crate::seeds::Seeds;
 use crate::tuning::{self, Effort};
 
@@ -19,106 +23,41 @@ pub(crate) struct Attempt<'a> {
     /// A constant of each sort.
     any: Vec<Expr>,
     seeds: Seeds,
+    /// By universal formula.
+    uses: FxHashMap<Expr, Vec<Uses>>,
     /// The case distinctions on integers so far.
     pub branches: usize,
 }
 
-/// The instances and witnesses that a candidate lacks, as far as they are of the youngest generation.
-struct Flaws {
-    generation: u32,
-    instances: Vec<Line>,
-    witnesses: Vec<Expr>,
+fn has_integers(logic: &Logic, formulas: impl IntoIterator<Item = Expr>) -> bool {
+    logic.closure(formulas).into_iter().any(|it| logic.is_integer(it))
 }
 
-impl Flaws {
-    fn of(candidate: &mut Candidate, budget: &Budget) -> Result<Flaws, Halt> {
-        let mut flaws = Flaws { generation: u32::MAX, instances: Vec::new(), witnesses: Vec::new() };
-        for formula in candidate.unwitnessed.clone() {
-            let generation = candidate.facts.generation(formula) + 2;
-            if generation <= flaws.generation && candidate.evaluate(formula, &[]) != 0 {
-                flaws.note(generation).witnesses.push(formula);
-            }
-        }
-        for formula in candidate.universals.clone() {
-            let (mut sorts, mut matrix) = (Vec::new(), formula);
-            while let (&Op::Forall(sort), &[body], false) = with_sign(candidate, matrix) {
-                sorts.push(sort);
-                matrix = body;
-            }
-            let tuple = sorts.iter().map(|_| UNKNOWN).collect();
-            let mut search = Search { formula, matrix, sorts, tuple, found: (0, 0), budget };
-            search.extend(candidate, &mut flaws, 0, candidate.facts.generation(formula))?;
-        }
-        Ok(flaws)
-    }
-
-    /// Makes room for a flaw of this generation, which is not older than the others.
-    fn note(&mut self, generation: u32) -> &mut Flaws {
-        if generation < self.generation {
-            *self = Flaws { generation, instances: Vec::new(), witnesses: Vec::new() };
-        }
-        self
-    }
-}
-
-fn with_sign<'a>(candidate: &Candidate<'a>, formula: Expr) -> (&'a Op, &'a [Expr], bool) {
-    let (op, operands) = candidate.logic.node(formula);
-    (op, operands, formula.is_negated())
-}
-
-/// The search for elements at which a universal formula is not true.
-struct Search<'a> {
-    formula: Expr,
-    /// What it says of the variables of its leading quantifiers, which have these sorts.
-    matrix: Expr,
-    sorts: Vec<Sort>,
-    tuple: Tuple,
-    /// A generation, and how many instances of it have been found.
-    found: (u32, usize),
-    budget: &'a Budget,
-}
-
-impl Search<'_> {
-    /// Tries each element for the variable at this place, unless the earlier ones already make the matrix true.
-    fn extend(&mut self, candidate: &mut Candidate, flaws: &mut Flaws, at: usize, generation: u32) -> Result<(), Halt> {
-        let has_enough = self.found == (generation, tuning::INSTANCES_PER_ROUND);
-        if generation > flaws.generation || has_enough || candidate.evaluate(self.matrix, &self.tuple) == 1 {
-            return Ok(());
-        }
-        if candidate.work > 1000 {
-            self.budget.spend(std::mem::take(&mut candidate.work) / 4)?;
-        }
-        let Some(&sort) = self.sorts.get(at) else {
-            if !candidate.made.contains(&(self.formula, self.tuple.clone())) {
-                let term = |(sort, &at): (&Sort, &u32)| candidate.elements[sort.0 as usize][at as usize].term;
-                let terms = self.sorts.iter().zip(&self.tuple).map(term).collect();
-                flaws.note(generation).instances.push(Line::Instance { formula: self.formula, terms });
-                self.found = (generation, if self.found.0 == generation { self.found.1 + 1 } else { 1 });
-            }
-            return Ok(());
-        };
-        for element in 0..candidate.elements[sort.0 as usize].len() {
-            self.tuple[at] = element as u32;
-            let own = candidate.elements[sort.0 as usize][element].generation;
-            self.extend(candidate, flaws, at + 1, generation.max(own))?;
-        }
-        self.tuple[at] = UNKNOWN;
-        Ok(())
-    }
+/// The lines that are still due for the greatest values and the quotients among the integers of a candidate.
+fn definitions(candidate: &Candidate, is_entangled: bool) -> Vec<Line> {
+    let greatest = candidate.integers.iter().filter(|&&it| matches!(candidate.logic.node(it).0, Op::Greatest(_)));
+    let quotients = candidate.quotients.iter().filter(|_| is_entangled).map(|&it| Line::Quotient(it));
+    let lines = greatest.map(|&it| Line::Greatest(it)).chain(quotients);
+    lines.filter(|line| !candidate.facts.lines.contains(line)).collect()
 }
 
 impl<'a> Attempt<'a> {
     pub fn new(session: &'a mut Session, has_lemmas: bool, budget: &'a Budget) -> Result<Attempt<'a>, Halt> {
         let (mut facts, lemmas) = (Facts::default(), if has_lemmas { session.lemmas()? } else { Vec::new() });
         facts.clauses.extend(lemmas.iter().map(|&lemma| vec![lemma]));
+        facts.has_integers = has_integers(session.logic(), lemmas.iter().copied());
         let seeds = Seeds::new(session.logic(), &lemmas);
         let (logic, mut any) = (session.logic_mut(), Vec::new());
-        for sort in (0..logic.sorts().len() as u32).map(Sort) {
-            let constant = Function { name: Name::Constant(0), arguments: Vec::new(), result: Type::Element(sort) };
-            let constant = logic.declare(constant)?;
+        for sort in (0..logic.integers().0).map(Sort) {
+            let (name, arguments, range) = (Name::Constant(0), Vec::new(), Range::default());
+            let constant = logic.declare(Function { name, arguments, result: Type::Element(sort), range })?;
             any.push(logic.make(Op::Apply(constant), &[])?);
         }
-        Ok(Attempt { round: session.round(has_lemmas, budget)?, facts, budget, any, seeds, branches: 0 })
+        let zero = logic.make(Op::Linear([0].into()), &[])?;
+        any.push(zero);
+        let mut round = session.round(has_lemmas, budget)?;
+        round.mention(zero)?;
+        Ok(Attempt { round, facts, budget, any, seeds, uses: FxHashMap::default(), branches: 0 })
     }
 
     /// Adds a line unless it is there already, and says whether it is new.
@@ -134,15 +73,67 @@ impl<'a> Attempt<'a> {
     /// Names a witness for each of the formula's leading quantifiers.
     fn add_witnesses(&mut self, mut formula: Expr) -> Result<(), Halt> {
         while self.round.logic().universal(formula).is_some() && self.add(Line::Witness(formula))? {
-            formula = !self.facts.witnesses[&formula];
+            let witnessed = self.facts.witnesses[&formula];
+            if self.facts.given.contains_key(&formula) {
+                let witness = self.round.logic_mut().make(Op::Witness, &[formula])?;
+                self.facts.give(witness, 0);
+                self.facts.add_to_goal(self.round.logic(), witnessed);
+            }
+            formula = !witnessed;
         }
         Ok(())
     }
 
+    /// Adds what the integers lack before they can have values, and says whether any of it is new.
+    fn mend(&mut self, definitions: Vec<Line>, conflict: Option<Conflict>) -> Result<bool, Halt> {
+        Ok(self.add_all(definitions)? | conflict.map_or(Ok(false), |conflict| self.refute(conflict))?)
+    }
+
+    fn add_instance(&mut self, (formula, places): Instance) -> Result<(), Halt> {
+        let mut terms = Vec::new();
+        for &(element, own) in &places {
+            let mut term = self.term_at(if own.is_named { own.place } else { element })?;
+            if let Some(side) = own.side {
+                term = self.round.logic_mut().make(Op::Next(side), &[term])?;
+                self.round.mention(term)?;
+                self.facts.neighbours.insert(term);
+            }
+            terms.push(term);
+        }
+        for (at, &(_, Anchor { place: own, is_named, .. })) in places.iter().enumerate() {
+            if !is_named {
+                let term = self.round.logic_mut().substitute(own.term, &terms)?;
+                self.round.mention(term)?;
+                self.facts.neighbours.insert(term);
+                terms[at] = self.term_at(Place { term, ..own })?;
+            }
+        }
+        self.add(Line::Instance { formula, terms }).map(drop)
+    }
+
+    fn term_at(&mut self, Place { generation, term, offset }: Place) -> Result<Expr, Halt> {
+        if offset == 0 {
+            return Ok(term);
+        }
+        let shifted = self.round.logic_mut().make(Op::Linear([1, offset].into()), &[term])?;
+        if self.round.clauses().integers().all(|named| named != shifted) {
+            self.facts.give(shifted, generation);
+        }
+        self.round.mention(shifted)?;
+        self.facts.neighbours.insert(shifted);
+        Ok(shifted)
+    }
+
     pub fn prove(&mut self, goal: usize, effort: &Effort) -> Result<Finding, Halt> {
-        for _ in 0..effort.most_rounds {
+        let negation = self.round.negation(goal)?;
+        self.facts.has_integers |= has_integers(self.round.logic(), [negation]);
+        if effort.last_generation > Effort::SHARED.last_generation && self.facts.has_integers {
+            self.facts.add_to_goal(self.round.logic(), negation);
+        }
+        let mut conflicts_left = effort.most_rounds * tuning::CONFLICTS_PER_ROUND;
+        while conflicts_left >= tuning::CONFLICTS_PER_ROUND {
+            conflicts_left -= tuning::CONFLICTS_PER_ROUND;
             let Some(model) = self.round.refute(goal)? else { return Ok(Finding::Proved) };
-            let negation = self.round.negation(goal)?;
             let seeds = self.seeds.for_goal(self.round.logic(), negation);
             if !seeds.is_empty() {
                 seeds.into_iter().try_for_each(|line| self.add(line).map(drop))?;
@@ -151,23 +142,58 @@ impl<'a> Attempt<'a> {
             self.facts.update(self.round.logic());
             let known = (self.round.logic(), self.round.clauses(), &self.facts);
             let mut candidate = Candidate::new(known, &model, negation, &self.any);
-            let (flaws, sizes) = (Flaws::of(&mut candidate, self.budget)?, candidate.sizes());
-            if sizes.iter().any(|&size| size > effort.most_elements) {
+            if !candidate.unnamed.is_empty() {
+                candidate.unnamed.into_iter().try_for_each(|term| self.round.mention(term))?;
+                conflicts_left += tuning::CONFLICTS_PER_ROUND - 1;
+                continue;
+            }
+            let (sizes, mut integers) = (candidate.sizes(), candidate.arithmetic()?);
+            if sizes.iter().any(|&size| size > effort.most_elements)
+                || candidate.named_integers().len() > effort.most_elements * tuning::INTEGERS_PER_ELEMENT
+            {
                 break;
+            }
+            let is_entangled = integers.are_entangled(candidate.logic);
+            self.budget.spend(u64::from(is_entangled) * tuning::WORK_OF_A_PROGRAM)?;
+            let (definitions, conflict) = (definitions(&candidate, is_entangled), integers.solve(is_entangled)?);
+            if !definitions.is_empty() || conflict.is_some() {
+                if !self.mend(definitions, conflict)? {
+                    break;
+                }
+                conflicts_left += tuning::CONFLICTS_PER_ROUND - 1;
+                continue;
+            }
+            candidate.take_values(&integers)?;
+            let mut flaws = Flaws::of(&mut candidate, &mut self.uses, self.budget)?;
+            if flaws.generation > tuning::AGE_OF_A_NEIGHBOUR + tuning::AGE_WITHOUT_AN_ANCHOR
+                && effort.last_generation >= tuning::AGE_OF_A_NEIGHBOUR
+                && self.facts.has_integer_quantifier
+            {
+                candidate.add_neighbours();
+                flaws = Flaws::of(&mut candidate, &mut self.uses, self.budget)?;
             }
 
             // Counts wait for the younger quantifiers, since those decide which elements there can be.
             let due =
                 tuning::COUNTING_GENERATIONS.iter().filter(|&&it| it <= flaws.generation.min(effort.last_generation));
-            let census = Census::new(&mut candidate, flaws.generation == u32::MAX)?;
+            let census = Census::new(&mut candidate, (&integers, is_entangled), flaws.generation == u32::MAX)?;
             self.budget.spend(candidate.work / 4)?;
             let has_counted = self.count(&census, due.count())?;
+            // There are many old instances at integers, and each may bring more counts. So they wait for the counts.
+            if has_counted && self.facts.has_integer_quantifier && flaws.generation > tuning::COUNTING_GENERATIONS[2] {
+                flaws.instances.clear();
+            }
             if flaws.generation <= effort.last_generation {
-                flaws.instances.into_iter().try_for_each(|line| self.add(line).map(drop))?;
+                let known = self.facts.lines.len();
+                flaws.instances.into_iter().try_for_each(|instance| self.add_instance(instance))?;
                 let mut witnesses = flaws.witnesses.into_iter().take(tuning::WITNESSES_PER_ROUND);
                 witnesses.try_for_each(|formula| self.add_witnesses(formula))?;
+                if self.facts.lines.len() == known && !has_counted && self.facts.has_integers {
+                    break;
+                }
             } else if !has_counted {
-                let is_whole = flaws.generation == u32::MAX && census.is_exact;
+                let is_whole =
+                    flaws.generation == u32::MAX && census.is_whole() && self.branches < tuning::MOST_BRANCHES;
                 return Ok(if is_whole { Finding::Countermodel(sizes) } else { Finding::Open });
             }
         }

@@ -2,26 +2,31 @@
 //!
 //! Most of a model is arbitrary. Only the atoms that are needed to make the formulas true are kept, with the
 //! elements that they name. Everywhere else a function takes its first value, which for a condition is false.
+//! The integers that they name get values, and a quantifier over integers ranges over those.
 
-use hyperreg_check::quantified::Clauses;
-use hyperreg_check::quantified::logic::{Expr, Logic, Op};
+use hyperreg_check::quantified::logic::{Expr, Linear, Logic, Op};
+use hyperreg_check::quantified::{Checked, Clauses};
 use hyperreg_model::rules::{Side, Sort};
-use hyperreg_solvers::Model;
-use rustc_hash::{FxHashMap, FxHashSet};
+use hyperreg_solvers::{Builder, Model};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::anchors::Place;
 use crate::facts::Facts;
+use crate::integers::Integers;
+use crate::tuning;
 
 /// The value of what depends on a variable that has none yet, or on an inequality that the model does not decide.
-/// Otherwise a value is a truth value as 0 or 1, an alternative, or the place of an element in its sort.
+/// Otherwise a value is a truth value as 0 or 1, an alternative, or the place of an element in its sort. An integer
+/// is a place in [`Candidate::numbers`].
 pub(crate) const UNKNOWN: u32 = u32::MAX;
 
 pub(crate) type Tuple = SmallVec<[u32; 4]>;
 
 pub(crate) struct Element {
-    /// The youngest term for it.
-    pub term: Expr,
-    pub generation: u32,
+    /// The youngest term for it. Only an integer that no term names has an offset.
+    pub place: Place,
     /// Whether only witnesses of regions name it.
     pub is_anonymous: bool,
     /// In an ordered sort: how many elements are below it.
@@ -43,7 +48,20 @@ pub(crate) struct Candidate<'a> {
     pub inequalities: Vec<Expr>,
     /// The instances that there are of the universal formulas.
     pub made: FxHashSet<(Expr, Tuple)>,
-    pub tables: FxHashMap<(usize, Tuple), u32>,
+    /// By function and arguments: the value, and the first term that has it.
+    pub tables: FxHashMap<(usize, Tuple), (u32, Expr)>,
+    /// The terms for integers.
+    pub integers: Vec<Expr>,
+    /// Those within counts and sums that the solver has no name for.
+    pub unnamed: Vec<Expr>,
+    /// The pairs of them that the tables need to be equal.
+    ties: Vec<(Expr, Expr)>,
+    /// The quotients of integers.
+    pub quotients: Vec<Expr>,
+    /// The values of the integers among the elements, and then any other that has come up.
+    numbers: IndexSet<i128, FxBuildHasher>,
+    /// Whether those values satisfy all inequalities. Otherwise they can be relied on only for differences.
+    are_exact: bool,
     /// By [`Expr::index`]: the value of a closed expression that the structure must keep, and else [`UNKNOWN`].
     kept: Vec<u32>,
     /// The values of the variables, the innermost last.
@@ -58,14 +76,15 @@ pub(crate) struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    /// `any` has a term of each sort, for a sort of which the formulas name no element.
+    /// `any` has a term of each sort, for a sort of which the formulas name no element. That of the integers is 0.
     pub fn new(
         (logic, clauses, facts): (&'a Logic, &'a Clauses, &'a Facts),
         model: &'a Model,
         goal: Expr,
         any: &[Expr],
     ) -> Candidate<'a> {
-        let (universals, unwitnessed, inequalities, made, tables, scope) = Default::default();
+        let (universals, unwitnessed, inequalities, made, tables, scope, integers, ties, quotients, numbers) =
+            Default::default();
         let mut candidate = Candidate {
             logic,
             facts,
@@ -77,6 +96,12 @@ impl<'a> Candidate<'a> {
             inequalities,
             made,
             tables,
+            integers,
+            unnamed: Vec::new(),
+            ties,
+            quotients,
+            numbers,
+            are_exact: false,
             kept: vec![UNKNOWN; logic.node_count()],
             scope,
             stamp: 1,
@@ -84,6 +109,7 @@ impl<'a> Candidate<'a> {
             values: vec![(0, 0); logic.node_count()],
             work: logic.node_count() as u64 / 64,
         };
+        candidate.keep_term(any[logic.integers().0 as usize]);
         candidate.keep(goal);
         facts.clauses.iter().for_each(|clause| candidate.keep_one(clause.iter().copied()));
         candidate.keep_instances(any);
@@ -113,8 +139,38 @@ impl<'a> Candidate<'a> {
                 Some(&witnessed) => self.keep(witnessed),
                 None => self.unwitnessed.push(!formula),
             },
-            ((Op::NonNegative(_), _), _) => self.inequalities.push(formula),
+            ((Op::NonNegative(_), terms), _) => {
+                self.inequalities.push(formula);
+                self.keep_numbers(terms);
+            }
             ((_, terms), _) => terms.iter().for_each(|&term| _ = self.keep_term(term)),
+        }
+    }
+
+    /// Keeps the integers in the terms of a linear combination.
+    fn keep_numbers(&mut self, terms: &[Expr]) {
+        for &term in terms {
+            if self.logic.is_integer(term) {
+                self.keep_term(term);
+            } else if let (Op::Quotient(..), inner) = self.logic.node(term)
+                && std::mem::replace(&mut self.kept[term.index()], 0) == UNKNOWN
+            {
+                self.quotients.push(term);
+                self.keep_numbers(inner);
+            } else if self.facts.has_integers
+                && self.logic.summed(term).is_some()
+                && std::mem::replace(&mut self.kept[term.index()], 0) == UNKNOWN
+            {
+                for inner in self.logic.closure([term]).into_iter().filter(|&it| self.logic.is_closed(it)) {
+                    match self.logic.is_integer(inner) {
+                        true if self.clauses.comparison(&Op::Equal, inner, inner) == Builder::TRUE => {
+                            _ = self.keep_term(inner)
+                        }
+                        true => self.unnamed.push(inner),
+                        false => {}
+                    }
+                }
+            }
         }
     }
 
@@ -128,7 +184,7 @@ impl<'a> Candidate<'a> {
 
     /// The element that a term is equal to, if the structure has it.
     fn find(&self, term: Expr, sort: Sort) -> Option<u32> {
-        let is_equal = |it: &Element| self.model.value(self.clauses.comparison(&Op::Equal, it.term, term));
+        let is_equal = |it: &Element| self.model.value(self.clauses.comparison(&Op::Equal, it.place.term, term));
         let known = Some(self.kept[term.index()]).filter(|&value| value != UNKNOWN);
         known.or_else(|| self.elements[sort.0 as usize].iter().position(is_equal).map(|at| at as u32))
     }
@@ -138,26 +194,43 @@ impl<'a> Candidate<'a> {
             return self.kept[term.index()];
         }
         let (op, operands) = self.logic.node(term);
-        let arguments: Tuple = operands.iter().filter(|_| *op != Op::Witness).map(|&it| self.keep_term(it)).collect();
+        let mut arguments = Tuple::new();
+        match op {
+            Op::Linear(_) => self.keep_numbers(operands),
+            Op::Witness | Op::Greatest(_) => {}
+            _ => arguments.extend(operands.iter().map(|&it| self.keep_term(it))),
+        }
+        self.integers.extend(self.logic.is_integer(term).then_some(term));
         let value = if let Some(sort) = self.logic.sort_of(term) {
             let is_anonymous = *op == Op::Witness && self.facts.regions.contains(&operands[0]);
-            let (generation, found) = (self.facts.generation(term), self.find(term, sort));
+            let (place, found) =
+                (Place { generation: self.facts.generation(term), term, offset: 0 }, self.find(term, sort));
             let elements = &mut self.elements[sort.0 as usize];
-            elements.extend(found.is_none().then_some(Element { term, generation, is_anonymous, rank: 0 }));
+            elements.extend(found.is_none().then_some(Element { place, is_anonymous, rank: 0 }));
             let at = found.unwrap_or(elements.len() as u32 - 1);
             let element = &mut elements[at as usize];
             element.is_anonymous &= is_anonymous;
-            (element.generation, element.term) = (element.generation, element.term).min((generation, term));
+            element.place = element.place.min(place);
             at
         } else {
             let alternatives = self.clauses.alternatives(term).unwrap_or_default();
             alternatives.iter().position(|&lit| self.model.value(lit)).unwrap_or(0) as u32
         };
         if let Op::Apply(function) = *op {
-            self.tables.insert((function, arguments), value);
+            let (logic, (_, first)) = (self.logic, *self.tables.entry((function, arguments)).or_insert((value, term)));
+            let pairs = logic.node(first).1.iter().copied().zip(operands.iter().copied()).chain([(first, term)]);
+            self.ties.extend(pairs.filter(|&(one, other)| one != other && logic.is_integer(one)));
         }
         self.kept[term.index()] = value;
         value
+    }
+
+    /// Whether a term is one of [`Facts::neighbours`], and is made of terms that the structure has.
+    fn is_beside(&self, term: Expr) -> bool {
+        let is_there = |&inner: &Expr| {
+            self.logic.sort_of(inner).is_none_or(|sort| self.find(inner, sort).is_some() || self.is_beside(inner))
+        };
+        self.facts.neighbours.contains(&term) && self.logic.node(term).1.iter().all(is_there)
     }
 
     /// Keeps each instance at elements of the structure. That may bring more elements, and more universal formulas.
@@ -171,7 +244,10 @@ impl<'a> Candidate<'a> {
             let before = waiting.len();
             self.work += before as u64;
             waiting.retain(|&(formula, (terms, body))| {
-                let find = |&term: &Expr| self.find(term, self.logic.sort_of(term)?);
+                let find = |&term: &Expr| match self.is_beside(term) {
+                    true => Some(self.keep_term(term)),
+                    false => self.find(term, self.logic.sort_of(term)?),
+                };
                 let Some(tuple) = terms.iter().map(find).collect::<Option<Tuple>>() else { return true };
                 if self.made.insert((formula, tuple)) {
                     self.keep(*body);
@@ -187,16 +263,119 @@ impl<'a> Candidate<'a> {
 
     fn rank_elements(&mut self) {
         for (elements, _) in self.elements.iter_mut().zip(self.logic.sorts()).filter(|(_, traits)| traits.is_ordered) {
-            let terms: Vec<Expr> = elements.iter().map(|element| element.term).collect();
+            let terms: Vec<Expr> = elements.iter().map(|element| element.place.term).collect();
             for element in elements {
-                let is_below = |&&it: &&Expr| self.model.value(self.clauses.comparison(&Op::Less, it, element.term));
+                let is_below =
+                    |&&it: &&Expr| self.model.value(self.clauses.comparison(&Op::Less, it, element.place.term));
                 element.rank = terms.iter().filter(is_below).count() as u32;
             }
         }
     }
 
+    /// By sort, without the integers.
     pub fn sizes(&self) -> Vec<usize> {
-        self.elements.iter().map(Vec::len).collect()
+        self.elements[..self.logic.integers().0 as usize].iter().map(Vec::len).collect()
+    }
+
+    pub fn named_integers(&self) -> &[Element] {
+        &self.elements[self.logic.integers().0 as usize]
+    }
+
+    /// What it says about numbers.
+    pub fn arithmetic(&self) -> Checked<Integers> {
+        let mut order = vec![Vec::new(); self.named_integers().len()];
+        for &term in &self.integers {
+            order[self.named_integers()[self.kept[term.index()] as usize].rank as usize].push(term);
+        }
+        order.retain(|terms| !terms.is_empty());
+        Integers::new(self.logic, &self.inequalities, &self.ties, &order)
+    }
+
+    /// Takes the values of the integers. It comes before any evaluation, and fails unless they all differ.
+    pub fn take_values(&mut self, integers: &Integers) -> Checked<()> {
+        let value = |element: &Element| Ok(integers.value(&self.logic.linear(element.place.term)?));
+        self.numbers = self.named_integers().iter().map(value).collect::<Checked<_>>()?;
+        self.are_exact = integers.are_exact;
+        if self.numbers.len() == self.named_integers().len() { Ok(()) } else { Err("a number is too large".to_owned()) }
+    }
+
+    /// Makes an element of an integer at some distance from a term, unless it is one. No evaluation may come between
+    /// this and [`Candidate::take_values`] or [`Candidate::add_neighbours`].
+    pub fn add_integer(&mut self, place: Place) {
+        let number = self.named_number(place.term).map(|number| number + i128::from(place.offset));
+        let elements = &mut self.elements[self.logic.integers().0 as usize];
+        match number.map(|number| self.numbers.insert_full(number)) {
+            Some((_, true)) => elements.push(Element { place, is_anonymous: false, rank: 0 }),
+            Some((at, _)) if elements[at].place.offset != 0 => elements[at].place = elements[at].place.min(place),
+            _ => {}
+        }
+    }
+
+    /// Makes elements of the integers beside those that have a term.
+    pub fn add_neighbours(&mut self) {
+        self.numbers.truncate(self.named_integers().len());
+        for (term, offset) in itertools::iproduct!(self.integers.clone(), [1, -1]) {
+            self.add_integer(Place {
+                generation: self.facts.generation(term) + tuning::AGE_OF_A_NEIGHBOUR,
+                term,
+                offset,
+            });
+        }
+        self.values.fill((0, 0));
+    }
+
+    /// The integer that a value stands for.
+    pub fn integer(&self, value: u32) -> Option<i128> {
+        self.numbers.get_index(value as usize).copied()
+    }
+
+    /// The integer that a term is, if the structure keeps it.
+    pub fn named_number(&self, term: Expr) -> Option<i128> {
+        self.integer(self.kept[term.index()]).filter(|_| self.logic.is_integer(term))
+    }
+
+    /// The term in the tables that an application is equal to, given the values of its variables.
+    pub fn entry(&mut self, application: Expr, variables: &[u32]) -> Option<Expr> {
+        let (&Op::Apply(function), operands) = self.logic.node(application) else { return None };
+        let arguments = operands.iter().map(|&operand| self.evaluate(operand, variables)).collect();
+        self.tables.get(&(function, arguments)).map(|&(_, term)| term)
+    }
+
+    /// The summand of a sum at an element, in terms that the candidate has, as far as it has them.
+    pub fn summand(&mut self, summand: Expr, element: u32) -> Checked<Linear> {
+        if let Some(term) = self.entry(summand, &[element]) {
+            return Ok(Linear::term(term));
+        }
+        if self.logic.is_closed(summand) {
+            return self.logic.linear(summand);
+        }
+        self.evaluate(Expr::TRUE, &[element]);
+        Ok(Linear::number(self.number(summand).and_then(|number| number.try_into().ok()).unwrap_or(0)))
+    }
+
+    /// The value of a term of a linear combination, if it is known.
+    fn number(&mut self, term: Expr) -> Option<i128> {
+        match self.logic.node(term) {
+            (&Op::Quotient(ref numbers, divisor), operands) if self.are_exact => {
+                Some(self.combination(numbers, operands)?.div_euclid(divisor.into()))
+            }
+            _ if self.logic.is_integer(term) => {
+                let value = self.value(term);
+                self.integer(value)
+            }
+            _ => None,
+        }
+    }
+
+    fn combination(&mut self, numbers: &[i64], terms: &[Expr]) -> Option<i128> {
+        let add = |sum: i128, (&term, &factor): (&Expr, &i64)| {
+            sum.checked_add(self.number(term)?.checked_mul(factor.into())?)
+        };
+        terms.iter().zip(numbers).try_fold(numbers[terms.len()].into(), add)
+    }
+
+    fn place_of(&mut self, number: Option<i128>) -> u32 {
+        number.map_or(UNKNOWN, |number| self.numbers.insert_full(number).0 as u32)
     }
 
     /// The value of an expression, given those of the variables that it does not bind, the outermost first.
@@ -249,7 +428,17 @@ impl<'a> Candidate<'a> {
                 return result.unwrap_or(0);
             }
             Op::Bound(index, _) => return self.scope[self.scope.len() - 1 - index as usize],
-            Op::NonNegative(_) | Op::Count(_) | Op::Quotient(..) => return self.kept[expr.index()],
+            Op::NonNegative(_) | Op::Linear(_) | Op::Greatest(_) if self.kept[expr.index()] != UNKNOWN => {
+                return self.kept[expr.index()];
+            }
+            Op::NonNegative(ref numbers) if self.are_exact || matches!(numbers[..], [1, _] | [1, -1, _]) => {
+                return self.combination(numbers, operands).map_or(UNKNOWN, |number| u32::from(number >= 0));
+            }
+            Op::Linear(ref numbers) => {
+                let number = self.combination(numbers, operands);
+                return self.place_of(number);
+            }
+            Op::NonNegative(_) | Op::Count(_) | Op::Total(_) | Op::Greatest(_) | Op::Quotient(..) => return UNKNOWN,
             Op::Witness => return Some(self.kept[expr.index()]).filter(|&it| it != UNKNOWN).unwrap_or(0),
             _ => {}
         }
@@ -265,7 +454,14 @@ impl<'a> Candidate<'a> {
             Op::Less => u32::from(rank(0) < rank(1)),
             Op::End(side, sort) => self.ranked(sort, if side == Side::Left { 0 } else { -1 }),
             Op::Next(side) => self.ranked(sort, rank(0) + if side == Side::Left { -1 } else { 1 }),
-            Op::Apply(function) => self.tables.get(&(function, values)).copied().unwrap_or(0),
+            Op::Apply(function) => match self.tables.get(&(function, values)) {
+                Some(&(value, _)) => value,
+                None if self.logic.is_integer(expr.positive()) => {
+                    let range = self.logic.function(function).range;
+                    self.place_of(Some(range.0.unwrap_or(0).max(0).min(range.1.unwrap_or(i64::MAX)).into()))
+                }
+                None => 0,
+            },
             _ => UNKNOWN,
         }
     }

@@ -24,7 +24,8 @@ impl Parts for Extreme {
 impl Extreme {
     pub(crate) fn line(&self, session: &mut Session) -> Result<Line, Halt> {
         let &[binder] = &self.set.binders[..] else { return Err("a set needs one binder".into()) };
-        let sort = session.goals().terms.binder_domain(binder).as_sort().ok_or("a set needs a sort")?;
+        let (domain, integers) = (session.goals().terms.binder_domain(binder), session.logic().integers());
+        let sort = domain.as_sort().or(domain.as_range().map(|_| integers)).ok_or("a set needs a sort")?;
         let (set, order) = (session.lower(&self.set)?, self.order.as_ref().map(|it| session.lower(it)).transpose()?);
         let logic = session.logic_mut();
         let mut pair = [logic.make(Op::Bound(1, sort), &[])?, logic.make(Op::Bound(0, sort), &[])?];
@@ -33,6 +34,7 @@ impl Extreme {
         }
         let order = match order {
             Some(order) => logic.substitute(order, &pair)?,
+            None if sort == integers => logic.make(Op::NonNegative([-1, 1, -1].into()), &pair)?,
             None => logic.make(Op::Less, &pair)?,
         };
         Ok(Line::Least { sort, set, order })

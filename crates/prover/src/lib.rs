@@ -2,15 +2,21 @@
 //!
 //! The method is model-based instantiation (Ge and de Moura, CAV 2009). The SAT solver gives a model of the lines so
 //! far. The part of it that matters is completed to a finite structure (`candidate.rs`). If a quantified formula or
-//! a count is wrong in that structure, a line says so (`attempt.rs`, `counting.rs`), and the solver tries again. The
-//! search ends when the solver finds no model, when a structure has no flaw, or at the limits of `tuning.rs`.
+//! a number is wrong in that structure, a line says so (`flaws.rs`, `anchors.rs`, `integers.rs`, `counting.rs`, `sums.rs`), and the
+//! solver tries again. The search ends when the solver finds no model, when a structure has no flaw, or at the limits
+//! of `tuning.rs`.
 
+mod anchors;
 mod attempt;
 mod candidate;
 mod counting;
 mod facts;
+mod flaws;
 mod induction;
+mod integers;
+mod programs;
 mod seeds;
+mod sums;
 mod tuning;
 
 use hyperreg_budget::Budget;
@@ -26,7 +32,8 @@ pub use tuning::Effort;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Finding {
     Proved,
-    /// A state with these sizes, by sort, breaks the goal. It need not be reachable.
+    /// A state with these sizes, by sort, breaks the goal. It need not be reachable. A quantifier over integers has
+    /// been tried only at those that the state names, and beside them.
     Countermodel(Vec<usize>),
     Open,
 }

@@ -3,11 +3,12 @@
 //! Candidates would ask for them a few at a time, each time at the cost of a whole model.
 
 use hyperreg_check::quantified::Line;
-use hyperreg_check::quantified::logic::{Expr, Logic, Name, Op};
+use hyperreg_check::quantified::logic::{Expr, Logic, Name, Op, Type};
 use hyperreg_model::rules::Sort;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use crate::flaws::prefix;
 use crate::tuning;
 
 #[derive(Default)]
@@ -29,17 +30,14 @@ fn visit(logic: &Logic, expr: Expr, seen: &mut FxHashSet<Expr>, each: &mut impl 
 impl Seeds {
     pub fn new(logic: &Logic, lemmas: &[Expr]) -> Seeds {
         let plain = |&lemma: &Expr| {
-            let (mut sorts, mut matrix, mut is_plain) = (Vec::new(), lemma, true);
-            while let ((&Op::Forall(sort), &[body]), false) = (logic.node(matrix), matrix.is_negated()) {
-                sorts.push(sort);
-                matrix = body;
-            }
+            let ((sorts, matrix), mut is_plain) = (prefix(logic, lemma), true);
             visit(logic, matrix, &mut FxHashSet::default(), &mut |part| {
                 let (op, operands) = logic.node(part);
-                is_plain &= !matches!(op, Op::Forall(_) | Op::NonNegative(_))
+                is_plain &= !matches!(op, Op::Forall(_))
+                    && logic.type_of(part) != Type::Integer
                     && (operands.is_empty() || logic.sort_of(part).is_none());
             });
-            (is_plain && !sorts.is_empty()).then_some((lemma, sorts))
+            (is_plain && !sorts.is_empty() && !sorts.contains(&logic.integers())).then_some((lemma, sorts))
         };
         Seeds { lemmas: lemmas.iter().filter_map(plain).collect(), ..Seeds::default() }
     }

@@ -35,3 +35,13 @@ pub(crate) const LARGEST_SCALE: i64 = 720;
 pub(crate) const MOST_BRANCHES: usize = 12;
 /// The work that one linear program counts as.
 pub(crate) const WORK_OF_A_PROGRAM: u64 = 2_000;
+/// A candidate may have this many times as many integers as elements of another sort, since each value is one.
+pub(crate) const INTEGERS_PER_ELEMENT: usize = 2;
+/// So many rounds that end in a conflict between integers count as one. They make no instance and name no element.
+pub(crate) const CONFLICTS_PER_ROUND: usize = 8;
+/// How much older than an integer its two neighbours are, where no term names them.
+pub(crate) const AGE_OF_A_NEIGHBOUR: u32 = 2;
+/// The same for one that a formula reaches from it by a constant.
+pub(crate) const AGE_OF_A_SHIFT: u32 = 1;
+/// How much older an instance is if one of its integers has no anchor.
+pub(crate) const AGE_WITHOUT_AN_ANCHOR: u32 = 5;

@@ -1,11 +1,11 @@
 //! Expressions of the checker's logic as terms of SMT-LIB.
 //!
-//! A count or a witness is an uninterpreted function of its free variables. A formula or a nested term that is used twice
-//! is defined once, so the script grows only as the table of expressions does.
+//! A count, a sum, a greatest value or a witness is an uninterpreted function of its free variables. A formula or a
+//! nested term that is used twice is defined once, so the script grows only as the table of expressions does.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hyperreg_check::quantified::logic::{Expr, Logic, Name, Op, Type};
+use hyperreg_check::quantified::logic::{Expr, Function, Logic, Name, Op, Type};
 use hyperreg_model::rules::{Side, Sort};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -62,6 +62,7 @@ impl<'a> Writer<'a> {
         match of {
             Type::Formula | Type::Choice(2) => "Bool".to_owned(),
             Type::Integer => "Int".to_owned(),
+            Type::Element(sort) if sort == self.logic.integers() => "Int".to_owned(),
             Type::Choice(alternatives) => format!("Choice{alternatives}"),
             Type::Element(sort) => symbol(&format!("sort {}", self.logic.traits(sort).name), sort.0 as usize),
         }
@@ -78,9 +79,11 @@ impl<'a> Writer<'a> {
     fn own_name(&self, expr: Expr) -> Option<String> {
         let kind = match self.logic.node(expr) {
             (Op::Count(_), _) => "count",
+            (Op::Total(_), _) => "sum",
+            (Op::Greatest(_), _) => "greatest",
             (Op::Witness, _) => "witness",
             (Op::And | Op::Forall(_), [_, ..]) if self.uses[&expr] > 1 => "formula",
-            (Op::Apply(_) | Op::Next(_) | Op::Quotient(..), operands)
+            (Op::Apply(_) | Op::Next(_) | Op::Quotient(..) | Op::Linear(_), operands)
                 if self.uses[&expr] > 1 && operands.iter().any(|&it| !self.logic.node(it).1.is_empty()) =>
             {
                 "term"
@@ -132,9 +135,26 @@ impl<'a> Writer<'a> {
         text
     }
 
+    /// That the integers which a function gives lie in its range.
+    fn range(&self, function: usize) -> String {
+        let Function { arguments, result, range, .. } = self.logic.function(function);
+        let value = apply(&self.function_name(function), (0..arguments.len()).map(|at| format!("x{at}")));
+        let declare = |(at, &sort): (usize, &Sort)| format!("(x{at} {})", self.type_name(Type::Element(sort)));
+        let variables = arguments.iter().enumerate().map(declare).join(" ");
+        let bounds = [(">=", range.0), ("<=", range.1)].into_iter();
+        let bounds = bounds.filter(|_| *result == Type::Element(self.logic.integers()));
+        let assert = |bound: String| match arguments[..] {
+            [] => format!("(assert {bound})\n"),
+            _ => format!("(assert (forall ({variables}) (! {bound} :pattern ({value}))))\n"),
+        };
+        bounds
+            .filter_map(|(relation, bound)| Some(assert(format!("({relation} {value} {})", integer(bound?)))))
+            .join("")
+    }
+
     /// The sorts, functions and definitions that the expressions use.
     pub fn declarations(&self) -> String {
-        let mut text: String = (0..self.logic.sorts().len() as u32).map(|sort| self.sort(Sort(sort))).collect();
+        let mut text: String = (0..self.logic.integers().0).map(|sort| self.sort(Sort(sort))).collect();
         let (mut choices, mut functions) = (BTreeSet::from([2]), BTreeSet::new());
         let element = |&sort: &Sort| self.type_name(Type::Element(sort));
         for &expr in &self.all {
@@ -150,9 +170,10 @@ impl<'a> Writer<'a> {
             {
                 let arguments = self.logic.function(function).arguments.iter().map(element).join(" ");
                 text += &format!("(declare-fun {} ({arguments}) {result})\n", self.function_name(function));
+                text += &self.range(function);
             }
             let (Some(name), free) = (self.own_name(expr), &self.free[&expr]) else { continue };
-            text += &if matches!(op, Op::Count(_) | Op::Witness) {
+            text += &if matches!(op, Op::Count(_) | Op::Total(_) | Op::Greatest(_) | Op::Witness) {
                 format!("(declare-fun {name} ({}) {result})\n", free.values().map(element).join(" "))
             } else {
                 let mut parameters = free.iter().map(|(&at, sort)| format!("({} {})", variable(at, 0), element(sort)));
@@ -189,6 +210,10 @@ impl<'a> Writer<'a> {
         match *op {
             Op::NonNegative(ref numbers) => format!("(>= {} 0)", linear(numbers)),
             Op::Quotient(ref numbers, divisor) => format!("(div {} {divisor})", linear(numbers)),
+            Op::Linear(ref numbers) => match (&numbers[..], operands) {
+                (&[constant], []) => integer(constant),
+                _ => linear(numbers),
+            },
             Op::And if operands.is_empty() => "true".to_owned(),
             Op::And => apply("and", terms),
             Op::Is(at) => match self.logic.type_of(operands[0]) {
@@ -196,6 +221,7 @@ impl<'a> Writer<'a> {
                 _ => terms.collect(),
             },
             Op::Equal => apply("=", terms),
+            Op::Less if sort == self.logic.integers().0 => apply("<", terms),
             Op::Less => apply(&format!("less{sort}"), terms),
             Op::Forall(sort) => apply(
                 &format!("forall (({} {}))", variable(0, binders + 1), self.type_name(Type::Element(sort))),
@@ -205,7 +231,7 @@ impl<'a> Writer<'a> {
             Op::Apply(function) => apply(&self.function_name(function), terms),
             Op::End(side, sort) => format!("{}{}", side_name(side, ["first", "last"]), sort.0),
             Op::Next(side) => apply(&format!("{}{sort}", side_name(side, ["left", "right"])), terms),
-            Op::Count(_) | Op::Witness => self.term(expr, binders),
+            Op::Count(_) | Op::Total(_) | Op::Greatest(_) | Op::Witness => self.term(expr, binders),
         }
     }
 }

@@ -10,11 +10,12 @@ use hyperreg_budget::Budget;
 use hyperreg_instance::bounded;
 use hyperreg_model::error::Outcome;
 use hyperreg_model::limits;
-use hyperreg_model::rules::{Binder, RuleSystem};
+use hyperreg_model::rules::RuleSystem;
 use hyperreg_race::portfolio::attempt;
 use rustc_hash::FxHashSet;
 
 use super::instances::{Finding, Instances, path};
+use crate::runs::sizes::breadth;
 use crate::runs::solve;
 use crate::tuning;
 
@@ -27,16 +28,9 @@ struct Trial {
 }
 
 impl Trial {
-    /// It costs its firings and the values of a state, for each sweep, and longer runs are harder still to rule out.
+    /// It costs its breadth for each sweep, and longer runs are harder still to rule out.
     fn new(system: &RuleSystem, sizes: Vec<usize>, sweeps: u64) -> Reverse<Trial> {
-        let ways = |binders: &[Binder]| {
-            let counts = binders.iter().map(|&binder| system.terms.binder_domain(binder).count(&sizes));
-            counts.fold(1, usize::saturating_mul)
-        };
-        let firings = system.rules.iter().map(|rule| ways(&rule.parameters));
-        let slots = system.terms.state_variables().map(|variable| ways(&system.terms.variable(variable).indices));
-        let one = firings.chain(slots).chain(sizes.iter().copied()).fold(0, usize::saturating_add);
-        Reverse(Trial { cost: (one as u64).saturating_mul(sweeps.saturating_pow(2)), sizes, sweeps })
+        Reverse(Trial { cost: breadth(system, &sizes).saturating_mul(sweeps.saturating_pow(2)), sizes, sweeps })
     }
 }
 

@@ -90,14 +90,21 @@ impl Inquiry<'_> {
 
     /// An error with no more processes takes the place of a violation, which it may well have caused.
     fn blame_errors(&self, violation: Answer, asked: &Asked, goal: &Asked) -> Outcome<Answer> {
-        if asked.property.expected == Some(false) {
+        let is_unbounded = asked.system().is_unbounded();
+        if asked.property.expected == Some(false) || is_unbounded {
             self.extra("run-time errors", |budget| self.on(budget).decide_errors(goal))?;
         }
         let known = goal.file.on_errors.get();
         match known {
             Some(known) if known.verdict == Verdict::Holds => return Ok(violation),
             Some(known) if known.verdict == Verdict::Violated && known.size <= violation.size => {
-                return Ok(Answer { rejection: violation.rejection, ..known.clone() });
+                let is_open = is_unbounded && violation.smaller_undecided;
+                let error = Answer { rejection: violation.rejection, ..known.clone() };
+                return Ok(if is_open { self.with_smaller_undecided(error, asked) } else { error });
+            }
+            _ if is_unbounded => {
+                let run_time_error = known.and_then(|it| it.run_time_error.clone());
+                return Ok(self.with_smaller_undecided(Answer { run_time_error, ..violation }, asked));
             }
             _ => {}
         }

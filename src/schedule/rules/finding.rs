@@ -14,32 +14,46 @@ use crate::report::{Answer, Verdict};
 use crate::runs::lift::{checked, lift};
 use crate::runs::semantics::rules::RuleRuns;
 use crate::runs::sizes::{has_processes, other_sorts, sizes_of_answer};
-use crate::runs::{has_witness, own_check, solve, trusted};
+use crate::runs::{Found, has_witness, own_check, paths, solve, trusted};
 
 impl Inquiry<'_> {
-    pub(crate) fn at_sizes(
+    pub(crate) fn at_sizes(&self, instances: &Instances, finding: Finding) -> Outcome<Answer> {
+        trusted(self.try_at_sizes(instances, finding))
+    }
+
+    /// The same for a witness that may have a flaw, as that of a twin may.
+    pub(super) fn try_at_sizes(
         &self,
         instances: &Instances,
         Finding { sizes, holds, witness }: Finding,
-    ) -> Outcome<Answer> {
+    ) -> Found<Answer> {
         let (asked, options) = (instances.asked, self.context.options);
         let mut answer = sized_answer(asked, &sizes, holds);
         let formula = asked.goal().formula();
         if !has_witness(&formula, holds) || holds && witness.is_none() {
             answer.explanation = (!holds).then(|| formula::no_trace(&formula));
-            return Ok(answer);
+            return Ok(Ok(answer));
         }
         let mut runs = ensured(witness, "witness")?;
         let slice = RuleRuns::new(instances.slice(), asked.goal(), &sizes, options)?;
         let whole = RuleRuns::new(asked.system(), asked.goal(), &sizes, options)?;
-        if asked.checks.is_none() {
+        let needs_path = asked.checks.is_none() && whole.system.bound.is_some() && formula.fails_on_paths();
+        if needs_path {
+            runs = paths::unrolled(&slice, &runs, self.budget)?;
+        } else if asked.checks.is_none() {
             own_check(self.context.timed("witness check", || lassos(&slice, &runs, self.budget))?)?;
             runs = explain::shortened(self, &slice, runs)?;
         }
-        let lifted = if instances.is_sliced() { lift(&slice, &whole, &runs, self.budget)? } else { runs.clone() };
-        let execution = trusted(self.context.timed("witness check", || checked(&whole, &lifted, self.budget)))?;
+        let mut lifted = if instances.is_sliced() { lift(&slice, &whole, &runs, self.budget)? } else { runs.clone() };
+        if needs_path {
+            lifted = paths::shortest(&whole, lifted, self.budget)?;
+        }
+        let execution = match self.context.timed("witness check", || checked(&whole, &lifted, self.budget))? {
+            Ok(execution) => execution,
+            Err(flaw) => return Ok(Err(flaw)),
+        };
         show_execution(self, &mut answer, asked, (&whole, &execution), (&slice, &runs))?;
-        Ok(answer)
+        Ok(Ok(answer))
     }
 
     /// Only a protocol can require a least size.

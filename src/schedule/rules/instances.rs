@@ -71,6 +71,11 @@ impl<'a> Instances<'a> {
         self.slice.is_some()
     }
 
+    /// Whether the numbers have no bound. Then there is no instance to decide, and only a twin has any.
+    pub fn is_unbounded(&self) -> bool {
+        self.asked.system().is_unbounded()
+    }
+
     /// Whether the property starts with ∀, so that it holds without a witness.
     pub fn is_universal(&self) -> bool {
         !matches!(&self.asked.goal().goal, Goal::Formula(it) if it.prefix[0].quantifier == Quantifier::Exists)
@@ -117,11 +122,25 @@ impl<'a> Instances<'a> {
         self.asked.checks.as_ref().map(Property::atoms)
     }
 
+    /// Numbers make diagrams large, so on a twin they get help where paths can refute the formula.
+    fn decide_formula(&self, sizes: &[usize], budget: &Budget) -> Outcome<Decided> {
+        if self.slice().bound.is_none() || !self.asked.goal().formula().fails_on_paths() {
+            return self.by_diagrams(sizes, budget);
+        }
+        let (delay, cost) = tuning::DIAGRAMS_BESIDE_COMPOSITION;
+        let tasks = vec![
+            Task::new(0, 1, |budget| Ok(self.by_composition(sizes, &budget)?.map(|paths| (paths.is_none(), paths)))),
+            Task::new(delay, cost, |budget| self.by_diagrams(sizes, &budget).map(Some)),
+        ];
+        ensured(race(tasks, 1, budget)?, "verdict at one size")
+    }
+
     /// Listing states is quickest on small instances, and on the directory protocols of Cubicle and
     /// Murphi. Decision diagrams and the SAT solver join in once an instance turns out to be large.
     fn decide(&self, sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<Decided> {
-        let Some(checks) = &self.checks() else { return self.by_diagrams(sizes, budget) };
+        let Some(checks) = &self.checks() else { return self.decide_formula(sizes, budget) };
         let (diagrams, (delay, cost)) = match self.asked.file.language {
+            _ if self.slice().bound.is_some() => (Some(tuning::DIAGRAMS_ON_TWINS), tuning::BOUNDED_SEARCH_ON_TWINS),
             Language::Murphi => (None, tuning::BOUNDED_SEARCH_ON_MURPHI),
             Language::Cubicle => (Some(tuning::DIAGRAMS_ON_CUBICLE), tuning::BOUNDED_SEARCH),
             Language::Mypyvy | Language::Ivy => (Some(tuning::DIAGRAMS_ON_PROTOCOLS), tuning::BOUNDED_SEARCH_BY_COST),
@@ -155,6 +174,7 @@ impl<'a> Instances<'a> {
 
     /// Sizes at which the system has no initial state have every property.
     pub fn at(&self, sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<Finding> {
+        ensured((!self.is_unbounded()).then_some(()), "finite instance")?;
         let (sorts, own) = (&self.asked.system().terms.sorts, self.sizes_of_slice(sizes));
         let plainly = Finding { sizes: sizes.to_vec(), holds: true, witness: None };
         if sizes[0] < sorts[0].least || lock(&self.held).contains(&own) {

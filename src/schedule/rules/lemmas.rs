@@ -62,6 +62,7 @@ impl<'a> Lemmas<'a> {
     pub fn search(&self, budget: &Budget) -> Outcome<Option<Conclusion>> {
         Ok(match self.prove(budget)? {
             Attempt::Proved(proof) => Some(Conclusion::Lemmas(proof)),
+            Attempt::Violated { .. } if self.instances.is_unbounded() => None,
             Attempt::Violated { sizes } if self.context.options.max_size.is_none_or(|most| sizes[0] <= most) => {
                 let finding = self.instances.at(&sizes, 1, budget)?;
                 (!finding.holds).then_some(Conclusion::Violated(finding))

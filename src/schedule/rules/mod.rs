@@ -1,6 +1,8 @@
 //! Answers for a rule system: which engines run, and what their results still need to become a verdict.
 
 mod cheapest;
+mod closed;
+mod composed;
 mod deadlocks;
 pub(crate) mod errors;
 pub(crate) mod finding;
@@ -10,6 +12,8 @@ mod lemmas;
 mod portfolio;
 mod premises;
 mod starts;
+mod twins;
+mod unbounded;
 
 use std::sync::Mutex;
 
@@ -24,7 +28,7 @@ use crate::explain::proof::{quantified_proof, regular_proof};
 use crate::inquiry::Inquiry;
 use crate::load::rules::{Aim, Asked};
 use crate::report::{Answer, Cause, Doubt, Proof, SortSize, Verdict};
-use crate::runs::sizes::{other_sorts, sizes_of_answer};
+use crate::runs::sizes::{other_sorts, sizes_of_answer, usual_sizes};
 use crate::tuning;
 use instances::{Finding, Instances};
 
@@ -34,6 +38,8 @@ enum Conclusion {
     Lemmas(Box<quantified::Proof>),
     /// At these sizes, which need not be the smallest.
     Violated(Finding),
+    /// At some sizes of a system with unbounded numbers, with a witness that has passed its check if it has one.
+    AtSizes(Box<Answer>),
     Unknown(Doubt),
 }
 
@@ -89,6 +95,8 @@ impl<'a> Inquiry<'a> {
     fn or_smaller(&self, fault: Answer, instances: &Instances) -> Outcome<Answer> {
         if instances.only().is_some() {
             return Ok(fault);
+        } else if instances.is_unbounded() {
+            return Ok(self.with_smaller_undecided(fault, instances.asked));
         }
         let sizes = sizes_of_answer(&fault, instances.asked.system());
         let smaller = self.within(tuning::SMALLER_SIZES_WORK, |budget| {
@@ -107,7 +115,7 @@ impl<'a> Inquiry<'a> {
         if answer.verdict == Verdict::Holds {
             answer = self.with_start(answer, instances.asked, instances.only().as_deref(), None)?;
         }
-        if answer.verdict == Verdict::Holds {
+        if answer.verdict == Verdict::Holds && !instances.is_unbounded() {
             self.warn_of_idle_premise(&mut answer, instances)?;
         }
         Ok(answer)
@@ -118,7 +126,7 @@ impl<'a> Inquiry<'a> {
         let (asked, supplied) = (instances.asked, self.input.supplied());
         let has_advice = asked.aim != Aim::NoError && supplied.invariant.or(supplied.relation).is_some();
         let mut rejection = self.context.timed("declared invariants", || asked.file.rejection(self.budget))?;
-        let answer = if let Some(sizes) = instances.only() {
+        let answer = if let Some(sizes) = instances.only().filter(|_| !instances.is_unbounded()) {
             if has_advice {
                 return Err(Error::usage("one size needs no advice: leave out --invariant and --relation").into());
             }
@@ -128,18 +136,27 @@ impl<'a> Inquiry<'a> {
             self.at_sizes(instances, wider.unwrap_or(finding))?
         } else {
             let outcome = match (&rejection, has_advice) {
+                (_, false) if instances.is_unbounded() => self.decide_unbounded(instances, rejection.is_some()),
+                (_, true) if instances.is_unbounded() => Err(Error::usage(
+                    "automata cannot hold numbers without a bound: leave out --invariant and --relation",
+                )
+                .into()),
                 (Some(_), _) => self.after_rejection(instances),
                 (None, true) => self.with_advice(instances, &mut rejection),
                 (None, false) => self.decide_every(instances),
             };
             match outcome {
                 Ok(Conclusion::Advice(proof)) => proved(asked, regular_proof(self, *proof)?),
+                Ok(Conclusion::Lemmas(_)) if let Some(size) = self.context.options.size => {
+                    finding::sized_answer(asked, &usual_sizes(asked.system(), size), true)
+                }
                 Ok(Conclusion::Lemmas(proof)) => {
                     let shown = quantified_proof(self, asked, &proof)?;
                     lock(&asked.file.proved).arguments.extend(proof.arguments);
                     proved(asked, shown)
                 }
                 Ok(Conclusion::Violated(finding)) => self.least_violation(instances, finding)?,
+                Ok(Conclusion::AtSizes(answer)) => *answer,
                 Ok(Conclusion::Unknown(doubt)) => unknown(instances, doubt),
                 Err(Failure::Stopped(stop)) => unknown(instances, doubt::stopped_within(stop, self.budget)),
                 Err(error) => return Err(error),

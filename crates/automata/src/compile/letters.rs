@@ -48,6 +48,7 @@ pub(super) fn unfit_binder(terms: &Terms, binder: Binder) -> Option<String> {
 pub(super) fn unfit_terms(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Option<String> {
     terms.subterms(roots).into_iter().find_map(|term| match *terms.node(term) {
         Node::Count(binder, _) if is_process(terms, binder) => Some("it counts processes".to_owned()),
+        Node::Sum(..) | Node::Extreme(..) => Some("it has a `sum`, `min` or `max` of many values".to_owned()),
         Node::Constant(Value::Element(..)) => Some("it names one element of a sort".to_owned()),
         Node::End(_, sort) if sort != Sort::PROCESS => {
             Some(format!("it names an end of the open sort `{}`", terms.sorts[sort.0 as usize].name))
@@ -68,6 +69,9 @@ fn value(terms: &Terms, value: Value) -> Option<hyperreg_model::Value> {
 impl Letters {
     /// The error says why no letter can hold the variables.
     pub fn new(system: &RuleSystem) -> Result<Letters, String> {
+        if system.terms.declares_unbounded_numbers() {
+            return Err("it has numbers without a bound".to_owned());
+        }
         if system.history.is_some() {
             return Err("it speaks of the rules that fire".to_owned());
         }

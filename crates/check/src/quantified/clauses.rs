@@ -3,6 +3,9 @@
 //! A quantified formula or a linear inequality is a variable of which only lines of evidence say anything. Each term
 //! for an element gets a *name*. Two names may stand for one element, so each pair has a bit for equality and, in an
 //! ordered sort, for the order. Any state can give values to all these bits so that every clause made here is true.
+//!
+//! Between two integers, the bits for the order are linear inequalities. That is all that ties the functions on
+//! integers to arithmetic.
 
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::rules::{Side, Sort};
@@ -11,7 +14,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::logic::{Expr, Logic, Op, Type};
+use super::bounds::Bounds;
+use super::logic::{Expr, Linear, Logic, Op, Type};
 
 /// The names of one sort.
 #[derive(Default)]
@@ -59,12 +63,21 @@ pub struct Clauses {
     meanings: Vec<Option<Meaning>>,
     /// By function.
     applications: FxHashMap<usize, Vec<Expr>>,
+    bounds: Bounds,
+    /// By name, the terms for integers.
+    integers: Vec<(Expr, Linear)>,
 }
 
 impl Clauses {
     pub(super) fn new(solver: Box<dyn Solver>, logic: &Logic, budget: &Budget) -> Clauses {
         let (builder, names) = (Builder::new(solver), logic.sorts().iter().map(|_| Names::default()).collect());
-        Clauses { builder, budget: budget.clone(), names, meanings: Vec::new(), applications: FxHashMap::default() }
+        let (meanings, applications, bounds, integers) = Default::default();
+        Clauses { builder, budget: budget.clone(), names, meanings, applications, bounds, integers }
+    }
+
+    /// The integers that have a name.
+    pub fn integers(&self) -> impl ExactSizeIterator<Item = Expr> + '_ {
+        self.integers.iter().map(|&(term, _)| term)
     }
 
     fn meaning(&self, expr: Expr) -> Option<&Meaning> {
@@ -132,7 +145,15 @@ impl Clauses {
         if matches!(op, Op::And | Op::Is(_) | Op::Equal | Op::Less | Op::Apply(_) | Op::Next(_)) {
             operands.iter().try_for_each(|&operand| self.encode(logic, operand).map(|lit| lits.push(lit)))?;
         }
+        if matches!(op, Op::NonNegative(_) | Op::Quotient(..) | Op::Linear(_)) {
+            let mut terms = operands.iter().filter(|&&it| logic.summed(it).is_none());
+            terms.try_for_each(|&term| self.encode(logic, term).map(drop))?;
+        }
         Ok(match (logic.type_of(expr), op, operands) {
+            _ if logic.is_integer(expr) => Meaning::Element(logic.integers(), self.integer(logic, expr)?),
+            (_, Op::NonNegative(_), _) => {
+                Meaning::Formula(self.bounds.non_negative(&mut self.builder, logic.inequality(expr)))
+            }
             (Type::Choice(alternatives), ..) => {
                 self.budget.spend(alternatives.into())?;
                 Meaning::Choice(self.builder.one_hot(alternatives as usize))
@@ -171,16 +192,38 @@ impl Clauses {
         Ok(())
     }
 
-    /// A new name for any element. Equality and the order are transitive, and the order is total.
+    /// A new name for any element.
     fn name(&mut self, logic: &Logic, sort: Sort) -> Result<usize, Stop> {
+        let compare = |_| match logic.traits(sort).is_ordered {
+            true => self.builder.one_hot(3).try_into().unwrap_or([Builder::FALSE; 3]),
+            false => [self.builder.fresh(), Builder::FALSE, Builder::FALSE],
+        };
+        let comparisons = (0..self.names[sort.0 as usize].earlier.len()).map(compare).collect();
+        self.name_with(logic, sort, comparisons)
+    }
+
+    /// A new name for an integer. The value of a function is in its range.
+    fn integer(&mut self, logic: &Logic, term: Expr) -> Result<usize, Stop> {
+        let linear = logic.linear(term).unwrap_or_else(|_| Linear::term(term));
+        if let Op::Apply(function) = *logic.node(term).0 {
+            for margin in logic.function(function).range.margins(&linear).unwrap_or_default() {
+                let holds = self.bounds.non_negative(&mut self.builder, Ok(margin));
+                self.builder.clause([holds]);
+            }
+        }
+        let comparisons = self.integers.iter().map(|(_, old)| self.bounds.compare(&mut self.builder, old, &linear));
+        let comparisons = comparisons.collect();
+        let name = self.name_with(logic, logic.integers(), comparisons)?;
+        self.integers.push((term, linear));
+        Ok(name)
+    }
+
+    /// A new name, given how the earlier ones compare with it. Equality and the order are transitive.
+    fn name_with(&mut self, logic: &Logic, sort: Sort, comparisons: Vec<[Lit; 3]>) -> Result<usize, Stop> {
         let (names, builder) = (&mut self.names[sort.0 as usize], &mut self.builder);
         let (new, is_ordered) = (names.earlier.len(), logic.traits(sort).is_ordered);
         self.budget.spend(8 + 2 * (new * new) as u64)?;
-        let mut compare = |_| match is_ordered {
-            true => builder.one_hot(3).try_into().unwrap_or([Builder::FALSE; 3]),
-            false => [builder.fresh(), Builder::FALSE, Builder::FALSE],
-        };
-        names.earlier.push((0..new).map(&mut compare).collect());
+        names.earlier.push(comparisons);
         for (a, b) in (0..new).tuple_combinations() {
             for [x, y, z] in [[a, b, new], [b, new, a], [new, a, b]] {
                 if is_ordered {

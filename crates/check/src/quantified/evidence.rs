@@ -14,6 +14,9 @@ pub struct Part {
     /// Places in [`super::Goals::list`].
     pub goals: Vec<usize>,
     pub lines: Vec<Line>,
+    /// Integers that get a name. A name for `x + 1` tells more about `x`, even if no goal or line has that term.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub integers: Vec<Expr>,
 }
 
 /// Why the goals of one argument hold. In it, an expression is twice the place of its row, plus 1 for a negation.
@@ -26,14 +29,17 @@ pub struct Evidence {
     pub parts: Vec<Part>,
     /// The goals that automata decide.
     pub by_automata: Vec<usize>,
+    /// Whether the goals treat a wide finite range as integers. Otherwise they list its values.
+    #[serde(default)]
+    pub(super) has_wide_ranges: bool,
 }
 
 fn expressions(parts: &mut [Part]) -> impl Iterator<Item = &mut Expr> {
-    parts.iter_mut().flat_map(|part| &mut part.lines).flat_map(Line::expressions)
+    parts.iter_mut().flat_map(|part| part.lines.iter_mut().flat_map(Line::expressions).chain(&mut part.integers))
 }
 
 impl Evidence {
-    pub(super) fn new(logic: &Logic, mut parts: Vec<Part>, by_automata: Vec<usize>) -> Evidence {
+    pub(super) fn new(logic: &Logic, mut parts: Vec<Part>, by_automata: Vec<usize>, has_wide_ranges: bool) -> Evidence {
         let all = logic.closure(expressions(&mut parts).map(|expr| *expr));
         let places: FxHashMap<Expr, Expr> = all.iter().enumerate().map(|(at, &expr)| (expr, Expr::at(at))).collect();
         let stored = |expr: &Expr| places[&expr.positive()].negated_if(expr.is_negated());
@@ -45,7 +51,7 @@ impl Evidence {
         };
         let rows = all.iter().map(&mut row).map(|(op, operands)| (op, operands.iter().map(stored).collect())).collect();
         let functions = functions.into_iter().map(|function| logic.function(function).clone()).collect();
-        Evidence { functions, rows, parts, by_automata }
+        Evidence { functions, rows, parts, by_automata, has_wide_ranges }
     }
 
     /// The parts, with their expressions in this logic.

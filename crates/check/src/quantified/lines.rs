@@ -1,7 +1,7 @@
 //! The lines of evidence. Each stands for a clause that is true in every state of every size.
 //!
 //! So whichever lines a proof lists, they cannot exclude a state. These rules, and those for equality and order in
-//! `clauses.rs`, are all that the checker assumes.
+//! `clauses.rs` and `bounds.rs`, are all that the checker assumes.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::logic::{Expr, Linear, Logic, Op, Type};
+use super::logic::{Expr, Linear, Logic, Op, Range, Type};
 use super::{Checked, Halt};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -35,7 +35,13 @@ pub enum Line {
     Renaming { count: Expr, image: Expr },
     /// In a finite sort, a set with a member has one with none before it, if "before" is irreflexive and transitive
     /// on the set. The set has one variable, and the order has two, of which the outer comes before the inner.
+    /// Among the integers, the order must be `<`, and the set loses its negative members.
     Least { sort: Sort, set: Expr, order: Expr },
+    /// [`Line::Sum`] for any counts and sums. An element weighs as much as it adds to them, and the number beside a
+    /// point is a term.
+    Total { sums: Vec<(Expr, i64)>, points: Vec<(Expr, Expr)> },
+    /// An [`Op::Greatest`] bounds the values of its elements, and is one of them unless there is none.
+    Greatest(Expr),
 }
 
 fn ensure(holds: bool, flaw: &str) -> Checked<()> {
@@ -50,15 +56,24 @@ fn is_element(logic: &Logic, term: Expr, sort: Sort) -> bool {
     logic.has_type(term, Type::Element(sort)) && logic.is_closed(term)
 }
 
+fn closed_number(logic: &Logic, term: Expr) -> Checked<Linear> {
+    ensure(logic.is_number(term) && logic.is_closed(term), "a closed term is expected")?;
+    logic.linear(term)
+}
+
 impl Line {
     /// All the expressions that it names.
     pub fn expressions(&mut self) -> Vec<&mut Expr> {
         match self {
             Line::Instance { formula, terms } => terms.iter_mut().chain([formula]).collect(),
-            Line::Witness(only) | Line::Quotient(only) => vec![only],
+            Line::Witness(only) | Line::Quotient(only) | Line::Greatest(only) => vec![only],
             Line::Arithmetic(inequalities) => inequalities.iter_mut().map(|(it, _)| it).collect(),
             Line::Size(_) => Vec::new(),
             Line::Sum { counts, points } => counts.iter_mut().chain(points).map(|(it, _)| it).collect(),
+            Line::Total { sums, points } => {
+                let points = points.iter_mut().flat_map(|(point, weight)| [point, weight]);
+                sums.iter_mut().map(|(it, _)| it).chain(points).collect()
+            }
             Line::Renaming { count: one, image: other } | Line::Least { set: one, order: other, .. } => {
                 vec![one, other]
             }
@@ -80,7 +95,16 @@ impl Line {
                 let least = logic.traits(sort).least.try_into().unwrap_or(i64::MAX);
                 vec![logic.non_negative(&size.plus(-least, &Linear::number(1))?)?]
             }
-            Line::Sum { ref counts, ref points } => sum(logic, counts, points, budget)?,
+            Line::Sum { ref counts, ref points } => {
+                let points = points.iter().map(|&(point, weight)| (point, Linear::number(weight))).collect();
+                sum(logic, counts, points, budget)?
+            }
+            Line::Total { ref sums, ref points } => {
+                let points = points.iter().map(|&(point, weight)| Ok((point, closed_number(logic, weight)?)));
+                let points = points.collect::<Checked<_>>()?;
+                sum(logic, sums, points, budget)?
+            }
+            Line::Greatest(term) => vec![greatest(logic, term)?],
             Line::Renaming { count, image } => renaming(logic, count, image)?,
             Line::Least { sort, set, order } => least(logic, sort, set, order)?,
         })
@@ -114,7 +138,7 @@ fn remainder_bounds(logic: &mut Logic, quotient: Expr) -> Checked<Expr> {
     let (&Op::Quotient(ref numbers, divisor), operands) = logic.node(quotient) else {
         return Err("a quotient is expected".to_owned());
     };
-    let remainder = Linear::of(numbers, operands)?.plus(-divisor, &Linear::term(quotient))?;
+    let remainder = logic.combination(numbers, operands)?.plus(-divisor, &Linear::term(quotient))?;
     let room = Linear::number(divisor - 1).plus(-1, &remainder)?;
     let bounds = [logic.non_negative(&remainder)?, logic.non_negative(&room)?];
     Ok(logic.and(bounds))
@@ -155,35 +179,75 @@ fn weighs(logic: &mut Logic, formulas: &[(Expr, i64)], bound: i64, budget: &Budg
     from(logic, &weights.into_iter().collect::<Vec<_>>(), bound, &mut FxHashMap::default(), budget)
 }
 
-fn sum(logic: &mut Logic, counts: &[(Expr, i64)], points: &[(Expr, i64)], budget: &Budget) -> Result<Vec<Expr>, Halt> {
-    ensure(counts.len().max(points.len()) <= hyperreg_model::limits::NESTING, "a sum is too long")?;
-    let (sort, _) = counted(logic, counts.first().ok_or("a sum needs a count".to_owned())?.0)?;
-    let (mut surplus, mut sets) = (Linear::default(), Vec::new());
-    for &(count, weight) in counts {
-        let (own, set) = counted(logic, count)?;
-        ensure(own == sort, "the counts of a sum must range over one sort")?;
-        surplus = surplus.plus(weight, &Linear::term(count))?;
-        sets.push((set, weight));
+/// The same where the weights are terms: with those of the true formulas, `rest` comes to at least 0.
+fn outweighs(logic: &mut Logic, formulas: &[(Expr, Linear)], rest: Linear, budget: &Budget) -> Result<Expr, Halt> {
+    let numbers: Option<Vec<(Expr, i64)>> = formulas.iter().map(|it| Some((it.0, it.1.as_number()?))).collect();
+    if let Some((numbers, bound)) = numbers.zip(rest.times(-1)?.as_number()) {
+        return weighs(logic, &numbers, bound, budget);
     }
-    let weighs_where = |logic: &mut Logic, bound, view: &dyn Fn(&mut Logic, Expr) -> Checked<Expr>| {
-        let viewed = sets.iter().map(|&(set, weight)| Ok((view(logic, set)?, weight)));
-        let viewed = viewed.collect::<Checked<Vec<_>>>()?;
-        weighs(logic, &viewed, bound, budget)
+    budget.spend(8)?;
+    let [(formula, weight), others @ ..] = formulas else { return Ok(logic.non_negative(&rest)?) };
+    let mut unless = |known: Expr, rest: Linear| match *formula == known {
+        true => Ok(Expr::FALSE),
+        false => outweighs(logic, others, rest, budget),
+    };
+    let (with, without) = (unless(Expr::FALSE, rest.clone().plus(1, weight)?)?, unless(Expr::TRUE, rest)?);
+    Ok(logic.ite(*formula, with, without))
+}
+
+fn sum(
+    logic: &mut Logic,
+    sums: &[(Expr, i64)],
+    points: Vec<(Expr, Linear)>,
+    budget: &Budget,
+) -> Result<Vec<Expr>, Halt> {
+    ensure(sums.len().max(points.len()) <= hyperreg_model::limits::NESTING, "a sum is too long")?;
+    let summed = |sum: Expr| logic.summed(sum).filter(|_| !sum.is_negated()).ok_or("a closed count is expected");
+    let (sort, ..) = summed(sums.first().ok_or("a sum needs a count")?.0)?;
+    let (mut surplus, mut sets) = (Linear::default(), Vec::new());
+    for &(sum, weight) in sums {
+        let (own, set, summand) = summed(sum)?;
+        ensure(own == sort, "the counts of a sum must range over one sort")?;
+        surplus = surplus.plus(weight, &Linear::term(sum))?;
+        sets.push((set, summand, weight));
+    }
+    let weighs_where = |logic: &mut Logic, bound: &Linear, view: &dyn Fn(&mut Logic, Expr) -> Checked<Expr>| {
+        let mut viewed = Vec::new();
+        for &(set, summand, weight) in &sets {
+            let each = summand.map_or(Ok(Linear::number(1)), |it| view(logic, it).and_then(|it| logic.linear(it)))?;
+            viewed.push((view(logic, set)?, each.times(weight)?));
+        }
+        outweighs(logic, &viewed, bound.times(-1)?, budget)
     };
     let (mut clause, named) = (Vec::new(), points.iter().map(|&(point, _)| point).collect::<Vec<_>>());
-    for &(point, weight) in points {
+    for (point, weight) in points {
         ensure(is_element(logic, point, sort), "a point must be an element of the counted sort")?;
-        surplus = surplus.plus(-1, &Linear::number(weight))?;
-        clause.push(!weighs_where(logic, weight, &|logic, set| logic.substitute(set, &[point]))?);
+        surplus = surplus.plus(-1, &weight)?;
+        clause.push(!weighs_where(logic, &weight, &|logic, set| logic.substitute(set, &[point]))?);
     }
     clause.extend(named.iter().tuple_combinations().map(|(&one, &other)| logic.equal(one, other)));
 
     let own = logic.bound(0, sort);
     let mut is_harmless: Vec<Expr> = named.iter().map(|&point| logic.equal(own, point)).collect();
-    is_harmless.push(weighs_where(logic, 0, &|logic, set| logic.apart_from(set, &named))?);
+    is_harmless.push(weighs_where(logic, &Linear::default(), &|logic, set| logic.apart_from(set, &named))?);
     let is_harmless = logic.or(is_harmless);
     clause.extend([!logic.forall(sort, is_harmless), logic.non_negative(&surplus)?]);
     Ok(clause)
+}
+
+fn greatest(logic: &mut Logic, term: Expr) -> Checked<Expr> {
+    let greatest = closed_number(logic, term)?;
+    let (&Op::Greatest(sort), &[set, value]) = logic.node(term) else {
+        return Err("a greatest value is expected".to_owned());
+    };
+    let value = logic.linear(value)?;
+    let (is_bounded, reaches) = (logic.at_most(&value, &greatest)?, logic.at_most(&greatest, &value)?);
+    let [is_bound, is_missed, is_empty] = [is_bounded, !reaches, Expr::FALSE].map(|claim| {
+        let body = logic.or([!set, claim]);
+        logic.forall(sort, body)
+    });
+    let is_reached = logic.or([is_empty, !is_missed]);
+    Ok(logic.and([is_bound, is_reached]))
 }
 
 fn renaming(logic: &mut Logic, count: Expr, image: Expr) -> Checked<Vec<Expr>> {
@@ -201,9 +265,17 @@ fn renaming(logic: &mut Logic, count: Expr, image: Expr) -> Checked<Vec<Expr>> {
     Ok(vec![!is_injective, logic.and(are_equal)])
 }
 
-fn least(logic: &mut Logic, sort: Sort, set: Expr, order: Expr) -> Checked<Vec<Expr>> {
-    ensure(logic.sorts().get(sort.0 as usize).is_some_and(|it| it.is_finite), "only a finite sort has least members")?;
+fn least(logic: &mut Logic, sort: Sort, mut set: Expr, order: Expr) -> Checked<Vec<Expr>> {
     ensure([set, order].iter().all(|&it| logic.has_type(it, Type::Formula)), "a set and an order are conditions")?;
+    if sort == logic.integers() {
+        let [outer, inner] = [1, 0].map(|index| Linear::term(logic.bound(index, sort)));
+        ensure(order == !logic.at_most(&inner, &outer)?, "integers have least members only by `<`")?;
+        let is_natural = logic.in_range(&inner, Range(Some(0), None))?;
+        set = logic.and([set, is_natural]);
+    } else {
+        let is_finite = logic.sorts().get(sort.0 as usize).is_some_and(|it| it.is_finite);
+        ensure(is_finite, "only a finite sort has least members")?;
+    }
     // That no elements are members and are ordered as listed. They are given by their indices.
     let mut never = |binders: usize, members: &[u32], ordered: &[(u32, u32, bool)]| -> Checked<Expr> {
         let mut parts = Vec::new();
@@ -222,5 +294,6 @@ fn least(logic: &mut Logic, sort: Sort, set: Expr, order: Expr) -> Checked<Vec<E
     let is_transitive = never(3, &[2, 1, 0], &[(2, 1, true), (1, 0, true), (2, 0, false)])?;
     let is_least = [!never(0, &[0], &[])?, never(1, &[0], &[(0, 1, true)])?];
     let is_least = logic.and(is_least);
+    let is_transitive = if sort == logic.integers() { Expr::TRUE } else { is_transitive };
     Ok(vec![is_empty, !is_irreflexive, !is_transitive, !logic.forall(sort, !is_least)])
 }

@@ -5,11 +5,12 @@
 //! 2. The argument for a case becomes first-order goals about one state (`obligations.rs`, `goals.rs`), which are
 //!    written in a small logic (`lower/`, `logic/`).
 //! 3. The evidence lists true facts, such as instances of the lemmas (`evidence.rs`, `lines.rs`). With them, the
-//!    negation of each goal must be unsatisfiable (`clauses.rs`, `session.rs`). A goal may instead be left to
-//!    automata (`words.rs`).
+//!    negation of each goal must be unsatisfiable (`clauses.rs`, `bounds.rs`, `session.rs`). A goal may instead be
+//!    left to automata (`words.rs`).
 //!
 //! `docs/quantified.md` gives the reasons why each step is sound.
 
+mod bounds;
 mod cases;
 mod clauses;
 mod evidence;

@@ -45,6 +45,17 @@ fn lower(terms: &mut Terms, left: Term, right: Term) -> Term {
     terms.and([is_off, right])
 }
 
+/// That a rank cannot fall for ever. Where its type has no least number, it must not fall from below 0.
+fn has_floor(terms: &mut Terms, rank: Term, falls: Term) -> Term {
+    if terms.domain(rank).bounds().is_none_or(|(least, _)| least.is_some()) {
+        return Term::TRUE;
+    }
+    let zero = terms.number(0);
+    let sinks = [falls, terms.less(rank, zero)];
+    let sinks = terms.and(sinks);
+    terms.not(sinks)
+}
+
 /// That the body holds for an element that precedes that of its one binder.
 fn holds_earlier(terms: &mut Terms, part: &Open, direction: Direction) -> Checked<Term> {
     let &[binder] = &part.binders[..] else { return Err("a direction needs a rank of one process".to_owned()) };
@@ -96,11 +107,7 @@ impl Limit {
         let done = &mut FxHashMap::default();
         match deduction {
             // Each element gets there in its own time. With infinitely many, no time is late enough for all.
-            Deduction::Settles { rank: part, .. } | Deduction::Neglects { region: part, .. }
-                if !terms.are_finite(&part.binders) =>
-            {
-                Ok((Term::TRUE, Term::TRUE))
-            }
+            Deduction::Settles { rank, .. } if !terms.are_finite(&rank.binders) => Ok((Term::TRUE, Term::TRUE)),
             Deduction::Settles { rank, direction } => {
                 if !terms.is_boolean(rank.body) && terms.domain(rank.body).as_range().is_none() {
                     return Err("a rank must be a number or a condition".to_owned());
@@ -110,10 +117,21 @@ impl Limit {
                 let falls = Open { binders: rank.binders.clone(), body: falls };
                 let excuse = direction.map_or(Ok(Term::FALSE), |direction| holds_earlier(terms, &falls, direction))?;
                 let (is_fine, stays) = (terms.implies(rises, excuse), terms.equal(next, rank.body));
+                let is_fine = [is_fine, has_floor(terms, rank.body, falls.body)];
+                let is_fine = terms.and(is_fine);
                 Ok((terms.forall(&rank.binders, is_fine), terms.forall(&rank.binders, stays)))
             }
             Deduction::Neglects { condition, region } => {
                 let condition = case.conditions.get(*condition).ok_or("there is no such fairness condition")?;
+                // In its region, each element is enabled for the last time at a time of its own. Under weak fairness
+                // no element can enter its region at all, so one time serves all numbers.
+                let has_own_times = |&binder: &Binder| {
+                    let domain = terms.binder_domain(binder);
+                    terms.infinite_open_sort(domain).is_some() || (condition.is_strong && domain.is_unbounded())
+                };
+                if region.binders.iter().any(has_own_times) {
+                    return Ok((Term::TRUE, Term::TRUE));
+                }
                 let own = region.binders.get(..condition.binders.len()).filter(|_| terms.is_boolean(region.body));
                 let own = own.ok_or("a region must be a condition on the processes of its fairness condition")?;
                 let mut rename = |body: Term| Open { binders: condition.binders.clone(), body }.at(terms, own);

@@ -117,14 +117,19 @@ impl Session {
 
     /// The evidence for the goals that are closed.
     pub fn evidence(&self) -> Evidence {
-        Evidence::new(self.logic(), self.parts.clone(), self.by_automata.clone())
+        Evidence::new(self.logic(), self.parts.clone(), self.by_automata.clone(), self.lowering.has_wide_ranges)
     }
 
-    /// The parts of stored evidence, in the logic of this session.
+    /// The parts of stored evidence, in the logic of this session. It comes before any other use of that logic.
     pub fn read(&mut self, evidence: &Evidence) -> Checked<Vec<Part>> {
         let named = evidence.parts.iter().flat_map(|part| &part.goals).chain(&evidence.by_automata);
         if named.into_iter().any(|&goal| goal >= self.is_closed.len()) {
             return Err("the evidence names a goal that the argument does not have".to_owned());
+        }
+        if evidence.has_wide_ranges != self.lowering.has_wide_ranges {
+            self.lowering =
+                Lowering::new(&self.goals.terms, Logic::new(self.goals.traits(), &self.budget), &self.budget);
+            self.lowering.has_wide_ranges = evidence.has_wide_ranges;
         }
         evidence.import(&mut self.lowering.logic)
     }
@@ -136,6 +141,7 @@ impl Session {
             budget.check()?;
             let has_lemmas = part.goals.iter().all(|&goal| self.goals.obligation(goal).has_lemmas);
             let mut round = self.round_with(&Backend::proof_checked(), has_lemmas, budget)?;
+            part.integers.into_iter().try_for_each(|integer| round.mention(integer))?;
             for line in part.lines {
                 budget.check()?;
                 round.add(line)?;
@@ -185,12 +191,12 @@ impl Round<'_> {
         Ok(clause)
     }
 
-    /// Gives a closed formula a literal, so that every later model decides it.
-    pub fn mention(&mut self, formula: Expr) -> Result<(), Halt> {
-        if !self.logic().is_closed(formula) {
-            return Err("a closed formula is expected".into());
+    /// Gives a closed formula a literal, or a closed term a name, so that every later model decides it.
+    pub fn mention(&mut self, expr: Expr) -> Result<(), Halt> {
+        if !self.logic().is_closed(expr) || !self.logic().has_type(expr, self.logic().type_of(expr)) {
+            return Err("a closed expression is expected".into());
         }
-        Ok(self.clauses.encode(self.session.logic(), formula).map(drop)?)
+        Ok(self.clauses.encode(self.session.logic(), expr).map(drop)?)
     }
 
     /// Closes the goal if the lines so far show it. Otherwise gives a model of its negation.
@@ -211,6 +217,7 @@ impl Drop for Round<'_> {
     fn drop(&mut self) {
         if !self.part.goals.is_empty() {
             self.part.goals.iter().for_each(|&goal| self.session.is_closed[goal] = true);
+            self.part.integers.extend(self.clauses.integers().filter(|_| self.clauses.integers().len() > 1));
             self.session.parts.push(std::mem::take(&mut self.part));
         }
     }

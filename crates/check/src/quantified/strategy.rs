@@ -137,7 +137,12 @@ impl<'a> Player<'a> {
                 self.renaming.apply(terms, copied)
             }
         };
-        if terms.domain(value).is_within(&declared.domain) && self.product.reads_before(value, self.trace) {
+        // The domain of a read is exact. That of arithmetic may rest on a bound that only stands for the size of a count.
+        let fits = match terms.node(value) {
+            Node::Read { .. } | Node::Constant(_) => terms.domain(value).is_within(&declared.domain),
+            _ => terms.within(value, &declared.domain) == Term::TRUE,
+        };
+        if fits && self.product.reads_before(value, self.trace) {
             Ok(value)
         } else {
             Err(format!("the witness's value for `{}` is not of its type, or reads a later trace", declared.name))

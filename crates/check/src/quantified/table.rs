@@ -67,6 +67,8 @@ enum Constant {
 struct Set {
     booleans: bool,
     numbers: Option<(i64, i64)>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_open_ended: bool,
     symbols: Vec<Constant>,
     sorts: Vec<u32>,
 }
@@ -89,6 +91,8 @@ enum Operation {
     Forall(Binder),
     Exists(Binder),
     Count(Binder),
+    Sum(Binder),
+    Extreme(Side, Binder),
     End(Side, u32),
     Neighbour(Side, bool),
     /// Sets of processes have no place in these proofs. Reading refuses them.
@@ -120,6 +124,7 @@ fn write_domain(terms: &Terms, domain: &Domain) -> Set {
     Set {
         booleans: domain.booleans,
         numbers: domain.numbers,
+        is_open_ended: domain.is_open_ended,
         symbols,
         sorts: domain.sorts.iter().map(|it| it.0).collect(),
     }
@@ -145,6 +150,10 @@ fn read_value(terms: &Terms, constant: &Constant) -> Checked<Value> {
 
 fn read_domain(terms: &Terms, set: &Set) -> Checked<Domain> {
     let mut domain = Domain { booleans: set.booleans, numbers: set.numbers, ..Domain::default() };
+    domain.is_open_ended = set.is_open_ended;
+    if domain.is_open_ended && !domain.is_unbounded() {
+        return Err("a type without a bound has both bounds".to_owned());
+    }
     for constant in &set.symbols {
         let value @ Value::Symbol(Symbol(_)) = read_value(terms, constant)? else {
             return Err("a symbol is expected".to_owned());
@@ -194,6 +203,8 @@ impl<T: Parts> Stored<T> {
                 Node::Forall(binder, _) => Operation::Forall(number(*binder)),
                 Node::Exists(binder, _) => Operation::Exists(number(*binder)),
                 Node::Count(binder, _) => Operation::Count(number(*binder)),
+                Node::Sum(binder, _) => Operation::Sum(number(*binder)),
+                Node::Extreme(side, binder, _) => Operation::Extreme(*side, number(*binder)),
                 Node::End(side, sort) => Operation::End(*side, sort.0),
                 Node::Neighbour { side, wraps, .. } => Operation::Neighbour(*side, *wraps),
                 Node::Member(..) => Operation::Member,
@@ -244,6 +255,12 @@ impl<T: Parts> Stored<T> {
                 (Operation::Forall(number), &[body]) if are_boolean => terms.forall(&[binder(number)?], body),
                 (Operation::Exists(number), &[body]) if are_boolean => terms.exists(&[binder(number)?], body),
                 (Operation::Count(number), &[body]) if are_boolean => terms.count(binder(number)?, body),
+                (Operation::Sum(number), &[body]) if terms.are_finite(&[binder(number)?]) => {
+                    terms.sum(binder(number)?, body)
+                }
+                (Operation::Extreme(side, number), &[body]) if terms.are_finite(&[binder(number)?]) => {
+                    terms.extreme(*side, binder(number)?, body)
+                }
                 (Operation::End(side, sort), []) => terms.end(*side, read_sort(terms, *sort)?),
                 (Operation::Neighbour(side, wraps), &[of]) => terms.neighbour(*side, *wraps, of),
                 _ => return Err(format!("row {row} has the wrong operands")),

@@ -8,9 +8,9 @@ use std::rc::Rc;
 use hyperreg_automata::compile::{Conditions, at_least};
 use hyperreg_automata::inclusion::Method;
 use hyperreg_automata::{Bdds, Nfa, Var};
-use hyperreg_model::error::Outcome;
+use hyperreg_model::error::{Error, Outcome};
 use hyperreg_model::logic::{Formula, Index};
-use hyperreg_model::rules::{Binder, Term};
+use hyperreg_model::rules::{Binder, Domain, Term};
 use rustc_hash::FxHashMap;
 
 use super::Goals;
@@ -41,6 +41,16 @@ impl<'a> Words<'a> {
         }
         parameters.sort_unstable();
         parameters.dedup();
+        let terms = &goals.terms;
+        let is_endless = |&term: &Term| {
+            let bound = terms.node(term).binds().map(|binder| terms.binder_domain(binder));
+            terms.domain(term).is_unbounded() || bound.is_some_and(Domain::is_unbounded)
+        };
+        if terms.subterms(roots.iter().copied()).iter().any(is_endless)
+            || parameters.iter().any(|&parameter| terms.binder_domain(parameter).is_unbounded())
+        {
+            return Err(Error::usage("automata cannot hold numbers without a bound").into());
+        }
         let conditions = Conditions::new(&goals.terms, &parameters, &roots)?;
         let closed = |formula: Formula| {
             Ok(Rc::new(Conjunct { words: conditions.automaton(g, &formula, &[])?, formula, free: Vec::new() }))

@@ -27,6 +27,14 @@ pub fn value_of(checker: &Checker, index: Index, flags: &[bool]) -> Value {
     flags.iter().position(|&is_set| is_set).and_then(|place| values.nth(place)).unwrap_or(Value::MISSING)
 }
 
+/// How many flags an evaluator has for the index.
+pub(super) fn size_of(checker: &Checker, index: Index) -> usize {
+    match index.is_set {
+        true => checker.instance.size(Sort::PROCESS),
+        false => checker.system.terms.binder_domain(index.into()).count(&checker.instance.sizes),
+    }
+}
+
 /// Lends an evaluator for formulas that read these lassos alone. Once the budget has stopped, its
 /// results mean nothing.
 pub fn evaluate<T>(checker: &Checker, runs: &Runs<State>, work: impl FnOnce(&Evaluator<Term>) -> T) -> T {
@@ -39,10 +47,7 @@ pub fn evaluate<T>(checker: &Checker, runs: &Runs<State>, work: impl FnOnce(&Eva
         let mut interpreter = Interpreter::new(&system.terms, instance, &states, budget);
         interpreter.with(&binders, &values, |it| it.holds(term)) == Ok(true)
     };
-    let size = |index: Index| match index.is_set {
-        true => instance.size(Sort::PROCESS),
-        false => system.terms.binder_domain(index.into()).count(&instance.sizes),
-    };
+    let size = |index: Index| size_of(checker, index);
     let (steps, loop_start) = (runs.traces[0].len(), runs.loop_start.unwrap_or(0));
     work(&Evaluator { steps, loop_start, size: &size, atom: &atom, budget })
 }

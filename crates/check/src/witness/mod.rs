@@ -17,6 +17,7 @@ pub mod configurations;
 mod fairness;
 mod formula;
 pub mod runs;
+mod unbounded;
 
 pub use fairness::{Duty, duties};
 pub use formula::{closed_formula, evaluate, value_of};
@@ -136,9 +137,12 @@ impl<'a> Checker<'a> {
     ///
     /// For checks, it is a path whose last state fails one. For a formula, it has a lasso for each
     /// trace of the outermost block. What inner blocks can do takes a search, and is left to the caller.
+    /// The execution of a twin must violate the property over all numbers.
     pub fn check(&self, property: &Property, execution: &Execution) -> Result<Flaw, Stop> {
         if let Some(flaw) = self.check_moves(execution)? {
             return Ok(Some(flaw));
+        } else if self.system.origin.is_some() {
+            return self.check_over_all_numbers(property, execution);
         }
         let runs = &execution.runs;
         if let Goal::Safety(checks) = &property.goal {

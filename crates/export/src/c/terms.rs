@@ -117,6 +117,9 @@ impl<'a> Printer<'a> {
             let rest: String = parts[1..].iter().map(|part| format!("next = {part};\n    {fold}\n    ")).collect();
             return Ok(format!("hr_value next, result = {};\n    {rest}return result;", parts[0]));
         };
+        if matches!(node, Node::Sum(..) | Node::Extreme(..)) {
+            return Err(Error::usage("C cannot hold a `sum`, `min` or `max` of a term with this many values").into());
+        }
         let (inner, kind) = (node.operands()[0], self.type_of(terms.binder_domain(binder)));
         let (count, value) = match terms.is_set(binder) {
             true => ("1LL << (hr_size(0) < 62 ? hr_size(0) : 62)".to_owned(), "at".to_owned()),
@@ -202,7 +205,9 @@ impl<'a> Printer<'a> {
                 }
             },
             Node::Member(_, set) => format!("hr_member({}, {})", texts[0], bound(scope, set)),
-            Node::Forall(..) | Node::Exists(..) | Node::Count(..) => self.call(term, Measure::Value, scope)?,
+            Node::Forall(..) | Node::Exists(..) | Node::Count(..) | Node::Sum(..) | Node::Extreme(..) => {
+                self.call(term, Measure::Value, scope)?
+            }
         })
     }
 }

@@ -17,6 +17,9 @@ use crate::{File, signature};
 /// again, the behaviour counts as one in which it does.
 const IDLES: &str = "Idles(A) == []<>(ENABLED (A /\\ UNCHANGED vars))\n";
 
+/// The greatest number in the states that TLC explores.
+const USUAL_BOUND: i64 = 3;
+
 /// The update as `[f EXCEPT ![i] = v]`, if it changes one entry.
 fn except(printer: &mut Printer, Update { variable, value }: Update) -> Outcome<Option<String>> {
     let terms = printer.terms;
@@ -104,6 +107,28 @@ fn claim(printer: &mut Printer, property: &Property) -> Outcome<Option<(String, 
     Ok(statement(printer, &formula)?.map(|text| (text, "PROPERTY")))
 }
 
+/// The definitions with which the configuration makes a system with unbounded numbers finite.
+fn bounds_for_tlc(printer: &mut Printer, variables: &[Var]) -> String {
+    let terms = printer.terms;
+    let is_unbounded = |variable: &&Var| terms.variable(**variable).domain.is_unbounded();
+    let limit = |&variable: &Var| {
+        let declared = terms.variable(variable);
+        printer.binding(&declared.indices, |printer, bounds| {
+            let entry: String = declared.indices.iter().map(|&index| format!("[{}]", printer.name(index))).collect();
+            let values = printer.set_of(&declared.domain, ["(0..Bound)", "((-Bound)..Bound)"]);
+            let each = if bounds.is_empty() { String::new() } else { format!("\\A {} : ", bounds.join(", ")) };
+            format!("{each}{}{entry} \\in {values}", printer.variables[variable.0 as usize])
+        })
+    };
+    let mut limits: Vec<String> = variables.iter().filter(is_unbounded).map(limit).collect();
+    limits.extend(limits.is_empty().then(|| "TRUE".to_owned()));
+    format!(
+        "\n\\* For TLC alone. What it finds within this bound need not be true of all numbers.\nBound == {USUAL_BOUND}\n\
+         SomeNat == 0..(Bound + 1)\nSomeInt == (-Bound - 1)..(Bound + 1)\nInBound ==\n  {}\n",
+        bullets("/\\", &limits, 2)
+    )
+}
+
 /// The module and its configuration for these sizes. The system must not record its steps.
 pub fn write(system: &RuleSystem, properties: &[&Property], sizes: &[usize], budget: &Budget) -> Outcome<Vec<File>> {
     let (terms, variables) = (&system.terms, Vec::from_iter(system.shown_variables()));
@@ -145,6 +170,12 @@ pub fn write(system: &RuleSystem, properties: &[&Property], sizes: &[usize], bud
     }
 
     let (mut constants, mut sets, mut values) = (Vec::new(), String::new(), String::new());
+    if system.is_unbounded() {
+        sets += "AllNat == Nat\nAllInt == Int\n";
+        body += &bounds_for_tlc(printer, &variables);
+        values += "CONSTANT AllNat <- SomeNat\nCONSTANT AllInt <- SomeInt\n";
+        checks += "CONSTRAINT InBound\n";
+    }
     for (sort, size) in (0..).map(Sort).zip(sizes) {
         let ((count, set), first) = (printer.sort(sort), printer.numbering.first(sort));
         sets += &if first == 0 {

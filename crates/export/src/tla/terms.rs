@@ -16,7 +16,7 @@ use crate::rules::{Numbering, domains};
 use crate::syntax::{Identifiers, Syntax, Writer};
 
 /// Each is written only if it is used. It may use earlier ones.
-const OPERATORS: [&str; 12] = [
+const OPERATORS: [&str; 16] = [
     "At(_f, _k, _else) == IF _k \\in DOMAIN _f THEN _f[_k] ELSE _else",
     "Less(_a, _b) == _a \\in Int /\\ _b \\in Int /\\ _a < _b",
     "Beside(_p, _by, _s) == IF _p \\in _s /\\ _p + _by \\in _s THEN _p + _by ELSE missing",
@@ -29,6 +29,12 @@ const OPERATORS: [&str; 12] = [
     "Truncated(_a, _b) == (IF (_a < 0) = (_b < 0) THEN 1 ELSE -1) * (Size(_a) \\div Size(_b))",
     "Quotient(_a, _b) == Defined(_a, _b, IF _b = 0 THEN missing ELSE Truncated(_a, _b))",
     "Remainder(_a, _b) == Defined(_a, _b, IF _b = 0 THEN missing ELSE _a - _b * Truncated(_a, _b))",
+    "Total(_f) == LET _t[_s \\in SUBSET DOMAIN _f] == IF _s = {} THEN 0 ELSE \
+     LET _k == CHOOSE _m \\in _s : TRUE IN (IF _f[_k] \\in Int THEN _f[_k] ELSE 0) + _t[_s \\ {_k}] IN _t[DOMAIN _f]",
+    "Outermost(_s, _by) == LET _n == {_a \\in _s : _a \\in Int} IN \
+     IF _n = {} THEN missing ELSE CHOOSE _a \\in _n : \\A _b \\in _n : _by * _b <= _by * _a",
+    "Least(_s) == Outermost(_s, -1)",
+    "Greatest(_s) == Outermost(_s, 1)",
 ];
 
 pub struct Printer<'a> {
@@ -59,7 +65,11 @@ fn model_value(identifiers: &mut Identifiers, wanted: &str) -> String {
 impl<'a> Printer<'a> {
     pub fn new(terms: &'a Terms, budget: &'a Budget) -> Result<Printer<'a>, Error> {
         let mut identifiers = Identifiers::new("vars missing");
-        let variables = terms.variables.iter().map(|it| identifiers.fresh(it.name.trim_start_matches('#'))).collect();
+        let variables = terms
+            .variables
+            .iter()
+            .map(|it| identifiers.fresh(&it.name.trim_start_matches('#').replace(".#", ".")))
+            .collect();
         let mut model_values = BTreeMap::from([(Value::MISSING, "missing".to_owned())]);
         for domain in domains(terms) {
             let is_mixed = domain.booleans || domain.numbers.is_some() || !domain.sorts.is_empty();
@@ -108,10 +118,22 @@ impl<'a> Printer<'a> {
         }
     }
 
+    /// A set to range over. Where it has no bound, the configuration gives TLC a finite one in its place.
     pub fn domain(&self, domain: &Domain) -> String {
+        self.set_of(domain, ["AllNat", "AllInt"])
+    }
+
+    /// The set, with these names for the natural numbers and the integers.
+    pub(super) fn set_of(&self, domain: &Domain, [nat, int]: [&str; 2]) -> String {
         let mut parts = Vec::from_iter(domain.booleans.then(|| "BOOLEAN".to_owned()));
-        let bounds = domain.numbers.map(|(least, greatest)| [least, greatest].map(|it| self.value(Value::Number(it))));
-        parts.extend(bounds.map(|bounds| format!("({})", bounds.join(".."))));
+        let number = |number| self.value(Value::Number(number));
+        parts.extend(domain.bounds().map(|bounds| match bounds {
+            (Some(least), Some(greatest)) => format!("({}..{})", number(least), number(greatest)),
+            (Some(0), None) => nat.to_owned(),
+            (Some(least), None) => format!("{{_n \\in {int} : _n >= {}}}", number(least)),
+            (None, Some(greatest)) => format!("{{_n \\in {int} : _n <= {}}}", number(greatest)),
+            (None, None) => int.to_owned(),
+        }));
         parts.extend(domain.sorts.iter().map(|&sort| self.sort(sort).1));
         if !domain.symbols.is_empty() || parts.is_empty() {
             parts.push(set(&domain.symbols, |&symbol| self.value(Value::Symbol(symbol))));
@@ -184,11 +206,11 @@ impl<'a> Printer<'a> {
     fn read(&self, variable: Var, arguments: &[Term], texts: &[String]) -> String {
         let (terms, name) = (self.terms, self.variables[variable.0 as usize].clone());
         let declared = terms.variable(variable);
-        if arguments
-            .iter()
-            .zip(&declared.indices)
-            .all(|(&it, &index)| terms.domain(it).is_within(terms.binder_domain(index)))
-        {
+        // Under TLC, an array over all numbers ends at the bound.
+        let is_inside = |(&it, &index)| {
+            terms.domain(it).is_within(terms.binder_domain(index)) && !terms.binder_domain(index).is_unbounded()
+        };
+        if arguments.iter().zip(&declared.indices).all(is_inside) {
             return texts.iter().fold(name, |place, text| format!("{place}[{text}]"));
         }
         let outside = if declared.domain.is_boolean() { "FALSE" } else { "missing" };
@@ -214,10 +236,14 @@ impl<'a> Printer<'a> {
         let (terms, node) = (self.terms, self.terms.node(term));
         if let Some(binder) = node.binds() {
             return self.binding(&[binder], |this, bound| {
-                let inner = format!("{} : {}", bound[0], this.term(node.operands()[0])?);
+                let body = this.term(node.operands()[0])?;
+                let inner = format!("{} : {body}", bound[0]);
                 Ok(match node {
                     Node::Forall(..) => format!("(\\A {inner})"),
                     Node::Exists(..) => format!("(\\E {inner})"),
+                    Node::Sum(..) => format!("Total([{} |-> {body}])", bound[0]),
+                    Node::Extreme(Side::Left, ..) => format!("Least({{{body} : {}}})", bound[0]),
+                    Node::Extreme(Side::Right, ..) => format!("Greatest({{{body} : {}}})", bound[0]),
                     _ => format!("Cardinality({{{inner}}})"),
                 })
             });
@@ -252,7 +278,7 @@ impl<'a> Printer<'a> {
                     None => format!("{name}({}, {})", texts[0], texts[1]),
                 }
             }
-            Node::In(_, ref domain) => format!("(({}) \\in {})", texts[0], self.domain(domain)),
+            Node::In(_, ref domain) => format!("(({}) \\in {})", texts[0], self.set_of(domain, ["Nat", "Int"])),
             Node::End(Side::Left, sort) => self.value(Value::Element(sort, 0)),
             Node::End(Side::Right, sort) => match self.numbering.first(sort) {
                 0 => self.sort(sort).0,
@@ -260,7 +286,7 @@ impl<'a> Printer<'a> {
             },
             Node::Neighbour { side, wraps, of } => self.neighbour(side, wraps, of, &texts[0])?,
             Node::Member(_, set) => format!("({} \\in {})", texts[0], self.name(set)),
-            Node::Forall(..) | Node::Exists(..) | Node::Count(..) => String::new(),
+            Node::Forall(..) | Node::Exists(..) | Node::Count(..) | Node::Sum(..) | Node::Extreme(..) => String::new(),
         })
     }
 

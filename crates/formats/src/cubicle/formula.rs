@@ -6,7 +6,7 @@ use hyperreg_model::rules::{Sort, Term, Value, Var};
 use hyperreg_model::source::Span;
 use smallvec::SmallVec;
 
-use super::{Global, NO_NUMBERS, Reader, Type, Typed};
+use super::{Global, Reader, Type, Typed, numbers};
 use crate::syntax::{Parser, TokenKind};
 
 impl<'a> Reader<'a, '_> {
@@ -128,12 +128,11 @@ impl<'a> Reader<'a, '_> {
             let equal = self.system.terms.equal(left.term, right);
             return Ok(self.system.terms.signed(equal, operator == "="));
         }
-        if left.of != Type::PROC {
+        if left.of == Type::PROC {
+            [left.term, right].into_iter().try_for_each(|it| self.expect_process(parser, start, it, "ordered"))?;
+        } else if !left.of.is_number() {
             let cause = format!("the values of `{}` have no order", self.types[left.of.0].0);
             return Err(parser.source.error_at(operator, cause));
-        }
-        for operand in [left.term, right] {
-            self.expect_process(parser, start, operand, "ordered")?;
         }
         let (low, high) = if matches!(operator, "<" | ">=") { (left.term, right) } else { (right, left.term) };
         let less = self.system.terms.less(low, high);
@@ -151,6 +150,16 @@ impl<'a> Reader<'a, '_> {
 
     pub(super) fn term_of(&mut self, parser: &mut Parser<'a>, expected: Type) -> Result<Term, Error> {
         let (start, found) = (parser.span(), self.term(parser)?);
+        self.expect_type(parser, start, found, expected)
+    }
+
+    pub(super) fn expect_type(
+        &self,
+        parser: &Parser,
+        start: Span,
+        found: Typed,
+        expected: Type,
+    ) -> Result<Term, Error> {
         if found.of != expected {
             let [expected, found] = [expected, found.of].map(|of| self.types[of.0].0);
             let cause = format!("expected a value of type `{expected}`, found one of type `{found}`");
@@ -183,19 +192,20 @@ impl<'a> Reader<'a, '_> {
         parser.source.error_at(name, format!("unknown name `{name}`{}", nearest(name, known)))
     }
 
-    pub(super) fn term(&mut self, parser: &mut Parser<'a>) -> Result<Typed, Error> {
+    /// A term without arithmetic.
+    pub(super) fn operand(&mut self, parser: &mut Parser<'a>) -> Result<Typed, Error> {
         let start = parser.span();
-        let typed = if parser.eat("#") {
-            let number: usize = parser.number("the number of a process")?;
+        Ok(if parser.eat("#") {
+            let number: usize = numbers::whole(parser, "the number of a process")?;
             if !(1..=self.system.terms.sorts[0].fixed.unwrap_or(0)).contains(&number) {
                 let cause = format!("`#{number}` is not among the processes that `number_procs` declares");
                 return Err(parser.source.error(parser.since(start), cause));
             }
             Typed { term: self.system.terms.constant(Value::process(number - 1)), of: Type::PROC }
-        } else if parser.at(TokenKind::Number) || parser.peek() == "-" {
-            return Err(parser.error(NO_NUMBERS));
+        } else if parser.at(TokenKind::Number) {
+            self.literal(parser)?
         } else {
-            let name = parser.name("a variable, a constructor or a process")?;
+            let name = parser.name("a variable, a constructor, a number or a process")?;
             match self.globals.get(name) {
                 Some(&Global::Constructor(typed)) => typed,
                 Some(&Global::Variable { variable, of, .. }) => {
@@ -209,7 +219,6 @@ impl<'a> Reader<'a, '_> {
                 }
                 None => self.local(name).ok_or_else(|| self.unknown(parser, name))?,
             }
-        };
-        if matches!(parser.peek(), "+" | "-" | "*") { Err(parser.error(NO_NUMBERS)) } else { Ok(typed) }
+        })
     }
 }

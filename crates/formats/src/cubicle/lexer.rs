@@ -32,7 +32,10 @@ pub(super) fn tokens(source: &Source) -> Result<Vec<Token>, Error> {
             [b'a'..=b'z' | b'A'..=b'Z', ..] => {
                 (TokenKind::Name, run(start, |byte| byte.is_ascii_alphanumeric() || *byte == b'_'))
             }
-            [b'0'..=b'9', ..] => (TokenKind::Number, run(start, u8::is_ascii_digit)),
+            [b'0'..=b'9', ..] => {
+                let end = run(start, u8::is_ascii_digit);
+                (TokenKind::Number, if text.get(end) == Some(&b'.') { run(end + 1, u8::is_ascii_digit) } else { end })
+            }
             [b'<', b'=', b'>', ..] => (TokenKind::Symbol, start + 3),
             [b'<' | b'>' | b':', b'=', ..] | [b'<' | b'=', b'>', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => {
                 (TokenKind::Symbol, start + 2)

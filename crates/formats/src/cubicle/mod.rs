@@ -4,6 +4,7 @@
 
 mod formula;
 mod lexer;
+mod numbers;
 mod polarity;
 #[cfg(test)]
 mod tests;
@@ -18,8 +19,18 @@ use hyperreg_model::source::{Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::{Parser, TokenKind};
+use numbers::Scale;
 
-const NO_NUMBERS: &str = "Cubicle's unbounded `int` and `real`, and arithmetic on them, are not supported";
+/// A file of Cubicle.
+#[derive(Debug)]
+pub struct Model {
+    pub system: RuleSystem,
+    /// One, unless the file has no `unsafe` formula.
+    pub properties: Vec<Property>,
+    pub warnings: Vec<String>,
+    /// Why no other property may be asked of the system, if it has only the finite runs of the file.
+    pub bar_to_formulas: Option<Error>,
+}
 
 /// A place in [`Reader::types`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,6 +39,12 @@ struct Type(usize);
 impl Type {
     const PROC: Type = Type(0);
     const BOOL: Type = Type(1);
+    const INT: Type = Type(2);
+    const REAL: Type = Type(3);
+
+    fn is_number(self) -> bool {
+        self == Type::INT || self == Type::REAL
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -64,6 +81,10 @@ struct Reader<'a, 'p> {
     type_names: FxHashMap<&'a str, Type>,
     globals: FxHashMap<&'a str, Global>,
     predicates: FxHashMap<&'a str, Predicate<'a>>,
+    /// Absent if every real literal is 0.
+    scale: Option<Scale>,
+    /// The type of the first variable that is a `real`, as it is written.
+    first_real: Option<&'a str>,
     /// The rest is about the declaration that is being read. The innermost name is the last.
     locals: Vec<(&'a str, Typed)>,
     /// What `forall_other` leaves out. `None` in `init`, where it has no meaning.
@@ -71,21 +92,20 @@ struct Reader<'a, 'p> {
     expansions: FxHashMap<(usize, Vec<Typed>), Term>,
 }
 
-/// The system, and its one property unless it has no `unsafe` formula.
-pub fn read(source: &Source) -> Result<(RuleSystem, Vec<Property>), Error> {
+pub fn read(source: &Source) -> Result<Model, Error> {
     let mut parser = Parser::over(source, lexer::tokens(source)?);
     let mut outsiders = Vec::new();
     loop {
         parser.position = 0;
         match Reader::new(&outsiders).file(&mut parser)? {
-            Pass::Read(system, properties) => return Ok((*system, properties)),
+            Pass::Read(model) => return Ok(*model),
             Pass::Outsiders(found) => outsiders = found,
         }
     }
 }
 
 enum Pass {
-    Read(Box<RuleSystem>, Vec<Property>),
+    Read(Box<Model>),
     /// The type `proc` has more values than the processes, so the file must be read again.
     Outsiders(Vec<Outsider>),
 }
@@ -93,13 +113,17 @@ enum Pass {
 impl<'a, 'p> Reader<'a, 'p> {
     fn new(outsiders: &'p [Outsider]) -> Self {
         let truth = |term| Global::Constructor(Typed { term, of: Type::BOOL });
+        let mut types = vec![("proc", Domain::sort(Sort::PROCESS)), ("bool", Domain::boolean())];
+        types.extend(["int", "real"].map(|name| (name, Domain::int())));
         Reader {
             outsiders,
             system: RuleSystem::new(Terms::default()),
-            types: vec![("proc", Domain::sort(Sort::PROCESS)), ("bool", Domain::boolean())],
-            type_names: [("proc", Type::PROC), ("bool", Type::BOOL)].into_iter().collect(),
+            type_names: types.iter().enumerate().map(|(place, &(name, _))| (name, Type(place))).collect(),
+            types,
             globals: [("True", truth(Term::TRUE)), ("False", truth(Term::FALSE))].into_iter().collect(),
             predicates: FxHashMap::default(),
+            scale: None,
+            first_real: None,
             locals: Vec::new(),
             parameters: None,
             expansions: FxHashMap::default(),
@@ -108,8 +132,9 @@ impl<'a, 'p> Reader<'a, 'p> {
 
     fn file(mut self, parser: &mut Parser<'a>) -> Result<Pass, Error> {
         self.add_outside_values(parser);
+        self.scale = Scale::of(parser, &mut self.system.terms)?;
         if parser.eat("number_procs") {
-            let (span, count) = (parser.span(), parser.number("the number of processes")?);
+            let (span, count) = (parser.span(), numbers::whole(parser, "the number of processes")?);
             if !(1..=limits::SIZE).contains(&count) {
                 return Err(parser.source.error(span, format!("`number_procs` must be 1 to {}", limits::SIZE)));
             }
@@ -153,7 +178,10 @@ impl<'a, 'p> Reader<'a, 'p> {
         }
         let span = checks.first().map(|check| check.span);
         let properties = span.map(|span| Property::new("safety", span, Goal::Safety(checks)));
-        Ok(Pass::Read(Box::new(self.system), properties.into_iter().collect()))
+        let bar_to_formulas = self.first_real.map(|written| parser.source.error_at(written, numbers::ONLY_SAFETY));
+        let warnings = self.scale.iter().map(Scale::note).collect();
+        let properties = properties.into_iter().collect();
+        Ok(Pass::Read(Box::new(Model { system: self.system, properties, warnings, bar_to_formulas })))
     }
 
     /// Gives `proc` one more value for each outsider, and for an array any number of them. A single outsider that
@@ -194,7 +222,7 @@ impl<'a, 'p> Reader<'a, 'p> {
     fn type_declaration(&mut self, parser: &mut Parser<'a>) -> Result<(), Error> {
         parser.take();
         let (name, of) = (parser.name("the name of a type")?, Type(self.types.len()));
-        if matches!(name, "int" | "real") || self.type_names.insert(name, of).is_some() {
+        if self.type_names.insert(name, of).is_some() {
             return Err(parser.source.error_at(name, format!("the type `{name}` is declared twice")));
         }
         let mut domain = Domain::default();
@@ -228,12 +256,10 @@ impl<'a, 'p> Reader<'a, 'p> {
         parser.expect(":")?;
         let written = parser.name("a type")?;
         let Some(&of) = self.type_names.get(written) else {
-            let cause = match written {
-                "int" | "real" => format!("`{name}` has the type `{written}`: {NO_NUMBERS}"),
-                _ => format!("unknown type `{written}`{}", nearest(written, self.type_names.keys().copied())),
-            };
+            let cause = format!("unknown type `{written}`{}", nearest(written, self.type_names.keys().copied()));
             return Err(parser.source.error_at(written, cause));
         };
+        self.first_real = self.first_real.or((of == Type::REAL).then_some(written));
         if self.system.terms.variables.len() >= limits::VARIABLES {
             return Err(parser.source.error(span, format!("past the limit of {} variables", limits::VARIABLES)));
         }
@@ -326,7 +352,7 @@ impl<'a, 'p> Reader<'a, 'p> {
         self.parameters = None;
         let body = self.braced(parser)?;
         let terms = &mut self.system.terms;
-        let mut parts = Vec::new();
+        let mut parts = Vec::from_iter(self.scale.as_ref().map(|scale| scale.is_positive(terms)));
         for part in terms.conjuncts(body) {
             parts.push(terms.forall(&processes, part));
         }

@@ -1,15 +1,23 @@
+use hyperreg_model::rules::{Bound, Term};
 use hyperreg_model::source::Source;
 use hyperreg_testkit::{assert_closed, explore, on_a_full_stack, seeds, with_words_changed};
 
-use super::read;
+use super::{Model, read};
 
 const DECLARATIONS: &str = "type state = | A | B | C\narray S[proc] : state\n";
 
 /// The number of states at the size, or the name of the `unsafe` that is reached.
 #[track_caller]
 fn outcome(text: &str, size: usize) -> Result<u64, String> {
-    let (system, properties) = read(&Source::new("c", text)).unwrap();
+    let Model { system, properties, .. } = read(&Source::new("c", text)).unwrap();
     explore(&system, properties.first(), Some(size)).into_result()
+}
+
+/// The same with one process, and with numbers up to this distance from 0.
+#[track_caller]
+fn outcome_up_to(text: &str, greatest: i64) -> Result<u64, String> {
+    let Model { system, properties, .. } = read(&Source::new("c", text)).unwrap();
+    explore(&system.twin(Bound { greatest, has_margin: false }), properties.first(), Some(1)).into_result()
 }
 
 /// The same at the sizes 1 to 3, for a file whose processes all start in `A`.
@@ -84,7 +92,7 @@ fn an_invariant_is_a_suggestion_and_no_assumption() {
         "{DECLARATIONS}init (z) {{ S[z] = A }} invariant (z) {{ S[z] = B }} unsafe (z) {{ S[z] = C }}
         unsafe (z) {{ S[z] = B }} transition t (i) {{ S[i] := B }}"
     );
-    let (system, _) = read(&Source::new("c", &text)).unwrap();
+    let system = read(&Source::new("c", &text)).unwrap().system;
     assert_eq!(system.invariants.iter().map(|it| it.is_claimed).collect::<Vec<_>>(), [false]);
     assert_eq!(outcome(&text, 1), Err("unsafe 2 (line 4)".to_owned()));
 }
@@ -99,6 +107,35 @@ fn predicates_and_numbered_processes_are_read() {
 }
 
 #[test]
+fn integers_are_signed_and_their_arithmetic_is_exact() {
+    let falls = "var N : int init { N = 1 } transition t () requires { N >= -1 } { N := N - 1 }";
+    assert_eq!(outcome_up_to(falls, 5), Ok(4));
+    assert!(outcome_up_to(&format!("{falls} unsafe {{ N < 0 }}"), 5).is_err());
+    let steps = "const K : int array T[proc] : int init (z) { T[z] = -2 * K && 0 < K && K <= 2 }
+        transition t (i) requires { T[i] < 0 } { T[i] := T[i] + K * 2 - K }";
+    assert_eq!(outcome_up_to(steps, 5), Ok(6));
+    let huge = read(&Source::new("c", "var N : int init { N = 9223372036854775807 + 1 }")).unwrap().system;
+    assert_ne!(huge.initial, Term::FALSE);
+}
+
+#[test]
+fn reals_are_dense_and_keep_their_ratios() {
+    let between = "var X : real init { 0.0 < X && X < 1. } unsafe { true }";
+    assert!(outcome_up_to(between, 2).is_err());
+    assert_eq!(outcome_up_to(&between.replace("real", "int").replace(".0", "").replace('.', ""), 2), Ok(0));
+    let thirds = "var X : real init { X = 0.0 } unsafe { X = 0.750 }
+        transition t () requires { X < 1.5 } { X := X + 0.5 }";
+    assert_eq!(outcome_up_to(thirds, 6), Ok(4 + 2 + 2 + 1 + 1 + 1));
+    assert!(outcome_up_to(&thirds.replace("0.750", "1.0"), 6).is_err());
+
+    let model = read(&Source::new("c", thirds)).unwrap();
+    assert!(model.warnings[0].ends_with("`unit` stands for 0.25"), "{:?}", model.warnings);
+    assert!(model.bar_to_formulas.unwrap().to_string().starts_with("c:1:9: a file with `real`"));
+    let unscaled = read(&Source::new("c", "var X : real init { X = 0.0 }")).unwrap();
+    assert!(unscaled.warnings.is_empty() && unscaled.bar_to_formulas.is_some());
+}
+
+#[test]
 fn layout_does_not_matter() {
     let plain = "var X : bool\ninit { X = False }\ntransition t () { X := True }";
     let commented = plain.replace('\n', "(* é (* nested *) *)");
@@ -110,9 +147,15 @@ fn layout_does_not_matter() {
 #[test]
 fn what_is_not_understood_is_refused_at_its_place() {
     for (text, expected) in [
-        ("var N : int", "9: `N` has the type `int`"),
-        ("array T[proc] : real", "17: `T` has the type `real`"),
-        ("unsafe (z) { S[z] = 1 }", "21: Cubicle's unbounded"),
+        ("type int", "6: the type `int` is declared twice"),
+        ("unsafe (z) { S[z] = 1 }", "21: expected a value of type `state`, found one of type `int`"),
+        ("unsafe (z) { S[z] + 1 = A }", "14: the values of `state` have no arithmetic"),
+        ("unsafe (z) { -z = z }", "15: the values of `proc` have no arithmetic"),
+        ("var N : int unsafe { N + 1.0 = N }", "26: expected a value of type `int`, found one of type `real`"),
+        ("var N : int unsafe { N * N = N }", "26: expected an integer literal as a factor, found `N`"),
+        ("var R : real unsafe { 0.5 * R = R }", "23: expected an integer literal as a factor, found `0.5`"),
+        ("unsafe { 9223372036854775808 = 0 }", "10: this number is too large"),
+        ("unsafe { 1000000000000.0 = 0.0000001 }", "10: with as many decimals as the file needs"),
         ("var X : stat", "9: unknown type `stat`; did you mean `state`?"),
         ("var A : bool", "5: `A` is declared twice"),
         ("unsafe (z) { S[z] = True }", "21: expected a value of type `state`, found one of type `bool`"),
@@ -153,7 +196,7 @@ fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
 fn a_damaged_file_is_refused_or_gives_a_closed_system() {
     for seed in seeds(3000) {
         let text = with_words_changed(include_str!("../../../../tests/inputs/cubicle/all.cub"), seed);
-        if let Ok((system, properties)) = read(&Source::new("c", &text)) {
+        if let Ok(Model { system, properties, .. }) = read(&Source::new("c", &text)) {
             assert_closed(&system, &properties, &text);
         }
     }

@@ -2,6 +2,7 @@
 
 use hyperreg_model::error::Error;
 use hyperreg_model::limits;
+use hyperreg_model::rules::Arithmetic;
 use hyperreg_model::source::{Source, Span};
 
 use super::{Binding, Expr, Form, Name};
@@ -59,6 +60,8 @@ enum Level {
     Equal,
     IvyUnequal,
     IvyIf,
+    Sum,
+    Product,
     Operand,
 }
 
@@ -84,7 +87,9 @@ impl Syntax {
             (_, "&") => (Level::And, Grouping::Left),
             (Syntax::Mypyvy, "<->") => (Level::Iff, Grouping::Neither),
             (Syntax::Mypyvy, "->") | (Syntax::EarlyIvy, "->" | "<->") => (Level::Implies, Grouping::Right),
-            (Syntax::Mypyvy, "=" | "!=" | "~=") => (Level::Equal, Grouping::Neither),
+            (Syntax::Mypyvy, "=" | "!=" | "~=" | "<" | "<=" | ">" | ">=") => (Level::Equal, Grouping::Neither),
+            (Syntax::Mypyvy, "+" | "-") => (Level::Sum, Grouping::Left),
+            (Syntax::Mypyvy, "*") => (Level::Product, Grouping::Left),
             (Syntax::Mypyvy, _) => return None,
             (_, "->" | "<->") => (Level::Implies, Grouping::Left),
             (_, "=") => (Level::Equal, Grouping::Left),
@@ -107,13 +112,16 @@ impl Syntax {
                 if left.depth > limits::NESTING {
                     return Err(parser.too_deep());
                 }
-                if matches!(parser.peek(), "+" | "-" | "*" | "/" | "<" | "<=" | ">" | ">=") {
-                    let cause = "is not supported: the sorts of these files have no arithmetic and no built-in order";
-                    return Err(parser.error(format!("`{}` {cause}", parser.peek())));
-                }
                 match self.infix(parser.peek()) {
                     Some((level, grouping)) if level > floor || or_as_tight && level == floor => {
                         left = self.operation(left, start, (level, grouping), parser)?;
+                    }
+                    None if matches!(parser.peek(), "+" | "-" | "*" | "/" | "<" | "<=" | ">" | ">=") => {
+                        let cause = match self {
+                            Syntax::Mypyvy => "mypyvy has no division",
+                            _ => "the sorts of these files have no arithmetic and no built-in order",
+                        };
+                        return Err(parser.error(format!("`{}` is not supported: {cause}", parser.peek())));
                     }
                     _ => return Ok(left),
                 }
@@ -135,6 +143,9 @@ impl Syntax {
             return Err(parser.error(format!("`{}` after `{operator}` needs parentheses", parser.peek())));
         }
         let span = parser.since(start);
+        if matches!(operator, ">" | "<=") {
+            operands.reverse();
+        }
         let form = match operator {
             "&" => Form::And,
             "|" => Form::Or,
@@ -142,6 +153,11 @@ impl Syntax {
             "<->" => Form::Iff,
             "if" => Form::If,
             "=" => Form::Equal,
+            "+" => Form::Arithmetic(Arithmetic::Add),
+            "-" => Form::Arithmetic(Arithmetic::Subtract),
+            "*" => Form::Arithmetic(Arithmetic::Multiply),
+            "<" | ">" => Form::Less,
+            "<=" | ">=" => return Ok(Expr::new(Form::Not, vec![Expr::new(Form::Less, operands, span)], span)),
             _ => return Ok(Expr::new(Form::Not, vec![Expr::new(Form::Equal, operands, span)], span)),
         };
         Ok(Expr::new(form, operands, span))
@@ -176,6 +192,7 @@ impl Syntax {
             word @ ("old" | "globally" | "eventually" | "some") if !is_mypyvy => {
                 return Err(parser.error(format!("Ivy's `{word}` is not supported in a formula")));
             }
+            _ if parser.at(TokenKind::Number) && is_mypyvy => (Form::Number(parser.number("a number")?), Vec::new()),
             _ if parser.at(TokenKind::Number) => {
                 return Err(parser.error("numbers are not supported: the sorts of these files have no arithmetic"));
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hyperreg_model::error::Error;
 use hyperreg_model::limits;
-use hyperreg_model::rules::{Binder, Domain, Term, Terms, Var};
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Term, Terms, Var};
 use hyperreg_model::source::Span;
 use rustc_hash::FxHashMap;
 
@@ -138,6 +138,11 @@ impl<'r, 'a> Reading<'r, 'a> {
                     let cause = format!("past the limit of {} operands of `distinct`", limits::NESTING);
                     return Err(self.signature.source.error(expr.span, cause));
                 }
+                let is_fixed = |&operand: &Term| self.signature.system.terms.value(operand).is_some();
+                if matches!(form, Form::Arithmetic(Arithmetic::Multiply)) && !operands.iter().any(is_fixed) {
+                    let cause = "only linear arithmetic is supported: one side of `*` must be a number";
+                    return Err(self.signature.source.error(expr.span, cause));
+                }
                 operation(self.terms(), form, &operands)
             }
         };
@@ -207,6 +212,9 @@ impl<'r, 'a> Reading<'r, 'a> {
 fn operation(terms: &mut Terms, form: &Form, operands: &[Term]) -> Term {
     match form {
         Form::Truth(value) => Terms::truth(*value),
+        Form::Number(number) => terms.number(*number),
+        Form::Less => terms.less(operands[0], operands[1]),
+        Form::Arithmetic(op) => terms.exact_arithmetic(*op, operands[0], operands[1]),
         Form::Not => terms.not(operands[0]),
         Form::And => terms.and(operands.iter().copied()),
         Form::Or => terms.or(operands.iter().copied()),

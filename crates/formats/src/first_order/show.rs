@@ -1,6 +1,6 @@
 //! Conditions in the syntax of mypyvy or Ivy, so that those tools can check a lemma.
 
-use hyperreg_model::rules::{Binder, Kind, Node, Notation, RuleSystem, Term, Terms, Value};
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Kind, Node, Notation, RuleSystem, Term, Terms, Value};
 
 /// A term is a graph, whose text could be exponentially long. One with more nodes is not written.
 const MOST_NODES: u32 = 100_000;
@@ -13,6 +13,8 @@ enum Level {
     Or,
     And,
     Literal,
+    Sum,
+    Product,
     Atom,
 }
 
@@ -55,7 +57,11 @@ impl<'a> Printer<'a> {
     /// Names the binder after its sort, and gives that name and the sort's.
     fn bind(&mut self, binder: Binder) -> Option<(String, &'a str)> {
         let (terms, domain) = (self.terms, self.terms.binder_domain(binder));
-        let sort = if domain.is_boolean() { "bool" } else { &terms.sorts[domain.as_sort()?.0 as usize].name };
+        let sort = match domain.as_sort() {
+            Some(sort) => &terms.sorts[sort.0 as usize].name,
+            None if domain.is_boolean() => "bool",
+            None => (*domain == Domain::int()).then_some("int")?,
+        };
         let initial = sort.rsplit('.').next()?.chars().find(char::is_ascii_alphabetic).unwrap_or('X');
         let is_free = |name: &String| {
             self.names.iter().all(|(_, other)| other != name) && terms.variables.iter().all(|it| it.name != *name)
@@ -71,6 +77,20 @@ impl<'a> Printer<'a> {
             Node::Constant(Value::Bool(truth)) => truth.to_string(),
             Node::Constant(value @ Value::Symbol(symbol)) if value != Value::MISSING && value != Value::NONE => {
                 terms.symbol_name(symbol).to_owned()
+            }
+            Node::Constant(Value::Number(number)) if number < 0 => {
+                return Some((format!("0 - {}", number.unsigned_abs()), Level::Sum));
+            }
+            Node::Constant(Value::Number(number)) => number.to_string(),
+            Node::Arithmetic(op, left, right) => {
+                let (sign, level, tighter) = match op {
+                    Arithmetic::Add => ('+', Level::Sum, Level::Product),
+                    Arithmetic::Subtract => ('-', Level::Sum, Level::Product),
+                    Arithmetic::Multiply => ('*', Level::Product, Level::Atom),
+                    Arithmetic::Divide | Arithmetic::Remainder => return None,
+                };
+                let (left, right) = (at_least(level, self.value(left)?), at_least(tighter, self.value(right)?));
+                return Some((format!("{left} {sign} {right}"), level));
             }
             Node::Bound(binder) => self.names.iter().rfind(|(known, _)| *known == binder)?.1.clone(),
             Node::Read { variable, trace: 0, ref arguments } if terms.variable(variable).kind == Kind::State => {
@@ -89,13 +109,14 @@ impl<'a> Printer<'a> {
             Node::Not(_) | Node::And(_) | Node::Or(_) | Node::Equal(..) | Node::Forall(..) | Node::Exists(..) => {
                 return self.literal((term, true));
             }
+            Node::Less(..) => return self.literal((term, true)),
             _ => return None,
         };
         Some((text, Level::Atom))
     }
 
     fn operand(&mut self, term: Term) -> Option<String> {
-        self.value(term).map(|text| at_least(Level::Atom, text))
+        self.value(term).map(|text| at_least(Level::Sum, text))
     }
 
     fn plain(&self, (term, holds): Literal) -> Literal {
@@ -170,6 +191,11 @@ impl<'a> Printer<'a> {
             Node::Equal(left, right) => {
                 let (left, right) = (self.operand(left)?, self.operand(right)?);
                 return Some((format!("{left} {}= {right}", if holds { "" } else { not }), Level::Literal));
+            }
+            Node::Less(left, right) => {
+                terms.domain(left).as_range()?;
+                let (left, right) = (self.operand(left)?, self.operand(right)?);
+                return Some((format!("{left} {} {right}", if holds { "<" } else { ">=" }), Level::Literal));
             }
             _ => self.value(term)?,
         };

@@ -86,9 +86,12 @@ impl<'a> Signature<'a> {
     }
 
     pub fn sort(&self, name: &Name) -> Result<Domain, Error> {
-        self.sorts.get(&name.text).cloned().ok_or_else(|| {
+        let built_in = || (self.syntax == Syntax::Mypyvy && name.text == "int").then(Domain::int);
+        self.sorts.get(&name.text).cloned().or_else(built_in).ok_or_else(|| {
             let cause = match name.text.as_str() {
-                sort @ ("int" | "nat") => format!("the unbounded sort `{sort}` is not supported"),
+                sort @ ("int" | "nat") if self.syntax != Syntax::Mypyvy => {
+                    format!("the unbounded sort `{sort}` is not supported")
+                }
                 sort => format!("unknown sort `{sort}`{}", nearest(sort, self.sorts.keys().map(String::as_str))),
             };
             self.source.error(name.span, cause)
@@ -96,7 +99,7 @@ impl<'a> Signature<'a> {
     }
 
     pub fn sort_name(&self, domain: &Domain) -> &str {
-        self.sorts.iter().find(|(_, own)| *own == domain).map_or("", |(name, _)| name)
+        self.sorts.iter().find(|(_, own)| *own == domain).map_or("int", |(name, _)| name)
     }
 
     pub fn declare(&mut self, name: &Name, meaning: Meaning) -> Result<(), Error> {

@@ -167,6 +167,10 @@ impl<'i> Inference<'i, '_, '_> {
             Form::Apply { name, .. } => return self.application(expr, name, wanted),
             Form::Truth(_) | Form::Not | Form::And | Form::Or | Form::Implies | Form::Iff => (boolean, boolean),
             Form::Equal | Form::Distinct => (self.slot(None), boolean),
+            Form::Number(_) | Form::Less | Form::Arithmetic(_) => {
+                let integer = self.slot(Some(Domain::int()));
+                (integer, if matches!(expr.form, Form::Less) { boolean } else { integer })
+            }
             Form::Forall(bindings) | Form::Exists(bindings) => self.bind(bindings).map(|()| (boolean, boolean))?,
             Form::New | Form::Old => (wanted, wanted),
             Form::Sorted(sort) => {

@@ -1,5 +1,6 @@
 //! Formulas and terms as they are written.
 
+use hyperreg_model::rules::Arithmetic;
 use hyperreg_model::source::Span;
 
 /// A name, with the dots that it may have in Ivy.
@@ -20,6 +21,7 @@ pub(crate) struct Binding {
 #[derive(Clone, Debug)]
 pub(crate) enum Form {
     Truth(bool),
+    Number(i64),
     /// The operands are the arguments. A prime reads the symbol in the new state, but not its arguments.
     Apply {
         name: Name,
@@ -32,6 +34,8 @@ pub(crate) enum Form {
     Iff,
     Equal,
     Distinct,
+    Less,
+    Arithmetic(Arithmetic),
     /// The test comes first.
     If,
     Forall(Vec<Binding>),

@@ -1,4 +1,5 @@
-//! `sum(j. …)`, `min(j. …)` and `max(j. …)`, in terms of counts and quantifiers, so that no engine needs to know them.
+//! `sum(j. …)`, `min(j. …)` and `max(j. …)`, over a type with finitely many values. For a body with few
+//! values they are written with counts and quantifiers, which every engine knows.
 //!
 //! They leave out the values that `<` cannot compare. The sum of nothing is 0, and its `min` and `max` are `none`.
 
@@ -6,9 +7,10 @@ use std::collections::BTreeSet;
 
 use hyperreg_model::Operator;
 use hyperreg_model::error::Error;
-use hyperreg_model::rules::{Arithmetic, Binder, Domain, Node, Term, Terms, Value};
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Node, Side, Term, Terms, Value};
 use rustc_hash::FxHashSet;
 
+use super::operators::is_ordered;
 use super::scope::Scope;
 use super::types::{MOST_VALUES, Scalar, kind_name};
 use crate::syntax::Expr;
@@ -47,6 +49,31 @@ fn sum(terms: &mut Terms, each: Binder, body: Term, numbers: &[i64]) -> Term {
 }
 
 impl Scope<'_> {
+    pub fn expect_finite(&self, binder: Binder, expr: &Expr) -> Result<(), Error> {
+        match self.system.terms.binder_domain(binder).is_unbounded() {
+            true => Err(self.error(expr, "`count`, `sum`, `min` and `max` cannot range over `nat` or `int`")),
+            false => Ok(()),
+        }
+    }
+
+    /// The sum or the extreme of a body whose values are too many to list.
+    fn of_many(&mut self, op: Operator, each: Binder, body: &Scalar) -> (Term, Domain) {
+        let (none, has_least) = (self.none(), self.are_optional_numbers(&body.values));
+        let (terms, numbers) = (&mut self.system.terms, body.values.only_numbers());
+        if op == Operator::Add {
+            let sum = terms.sum(each, body.term);
+            let is_exact = numbers.is_unbounded() || terms.domain(sum).is_unbounded();
+            return (sum, if is_exact { Domain::int() } else { Domain::range(i64::MIN, i64::MAX) });
+        }
+        let extreme = terms.extreme(if op == Operator::Minimum { Side::Left } else { Side::Right }, each, body.term);
+        let is_none = if has_least && op == Operator::Minimum { terms.is(body.term, none) } else { Term::FALSE };
+        let is_number = is_ordered(terms, body.term);
+        let [has_number, has_none] = [is_number, is_none].map(|test| terms.exists(&[each], test));
+        let (is_taken, nothing) = (terms.ite(has_none, Term::FALSE, has_number), terms.constant(none));
+        let is_total = is_taken == Term::TRUE && body.values.symbols.is_empty();
+        (terms.ite(is_taken, extreme, nothing), if is_total { numbers } else { numbers.with(none) })
+    }
+
     /// `op` joins the values that the body has for all values of the name.
     pub fn aggregate(&mut self, op: Operator, name: &str, expr: &Expr) -> Result<Scalar, Error> {
         let (each, known) = (self.bind(name, expr.span, expr.operands.get(1))?, self.extremes.len());
@@ -55,6 +82,7 @@ impl Scope<'_> {
                 self.error(expr, "this cannot range over sets; the name of a process starts with a small letter")
             );
         }
+        self.expect_finite(each, expr)?;
         let (written, body) = (&expr.operands[0], self.scalar(&expr.operands[0])?);
         self.bound.pop();
         self.refuse_extremes(known)?;
@@ -64,12 +92,13 @@ impl Scope<'_> {
         if body.values.numbers.is_none() || body.values.booleans || !body.values.sorts.is_empty() {
             let wanted = if op == Operator::Add { "a number" } else { "a number or a value of an `ordered type`" };
             let hint = if body.values.is_boolean() { "; `count(j. condition)` counts" } else { "" };
-            let found = kind_name(&self.system.terms, &Domain { numbers: None, ..body.values });
+            let found = kind_name(&self.system.terms, &body.values.without_numbers());
             return Err(self.error(written, format!("expected {wanted}, but this can be {found}{hint}")));
         }
-        let Some(mut numbers) = listed_numbers(&self.system.terms, body.term) else {
-            let cause = format!("this is past the limit of {MOST_VALUES} values for a `sum`, `min` or `max`");
-            return Err(self.error(written, cause + ", as a count of processes or of an open sort always is"));
+        let listed = listed_numbers(&self.system.terms, body.term).filter(|_| !body.values.is_unbounded());
+        let Some(mut numbers) = listed else {
+            let (term, values) = self.of_many(op, each, &body);
+            return Ok(Scalar { term: self.checked(term, expr.span)?, values, is_dense: false });
         };
         let (term, values) = if op == Operator::Add {
             numbers.retain(|&number| number != 0);

@@ -14,6 +14,8 @@ fn dotted(name: &str, path: &[Selector<Domain>]) -> String {
     path.iter().fold(name.to_owned(), |name, step| match step {
         Selector::Field(field) => format!("{name}.{field}"),
         Selector::Index(_) => name,
+        Selector::Length => format!("{name}.#len"),
+        Selector::Entry(_) => format!("{name}.#at"),
     })
 }
 
@@ -60,14 +62,20 @@ impl Scope<'_> {
             for step in (!shared).then(|| Selector::Index(processes())).iter().chain(path) {
                 match step {
                     Selector::Field(field) => parts.push(Part::Name(field.clone())),
-                    Selector::Index(index) => {
-                        parts.push(Part::Index);
-                        indices.push(index.clone());
-                    }
+                    Selector::Index(_) => parts.push(Part::Index),
+                    Selector::Length => parts.push(Part::Length),
+                    Selector::Entry(_) => parts.push(Part::Entry),
                 }
+                indices.extend(step.index().cloned());
             }
             let terms = &mut self.system.terms;
             let variable = terms.add_variable(&dotted(name, path), &indices, domain.clone(), Kind::State, *span);
+            let steps = parts.iter().filter(|part| matches!(part, Part::Index | Part::Entry));
+            for (index, _) in
+                terms.variable(variable).indices.clone().into_iter().zip(steps).filter(|it| *it.1 == Part::Entry)
+            {
+                terms.mark_as_place(index);
+            }
             terms.variables[variable.0 as usize].path = parts;
             self.add_variable(variable);
         }
@@ -82,6 +90,9 @@ impl Scope<'_> {
             let fields = path.into_iter().map(|step| match step {
                 Selector::Field(field) => Ok(Selector::Field(field)),
                 Selector::Index(_) => Err(self.source.error(*span, "an array cannot be a parameter")),
+                Selector::Length | Selector::Entry(_) => {
+                    Err(self.source.error(*span, "a sequence cannot be a parameter"))
+                }
             });
             leaves.push(Leaf { path: fields.collect::<Result<_, _>>()?, scalar: self.bound_value(binder) });
         }

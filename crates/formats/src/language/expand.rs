@@ -288,12 +288,17 @@ impl Scope<'_> {
 
     /// The leaves of an item or a list in braces, on trace 0.
     pub fn observed(&mut self, list: &Expr) -> Result<(Binder, Vec<Leaf>), Error> {
+        self.observed_items(list).map(|(each, items)| (each, items.concat()))
+    }
+
+    /// The same, item by item.
+    pub fn observed_items(&mut self, list: &Expr) -> Result<(Binder, Vec<Vec<Leaf>>), Error> {
         self.as_argument(list, |scope| {
             let mut leaves = Vec::new();
             for item in scope.items(list) {
                 match scope.is_everything(item) {
-                    true => scope.variable_names().iter().for_each(|name| leaves.extend(scope.read(name, 0))),
-                    false => leaves.extend(scope.value(item)?),
+                    true => scope.variable_names().iter().for_each(|name| leaves.push(scope.read(name, 0))),
+                    false => leaves.push(scope.value(item)?),
                 }
             }
             Ok(leaves)

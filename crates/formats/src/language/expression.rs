@@ -6,6 +6,7 @@ use hyperreg_model::logic::Quantifier;
 use hyperreg_model::rules::{Binder, Domain, Side, Sort, Term, Value};
 
 use super::scope::{Binding, Scope};
+use super::sequences::is_sequence;
 use super::types::{Leaf, Scalar, Selector, processes};
 use crate::syntax::{Expr, Kind, Op, Unary};
 use crate::templates;
@@ -109,6 +110,7 @@ impl Scope<'_> {
             Kind::Field(field) => self.field(field, expr)?,
             Kind::Call(name) => self.call(name, expr)?,
             Kind::Case => self.case(expr)?,
+            Kind::Array => self.listed_sequence(expr)?,
             Kind::Record(fields) => {
                 let mut record = Vec::new();
                 for (field, operand) in fields.iter().zip(operands) {
@@ -134,6 +136,7 @@ impl Scope<'_> {
                         self.error(expr, "sets cannot be counted; the name of a process starts with a small letter")
                     );
                 }
+                self.expect_finite(binder, expr)?;
                 let body = self.condition(&operands[0])?;
                 self.bound.pop();
                 let term = self.system.terms.count(binder, body);
@@ -236,6 +239,9 @@ impl Scope<'_> {
             },
             _ => self.value(base)?,
         };
+        if is_sequence(&array) {
+            return self.part_of_sequence(array, expr);
+        }
         let Some(Selector::Index(index)) = array[0].path.first() else {
             let variable = base.name().and_then(|name| self.on_trace(name, base, |own| self.is_variable(own)).ok()?);
             return Err(match variable {
@@ -287,6 +293,9 @@ impl Scope<'_> {
             ("max", [_, _]) => return self.calculation(Operator::Maximum, expr),
             _ => {}
         }
+        if let Some(value) = self.on_sequences(name, expr)? {
+            return Ok(value);
+        }
         if let Some(formula) = self.relation(name, expr)? {
             let term = self.system.terms.of_formula(&formula);
             return term.map(truth).ok_or_else(|| self.error(expr, "this speaks of steps, so it is not allowed here"));
@@ -318,6 +327,7 @@ impl Scope<'_> {
         }
         let (_, mut result, mut later) = branches.swap_remove(branches.len() - 1);
         for (test, value, written) in branches.into_iter().rev() {
+            result = self.completed(&result, &value);
             let aligned = self.aligned(&value, &result, written)?;
             for (Leaf { scalar, .. }, then) in result.iter_mut().zip(aligned) {
                 if !self.can_mix(&then.values, &scalar.values) {
@@ -336,7 +346,7 @@ impl Scope<'_> {
     }
 
     /// Whether one expression may have values of both: they are of one kind, or some type has both kinds.
-    fn can_mix(&self, left: &Domain, right: &Domain) -> bool {
+    pub fn can_mix(&self, left: &Domain, right: &Domain) -> bool {
         let is_extra = |values: &Domain| values.is_within(&Domain::around(self.none()));
         let is_symbolic = |values: &Domain| !values.booleans && values.numbers.is_none() && values.sorts.is_empty();
         let has_both = |domain: &Domain| domain.meets(left) && domain.meets(right);

@@ -15,6 +15,7 @@ mod order;
 mod parse;
 mod rules;
 mod scope;
+mod sequences;
 pub mod show;
 mod stuttering;
 #[cfg(test)]

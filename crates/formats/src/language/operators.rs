@@ -5,7 +5,7 @@ use hyperreg_model::error::Error;
 use hyperreg_model::rules::{Arithmetic, Domain, Node, Sort, SortInfo, Term, Terms, Value, for_all};
 
 use super::scope::Scope;
-use super::types::{Leaf, Scalar, kind_name, processes};
+use super::types::{Leaf, MOST_VALUES, Scalar, kind_name, processes};
 use crate::syntax::{Expr, Kind};
 
 pub(super) fn is_present(terms: &mut Terms, term: Term) -> Term {
@@ -73,6 +73,28 @@ impl Scope<'_> {
         self.mismatch(left, right, |kind| format!("this operator needs numbers, but each side is {kind}"), expr)
     }
 
+    /// Refuses what is not linear in the numbers without a bound. A factor of a finite type is a list of cases.
+    fn expect_linear(&self, op: Operator, [left, right]: [&Scalar; 2], expr: &Expr) -> Result<(), Error> {
+        let terms = &self.system.terms;
+        let is_listed = |side: &Scalar| {
+            let numbers = terms.domain(side.term).only_numbers();
+            !side.values.is_unbounded() && numbers.count(&[]) as i128 <= MOST_VALUES
+        };
+        let cause = match (op, terms.value(right.term)) {
+            (Operator::Multiply, _) if !is_listed(left) && !is_listed(right) => {
+                format!(
+                    "a `nat` or an `int` is multiplied only by a constant, or by a type of at most {MOST_VALUES} values"
+                )
+            }
+            (Operator::Divide | Operator::Modulo, Some(Value::Number(0))) => "this divides by zero".to_owned(),
+            (Operator::Divide | Operator::Modulo, None) => {
+                "with a `nat` or an `int`, the right side of `/` and `mod` is a constant".to_owned()
+            }
+            _ => return Ok(()),
+        };
+        Err(self.error(expr, cause))
+    }
+
     pub fn arithmetic(&mut self, op: Operator, left: Scalar, right: Scalar, expr: &Expr) -> Result<Scalar, Error> {
         let (Some(lefts), Some(rights)) = (left.values.numbers, right.values.numbers) else {
             if left.values.sorts.contains(&Sort::PROCESS) {
@@ -80,13 +102,18 @@ impl Scope<'_> {
             }
             return Err(self.needs_numbers(&left, &right, expr));
         };
+        let is_exact = left.values.is_unbounded() || right.values.is_unbounded();
+        if is_exact {
+            self.expect_linear(op, [&left, &right], expr)?;
+        }
         let (terms, (a, b)) = (&mut self.system.terms, (left.term, right.term));
+        let calculate = if is_exact { Terms::exact_arithmetic } else { Terms::arithmetic };
         let term = match op {
-            Operator::Add => terms.arithmetic(Arithmetic::Add, a, b),
-            Operator::Subtract => terms.arithmetic(Arithmetic::Subtract, a, b),
-            Operator::Multiply => terms.arithmetic(Arithmetic::Multiply, a, b),
-            Operator::Divide => terms.arithmetic(Arithmetic::Divide, a, b),
-            Operator::Modulo => terms.arithmetic(Arithmetic::Remainder, a, b),
+            Operator::Add => calculate(terms, Arithmetic::Add, a, b),
+            Operator::Subtract => calculate(terms, Arithmetic::Subtract, a, b),
+            Operator::Multiply => calculate(terms, Arithmetic::Multiply, a, b),
+            Operator::Divide => calculate(terms, Arithmetic::Divide, a, b),
+            Operator::Modulo => calculate(terms, Arithmetic::Remainder, a, b),
             _ => {
                 let is_first = if op == Operator::Minimum { terms.less(a, b) } else { terms.less(b, a) };
                 let (chosen, both) = (terms.ite(is_first, a, b), [a, b].map(|side| is_ordered(terms, side)));
@@ -94,13 +121,17 @@ impl Scope<'_> {
                 terms.ite(both, chosen, missing)
             }
         };
+        if is_exact {
+            return Ok(Scalar { term: self.checked(term, expr.span)?, values: Domain::int(), is_dense: false });
+        }
         let divides = matches!(op, Operator::Divide | Operator::Modulo);
         let are_constant = lefts.0 == lefts.1 && rights.0 == rights.1;
         let overflows = match terms.domain(term).numbers {
             Some(ends) => ends.0 == i64::MIN || ends.1 == i64::MAX,
             None => are_constant && [a, b].iter().all(|&side| terms.domain(side).as_range().is_some()),
         };
-        let counts = || terms.subterms([term]).iter().any(|&part| matches!(terms.node(part), Node::Count(..)));
+        let counts =
+            || terms.subterms([term]).iter().any(|&part| matches!(terms.node(part), Node::Count(..) | Node::Sum(..)));
         if divides && right.is_dense && right.values.contains(Value::Number(0)) || overflows && !counts() {
             return Err(self.error(expr, "this can divide by zero or overflow"));
         }
@@ -112,7 +143,7 @@ impl Scope<'_> {
         Ok(Scalar { term: self.checked(term, expr.span)?, values: Domain::range(least, greatest), is_dense })
     }
 
-    fn compare(&mut self, op: Operator, left: &Scalar, right: &Scalar, expr: &Expr) -> Result<Term, Error> {
+    pub fn compare(&mut self, op: Operator, left: &Scalar, right: &Scalar, expr: &Expr) -> Result<Term, Error> {
         let are_numbers = left.values.numbers.is_some() && right.values.numbers.is_some();
         let (a, b) = (left.term, right.term);
         if op.is_equality() {
@@ -174,7 +205,7 @@ impl Scope<'_> {
         Ok((first, second))
     }
 
-    /// Records and arrays are equal if all their leaves are.
+    /// Records, arrays and sequences are equal if all their leaves are.
     pub fn comparison(&mut self, op: Operator, expr: &Expr) -> Result<Term, Error> {
         let (left, right) = self.sides(&expr.operands[0], &expr.operands[1])?;
         if op.is_equality() && !left[0].path.is_empty() {
@@ -188,10 +219,23 @@ impl Scope<'_> {
     }
 
     fn all_equal(&mut self, left: &[Leaf], right: &[Leaf], expr: &Expr) -> Result<Term, Error> {
-        let mut parts = Vec::new();
-        for (leaf, other) in left.iter().zip(self.aligned(right, left, expr)?) {
-            let equal = self.compare(Operator::Equal, &leaf.scalar, &other, expr)?;
-            parts.push(for_all(&mut self.system.terms, &leaf.indices(), equal));
+        self.compare_leaves(Operator::Equal, left, right, expr)
+    }
+
+    /// That the first leaves are in this relation, and all others equal wherever the left side has them.
+    pub fn compare_leaves(
+        &mut self,
+        first: Operator,
+        left: &[Leaf],
+        right: &[Leaf],
+        expr: &Expr,
+    ) -> Result<Term, Error> {
+        let (left, mut parts) = (self.completed(left, right), Vec::new());
+        for (leaf, other) in left.iter().zip(self.aligned(right, &left, expr)?) {
+            let op = if parts.is_empty() { first } else { Operator::Equal };
+            let (exists, holds) = (self.exists_in(&left, leaf), self.compare(op, &leaf.scalar, &other, expr)?);
+            let holds = self.system.terms.implies(exists, holds);
+            parts.push(for_all(&mut self.system.terms, &leaf.indices(), holds));
         }
         Ok(self.system.terms.and(parts))
     }

@@ -1,4 +1,4 @@
-//! The order of an `ordered type`, in which `none` is below every element.
+//! The order of an `ordered type`, of `nat?` and of `int?`, in which `none` is below every element or number.
 //!
 //! The comparison of terms knows elements alone, so the cases of `none` are spelt out. A missing value, or any
 //! other that is named, has no place in the order.
@@ -10,6 +10,10 @@ use super::operators::is_ordered;
 use super::scope::Scope;
 use super::types::Scalar;
 
+fn has_order(values: &Domain) -> bool {
+    !values.sorts.is_empty() || values.numbers.is_some()
+}
+
 impl Scope<'_> {
     /// Whether these are the values of one ordered sort, perhaps with some named ones.
     pub fn is_of_ordered_sort(&self, values: &Domain) -> bool {
@@ -17,15 +21,21 @@ impl Scope<'_> {
         is_ordered && !values.booleans && values.numbers.is_none()
     }
 
-    /// Whether both sides are of one ordered sort. One of them may be `none` itself.
+    /// Whether these are numbers without a bound and `none`, perhaps with some named values.
+    pub fn are_optional_numbers(&self, values: &Domain) -> bool {
+        values.is_unbounded() && values.contains(self.none()) && !values.booleans && values.sorts.is_empty()
+    }
+
+    /// Whether both sides are in one of these orders. One of them may be `none` itself.
     pub fn are_of_ordered_sort(&self, left: &Scalar, right: &Scalar) -> bool {
-        let fits = |side: &Scalar| !side.values.sorts.is_empty() || side.values.is_within(&Domain::around(self.none()));
-        self.is_of_ordered_sort(&left.values.union(&right.values)) && fits(left) && fits(right)
+        let fits = |side: &Scalar| has_order(&side.values) || side.values.is_within(&Domain::around(self.none()));
+        let both = left.values.union(&right.values);
+        (self.is_of_ordered_sort(&both) || self.are_optional_numbers(&both)) && fits(left) && fits(right)
     }
 
     pub fn is_element(&mut self, term: Term) -> Term {
         let terms = &mut self.system.terms;
-        if terms.domain(term).sorts.is_empty() { Term::FALSE } else { is_ordered(terms, term) }
+        if has_order(terms.domain(term)) { is_ordered(terms, term) } else { Term::FALSE }
     }
 
     /// That the term is an element or `none`.

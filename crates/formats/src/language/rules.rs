@@ -141,7 +141,7 @@ impl Scope<'_> {
         let values = items.iter().map(|item| self.value_for(item, &target[0].scalar.values));
         let values = values.collect::<Result<Vec<_>, _>>()?;
         // The outer indices that the value lacks are those over which it is repeated.
-        let is_field = |step: &Selector<Binder>| matches!(step, Selector::Field(_));
+        let is_field = |step: &Selector<Binder>| !matches!(step, Selector::Index(_));
         let outer = |leaf: &Leaf| leaf.path.iter().position(is_field).unwrap_or(leaf.path.len());
         let repeated = outer(&target[0]).saturating_sub(outer(&values[0][0]));
         let entries = target[0].indices()[..repeated].to_vec();
@@ -156,6 +156,7 @@ impl Scope<'_> {
         let mut alternatives = Vec::new();
         for (value, item) in values.iter().zip(items) {
             let aligned = self.aligned(value, &leaves, item)?;
+            let aligned = self.padded(aligned, &leaves, item);
             let fitted = leaves.iter().zip(&aligned).map(|(leaf, value)| self.fitted(leaf, value, item));
             alternatives.push(fitted.collect::<Result<_, _>>()?);
         }
@@ -168,6 +169,11 @@ impl Scope<'_> {
         let indices: Vec<Domain> = binders.iter().map(|&binder| terms.binder_domain(binder).clone()).collect();
         let name = format!("#choice{}", terms.variables.len());
         let choice = terms.add_variable(&name, &indices, domain, Kind::Choice, body.span);
+        for (index, binder) in terms.variable(choice).indices.clone().into_iter().zip(&binders) {
+            if terms.is_place(*binder) {
+                terms.mark_as_place(index);
+            }
+        }
         body.choices.push(choice);
         let arguments: Vec<Term> = binders.iter().map(|&binder| terms.bound(binder)).collect();
         terms.read(choice, 0, &arguments)
@@ -185,6 +191,7 @@ impl Scope<'_> {
     fn target(&mut self, target: &Expr) -> Result<Vec<Leaf>, Error> {
         let mut root = target;
         while matches!(root.kind, syntax::Kind::Index | syntax::Kind::Field(_)) {
+            self.target.way.push(root.span);
             root = &root.operands[0];
         }
         match root.name() {
@@ -203,6 +210,11 @@ impl Scope<'_> {
 
     fn assign(&mut self, body: &mut Body, target: &Expr, value: Option<&Expr>, when: Term) -> Result<(), Error> {
         let leaves = self.target(target)?;
+        for (operand, fits) in std::mem::take(&mut self.target).places {
+            let binders = body.loops.clone();
+            body.demands.push(Demand { binders: binders.clone(), body: self.system.terms.implies(when, fits) });
+            body.risks.push(Risk { binders, applies: when, operand, fits, role: Role::Index, span: target.span });
+        }
         let mut assigned = Vec::new();
         match value {
             None => {

@@ -8,6 +8,7 @@ use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashMap;
 
 use super::extremes::Extreme;
+use super::sequences::Target;
 use super::types::{Leaf, Scalar, Selector, Type, kind_name, processes};
 use crate::syntax::Expr;
 
@@ -57,6 +58,7 @@ pub(super) struct Scope<'a> {
     pub depth: usize,
     /// Those that no condition has bound yet.
     pub extremes: Vec<Extreme>,
+    pub target: Target,
     /// What the current property needs for its comparisons up to stuttering, and those comparisons.
     pub pauses: Pauses,
     pub comparisons: Vec<Formula<Term>>,
@@ -81,6 +83,7 @@ impl<'a> Scope<'a> {
             knows_rules,
             depth: 0,
             extremes: Vec::new(),
+            target: Target::default(),
             pauses,
             comparisons,
             warnings,
@@ -238,6 +241,8 @@ impl<'a> Scope<'a> {
             let path = declared.path[1..].iter().filter_map(|part| match part {
                 Part::Name(field) => Some(Selector::Field(field.clone())),
                 Part::Index => indices.next().map(Selector::Index),
+                Part::Length => Some(Selector::Length),
+                Part::Entry => indices.next().map(Selector::Entry),
             });
             Leaf { path: path.collect(), scalar: Scalar::new(term, declared.domain.clone()) }
         };
@@ -310,7 +315,7 @@ impl<'a> Scope<'a> {
     /// The entry of an array. Its terms are made of reads, which know what an index outside the array gives.
     pub fn entry(&mut self, mut array: Vec<Leaf>, at: Term) -> Vec<Leaf> {
         for leaf in &mut array {
-            if let Selector::Index(index) = leaf.path.remove(0) {
+            if let Some(&index) = leaf.path.remove(0).index() {
                 leaf.scalar.term = self.system.terms.substitute(leaf.scalar.term, &[(index, at)]);
             }
         }
@@ -319,7 +324,7 @@ impl<'a> Scope<'a> {
 
     /// The leaves of `value` in the order of those of `like`, and in terms of its indices.
     pub fn aligned(&mut self, value: &[Leaf], like: &[Leaf], expr: &Expr) -> Result<Vec<Scalar>, Error> {
-        let mut aligned = Vec::new();
+        let (value, mut aligned) = (&self.completed(value, like), Vec::new());
         let shapes: Vec<_> = value.iter().map(|leaf| leaf.shape(&self.system.terms)).collect();
         for wanted in like {
             let shape = wanted.shape(&self.system.terms);
@@ -343,6 +348,7 @@ impl<'a> Scope<'a> {
         match value[0].path.first() {
             Some(Selector::Field(_)) => "a record".to_owned(),
             Some(Selector::Index(_)) => "an array".to_owned(),
+            Some(Selector::Length | Selector::Entry(_)) => "a sequence".to_owned(),
             None => kind_name(&self.system.terms, &value[0].scalar.values),
         }
     }

@@ -55,7 +55,11 @@ fn show_value(terms: &Terms, value: Value) -> String {
 pub(super) fn show_domain(terms: &Terms, domain: &Domain) -> String {
     let mut parts: Vec<String> = domain.sorts.iter().map(|sort| spelled(&terms.sorts[sort.0 as usize].name)).collect();
     parts.extend(domain.booleans.then(|| "bool".to_owned()));
-    parts.extend(domain.numbers.map(|(least, greatest)| format!("{least}..{greatest}")));
+    parts.extend(domain.bounds().map(|bounds| match bounds {
+        (Some(least), Some(greatest)) => format!("{least}..{greatest}"),
+        (Some(0..), None) => "nat".to_owned(),
+        _ => "int".to_owned(),
+    }));
     let symbols = domain.symbols.iter().map(|&symbol| Value::Symbol(symbol)).filter(|&value| value != Value::NONE);
     let symbols: Vec<String> = symbols.map(|value| show_value(terms, value)).collect();
     parts.extend((!symbols.is_empty()).then(|| format!("{{{}}}", symbols.join(", "))));
@@ -66,7 +70,9 @@ pub(super) fn show_domain(terms: &Terms, domain: &Domain) -> String {
 pub fn show(system: &RuleSystem, term: Term, traces: &[&str]) -> String {
     let terms = &system.terms;
     let names = terms.free(term).iter().map(|&binder| (binder, terms.binder_name(binder).to_owned())).collect();
-    Printer { terms, is_ring: system.is_ring, traces, names, nodes: 0 }.text(term).0
+    let sides = |part| if let Node::Less(low, high) = *terms.node(part) { Some((low, high)) } else { None };
+    let compared = terms.subterms([term]).into_iter().filter_map(sides).collect();
+    Printer { terms, is_ring: system.is_ring, traces, names, compared, nodes: 0 }.text(term).0
 }
 
 struct Printer<'a> {
@@ -75,6 +81,8 @@ struct Printer<'a> {
     traces: &'a [&'a str],
     /// The innermost is the last.
     names: Vec<(Binder, String)>,
+    /// The sides of each `<` in the whole term. An entry whose place is compared with the length is taken to exist.
+    compared: Vec<(Term, Term)>,
     nodes: usize,
 }
 
@@ -119,7 +127,7 @@ impl Printer<'_> {
             _ if self.nodes > MOST_NODES => "…".to_owned(),
             Node::Constant(value) => show_value(self.terms, value),
             Node::Bound(binder) => self.name(binder),
-            Node::Read { variable, trace, ref arguments } => self.read(variable, trace, arguments),
+            Node::Read { variable, trace, ref arguments } => return self.entry(variable, trace, arguments),
             Node::End(side, sort) if sort != Sort::PROCESS => {
                 let (name, of_type) = (self.free_name(VALUE_NAMES), show_domain(self.terms, &Domain::sort(sort)));
                 format!("{}({name}: {of_type}. {name})", if side == Side::Left { "min" } else { "max" })
@@ -145,9 +153,51 @@ impl Printer<'_> {
                 self.names.pop();
                 text
             }
+            Node::Sum(binder, body) => {
+                let text = format!("sum({}. {})", self.bind(binder), self.text(body).0);
+                self.names.pop();
+                text
+            }
+            Node::Extreme(side, binder, body) => return self.extreme(side, binder, body),
             _ => return self.literal((term, true)),
         };
         (text, Level::Atom)
+    }
+
+    /// Where the body can be no number, the language has `none` in mind, and the term has not.
+    fn extreme(&mut self, side: Side, binder: Binder, body: Term) -> Text {
+        let (name, declared) = (if side == Side::Left { "min" } else { "max" }, self.bind(binder));
+        let text = if self.terms.domain(body).as_range().is_some() {
+            (format!("{name}({declared}. {})", self.text(body).0), Level::Atom)
+        } else {
+            let value = self.operand(Level::Sum, body);
+            let number = format!("{value} + 0");
+            (
+                format!("(exists {declared}. {number} != missing) ? {name}({declared}. {number}) : missing"),
+                Level::Choice,
+            )
+        };
+        self.names.pop();
+        text
+    }
+
+    /// A read. Beyond the length of a sequence the language has no entry, whereas the term has the padding.
+    fn entry(&mut self, variable: Var, trace: usize, arguments: &[Term]) -> Text {
+        let (terms, text) = (self.terms, self.read(variable, trace, arguments));
+        let declared = terms.variable(variable);
+        let padding = declared.domain.padding().filter(|_| !declared.domain.is_boolean());
+        let indices = declared.path.iter().enumerate().filter(|(_, part)| matches!(part, Part::Index | Part::Entry));
+        let is_guarded = |(number, (at, part)): (usize, (usize, &Part))| {
+            let is_length = |length: Term| {
+                matches!(terms.node(length), Node::Read { variable: own, trace: on, arguments: before }
+                    if (Some(*own), *on, &before[..]) == (terms.length_of(variable, at), trace, &arguments[..number]))
+            };
+            *part == Part::Index || self.compared.iter().any(|&(low, high)| low == arguments[number] && is_length(high))
+        };
+        match padding.filter(|_| !indices.enumerate().all(is_guarded)) {
+            Some(padding) => (format!("{text} = missing ? {} : {text}", show_value(terms, padding)), Level::Choice),
+            None => (text, Level::Atom),
+        }
     }
 
     fn read(&mut self, variable: Var, trace: usize, arguments: &[Term]) -> String {
@@ -158,7 +208,10 @@ impl Printer<'_> {
                     spelled(name) + &self.traces.get(trace).map(|trace| format!("_{trace}")).unwrap_or_default()
                 }
                 Part::Name(field) => format!(".{field}"),
-                Part::Index => arguments.next().map(|&index| format!("[{}]", self.text(index).0)).unwrap_or_default(),
+                Part::Index | Part::Entry => {
+                    arguments.next().map(|&index| format!("[{}]", self.text(index).0)).unwrap_or_default()
+                }
+                Part::Length => return format!("len({text})"),
             };
         }
         text
@@ -259,11 +312,12 @@ impl Printer<'_> {
     }
 
     /// Whether these are the sides of a [`Node::Less`] that the language would read in another way: for it, `none` is
-    /// below each value of an ordered sort.
+    /// below each value of an ordered sort, and in `nat?` and `int?` below each number.
     fn can_be_least(&self, left: Term, right: Term) -> bool {
         let terms = self.terms;
         terms.domain(left).contains(none(terms))
-            && terms.domain(right).sorts.iter().any(|sort| terms.sorts[sort.0 as usize].is_ordered)
+            && (terms.domain(right).sorts.iter().any(|sort| terms.sorts[sort.0 as usize].is_ordered)
+                || terms.domain(left).union(terms.domain(right)).is_unbounded())
     }
 
     fn literal(&mut self, literal: Literal) -> Text {
@@ -329,8 +383,12 @@ impl Printer<'_> {
             parts.extend(symbols(false).iter().map(|symbol| format!("{value} != {symbol}")));
             sign = (" & ", Level::And);
         } else {
-            let range = domain.numbers.filter(|_| own.numbers.is_some());
-            parts.extend(range.map(|(least, greatest)| format!("{value} in {least}..{greatest}")));
+            parts.extend(domain.bounds().filter(|_| own.numbers.is_some()).map(|bounds| match bounds {
+                (Some(least), Some(greatest)) => format!("{value} in {least}..{greatest}"),
+                (Some(least), None) => format!("{value} >= {least}"),
+                (None, Some(greatest)) => format!("{value} + 0 <= {greatest}"),
+                (None, None) => format!("{value} + 0 != missing"),
+            }));
             let booleans = ["false", "true"].into_iter().filter(|_| own.booleans && domain.booleans);
             let listed: Vec<String> = booleans.map(str::to_owned).chain(symbols(true)).collect();
             parts.extend((!listed.is_empty()).then(|| format!("{value} in {{{}}}", listed.join(", "))));

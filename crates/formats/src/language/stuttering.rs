@@ -74,7 +74,8 @@ fn excused(formula: &Formula<Term>, excuse: &Formula<Term>) -> Formula<Term> {
 impl Scope<'_> {
     pub fn compare_sequences(&mut self, name: &str, expr: &Expr) -> Result<Formula<Term>, Error> {
         let pair = self.trace_arguments(expr, [1, 2], &format!("{name}({{x, y}}, a, b)"))?;
-        let (each, leaves) = self.observed(&expr.operands[0])?;
+        let (each, items) = self.observed_items(&expr.operands[0])?;
+        let leaves: Vec<_> = items.iter().flat_map(|item| self.visible(item)).collect();
         let mut observation = Vec::new();
         for leaf in leaves {
             let binders = [vec![each], leaf.indices()].concat();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hyperreg_budget::Budget;
-use hyperreg_model::rules::{Instance, Interpreter, Side, Sort, Term, Value, Var};
+use hyperreg_model::rules::{Bound, Exact, Instance, Interpreter, Side, Sort, Term, Value, Var};
 use hyperreg_model::source::Source;
 use hyperreg_testkit::protocols::{Env, Generator, Sizes, slots, value};
 
@@ -180,5 +180,39 @@ fn conditions_are_printed_as_people_write_them() {
     ] {
         let condition = read_condition(&Source::new("condition", written), &mut system, &Default::default()).unwrap();
         assert_eq!(show(&system, condition, &[]), shown);
+    }
+}
+
+#[test]
+fn conditions_on_numbers_and_sequences_read_back_with_the_same_meaning() {
+    let text = "type Value shared n: nat shared z: int shared m: nat? shared t: nat -> bool var c: nat
+                shared q, r: seq of nat shared log: seq of record { ok: bool, data: Value }";
+    let (mut system, budget) = (read(&Source::new("protocol", text)).unwrap().system, Budget::unlimited());
+    let mut random = fastrand::Rng::with_seed(0);
+    for written in [
+        "m < n | m >= z / 2",
+        "max(m, n) = z mod 2 - 1",
+        "exists k: nat. t[k + z] & k < 2 * n",
+        "sum(j. c[j]) > max(j. c[j]) + min(j. c[j] - 1)",
+        "prefix(q, r) & q != r",
+        "append(tail(q), n) = r",
+        "q[z..n] = [1] | head(q) = r[z]",
+        "q[n] < r[0] & n < len(r)",
+        "log[n].ok | log[0].data = log[z].data",
+    ] {
+        let condition = read_condition(&Source::new("condition", written), &mut system, &Default::default()).unwrap();
+        let shown = show(&system, condition, &[]);
+        let again = read_condition(&Source::new("shown", &shown), &mut system, &Default::default());
+        let again = again.unwrap_or_else(|error| panic!("{}", error.render()));
+        let twin = system.twin(Bound::with_margin(2)).terms;
+        let instance = Instance::new(&twin, vec![2, 2]);
+        for _ in 0..300 {
+            let slots = twin.state_variables().flat_map(|variable| instance.slots(variable).map(move |_| variable));
+            let draw = |variable| random.choice(Vec::from_iter(twin.variable(variable).domain.values(&instance.sizes)));
+            let state: Vec<Value> = slots.filter_map(draw).collect();
+            let mut exact = Exact::new(&system.terms, &instance, &[&state], &budget);
+            let truth = exact.decide(condition).unwrap();
+            assert!(truth.is_some() && truth == exact.decide(again).unwrap(), "{written} as {shown} at {state:?}");
+        }
     }
 }

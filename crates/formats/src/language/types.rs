@@ -7,16 +7,27 @@ use hyperreg_model::rules::{Binder, Domain, Sort, Term, Terms, Value};
 use super::scope::Scope;
 use crate::syntax::{Expr, Kind, Op};
 
-/// Values of one enumeration or range.
+/// Values of one enumeration.
 pub const MOST_VALUES: i128 = 256;
-/// Entries of one array, counting one for each open sort.
+/// Values of one range.
+const MOST_NUMBERS: i128 = 1 << 20;
+/// Entries of one array, counting one for each open sort, `nat` or `int`.
 const MOST_ENTRIES: usize = 1 << 16;
 
-/// One step from a record or an array to a part of it.
+/// One step from a record, an array or a sequence to a part of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Selector<I> {
     Field(String),
     Index(I),
+    /// Of the leaves of a sequence, its length is the first.
+    Length,
+    Entry(I),
+}
+
+impl<I> Selector<I> {
+    pub fn index(&self) -> Option<&I> {
+        if let Selector::Index(index) | Selector::Entry(index) = self { Some(index) } else { None }
+    }
 }
 
 /// The way to each leaf, and its values.
@@ -51,16 +62,15 @@ impl Scalar {
 
 impl Leaf {
     pub fn indices(&self) -> Vec<Binder> {
-        self.path
-            .iter()
-            .filter_map(|step| if let Selector::Index(index) = step { Some(*index) } else { None })
-            .collect()
+        self.path.iter().filter_map(Selector::index).copied().collect()
     }
 
     pub fn shape(&self, terms: &Terms) -> Vec<Selector<Domain>> {
         let shape = |step: &Selector<Binder>| match step {
             Selector::Field(name) => Selector::Field(name.clone()),
             Selector::Index(index) => Selector::Index(terms.binder_domain(*index).clone()),
+            Selector::Length => Selector::Length,
+            Selector::Entry(_) => Selector::Entry(Domain::nat()),
         };
         self.path.iter().map(shape).collect()
     }
@@ -123,6 +133,7 @@ impl Scope<'_> {
     pub fn domain(&mut self, expr: &Expr) -> Result<Domain, Error> {
         match &self.of_type(expr)?[..] {
             [(path, domain)] if path.is_empty() => Ok(domain.clone()),
+            [(path, _), ..] if path[..] == [Selector::Length] => Err(self.error(expr, "a sequence cannot stand here")),
             _ => Err(self.error(expr, "a record or an array cannot stand here")),
         }
     }
@@ -134,10 +145,13 @@ impl Scope<'_> {
             (_, Some(sort)) => Domain::sort(Sort(sort as u32)),
             _ if name == "bool" => Domain::boolean(),
             _ if name == "process" => processes(),
+            _ if name == "nat" => Domain::nat(),
+            _ if name == "int" => Domain::int(),
             _ => {
                 let known = self.vocabulary.types.keys().chain(sorts.iter().map(|sort| &sort.name));
                 let hint = match name {
-                    "int" | "nat" | "integer" => "; give a range, such as `0..3`".to_owned(),
+                    "integer" => "; write `int`, `nat` or a range, such as `0..3`".to_owned(),
+                    "seq" => "; write `seq of` and the type of the entries".to_owned(),
                     "pid" => "; write `process`".to_owned(),
                     _ => nearest(name, known.map(String::as_str).chain(["bool"])),
                 };
@@ -184,6 +198,10 @@ impl Scope<'_> {
                 let array = behind(Selector::Index(self.domain(&operands[0])?), self.of_type(&operands[1])?);
                 return self.within_limits(array, expr);
             }
+            Kind::Sequence => {
+                let entries = behind(Selector::Entry(Domain::nat()), self.of_type(&operands[0])?);
+                return self.within_limits([vec![(vec![Selector::Length], Domain::nat())], entries].concat(), expr);
+            }
             Kind::Record(fields) => {
                 let mut record = Type::new();
                 for (field, operand) in fields.iter().zip(operands) {
@@ -199,8 +217,10 @@ impl Scope<'_> {
                 let (least, greatest) = (self.integer(&operands[0])?, self.integer(&operands[1])?);
                 match i128::from(greatest) - i128::from(least) {
                     ..0 => return Err(self.error(expr, "this range is empty")),
-                    MOST_VALUES.. => {
-                        return Err(self.error(expr, format!("the type is past the limit of {MOST_VALUES} values")));
+                    MOST_NUMBERS.. => {
+                        let cause =
+                            format!("the type is past the limit of {MOST_NUMBERS} values; `nat` and `int` have none");
+                        return Err(self.error(expr, cause));
                     }
                     _ => Domain::range(least, greatest),
                 }
@@ -212,7 +232,7 @@ impl Scope<'_> {
     fn within_limits(&self, of_type: Type, expr: &Expr) -> Result<Type, Error> {
         const MOST_LEVELS: usize = 16;
         let ones = vec![1; self.system.terms.sorts.len()];
-        let width = |step: &Selector<Domain>| if let Selector::Index(index) = step { index.count(&ones) } else { 1 };
+        let width = |step: &Selector<Domain>| step.index().map_or(1, |index| index.cut_at(0).count(&ones));
         let entries = of_type.iter().map(|(path, _)| path.iter().map(width).fold(1, usize::saturating_mul));
         if entries.fold(0, usize::saturating_add) > MOST_ENTRIES
             || of_type.iter().any(|leaf| leaf.0.len() > MOST_LEVELS)

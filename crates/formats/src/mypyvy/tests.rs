@@ -3,6 +3,7 @@ use hyperreg_model::source::Source;
 use hyperreg_testkit::on_a_full_stack;
 
 use super::read;
+use crate::first_order::show;
 use crate::first_order::tests::{outcome, refusal};
 
 const DECLARATIONS: &str = "sort node\nmutable relation p(node)\nmutable relation q(node)\n";
@@ -29,6 +30,32 @@ fn operators_bind_as_in_mypyvy() {
     assert!(!holds("false -> true <-> false") && holds("if true then true else true & false"));
     assert!(holds("let x = false in !x & (x = x)") && !holds("distinct(true, false, true)"));
     assert!(refusal(read, "sort s immutable constant a: s safety !a = a").contains("expected the sort `bool`"));
+}
+
+#[test]
+fn integers_have_arithmetic_and_an_order() {
+    let holds = |formula: &str| outcome(read, &format!("safety {formula}")).is_ok();
+    assert!(holds("5 - 2 - 1 = 2 & 1 + 2 * 3 = 7 & 0 - 1 < 0") && holds("(if true then 1 else 2 + 3) = 1"));
+    assert!(holds("1 <= 1 & 1 <= 2 & 2 >= 1 & 1 >= 1 & 2 > 1") && !holds("1 > 1 | 1 < 1 | 2 <= 1 | 1 >= 2"));
+    assert!(system("mutable function f(node): int").terms.variables[2].domain.is_unbounded());
+    assert!(!system("sort int mutable function f(node): int").terms.variables[2].domain.is_unbounded());
+}
+
+#[test]
+fn an_integer_is_assigned_or_chosen() {
+    let system = |formula: &str| system(&format!("mutable constant c: int transition t() modifies c {formula}"));
+    assert!(system("new(c) = c + 1").rules[0].parameters.is_empty());
+    assert_eq!(system("new(c) > c").rules[0].parameters.len(), 1);
+}
+
+#[test]
+fn a_condition_on_integers_is_written_as_it_is_read() {
+    for text in
+        ["forall I1:int. c - (I1 - 1) < 2 * (c + I1) - 3", "f(c + 1) >= 0 - 2 & (if (c = 1) then c else 0) + 1 != c"]
+    {
+        let system = system(&format!("mutable constant c: int mutable function f(int): int init {text}"));
+        assert_eq!(show(&system, system.initial).unwrap(), text);
+    }
 }
 
 #[test]
@@ -70,8 +97,13 @@ fn the_nodes_are_the_processes_and_no_sort_is_known_to_be_finite() {
 #[test]
 fn what_is_not_understood_is_refused_at_its_place() {
     for (rest, wanted) in [
-        ("mutable constant n: int", "4:21: the unbounded sort `int`"),
-        ("safety p(N) + 1", "4:13: `+` is not supported"),
+        ("mutable constant n: nat", "4:21: unknown sort `nat`"),
+        ("safety p(N) + 1 = 2", "4:8: expected the sort `int`, found `bool`"),
+        ("safety p(N) & N < M", "4:15: expected the sort `int`, found `node`"),
+        ("safety X * (X + 1) = 2", "4:8: only linear arithmetic is supported"),
+        ("safety 4 / 2 = 2", "4:10: `/` is not supported"),
+        ("safety 1 < 2 < 3", "4:14: `<` after `<` needs parentheses"),
+        ("safety 9223372036854775808 > 0", "4:8: this number is too large"),
         ("safety pp(N)", "4:8: unknown name `pp`"),
         ("safety p(N, N)", "4:8: `p` takes 1 argument, not 2"),
         ("safety N = M", "4:8: the sort of `N` cannot be inferred"),

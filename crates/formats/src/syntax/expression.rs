@@ -69,6 +69,8 @@ pub(crate) enum Kind {
     Record(Vec<String>),
     /// The type `operand?`.
     Optional,
+    /// The type `seq of operand`.
+    Sequence,
 }
 
 #[derive(Clone, Debug)]

@@ -38,6 +38,11 @@ impl Parser<'_> {
             self.take();
             return self.record(|parser| parser.nested(Parser::type_expression));
         }
+        if self.peek() == "seq" && self.text_ahead(1) == "of" {
+            self.position += 2;
+            let entry = self.nested(Parser::type_expression)?;
+            return self.node(Kind::Sequence, vec![entry], start);
+        }
         if self.eat("{") {
             let values = self.list("}", |parser| parser.plain_name("a name for the value"))?;
             if values.is_empty() {
@@ -81,12 +86,16 @@ impl Parser<'_> {
         self.node(Kind::Record(fields), operands, start)
     }
 
-    /// A record, a count, an aggregate or a quoted name, if one is next.
+    /// A record, a sequence, a count, an aggregate or a quoted name, if one is next.
     pub(super) fn native_primary(&mut self) -> Result<Option<Expr>, Error> {
         let (start, has_suffix) = (self.span(), self.touches_next() && self.text_ahead(1).starts_with('_'));
         if let Some(mut name) = self.quoted() {
             name += if has_suffix { self.take() } else { "" };
             return self.node(Kind::Name(name), Vec::new(), start).map(Some);
+        }
+        if self.eat("[") {
+            let entries = self.list("]", |parser| parser.expression(Grammar::Native))?;
+            return self.node(Kind::Array, entries, start).map(Some);
         }
         if self.peek() == "{" && self.ahead(1).kind == TokenKind::Name && self.text_ahead(2) == ":" {
             return self.record(|parser| parser.expression(Grammar::Native)).map(Some);

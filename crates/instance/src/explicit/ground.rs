@@ -131,6 +131,12 @@ impl<'a> Grounder<'a> {
                 self.for_each(&[binder], &mut |this| this.gate(body).map(|part| parts.push(part)).map(|()| true))?;
                 self.gates.count(0, &parts)
             }
+            Node::Sum(binder, body) | Node::Extreme(_, binder, body) => {
+                let mut parts = Operands::new();
+                self.for_each(&[binder], &mut |this| this.gate(body).map(|part| parts.push(part)).map(|()| true))?;
+                let (nothing, function) = (self.gates.constant(node.of_nothing()), self.gates.function(node));
+                parts.into_iter().fold(nothing, |so_far, next| self.gates.apply(function, so_far, Some(next)))
+            }
             Node::If(..) => self.gate(term)?,
             Node::Equal(left, right) => match (self.plain(left), self.plain(right), left, right) {
                 (Some(left), Some(right), ..) => Gate::truth(left == right),

@@ -61,7 +61,7 @@ pub(super) struct Coding {
 
 impl Coding {
     fn new(domain: &Domain, sizes: &[usize]) -> Coding {
-        let others: Vec<Value> = Domain { numbers: None, ..domain.clone() }.values(sizes).collect();
+        let others: Vec<Value> = domain.without_numbers().values(sizes).collect();
         let first = 2 * u64::from(domain.booleans);
         let numbers = first..first + (domain.count(sizes) - others.len()) as u64;
         Coding { domain: domain.clone(), numbers, least: domain.numbers.map_or(0, |(least, _)| least), others }

@@ -3,12 +3,13 @@
 //! A cube has variables for elements, and literals about them. A literal is an atom, which is any condition, or it
 //! says that each element of a sort satisfies one of a few atoms. A lemma with such a literal has an `exists`.
 
-use hyperreg_model::rules::{Binder, Domain, Node, Sort, Term, Terms, Value};
+use hyperreg_model::rules::{Binder, Domain, Node, Sort, SortInfo, Term, Terms, Value};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::tuning;
+use crate::numbers::{self, is_cut};
 
 /// The place of a variable in its cube.
 pub(super) type Variable = u8;
@@ -86,6 +87,40 @@ pub(super) struct Atoms {
     /// The binders that all cubes share, by sort and number.
     placeholders: IndexMap<(Sort, u32), Binder, FxBuildHasher>,
     elements: FxHashMap<Binder, Value>,
+    pub numbers: Option<Numbers>,
+}
+
+/// A sort that stands for the numbers without a bound, so that a cube can have variables for them. No term has this
+/// sort: the placeholder of one of its elements is a number.
+#[derive(Clone, Copy)]
+pub(super) struct Numbers {
+    pub sort: Sort,
+    /// The number that its first element stands for.
+    pub least: i64,
+}
+
+impl Numbers {
+    /// Adds the sort, if any type has been cut. It has negative numbers only if a variable has.
+    pub fn new(terms: &mut Terms) -> Option<Numbers> {
+        let greatest = numbers::reach(terms)?;
+        let cut = terms.state_variables().map(|it| &terms.variable(it).domain).filter(|domain| is_cut(domain));
+        let least = cut.filter_map(|domain| domain.numbers).map(|range| range.0).fold(0, i64::min);
+        let fixed = Some((greatest - least + 1) as usize);
+        Some(Numbers { sort: terms.add_sort(SortInfo { fixed, is_ordered: true, ..SortInfo::open("#number") }), least })
+    }
+
+    fn domain(self, terms: &Terms) -> Domain {
+        let count = terms.sorts[self.sort.0 as usize].fixed.unwrap_or(1) as i64;
+        Domain { is_open_ended: true, ..Domain::range(self.least, self.least + count - 1) }
+    }
+
+    /// The value that a term has where its binder stands for this one.
+    pub fn meaning(numbers: Option<Numbers>, value: Value) -> Value {
+        match (numbers, value) {
+            (Some(it), Value::Element(sort, at)) if sort == it.sort => Value::Number(it.least + i64::from(at)),
+            _ => value,
+        }
+    }
 }
 
 /// The number of the placeholder that a [`Literal::All`] binds.
@@ -107,6 +142,7 @@ pub(super) fn add_conjuncts(terms: &mut Terms, term: Term, truth: bool, found: &
 /// The same, with a new binder for the witness of each `exists` over a sort among those conditions.
 pub(super) fn add_witnessed(
     terms: &mut Terms,
+    atoms: &Atoms,
     term: Term,
     truth: bool,
     binders: &mut Vec<Binder>,
@@ -118,13 +154,13 @@ pub(super) fn add_witnessed(
         let (atom, truth) = if let Node::Not(it) = *terms.node(conjunct) { (it, false) } else { (conjunct, true) };
         match (terms.node(atom), truth) {
             (&Node::Exists(binder, body), true) | (&Node::Forall(binder, body), false)
-                if terms.binder_domain(binder).as_sort().is_some() && binders.len() < tuning::MOST_VARIABLES =>
+                if atoms.sort_of(terms, binder).is_some() && binders.len() < tuning::MOST_VARIABLES =>
             {
                 let witness = terms.binder_like(binder);
                 let map = [(binder, terms.bound(witness))];
                 let body = terms.substitute(body, &map);
                 binders.push(witness);
-                add_witnessed(terms, body, truth, binders, found);
+                add_witnessed(terms, atoms, body, truth, binders, found);
             }
             _ => found.push(conjunct),
         }
@@ -145,10 +181,34 @@ impl Atoms {
     pub fn placeholder(&mut self, terms: &mut Terms, sort: Sort, at: u32) -> Binder {
         *self.placeholders.entry((sort, at)).or_insert_with(|| {
             let names = if sort == Sort::PROCESS { ["i", "j", "k", "l"] } else { ["u", "v", "w", "z"] };
-            let binder = terms.binder(if at >= ANYONE { "p" } else { names[at as usize % 4] }, Domain::sort(sort));
+            let numbers = self.numbers.filter(|numbers| numbers.sort == sort);
+            let (names, domain) =
+                numbers.map_or((names, Domain::sort(sort)), |it| (["m", "n", "r", "s"], it.domain(terms)));
+            let binder = terms.binder(if at >= ANYONE { "p" } else { names[at as usize % 4] }, domain);
             self.elements.extend((at < ANYONE).then_some((binder, Value::Element(sort, at))));
             binder
         })
+    }
+
+    /// The sort whose elements are among the values of a domain, if there is one.
+    pub fn sort_in(&self, domain: &Domain) -> Option<Sort> {
+        domain.sorts.first().copied().or(self.numbers.filter(|_| is_cut(domain)).map(|numbers| numbers.sort))
+    }
+
+    /// The sort whose elements are all the values of a binder, if there is one.
+    pub fn sort_of(&self, terms: &Terms, binder: Binder) -> Option<Sort> {
+        let domain = terms.binder_domain(binder);
+        domain.as_sort().or(self.numbers.filter(|numbers| *domain == numbers.domain(terms)).map(|it| it.sort))
+    }
+
+    /// A value of this domain as an element, if it is a number that one stands for.
+    pub fn as_element(&self, terms: &Terms, domain: &Domain, value: Value) -> Value {
+        match (self.numbers, value) {
+            (Some(it), Value::Number(number)) if is_cut(domain) && it.domain(terms).contains(value) => {
+                Value::Element(it.sort, (number - it.least) as u32)
+            }
+            _ => value,
+        }
     }
 
     pub fn anyone(&mut self, terms: &mut Terms, sort: Sort) -> Binder {
@@ -157,6 +217,11 @@ impl Atoms {
 
     pub fn anyone_else(&mut self, terms: &mut Terms, sort: Sort) -> Binder {
         self.placeholder(terms, sort, ANYONE + 1)
+    }
+
+    /// One of many further binders of a sort, none of which stands for an element of an instance.
+    pub fn spare(&mut self, terms: &mut Terms, sort: Sort, at: usize) -> Binder {
+        self.placeholder(terms, sort, ANYONE - 1 - at as u32)
     }
 
     /// The element for which a placeholder stands.
@@ -177,7 +242,7 @@ impl Atoms {
         if !self.known.contains_key(&term) {
             let mut order = SmallVec::new();
             in_reading_order(terms, term, terms.free(term), &mut order);
-            let sorts: Vec<Sort> = order.iter().map(|&it| terms.binder_domain(it).sorts[0]).collect();
+            let sorts: Vec<Sort> = order.iter().filter_map(|&it| self.sort_in(terms.binder_domain(it))).collect();
             let own = self.binders(terms, &sorts);
             let map: Vec<(Binder, Term)> = order.iter().zip(&own).map(|(&old, &new)| (old, terms.bound(new))).collect();
             let atom = terms.substitute(term, &map);
@@ -216,7 +281,7 @@ impl Atoms {
             match terms.node(condition).clone() {
                 Node::And(operands) => open.extend(operands.into_iter().rev().map(|it| (binders.clone(), it))),
                 Node::Forall(binder, body)
-                    if terms.binder_domain(binder).as_sort().is_some()
+                    if self.sort_of(terms, binder).is_some()
                         && !binders.contains(&binder)
                         && binders.len() < tuning::MOST_VARIABLES =>
                 {
@@ -226,9 +291,9 @@ impl Atoms {
                 _ if condition == Term::TRUE => {}
                 _ => {
                     let mut conjuncts = Vec::new();
-                    add_witnessed(terms, condition, false, &mut binders, &mut conjuncts);
+                    add_witnessed(terms, self, condition, false, &mut binders, &mut conjuncts);
                     let variable = |binder| binders.iter().position(|&it| it == binder).unwrap_or(0) as Variable;
-                    let sorts: Vec<Sort> = binders.iter().map(|&it| terms.binder_domain(it).sorts[0]).collect();
+                    let sorts: Vec<Sort> = binders.iter().filter_map(|&it| self.sort_of(terms, it)).collect();
                     let literals = conjuncts.into_iter().map(|it| Literal::Plain(self.plain(terms, it, variable)));
                     cubes.push(Cube::new(&sorts, literals.collect()));
                 }
@@ -240,7 +305,8 @@ impl Atoms {
     /// The condition that the state is outside the cube.
     pub fn lemma(&mut self, terms: &mut Terms, cube: &Cube) -> Term {
         let mut binders = self.binders(terms, &cube.sorts);
-        let mut premises: Vec<Term> = cube.literals.iter().map(|it| self.term(terms, it, &binders)).collect();
+        let literals: Vec<Term> = cube.literals.iter().map(|it| self.term(terms, it, &binders)).collect();
+        let mut premises: Vec<Term> = literals.into_iter().flat_map(|literal| terms.conjuncts(literal)).collect();
         // A variable that only names the value of a pointer gives way to that pointer.
         while let Some((binder, value)) = premises.iter().find_map(|&premise| named_value(terms, premise)) {
             premises.iter_mut().for_each(|premise| *premise = terms.substitute(*premise, &[(binder, value)]));

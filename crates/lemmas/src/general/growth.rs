@@ -5,6 +5,8 @@ use hyperreg_budget::Stop;
 use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::{Sort, Term};
 
+use super::cube::Numbers;
+use super::samples::Samples;
 use super::sampling::Sampling;
 use super::solver::Solver;
 use super::world::{Time, World};
@@ -25,6 +27,22 @@ impl Search<'_> {
         self.grow_to(self.larger(self.sizes(), sorts))
     }
 
+    /// Goes on with more numbers, if there are any without a bound and there may be more. Says whether it does.
+    pub(super) fn grow_numbers(&mut self) -> Result<bool, Stop> {
+        let Some(Numbers { sort, least }) = self.problem.atoms.numbers else { return Ok(false) };
+        let (mut sizes, terms) = (self.sizes().to_vec(), &mut self.problem.terms);
+        let greatest = least + sizes[sort.0 as usize] as i64;
+        if greatest > tuning::GREATEST_REACH || self.world.compiler.instance.state_slots > tuning::MOST_SLOTS / 2 {
+            return Ok(false);
+        }
+        sizes[sort.0 as usize] += 1;
+        terms.sorts[sort.0 as usize].fixed = Some(sizes[sort.0 as usize]);
+        crate::numbers::extend(terms, greatest);
+        // The old states lack the entries at the new number.
+        self.sampling.samples = Samples::default();
+        self.grow_to(sizes)
+    }
+
     /// Goes on at these sizes, with the samples and the needed cubes. Says whether they are new.
     pub(super) fn grow_to(&mut self, sizes: Vec<usize>) -> Result<bool, Stop> {
         if sizes == self.sizes() {
@@ -39,8 +57,10 @@ impl Search<'_> {
         let smaller = std::mem::replace(&mut self.world, larger);
         self.solver = Solver::new(&self.context.config.solver, self.budget);
         let earlier = std::mem::replace(&mut self.sampling, Sampling::new(&self.problem, &self.world, self.budget)?);
-        let rows = self.world.embed(&self.problem.terms, &smaller, &earlier.samples.rows);
-        self.sampling.samples.add(self.world.gates(), rows);
+        if !earlier.samples.rows.is_empty() {
+            let rows = self.world.embed(&self.problem.terms, &smaller, &earlier.samples.rows);
+            self.sampling.samples.add(self.world.gates(), rows);
+        }
         self.sampling.inherited = self.sampling.samples.rows.len();
         self.short_runs.reset();
         self.dropped += 1;

@@ -3,14 +3,15 @@
 //! In them, a placeholder stands for each element of the state, so that any subset of them is a cube.
 
 use hyperreg_budget::Stop;
-use hyperreg_model::rules::{Binder, Domain, Kind, Node, Sort, Term, Value, Var};
+use hyperreg_model::rules::{Binder, Domain, Kind, Node, Side, Sort, Term, Terms, Value, Var};
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::cube::add_conjuncts;
-use super::tuning;
 use super::world::{Problem, World};
+use super::{entries, tuning};
+use crate::numbers::is_cut;
 
 pub(super) type Set<T> = IndexSet<T, FxBuildHasher>;
 
@@ -66,9 +67,13 @@ impl<'a> Implicant<'a> {
         while let Some((formula, binders, values)) = self.universals.get(next).cloned() {
             (self.binders, self.values, next) = (binders, values, next + 1);
             let node = self.problem.terms.node(formula).clone();
-            let (Node::Forall(binder, body) | Node::Exists(binder, body) | Node::Count(binder, body)) = node else {
+            let (Some(binder), &[body]) = (node.binds(), &node.operands()[..]) else { continue };
+            if matches!(node, Node::Sum(..)) {
+                self.values_of(binder)
+                    .into_iter()
+                    .try_for_each(|it| self.with(binder, it, |this| this.explain_part(body, written)))?;
                 continue;
-            };
+            }
             let is_named = |it: &Value| !matches!(it, Value::Element(..)) || self.found.named.contains(it);
             let strangers = self.values.iter().filter(|it| !is_named(it)).count();
             self.found.about_anyone.push(Set::default());
@@ -88,12 +93,52 @@ impl<'a> Implicant<'a> {
         Ok(())
     }
 
+    /// Collects literals that give one part of a sum the form that it has, and say whether it is 0.
+    fn explain_part(&mut self, part: Term, written: &FxHashSet<Term>) -> Result<(), Stop> {
+        let is_zero = self.problem.terms.is(part, Value::Number(0));
+        self.explain(is_zero, written)
+    }
+
+    /// A quantified formula that compares something of each element with a number, as in `ticket[j] != next + 1`, is
+    /// also explained with a name for that number. A cube can then be about all numbers between two others.
+    fn name_bounds(&mut self, formula: Term, binder: Binder) -> Result<(), Stop> {
+        let Some(numbers) = self.problem.atoms.numbers else { return Ok(()) };
+        let (terms, mut bounds) = (&self.problem.terms, Vec::new());
+        for comparison in terms.subterms([formula]) {
+            let (Node::Equal(left, right) | Node::Less(left, right)) = *terms.node(comparison) else { continue };
+            for (bound, own) in [(left, right), (right, left)] {
+                let is_outer = terms.free(bound).iter().all(|it| terms.free(formula).contains(it));
+                let is_number = terms.reads([bound]).iter().any(|&it| is_cut(&terms.variable(it).domain));
+                let is_wanted = is_outer && is_number && terms.free(own).contains(&binder) && !terms.is_boolean(bound);
+                bounds.extend(Some(bound).filter(|it| is_wanted && !bounds.contains(it)));
+            }
+        }
+        let (mut binders, mut values, mut done) = (self.binders.clone(), self.values.clone(), FxHashMap::default());
+        for bound in bounds {
+            let (value, Problem { terms, atoms, .. }) = (self.value(bound)?, &mut *self.problem);
+            let name = atoms.spare(terms, numbers.sort, binders.len());
+            if let element @ Value::Element(..) = atoms.as_element(terms, terms.binder_domain(name), value) {
+                done.insert(bound, terms.bound(name));
+                binders.push(name);
+                values.push(element);
+                self.found.named.insert(element);
+            }
+        }
+        if !done.is_empty() {
+            let named = self.problem.terms.rewrite(formula, &mut done, &mut Terms::with_operands);
+            self.universals.push((named, binders, values));
+        }
+        Ok(())
+    }
+
     /// The values of a binder that exist, the named ones first.
     fn values_of(&self, binder: Binder) -> Vec<Value> {
         let exists =
             |value: &Value| !matches!(*value, Value::Element(sort, at) if at as usize >= self.world.size(sort));
+        let (terms, atoms) = (&self.problem.terms, &self.problem.atoms);
+        let values = self.world.compiler.instance.values(terms, binder).filter(exists);
         let mut values: Vec<Value> =
-            self.world.compiler.instance.values(&self.problem.terms, binder).filter(exists).collect();
+            values.map(|it| atoms.as_element(terms, terms.binder_domain(binder), it)).collect();
         values.sort_by_key(|value| !self.found.named.contains(value));
         values
     }
@@ -133,6 +178,12 @@ impl<'a> Implicant<'a> {
         terms.bound(binder)
     }
 
+    /// The same for the value of a term.
+    fn name_value(&mut self, term: Term) -> Result<Term, Stop> {
+        let (value, terms) = (self.value(term)?, &self.problem.terms);
+        Ok(self.name(self.problem.atoms.as_element(terms, terms.domain(term), value)))
+    }
+
     /// Adds an atom with the truth value that it has.
     pub fn add(&mut self, atom: Term) -> Result<(), Stop> {
         let terms = &self.problem.terms;
@@ -140,7 +191,12 @@ impl<'a> Implicant<'a> {
         let is_plain = matches!(terms.node(atom), Node::Equal(left, right) if is_name(left) && is_name(right));
         if !is_plain && terms.value(atom).is_none() {
             let truth = self.evaluate(atom)?.is_true();
-            self.found.literals.insert(self.problem.terms.signed(atom, truth));
+            let terms = &mut self.problem.terms;
+            let bounds = if self.problem.has_sequences { entries::bounds(terms, atom) } else { Vec::new() };
+            let (is_there, literal) = (terms.and(bounds), terms.signed(atom, truth));
+            if is_there == Term::TRUE || self.evaluate(is_there)?.is_true() {
+                self.found.literals.insert(self.problem.terms.and([is_there, literal]));
+            }
         }
         Ok(())
     }
@@ -180,13 +236,16 @@ impl<'a> Implicant<'a> {
             }
             Node::Forall(binder, body) | Node::Exists(binder, body) => {
                 let (is_universal, mut values) = (matches!(node, Node::Forall(..)) == truth, self.values_of(binder));
-                if is_universal && !self.problem.terms.binder_domain(binder).sorts.is_empty() {
+                if is_universal && self.problem.atoms.sort_in(self.problem.terms.binder_domain(binder)).is_some() {
                     // A formula that an update has changed would change again with each step back, without end.
                     let is_wanted = !self.is_inside && written.contains(&term) && !self.is_clause(body, truth);
                     if let Some(whole) = is_wanted.then(|| self.whole(term)).flatten() {
                         self.add(whole)?;
                     }
                     self.universals.push((term, self.binders.clone(), self.values.clone()));
+                    if !self.is_inside {
+                        self.name_bounds(term, binder)?;
+                    }
                     values.retain(|value| !matches!(value, Value::Element(..)));
                 }
                 for value in values {
@@ -246,10 +305,14 @@ impl<'a> Implicant<'a> {
 
     fn flatten(&mut self, term: Term) -> Result<Term, Stop> {
         let (node, mut operands) = (self.problem.terms.node(term).clone(), Vec::new());
-        for operand in node.operands() {
+        for (at, operand) in node.operands().into_iter().enumerate() {
             let mut flat = self.flatten(operand)?;
             if matches!(node, Node::Read { .. } | Node::Neighbour { .. }) {
-                let value = self.evaluate(operand)?;
+                let (mut value, terms) = (self.evaluate(operand)?, &self.problem.terms);
+                if let Node::Read { variable, .. } = node {
+                    let index = terms.binder_domain(terms.variable(variable).indices[at]);
+                    value = self.problem.atoms.as_element(terms, index, value);
+                }
                 let name = self.name(value);
                 let is_named = self.problem.terms.equal(flat, name);
                 self.add(is_named)?;
@@ -266,20 +329,20 @@ impl<'a> Implicant<'a> {
         let comparison = terms.signed(comparison, truth);
         for count in terms.subterms([comparison]) {
             let terms = &mut self.problem.terms;
-            let Node::Count(binder, body) = *terms.node(count) else { continue };
+            let (Node::Count(binder, body) | Node::Sum(binder, body)) = *terms.node(count) else { continue };
             let is_outer = terms.free(count).iter().all(|it| terms.free(comparison).contains(it));
             let Some(sort) = terms.binder_domain(binder).as_sort().filter(|_| is_outer && body != Term::TRUE) else {
                 continue;
             };
             self.universals.push((count, self.binders.clone(), self.values.clone()));
             let is_changed = |variable: &Var| self.problem.actions.iter().any(|it| it.rule.update(*variable).is_some());
-            if !self.problem.terms.reads([body]).iter().any(is_changed) {
+            if !self.problem.terms.is_boolean(body) || !self.problem.terms.reads([body]).iter().any(is_changed) {
                 continue;
             }
             let Problem { terms, hole, .. } = &mut *self.problem;
             let hole = *hole.get_or_insert_with(|| terms.binder("count", Domain::clone(terms.domain(count))));
             let mut done = [(count, terms.bound(hole))].into_iter().collect();
-            let comparison = terms.rewrite(comparison, &mut done, &mut hyperreg_model::rules::Terms::with_operands);
+            let comparison = terms.rewrite(comparison, &mut done, &mut Terms::with_operands);
             if let Some(comparison) = self.whole(comparison) {
                 self.found.thresholds.insert(Threshold { comparison, hole, sort });
             }
@@ -332,13 +395,13 @@ impl<'a> Implicant<'a> {
             }
             Node::Bound(binder) => return Ok(Some(self.name(self.binding(binder)))),
             Node::Read { variable, .. } if self.problem.terms.variable(variable).kind == Kind::Choice => {
-                return self.value(term).map(|value| Some(self.name(value)));
+                return self.name_value(term).map(Some);
             }
             Node::Read { variable, ref arguments, .. }
                 if let Some(cause) = self.cause(term, variable, arguments)? =>
             {
                 tests.push(cause);
-                return self.value(term).map(|value| Some(self.name(value)));
+                return self.name_value(term).map(Some);
             }
             Node::If(test, then, otherwise) if !self.problem.terms.is_boolean(term) => {
                 tests.push(test);
@@ -352,7 +415,8 @@ impl<'a> Implicant<'a> {
                 }
                 return self.value(term).map(|count| Some(self.name(count)));
             }
-            Node::Count(..) | Node::Member(..) => return Ok(None),
+            Node::Extreme(side, binder, body) => return self.resolve_extreme(term, (side, binder, body), tests),
+            Node::Count(..) | Node::Sum(..) | Node::Member(..) => return Ok(None),
             _ => {}
         }
         let mut operands = Vec::new();
@@ -372,6 +436,32 @@ impl<'a> Implicant<'a> {
             }
         }
         Ok(Some(terms.with_operands(term, &operands)))
+    }
+
+    /// A least or greatest value is that of some element, and no other element has one beyond it.
+    fn resolve_extreme(
+        &mut self,
+        extreme: Term,
+        (side, binder, body): (Side, Binder, Term),
+        tests: &mut Vec<Term>,
+    ) -> Result<Option<Term>, Stop> {
+        let wanted = self.value(extreme)?;
+        for value in self.values_of(binder) {
+            if self.with(binder, value, |this| this.value(body))? == wanted {
+                let terms = &mut self.problem.terms;
+                let witness = terms.binder_like(binder);
+                let map = [(binder, terms.bound(witness))];
+                let own = terms.substitute(body, &map);
+                let is_beyond = if side == Side::Left { terms.less(body, own) } else { terms.less(own, body) };
+                let is_within = terms.not(is_beyond);
+                tests.push(terms.forall(&[binder], is_within));
+                // The tests are explained later, so the witness stays in scope.
+                self.binders.insert(0, witness);
+                self.values.insert(0, value);
+                return self.resolve(own, tests);
+            }
+        }
+        Ok(None)
     }
 
     /// The cause that takes the place of a read of an output, if the entry is set and has one.

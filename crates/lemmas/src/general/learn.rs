@@ -72,16 +72,19 @@ impl Search<'_> {
         binders.extend(&fired.rule.parameters);
         for &choice in &fired.choices {
             let parameter = problem.terms.read(choice, 0, &[]);
-            values.push(self.world.value(&problem.terms, parameter, &[], &[])?);
+            let value = self.world.value(&problem.terms, parameter, &[], &[])?;
+            values.push(problem.atoms.as_element(&problem.terms, problem.terms.domain(parameter), value));
         }
         Ok(Breach { action, conditions, binders, values })
     }
 
     /// The lightest cube around the point, from ever larger pools, and the literals that make the breach.
     fn generalise(&mut self, at: usize, breach: &Breach, is_desperate: bool) -> Result<Generalised, Stop> {
-        let Search { problem, world, sampling, banned, budget, weights, shape, .. } = self;
+        let Search { problem, world, sampling, banned, budget, weights, shape, kinds, .. } = self;
         let sorts = problem.terms.sorts.iter().zip(world.sizes());
-        let mut most = sorts.map(|(sort, size)| if sort.fixed.is_some() { *size } else { size - 1 }).collect_vec();
+        let mut most = sorts
+            .map(|(sort, size)| if sort.fixed.is_some() && !sort.is_ordered { *size } else { size - 1 })
+            .collect_vec();
         // Two elements of a sort that is counted are often only a majority of so few.
         shape.counted.iter().for_each(|sort| most[sort.0 as usize] = 1);
         // A goal is about the causes of its outputs, and would otherwise only be repeated.
@@ -90,7 +93,10 @@ impl Search<'_> {
         let mut implicant = Implicant::new(problem, world, breach.binders.clone(), breach.values.clone());
         implicant.explain_all(&breach.conditions, &self.written)?;
         let state = implicant.found.literals.iter().copied().collect();
-        let mut gatherer = Gatherer::new(implicant, weights);
+        if implicant.problem.atoms.numbers.is_some() {
+            implicant.compare_numbers(Vec::new(), kinds)?;
+        }
+        let mut gatherer = Gatherer::new(implicant, weights, kinds);
         gatherer.take_literals(0);
         for literal in self.claims[at].live_cube().into_iter().flat_map(|cube| &cube.literals) {
             gatherer.take_over(literal, &breach.values)?;
@@ -237,7 +243,7 @@ impl Search<'_> {
             let condition = atoms.term(terms, literal, &binders);
             let &Node::Equal(read, value) = terms.node(condition) else { continue };
             let (domain, Some(value)) = (terms.domain(read).clone(), terms.value(value)) else { continue };
-            if !domain.sorts.is_empty() || domain.count(&[]) > tuning::MOST_SPELT_VALUES {
+            if !domain.sorts.is_empty() || domain.is_open_ended || domain.count(&[]) > tuning::MOST_SPELT_VALUES {
                 continue;
             }
             let (mut rest, mut excluded) = (cube.clone(), Vec::new());
@@ -268,7 +274,15 @@ impl Search<'_> {
         // A claim that calls for a heavy cube, or for very many, is often false. The state nearest to the breach
         // then shows it.
         let usual = self.claims[at].weight.max(tuning::GOOD_ENOUGH[0]) + tuning::HEAVIER;
-        if best.cube.as_ref().is_none_or(|cube| cube.weight > usual) {
+        let is_heavy = best.cube.as_ref().is_none_or(|cube| cube.weight > usual);
+        if self.problem.atoms.numbers.is_some()
+            && self.uses(Heuristic::Equations)
+            && (is_heavy || best.cube.as_ref().is_some_and(|it| self.does_arithmetic(&it.cube)))
+            && self.take_equation()?
+        {
+            return Ok(Lesson::Again);
+        }
+        if is_heavy {
             *heavy += 1;
             if *heavy <= 2 && self.may_probe() {
                 self.sample_with_constants()?;
@@ -313,7 +327,8 @@ impl Search<'_> {
         let full = cube.sorts.iter().copied().unique().filter(is_full).collect_vec();
         full.iter().for_each(|sort| self.crowded[sort.0 as usize] += 1);
         let full = full.into_iter().filter(|sort| self.crowded[sort.0 as usize] > tuning::CROWDED_CUBES).collect_vec();
-        if self.grow(full)? {
+        let lacks_numbers = self.problem.atoms.numbers.is_some_and(|numbers| full.contains(&numbers.sort));
+        if (lacks_numbers && self.grow_numbers()?) || self.grow(full)? {
             return Ok(Lesson::Again);
         }
         // With gaps in the samples, a wider cube is too often reachable. That holds most of all for a cube with a

@@ -21,12 +21,15 @@ mod block;
 mod causes;
 mod check;
 mod clauses;
+mod comparisons;
 mod cube;
+mod entries;
 mod gates;
 mod growth;
 mod implicant;
 mod learn;
 mod lightest;
+mod linear;
 mod offer;
 mod point;
 mod pool;
@@ -129,6 +132,8 @@ struct Search<'a> {
     /// How many earlier tries have banned a cube.
     pardons: FxHashMap<Cube, usize>,
     weights: Weights,
+    kinds: comparisons::Kinds,
+    equations: linear::Equations,
     /// Pairs of variables that stand for one variable on two traces.
     twins: Vec<(Var, Var)>,
     /// The subterms of the guards and the goals.
@@ -166,7 +171,7 @@ impl<'a> Search<'a> {
         let suggestions = &advice.lemmas;
         let asked = goals.iter().flat_map(|goal| goal.conclusions.iter().map(|it| it.1).chain([goal.premise]));
         let asked: Vec<Term> = asked.chain(suggestions.iter().copied()).collect();
-        let is_symmetric = case.system.symmetric_sorts(asked.iter().copied());
+        let mut is_symmetric = case.system.symmetric_sorts(asked.iter().copied());
         let dissolved = context.config.uses(Heuristic::Tables).then(|| tables::dissolve(&case.system, &asked));
         let (mut system, dissolved) = dissolved.flatten().unwrap_or_else(|| (case.system.clone(), Vec::new()));
         if context.config.uses(Heuristic::Tables) {
@@ -195,6 +200,7 @@ impl<'a> Search<'a> {
             };
             claims.extend(cubes.filter(|cube| seen.insert((suggestion, cube.clone()))).map(claim));
         }
+        is_symmetric.resize(problem.terms.sorts.len(), false);
         let shape = Shape::new(&problem, is_symmetric);
         let world = context.timed("gates", || World::new(&problem, shape.first_sizes(&problem), budget))?;
         Ok(Search {
@@ -202,6 +208,8 @@ impl<'a> Search<'a> {
             fates: FxHashMap::default(),
             solver: Solver::new(&context.config.solver, budget),
             sampling: Sampling::new(&problem, &world, budget)?,
+            equations: <_>::default(),
+            kinds: comparisons::Kinds::new(&problem),
             weights: Weights::new(&problem),
             written: problem.terms.subterms(problem.actions.iter().map(|it| it.rule.guard)).into_iter().collect(),
             crowded: vec![0; world.sizes().len()],
@@ -317,16 +325,22 @@ impl<'a> Search<'a> {
         self.world.sizes()
     }
 
-    /// Gives up all learnt cubes but these, and begins again from the goals. One poor choice can lead to no end of
-    /// cubes, and with the samples that there are by now, the choices will be other ones.
-    fn restart(&mut self, is_kept: Vec<bool>) {
+    /// Gives up all learnt cubes but these.
+    fn forget(&mut self, is_kept: Vec<bool>) {
         for (claim, is_settled) in self.claims.iter_mut().zip(is_kept) {
             claim.is_dropped |= claim.core.is_some() && !is_settled;
             claim.needs.take_if(|_| !is_settled);
         }
+        self.solver = Solver::new(&self.context.config.solver, self.budget);
+        self.dropped += 1;
+    }
+
+    /// Begins again from the goals, with these cubes. One poor choice can lead to no end of cubes, and with the
+    /// samples that there are by now, the choices will be other ones.
+    fn restart(&mut self, is_kept: Vec<bool>) {
+        self.forget(is_kept);
         self.banned.drain().for_each(|cube| *self.pardons.entry(cube).or_default() += 1);
         self.crowded.fill(0);
-        self.solver = Solver::new(&self.context.config.solver, self.budget);
         self.allowance += self.allowance / 2;
         (self.restarts, self.deadline) = (self.restarts + 1, self.budget.spent() + self.allowance);
     }

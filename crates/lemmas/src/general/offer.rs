@@ -6,11 +6,13 @@ use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::{Sort, Term, Terms};
 use hyperreg_prover::{Effort, Finding, close_all, close_goal};
 use hyperreg_race::portfolio::attempt;
+use itertools::Itertools;
 
 use super::{Search, tuning};
 use crate::advice::Advice;
 use crate::argue::{Closer, Setback, fits_automata};
 use crate::config::Context;
+use crate::guesses::rich_goals;
 use crate::inductions::{self, close_by_induction};
 
 /// Says whether the trusted checker accepts these lemmas, once the closer has worked on their goals.
@@ -37,13 +39,35 @@ pub(crate) fn argue(
     budget: &Budget,
 ) -> Outcome<bool> {
     let mut search = Search::new(case, goals, advice, context, budget)?;
-    let outcome = strengthen(&mut search, case, offer);
+    let outcome = match are_enough(&mut search, goals, advice, offer) {
+        Ok(false) => strengthen(&mut search, case, offer),
+        outcome => outcome,
+    };
     if !matches!(outcome, Ok(true)) {
         let (settled, hints) = (search.settled(), advice.useless_hints(&search.fates));
         let (terms, obstacle) = (search.problem.terms, search.obstacle);
         *setback = Some(Setback { terms, endless: None, has_rank: case.needs_limit, obstacle, settled, hints });
     }
     outcome
+}
+
+/// Whether the goals themselves and what the user has stated are lemmas enough. Arithmetic costs the prover less than it
+/// costs the solver of an instance, and the cut does not hinder it.
+fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer: Offer) -> Outcome<bool> {
+    if search.problem.atoms.numbers.is_none() {
+        return Ok(false);
+    }
+    search.keep_sampling()?;
+    let (terms, budget) = (&search.problem.terms, search.budget);
+    let stated = advice.lemmas.iter().copied().filter(|&it| advice.is_stated(it) && !search.fates.contains_key(&it));
+    let mut lemmas: Vec<Term> = stated.chain(rich_goals(terms, goals)).collect();
+    if lemmas.is_empty() || search.violation().is_some() {
+        return Ok(false);
+    }
+    lemmas.extend(search.claims.iter().filter(|claim| claim.is_stable).filter_map(|claim| claim.suggestion));
+    lemmas = lemmas.into_iter().unique().collect();
+    let work = tuning::HARD_GOAL_WORK * lemmas.len() as u64;
+    offer(terms, &lemmas, &mut |session| attempt(budget, work, |share| close_all(session, &share)).map(drop))
 }
 
 /// Closes the goals with instances alone. Each that resists gets so much more work.
@@ -98,7 +122,7 @@ fn strengthen(search: &mut Search, case: &Case, offer: Offer) -> Outcome<bool> {
 
         // The goal may fail in a smaller instance, or in a larger one. If it fails in neither, the lemma must go.
         let sizes = search.sizes().to_vec();
-        let is_short = |&sort: &usize| !matches!(finding, Finding::Countermodel(wanted) if wanted[sort] <= sizes[sort]);
+        let is_short = |&sort: &usize| !matches!(finding, Finding::Countermodel(wanted) if wanted.get(sort).is_some_and(|&it| it <= sizes[sort]));
         let short: Vec<Sort> = (0..sizes.len()).filter(is_short).map(|sort| Sort(sort as u32)).collect();
         let goes_on = match search.sizes_that_break(blamed, &short)? {
             Some(sizes) => search.grow_to(sizes)? || search.retry_in_all_sizes(blamed),
@@ -109,7 +133,7 @@ fn strengthen(search: &mut Search, case: &Case, offer: Offer) -> Outcome<bool> {
                 }
                 true
             }
-            None => search.grow(short)?,
+            None => search.ban_equations() || search.grow_numbers()? || search.grow(short)?,
         };
         search.deadline = search.deadline.max(search.budget.spent() + search.allowance);
         if !goes_on && !blamed.is_some_and(|it| search.ban(it)) && !search.try_anew() {

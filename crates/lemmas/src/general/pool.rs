@@ -1,9 +1,10 @@
 //! The literals from which a new cube is chosen. All hold in the state that the cube must contain.
 
 use hyperreg_budget::{Budget, Stop};
-use hyperreg_model::rules::{Binder, Node, Side, Sort, Term, Terms, Value, Var};
+use hyperreg_model::rules::{Binder, Domain, Node, Side, Sort, Term, Terms, Value, Var};
 use itertools::Itertools;
 
+use super::comparisons::Kinds;
 use super::cube::{BOUND, Literal, Plain, Tuple, Variable};
 use super::gates::{Bit, TRUE};
 use super::implicant::{Implicant, Set, Threshold};
@@ -12,6 +13,7 @@ use super::samples::{self, Samples};
 use super::tuning;
 use super::weights::Weights;
 use super::world::Time;
+use crate::numbers::is_cut;
 
 #[derive(Clone)]
 pub(super) struct Entry {
@@ -36,6 +38,7 @@ pub(super) struct Pool {
 pub(super) struct Gatherer<'a> {
     pub implicant: Implicant<'a>,
     weights: &'a mut Weights,
+    kinds: &'a Kinds,
     /// By variable.
     elements: Vec<Value>,
     pub sorts: Vec<Sort>,
@@ -52,7 +55,7 @@ pub(super) struct Gatherer<'a> {
 }
 
 impl<'a> Gatherer<'a> {
-    pub fn new(implicant: Implicant<'a>, weights: &'a mut Weights) -> Gatherer<'a> {
+    pub fn new(implicant: Implicant<'a>, weights: &'a mut Weights, kinds: &'a Kinds) -> Gatherer<'a> {
         let sorts = (0..implicant.world.sizes().len() as u32).map(Sort);
         let all = sorts.flat_map(|sort| (0..implicant.world.size(sort) as u32).map(move |at| (sort, at)));
         let all = all.sorted_by_key(|&(sort, at)| !implicant.found.named.contains(&Value::Element(sort, at)));
@@ -67,6 +70,7 @@ impl<'a> Gatherer<'a> {
         Gatherer {
             implicant,
             weights,
+            kinds,
             elements,
             sorts,
             binders,
@@ -173,14 +177,16 @@ impl<'a> Gatherer<'a> {
         let strangers = self.binders[self.named()..].to_vec();
         let terms = &mut self.implicant.problem.terms;
         let names: Vec<Term> = binders.into_iter().map(|binder| terms.bound(binder)).collect();
-        let mut atoms = Vec::new();
+        let (mut atoms, mut numbers) = (Vec::new(), Vec::new());
         for variable in terms.state_variables().filter(|&it| is_wanted(self.weights, it)).collect_vec() {
             let terms = &mut self.implicant.problem.terms;
             let indices = terms.variable(variable).indices.clone();
             let mut of_index = |index: Binder| {
                 let domain = terms.binder_domain(index).clone();
-                let mut own = names.iter().copied().filter(|&name| terms.domain(name).is_within(&domain)).collect_vec();
-                own.extend(domain.constants().take(tuning::MOST_SPELT_VALUES).map(|it| terms.constant(it)));
+                let fits = |own: &Domain| if is_cut(own) { is_cut(&domain) } else { own.is_within(&domain) };
+                let mut own = names.iter().copied().filter(|&name| fits(terms.domain(name))).collect_vec();
+                let spelt = if is_cut(&domain) { domain.without_numbers() } else { domain };
+                own.extend(spelt.constants().take(tuning::MOST_SPELT_VALUES).map(|it| terms.constant(it)));
                 own
             };
             let tuples =
@@ -195,7 +201,10 @@ impl<'a> Gatherer<'a> {
                 }
                 let (value, terms) = (self.implicant.evaluate(read)?, &mut self.implicant.problem.terms);
                 let domain = terms.domain(read).clone();
-                if domain.sorts.is_empty() {
+                if is_cut(&domain) {
+                    numbers.push(read);
+                    atoms.extend(domain.without_numbers().constants().take(2).map(|constant| terms.is(read, constant)));
+                } else if domain.sorts.is_empty() {
                     atoms.push(terms.is(read, value));
                 } else {
                     atoms.extend(names.iter().map(|&name| terms.equal(read, name)));
@@ -215,6 +224,9 @@ impl<'a> Gatherer<'a> {
         for atom in atoms {
             let atom = if let Node::Not(it) = *self.implicant.problem.terms.node(atom) { it } else { atom };
             self.implicant.add(atom)?;
+        }
+        if !numbers.is_empty() {
+            self.implicant.compare_numbers(numbers, self.kinds)?;
         }
         self.take_literals(surcharge);
         Ok(())

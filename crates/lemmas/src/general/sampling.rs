@@ -295,6 +295,7 @@ impl Search<'_> {
 
     pub(super) fn note_violation(&mut self, goal: usize, row: &Row) {
         let (goal, mut sizes) = (self.problem.actions[goal].rule.name.clone(), self.world.sizes_of(row));
+        sizes.truncate(self.problem.atoms.numbers.map_or(usize::MAX, |numbers| numbers.sort.0 as usize));
         self.dissolved.iter().for_each(|sort| sizes[sort.0 as usize] = tuning::FIRST_SIZE);
         if self.violation().is_none_or(|known| sizes.iter().sum::<usize>() < known.iter().sum()) {
             self.obstacle = Some(Obstacle { goal, state: Vec::new(), step: None, violated: Some(sizes) });

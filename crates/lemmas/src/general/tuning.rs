@@ -1,6 +1,6 @@
 //! The constants of the general search, each with its reason. None can change a verdict.
 
-pub(super) use crate::tuning::{AUTOMATA_CHECK_WORK, MOST_SPELT_VALUES};
+pub(super) use crate::tuning::{AUTOMATA_CHECK_WORK, GREATEST_REACH, MOST_SPELT_VALUES};
 
 // The instance
 
@@ -68,6 +68,8 @@ pub(super) const SMALL_OPERAND: u32 = 6;
 pub(super) const DEEPEST_ATOM: u32 = 3;
 /// The connectives under which an atom of a quantified formula is still found.
 pub(super) const DEEPEST_LEAF: usize = 8;
+/// The numbers of a state that are compared with each other.
+pub(super) const MOST_NUMBERS: usize = 14;
 /// The atoms from which the clauses about a sort are made. Their number is cubic in it.
 pub(super) const MOST_MATERIAL: usize = 48;
 /// Lamport's "choosable" has three atoms.
@@ -78,6 +80,16 @@ pub(super) const CLAUSES_PER_THRESHOLD: usize = 16;
 pub(super) const MOST_VARIABLES: usize = 12;
 /// A variable with more occurrences is not split, since each subset of them is tried.
 pub(super) const MOST_SPLIT_OCCURRENCES: usize = 5;
+
+// Equations
+
+/// The numbers, sums and counts of one equation, and the conditions under which one is looked for.
+pub(super) const MOST_QUANTITIES: usize = 48;
+pub(super) const MOST_CONDITIONS: usize = 16;
+/// An equation with a greater coefficient or constant is taken for an accident.
+pub(super) const GREATEST_COEFFICIENT: i64 = 8;
+/// Equations are read off so many batches of samples, and then tested on all.
+pub(super) const BATCHES_FOR_EQUATIONS: usize = 6;
 
 // Weights
 
@@ -100,6 +112,12 @@ pub(super) const WEIGHT_OF_CYCLE: u32 = 100;
 pub(super) const WEIGHT_OF_DIFFERENCE: u32 = 20;
 pub(super) const WEIGHT_OF_ORDER: u32 = 70;
 pub(super) const WEIGHT_OF_CONSTANT: u32 = 60;
+/// That one number is less than another, that it is at least as large, and that they differ.
+pub(super) const WEIGHT_OF_COMPARISON: [u32; 3] = [94, 88, 84];
+/// What each addition adds. A cube with `x + 1` often calls for one with `x + 2`.
+pub(super) const WEIGHT_OF_ARITHMETIC: u32 = 40;
+/// What it adds that a place in a table over numbers is the first, and that it is another that is spelt out.
+pub(super) const WEIGHT_OF_SPELT_PLACE: [u32; 2] = [70, 300];
 /// That a pointer names an element. The element has its weight too.
 pub(super) const WEIGHT_OF_POINTER: u32 = 85;
 /// What each further variable or operation in an atom adds, and each neighbour.

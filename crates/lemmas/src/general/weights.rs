@@ -10,8 +10,9 @@ use petgraph::algo::has_path_connecting;
 use petgraph::graphmap::DiGraphMap;
 
 use super::cube::{BOUND, Cube, Literal, Plain};
-use super::tuning;
 use super::world::Problem;
+use super::{entries, tuning};
+use crate::numbers::is_cut;
 
 /// What does not change about an atom.
 struct Traits {
@@ -50,6 +51,26 @@ fn add_values(terms: &Terms, variable: Var, update: Term, values: &mut Vec<Optio
     }
 }
 
+/// What a term adds by spelling out a place in a table over numbers. A lemma about the second entry calls for one about
+/// the third, and one about two entries next to each other calls for an induction.
+fn weight_of_places(terms: &Terms, term: Term) -> u32 {
+    let is_name = |term: Term| matches!(terms.node(term), Node::Bound(_)) && is_cut(terms.domain(term));
+    let weight = |place: Term| match *terms.node(place) {
+        Node::Constant(Value::Number(0)) => tuning::WEIGHT_OF_SPELT_PLACE[0],
+        Node::Constant(Value::Number(_)) => tuning::WEIGHT_OF_SPELT_PLACE[1],
+        Node::Arithmetic(_, name, by) if is_name(name) && terms.value(by).is_some() => tuning::WEIGHT_OF_SPELT_PLACE[1],
+        _ => 0,
+    };
+    match *terms.node(term) {
+        Node::Read { variable, ref arguments, .. } => {
+            let places = arguments.iter().zip(&terms.variable(variable).indices);
+            places.filter(|(_, index)| is_cut(terms.binder_domain(**index))).map(|(&place, _)| weight(place)).sum()
+        }
+        Node::Equal(name, place) | Node::Equal(place, name) if is_name(name) => weight(place),
+        _ => 0,
+    }
+}
+
 impl Weights {
     pub fn new(problem: &Problem) -> Weights {
         let mut written = vec![Vec::new(); problem.terms.variables.len()];
@@ -79,12 +100,16 @@ impl Weights {
     }
 
     fn measure(&self, terms: &Terms, atom: Term) -> Traits {
+        let (atom, is_turned) = entries::without_bounds(terms, atom);
         let (reads, all, node) = (terms.reads([atom]), terms.subterms([atom]), terms.node(atom));
         let count = |is_kind: &dyn Fn(&Node) -> bool| all.iter().filter(|&&it| is_kind(terms.node(it))).count() as u32;
         let is_name = |term: &Term| matches!(terms.node(*term), Node::Bound(_));
         let is_simple = count(&|it| it.binds().is_some() || matches!(it, Node::And(_) | Node::Or(_))) == 0;
         let (accesses, links) =
             (count(&|it| matches!(it, Node::Read { .. })), count(&|it| matches!(it, Node::Neighbour { .. })));
+        let has_numbers = all.iter().any(|&it| is_cut(terms.domain(it)));
+        let sums = if is_simple && has_numbers { count(&|it| matches!(it, Node::Arithmetic(..))) } else { 0 };
+        let places: u32 = all.iter().map(|&it| weight_of_places(terms, it)).sum();
         let weight = |is_negated: bool| {
             let (wanted, base) = match node {
                 _ if !is_simple => (
@@ -95,6 +120,17 @@ impl Weights {
                 ),
                 Node::Equal(left, right) if is_name(left) && is_name(right) => (None, tuning::WEIGHT_OF_DIFFERENCE),
                 Node::Less(left, right) if is_name(left) && is_name(right) => (None, tuning::WEIGHT_OF_ORDER),
+                // The weaker a comparison of numbers is, the more its cube rules out.
+                Node::Less(left, right) if is_cut(terms.domain(*left)) || is_cut(terms.domain(*right)) => {
+                    (None, tuning::WEIGHT_OF_COMPARISON[usize::from(is_negated)])
+                }
+                Node::Equal(left, right) if is_cut(terms.domain(*left)) => {
+                    let is_weak = is_negated && terms.value(*right).is_none();
+                    (
+                        terms.value(*right),
+                        if is_weak { tuning::WEIGHT_OF_COMPARISON[2] } else { tuning::WEIGHT_OF_LITERAL },
+                    )
+                }
                 Node::Equal(_, right) if is_name(right) && !is_negated => (None, tuning::WEIGHT_OF_POINTER),
                 Node::Equal(_, right) => (terms.value(*right), tuning::WEIGHT_OF_LITERAL),
                 Node::Read { variable, .. } if self.is_constant(*variable) => (None, tuning::WEIGHT_OF_CONSTANT),
@@ -106,17 +142,23 @@ impl Weights {
             let causes = reads.iter().map(|it| self.written[it.0 as usize].iter().filter(can_cause).count() as u32);
             let (each, most) = tuning::WEIGHT_OF_CAUSE;
             let nested = if is_simple {
-                accesses.saturating_sub(1) + count(&|it| matches!(it, Node::Arithmetic(..)))
+                let is_number =
+                    |side: &Term| matches!(terms.node(*side), Node::Read { .. }) && is_cut(terms.domain(*side));
+                let is_comparison =
+                    matches!(node, Node::Less(..) | Node::Equal(..)) && node.operands().iter().all(is_number);
+                accesses.saturating_sub(1 + u32::from(is_comparison)) + count(&|it| matches!(it, Node::Arithmetic(..)))
             } else {
                 0
             };
             let extra = (each * causes.sum::<u32>()).min(most)
                 + tuning::WEIGHT_OF_NESTING * nested
-                + tuning::WEIGHT_OF_LINK * links;
+                + tuning::WEIGHT_OF_LINK * links
+                + tuning::WEIGHT_OF_ARITHMETIC * sums
+                + places;
             (base + extra, extra)
         };
         let is_relation = matches!(node, Node::Read { .. });
-        Traits { weights: [weight(false), weight(true)], reads, is_simple, is_relation }
+        Traits { weights: [weight(is_turned), weight(!is_turned)], reads, is_simple, is_relation }
     }
 
     fn traits(&mut self, problem: &Problem, plain: &Plain) -> &Traits {

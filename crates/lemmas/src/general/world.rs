@@ -3,14 +3,16 @@
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_check::quantified::Obligation;
 use hyperreg_circuit::{Circuit, Compiler};
-use hyperreg_model::rules::{Binder, Domain, Instance, Kind, Rule, RuleSystem, Sort, Term, Terms, Update, Value, Var};
+use hyperreg_model::rules::{
+    Binder, Domain, Instance, Kind, Rule, RuleSystem, Sort, Term, Terms, Update, Value, Var, Variable,
+};
 use hyperreg_model::source::Span;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::block::{self, Block, LANES, Row};
-use super::cube::{Atoms, BOUND, Literal, Plain, Tuple, add_witnessed};
+use super::cube::{Atoms, BOUND, Literal, Numbers, Plain, Tuple, add_witnessed};
 use super::gates::{Bit, FALSE, Gates, TRUE};
 use super::point::Point;
 use super::samples::Batch;
@@ -39,6 +41,7 @@ pub(super) struct Problem {
     pub outputs: FxHashMap<Var, Term>,
     /// For each sort, the choices that stand for the first parameter of that sort, for the second, and so on.
     pub parameters: Vec<(Sort, Vec<Term>)>,
+    pub has_sequences: bool,
     /// The binder that stands for the count in a threshold, once there is one.
     pub hole: Option<Binder>,
 }
@@ -47,10 +50,12 @@ impl Problem {
     pub fn new(system: RuleSystem, goals: &[Obligation]) -> Problem {
         let RuleSystem { mut terms, initial, rules: mut all, .. } = system;
         let (rules, sorts) = (all.len(), terms.sorts.len() as u32);
+        let mut atoms = Atoms::default();
+        atoms.numbers = Numbers::new(&mut terms);
         for goal in goals {
             for part in goal.conclusions.iter().flat_map(|(_, it)| terms.conjuncts(*it)).collect::<Vec<_>>() {
                 let (mut parameters, mut conjuncts) = (goal.parameters.clone(), vec![goal.premise]);
-                add_witnessed(&mut terms, part, false, &mut parameters, &mut conjuncts);
+                add_witnessed(&mut terms, &atoms, part, false, &mut parameters, &mut conjuncts);
                 all.push(Rule::new(&goal.name, parameters, terms.and(conjuncts), Vec::new()));
             }
         }
@@ -79,11 +84,12 @@ impl Problem {
         };
         let parameters = (0..sorts).map(Sort).map(&mut parameters).collect();
         Problem {
+            has_sequences: terms.variables.iter().any(Variable::is_length),
             terms,
             parameters,
             witnessed: Vec::new(),
             outputs: FxHashMap::default(),
-            atoms: Atoms::default(),
+            atoms,
             initial,
             actions,
             rules,
@@ -121,6 +127,7 @@ pub(super) struct World {
     pub firing: usize,
     /// The fields of the state that no rule changes.
     pub constants: Vec<usize>,
+    numbers: Option<Numbers>,
     /// By atom.
     tables: Vec<Table>,
     /// One state and one step from it.
@@ -140,10 +147,16 @@ impl World {
         let (mut guards, mut plans, mut obeyed) = (Vec::new(), Vec::new(), Vec::new());
         for (at, action) in problem.actions.iter().enumerate() {
             let compiled = compiler.firing(terms, &action.symbolic, &[])?;
-            let (guard, changed) = compiled.map_or((FALSE, Vec::new()), |it| (it.guard, it.changes));
+            let (mut guard, changed) = compiled.map_or((FALSE, Vec::new()), |it| (it.guard, it.changes));
             let (gates, mut changes) = (&mut compiler.circuit, Vec::new());
             let fires = gates.fields[firing].cases.get(at + 1).map_or(FALSE, |case| case.1);
             for (slot, new) in changed {
+                // A step beyond the numbers of the instance is left out.
+                if problem.atoms.numbers.is_some() {
+                    let old = gates.slot(0, slot);
+                    let misfits = new.iter().filter(|case| old.iter().all(|it| it.0 != case.0)).map(|it| it.1 ^ 1);
+                    guard = gates.and(&misfits.chain([guard]).collect_vec());
+                }
                 let inputs = gates.slot(0, slot).into_iter().filter(|case| case.1 & 1 == 0);
                 changes.extend(
                     inputs.map(|(value, it)| (it, new.iter().find(|it| it.0 == value).map_or(FALSE, |it| it.1))),
@@ -157,8 +170,8 @@ impl World {
         compiler.circuit.fields[firing].valid = compiler.circuit.and(&obeyed);
         let (sorts, writers) = (compiler.circuit.sorts(), &compiler.circuit.writers);
         let constants = (0..sorts + writers.len()).filter(|&at| at < sorts || writers[at - sorts].is_empty()).collect();
-        let (tables, point) = Default::default();
-        Ok(World { compiler, initial, start, guards, plans, firing, constants, tables, point })
+        let ((tables, point), numbers) = (Default::default(), problem.atoms.numbers);
+        Ok(World { compiler, initial, start, guards, plans, firing, constants, numbers, tables, point })
     }
 
     #[inline]
@@ -190,7 +203,7 @@ impl World {
         let (mut binders, mut values, mut place) = (SmallVec::<[Binder; 8]>::new(), SmallVec::<[Value; 8]>::new(), 0);
         for ((&(binder, sort), &at), &size) in own.iter().zip(&plain.arguments).zip(&table.sizes) {
             binders.push(binder);
-            values.push(Value::Element(sort, tuple[at as usize].into()));
+            values.push(Numbers::meaning(self.numbers, Value::Element(sort, tuple[at as usize].into())));
             place = place * size as usize + tuple[at as usize] as usize;
         }
         let term = if matches!(time, Time::Now) { term } else { problem.terms.on_trace(term, 1) };
@@ -234,6 +247,8 @@ impl World {
 
     /// The value of a term at the point.
     pub fn value(&mut self, terms: &Terms, term: Term, binders: &[Binder], values: &[Value]) -> Result<Value, Stop> {
+        let values: SmallVec<[Value; 8]> = values.iter().map(|&value| Numbers::meaning(self.numbers, value)).collect();
+        let values = &values[..];
         if terms.is_boolean(term) {
             let bit = self.compiler.with(binders, values, |compiler| compiler.bit(terms, term))?;
             return Ok(Value::Bool(self.holds(bit)));

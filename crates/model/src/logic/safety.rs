@@ -22,6 +22,11 @@ impl<A> Formula<A> {
 }
 
 impl<A> Hyper<A> {
+    /// Whether all its traces are universal, and the syntax shows that finite paths witness each violation.
+    pub fn fails_on_paths(&self) -> bool {
+        self.prefix.iter().all(|trace| trace.quantifier == Quantifier::Forall) && self.body.is_safety(true)
+    }
+
     /// How many of the leading traces must be fair for the formula to mean what it does over fair runs.
     ///
     /// The fairness of rules only asks that enabled ones fire, so every finite run extends to a fair

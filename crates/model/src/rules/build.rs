@@ -2,17 +2,16 @@
 
 use smallvec::SmallVec;
 
+use super::values::{can_overflow, is_small};
 use super::{Arithmetic, Binder, Domain, Node, Side, Sort, Term, Terms, Value, Var};
 
-/// Stands for "no bound" in the domain of a count. Nothing is folded on the strength of it.
-const UNBOUNDED: i64 = 1 << 40;
 /// A junction takes over the operands of an inner one with at most so many. Taking over longer ones
 /// would make the path conditions of sequential code quadratic.
 const FLATTENED: usize = 16;
 
 /// The range of a domain of numbers alone, unless it comes from a count.
 fn bounded(domain: &Domain) -> Option<(i64, i64)> {
-    domain.as_range().filter(|(least, greatest)| *least > -(1 << 31) && *greatest < 1 << 31)
+    domain.as_range().filter(|(least, greatest)| is_small(*least) && is_small(*greatest))
 }
 
 /// Whether two domains share no value, whatever a count comes to.
@@ -21,37 +20,9 @@ fn are_apart(left: &Domain, right: &Domain) -> bool {
     !left.meets(right) && !left.numbers.zip(right.numbers).is_some_and(|(a, b)| is_open(a) || is_open(b))
 }
 
-fn arithmetic_domain(op: Arithmetic, left: &Domain, right: &Domain) -> Domain {
-    let missing = Domain::around(Value::MISSING);
-    let (Some((a, b)), Some((c, d))) = (left.numbers, right.numbers) else { return missing };
-    let [a, b, c, d] = [a, b, c, d].map(i128::from);
-    let reach = a.abs().max(b.abs());
-    let corners = match op {
-        Arithmetic::Add => [a + c, b + d, a + c, b + d],
-        Arithmetic::Subtract => [a - d, b - c, a - d, b - c],
-        Arithmetic::Multiply => [a * c, a * d, b * c, b * d],
-        Arithmetic::Divide if a >= 0 && c >= 0 => [0, b, 0, b],
-        Arithmetic::Divide => [-reach, reach, 0, 0],
-        Arithmetic::Remainder => {
-            let most = reach.min((c.abs().max(d.abs()) - 1).max(0));
-            [if a < 0 { -most } else { 0 }, if b > 0 { most } else { 0 }, 0, 0]
-        }
-    };
-    let (least, greatest) = corners.iter().fold((i128::MAX, i128::MIN), |(lo, hi), &at| (lo.min(at), hi.max(at)));
-    let clamp = |bound: i128| bound.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
-    let range = Domain::range(clamp(least), clamp(greatest));
-    let divides = matches!(op, Arithmetic::Divide | Arithmetic::Remainder);
-    let can_fail = left.as_range().is_none()
-        || right.as_range().is_none()
-        || (divides && ((c <= 0 && 0 <= d) || a == i64::MIN.into()))
-        || least < i64::MIN.into()
-        || greatest > i64::MAX.into();
-    if can_fail { range.union(&missing) } else { range }
-}
-
 impl Terms {
     pub fn constant(&mut self, value: Value) -> Term {
-        self.store(Node::Constant(value), |_| Some(Domain::around(value)))
+        self.store(Node::Constant(value))
     }
 
     pub fn truth(value: bool) -> Term {
@@ -63,20 +34,12 @@ impl Terms {
     }
 
     pub fn bound(&mut self, binder: Binder) -> Term {
-        self.store(Node::Bound(binder), |terms| Some(terms.binder_domain(binder).clone()))
+        self.store(Node::Bound(binder))
     }
 
     pub fn read(&mut self, variable: Var, trace: usize, arguments: &[Term]) -> Term {
         debug_assert_eq!(arguments.len(), self.variable(variable).indices.len());
-        self.store(Node::Read { variable, trace, arguments: arguments.into() }, |terms| {
-            let variable = terms.variable(variable);
-            let fits = |(&argument, &index)| terms.domain(argument).is_within(terms.binder_domain(index));
-            match (variable.domain.is_boolean(), arguments.iter().zip(&variable.indices).all(fits)) {
-                (true, _) => None,
-                (false, true) => Some(variable.domain.clone()),
-                (false, false) => Some(variable.domain.with(Value::MISSING)),
-            }
-        })
+        self.store(Node::Read { variable, trace, arguments: arguments.into() })
     }
 
     /// The variable at its own indices: the update that changes nothing.
@@ -91,7 +54,7 @@ impl Terms {
         match self.node(operand) {
             Node::Constant(value) => Terms::truth(!value.is_true()),
             Node::Not(inner) => *inner,
-            _ => self.store(Node::Not(operand), |_| None),
+            _ => self.store(Node::Not(operand)),
         }
     }
 
@@ -122,7 +85,7 @@ impl Terms {
         match flat[..] {
             [] => neutral,
             [only] => only,
-            _ => self.store(if is_and { Node::And(flat) } else { Node::Or(flat) }, |_| None),
+            _ => self.store(if is_and { Node::And(flat) } else { Node::Or(flat) }),
         }
     }
 
@@ -159,9 +122,7 @@ impl Terms {
                 let fails = self.not(test);
                 self.and([fails, otherwise])
             }
-            _ => self.store(Node::If(test, then, otherwise), |terms| {
-                (!is_boolean).then(|| terms.domain(then).union(terms.domain(otherwise)))
-            }),
+            _ => self.store(Node::If(test, then, otherwise)),
         }
     }
 
@@ -173,7 +134,7 @@ impl Terms {
             (Some(_), None) => self.equal(right, left),
             (None, Some(Value::Bool(truth))) if self.is_boolean(left) => self.signed(left, truth),
             _ if are_apart(self.domain(left), self.domain(right)) => Term::FALSE,
-            _ => self.store(Node::Equal(left, right), |_| None),
+            _ => self.store(Node::Equal(left, right)),
         }
     }
 
@@ -193,7 +154,7 @@ impl Terms {
             _ if left == right => Term::FALSE,
             (Some((_, greatest)), Some((least, _))) if greatest < least => Term::TRUE,
             (Some((least, _)), Some((_, greatest))) if greatest <= least => Term::FALSE,
-            _ => self.store(Node::Less(left, right), |_| None),
+            _ => self.store(Node::Less(left, right)),
         }
     }
 
@@ -201,27 +162,54 @@ impl Terms {
         if let (Some(left), Some(right)) = (self.value(left), self.value(right)) {
             return self.constant(op.apply(left, right));
         }
-        let domain = |terms: &Terms| Some(arithmetic_domain(op, terms.domain(left), terms.domain(right)));
-        self.store(Node::Arithmetic(op, left, right), domain)
+        self.store(Node::Arithmetic(op, left, right))
+    }
+
+    /// The same without overflow, whatever the domains of the operands. An operation on unbounded numbers must stay
+    /// exact when finite ones take their place.
+    pub fn exact_arithmetic(&mut self, op: Arithmetic, left: Term, right: Term) -> Term {
+        if !can_overflow(op, self.domain(left), self.domain(right)) {
+            return self.arithmetic(op, left, right);
+        }
+        // A sum is exact, and this one is 0 with an unbounded domain.
+        let each = self.binder("b", Domain::boolean());
+        let (test, up, down) = (self.bound(each), self.number(i64::MAX), self.number(-i64::MAX));
+        let body = self.ite(test, up, down);
+        let zero = self.sum(each, body);
+        let left = self.arithmetic(Arithmetic::Add, left, zero);
+        self.arithmetic(op, left, right)
+    }
+
+    /// The same, but missing beyond 64 bits, whatever the domains of the operands. An operation on finite numbers must
+    /// still overflow when unbounded ones take their place.
+    pub(super) fn narrow_arithmetic(&mut self, op: Arithmetic, left: Term, right: Term) -> Term {
+        let result = self.arithmetic(op, left, right);
+        if !self.domain(result).is_unbounded() {
+            return result;
+        }
+        let (fits, missing) = (self.within(result, &Domain::range(i64::MIN, i64::MAX)), self.constant(Value::MISSING));
+        self.ite(fits, result, missing)
     }
 
     pub fn within(&mut self, term: Term, domain: &Domain) -> Term {
         let own = self.domain(term);
+        let (lower, upper) = domain.bounds().unwrap_or_default();
+        let is_sure = |own: i64, bound: Option<i64>| is_small(own) || bound.is_none();
         if own.is_within(domain)
-            && own.numbers.is_none_or(|(least, greatest)| bounded(&Domain::range(least, greatest)).is_some())
+            && own.numbers.is_none_or(|(least, greatest)| is_sure(least, lower) && is_sure(greatest, upper))
         {
             Term::TRUE
         } else if are_apart(own, domain) {
             Term::FALSE
         } else {
-            self.store(Node::In(term, Box::new(domain.clone())), |_| None)
+            self.store(Node::In(term, Box::new(domain.clone())))
         }
     }
 
     fn quantify(&mut self, node: fn(Binder, Term) -> Node, binders: &[Binder], body: Term) -> Term {
         debug_assert!(self.is_boolean(body));
         binders.iter().rev().fold(body, |body, &binder| {
-            if self.free(body).contains(&binder) { self.store(node(binder, body), |_| None) } else { body }
+            if self.free(body).contains(&binder) { self.store(node(binder, body)) } else { body }
         })
     }
 
@@ -240,26 +228,32 @@ impl Terms {
     }
 
     pub fn count(&mut self, binder: Binder, body: Term) -> Term {
-        self.store(Node::Count(binder, body), |terms| {
-            let domain = terms.binder_domain(binder);
-            let constants = domain.count(&vec![0; terms.sorts.len()]).try_into().unwrap_or(i64::MAX);
-            Some(Domain::range(0, if domain.sorts.is_empty() { constants } else { UNBOUNDED.max(constants) }))
-        })
+        self.store(Node::Count(binder, body))
+    }
+
+    /// The binder must have finitely many values.
+    pub fn sum(&mut self, binder: Binder, body: Term) -> Term {
+        if self.domain(body).numbers.is_none() { self.number(0) } else { self.store(Node::Sum(binder, body)) }
+    }
+
+    /// The binder must have finitely many values.
+    pub fn extreme(&mut self, side: Side, binder: Binder, body: Term) -> Term {
+        match self.domain(body).numbers {
+            None => self.constant(Value::MISSING),
+            Some(_) => self.store(Node::Extreme(side, binder, body)),
+        }
     }
 
     pub fn end(&mut self, side: Side, sort: Sort) -> Term {
-        self.store(Node::End(side, sort), |_| Some(Domain::sort(sort)))
+        self.store(Node::End(side, sort))
     }
 
     pub fn neighbour(&mut self, side: Side, wraps: bool, of: Term) -> Term {
-        self.store(Node::Neighbour { side, wraps, of }, |terms| {
-            let elements = Domain { sorts: terms.domain(of).sorts.clone(), ..Domain::default() };
-            Some(if wraps && terms.domain(of).is_within(&elements) { elements } else { elements.with(Value::MISSING) })
-        })
+        self.store(Node::Neighbour { side, wraps, of })
     }
 
     pub fn member(&mut self, process: Term, set: Binder) -> Term {
-        self.store(Node::Member(process, set), |_| None)
+        self.store(Node::Member(process, set))
     }
 
     /// That no two of the binders have the same value.

@@ -65,13 +65,13 @@ impl RuleSystem {
     /// The name of a sort that may be infinite, and that one of the terms counts, orders or takes a subset of.
     pub fn infinite_sort_in(&self, roots: impl IntoIterator<Item = Term>) -> Option<&str> {
         let terms = &self.terms;
-        terms.subterms(roots).into_iter().find_map(|term| {
-            terms.infinite_sort(match *terms.node(term) {
-                Node::Count(binder, _) | Node::Member(_, binder) => terms.binder_domain(binder),
-                Node::Less(left, _) => terms.domain(left),
-                Node::End(..) | Node::Neighbour { .. } => terms.domain(term),
-                _ => return None,
-            })
+        terms.subterms(roots).into_iter().find_map(|term| match *terms.node(term) {
+            Node::Count(binder, _) | Node::Sum(binder, _) | Node::Extreme(_, binder, _) | Node::Member(_, binder) => {
+                terms.infinite_sort(terms.binder_domain(binder))
+            }
+            Node::Less(left, _) => terms.infinite_open_sort(terms.domain(left)),
+            Node::End(..) | Node::Neighbour { .. } => terms.infinite_open_sort(terms.domain(term)),
+            _ => None,
         })
     }
 }

@@ -47,6 +47,9 @@ pub struct Domain {
     pub booleans: bool,
     /// The least and the greatest.
     pub numbers: Option<(i64, i64)>,
+    /// Whether `i64::MIN` as the least number, or `i64::MAX` as the greatest, says that this side has no bound.
+    /// Without it they are plain numbers, as in a finite range whose arithmetic has run into 64 bits.
+    pub is_open_ended: bool,
     pub symbols: SmallVec<[Symbol; 4]>,
     /// All elements of each.
     pub sorts: SmallVec<[Sort; 2]>,
@@ -59,6 +62,45 @@ impl Domain {
 
     pub fn range(least: i64, greatest: i64) -> Domain {
         Domain { numbers: Some((least, greatest)), ..Domain::default() }
+    }
+
+    pub fn nat() -> Domain {
+        Domain::between(Some(0), None)
+    }
+
+    pub fn int() -> Domain {
+        Domain::between(None, None)
+    }
+
+    /// The integers between two bounds, either of which may be absent.
+    pub fn between(least: Option<i64>, greatest: Option<i64>) -> Domain {
+        let numbers = Some((least.unwrap_or(i64::MIN), greatest.unwrap_or(i64::MAX)));
+        Domain { numbers, is_open_ended: least.is_none() || greatest.is_none(), ..Domain::default() }
+    }
+
+    /// Whether it holds infinitely many numbers. Then its values cannot be listed or counted.
+    pub fn is_unbounded(&self) -> bool {
+        self.bounds().is_some_and(|(least, greatest)| least.is_none() || greatest.is_none())
+    }
+
+    /// The least and the greatest number, with `None` for a side without a bound. `None` if it holds no number.
+    pub fn bounds(&self) -> Option<(Option<i64>, Option<i64>)> {
+        let side = |bound: i64, end: i64| (!self.is_open_ended || bound != end).then_some(bound);
+        self.numbers.map(|(least, greatest)| (side(least, i64::MIN), side(greatest, i64::MAX)))
+    }
+
+    /// The value that stands in a sequence beyond its length. `None` for an open sort, which has no constant.
+    pub fn padding(&self) -> Option<Value> {
+        [Value::NONE, Value::Number(0)].into_iter().find(|&it| self.contains(it)).or_else(|| self.constants().next())
+    }
+
+    /// Its numbers alone.
+    pub fn only_numbers(&self) -> Domain {
+        Domain { numbers: self.numbers, is_open_ended: self.is_open_ended, ..Domain::default() }
+    }
+
+    pub fn without_numbers(&self) -> Domain {
+        Domain { numbers: None, is_open_ended: false, ..self.clone() }
     }
 
     pub fn enumeration(symbols: impl IntoIterator<Item = Symbol>) -> Domain {
@@ -87,6 +129,7 @@ impl Domain {
     pub fn union(&self, other: &Domain) -> Domain {
         let mut union = self.clone();
         union.booleans |= other.booleans;
+        union.is_open_ended |= other.is_open_ended;
         union.numbers = match (self.numbers, other.numbers) {
             (Some(left), Some(right)) => Some((left.0.min(right.0), left.1.max(right.1))),
             (left, right) => left.or(right),
@@ -107,7 +150,7 @@ impl Domain {
         if let ([sort], false) = (&self.sorts[..], has_extras) { Some(*sort) } else { None }
     }
 
-    /// The range that it is, with no extra value.
+    /// The range that it is, with no extra value. See [`Domain::bounds`] for one without a bound.
     pub fn as_range(&self) -> Option<(i64, i64)> {
         self.numbers.filter(|_| !self.booleans && self.symbols.is_empty() && self.sorts.is_empty())
     }
@@ -125,6 +168,7 @@ impl Domain {
         let holds = |number| other.contains(Value::Number(number));
         (!self.booleans || other.booleans)
             && self.numbers.is_none_or(|(least, greatest)| holds(least) && holds(greatest))
+            && (!self.is_open_ended || other.is_open_ended)
             && self.symbols.iter().all(|symbol| other.symbols.contains(symbol))
             && self.sorts.iter().all(|sort| other.sorts.contains(sort))
     }

@@ -58,6 +58,16 @@ impl Instance {
         self.slots[variable.0 as usize].clone()
     }
 
+    /// The domains of the variable's indices.
+    pub fn indices(&self, variable: Var) -> &[Domain] {
+        &self.indices[variable.0 as usize]
+    }
+
+    /// The indices of each slot of the variable.
+    pub fn entries(&self, variable: Var) -> impl Iterator<Item = Vec<Value>> {
+        self.indices(variable).iter().map(|index| index.values(&self.sizes).collect_vec()).multi_cartesian_product()
+    }
+
     /// `None` if an argument is outside its index's domain.
     pub fn slot(&self, variable: Var, arguments: &[Value]) -> Option<usize> {
         let mut offset = 0;
@@ -80,7 +90,8 @@ impl Instance {
     }
 
     /// The value of a node that is a function of its operands' values and the sizes alone: a
-    /// constant, a comparison, arithmetic, an end or a neighbour.
+    /// constant, a comparison, arithmetic, an end or a neighbour. For a sum or an extreme, it is
+    /// [`Node::joined`].
     pub fn apply(&self, node: &Node, operands: &[Value]) -> Value {
         match (node, operands) {
             (Node::Constant(value), _) => *value,
@@ -91,6 +102,7 @@ impl Instance {
             }
             (Node::Less(..), _) => Value::Bool(false),
             (Node::Arithmetic(op, ..), [left, right]) => op.apply(*left, *right),
+            (Node::Sum(..) | Node::Extreme(..), [so_far, next]) => node.joined(*so_far, *next),
             (Node::In(_, domain), [value]) => Value::Bool(domain.contains(*value)),
             (Node::End(Side::Left, sort), _) => Value::Element(*sort, 0),
             (Node::End(Side::Right, sort), _) => Value::Element(*sort, self.size(*sort) as u32 - 1),

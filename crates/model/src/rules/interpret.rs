@@ -95,6 +95,14 @@ impl<'a> Interpreter<'a> {
             Node::Forall(binder, body) => Value::Bool(self.count(*binder, *body, false, 1)? == 0),
             Node::Exists(binder, body) => Value::Bool(self.count(*binder, *body, true, 1)? == 1),
             Node::Count(binder, body) => Value::Number(self.count(*binder, *body, true, i64::MAX)?),
+            Node::Sum(binder, body) | Node::Extreme(_, binder, body) => {
+                let mut result = node.of_nothing();
+                for value in self.instance.values(self.terms, *binder) {
+                    self.budget.spend(2)?;
+                    result = node.joined(result, self.with(&[*binder], &[value], |inner| inner.value(*body))?);
+                }
+                result
+            }
             Node::Member(process, set) => self.instance.apply(node, &[self.value(*process)?, self.binding(*set)]),
             _ => {
                 let operands = node.operands().into_iter().map(|operand| self.value(operand));

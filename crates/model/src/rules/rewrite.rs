@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::values::can_overflow;
 use super::{Binder, Node, Term, Terms, Value, Var};
 use crate::logic::{Formula, Index, Quantifier};
 
@@ -26,11 +27,17 @@ impl Terms {
             Node::If(..) => self.ite(new[0], new[1], new[2]),
             Node::Equal(..) => self.equal(new[0], new[1]),
             Node::Less(..) => self.less(new[0], new[1]),
+            Node::Arithmetic(op, ..) if self.domain(term).is_unbounded() => self.exact_arithmetic(op, new[0], new[1]),
+            Node::Arithmetic(op, left, right) if can_overflow(op, self.domain(left), self.domain(right)) => {
+                self.narrow_arithmetic(op, new[0], new[1])
+            }
             Node::Arithmetic(op, ..) => self.arithmetic(op, new[0], new[1]),
             Node::In(_, domain) => self.within(new[0], &domain),
             Node::Forall(binder, _) => self.forall(&[binder], new[0]),
             Node::Exists(binder, _) => self.exists(&[binder], new[0]),
             Node::Count(binder, _) => self.count(binder, new[0]),
+            Node::Sum(binder, _) => self.sum(binder, new[0]),
+            Node::Extreme(side, binder, _) => self.extreme(side, binder, new[0]),
             Node::Neighbour { side, wraps, .. } => self.neighbour(side, wraps, new[0]),
             Node::Member(_, set) => self.member(new[0], set),
         }
@@ -60,14 +67,16 @@ impl Terms {
                 let process = self.substitute_with(process, map, done);
                 self.member(process, image(set).map_or(set, |new| self.free(new)[0]))
             }
-            Node::Forall(binder, body) | Node::Exists(binder, body) | Node::Count(binder, body) if clashes(binder) => {
-                let fresh = self.binder_like(binder);
+            _ if let Some(binder) = node.binds().filter(|&binder| clashes(binder)) => {
+                let (fresh, body) = (self.binder_like(binder), node.operands()[0]);
                 let mut inner: Vec<(Binder, Term)> = map.iter().copied().filter(|(old, _)| *old != binder).collect();
                 inner.push((binder, self.bound(fresh)));
                 let body = self.substitute(body, &inner);
                 match node {
                     Node::Forall(..) => self.forall(&[fresh], body),
                     Node::Exists(..) => self.exists(&[fresh], body),
+                    Node::Sum(..) => self.sum(fresh, body),
+                    Node::Extreme(side, ..) => self.extreme(side, fresh, body),
                     _ => self.count(fresh, body),
                 }
             }

@@ -69,7 +69,7 @@ impl RuleSystem {
         let is_kept = |variable: &Var| kept[variable.0 as usize];
         let stays = |terms: &Terms, term: Term| terms.reads([term]).iter().all(is_kept);
         let start: Vec<Term> = start.into_iter().filter(|&part| stays(&self.terms, part)).collect();
-        self.initial = self.terms.and(start);
+        (self.initial, self.origin) = (self.terms.and(start), None);
         self.invariants.retain(|invariant| stays(&self.terms, invariant.check.holds));
         self.finished = if stays(&self.terms, self.finished) { self.finished } else { Term::FALSE };
         for rule in &mut self.rules {

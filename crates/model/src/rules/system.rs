@@ -195,6 +195,10 @@ pub struct RuleSystem {
     pub finished: Term,
     /// The variables that record each step, once a formula has asked for them.
     pub history: Option<super::History>,
+    /// If this is the [twin](RuleSystem::twin) of a system with unbounded numbers, where they are cut off.
+    pub bound: Option<super::Bound>,
+    /// That system, unless this is only a slice of its twin.
+    pub origin: Option<std::sync::Arc<RuleSystem>>,
 }
 
 impl RuleSystem {
@@ -213,6 +217,8 @@ impl RuleSystem {
             loosely_enabled: None,
             finished: Term::FALSE,
             history: None,
+            bound: None,
+            origin: None,
         }
     }
 

@@ -82,12 +82,21 @@ pub enum Node {
     Equal(Term, Term),
     /// Of two numbers, or two elements of one sort. False for anything else.
     Less(Term, Term),
+    /// Missing if an operand is no number, or the divisor is 0. If the domain of an operand
+    /// [is unbounded](Domain::is_unbounded), so is that of the result, which is exact however large it is. Otherwise
+    /// a result beyond 64 bits is missing.
     Arithmetic(Arithmetic, Term, Term),
     In(Term, Box<Domain>),
     Forall(Binder, Term),
     Exists(Binder, Term),
     /// How many values of the binder satisfy the body.
     Count(Binder, Term),
+    /// The exact sum of the body over all values of the binder, which are finitely many. Where the body is no
+    /// number, as when it is missing or `none`, it adds 0. So the sum is always a number.
+    Sum(Binder, Term),
+    /// The least (left) or greatest (right) number that the body is for a value of the binder, which has finitely
+    /// many. Where the body is no number, it is left out. Missing if it is a number for no value.
+    Extreme(Side, Binder, Term),
     /// The first (left) or last (right) element.
     End(Side, Sort),
     /// Missing for what is no element, and beyond an end unless it `wraps` as on a ring.
@@ -115,8 +124,26 @@ impl Node {
             | Node::Forall(_, operand)
             | Node::Exists(_, operand)
             | Node::Count(_, operand)
+            | Node::Sum(_, operand)
+            | Node::Extreme(_, _, operand)
             | Node::Neighbour { of: operand, .. }
             | Node::Member(operand, _) => SmallVec::from_slice(&[*operand]),
+        }
+    }
+
+    /// The value of a sum or an extreme before any value of its body is taken.
+    pub fn of_nothing(&self) -> Value {
+        if matches!(self, Node::Sum(..)) { Value::Number(0) } else { Value::MISSING }
+    }
+
+    /// The value of a sum or an extreme after one more value of its body. A sum beyond 64 bits is missing.
+    pub fn joined(&self, so_far: Value, next: Value) -> Value {
+        match (self, so_far, next) {
+            (Node::Sum(..), _, Value::Number(_)) => Arithmetic::Add.apply(so_far, next),
+            (Node::Extreme(Side::Left, ..), Value::Number(_), Value::Number(_)) => so_far.min(next),
+            (_, Value::Number(_), Value::Number(_)) => so_far.max(next),
+            (_, _, Value::Number(_)) => next,
+            _ => so_far,
         }
     }
 
@@ -124,6 +151,7 @@ impl Node {
     pub fn binds(&self) -> Option<Binder> {
         match self {
             Node::Forall(binder, _) | Node::Exists(binder, _) | Node::Count(binder, _) => Some(*binder),
+            Node::Sum(binder, _) | Node::Extreme(_, binder, _) => Some(*binder),
             _ => None,
         }
     }
@@ -166,6 +194,11 @@ pub enum Kind {
 pub enum Part {
     Name(String),
     Index,
+    /// The length of a sequence. It ends a path, and the variable is a `nat`.
+    Length,
+    /// A place in a sequence, which is an index of type `nat`. No term of a system or a property depends on an entry
+    /// at or beyond the length. Rules mostly leave [`Domain::padding`] there.
+    Entry,
 }
 
 /// A function from zero or more domains to a domain. Records and nested arrays are flattened to these.
@@ -181,11 +214,21 @@ pub struct Variable {
     pub span: Span,
 }
 
+impl Variable {
+    pub fn is_length(&self) -> bool {
+        self.path.last() == Some(&Part::Length)
+    }
+}
+
 #[derive(Clone, Debug)]
 struct BinderInfo {
     name: String,
     domain: u32,
+    /// The domain before a twin cut it off.
+    whole_domain: u32,
     is_set: bool,
+    /// Whether it is a place in a sequence.
+    is_place: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -240,8 +283,14 @@ impl Terms {
         Sort(self.sorts.len() as u32 - 1)
     }
 
-    /// The name of a sort within the domain that is not known to be finite.
+    /// The name of a sort within the domain that is not known to be finite, or else `nat` or `int` if it is unbounded.
     pub fn infinite_sort(&self, domain: &Domain) -> Option<&str> {
+        let numbers = if domain.numbers.is_some_and(|(least, _)| least >= 0) { "nat" } else { "int" };
+        self.infinite_open_sort(domain).or(domain.is_unbounded().then_some(numbers))
+    }
+
+    /// The name of an open sort within the domain that is not known to be finite.
+    pub fn infinite_open_sort(&self, domain: &Domain) -> Option<&str> {
         let sort = domain.sorts.iter().map(|sort| &self.sorts[sort.0 as usize]).find(|sort| !sort.is_finite)?;
         Some(&sort.name)
     }
@@ -272,7 +321,13 @@ impl Terms {
     /// A new binder. Its domain is not empty, and its name is for output alone.
     pub fn binder(&mut self, name: &str, domain: Domain) -> Binder {
         let domain = self.number_of(domain);
-        self.binders.push(BinderInfo { name: name.to_owned(), domain, is_set: false });
+        self.binders.push(BinderInfo {
+            name: name.to_owned(),
+            domain,
+            whole_domain: domain,
+            is_set: false,
+            is_place: false,
+        });
         Binder(self.binders.len() as u32 - 1)
     }
 
@@ -282,6 +337,15 @@ impl Terms {
         let binder = self.binder(name, Domain::sort(Sort::PROCESS));
         self.binders[binder.0 as usize].is_set = true;
         binder
+    }
+
+    /// Says that the binder is a place in a sequence, as those like it will be. A twin may cut these off sooner.
+    pub fn mark_as_place(&mut self, binder: Binder) {
+        self.binders[binder.0 as usize].is_place = true;
+    }
+
+    pub fn is_place(&self, binder: Binder) -> bool {
+        self.binders[binder.0 as usize].is_place
     }
 
     /// A new binder with the name and the values of another.
@@ -302,6 +366,11 @@ impl Terms {
         &self.domains[self.binders[binder.0 as usize].domain as usize]
     }
 
+    /// The values that the binder has in the system of which these are the terms of a twin. Else its own.
+    pub fn whole_domain(&self, binder: Binder) -> &Domain {
+        &self.domains[self.binders[binder.0 as usize].whole_domain as usize]
+    }
+
     pub fn is_set(&self, binder: Binder) -> bool {
         self.binders[binder.0 as usize].is_set
     }
@@ -317,6 +386,13 @@ impl Terms {
 
     pub fn variable(&self, variable: Var) -> &Variable {
         &self.variables[variable.0 as usize]
+    }
+
+    /// The length of the sequence whose place is the part `at` of the variable's path. Its indices are those before.
+    pub fn length_of(&self, variable: Var, at: usize) -> Option<Var> {
+        let before = &self.variable(variable).path[..at];
+        let is_it = |other: &Variable| other.path.split_last() == Some((&Part::Length, before));
+        self.variables.iter().position(is_it).map(|place| Var(place as u32))
     }
 
     /// The variables that make up a state: all but the choices.
@@ -368,12 +444,28 @@ impl Terms {
         })
     }
 
-    /// Stores a node as it is. `domain` gives `None` for a Boolean one.
-    pub(super) fn store(&mut self, node: Node, domain: impl FnOnce(&Terms) -> Option<Domain>) -> Term {
+    /// Gives variables and binders other domains, and each term the one that follows. Nothing is folded anew, so
+    /// every term keeps its number.
+    pub fn change_domains(
+        &mut self,
+        of_variable: impl Fn(&Variable) -> Domain,
+        of_binder: impl Fn(&Terms, Binder) -> Domain,
+    ) {
+        self.variables.iter_mut().for_each(|variable| variable.domain = of_variable(variable));
+        for binder in (0..self.binders.len() as u32).map(Binder) {
+            self.binders[binder.0 as usize].domain = self.number_of(of_binder(self, binder));
+        }
+        for at in 0..self.entries.len() {
+            self.entries[at].domain = self.values_of(&self.entries[at].node).map_or(0, |domain| self.number_of(domain));
+        }
+    }
+
+    /// Stores a node as it is.
+    pub(super) fn store(&mut self, node: Node) -> Term {
         if let Some(&term) = self.numbers.get(&node) {
             return term;
         }
-        let domain = domain(self).map_or(0, |domain| self.number_of(domain));
+        let domain = self.values_of(&node).map_or(0, |domain| self.number_of(domain));
         let mut entry = Entry { node: node.clone(), domain, free: SmallVec::new(), size: 1, depth: 1 };
         if let Node::Bound(binder) | Node::Member(_, binder) = node {
             entry.free.push(binder);

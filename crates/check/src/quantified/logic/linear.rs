@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use num_integer::gcd;
 
-use super::{Expr, Logic, Op, Operands, Type};
+use super::{Expr, Logic, Op, Operands, Range, Type};
 use crate::quantified::Checked;
 
 /// Terms, each times a factor, plus a constant.
@@ -28,12 +28,6 @@ impl Linear {
 
     pub fn term(term: Expr) -> Linear {
         Linear { factors: BTreeMap::from([(term, 1)]), constant: 0 }
-    }
-
-    /// From the numbers and the operands of a node.
-    pub fn of(numbers: &[i64], operands: &[Expr]) -> Checked<Linear> {
-        let summands = operands.iter().map(|&operand| Linear::term(operand)).chain([Linear::number(1)]);
-        summands.zip(numbers).try_fold(Linear::default(), |sum, (summand, &times)| sum.plus(times, &summand))
     }
 
     pub fn factors(&self) -> impl Iterator<Item = (Expr, i64)> + '_ {
@@ -68,6 +62,29 @@ impl Linear {
         Linear::number(-1).plus(-1, self)
     }
 
+    /// Its terms alone, with their factors.
+    pub fn base(&self) -> Linear {
+        Linear { factors: self.factors.clone(), constant: 0 }
+    }
+
+    /// The simplest combination that is at least 0 exactly where this one is, or with `true` exactly where it is not.
+    ///
+    /// All terms are integers, so the factors lose their common divisor and the constant is rounded down. The first
+    /// factor of the result is positive, so an inequality and its opposite have the same form.
+    pub fn normal(&self) -> Checked<(Linear, bool)> {
+        let is_opposite = self.factors().next().is_some_and(|(_, first)| first < 0);
+        let mut linear = if is_opposite { self.opposite()? } else { self.clone() };
+        let divisor = linear.divisor();
+        linear.factors.values_mut().for_each(|factor| *factor /= divisor);
+        linear.constant = linear.constant.div_euclid(divisor);
+        Ok((linear, is_opposite))
+    }
+
+    /// The greatest common divisor of the factors, or 1 if there are none.
+    pub fn divisor(&self) -> i64 {
+        self.factors.values().fold(0, |divisor, &factor| gcd(divisor, factor)).max(1)
+    }
+
     /// The numbers and the operands of a node.
     pub fn parts(&self) -> (Box<[i64]>, Operands) {
         (self.factors.values().copied().chain([self.constant]).collect(), self.factors.keys().copied().collect())
@@ -75,22 +92,53 @@ impl Linear {
 }
 
 impl Logic {
-    /// That a combination is at least 0.
-    ///
-    /// All terms are integers, so the factors lose their common divisor and the constant is rounded down. A formula
-    /// and its opposite share one node, whose first factor is positive.
-    pub(in crate::quantified) fn non_negative(&mut self, linear: &Linear) -> Checked<Expr> {
-        let mut linear = linear.clone();
-        linear.factors.retain(|&term, _| !matches!(self.node(term), (Op::Count(_), [Expr::FALSE])));
-        let Some((_, first)) = linear.factors().next() else { return Ok(Expr::TRUE.negated_if(linear.constant < 0)) };
-        if first < 0 {
-            return Ok(!self.non_negative(&linear.opposite()?)?);
+    /// A term that is a number, as a combination of terms that are no combinations themselves.
+    pub fn linear(&self, term: Expr) -> Checked<Linear> {
+        match self.node(term) {
+            (Op::Linear(numbers), operands) => self.combination(numbers, operands),
+            _ => Ok(Linear::term(term)),
         }
-        let divisor = linear.factors.values().fold(0, |divisor, &factor| gcd(divisor, factor));
-        linear.factors.values_mut().for_each(|factor| *factor /= divisor);
-        linear.constant = linear.constant.div_euclid(divisor);
+    }
+
+    /// The same from the numbers and the operands of a node.
+    pub fn combination(&self, numbers: &[i64], operands: &[Expr]) -> Checked<Linear> {
+        let summands = operands.iter().map(|&operand| self.linear(operand)).chain([Ok(Linear::number(1))]);
+        summands.zip(numbers).try_fold(Linear::default(), |sum, (summand, &times)| sum.plus(times, &summand?))
+    }
+
+    /// The same without counts and sums over no element.
+    fn trimmed(&self, linear: &Linear) -> Linear {
+        let mut linear = linear.clone();
+        linear.factors.retain(|&term, _| !matches!(self.node(term), (Op::Count(_) | Op::Total(_), [Expr::FALSE, ..])));
+        linear
+    }
+
+    /// A combination as an element of [`Logic::integers`].
+    pub(in crate::quantified) fn integer(&mut self, linear: &Linear) -> Expr {
+        let (numbers, operands) = self.trimmed(linear).parts();
+        match (&numbers[..], &operands[..]) {
+            ([1, 0], &[only]) if self.is_integer(only) => only,
+            _ => self.store(Op::Linear(numbers), operands, Type::Element(self.integers())),
+        }
+    }
+
+    /// That a combination is at least 0. A formula and its opposite share one node.
+    pub(in crate::quantified) fn non_negative(&mut self, linear: &Linear) -> Checked<Expr> {
+        let (linear, is_opposite) = self.trimmed(linear).normal()?;
+        if let Some(number) = linear.as_number() {
+            return Ok(Expr::TRUE.negated_if(number < 0));
+        }
         let (numbers, operands) = linear.parts();
-        Ok(self.store(Op::NonNegative(numbers), operands, Type::Formula))
+        Ok(self.store(Op::NonNegative(numbers), operands, Type::Formula).negated_if(is_opposite))
+    }
+
+    pub(in crate::quantified) fn at_most(&mut self, lower: &Linear, upper: &Linear) -> Checked<Expr> {
+        self.non_negative(&upper.clone().plus(-1, lower)?)
+    }
+
+    pub(in crate::quantified) fn in_range(&mut self, number: &Linear, range: Range) -> Checked<Expr> {
+        let bounds: Operands = range.margins(number)?.iter().map(|it| self.non_negative(it)).collect::<Checked<_>>()?;
+        Ok(self.and(bounds))
     }
 
     /// For a linear inequality or its negation, the combination that it says is at least 0.
@@ -98,7 +146,7 @@ impl Logic {
         let (Op::NonNegative(numbers), operands) = self.node(formula) else {
             return Err("a linear inequality is expected".to_owned());
         };
-        let linear = Linear::of(numbers, operands)?;
+        let linear = self.combination(numbers, operands)?;
         if formula.is_negated() { linear.opposite() } else { Ok(linear) }
     }
 }

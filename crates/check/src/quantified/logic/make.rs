@@ -7,7 +7,7 @@ use hyperreg_model::rules::Sort;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::{Expr, Function, Linear, Logic, Op, Operands, Type};
+use super::{Expr, Function, Logic, Op, Operands, Range, Type};
 use crate::quantified::Checked;
 
 /// Passes over an expression recurse as deep as it is nested.
@@ -28,6 +28,9 @@ impl Logic {
             Type::Element(sort) => drop(self.known(sort)?),
             Type::Choice(alternatives) if (2..=limits::LISTED_VALUES).contains(&(alternatives as usize)) => {}
             _ => return Err("a function must give an element or a choice".to_owned()),
+        }
+        if matches!(function.range, Range(Some(least), Some(greatest)) if least > greatest) {
+            return Err("the range of a function is empty".to_owned());
         }
         Ok(self.functions.insert_full(function).0)
     }
@@ -51,8 +54,11 @@ impl Logic {
             (&Op::Is(at), &[of]) => matches!(self.type_of(of), Type::Choice(all) if at < all) && !of.is_negated(),
             (Op::Equal, [_, _]) => sort.is_some(),
             (Op::Less, [_, _]) => sort.is_some_and(|sort| self.traits(sort).is_ordered),
-            (Op::NonNegative(numbers) | Op::Quotient(numbers, 1..), _) => {
-                numbers.len() == operands.len() + 1 && are(Type::Integer)
+            (Op::NonNegative(numbers) | Op::Quotient(numbers, 1..) | Op::Linear(numbers), _) => {
+                numbers.len() == operands.len() + 1 && operands.iter().all(|&operand| self.is_number(operand))
+            }
+            (&Op::Total(sort) | &Op::Greatest(sort), &[set, term]) => {
+                self.traits(self.known(sort)?).is_finite && self.has_type(set, Type::Formula) && self.is_number(term)
             }
             (&Op::Forall(sort), [_]) => self.known(sort).is_ok() && are(Type::Formula),
             (&Op::Count(sort), [_]) => self.traits(self.known(sort)?).is_finite && are(Type::Formula),
@@ -81,9 +87,15 @@ impl Logic {
             (Op::Equal, &[left, right]) => return Ok(self.equal(left, right)),
             (Op::Less, &[left, right]) => return Ok(self.less(left, right)),
             (&Op::Forall(sort), &[body]) => return Ok(self.forall(sort, body)),
-            (Op::NonNegative(numbers), _) => return self.non_negative(&Linear::of(numbers, &operands)?),
+            (Op::NonNegative(numbers), _) => return self.non_negative(&self.combination(numbers, &operands)?),
+            (Op::Linear(numbers), _) => return Ok(self.integer(&self.combination(numbers, &operands)?)),
+            (&Op::Quotient(ref numbers, divisor), terms) if terms.iter().any(|&term| self.is_integer(term)) => {
+                let (numbers, operands) = self.combination(numbers, terms)?.parts();
+                return Ok(self.store(Op::Quotient(numbers, divisor), operands, Type::Integer));
+            }
+            (Op::Greatest(_), _) => Type::Element(self.integers()),
             (Op::Is(_), _) => Type::Formula,
-            (Op::Count(_) | Op::Quotient(..), _) => Type::Integer,
+            (Op::Count(_) | Op::Total(_) | Op::Quotient(..), _) => Type::Integer,
             (&Op::Bound(_, sort) | &Op::End(_, sort), _) => Type::Element(sort),
             (&Op::Apply(place), _) => self.functions[place].result,
             (Op::Next(_), &[of]) => self.type_of(of),

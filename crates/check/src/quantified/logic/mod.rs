@@ -1,8 +1,10 @@
-//! The logic of evidence: first-order formulas over sorts, with counts and linear arithmetic.
+//! The logic of evidence: first-order formulas over sorts, with counts, sums and linear arithmetic.
 //!
 //! It is much smaller than the language of rule systems. Nothing is missing in it, no term is conditional, and
 //! every function is total. Expressions are stored once each, and a bound variable is the number of binders
 //! between it and its own (a de Bruijn index). So formulas that differ only in their names are one expression.
+//!
+//! The integers are the last sort, which is ordered and infinite. So functions and quantifiers can range over them.
 
 mod linear;
 mod make;
@@ -62,6 +64,7 @@ impl Not for Expr {
 #[serde(rename_all = "snake_case")]
 pub enum Type {
     Formula,
+    /// A count, a sum or a quotient. [`Op::Linear`] makes it an element of [`Logic::integers`].
     Integer,
     /// One of so many alternatives, which are numbered from 0.
     Choice(u32),
@@ -95,6 +98,25 @@ pub struct Function {
     pub name: Name,
     pub arguments: Vec<Sort>,
     pub result: Type,
+    /// If it gives integers, all lie in this range.
+    #[serde(default, skip_serializing_if = "Range::is_whole")]
+    pub range: Range,
+}
+
+/// The integers between two bounds, which are included. Either may be absent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Range(pub Option<i64>, pub Option<i64>);
+
+impl Range {
+    fn is_whole(&self) -> bool {
+        *self == Range::default()
+    }
+
+    /// Combinations that are all at least 0 exactly where the number is in the range.
+    pub fn margins(self, number: &Linear) -> super::Checked<Vec<Linear>> {
+        let sides = [(self.0, 1), (self.1, -1)].into_iter().filter_map(|(bound, sign)| Some((bound?, sign)));
+        sides.map(|(bound, sign)| number.times(sign)?.plus(-sign, &Linear::number(bound))).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -122,11 +144,17 @@ pub enum Op {
     Count(Sort),
     /// A [`Linear`], written as for [`Op::NonNegative`], divided by a positive number and rounded down.
     Quotient(Box<[i64]>, i64),
+    /// A [`Linear`], written in the same way, as an element of [`Logic::integers`].
+    Linear(Box<[i64]>),
+    /// The sum of the second operand over the elements that satisfy the first. It binds a variable in both.
+    Total(Sort),
+    /// The same with the greatest value in place of the sum. It is 0 if no element satisfies the first operand.
+    Greatest(Sort),
 }
 
 impl Op {
     pub fn binds(&self) -> bool {
-        matches!(self, Op::Forall(_) | Op::Count(_))
+        matches!(self, Op::Forall(_) | Op::Count(_) | Op::Total(_) | Op::Greatest(_))
     }
 }
 
@@ -152,7 +180,8 @@ pub struct Logic {
 }
 
 impl Logic {
-    pub(super) fn new(sorts: Vec<Traits>, budget: &Budget) -> Logic {
+    pub(super) fn new(mut sorts: Vec<Traits>, budget: &Budget) -> Logic {
+        sorts.push(Traits { name: "int".to_owned(), is_finite: false, is_ordered: true, least: 1 });
         let (functions, nodes, uncharged) = Default::default();
         let mut logic = Logic { sorts, functions, nodes, budget: budget.clone(), uncharged };
         logic.store(Op::And, Operands::new(), Type::Formula);
@@ -175,6 +204,20 @@ impl Logic {
     /// By [`Sort`].
     pub fn sorts(&self) -> &[Traits] {
         &self.sorts
+    }
+
+    pub fn integers(&self) -> Sort {
+        Sort(self.sorts.len() as u32 - 1)
+    }
+
+    /// Whether the expression is an element of [`Logic::integers`].
+    pub fn is_integer(&self, expr: Expr) -> bool {
+        self.has_type(expr, Type::Element(self.integers()))
+    }
+
+    /// Whether the expression can be a term of a [`Linear`].
+    pub fn is_number(&self, expr: Expr) -> bool {
+        self.has_type(expr, Type::Integer) || self.is_integer(expr)
     }
 
     pub fn traits(&self, sort: Sort) -> &Traits {
@@ -226,6 +269,14 @@ impl Logic {
         match self.node(count) {
             (&Op::Count(sort), &[body]) if self.is_closed(count) => Some((sort, body)),
             _ => None,
+        }
+    }
+
+    /// The sort, the condition and the summand of a closed count or sum. A count has no summand.
+    pub fn summed(&self, sum: Expr) -> Option<(Sort, Expr, Option<Expr>)> {
+        match self.node(sum) {
+            (&Op::Total(sort), &[set, summand]) if self.is_closed(sum) => Some((sort, set, Some(summand))),
+            _ => self.counted(sum).map(|(sort, set)| (sort, set, None)),
         }
     }
 

@@ -3,7 +3,9 @@
 //! A value of a rule system can be a constant, an element or a number, and may depend on conditions. It becomes
 //! *cases*: plain values, each with the formula under which it is the one. Exactly one of those formulas holds.
 //! A quantifier becomes a conjunction over its constants and its open sorts. A sort of fixed size has constants.
+//! The numbers of a narrow range are constants too. All others are integers of the logic, and are treated as a sort.
 
+mod folds;
 mod numbers;
 mod variables;
 
@@ -15,7 +17,7 @@ use hyperreg_model::rules::{Binder, Domain, Instance, Node, Side, Sort, Term, Te
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::logic::{Expr, Linear, Logic, Op, Type};
+use super::logic::{Expr, Linear, Logic, Op, Range, Type};
 use super::{Halt, NO_SETS, Open};
 use variables::Variables;
 
@@ -23,7 +25,7 @@ use variables::Variables;
 enum Plain {
     Constant(Value),
     Element(Expr),
-    /// A number that depends on a count over an open sort.
+    /// A number that is no constant. An integer of the logic is always this, and never an `Element`.
     Number(Rc<Linear>),
 }
 
@@ -44,6 +46,8 @@ type Key = (Term, SmallVec<[Binding; 3]>);
 
 pub(super) struct Lowering {
     pub logic: Logic,
+    /// See [`Lowering::integers_of`].
+    pub has_wide_ranges: bool,
     budget: Budget,
     /// The sorts of fixed size alone. It gives meaning to operations on constants.
     instance: Instance,
@@ -73,7 +77,19 @@ impl Lowering {
         let instance = Instance::new(terms, terms.sorts.iter().map(|sort| sort.fixed.unwrap_or(0)).collect());
         let (parameters, scope, depth, formulas, values, uncharged) = Default::default();
         let (budget, variables) = (budget.clone(), Variables::new(terms));
-        Lowering { logic, budget, instance, variables, parameters, scope, depth, formulas, values, uncharged }
+        Lowering {
+            logic,
+            has_wide_ranges: true,
+            budget,
+            instance,
+            variables,
+            parameters,
+            scope,
+            depth,
+            formulas,
+            values,
+            uncharged,
+        }
     }
 
     /// Formulas that can all be true exactly if the conditions can for some values of the binders. Each binder becomes
@@ -93,7 +109,9 @@ impl Lowering {
     pub fn open(&mut self, terms: &Terms, open: &Open) -> Result<Expr, Halt> {
         (self.scope, self.depth) = (Vec::new(), open.binders.len() as u32);
         for (&binder, level) in open.binders.iter().zip(0..) {
-            let sort = terms.binder_domain(binder).as_sort().filter(|&sort| self.instance.size(sort) == 0);
+            let domain = terms.binder_domain(binder);
+            let sort = domain.as_sort().filter(|&sort| self.instance.size(sort) == 0);
+            let sort = sort.or(domain.as_range().map(|_| self.logic.integers()));
             self.scope.push((binder, Binding::Variable(level, sort.ok_or("an open sort is expected")?)));
         }
         let lowered = match self.value(terms, open.body)?[..] {
@@ -104,8 +122,28 @@ impl Lowering {
         Ok(self.logic.shallow(lowered)?)
     }
 
-    /// The constants of a domain, and its open sorts.
-    fn alternatives(&self, domain: &Domain) -> Result<(Vec<Value>, Vec<Sort>), Halt> {
+    /// The range of the domain's numbers, unless they are listed as constants.
+    fn integers_of(&self, domain: &Domain) -> Option<Range> {
+        let is_wide = |(least, greatest): (i64, i64)| greatest.abs_diff(least) >= limits::LISTED_NUMBERS;
+        let is_unlisted = domain.is_unbounded() || (self.has_wide_ranges && domain.numbers.is_some_and(is_wide));
+        domain.bounds().filter(|_| is_unlisted).map(|(least, greatest)| Range(least, greatest))
+    }
+
+    fn plain(&self, element: Expr) -> Plain {
+        if self.logic.is_integer(element) { Linear::term(element).into() } else { Plain::Element(element) }
+    }
+
+    /// The constants of a domain, and its open sorts. The integers are the last of those, if it needs them.
+    fn alternatives(&self, domain: &Domain) -> Result<Alternatives, Halt> {
+        if self.integers_of(domain).is_none() {
+            return self.listed(domain);
+        }
+        let (constants, sorts) = self.listed(&domain.without_numbers())?;
+        Ok((constants, [&sorts[..], &[self.logic.integers()]].concat()))
+    }
+
+    /// The same with every number as a constant. It refuses a domain without a bound, which has too many.
+    fn listed(&self, domain: &Domain) -> Result<Alternatives, Halt> {
         if domain.count(&self.instance.sizes).saturating_add(domain.sorts.len()) > limits::LISTED_VALUES {
             return Err(format!("a type has more than {} values", limits::LISTED_VALUES).into());
         }
@@ -132,20 +170,37 @@ impl Lowering {
         Ok(())
     }
 
-    /// The body of a quantifier at each constant of the binder, and with a variable for each of its open sorts.
-    fn bodies(&mut self, terms: &Terms, binder: Binder, body: Term) -> Result<Vec<(Option<Sort>, Expr)>, Halt> {
-        let ((constants, sorts), depth) = (self.alternatives(terms.binder_domain(binder))?, self.depth);
+    /// The body of a quantifier at each of the constants, and with a variable for each of the sorts.
+    fn bodies<T>(
+        &mut self,
+        binder: Binder,
+        (constants, sorts): Alternatives,
+        mut body: impl FnMut(&mut Lowering) -> Result<T, Halt>,
+    ) -> Result<Vec<(Option<Sort>, T)>, Halt> {
+        let depth = self.depth;
         let constants = constants.into_iter().map(|value| (None, Binding::Constant(value)));
         let variables = sorts.into_iter().map(|sort| (Some(sort), Binding::Variable(depth, sort)));
         let lower = |(sort, binding): (Option<Sort>, Binding)| {
             self.scope.push((binder, binding));
             self.depth += u32::from(sort.is_some());
-            let body = self.formula(terms, body)?;
+            let body = body(self)?;
             self.scope.pop();
             self.depth = depth;
             Ok((sort, body))
         };
         constants.chain(variables).map(lower).collect()
+    }
+
+    /// That the body holds if the integer variable with this index is in the range. Leading quantifiers stay in front,
+    /// so that one instance serves them all.
+    fn if_in_range(&mut self, index: u32, range: Range, body: Expr) -> Result<Expr, Halt> {
+        if let ((&Op::Forall(sort), &[inner]), false) = (self.logic.node(body), body.is_negated()) {
+            let inner = self.if_in_range(index + 1, range, inner)?;
+            return Ok(self.logic.forall(sort, inner));
+        }
+        let variable = self.logic.bound(index, self.logic.integers());
+        let is_inside = self.logic.in_range(&Linear::term(variable), range)?;
+        Ok(self.logic.or([!is_inside, body]))
     }
 
     fn formula(&mut self, terms: &Terms, term: Term) -> Result<Expr, Halt> {
@@ -170,8 +225,12 @@ impl Lowering {
             }
             Node::Forall(binder, body) | Node::Exists(binder, body) => {
                 let (is_exists, mut parts) = (matches!(node, Node::Exists(..)), Vec::new());
-                for (sort, body) in self.bodies(terms, binder, body)? {
-                    let body = body.negated_if(is_exists);
+                let domain = terms.binder_domain(binder);
+                for (sort, body) in self.bodies(binder, self.alternatives(domain)?, |it| it.formula(terms, body))? {
+                    let mut body = body.negated_if(is_exists);
+                    if let Some(range) = self.integers_of(domain).filter(|_| sort == Some(self.logic.integers())) {
+                        body = self.if_in_range(0, range, body)?;
+                    }
                     parts.push(sort.map_or(body, |sort| self.logic.forall(sort, body)));
                 }
                 self.logic.and(parts).negated_if(is_exists)
@@ -284,7 +343,10 @@ impl Lowering {
             Node::Bound(binder) => {
                 return Ok(match self.binding(binder)? {
                     Binding::Constant(value) => constant(value),
-                    Binding::Variable(index, sort) => element(self.logic.bound(index, sort)),
+                    Binding::Variable(index, sort) => {
+                        let variable = self.logic.bound(index, sort);
+                        smallvec![(self.plain(variable), Expr::TRUE)]
+                    }
                     Binding::Parameter(place) => self.parameters[place].clone(),
                 });
             }
@@ -296,10 +358,14 @@ impl Lowering {
                 return Ok(element(self.logic.make(Op::End(side, sort), &[])?));
             }
             Node::Count(binder, body) => return self.count(terms, binder, body),
+            Node::Sum(binder, body) => return self.sum(terms, binder, body),
+            Node::Extreme(side, binder, body) => return self.extreme(terms, side, binder, body),
             _ => {
                 for (operands, when) in self.tuples(terms, &node.operands())? {
                     let value = match (node, &operands[..]) {
-                        (&Node::Read { variable, trace: 0, .. }, _) => self.read(terms, variable, &operands)?,
+                        (&Node::Read { variable, trace: 0, ref arguments }, _) => {
+                            self.read(terms, variable, arguments, &operands)?
+                        }
                         (&Node::Arithmetic(op, ..), [left, right]) => self.calculate(terms, term, op, [left, right])?,
                         (&Node::Neighbour { side, wraps, .. }, &[Plain::Element(of)]) => self.next(side, wraps, of)?,
                         (Node::Neighbour { .. }, &[Plain::Constant(of)]) => constant(self.instance.apply(node, &[of])),
@@ -322,6 +388,9 @@ impl Lowering {
         Ok(smallvec![(Plain::Element(neighbour), !is_end), (Plain::Constant(Value::MISSING), is_end)])
     }
 }
+
+/// Constants, and sorts of the logic.
+type Alternatives = (Vec<Value>, Vec<Sort>);
 
 /// Plain values, and the conditions under which some terms have them.
 type Tuple = (SmallVec<[Plain; 2]>, SmallVec<[Expr; 3]>);

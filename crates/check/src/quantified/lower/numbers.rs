@@ -1,16 +1,17 @@
-//! Counts and arithmetic. Numbers of a finite type are listed, so only a count over an open sort stays a term.
+//! Comparisons of numbers, and arithmetic.
 
-use hyperreg_model::rules::{Arithmetic, Binder, Node, Term, Terms, Value};
+use hyperreg_model::rules::{Arithmetic, Node, Term, Terms, Value};
 use smallvec::smallvec;
 
 use super::{Cases, Lowering, Plain, constant};
 use crate::quantified::Halt;
-use crate::quantified::logic::{Expr, Linear, Op};
+use crate::quantified::logic::{Expr, Linear, Op, Range};
 
-const NOT_LINEAR: &str = "quantified lemmas cover only linear arithmetic on counts";
+pub(super) const NOT_LINEAR: &str =
+    "quantified lemmas cover only linear arithmetic on counts and on numbers without a narrow range";
 
 impl Plain {
-    fn as_linear(&self) -> Option<Linear> {
+    pub(super) fn as_linear(&self) -> Option<Linear> {
         match self {
             &Plain::Constant(Value::Number(number)) => Some(Linear::number(number)),
             Plain::Number(linear) => Some(Linear::clone(linear)),
@@ -26,35 +27,16 @@ impl From<Linear> for Plain {
 }
 
 impl Lowering {
-    pub(super) fn count(&mut self, terms: &Terms, binder: Binder, body: Term) -> Result<Cases, Halt> {
-        let mut count = constant(Value::Number(0));
-        for (sort, body) in self.bodies(terms, binder, body)? {
-            self.charge(count.len())?;
-            let (more, when) = match sort {
-                Some(sort) => (Linear::term(self.logic.make(Op::Count(sort), &[body])?), Expr::TRUE),
-                None => (Linear::number(1), body),
-            };
-            let mut raised = count.clone();
-            for (plain, _) in &mut raised {
-                *plain = plain.as_linear().ok_or(NOT_LINEAR)?.plus(1, &more)?.into();
-            }
-            count = self.merge(vec![(when, raised), (!when, count)]);
-        }
-        Ok(count)
-    }
-
-    fn at_most(&mut self, lower: &Linear, upper: &Linear) -> Result<Expr, Halt> {
-        Ok(self.logic.non_negative(&upper.clone().plus(-1, lower)?)?)
-    }
-
     /// A comparison, which is false unless its operands are numbers.
     pub(super) fn compare_numbers(&mut self, node: &Node, operands: &[Plain]) -> Result<Expr, Halt> {
         let numbers: Option<Vec<Linear>> = operands.iter().map(Plain::as_linear).collect();
         let bounds = match (node, numbers.as_deref()) {
-            (Node::Less(..), Some([left, right])) => return Ok(!self.at_most(right, left)?),
-            (Node::Equal(..), Some([left, right])) => [self.at_most(left, right)?, self.at_most(right, left)?],
-            (Node::In(_, domain), Some([number])) if let Some((least, greatest)) = domain.numbers => {
-                [self.at_most(&Linear::number(least), number)?, self.at_most(number, &Linear::number(greatest))?]
+            (Node::Less(..), Some([left, right])) => return Ok(!self.logic.at_most(right, left)?),
+            (Node::Equal(..), Some([left, right])) => {
+                [self.logic.at_most(left, right)?, self.logic.at_most(right, left)?]
+            }
+            (Node::In(_, domain), Some([number])) if let Some((least, greatest)) = domain.bounds() => {
+                return Ok(self.logic.in_range(number, Range(least, greatest))?);
             }
             _ => return Ok(Expr::FALSE),
         };
@@ -68,12 +50,17 @@ impl Lowering {
         op: Arithmetic,
         operands: [&Plain; 2],
     ) -> Result<Cases, Halt> {
-        if let [&Plain::Constant(left), &Plain::Constant(right)] = operands {
-            return Ok(constant(op.apply(left, right)));
+        let is_exact = terms.domain(term).is_unbounded();
+        if let [&Plain::Constant(left), &Plain::Constant(right)] = operands
+            && let result = op.apply(left, right)
+            && (result != Value::MISSING || !is_exact)
+        {
+            return Ok(constant(result));
         }
         let [Some(left), Some(right)] = operands.map(Plain::as_linear) else { return Ok(constant(Value::MISSING)) };
-        // The logic's integers have no bound, whereas a term is missing once it leaves 64 bits.
-        if terms.domain(term).numbers.is_none_or(|(least, greatest)| least == i64::MIN || greatest == i64::MAX) {
+        // The logic's integers have no bound, whereas a term of a finite type is missing once it leaves 64 bits.
+        let can_overflow = |(least, greatest)| least == i64::MIN || greatest == i64::MAX;
+        if !is_exact && terms.domain(term).numbers.is_none_or(can_overflow) {
             return Err("a count is multiplied by too large a number".into());
         }
         let result = match (op, left.as_number(), right.as_number()) {
@@ -90,8 +77,11 @@ impl Lowering {
 
     /// A rule system rounds toward zero, and the logic rounds down. They agree on the magnitudes.
     fn divide(&mut self, op: Arithmetic, dividend: &Linear, divisor: i64) -> Result<Cases, Halt> {
-        let is_count = |term: Expr| matches!(self.logic.node(term).0, Op::Count(_));
-        let is_natural = dividend.constant() >= 0 && dividend.factors().all(|(term, it)| it > 0 && is_count(term));
+        let is_unsigned = |term: Expr| match *self.logic.node(term).0 {
+            Op::Apply(function) => self.logic.function(function).range.0.is_some_and(|least| least >= 0),
+            ref op => matches!(op, Op::Count(_)),
+        };
+        let is_natural = dividend.constant() >= 0 && dividend.factors().all(|(term, it)| it > 0 && is_unsigned(term));
         let is_positive = if is_natural { Expr::TRUE } else { self.logic.non_negative(dividend)? };
         let mut cases = Cases::new();
         for (sign, when) in [(1, is_positive), (-1, !is_positive)].into_iter().filter(|it| it.1 != Expr::FALSE) {

@@ -13,7 +13,7 @@ use crate::quantified::{
 fn verdict(system: &RuleSystem, property: &Property, proof: &Proof) -> Result<(), String> {
     let (mut proof, budget) = (proof.clone(), &Budget::unlimited());
     for (session, evidence) in proof.sessions(system, property, budget).iter().flatten().zip(&mut proof.evidence) {
-        let alone = |goal| Part { goals: vec![goal], lines: Vec::new() };
+        let alone = |goal| Part { goals: vec![goal], ..Part::default() };
         evidence.parts = session.open_goals().into_iter().map(alone).collect();
     }
     check(system, property, &proof, budget).unwrap()
@@ -128,6 +128,6 @@ fn the_start_cannot_borrow_the_lemmas_from_a_goal_beside_it() {
     let mut session = proof.sessions(system, property, budget).unwrap().remove(0);
     let goals = session.open_goals();
     assert!(goals.len() > 1 && session.round(true, budget).unwrap().refute(goals[0]).is_err());
-    proof.evidence[0].parts.push(Part { goals, lines: Vec::new() });
+    proof.evidence[0].parts.push(Part { goals, ..Part::default() });
     assert!(check(system, property, &proof, budget).unwrap().unwrap_err().contains("the start is right"));
 }

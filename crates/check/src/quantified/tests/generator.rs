@@ -4,8 +4,9 @@ use fastrand::Rng;
 use hyperreg_budget::Budget;
 use hyperreg_model::rules::{Side, Sort};
 
+use super::structures::WINDOW;
 use crate::quantified::Line;
-use crate::quantified::logic::{Expr, Function, Linear, Logic, Name, Op, Traits, Type};
+use crate::quantified::logic::{Expr, Function, Linear, Logic, Name, Op, Range, Traits, Type};
 
 /// Finite and ordered.
 pub(super) const LINE: Sort = Sort(0);
@@ -13,6 +14,7 @@ pub(super) const LINE: Sort = Sort(0);
 pub(super) const DATA: Sort = Sort(1);
 /// Ordered, and not known to be finite.
 pub(super) const ENDLESS: Sort = Sort(2);
+pub(super) const INTEGERS: Sort = Sort(3);
 
 pub(super) struct Generator {
     pub logic: Logic,
@@ -21,6 +23,7 @@ pub(super) struct Generator {
     pub scope: Vec<Sort>,
     /// Each operation that was accepted, with its operands and what was made of them.
     pub made: Vec<(Op, Vec<Expr>, Expr)>,
+    has_integers: bool,
 }
 
 impl Generator {
@@ -33,11 +36,19 @@ impl Generator {
             rng: Rng::with_seed(seed),
             scope: Vec::new(),
             made: Vec::new(),
+            has_integers: false,
         }
     }
 
+    /// One that also draws integers, sums and greatest values.
+    pub fn with_integers(seed: u64) -> Generator {
+        Generator { has_integers: true, ..Generator::new(seed) }
+    }
+
     pub fn function(&mut self, number: usize, arguments: &[Sort], result: Type) -> Op {
-        let function = Function { name: Name::Constant(number), arguments: arguments.to_vec(), result };
+        let ranges = [Range(None, None), Range(Some(0), None), Range(Some(-1), Some(1)), Range(None, Some(1))];
+        let range = if result == Type::Element(INTEGERS) { ranges[(number + arguments.len()) % 4] } else { ranges[0] };
+        let function = Function { name: Name::Constant(number), arguments: arguments.to_vec(), result, range };
         Op::Apply(self.logic.declare(function).unwrap())
     }
 
@@ -53,6 +64,9 @@ impl Generator {
     }
 
     fn sort(&mut self) -> Sort {
+        if self.has_integers && self.rng.u8(..3) == 0 {
+            return INTEGERS;
+        }
         [LINE, LINE, LINE, LINE, LINE, DATA, DATA, ENDLESS][self.rng.usize(..8)]
     }
 
@@ -79,6 +93,16 @@ impl Generator {
         let variable = self.rng.choice(variables.collect::<Vec<u32>>());
         let side = [Side::Left, Side::Right][self.rng.usize(..2)];
         match (self.rng.u8(..12), variable) {
+            (0 | 1, _) if sort == INTEGERS && depth > 0 => {
+                let (numbers, terms) = self.combination(depth - 1);
+                self.make(Op::Linear(numbers), &terms)
+            }
+            (4 | 5, _) if sort == INTEGERS => {
+                let (function, of) =
+                    (self.function(self.rng.clone().usize(..2), &[LINE], Type::Element(sort)), self.element(LINE, 0));
+                self.make(function, &[of])
+            }
+            (6, _) if sort == INTEGERS && depth > 0 => self.fold(Op::Greatest, LINE, 0),
             (0, _) if sort == LINE => self.make(Op::End(side, sort), &[]),
             (1, _) if sort == LINE && depth > 0 => {
                 let of = self.element(sort, depth - 1);
@@ -102,7 +126,27 @@ impl Generator {
 
     fn universal(&mut self, sorts: &[Sort], depth: u32) -> Expr {
         let body = self.under(sorts, |it| it.formula(depth));
-        sorts.iter().rev().fold(body, |body, &sort| self.make(Op::Forall(sort), &[body]))
+        let places = (0..).zip(sorts.iter().rev()).filter(|it| *it.1 == INTEGERS);
+        let outside: Vec<Expr> = places.map(|(index, _)| !self.in_window(index)).collect();
+        if outside.is_empty() {
+            return sorts.iter().rev().fold(body, |body, &sort| self.make(Op::Forall(sort), &[body]));
+        }
+        let body = if self.logic.has_type(body, Type::Formula) { body } else { Expr::FALSE };
+        let body = self.logic.or(outside.into_iter().chain([body]));
+        sorts.iter().rev().fold(body, |body, &sort| self.logic.forall(sort, body))
+    }
+
+    /// That the integer variable with this index is one that a structure tries.
+    fn in_window(&mut self, index: u32) -> Expr {
+        let variable = Linear::term(self.logic.bound(index, INTEGERS));
+        self.logic.in_range(&variable, Range(Some(*WINDOW.start() as i64), Some(*WINDOW.end() as i64))).unwrap()
+    }
+
+    /// A sum or a greatest value.
+    fn fold(&mut self, op: fn(Sort) -> Op, sort: Sort, depth: u32) -> Expr {
+        let set = if self.rng.bool() { Expr::TRUE } else { self.under(&[sort], |it| it.formula(depth)) };
+        let value = self.under(&[sort], |it| it.element(INTEGERS, depth));
+        self.make(op(sort), &[set, value])
     }
 
     fn count(&mut self, sort: Sort, depth: u32) -> Expr {
@@ -111,12 +155,25 @@ impl Generator {
     }
 
     fn number(&mut self) -> i64 {
-        if self.rng.u8(..60) == 0 { [i64::MIN, -i64::MAX, i64::MAX][self.rng.usize(..3)] } else { self.rng.i64(-3..=3) }
+        if self.rng.u8(..60) == 0 && !self.has_integers {
+            [i64::MIN, -i64::MAX, i64::MAX][self.rng.usize(..3)]
+        } else {
+            self.rng.i64(-3..=3)
+        }
     }
 
     /// The numbers and the operands of a linear combination.
     fn combination(&mut self, depth: u32) -> (Box<[i64]>, Vec<Expr>) {
         let length = self.rng.usize(1..3);
+        if self.has_integers && self.rng.u8(..8) > 0 {
+            let mut term = || match self.rng.u8(..12) {
+                0 if depth > 0 => self.fold(Op::Total, LINE, 0),
+                _ => self.element(INTEGERS, depth),
+            };
+            let terms = (0..length).map(|_| term()).collect();
+            let factors = [[1, -1], [1, -1], [-1, 1], [2, -2], [self.number(), self.number()]][self.rng.usize(..5)];
+            return (factors[..length].iter().copied().chain([self.number()]).collect(), terms);
+        }
         let mut term =
             || if depth > 0 && self.rng.u8(..4) == 0 { self.quotient(depth - 1) } else { self.count(LINE, 0) };
         let terms = (0..length).map(|_| term()).collect();
@@ -134,8 +191,9 @@ impl Generator {
     }
 
     pub fn formula(&mut self, depth: u32) -> Expr {
-        let sort = self.sort_at_hand();
+        let sort = if self.has_integers && self.rng.bool() { INTEGERS } else { self.sort_at_hand() };
         let formula = match self.rng.u8(..if depth == 0 { 8 } else { 16 }) {
+            0..2 if self.has_integers && (depth > 0 || self.rng.bool()) => self.inequality(depth.min(1)),
             0..4 => {
                 let (arity, alternatives) = [(1, 2), (1, 2), (1, 3), (2, 2)][self.rng.usize(..4)];
                 let function = self.function(0, &vec![sort; arity], Type::Choice(alternatives));
@@ -185,7 +243,7 @@ impl Generator {
             1 => Line::Witness(self.universal(&[sort], depth + 1)),
             2 => self.arithmetic(),
             3 => Line::Quotient(self.quotient(1)),
-            4 => Line::Size(Sort(self.rng.u32(..4))),
+            4 => Line::Size(Sort(self.rng.u32(..5))),
             5 => Line::Sum {
                 counts: (0..length).map(|at| (self.count(near[at], depth), self.number())).collect(),
                 points: (0..self.rng.usize(..3)).map(|at| (self.element(near[at], 0), self.number())).collect(),
@@ -194,6 +252,27 @@ impl Generator {
                 count: self.count(sort, depth),
                 image: self.under(&[near[0]], |it| it.element(near[1], 2)),
             },
+            8 => {
+                let mut sum = |at: usize| {
+                    if self.rng.u8(..3) == 0 { self.count(near[at], 0) } else { self.fold(Op::Total, near[at], depth) }
+                };
+                let sums: Vec<Expr> = (0..length).map(&mut sum).collect();
+                let sums = sums.into_iter().map(|sum| (sum, self.number())).collect();
+                let points = 0..self.rng.usize(..3);
+                Line::Total {
+                    sums,
+                    points: points.map(|at| (self.element(near[at], 0), self.element(INTEGERS, 1))).collect(),
+                }
+            }
+            9 => Line::Greatest(self.fold(Op::Greatest, sort, depth)),
+            _ if near[0] == INTEGERS => {
+                let set = self.under(&[INTEGERS], |it| it.formula(depth));
+                let set = [if self.logic.has_type(set, Type::Formula) { set } else { Expr::TRUE }, self.in_window(0)];
+                let pair = [1, 0].map(|index| self.logic.bound(index, INTEGERS));
+                let numbers = [[-1, 1, -1], [-1, 1, -1], [1, -1, -1], [-1, 1, 0]][self.rng.usize(..4)];
+                let order = self.make(Op::NonNegative(numbers.into()), &pair);
+                Line::Least { sort: INTEGERS, set: self.logic.and(set), order }
+            }
             _ => Line::Least {
                 sort: near[0],
                 set: self.under(&[sort], |it| it.formula(depth)),

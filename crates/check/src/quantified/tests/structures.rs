@@ -2,12 +2,18 @@
 //!
 //! A structure decides an entry of a function only when it is read. So all structures of some sizes can be visited
 //! by counting through the decisions that a formula needs.
+//!
+//! A quantifier over integers ranges over [`WINDOW`], so its body must be true beyond that.
+
+use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 use hyperreg_model::rules::{Side, Sort};
 use rustc_hash::FxHashMap;
 
 use crate::quantified::logic::{Expr, Logic, Op, Type};
+
+pub(super) const WINDOW: RangeInclusive<i128> = -2..=2;
 
 /// What a structure is free to choose.
 #[derive(PartialEq, Eq, Hash)]
@@ -66,16 +72,20 @@ impl Structure {
         self.apply(logic, op, operands, scope) ^ i128::from(expr.is_negated())
     }
 
+    fn elements(&self, logic: &Logic, sort: Sort) -> RangeInclusive<i128> {
+        if sort == logic.integers() { WINDOW } else { 0..=self.sizes[sort.0 as usize] - 1 }
+    }
+
     /// The elements that satisfy the body.
     fn members(&mut self, logic: &Logic, sort: Sort, body: Expr, scope: &mut Vec<(Sort, i128)>) -> Vec<i128> {
-        let size = self.sizes[sort.0 as usize];
+        let elements = self.elements(logic, sort);
         let is_member = |&element: &i128| {
             scope.push((sort, element));
             let value = self.value(logic, body, scope);
             scope.pop();
             value == 1
         };
-        (0..size).filter(is_member).collect()
+        elements.filter(is_member).collect()
     }
 
     /// The value of an operation as it is written, before any constructor has simplified it.
@@ -84,11 +94,20 @@ impl Structure {
             Op::And => return operands.iter().all(|&operand| self.value(logic, operand, scope) == 1).into(),
             Op::Forall(sort) => return self.members(logic, sort, !operands[0], scope).is_empty().into(),
             Op::Count(sort) => return self.members(logic, sort, operands[0], scope).len() as i128,
+            Op::Total(sort) | Op::Greatest(sort) => {
+                let values = self.members(logic, sort, operands[0], scope).into_iter().map(|element| {
+                    scope.push((sort, element));
+                    let value = self.value(logic, operands[1], scope);
+                    scope.pop();
+                    value
+                });
+                return if matches!(op, Op::Total(_)) { values.sum() } else { values.max().unwrap_or(0) };
+            }
             Op::Witness => {
                 let (&Op::Forall(sort), &[body]) = logic.node(operands[0]) else { panic!("a witness of nothing") };
                 let mut allowed = self.members(logic, sort, !body, &mut Vec::new());
                 if allowed.is_empty() {
-                    allowed.extend(0..self.sizes[sort.0 as usize]);
+                    allowed.extend(self.elements(logic, sort));
                 }
                 return allowed[self.decide(Entry::Witness(operands[0]), allowed.len() as i128) as usize];
             }
@@ -105,6 +124,12 @@ impl Structure {
             Op::Less => (values[0] < values[1]).into(),
             Op::NonNegative(ref numbers) => (linear(numbers) >= 0).into(),
             Op::Quotient(ref numbers, divisor) => linear(numbers).div_euclid(divisor.into()),
+            Op::Linear(ref numbers) => linear(numbers),
+            Op::Apply(function) if logic.function(function).result == Type::Element(logic.integers()) => {
+                let range = logic.function(function).range;
+                let (least, greatest) = (i128::from(range.0.unwrap_or(-2)), i128::from(range.1.unwrap_or(2)));
+                least + self.decide(Entry::Value(function, values), greatest - least + 1)
+            }
             Op::Bound(index, sort) => match scope[scope.len() - 1 - index as usize] {
                 (own, element) if own == sort => element,
                 _ => 0,
@@ -123,7 +148,7 @@ impl Structure {
                 };
                 self.decide(Entry::Value(function, values), alternatives)
             }
-            Op::And | Op::Forall(_) | Op::Count(_) | Op::Witness => unreachable!(),
+            Op::And | Op::Forall(_) | Op::Count(_) | Op::Total(_) | Op::Greatest(_) | Op::Witness => unreachable!(),
         }
     }
 }

@@ -63,6 +63,9 @@ fn ensure_room(system: &RuleSystem, instance: &Instance, traces: usize, budget: 
 ///
 /// The witness against a [`Goal::Safety`] is a shortest path, and any other is a lasso, whose loop is
 /// fair if the formula needs that. The check keeps one thread busy at a time, so it may be a task of a race.
+///
+/// A run of a twin has no sequel where all its steps are cut off. If the formula [fails on paths](Hyper::fails_on_paths)
+/// it stays there instead, so that the path is not lost, and only that path is a run of the twin.
 pub fn check_rules(
     system: &RuleSystem,
     property: &Property,
@@ -151,8 +154,9 @@ impl Question<'_> {
         Bdds::scope(budget, |g| {
             let (coding, context, mut ltl) = (self.coding(order), self.context, Ltl::new());
             let mut compiler = self.compiler(g, &coding);
-            let steps =
-                context.timed("systems", || Steps::new(g, self.system, &coding, &self.firings, &mut compiler))?;
+            let has_dead_ends = self.system.bound.is_some() && !self.formula.fails_on_paths();
+            let steps = || Steps::new(g, self.system, &coding, &self.firings, has_dead_ends, &mut compiler);
+            let steps = context.timed("systems", steps)?;
             if steps.initial.is_false() {
                 return Ok(None);
             }
@@ -206,6 +210,8 @@ impl Question<'_> {
         let (layout, ltl) = (coding.layout.clone(), ltl.clone());
         let pipeline =
             Pipeline { g, context, jobs: 1, layout, ltl, machines, alike: true, systems: Vec::new(), confirms: false };
-        pipeline.decide_with_traces(prefix, body, fixed.as_ref())?.decision(outer, super::Stuck::Never, states)
+        // Every run of a twin may come to a dead end.
+        let decide = if self.system.bound.is_some() { Pipeline::decide } else { Pipeline::decide_with_traces };
+        decide(pipeline, prefix, body, fixed.as_ref())?.decision(outer, super::Stuck::Never, states)
     }
 }

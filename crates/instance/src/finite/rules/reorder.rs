@@ -27,7 +27,7 @@ impl Question<'_> {
         Bdds::scope(budget, |g| {
             let (coding, mut ltl) = (self.coding(order), Ltl::new());
             let mut compiler = self.compiler(g, &coding);
-            let steps = Steps::new(g, self.system, &coding, &self.firings, &mut compiler)?;
+            let steps = Steps::new(g, self.system, &coding, &self.firings, false, &mut compiler)?;
             let bodies = self.bodies(g, &mut compiler, &mut ltl)?;
             let moves = steps.moves();
             let (reached, progress) = moves.explore(steps.initial, work)?;

@@ -87,17 +87,23 @@ pub(super) struct Steps<'a> {
 }
 
 impl<'a> Steps<'a> {
+    /// With `has_dead_ends`, a firing that a twin cuts off is enabled, although it is no step.
     pub fn new(
         g: &'a Bdds,
         system: &RuleSystem,
         coding: &'a Coding<'a>,
         firings: &'a Firings,
+        has_dead_ends: bool,
         compiler: &mut Compiler<Diagrams>,
     ) -> Result<Steps<'a>, Stop> {
         let initial = g.and(compiler.bit(&system.terms, system.initial)?, coding.is_legal(g));
         let (mut moves, mut guards) = (Vec::new(), vec![Vec::new(); firings.labels]);
         for (rule, arguments, label) in firings.firings.iter().filter(|_| !initial.is_false()) {
             let rule = &system.rules[*rule];
+            if has_dead_ends {
+                guards[*label]
+                    .push(compiler.with(&rule.parameters, arguments, |it| it.bit(&system.terms, rule.enabled))?);
+            }
             let Some(firing) = compiler.firing(&system.terms, rule, arguments)? else { continue };
             let choices = coding.vars(rule.choices.iter().flat_map(|&choice| coding.instance.slots(choice)));
             let mut conjuncts = vec![firing.guard];

@@ -1,0 +1,261 @@
+//! Linear equations that all samples satisfy, such as `free + sum(j. held[j]) = Capacity`.
+//!
+//! No cube says that something is conserved. A search that needs it lists the ways to hold one unit, two and three, and
+//! never ends. So once a cube does arithmetic, an equation that rules out the same state takes its place.
+
+use hyperreg_budget::Stop;
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Node, Side, Sort, Term, Terms, Value, Var};
+use itertools::Itertools;
+
+use super::block::LANES;
+use super::cube::Cube;
+use super::{Claim, Search, Subject, tuning};
+use crate::numbers::is_cut;
+
+/// Elimination works modulo this prime, so that no coefficient can overflow.
+const PRIME: i64 = (1 << 31) - 1;
+
+fn inverse(number: i64) -> i64 {
+    let step =
+        |power: i64, bit: i64| power * power % PRIME * if (PRIME - 2) >> bit & 1 == 1 { number } else { 1 } % PRIME;
+    (0..31).rev().fold(1, step)
+}
+
+/// The equations that some rows of numbers satisfy, each as the place of its last quantity and its coefficients. That
+/// quantity has the coefficient 1, and occurs in no other equation.
+struct Kernel(Vec<(usize, Vec<i64>)>);
+
+impl Kernel {
+    fn new(width: usize) -> Kernel {
+        Kernel((0..width).map(|own| (own, (0..width).map(|at| i64::from(at == own)).collect())).collect())
+    }
+
+    fn add(&mut self, row: &[i64]) {
+        let residue = |it: &[i64]| it.iter().zip(row).map(|(left, right)| left * right).sum::<i64>().rem_euclid(PRIME);
+        let Some(broken) = self.0.iter().position(|(_, equation)| residue(equation) != 0) else { return };
+        let (_, pivot) = self.0.remove(broken);
+        let scale = inverse(residue(&pivot));
+        for (_, equation) in &mut self.0[broken..] {
+            let factor = residue(equation) * scale % PRIME;
+            equation.iter_mut().zip(&pivot).for_each(|(own, other)| *own = (*own - factor * other).rem_euclid(PRIME));
+        }
+    }
+}
+
+/// A multiple of the equation whose coefficients are small integers, if there is one.
+fn small_multiple(equation: &[i64]) -> Option<Vec<i64>> {
+    let times = |factor: i64| equation.iter().map(|it| (it * factor + PRIME / 2) % PRIME - PRIME / 2).collect_vec();
+    (1..=tuning::GREATEST_COEFFICIENT)
+        .map(times)
+        .find(|all| all.iter().all(|it| it.abs() <= tuning::GREATEST_COEFFICIENT))
+}
+
+fn equation(terms: &mut Terms, coefficients: &[i64], quantities: &[Term]) -> Term {
+    let [left, right] = [1, -1].map(|sign| {
+        let mut total = None;
+        for (&coefficient, &quantity) in coefficients.iter().zip(quantities).rev().filter(|it| it.0 * sign > 0) {
+            let factor = terms.number(coefficient * sign);
+            let part =
+                if coefficient == sign { quantity } else { terms.arithmetic(Arithmetic::Multiply, factor, quantity) };
+            total = Some(total.map_or(part, |total| terms.arithmetic(Arithmetic::Add, total, part)));
+        }
+        total.unwrap_or_else(|| terms.number(0))
+    });
+    terms.equal(left, right)
+}
+
+/// What an equation about one process may speak of.
+#[derive(Default)]
+struct Vocabulary {
+    /// The number 1, then single numbers, and then sums and counts.
+    quantities: Vec<Term>,
+    /// Under which it may hold.
+    conditions: Vec<Term>,
+}
+
+/// That a value is each of its symbols but the first, or not its first. The rest follows from those.
+fn tests(terms: &mut Terms, read: Term) -> Vec<Term> {
+    let domain = terms.domain(read).clone();
+    if domain.is_boolean() {
+        return vec![read];
+    }
+    let symbols =
+        domain.symbols.iter().filter(|&&it| Value::Symbol(it) != Value::MISSING).take(tuning::MOST_SPELT_VALUES);
+    let mut tests = symbols.map(|&symbol| terms.is(read, Value::Symbol(symbol))).collect_vec();
+    tests.first_mut().into_iter().for_each(|first| *first = terms.not(*first));
+    tests
+}
+
+impl Vocabulary {
+    fn new(terms: &mut Terms, [own, other]: [Binder; 2], neighbour: Option<bool>) -> Vocabulary {
+        let (here, there) = (terms.bound(own), terms.bound(other));
+        let next = neighbour.map(|wraps| terms.neighbour(Side::Right, wraps, here));
+        let (mut numbers, mut totals, mut conditions) = (vec![terms.number(1)], Vec::new(), vec![Term::TRUE]);
+        let (mut flags, process) = (Vec::new(), Domain::sort(Sort::PROCESS));
+        totals.push(terms.count(other, Term::TRUE));
+        for variable in terms.state_variables().collect::<Vec<Var>>() {
+            let declared = terms.variable(variable).clone();
+            let places: &[&[Term]] = match declared.indices.len() {
+                _ if declared.indices.iter().any(|&index| *terms.binder_domain(index) != process) => &[],
+                0 => &[&[]],
+                1 => &[&[here], &[there]],
+                2 => &[&[here, there], &[there, here]],
+                _ => &[],
+            };
+            for arguments in places {
+                let (read, is_number) = (terms.read(variable, 0, arguments), declared.domain.as_range().is_some());
+                match (arguments.contains(&there), is_number) {
+                    (true, true) => totals.push(terms.sum(other, read)),
+                    (true, false) => totals.extend(tests(terms, read).into_iter().map(|it| terms.count(other, it))),
+                    (false, true) => {
+                        numbers.push(read);
+                        let beside = next.filter(|_| !arguments.is_empty());
+                        numbers.extend(beside.map(|next| terms.read(variable, 0, &[next])));
+                    }
+                    (false, false) => {
+                        flags.extend((arguments.is_empty() && declared.domain.is_boolean()).then_some(read));
+                        conditions.extend(tests(terms, read));
+                    }
+                }
+            }
+        }
+        conditions.extend(flags.iter().tuple_combinations().map(|(&one, &other)| terms.equal(one, other)));
+        conditions.truncate(tuning::MOST_CONDITIONS);
+        let opposites = conditions[1..].iter().map(|&condition| terms.not(condition)).collect_vec();
+        numbers.extend(totals);
+        numbers.truncate(tuning::MOST_QUANTITIES);
+        Vocabulary { quantities: numbers, conditions: [conditions, opposites].concat() }
+    }
+}
+
+/// The equations that no lemma has yet been made of, and the samples from which they were last read.
+#[derive(Default)]
+pub(super) struct Equations {
+    waiting: Vec<Term>,
+    samples: usize,
+    /// Those that have been made lemmas.
+    taken: Vec<Term>,
+}
+
+impl Search<'_> {
+    /// The values of some terms for one process in each sample that has that process, as far as they all have one.
+    fn table(&mut self, columns: &[Term], own: Binder) -> Result<Vec<Vec<i64>>, Stop> {
+        let (mut table, batches) = (Vec::new(), &mut self.sampling.samples.batches);
+        let stride = batches.len().div_ceil(tuning::BATCHES_FOR_EQUATIONS).max(1);
+        for (process, at) in (0..self.world.sizes()[0]).cartesian_product((0..batches.len()).step_by(stride)) {
+            let (mut rows, batch) = (vec![Vec::new(); LANES], &mut batches[at]);
+            let lanes = batch.lanes & batch.column(self.world.gates(), self.world.gates().presence(0)[process]);
+            for &term in columns {
+                let cases = |compiler: &mut hyperreg_circuit::Compiler<_>| compiler.cases(&self.problem.terms, term);
+                for (value, bit) in self.world.compiler.with(&[own], &[Value::process(process)], cases)? {
+                    let number = match value {
+                        Value::Number(number) => number,
+                        Value::Bool(truth) => truth.into(),
+                        _ => continue,
+                    };
+                    (lanes & batch.column(self.world.gates(), bit)).lanes().for_each(|lane| rows[lane].push(number));
+                }
+            }
+            self.budget.spend((LANES * columns.len() / 4) as u64)?;
+            table.extend(rows.into_iter().filter(|row| row.len() == columns.len()));
+        }
+        Ok(table.into_iter().unique().collect())
+    }
+
+    /// The equations of the samples, the short ones first.
+    fn read_equations(&mut self) -> Result<Vec<Term>, Stop> {
+        let (terms, actions) = (&mut self.problem.terms, &self.problem.actions);
+        let binders = ["i", "j"].map(|name| terms.binder(name, Domain::sort(Sort::PROCESS)));
+        let updates = actions.iter().flat_map(|action| &action.rule.updates).map(|update| update.value);
+        let wraps = |term: Term| if let Node::Neighbour { wraps, .. } = *terms.node(term) { Some(wraps) } else { None };
+        let neighbour = terms.subterms(updates).into_iter().find_map(wraps);
+        let Vocabulary { quantities, conditions } = Vocabulary::new(terms, binders, neighbour);
+        let table = self.table(&[&quantities[..], &conditions].concat(), binders[0])?;
+
+        let (terms, mut found, mut settled) = (&mut self.problem.terms, Vec::new(), Vec::new());
+        for (at, &condition) in conditions.iter().enumerate() {
+            let mut kernel = Kernel::new(quantities.len());
+            let rows = table.iter().filter(|row| row[quantities.len() + at] == 1);
+            rows.clone().for_each(|row| kernel.add(row));
+            self.budget.spend((rows.count() * (1 + kernel.0.len())) as u64 / 4)?;
+            for (_, coefficients) in kernel.0.iter().filter(|(last, _)| !settled.contains(last)) {
+                let Some(coefficients) = small_multiple(coefficients) else { continue };
+                let used =
+                    (1..quantities.len()).filter(|&at| coefficients[at] != 0).map(|at| quantities[at]).collect_vec();
+                let is_single = |&it: &Term| matches!(terms.node(it), Node::Read { .. });
+                let has_number =
+                    used.iter().any(|&it| is_cut(terms.domain(it)) || matches!(terms.node(it), Node::Sum(..)));
+                // A cube can compare two numbers.
+                let totals = used.iter().filter(|it| !is_single(it)).count();
+                if has_number && (used.len() > 2 || totals > 0) && (condition == Term::TRUE || totals < 2) {
+                    let mut premises = vec![condition];
+                    for &quantity in &used {
+                        let is_missing = terms.is(quantity, Value::MISSING);
+                        premises.push(terms.not(is_missing));
+                    }
+                    let (premise, body) = (terms.and(premises), equation(terms, &coefficients, &quantities));
+                    let lemma = terms.implies(premise, body);
+                    found.push((condition != Term::TRUE, used.len(), terms.closure(lemma)));
+                }
+            }
+            settled.extend(kernel.0.iter().map(|(last, _)| *last).filter(|_| at == 0));
+        }
+        Ok(found.into_iter().sorted_by_key(|it| (it.0, it.1)).map(|it| it.2).collect())
+    }
+
+    /// Whether a cube adds or subtracts.
+    pub(super) fn does_arithmetic(&self, cube: &Cube) -> bool {
+        let atoms = cube.literals.iter().flat_map(|it| it.parts()).map(|plain| self.problem.atoms.get(plain.atom).0);
+        let terms = &self.problem.terms;
+        terms.subterms(atoms).into_iter().any(|term| matches!(terms.node(term), Node::Arithmetic(..)))
+    }
+
+    /// Makes a lemma of an equation that the point of the world breaks, and begins again. Says whether there is one.
+    pub(super) fn take_equation(&mut self) -> Result<bool, Stop> {
+        if self.sampling.samples.rows.len() > 2 * self.equations.samples {
+            self.equations.samples = self.sampling.samples.rows.len();
+            self.equations.waiting = self.read_equations()?;
+        }
+        for lemma in self.equations.waiting.clone() {
+            if self.equations.taken.contains(&lemma)
+                || self.world.value(&self.problem.terms, lemma, &[], &[])?.is_true()
+            {
+                continue;
+            }
+            self.equations.taken.push(lemma);
+            let cubes = self.problem.atoms.cubes_against(&mut self.problem.terms, lemma);
+            if !cubes.iter().try_fold(false, |is_false, cube| Ok::<_, Stop>(is_false || self.is_sampled(cube)?))? {
+                self.forget(self.are_settled());
+                let claim = |cube| Claim { suggestion: Some(lemma), ..Claim::new(Subject::Cube(cube), 0) };
+                self.claims.extend(cubes.into_iter().map(claim));
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Gives up the equations that the goals need, and says whether there were any. In a small instance, one with a
+    /// count implies much that the prover cannot follow, by the pigeonhole principle.
+    pub(super) fn ban_equations(&mut self) -> bool {
+        let is_equation = |at: &usize| self.claims[*at].suggestion.is_some_and(|it| self.equations.taken.contains(&it));
+        let used = self.needed().into_iter().filter(is_equation).collect_vec();
+        used.iter().for_each(|&at| self.drop_claim(at));
+        !used.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Kernel, small_multiple};
+
+    #[test]
+    fn the_kernel_has_just_the_equations_by_which_the_rows_were_made() {
+        let (mut kernel, mut rng) = (Kernel::new(5), fastrand::Rng::with_seed(1));
+        for _ in 0..20 {
+            let (x, y) = (2 * rng.i64(-9..9), rng.i64(-9..9));
+            kernel.add(&[1, x, y, x - y + 3, x / 2]);
+        }
+        let found: Vec<_> = kernel.0.iter().map(|(_, equation)| small_multiple(equation)).collect();
+        assert_eq!(found, [Some(vec![-3, -1, 1, 1, 0]), Some(vec![0, -1, 0, 0, 2])]);
+    }
+}

@@ -1,0 +1,217 @@
+//! Finite stand-ins for the types without a bound, and for the ranges that are too wide to list.
+//!
+//! The search works with a few numbers, as it does with a few processes. A type that has been *cut* to those keeps
+//! [`Domain::is_open_ended`] as a mark. So a term keeps its shape, and gets its real types back before the checker
+//! sees it. A large literal becomes a constant that is as small as its place among the other literals allows.
+
+use std::collections::BTreeMap;
+
+use hyperreg_check::quantified::{Case, Parts, Stored};
+use hyperreg_model::limits;
+use hyperreg_model::rules::{
+    Arithmetic, Binder, Bound, Domain, Kind, Node, RuleSystem, Term, Terms, Value, Var, for_all,
+};
+use hyperreg_model::source::Span;
+use rustc_hash::FxHashMap;
+
+use crate::advice::Advice;
+use crate::tuning;
+
+/// Starts the name of the constant that stands for a literal. The literal follows.
+const LITERAL: &str = "#literal";
+
+pub(crate) fn is_cut(domain: &Domain) -> bool {
+    domain.is_open_ended && !domain.is_unbounded()
+}
+
+fn is_wide(domain: &Domain) -> bool {
+    domain.numbers.is_some_and(|(least, greatest)| greatest.abs_diff(least) >= limits::LISTED_NUMBERS)
+}
+
+/// The types of all variables and binders.
+fn domains(terms: &Terms) -> impl Iterator<Item = &Domain> {
+    let binders = (0..terms.binder_count() as u32).map(|binder| terms.binder_domain(Binder(binder)));
+    terms.variables.iter().map(|variable| &variable.domain).chain(binders)
+}
+
+fn change_domains(terms: &mut Terms, change: impl Fn(&Domain) -> Domain) {
+    terms.change_domains(|variable| change(&variable.domain), |terms, binder| change(terms.binder_domain(binder)));
+}
+
+/// `nat` or `int` in place of its numbers.
+fn opened(domain: &Domain) -> Domain {
+    let is_natural = domain.numbers.is_some_and(|(least, _)| least >= 0);
+    domain.without_numbers().union(&if is_natural { Domain::nat() } else { Domain::int() })
+}
+
+/// Whether some type has more numbers than a search can list.
+pub(crate) fn are_many(terms: &Terms) -> bool {
+    terms.declares_unbounded_numbers() || terms.state_variables().any(|it| is_wide(&terms.variable(it).domain))
+}
+
+/// The greatest number of the types that have been cut, if there are any.
+pub(crate) fn reach(terms: &Terms) -> Option<i64> {
+    domains(terms).filter(|domain| is_cut(domain)).filter_map(|domain| Some(domain.numbers?.1)).max()
+}
+
+/// The literals with which a case compares its unbounded numbers, or that it gives to them.
+#[derive(Default)]
+struct Literals {
+    greatest_small: i64,
+    /// By the distance from 0.
+    large: BTreeMap<i64, Var>,
+    done: FxHashMap<Term, Term>,
+}
+
+impl Literals {
+    /// What stands for a term in a place that may hold any number.
+    fn stand_in(&mut self, terms: &mut Terms, term: Term) -> Term {
+        let Some(Value::Number(number)) = terms.value(term) else { return term };
+        let size = number.saturating_abs();
+        if size <= tuning::GREATEST_SMALL_LITERAL {
+            self.greatest_small = self.greatest_small.max(size);
+            return term;
+        }
+        let add = || terms.add_variable(&format!("{LITERAL}{size}"), &[], Domain::nat(), Kind::Hidden, Span::default());
+        let constant = *self.large.entry(size).or_insert_with(add);
+        let (constant, zero) = (terms.read(constant, 0, &[]), terms.number(0));
+        if number < 0 { terms.arithmetic(Arithmetic::Subtract, zero, constant) } else { constant }
+    }
+
+    fn replace(&mut self, terms: &mut Terms, term: Term) -> Term {
+        let mut done = std::mem::take(&mut self.done);
+        let replaced = terms.rewrite(term, &mut done, &mut |terms, term, operands| match terms.node(term).clone() {
+            _ if !operands.iter().any(|&it| terms.domain(it).is_unbounded()) => terms.with_operands(term, operands),
+            Node::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, ..)
+            | Node::Equal(..)
+            | Node::Less(..)
+            | Node::If(..) => {
+                let operands: Vec<Term> = operands.iter().map(|&operand| self.stand_in(terms, operand)).collect();
+                terms.with_operands(term, &operands)
+            }
+            Node::In(_, domain) if is_wide(&domain) && !domain.is_unbounded() => {
+                let (least, greatest) = domain.numbers.unwrap_or_default();
+                let [least, greatest] = [least, greatest].map(|end| terms.number(end));
+                let [least, greatest] = [least, greatest].map(|end| self.stand_in(terms, end));
+                let sides = [terms.less(operands[0], least), terms.less(greatest, operands[0])];
+                let is_outside = terms.or(sides);
+                let parts = [terms.within(operands[0], &opened(&domain)), terms.not(is_outside)];
+                terms.and(parts)
+            }
+            _ => terms.with_operands(term, operands),
+        });
+        self.done = done;
+        replaced
+    }
+
+    /// That the constants are above the small literals and in the order of theirs, with neighbours next to each other.
+    fn in_order(&self, terms: &mut Terms) -> Term {
+        let (mut parts, mut last, one) = (Vec::new(), (0, terms.number(self.greatest_small)), terms.number(1));
+        for (&size, &constant) in &self.large {
+            let (constant, next) = (terms.read(constant, 0, &[]), terms.arithmetic(Arithmetic::Add, last.1, one));
+            parts.push(if size - 1 == last.0 { terms.equal(next, constant) } else { terms.less(last.1, constant) });
+            last = (size, constant);
+        }
+        terms.and(parts)
+    }
+}
+
+/// Gives a case `nat` or `int` in place of each wide range, and constants in place of its large literals.
+fn abstract_literals(case: &mut Case, advice: &mut Advice) -> Literals {
+    let (RuleSystem { terms, initial, rules, .. }, mut literals) = (&mut case.system, Literals::default());
+    let wide = terms.state_variables().map(|it| (it, terms.variable(it).domain.clone()));
+    let wide: Vec<(Var, Domain)> = wide.filter(|(_, domain)| is_wide(domain) && !domain.is_unbounded()).collect();
+    change_domains(terms, |domain| if is_wide(domain) { opened(domain) } else { domain.clone() });
+    for (variable, domain) in wide {
+        let (read, indices) = (terms.unchanged(variable, 0), terms.variable(variable).indices.clone());
+        let is_within = terms.within(read, &domain);
+        let is_within = for_all(terms, &indices, is_within);
+        *initial = terms.and([*initial, is_within]);
+    }
+    for update in rules.iter_mut().flat_map(|rule| &mut rule.updates) {
+        update.value = literals.replace(terms, update.value);
+        if terms.variable(update.variable).domain.is_unbounded() {
+            update.value = literals.stand_in(terms, update.value);
+        }
+    }
+    let in_rules = rules.iter_mut().flat_map(|rule| [&mut rule.guard, &mut rule.enabled]);
+    let in_goals =
+        case.goals.iter_mut().flat_map(|it| it.conclusions.iter_mut().map(|it| &mut it.1).chain([&mut it.premise]));
+    let in_conditions = case.conditions.iter_mut().flat_map(|it| it.fires.iter_mut().chain([&mut it.enabled]));
+    for term in in_rules.chain(in_goals).chain(in_conditions).chain(&mut case.lasting).chain(advice.terms()) {
+        *term = literals.replace(terms, *term);
+    }
+    let parts = [literals.replace(terms, *initial), literals.in_order(terms)];
+    *initial = terms.and(parts);
+    literals
+}
+
+/// The greatest number that the search begins with. Each further one costs more where numbers are indices, or may be
+/// negative. But a number must be able to pass each literal.
+fn first_reach(terms: &Terms, literals: &Literals) -> i64 {
+    let is_costly = |variable: Var| {
+        let declared = terms.variable(variable);
+        declared.indices.iter().any(|&index| terms.binder_domain(index).is_unbounded())
+            || declared.domain.bounds().is_some_and(|(least, _)| least.is_none())
+    };
+    let usual =
+        if terms.state_variables().any(is_costly) { tuning::FIRST_REACH_IF_COSTLY } else { tuning::FIRST_REACH };
+    let room = if literals.large.is_empty() { 0 } else { literals.large.len() as i64 + 2 };
+    usual.max(literals.greatest_small + 1 + room).min(tuning::GREATEST_REACH)
+}
+
+/// Cuts the types of a case that have [many](are_many) numbers, if there are any. Its guards then exclude each step
+/// beyond the cut, and the result is the guards without that.
+pub(crate) fn cut(case: &mut Case, advice: &mut Advice) -> Option<Vec<Term>> {
+    if !are_many(&case.system.terms) {
+        return None;
+    }
+    let literals = abstract_literals(case, advice);
+    let greatest = first_reach(&case.system.terms, &literals);
+    let (whole, mut twin) = (&case.system, case.system.twin(Bound { greatest, has_margin: false }));
+    let marked = |own: &Domain, whole: &Domain| Domain { is_open_ended: whole.is_unbounded(), ..own.clone() };
+    for (own, original) in twin.terms.variables.iter_mut().zip(&whole.terms.variables) {
+        own.domain = marked(&own.domain, &original.domain);
+    }
+    let of_binder = |terms: &Terms, binder: Binder| {
+        let is_old = (binder.0 as usize) < whole.terms.binder_count();
+        marked(
+            terms.binder_domain(binder),
+            if is_old { whole.terms.binder_domain(binder) } else { terms.whole_domain(binder) },
+        )
+    };
+    twin.terms.change_domains(|variable| variable.domain.clone(), of_binder);
+    Some(std::mem::replace(&mut case.system, twin).rules.iter().map(|rule| rule.guard).collect())
+}
+
+/// Gives each type that has been cut another greatest number.
+pub(crate) fn extend(terms: &mut Terms, greatest: i64) {
+    change_domains(terms, |domain| match domain.numbers {
+        Some((least, _)) if is_cut(domain) => Domain { numbers: Some((least, greatest)), ..domain.clone() },
+        _ => domain.clone(),
+    });
+}
+
+/// Takes the cut back, and gives some of the terms their literals again.
+pub(crate) fn uncut<'a>(terms: &mut Terms, some: impl IntoIterator<Item = &'a mut Term>) {
+    change_domains(terms, |domain| if is_cut(domain) { opened(domain) } else { domain.clone() });
+    for term in some {
+        *term = terms.map_reads(*term, &mut |terms, variable, trace, arguments| {
+            let literal = terms.variable(variable).name.strip_prefix(LITERAL).and_then(|size| size.parse().ok());
+            match literal {
+                Some(size) => terms.number(size),
+                None => terms.read(variable, trace, arguments),
+            }
+        });
+    }
+}
+
+/// Something for the checker, which must not see the cut.
+pub(crate) fn export<T: Parts>(terms: &Terms, mut value: T) -> Stored<T> {
+    if reach(terms).is_none() {
+        return Stored::export(terms, value);
+    }
+    let mut terms = terms.clone();
+    uncut(&mut terms, value.parts().into_iter().map(|part| &mut part.body));
+    Stored::export(&terms, value)
+}
