@@ -61,7 +61,10 @@ pub(crate) const REFUTATION_BESIDE_SEARCH_BY_COST: (u64, u64) = (20_000_000, 12)
 pub(crate) const SWEEPS_BY_COST: (u64, u64) = (2, 64);
 /// The work that it grants for each unit of an instance's cost.
 pub(crate) const WORK_BY_COST: u64 = 5_000;
-/// Those sizes, counted from the least, each with its delay. Processes can mostly stay idle, so a size also has the
+/// The delay and the cost of deciding the instances of a formula in the order of their cost, and the work for the first.
+pub(crate) const INSTANCES_BY_COST: (u64, u64) = (10_000_000, 2);
+pub(crate) const FIRST_INSTANCE_WORK: u64 = 200_000;
+/// The sizes ahead, counted from the least, each with its delay. Processes can mostly stay idle, so a size also has the
 /// violations of the smaller ones, at a higher price.
 pub(crate) const SIZES_AHEAD: [(usize, u64); 3] = [(3, 0), (6, 1_000_000), (11, 4_000_000)];
 /// The work for deciding the sizes below a violation that was found out of order.

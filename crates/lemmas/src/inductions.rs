@@ -7,7 +7,7 @@ use crate::model::rules::{Binder, Side, Sort, Term, Terms, Var, Variable};
 use crate::portfolio::attempt;
 use crate::proof::quantified::{Case, Direction, Open, Session, Stored};
 use crate::tuning;
-use hyperreg_prover::{Effort, Extreme, Finding, close_goal};
+use hyperreg_prover::{Effort, Extreme, Finding, close_by_chains, close_goal};
 
 /// The tables that say something of each pair of processes, such as who waits behind whom.
 fn relations(terms: &Terms) -> Vec<Var> {
@@ -113,6 +113,9 @@ pub(super) fn close_by_induction(
             Finding::Proved => continue,
             Finding::Countermodel(_) => return Ok(()),
             Finding::Open => {}
+        }
+        if attempt(budget, in_all, |share| close_by_chains(session, goal, &share))? == Some(true) {
+            continue;
         }
         let helper = |share: Budget| {
             for (at, group) in groups.iter().enumerate() {

@@ -6,7 +6,9 @@
 //! obligations, or the case's own, are then the goals of a search for lemmas, which starts from hints and guesses
 //! (`advice.rs`). There are two such searches (`methods.rs`).
 
+
 mod advice;
+mod agreements;
 mod argue;
 mod columns;
 pub mod config;
@@ -60,7 +62,7 @@ use crate::config::Context;
 use crate::error::Outcome;
 use crate::model::rules::{Goal, Hint, Property, RuleSystem, Term, Var};
 use crate::portfolio::{Task, attempt, lock, race};
-use crate::proof::quantified::{Argument, Case, Draft, Open, Product, Proof, Stored, Strategy};
+use crate::proof::quantified::{Answer, Argument, Case, Cases, Draft, Open, Product, Proof, Stored, Strategy};
 use hyperreg_prover::close_all;
 
 pub enum Attempt {
@@ -238,10 +240,38 @@ impl Proving<'_> {
         for strategies in witnesses::candidates(&mut self.product, &self.property.hints) {
             outcome = self.attempt(&strategies, blame)?;
             if !matches!(outcome, Attempt::Failed | Attempt::Unfit(_)) {
-                break;
+                return Ok(outcome);
+            }
+        }
+        let has_one_witness = self.product.copies.len() == self.product.universal + 1 && self.product.mirror.is_none();
+        for copies in (0..self.product.universal).filter(|_| has_one_witness) {
+            if let Some(strategy) = self.played_strategy(copies)?
+                && let found @ Attempt::Proved(_) = self.attempt(&[strategy], blame)?
+            {
+                return Ok(found);
             }
         }
         Ok(outcome)
+    }
+
+    /// The strategy that keeps all the equalities with one universal trace which last in a small game. They become
+    /// candidates for lemmas.
+    fn played_strategy(&mut self, copies: usize) -> Outcome<Option<Strategy>> {
+        let (mut strategy, equalities) = witnesses::with_equalities(&mut self.product, copies);
+        let free = vec![Strategy { answers: vec![Answer::Any], ..strategy.clone() }];
+        let cases = Cases::new(self.product.clone(), &Stored::export(&self.product.system.terms, free));
+        let (Ok(mut case), 2..) = (cases.and_then(|cases| cases.case(0, false)), strategy.answers.len()) else {
+            return Ok(None);
+        };
+        numbers::cut(&mut case, &mut Advice::default());
+        let play = |share: Budget| Ok(agreements::lasting(&self.product, &case, equalities, &share)?);
+        let Some(lasting) = attempt(self.budget, tuning::WORK_OF_PLAYS, play)? else { return Ok(None) };
+        let terms = &mut self.product.system.terms;
+        let kept = terms.and(lasting.clone());
+        let kept = [strategy.keeps.body, terms.on_trace(kept, 1)];
+        strategy.keeps.body = terms.and(kept);
+        self.suggestions.lemmas.extend(lasting);
+        Ok(Some(strategy))
     }
 
     /// The proof whose lemmas are the declared invariants, if they are enough.

@@ -59,6 +59,11 @@ pub(crate) const CONFINED_ELEMENTS: usize = 3;
 pub(crate) const WEAKENING_ROUNDS: usize = 300;
 /// The roles of processes in each of which alone a witness tries to exchange two.
 pub(crate) const MOST_ROLES: usize = 4;
+/// The processes in the game that tells what a witness can keep: two that the formula may name, and another.
+pub(crate) const PLAYERS: usize = 3;
+/// The plays of that game, the steps of each, and the work for all.
+pub(crate) const PLAYS: (usize, usize) = (40, 24);
+pub(crate) const WORK_OF_PLAYS: u64 = 40_000_000;
 /// The conditions on one process whose counts are compared. Each pair is tested on the samples.
 pub(crate) const MOST_COUNTED_CONDITIONS: usize = 40;
 /// A shared variable with more values is not taken for the outcome of a vote or of a loop over the processes.

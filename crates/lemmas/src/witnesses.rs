@@ -1,11 +1,12 @@
 //! Strategies to try for the existential traces: copy a run, with the changes that the formula asks for.
 
+use super::agreements::regions;
 use super::equations::{Assignment, assignments};
 use super::guesses::is_input;
 use super::roles::Roles;
-use crate::logic::Formula;
+use crate::logic::{Binary, Formula};
 use crate::model::rules::{Binder, Hint, Kind, Node, Side, Sort, Term, Terms, Var};
-use crate::proof::quantified::{Answer, Open, Product, Renaming, Strategy};
+use crate::proof::quantified::{Answer, Open, Product, Renaming, Strategy, step_term};
 use crate::tuning;
 
 /// What the body plainly asks of the witness.
@@ -13,6 +14,8 @@ use crate::tuning;
 struct Wishes {
     at_start: Vec<Term>,
     always: Vec<Term>,
+    /// Of each step, such as that a rule does not fire. Trace 1 in them is the next state.
+    steps: Vec<Term>,
 }
 
 impl Wishes {
@@ -23,7 +26,15 @@ impl Wishes {
         };
         match negation {
             _ if !negation.has_temporal() => self.at_start.extend(avoided(terms, negation)),
-            Formula::Eventually(state) => self.always.extend(avoided(terms, state)),
+            Formula::Eventually(state) | Formula::Binary(Binary::Until, _, state) if !state.has_temporal() => {
+                self.always.extend(avoided(terms, state))
+            }
+            Formula::Eventually(step) | Formula::Binary(Binary::Until, _, step) => {
+                for part in step_term(terms, &step.normal(false)).map_or(Vec::new(), |it| terms.conjuncts(it)) {
+                    let list = if terms.on_trace(part, 0) == part { &mut self.always } else { &mut self.steps };
+                    list.push(terms.forall(scope, part));
+                }
+            }
             Formula::And(operands) | Formula::Or(operands) => {
                 operands.iter().for_each(|it| self.collect(terms, it, scope))
             }
@@ -150,8 +161,9 @@ fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Orig
     }
     // A plain copy is always possible, so with nothing to keep it needs no other answers.
     let is_plain = start.is_empty() && choices.is_empty() && original.renaming == Renaming::Identity;
+    let steps = own(product, &wishes.steps);
     let answers = match freedom {
-        _ if is_plain && (always.is_empty() || freedom == Freedom::Follow) => vec![Answer::Same],
+        _ if is_plain && ((always.is_empty() && steps.is_empty()) || freedom == Freedom::Follow) => vec![Answer::Same],
         Freedom::Copy | Freedom::Adjust => vec![Answer::Same],
         Freedom::Idle => vec![Answer::Same, Answer::SameProcesses, Answer::Idle],
         // The mirror image of a step to the left is one to the right, for which there is often another rule.
@@ -170,8 +182,10 @@ fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Orig
             kept.push(terms.forall(&declared.indices, same));
         }
     }
-    let keeps = if answers.len() > 1 { product.system.terms.and(kept) } else { Term::TRUE };
-    let keeps = Open::closed(product.system.terms.on_trace(keeps, 1));
+    let terms = &mut product.system.terms;
+    let kept = terms.and(kept);
+    let kept = [terms.on_trace(kept, 1)].into_iter().chain(steps);
+    let keeps = Open::closed(if answers.len() > 1 { terms.and(kept) } else { Term::TRUE });
     let (terms, mut unexchanged) = (&product.system.terms, Vec::new());
     for (at, rule) in product.system.rules.iter().enumerate().filter(|_| original.role.is_some()) {
         let is_left_alone = |&(_, &parameter): &(usize, &Binder)| {
@@ -199,6 +213,32 @@ pub(super) fn suggests_mirror(product: &Product) -> bool {
     [Side::Left, Side::Right]
         .iter()
         .all(|&side| all.iter().any(|&it| *terms.node(it) == Node::End(side, Sort::PROCESS)))
+}
+
+/// A strategy for a single witness that may fire any rule, and equalities with the run that it follows, which it might
+/// keep as well. They are excused where the formula no longer asks anything.
+pub(super) fn with_equalities(product: &mut Product, copies: usize) -> (Strategy, Vec<Term>) {
+    let (mut wishes, trace) = (Wishes::default(), product.universal);
+    wishes.collect(&mut product.system.terms, &product.body.normal(false), &mut Vec::new());
+    let original = Original { trace: copies, renaming: Renaming::Identity, role: None };
+    let mut excuses = match wishes.always.first().map(|&wish| product.system.terms.node(wish)) {
+        Some(Node::Or(parts)) => parts.to_vec(),
+        _ => Vec::new(),
+    };
+    excuses.retain(|&part| product.reads_before(part, trace));
+    let (named, mut equalities) = (product.frozen.iter().map(|it| it.1).collect::<Vec<_>>(), Vec::new());
+    for variable in product.copies[0].clone() {
+        let declared = product.system.terms.variable(variable).clone();
+        let (copy, terms) = (original.copy(product, variable), &mut product.system.terms);
+        let own = terms.unchanged(product.copies[trace][variable.0 as usize], 0);
+        let same = terms.equal(own, copy);
+        for region in regions(terms, &declared.indices, &named).into_iter().filter(|_| declared.kind == Kind::State) {
+            let there = terms.implies(region, same);
+            let there = terms.forall(&declared.indices, there);
+            equalities.push(terms.or(excuses.iter().copied().chain([there])));
+        }
+    }
+    (strategy(product, &wishes, trace, original, Freedom::Any), equalities)
 }
 
 /// Lists of one strategy for each existential trace, those that the hints ask for first.
@@ -246,7 +286,7 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
     let mut single = roles.of_indices(&product.system.terms, &product.copies[0]);
     single.truncate(if single.len() > 1 { tuning::MOST_ROLES } else { 0 });
     // A hinted invariant says how the witness starts and chooses, as the formula does.
-    let mut guided = Wishes { at_start: wishes.at_start.clone(), always: Vec::new() };
+    let mut guided = Wishes { at_start: wishes.at_start.clone(), always: Vec::new(), steps: wishes.steps.clone() };
     for hint in hints {
         if let Hint::Invariant(condition) = *hint {
             let condition = product.flatten(condition);

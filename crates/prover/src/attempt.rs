@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::Finding;
 use crate::anchors::{Anchor, Place, Uses};
 use crate::candidate::Candidate;
+use crate::chains::Induction;
 use crate::counting::Census;
 use crate::facts::Facts;
 use crate::flaws::{Flaws, Instance};
@@ -27,6 +28,8 @@ pub(crate) struct Attempt<'a> {
     uses: FxHashMap<Expr, Vec<Uses>>,
     /// The case distinctions on integers so far.
     pub branches: usize,
+    /// If they are wanted, those that the last candidate of an open goal suggests.
+    inductions: Option<Vec<Induction>>,
 }
 
 fn has_integers(logic: &Logic, formulas: impl IntoIterator<Item = Expr>) -> bool {
@@ -57,7 +60,7 @@ impl<'a> Attempt<'a> {
         any.push(zero);
         let mut round = session.round(has_lemmas, budget)?;
         round.mention(zero)?;
-        Ok(Attempt { round, facts, budget, any, seeds, uses: FxHashMap::default(), branches: 0 })
+        Ok(Attempt { round, facts, budget, any, seeds, uses: FxHashMap::default(), branches: 0, inductions: None })
     }
 
     /// Adds a line unless it is there already, and says whether it is new.
@@ -124,6 +127,25 @@ impl<'a> Attempt<'a> {
         Ok(shifted)
     }
 
+    /// Tries a goal with these lines of [`Line::Least`], and suggests further ones. The elements that they and the goal
+    /// name count as parameters, so that a chain has room to show.
+    pub fn prove_by_induction(&mut self, goal: usize, lines: &[Line]) -> Result<(Finding, Vec<Induction>), Halt> {
+        let negation = self.round.negation(goal)?;
+        self.facts.add_to_goal(self.round.logic(), negation);
+        for line in lines {
+            self.add(line.clone())?;
+            let (logic, clause) = (self.round.logic(), self.facts.clauses.last().cloned().unwrap_or_default());
+            clause.iter().for_each(|&part| self.facts.add_to_goal(logic, part));
+            for term in logic.closure(clause).into_iter().filter(|&it| logic.is_closed(it)) {
+                if let (Op::Witness, &[formula]) = logic.node(term) {
+                    self.facts.given.insert(formula, 0);
+                }
+            }
+        }
+        self.inductions = Some(Vec::new());
+        Ok((self.prove(goal, &Effort::USUAL)?, self.inductions.take().unwrap_or_default()))
+    }
+
     pub fn prove(&mut self, goal: usize, effort: &Effort) -> Result<Finding, Halt> {
         let negation = self.round.negation(goal)?;
         self.facts.has_integers |= has_integers(self.round.logic(), [negation]);
@@ -151,6 +173,7 @@ impl<'a> Attempt<'a> {
             if sizes.iter().any(|&size| size > effort.most_elements)
                 || candidate.named_integers().len() > effort.most_elements * tuning::INTEGERS_PER_ELEMENT
             {
+                self.inductions.iter_mut().for_each(|inductions| *inductions = Induction::all(&candidate));
                 break;
             }
             let is_entangled = integers.are_entangled(candidate.logic);
@@ -178,6 +201,9 @@ impl<'a> Attempt<'a> {
                 tuning::COUNTING_GENERATIONS.iter().filter(|&&it| it <= flaws.generation.min(effort.last_generation));
             let census = Census::new(&mut candidate, (&integers, is_entangled), flaws.generation == u32::MAX)?;
             self.budget.spend(candidate.work / 4)?;
+            if (effort.last_generation + 1..u32::MAX).contains(&flaws.generation) {
+                self.inductions.iter_mut().for_each(|inductions| *inductions = Induction::all(&candidate));
+            }
             let has_counted = self.count(&census, due.count())?;
             // There are many old instances at integers, and each may bring more counts. So they wait for the counts.
             if has_counted && self.facts.has_integer_quantifier && flaws.generation > tuning::COUNTING_GENERATIONS[2] {

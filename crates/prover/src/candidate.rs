@@ -4,7 +4,7 @@
 //! elements that they name. Everywhere else a function takes its first value, which for a condition is false.
 //! The integers that they name get values, and a quantifier over integers ranges over those.
 
-use hyperreg_check::quantified::logic::{Expr, Linear, Logic, Op};
+use hyperreg_check::quantified::logic::{Expr, Linear, Logic, Op, Type};
 use hyperreg_check::quantified::{Checked, Clauses};
 use hyperreg_model::rules::{Side, Sort};
 use hyperreg_solvers::{Builder, Model};
@@ -30,7 +30,7 @@ pub(crate) struct Element {
     /// Whether only witnesses of regions name it.
     pub is_anonymous: bool,
     /// In an ordered sort: how many elements are below it.
-    rank: u32,
+    pub rank: u32,
 }
 
 pub(crate) struct Candidate<'a> {
@@ -270,6 +270,28 @@ impl<'a> Candidate<'a> {
                 element.rank = terms.iter().filter(is_below).count() as u32;
             }
         }
+    }
+
+    /// The value of a closed expression, if the structure must keep it.
+    pub fn kept(&self, expr: Expr) -> Option<u32> {
+        Some(self.kept[expr.index()]).filter(|&value| value != UNKNOWN)
+    }
+
+    /// The alternatives that an entry of a table could have without harm to the formulas that must be true.
+    pub fn alternatives(&self, function: usize, value: u32, entry: Expr) -> Vec<u32> {
+        let Type::Choice(all) = self.logic.function(function).result else { return Vec::new() };
+        let arguments = |term: Expr| self.logic.node(term).1.iter().map(|&it| self.kept(it)).collect::<Vec<_>>();
+        let is_entry =
+            |term: Expr| *self.logic.node(term).0 == Op::Apply(function) && arguments(term) == arguments(entry);
+        let mut allowed: Vec<u32> = (0..all).collect();
+        for test in (entry.index()..self.kept.len()).map(Expr::at).filter(|&it| self.kept(it).is_some()) {
+            if let (&Op::Is(at), &[of]) = self.logic.node(test)
+                && is_entry(of)
+            {
+                allowed.retain(|&other| (other == at) == (value == at));
+            }
+        }
+        allowed
     }
 
     /// By sort, without the integers.

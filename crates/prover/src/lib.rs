@@ -3,12 +3,13 @@
 //! The method is model-based instantiation (Ge and de Moura, CAV 2009). The SAT solver gives a model of the lines so
 //! far. The part of it that matters is completed to a finite structure (`candidate.rs`). If a quantified formula or
 //! a number is wrong in that structure, a line says so (`flaws.rs`, `anchors.rs`, `integers.rs`, `counting.rs`, `sums.rs`), and the
-//! solver tries again. The search ends when the solver finds no model, when a structure has no flaw, or at the limits
+//! solver tries again. A candidate that grows for ever suggests an induction (`chains.rs`). The search ends when the solver finds no model, when a structure has no flaw, or at the limits
 //! of `tuning.rs`.
 
 mod anchors;
 mod attempt;
 mod candidate;
+mod chains;
 mod counting;
 mod facts;
 mod flaws;
@@ -23,6 +24,7 @@ use hyperreg_budget::Budget;
 use hyperreg_check::quantified::{Argument, Case, Checked, Goals, Halt, Line, Obligation, Open, Session, Stored};
 use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::{RuleSystem, Term};
+use itertools::Itertools;
 
 use attempt::Attempt;
 pub use induction::Extreme;
@@ -71,6 +73,25 @@ pub fn close_goal(
         attempt.prove(goal, effort)
     };
     Ok(Halt::split(prove())?.unwrap_or(Finding::Open))
+}
+
+/// Tries one goal with the inductions that its own candidates suggest, one more in each round. Says whether it is closed.
+pub fn close_by_chains(session: &mut Session, goal: usize, budget: &Budget) -> Outcome<bool> {
+    let mut prove = || {
+        let (has_lemmas, mut lines) = (session.goals().obligation(goal).has_lemmas, Vec::new());
+        for _ in 0..=tuning::MOST_INDUCTIONS {
+            let mut attempt = Attempt::new(session, has_lemmas, budget)?;
+            let (finding, inductions) = attempt.prove_by_induction(goal, &lines)?;
+            drop(attempt);
+            let suggested: Vec<Line> = inductions.iter().map(|it| it.line(session.logic_mut())).try_collect()?;
+            match suggested.into_iter().find(|line| !lines.contains(line)) {
+                Some(line) if finding == Finding::Open => lines.push(line),
+                _ => return Ok(finding == Finding::Proved),
+            }
+        }
+        Ok(false)
+    };
+    Ok(Halt::split(prove())?.unwrap_or(false))
 }
 
 /// Closes goals until one resists, and says what became of that one.

@@ -45,3 +45,13 @@ pub(crate) const AGE_OF_A_NEIGHBOUR: u32 = 2;
 pub(crate) const AGE_OF_A_SHIFT: u32 = 1;
 /// How much older an instance is if one of its integers has no anchor.
 pub(crate) const AGE_WITHOUT_AN_ANCHOR: u32 = 5;
+/// The inductions for one goal. Each adds a name, and costs another attempt.
+pub(crate) const MOST_INDUCTIONS: usize = 12;
+/// So many of the oldest elements of a candidate are tried as the end of a chain.
+pub(crate) const CHAINS: usize = 4;
+/// Fewer elements are in some order by chance.
+pub(crate) const SHORTEST_CHAIN: usize = 3;
+/// The elements before the end that tell what the members of a chain have in common. Its start is often unlike them.
+pub(crate) const MEMBERS_OF_A_CHAIN: usize = 2;
+/// A choice among at most so many alternatives can be the key of an order, whose formula is quadratic in them.
+pub(crate) const MOST_KEYS: u32 = 32;

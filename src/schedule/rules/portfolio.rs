@@ -139,10 +139,17 @@ impl Inquiry<'_> {
             };
             Ok(violation.map(Conclusion::Violated))
         }));
-        let (delay, cost) = if has_many_starts { tuning::BOUNDED_SEARCH_BY_COST } else { tuning::BOUNDED_SEARCH_AHEAD };
+        let (delay, cost) = match asked.checks {
+            None => tuning::INSTANCES_BY_COST,
+            Some(_) if has_many_starts => tuning::BOUNDED_SEARCH_BY_COST,
+            Some(_) => tuning::BOUNDED_SEARCH_AHEAD,
+        };
         tasks.push(Task::new(delay, cost, move |budget| {
-            let found =
-                if has_many_starts { instances.search_by_cost(&budget) } else { instances.search_ahead(&budget) };
+            let found = match asked.checks {
+                None => instances.decide_by_cost(&budget),
+                Some(_) if has_many_starts => instances.search_by_cost(&budget),
+                Some(_) => instances.search_ahead(&budget),
+            };
             Ok(found?.map(Conclusion::Violated))
         }));
 

@@ -15,6 +15,7 @@ use hyperreg_model::rules::{Bound, Variable};
 use hyperreg_race::portfolio::{attempt, lock};
 use rustc_hash::FxHashSet;
 
+use super::cheapest::weight;
 use super::instances::Instances;
 use crate::inquiry::Inquiry;
 use crate::report::Answer;
@@ -31,15 +32,11 @@ struct Shape {
 }
 
 impl Shape {
-    /// How many times less work it gets than the smallest. Most violations need few of everything.
+    /// How many times less work it gets than the smallest.
     fn weight(&self, least: &Shape) -> u64 {
-        let beyond =
-            |sort: usize, usual: usize| (self.sizes[sort].saturating_sub(least.sizes[sort].max(usual)) + 1) as u64;
-        let values = (1..self.sizes.len()).map(|sort| beyond(sort, tuning::FEW_VALUES).pow(3));
         let digits = |number: i64| u64::from(number.ilog2()) + 1;
         let numbers = if self.greatest <= tuning::NUMBERS_OF_A_TWIN { 1 } else { 2 * digits(self.greatest).pow(2) };
-        let others = [beyond(0, tuning::PROCESSES_OF_A_TWIN).pow(2), numbers, digits(self.longest).pow(2)];
-        values.chain(others).fold(1, u64::saturating_mul)
+        weight(&self.sizes, &least.sizes).saturating_mul(numbers).saturating_mul(digits(self.longest).pow(2))
     }
 }
 

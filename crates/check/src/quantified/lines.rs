@@ -267,6 +267,9 @@ fn renaming(logic: &mut Logic, count: Expr, image: Expr) -> Checked<Vec<Expr>> {
 
 fn least(logic: &mut Logic, sort: Sort, mut set: Expr, order: Expr) -> Checked<Vec<Expr>> {
     ensure([set, order].iter().all(|&it| logic.has_type(it, Type::Formula)), "a set and an order are conditions")?;
+    let is_variable = |&side: &Expr| matches!(logic.node(side).0, Op::Bound(..));
+    let is_own_order = sort == logic.integers()
+        || (!order.is_negated() && matches!(logic.node(order), (Op::Less, sides) if sides.iter().all(is_variable)));
     if sort == logic.integers() {
         let [outer, inner] = [1, 0].map(|index| Linear::term(logic.bound(index, sort)));
         ensure(order == !logic.at_most(&inner, &outer)?, "integers have least members only by `<`")?;
@@ -294,6 +297,6 @@ fn least(logic: &mut Logic, sort: Sort, mut set: Expr, order: Expr) -> Checked<V
     let is_transitive = never(3, &[2, 1, 0], &[(2, 1, true), (1, 0, true), (2, 0, false)])?;
     let is_least = [!never(0, &[0], &[])?, never(1, &[0], &[(0, 1, true)])?];
     let is_least = logic.and(is_least);
-    let is_transitive = if sort == logic.integers() { Expr::TRUE } else { is_transitive };
+    let is_transitive = if is_own_order { Expr::TRUE } else { is_transitive };
     Ok(vec![is_empty, !is_irreflexive, !is_transitive, !logic.forall(sort, !is_least)])
 }

@@ -36,6 +36,7 @@ pub use goals::{Goal, Goals};
 use hyperreg_budget::Stop;
 use hyperreg_model::error::{Failure, Outcome};
 pub use lines::Line;
+pub use monitor::step_term;
 pub use obligations::{Limit, Obligation, after};
 pub use product::{Product, frozen_name};
 pub use proof::{Answer, Argument, Deduction, Direction, Draft, Proof, Strategy, VERSION, check};

@@ -12,7 +12,7 @@ use hyperreg_model::source::Span;
 use super::Checked;
 
 /// A formula about one step as a term: it has no temporal operator but `X`, and none inside that.
-pub(super) fn step_term(terms: &mut Terms, formula: &Formula<Term>) -> Option<Term> {
+pub fn step_term(terms: &mut Terms, formula: &Formula<Term>) -> Option<Term> {
     fn shift(terms: &mut Terms, formula: &Formula<Term>) -> Formula<Term> {
         match formula {
             Formula::Next(operand) => match terms.of_formula(operand) {
