@@ -44,6 +44,8 @@ pub(super) struct Advice {
     pub deductions: Vec<Deduction>,
     /// Pairs of variables that stand for one variable on two traces.
     pub twins: Vec<(Var, Var)>,
+    /// Those of the lemmas which say that such a pair is equal.
+    pub equalities: Vec<Term>,
 }
 
 /// The term, and the term for each way to read one of its binders as a frozen variable of the case.
@@ -154,6 +156,7 @@ impl Advice {
                 let same = terms.equal(copied, own);
                 let everywhere = terms.forall(&indices, same);
                 self.lemmas.push(everywhere);
+                self.equalities.push(everywhere);
                 weaker.extend(conditions.iter().map(|&condition| terms.implies(condition, everywhere)));
                 let values = terms.domain(own).clone();
                 let is_small = values.sorts.is_empty() && (3..=tuning::MOST_SPELT_VALUES).contains(&values.count(&[]));
@@ -186,7 +189,7 @@ impl Advice {
         });
         let meanings = self.hints.iter_mut().flat_map(|(_, meanings)| meanings);
         let bodies = parts.chain(&mut self.ranks).map(|part| &mut part.body);
-        bodies.chain(&mut self.lemmas).chain(&mut self.kept).chain(meanings)
+        bodies.chain(&mut self.lemmas).chain(&mut self.equalities).chain(&mut self.kept).chain(meanings)
     }
 
     /// Whether the user has written this candidate lemma.

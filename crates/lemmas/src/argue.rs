@@ -93,6 +93,7 @@ fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
         let is_kept = |variable: Var| terms.variable(variable).kind != Kind::Choice;
         let stays = |term: Term| terms.reads([term]).into_iter().all(is_kept);
         advice.lemmas.retain(|&lemma| stays(lemma));
+        advice.equalities.retain(|&lemma| stays(lemma));
         advice.ranks.retain(|rank| stays(rank.body));
         advice
             .deductions
@@ -123,7 +124,8 @@ pub(super) fn argue(
         return attempt.finish(setback, budget);
     }
     for graphs in tuning::GRAPHS {
-        let ranking = context.timed("graphs", || Ranking::new(&mut attempt.case, graphs, budget))?;
+        let mut ranking = context.timed("graphs", || Ranking::new(&mut attempt.case, graphs, budget))?;
+        (ranking.ranks_first, ranking.guards) = (method == Method::General, attempt.guards.as_deref());
         let found = context.timed("ranks", || ranking.search(&advice.deductions, &advice.ranks))?;
         let deductions = match found {
             Ok(deductions) => deductions,

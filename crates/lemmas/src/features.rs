@@ -1,8 +1,11 @@
 //! The terms from which ranks are built: what is shared, what is a process's own, and what is near it.
 
 use crate::model::rules::{Arithmetic, Binder, Domain, Kind, Node, Rule, Side, Sort, Term, Terms, Var};
+use itertools::Itertools;
+
+use crate::kinds::Kinds;
 use crate::numbers::is_cut;
-use crate::proof::quantified::{Case, Open};
+use crate::proof::quantified::{Case, Open, frozen_name};
 use crate::tuning;
 
 /// Each feature has finitely many values, and no free binder but `process`.
@@ -20,9 +23,9 @@ pub(super) struct Features {
     pub near: Vec<Term>,
     /// Conditions on the process that never change: that it is a frozen one, or has some constant.
     pub marks: Vec<Term>,
-    /// Numbers without a bound, which are no features by themselves: the shared ones, the process's own, and those of
-    /// the processes that shared pointers name.
-    numbers: Vec<Term>,
+    /// Pairs of numbers without a bound that are of one kind, which are no features by themselves. They are shared,
+    /// the process's own, or of a process that a shared pointer names.
+    numbers: Vec<(Term, Term)>,
 }
 
 /// A read as features. Of a pointer, they say whether it is each of its constants, or one of the others.
@@ -97,7 +100,7 @@ impl Features {
             features.own.push(terms.equal(pointer, me));
             features.marks.extend(is_constant(terms, pointer).then(|| terms.equal(pointer, me)));
         }
-        // The row of a table that belongs to a process which a pointer names.
+        // The row of a table that belongs to a process which a pointer names, and what each process has about that one.
         for &variable in &variables {
             let indices = &terms.variable(variable).indices;
             if indices.len() == 2 && indices.iter().all(|&it| terms.binder_domain(it).as_sort() == Some(Sort::PROCESS))
@@ -105,6 +108,8 @@ impl Features {
                 for &pointer in &pointers {
                     let read = terms.read(variable, 0, &[pointer, me]);
                     add(terms, read, &[], &mut features.own);
+                    let read = terms.read(variable, 0, &[me, pointer]);
+                    add(terms, read, &[], &mut features.reached);
                 }
             }
         }
@@ -127,13 +132,16 @@ impl Features {
             let places = pointers.iter().flat_map(|&pointer| variables.iter().map(move |&it| (it, pointer)));
             let named: Vec<Term> =
                 places.flat_map(|(variable, pointer)| reads(terms, variable, Some(pointer))).collect();
-            features.numbers = [globals, named, locals].concat();
-            features.numbers.retain(|&it| is_cut(terms.domain(it)) && terms.domain(it).as_range().is_some());
-            features.numbers.truncate(tuning::MOST_RANKED_NUMBERS);
-            for (one, other) in features.pairs_of_numbers().into_iter().take(2 * tuning::MOST_SPELT_VALUES) {
-                let are_of_one_variable = terms.reads([one]).iter().any(|it| terms.reads([other]).contains(it));
-                features.related.extend(are_of_one_variable.then(|| terms.less(one, other)));
-            }
+            let mut numbers = [globals, named, locals].concat();
+            numbers.retain(|&it| is_cut(terms.domain(it)) && terms.domain(it).as_range().is_some());
+            numbers.truncate(tuning::MOST_RANKED_NUMBERS);
+            let kinds = Kinds::new(terms, rules.iter(), case.system.initial);
+            let pairs = numbers.iter().copied().cartesian_product(numbers.iter().copied());
+            features.numbers =
+                pairs.filter(|&(one, other)| one != other && kinds.are_alike(terms, one, other)).collect();
+            let is_own = |number: Term| !terms.free(number).is_empty();
+            let mixed = features.numbers.iter().copied().sorted_by_key(|&(one, other)| is_own(one) == is_own(other));
+            features.related.extend(mixed.take(tuning::MOST_SPELT_VALUES).map(|(one, other)| terms.less(one, other)));
         }
         // A test of all processes, such as that nobody is in the doorway, often marks a phase.
         let moves = |rule: &&Rule| rule.updates.iter().any(|it| terms.variable(it.variable).kind == Kind::State);
@@ -144,7 +152,11 @@ impl Features {
         });
         phases.retain(|&term| terms.reads([term]).iter().all(|&it| terms.variable(it).kind == Kind::State));
         features.phases.extend(phases.into_iter().take(tuning::MOST_SPELT_VALUES));
-        for side in [Side::Left, Side::Right].into_iter().filter(|_| is_ordered) {
+        let has_ends = |term: Term| matches!(terms.node(term), Node::End(..) | Node::Neighbour { .. });
+        let roots = rules.iter().flat_map(|it| it.updates.iter().map(|it| it.value).chain([it.guard]));
+        let roots = roots.chain([case.system.initial]).chain(case.lasting.iter().copied());
+        let has_ends = is_ordered && terms.subterms(roots).into_iter().any(has_ends);
+        for side in [Side::Left, Side::Right].into_iter().filter(|_| has_ends) {
             let (end, neighbour) = (terms.end(side, Sort::PROCESS), terms.neighbour(side, case.system.is_ring, me));
             features.own.push(terms.equal(end, me));
             for read in
@@ -156,20 +168,21 @@ impl Features {
         features
     }
 
-    fn pairs_of_numbers(&self) -> Vec<(Term, Term)> {
-        let pairs = self.numbers.iter().flat_map(|&one| self.numbers.iter().map(move |&other| (one, other)));
-        pairs.filter(|(one, other)| one != other).collect()
-    }
-
-    /// Ranks that say how far one number is below another.
-    pub fn distances(&self, terms: &mut Terms) -> Vec<Open> {
-        let distance = |(lower, upper): (Term, Term)| {
-            let (is_below, zero) = (terms.less(lower, upper), terms.number(0));
-            let difference = terms.arithmetic(Arithmetic::Subtract, upper, lower);
+    /// Ranks that say how far one number is from reaching another, and from passing it: either those whose target is
+    /// named by the formula, or the others.
+    pub fn distances(&self, terms: &mut Terms, has_named_target: bool) -> Vec<Open> {
+        let is_named = |number: Term| terms.reads([number]).into_iter().any(|it| frozen_name(terms, it).is_some());
+        let is_wanted = |pair: &&(Term, Term)| (is_named(pair.1) && !is_named(pair.0)) == has_named_target;
+        let pairs = self.numbers.iter().filter(is_wanted).collect_vec();
+        let distance = |(&(lower, upper), beyond): (&(Term, Term), bool)| {
+            let (zero, one) = (terms.number(0), terms.number(1));
+            let upper = if beyond { terms.arithmetic(Arithmetic::Add, upper, one) } else { upper };
+            let (is_below, difference) =
+                (terms.less(lower, upper), terms.arithmetic(Arithmetic::Subtract, upper, lower));
             let body = terms.ite(is_below, difference, zero);
             Open { binders: terms.free(body).to_vec(), body }
         };
-        self.pairs_of_numbers().into_iter().map(distance).collect()
+        pairs.into_iter().cartesian_product([true, false]).map(distance).collect()
     }
 
     /// Conditions on the process: that an own feature has some value or not, and that a rule can fire.

@@ -23,6 +23,7 @@ mod graphs;
 mod guesses;
 mod implicant;
 mod inductions;
+mod kinds;
 mod lemmas;
 mod limit;
 mod methods;

@@ -1,6 +1,7 @@
 //! The search for deductions that leave a fair run no step to take for ever, on the graphs of a few
 //! small sizes. Simple ranks and regions are tried before those that need more of the state.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::advice::Fate;
@@ -10,7 +11,7 @@ use super::samples::small_sizes;
 use super::views::{Views, is_viewed};
 use crate::budget::{Budget, Stop};
 use crate::explicit::Edge;
-use crate::model::rules::{Domain, Kind, Node, Sort, Term, Value};
+use crate::model::rules::{Domain, Kind, Node, Sort, Term, Terms, Value};
 use crate::numbers::is_cut;
 use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open};
 use crate::tuning;
@@ -22,6 +23,10 @@ pub(super) struct Ranking<'a> {
     all: Vec<Vec<Edge>>,
     left: Vec<Vec<Edge>>,
     found: Vec<Deduction>,
+    /// Whether the views give regions only when nothing else helps.
+    pub ranks_first: bool,
+    /// If the numbers of the case have been cut, its guards without the cut.
+    pub guards: Option<&'a [Term]>,
     budget: &'a Budget,
 }
 
@@ -31,6 +36,10 @@ pub(super) struct Endless {
     pub rule: String,
     /// By the body of a hinted rank.
     pub raised: FxHashMap<Term, Fate>,
+}
+
+fn is_about_state(terms: &Terms, term: Term) -> bool {
+    terms.reads([term]).iter().all(|&it| terms.variable(it).kind != Kind::Choice)
 }
 
 fn count(edges: &[Vec<Edge>]) -> usize {
@@ -49,7 +58,16 @@ impl<'a> Ranking<'a> {
         sizes.dedup();
         let graphs = sizes.iter().flat_map(|sizes| Instance::new(case, sizes, effort, budget).transpose());
         let (instances, all): (Vec<Instance>, Vec<Vec<Edge>>) = graphs.collect::<Result<_, _>>()?;
-        Ok(Ranking { case, instances, left: all.clone(), all, found: Vec::new(), budget })
+        Ok(Ranking {
+            case,
+            instances,
+            left: all.clone(),
+            all,
+            found: Vec::new(),
+            ranks_first: false,
+            guards: None,
+            budget,
+        })
     }
 
     fn deduce(&mut self, deduction: &Deduction, edges: &[Vec<Edge>]) -> Result<Option<Vec<Vec<Edge>>>, Stop> {
@@ -74,7 +92,7 @@ impl<'a> Ranking<'a> {
     /// The ranks that need no table: hints, and each variable rising or falling.
     fn plain(&mut self, hints: &[Open], features: &Features, is_ordered: bool) -> Vec<Deduction> {
         let terms = &mut self.case.system.terms;
-        let mut ranks = [hints, &features.distances(terms)].concat();
+        let mut ranks = [hints, &features.distances(terms, true)].concat();
         for variable in terms.state_variables().collect::<Vec<_>>() {
             let indices = terms.variable(variable).indices.clone();
             // A table with an entry for each number can change one after another for ever.
@@ -123,7 +141,12 @@ impl<'a> Ranking<'a> {
         for (at, condition) in self.case.conditions.iter().enumerate() {
             let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
             let enabled = Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &binders);
-            let regions = [Term::TRUE].into_iter().chain(enabled.ok().filter(|&it| it != Term::TRUE));
+            let is_met = condition.fires.iter().all_equal_value().ok().filter(|_| self.ranks_first);
+            let is_met =
+                is_met.filter(|&&it| binders.is_empty() && terms.free(it).is_empty() && is_about_state(terms, it));
+            let others = enabled.ok().into_iter().chain(is_met.map(|&it| terms.not(it)));
+            let regions = [Term::TRUE].into_iter().chain(others.filter(|&it| terms.value(it).is_none()));
+            let regions = regions.collect_vec().into_iter();
             deductions.extend(
                 regions
                     .map(|body| Deduction::Neglects { condition: at, region: Open { binders: binders.clone(), body } }),
@@ -163,8 +186,9 @@ impl<'a> Ranking<'a> {
         for rule in 0..case.system.rules.len() {
             let ranks = self.found.iter().filter(|it| matches!(it, Deduction::Settles { .. }));
             let mut parts: Vec<Term> = ranks.flat_map(|it| limit.meaning(case, it, rule)).map(|it| it.1).collect();
+            let guard = self.guards.map_or(case.system.rules[rule].guard, |guards| guards[rule]);
             let (terms, rule) = (&mut case.system.terms, &case.system.rules[rule]);
-            parts.extend(terms.conjuncts(rule.guard));
+            parts.extend(terms.conjuncts(guard));
             parts.retain(|&part| terms.reads([part]).iter().all(|read| !rule.choices.contains(read)));
             steps.push(terms.and(parts));
         }
@@ -187,9 +211,8 @@ impl<'a> Ranking<'a> {
             let is_blocked = terms.not(can_fire);
             let region = Open { binders: condition.binders.clone(), body: terms.and([condition.enabled, is_blocked]) };
             let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
-            let is_about_state =
-                |&body: &Term| terms.reads([body]).iter().all(|&it| terms.variable(it).kind != Kind::Choice);
-            if is_about_state(&region.body)
+            if is_about_state(terms, region.body)
+                && (!self.ranks_first || condition.enabled != Term::TRUE)
                 && let Ok(body) = region.at(terms, &binders)
             {
                 deductions.push(Deduction::Neglects { condition: at, region: Open { binders, body } });
@@ -202,11 +225,16 @@ impl<'a> Ranking<'a> {
         deductions.iter().try_fold(false, |is_progress, deduction| Ok(self.attempt(deduction.clone())? | is_progress))
     }
 
-    /// Reads one region or rank off the views with these features.
-    fn attempt_views(&mut self, chosen: &[Term], features: &Features) -> Result<bool, Stop> {
+    /// The formula's own conditions come first in the list, and need no such region once the groups have one.
+    fn attempt_stalled(&mut self) -> Result<bool, Stop> {
+        self.stalled().into_iter().rev().try_fold(false, |is_done, deduction| Ok(is_done || self.attempt(deduction)?))
+    }
+
+    /// Reads one rank off the views with these features, or before that a region.
+    fn attempt_views(&mut self, chosen: &[Term], features: &Features, has_regions: bool) -> Result<bool, Stop> {
         let process = features.process;
         let views = Views::new(self.case, &mut self.instances, &self.left, chosen, process, self.budget)?;
-        for condition in 0..self.case.conditions.len() {
+        for condition in (0..self.case.conditions.len()).filter(|_| has_regions) {
             let (terms, binders) = (&mut self.case.system.terms, &self.case.conditions[condition].binders);
             if is_viewed(terms, binders, process)
                 && let Some(body) = views.simplest(terms, |views| views.neglected(condition), self.budget)?
@@ -251,6 +279,8 @@ impl<'a> Ranking<'a> {
             self.plain(hints, &features, is_ordered),
             if is_ordered { self.travelling(&features) } else { Vec::new() },
         );
+        let distances = features.distances(&mut self.case.system.terms, false).into_iter();
+        let distances = distances.map(|rank| Deduction::Settles { rank, direction: None }).collect_vec();
         let Features { shared, own, reached, related, phases, near, .. } = &features;
         let is_table = |feature: &&Term| *self.case.system.terms.domain(**feature) != Domain::boolean();
         let mut narrow: Vec<Vec<Term>> =
@@ -265,20 +295,22 @@ impl<'a> Ranking<'a> {
             if self.attempt_all(&plain)? {
                 continue;
             }
-            for (level, chosen) in narrow.iter().chain(&wide).enumerate() {
-                if (level + 1 == narrow.len() && self.attempt_all(&travelling)?)
-                    || self.attempt_views(chosen, &features)?
-                {
-                    continue 'progress;
+            // Regions that follow from the ranks are seldom accidents of the samples, unlike those of the views.
+            for has_regions in [false, true].into_iter().skip(usize::from(!self.ranks_first)) {
+                for (level, chosen) in narrow.iter().chain(&wide).enumerate() {
+                    let is_last_narrow = level + 1 == narrow.len();
+                    if (is_last_narrow && !has_regions && self.attempt_stalled()?)
+                        || (is_last_narrow && has_regions && self.attempt_all(&travelling)?)
+                        || self.attempt_views(chosen, &features, has_regions)?
+                        || (is_last_narrow && has_regions && self.attempt_all(&distances)?)
+                    {
+                        continue 'progress;
+                    }
                 }
             }
-            // The formula's own conditions come first in the list, and need no such region once the groups have one.
-            for deduction in self.stalled().into_iter().rev() {
-                if self.attempt(deduction)? {
-                    continue 'progress;
-                }
+            if self.ranks_first || !self.attempt_stalled()? {
+                break;
             }
-            break;
         }
         Ok(())
     }

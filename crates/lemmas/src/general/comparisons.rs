@@ -5,73 +5,12 @@
 //! other, which weighs less.
 
 use hyperreg_budget::Stop;
-use hyperreg_model::rules::{Arithmetic, Binder, Node, Term, Terms, Value, Var};
+use hyperreg_model::rules::{Arithmetic, Node, Term, Terms, Value};
 use itertools::Itertools;
-use petgraph::unionfind::UnionFind;
 
 use super::implicant::Implicant;
 use super::tuning;
-use super::world::Problem;
-use crate::numbers::is_cut;
-
-/// The reads and the names that a number is computed from.
-fn add_leaves(terms: &Terms, term: Term, leaves: &mut Vec<Term>) {
-    match terms.node(term) {
-        Node::Read { .. } | Node::Bound(_) if is_cut(terms.domain(term)) && !leaves.contains(&term) => {
-            leaves.push(term)
-        }
-        Node::Arithmetic(_, left, right) | Node::If(_, left, right) if terms.size(term) < 1 << 10 => {
-            [left, right].into_iter().for_each(|&operand| add_leaves(terms, operand, leaves));
-        }
-        Node::Extreme(_, _, body) | Node::Sum(_, body) => add_leaves(terms, *body, leaves),
-        _ => {}
-    }
-}
-
-/// Which variables hold numbers of one kind, such as ballots: those that the system compares or assigns to each other.
-pub(super) struct Kinds(UnionFind<usize>);
-
-impl Kinds {
-    pub fn new(problem: &Problem) -> Kinds {
-        let terms = &problem.terms;
-        let mut kinds = UnionFind::new(terms.variables.len() + terms.binder_count());
-        if problem.atoms.numbers.is_none() {
-            return Kinds(kinds);
-        }
-        let of_binder = |binder: Binder| terms.variables.len() + binder.0 as usize;
-        let mut join = |own: Option<usize>, sides: &[Term]| {
-            let mut leaves = Vec::new();
-            sides.iter().for_each(|&side| add_leaves(terms, side, &mut leaves));
-            let places = leaves.into_iter().filter_map(|leaf| match *terms.node(leaf) {
-                Node::Read { variable, .. } => Some(variable.0 as usize),
-                Node::Bound(binder) => Some(of_binder(binder)),
-                _ => None,
-            });
-            places.chain(own).tuple_windows().for_each(|(one, other)| _ = kinds.union(one, other));
-        };
-        let updates = problem.actions.iter().flat_map(|action| &action.rule.updates);
-        updates.clone().for_each(|update| join(Some(update.variable.0 as usize), &[update.value]));
-        let guards = problem.actions.iter().map(|action| action.rule.guard);
-        for term in terms.subterms(guards.chain(updates.map(|update| update.value)).chain([problem.initial])) {
-            match *terms.node(term) {
-                Node::Equal(left, right) | Node::Less(left, right) => join(None, &[left, right]),
-                Node::Read { variable, ref arguments, .. } => {
-                    let indices = terms.variable(variable).indices.iter();
-                    indices.zip(arguments).for_each(|(&index, &argument)| join(Some(of_binder(index)), &[argument]));
-                }
-                _ => {}
-            }
-        }
-        Kinds(kinds)
-    }
-
-    /// The name of a number may be of any kind.
-    fn are_alike(&self, terms: &Terms, one: Term, other: Term) -> bool {
-        let variable = |term| if let Node::Read { variable, .. } = *terms.node(term) { Some(variable) } else { None };
-        let are_joined = |(one, other): (Var, Var)| self.0.equiv(one.0 as usize, other.0 as usize);
-        variable(one).zip(variable(other)).is_none_or(are_joined)
-    }
-}
+use crate::kinds::{Kinds, add_leaves};
 
 impl Implicant<'_> {
     /// Adds how the numbers of its literals, and these further ones, compare with each other.

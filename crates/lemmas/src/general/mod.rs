@@ -52,6 +52,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::advice::{Advice, Fate};
 use crate::config::{Context, Heuristic};
+use crate::kinds::Kinds;
 use crate::lemmas::Obstacle;
 use cube::Cube;
 pub(crate) use offer::argue;
@@ -132,7 +133,7 @@ struct Search<'a> {
     /// How many earlier tries have banned a cube.
     pardons: FxHashMap<Cube, usize>,
     weights: Weights,
-    kinds: comparisons::Kinds,
+    kinds: Kinds,
     equations: linear::Equations,
     /// Pairs of variables that stand for one variable on two traces.
     twins: Vec<(Var, Var)>,
@@ -209,7 +210,7 @@ impl<'a> Search<'a> {
             solver: Solver::new(&context.config.solver, budget),
             sampling: Sampling::new(&problem, &world, budget)?,
             equations: <_>::default(),
-            kinds: comparisons::Kinds::new(&problem),
+            kinds: Kinds::new(&problem.terms, problem.actions.iter().map(|it| &it.rule), problem.initial),
             weights: Weights::new(&problem),
             written: problem.terms.subterms(problem.actions.iter().map(|it| it.rule.guard)).into_iter().collect(),
             crowded: vec![0; world.sizes().len()],

@@ -51,23 +51,38 @@ pub(crate) fn argue(
     outcome
 }
 
-/// Whether the goals themselves and what the user has stated are lemmas enough. Arithmetic costs the prover less than it
-/// costs the solver of an instance, and the cut does not hinder it.
+/// Whether what the user has stated is enough, with the equalities between traces or with the goals themselves.
+/// Arithmetic costs the prover less than it costs the solver of an instance, and the cut does not hinder it.
 fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer: Offer) -> Outcome<bool> {
     if search.problem.atoms.numbers.is_none() {
         return Ok(false);
     }
     search.keep_sampling()?;
     let (terms, budget) = (&search.problem.terms, search.budget);
-    let stated = advice.lemmas.iter().copied().filter(|&it| advice.is_stated(it) && !search.fates.contains_key(&it));
-    let mut lemmas: Vec<Term> = stated.chain(rich_goals(terms, goals)).collect();
-    if lemmas.is_empty() || search.violation().is_some() {
-        return Ok(false);
+    let stands = |lemma: &Term| !search.fates.contains_key(lemma);
+    let stated = advice.lemmas.iter().copied().filter(|&it| advice.is_stated(it)).filter(stands).collect_vec();
+    let axioms = search.claims.iter().filter(|claim| claim.is_stable).filter_map(|claim| claim.suggestion);
+    let equalities = advice.equalities.iter().copied().filter(stands).collect_vec();
+    let mut lists = vec![[&stated[..], &equalities].concat(), [&stated[..], &rich_goals(terms, goals)].concat()];
+    lists.retain(|lemmas| !lemmas.is_empty() && search.violation().is_none());
+    for lemmas in lists.into_iter().dedup() {
+        let mut lemmas = lemmas.into_iter().chain(axioms.clone()).unique().collect_vec();
+        loop {
+            let (work, mut blamed) = (tuning::HARD_GOAL_WORK * lemmas.len() as u64, None);
+            let mut closer = |session: &mut Session| {
+                let more = if stated.is_empty() { 0 } else { work };
+                attempt(budget, work + 4 * more, |share| close(session, more, &share))?;
+                blamed = session.open_goals().first().and_then(|&goal| session.goals().list[goal].lemma);
+                Ok(())
+            };
+            if offer(terms, &lemmas, &mut closer)? {
+                return Ok(true);
+            }
+            let Some(guess) = blamed.filter(|&at| equalities.contains(&lemmas[at])) else { break };
+            lemmas.remove(guess);
+        }
     }
-    lemmas.extend(search.claims.iter().filter(|claim| claim.is_stable).filter_map(|claim| claim.suggestion));
-    lemmas = lemmas.into_iter().unique().collect();
-    let work = tuning::HARD_GOAL_WORK * lemmas.len() as u64;
-    offer(terms, &lemmas, &mut |session| attempt(budget, work, |share| close_all(session, &share)).map(drop))
+    Ok(false)
 }
 
 /// Closes the goals with instances alone. Each that resists gets so much more work.

@@ -4,7 +4,6 @@ use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::rules::{Binder, Domain, Node, Side, Sort, Term, Terms, Value, Var};
 use itertools::Itertools;
 
-use super::comparisons::Kinds;
 use super::cube::{BOUND, Literal, Plain, Tuple, Variable};
 use super::gates::{Bit, TRUE};
 use super::implicant::{Implicant, Set, Threshold};
@@ -13,6 +12,7 @@ use super::samples::{self, Samples};
 use super::tuning;
 use super::weights::Weights;
 use super::world::Time;
+use crate::kinds::Kinds;
 use crate::numbers::is_cut;
 
 #[derive(Clone)]
