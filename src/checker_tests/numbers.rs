@@ -157,6 +157,7 @@ fn a_witness_starts_within_its_type() {
         let terms = &mut product.system.terms;
         let (own, one) = (whole(terms, "x").body, terms.number(1));
         let strategy = Strategy {
+            replies: Vec::new(),
             copies: 0,
             exchanged: None,
             is_mirrored: false,

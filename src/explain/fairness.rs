@@ -49,6 +49,7 @@ pub(super) fn for_rules(runs: &RuleRuns, budget: &Budget) -> Outcome<Option<&'st
             name: String::new(),
             is_strong,
             rules: rules.clone(),
+            each: Vec::new(),
         }));
         if runs.check(&fairer, runs.property, None, budget)?.is_some_and(|decision| decision.holds) {
             return Ok(Some(words));

@@ -1,8 +1,9 @@
 //! Finds the rule, the parameters and the choices behind each step of a run. The witness check
 //! fires them again, so nothing here is trusted.
 
-use hyperreg_check::witness::{Checker, Duty, Execution, duties};
+use hyperreg_check::witness::{Checker, Execution};
 use hyperreg_model::error::{Error, Outcome};
+use hyperreg_model::rules::{Duty, duties};
 use hyperreg_model::rules::{Firing, State, Step, Value};
 use hyperreg_model::{Runs, limits};
 
@@ -94,7 +95,7 @@ pub(super) fn ways(checker: &Checker, from: &State, to: &State, most: usize) -> 
 pub(super) fn fair_rounds(checker: &Checker, cycle: &[State]) -> Outcome<Option<Vec<Option<Firing>>>> {
     let mut open = Vec::new();
     for duty in duties(checker.system, checker.instance) {
-        open.extend(checker.is_due(duty, cycle)?.then_some(duty));
+        open.extend(checker.is_due(&duty, cycle)?.then_some(duty));
     }
     let most = if open.is_empty() { 1 } else { usize::MAX };
     let edges = cycle.iter().zip(cycle.iter().cycle().skip(1)).map(|(from, to)| ways(checker, from, to, most));

@@ -132,6 +132,12 @@ const TEMPLATES: &[Template] = &[
         "forall a, b. same(inputs, a, b) -> same_sequence(outputs, a, b)",
     ),
     template(
+        "refinement",
+        &["specified", "items"],
+        "Every run shows the same items as a run of the specification, which may idle.",
+        "forall a. exists b. (forall i. !specified_a[i]) -> (forall i. specified_b[i]) & G same(items, a, b)",
+    ),
+    template(
         "vote_swapping",
         &["vote", "observed"],
         "Every run looks like one in which any two processes start with each other's votes.",

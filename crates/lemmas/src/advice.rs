@@ -1,23 +1,39 @@
 //! What is known, hinted or guessed about a case before its search.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::guesses;
 use crate::model::limits;
-use crate::model::rules::{Kind, Node, Term, Terms, Value, Var};
-use crate::proof::quantified::{Case, Deduction, Open, Product, Renaming, Strategy, are_images};
+use crate::model::rules::{Binder, Kind, MONITOR_WORDS, Node, Term, Terms, Value, Var};
+use crate::proof::quantified::{Case, Deduction, Direction, Open, Product, Renaming, Strategy, are_images};
 use crate::tuning;
 
 /// What may help with every case of a property, in the terms of its product.
 #[derive(Clone, Default)]
 pub(super) struct Suggestions {
-    /// Candidate lemmas, and the parts of ranks.
+    /// Candidate lemmas, and the hints for deductions.
     pub lemmas: Vec<Term>,
-    pub ranks: Vec<Term>,
+    pub ranks: Vec<Step>,
     /// Those of them that the user wrote as hints.
     pub hinted: Vec<Term>,
     /// The declared invariants on each trace.
     pub declared: Vec<Term>,
+}
+
+/// A hint for a deduction, with the binders that the hint itself has.
+#[derive(Clone)]
+pub(super) struct Step {
+    pub binders: Vec<Binder>,
+    pub body: Term,
+    pub kind: StepKind,
+}
+
+#[derive(Clone)]
+pub(super) enum StepKind {
+    Rank(Option<Direction>),
+    /// For these fairness groups, or without any for the conditions of the formula.
+    Helpful(Vec<usize>),
 }
 
 /// Why a suggestion was given up.
@@ -29,13 +45,16 @@ pub(super) enum Fate {
     Broken(String),
     /// It is a rank, and this rule raises it.
     Raised(String),
+    /// It is the region of a helpful rule, and this rule leaves it or fires although the ranks stay as they are.
+    Left(String),
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Advice {
     /// Candidate lemmas.
     pub lemmas: Vec<Term>,
-    pub ranks: Vec<Open>,
+    /// The deductions that the hints could mean.
+    pub ranks: Vec<Deduction>,
     /// What the user has said. It may read ghost variables, on which nothing else depends.
     pub kept: Vec<Term>,
     /// Each hint, with the lemmas or the bodies of the ranks that it could mean.
@@ -48,14 +67,16 @@ pub(super) struct Advice {
     pub equalities: Vec<Term>,
 }
 
-/// The term, and the term for each way to read one of its binders as a frozen variable of the case.
-fn readings(product: &Product, terms: &mut Terms, term: Term) -> Vec<Term> {
+/// The term, and the term for each way to read one of its binders but these as a frozen variable of the case, or as a
+/// bit of its monitor.
+fn readings(product: &Product, terms: &mut Terms, term: Term, own: &[Binder]) -> Vec<Term> {
     let mut readings = vec![term];
+    let word = |name: &str| MONITOR_WORDS.into_iter().find(|&word| word == name);
     for variable in terms.state_variables().filter(|&it| product.origin(it).is_none()).collect::<Vec<_>>() {
-        let declared = terms.variable(variable).clone();
+        let (declared, bit) = (terms.variable(variable).clone(), monitor_word(terms, variable));
         for reading in readings.clone().into_iter().filter(|_| declared.indices.is_empty()) {
-            for binder in terms.free(reading).to_vec() {
-                if *terms.binder_domain(binder) == declared.domain {
+            for binder in terms.free(reading).to_vec().into_iter().filter(|binder| !own.contains(binder)) {
+                if *terms.binder_domain(binder) == declared.domain && word(terms.binder_name(binder)) == bit {
                     let map = [(binder, terms.read(variable, 0, &[]))];
                     readings.push(terms.substitute(reading, &map));
                 }
@@ -63,6 +84,19 @@ fn readings(product: &Product, terms: &mut Terms, term: Term) -> Vec<Term> {
         }
     }
     readings
+}
+
+/// The word by which a hint names the variable, if it is a single bit of a monitor.
+pub(super) fn monitor_word(terms: &Terms, variable: Var) -> Option<&'static str> {
+    let declared = terms.variable(variable);
+    let stem = declared.name.strip_prefix('#')?.strip_suffix(&variable.0.to_string())?;
+    MONITOR_WORDS.into_iter().find(|&word| word == stem && declared.indices.is_empty())
+}
+
+/// The term of a deduction.
+pub(super) fn part(deduction: &Deduction) -> &Open {
+    let (Deduction::Settles { rank: part, .. } | Deduction::Neglects { region: part, .. }) = deduction;
+    part
 }
 
 /// A rank must have a value in every state. One that may be missing is tried with "missing" above all its numbers,
@@ -97,21 +131,44 @@ impl Advice {
         let terms = &mut case.system.terms;
         for &lemma in &suggestions.lemmas {
             let meaning = read(terms, lemma);
-            let mut meanings = readings(product, terms, meaning);
+            let mut meanings = readings(product, terms, meaning, &[]);
             for meaning in &mut meanings {
                 *meaning = terms.closure(*meaning);
             }
             advice.lemmas.extend(&meanings);
-            advice.hints.extend(suggestions.hinted.contains(&lemma).then_some((lemma, meanings)));
+            let is_written = suggestions.hinted.contains(&lemma) || suggestions.declared.contains(&lemma);
+            advice.hints.extend(is_written.then_some((lemma, meanings)));
         }
-        for &part in &suggestions.ranks {
-            let (meaning, mut meanings) = (read(terms, part), Vec::new());
-            for reading in readings(product, terms, meaning) {
+        for Step { binders, body: written, kind } in &suggestions.ranks {
+            let (meaning, mut meanings) = (read(terms, *written), Vec::new());
+            for reading in readings(product, terms, meaning, binders) {
                 let set = if let Node::Count(_, body) = *terms.node(reading) { Some(body) } else { None };
-                meanings.extend(set.into_iter().chain(total_ranks(terms, reading)));
+                meanings.extend(set.filter(|_| binders.is_empty()).into_iter().chain(total_ranks(terms, reading)));
             }
-            advice.ranks.extend(meanings.iter().map(|&body| Open { binders: terms.free(body).to_vec(), body }));
-            advice.hints.push((part, meanings));
+            // The narrowest reading is the likeliest.
+            for &body in meanings.iter().rev() {
+                let binders = binders.iter().chain(terms.free(body)).copied().unique().collect_vec();
+                let part = Open { binders, body };
+                match kind {
+                    &StepKind::Rank(direction) if direction.is_none() || part.binders.len() == 1 => {
+                        advice.ranks.push(Deduction::Settles { rank: part, direction });
+                    }
+                    StepKind::Rank(_) => {}
+                    StepKind::Helpful(groups) => {
+                        let fits =
+                            |(own, its): (&Binder, &Binder)| terms.binder_domain(*own) == terms.binder_domain(*its);
+                        let conditions = case.conditions.iter().positions(|it| {
+                            it.group.map_or(groups.is_empty(), |group| groups.contains(&group))
+                                && it.binders.len() <= part.binders.len()
+                                && part.binders.iter().zip(&it.binders).all(fits)
+                        });
+                        advice.ranks.extend(
+                            conditions.map(|condition| Deduction::Neglects { condition, region: part.clone() }),
+                        );
+                    }
+                }
+            }
+            advice.hints.push((*written, meanings));
         }
         advice.relate_traces(terms, product, strategies);
         advice
@@ -183,12 +240,12 @@ impl Advice {
 
     /// All that it says of the case.
     pub fn terms(&mut self) -> impl Iterator<Item = &mut Term> {
-        let parts = self.deductions.iter_mut().map(|deduction| {
+        let parts = self.deductions.iter_mut().chain(&mut self.ranks).map(|deduction| {
             let (Deduction::Settles { rank: part, .. } | Deduction::Neglects { region: part, .. }) = deduction;
             part
         });
         let meanings = self.hints.iter_mut().flat_map(|(_, meanings)| meanings);
-        let bodies = parts.chain(&mut self.ranks).map(|part| &mut part.body);
+        let bodies = parts.map(|part| &mut part.body);
         bodies.chain(&mut self.lemmas).chain(&mut self.equalities).chain(&mut self.kept).chain(meanings)
     }
 

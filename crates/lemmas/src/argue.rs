@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::advice::{Advice, Fate};
+use super::advice::{Advice, Fate, part};
 use super::inductions::{self, close_by_induction};
 use super::lemmas::{Obstacle, Search};
 use super::limit::{Endless, Ranking};
@@ -94,10 +94,8 @@ fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
         let stays = |term: Term| terms.reads([term]).into_iter().all(is_kept);
         advice.lemmas.retain(|&lemma| stays(lemma));
         advice.equalities.retain(|&lemma| stays(lemma));
-        advice.ranks.retain(|rank| stays(rank.body));
-        advice
-            .deductions
-            .retain(|(Deduction::Settles { rank: it, .. } | Deduction::Neglects { region: it, .. })| stays(it.body));
+        advice.ranks.retain(|deduction| stays(part(deduction).body));
+        advice.deductions.retain(|deduction| stays(part(deduction).body));
         advice.twins.retain(|&(one, other)| is_kept(one) && is_kept(other));
     }
     Ok(())

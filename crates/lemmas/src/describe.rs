@@ -1,16 +1,19 @@
 //! Proofs and failed attempts in the user's names.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::advice::Fate;
+use super::advice::{Fate, monitor_word, part};
 use super::argue::Setback;
 use super::{Failure, Missing};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::formats::first_order;
-use crate::formats::language::show;
-use crate::model::rules::{Binder, Domain, Kind, Node, Property, RuleSystem, Term, Terms, Value, Var};
-use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name};
+use crate::formats::language::show::{show, show_domain};
+use crate::model::rules::{Binder, Domain, Kind, Node, Part, Property, RuleSystem, Sort, Term, Terms, Value, Var};
+use crate::proof::quantified::{
+    Answer, Condition, Deduction, Direction, Open, Product, Proof, Reply, Strategy, frozen_name,
+};
 use hyperreg_prover::is_inductive;
 
 /// Stands for all parts of a proof that read hidden variables, such as the bits of a monitor.
@@ -28,7 +31,10 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(product: &'a Product, property: &Property, terms: Terms) -> Writer<'a> {
+    fn new(product: &'a Product, property: &Property, mut terms: Terms) -> Writer<'a> {
+        for declared in product.foretold.iter().map(|it| it.variable.0 as usize) {
+            terms.variables[declared].path[0] = Part::Name(terms.variables[declared].name[1..].to_owned());
+        }
         let traces = property.formula().prefix.into_iter().map(|trace| trace.name).collect();
         let RuleSystem { is_ring, notation, .. } = product.system;
         let system = RuleSystem { is_ring, notation, ..RuleSystem::new(terms) };
@@ -40,23 +46,126 @@ impl<'a> Writer<'a> {
         self.traces.len() == 1 && self.system.terms.reads([term]).iter().all(|&it| self.product.origin(it).is_some())
     }
 
-    /// Whether a hint could say it: it reads no hidden variable, such as a bit of the monitor.
+    /// Whether a hint could say it: it reads no hidden variable that has no name there.
     fn can_be_hinted(&self, term: Term) -> bool {
         let terms = &self.system.terms;
         let is_own =
             |variable: Var| self.product.origin(variable).is_some() && terms.variable(variable).kind != Kind::Hidden;
         let is_outermost = |name: &str| self.outermost.iter().any(|&binder| terms.binder_name(binder) == name);
-        terms.reads([term]).into_iter().all(|it| is_own(it) || frozen_name(terms, it).is_some_and(is_outermost))
+        let is_foretold = |variable: Var| self.product.foretold.iter().any(|it| it.variable == variable);
+        let (bits, others): (Vec<Var>, Vec<Var>) =
+            terms.reads([term]).into_iter().partition(|&it| monitor_word(terms, it).is_some());
+        bits.into_iter().map(|bit| monitor_word(terms, bit)).all_unique()
+            && others
+                .into_iter()
+                .all(|it| is_own(it) || is_foretold(it) || frozen_name(terms, it).is_some_and(is_outermost))
     }
 
-    /// A rank as a part of a hint, if it can be one.
-    fn hinted_rank(&mut self, rank: &Open) -> Option<String> {
-        let part = match rank.binders[..] {
-            [] => rank.body,
-            [binder] if self.system.terms.is_boolean(rank.body) => self.system.terms.count(binder, rank.body),
-            _ => return None,
+    /// A term with short names for some of its binders, and their declarations.
+    fn show_with(&mut self, binders: &[Binder], body: Term) -> (Vec<String>, String) {
+        let terms = &mut self.system.terms;
+        let is_free = |name: &&str| {
+            self.outermost.iter().all(|&it| terms.binder_name(it) != *name)
+                && terms.variables.iter().all(|it| it.path.first() != Some(&Part::Name((*name).to_owned())))
+                && terms.find_symbol(name).is_none()
+                && !self.traces.iter().any(|trace| trace == name)
         };
-        self.can_be_hinted(part).then(|| self.show(part))
+        let names =
+            ["i", "j", "k", "l", "m", "n", "p", "q", "r", "s", "t", "u"].into_iter().filter(is_free).collect_vec();
+        let (mut declared, mut map) = (Vec::new(), Vec::new());
+        for (&binder, name) in binders.iter().zip(names) {
+            let domain = terms.binder_domain(binder).clone();
+            let is_process = domain.as_sort() == Some(Sort::PROCESS);
+            declared.push(if is_process {
+                name.to_owned()
+            } else {
+                format!("{name}: {}", show_domain(terms, &domain))
+            });
+            let own = terms.binder(name, domain);
+            map.push((binder, terms.bound(own)));
+        }
+        let body = terms.substitute(body, &map);
+        (declared, self.show(body))
+    }
+
+    /// A call of a rule with these declarations for its arguments.
+    fn call(&self, rule: usize, declared: &[String]) -> String {
+        let names = declared.iter().filter_map(|it| it.split(':').next()).join(", ");
+        let rule = &self.product.system.rules[rule].name;
+        if names.is_empty() { rule.clone() } else { format!("{rule}({names})") }
+    }
+
+    /// A deduction as a hint. One about the monitor alone needs none.
+    fn deduction(&mut self, conditions: &[Condition], deduction: &Deduction) -> Option<String> {
+        let Open { binders, body } = part(deduction);
+        let terms = &mut self.system.terms;
+        let is_of_monitor = terms.reads([*body]).into_iter().all(|it| monitor_word(terms, it).is_some());
+        let group =
+            if let Deduction::Neglects { condition, .. } = deduction { conditions[*condition].group } else { None };
+        if is_of_monitor && group.is_none() {
+            return None;
+        } else if !self.can_be_hinted(*body) {
+            return Some(UNNAMED.to_owned());
+        }
+        let (declared, text) = self.show_with(binders, *body);
+        Some(match (deduction, group, &declared[..]) {
+            (Deduction::Settles { .. }, _, []) => format!("hint rank {text}"),
+            (Deduction::Settles { direction: None, .. }, _, [one]) if self.system.terms.is_boolean(*body) => {
+                format!("hint rank count({one}. {text})")
+            }
+            (Deduction::Settles { direction, .. }, ..) => {
+                let side = |it| if it == Direction::FromLeft { " from left" } else { " from right" };
+                format!("hint rank each {}{}. {text}", declared.join(", "), direction.map_or("", side))
+            }
+            (_, Some(group), _) => {
+                format!(
+                    "hint helpful {} when {text}",
+                    self.call(self.product.system.fairness[group].rules[0], &declared)
+                )
+            }
+            (_, None, []) => format!("hint helpful when {text}"),
+            (_, None, _) => UNNAMED.to_owned(),
+        })
+    }
+
+    /// How a witness starts, and its answers to single rules.
+    fn start_and_replies(&mut self, strategy: &Strategy, trace: usize) -> Vec<String> {
+        let (own, mut lines) = (self.traces[trace].clone(), Vec::new());
+        for (name, value) in &strategy.start {
+            let terms = &mut self.system.terms;
+            let Some(at) = terms.variables.iter().position(|it| it.name == *name) else { continue };
+            let arguments = value.binders.iter().map(|&binder| terms.bound(binder)).collect_vec();
+            let read = terms.read(self.product.copies[trace][at], 0, &arguments);
+            let equation = terms.equal(read, value.body);
+            let equation = terms.forall(&value.binders, equation);
+            lines.extend(
+                self.can_be_hinted(equation).then(|| format!("hint witness {own} starts with {}", self.show(equation))),
+            );
+        }
+        for Reply { asked, rule, when } in &strategy.replies {
+            let (theirs, answering) = when.binders.split_at(self.product.system.rules[*asked].parameters.len());
+            let (terms, mut parts, mut arguments) = (&mut self.system.terms, Vec::new(), Vec::new());
+            for part in terms.conjuncts(when.body) {
+                let value = |&binder: &Binder| match *terms.node(part) {
+                    Node::Equal(one, other) | Node::Equal(other, one) if *terms.node(one) == Node::Bound(binder) => {
+                        Some(other)
+                    }
+                    _ => None,
+                };
+                match answering.iter().enumerate().find_map(|(at, binder)| Some((at, value(binder)?))) {
+                    Some(argument) => arguments.push(argument),
+                    None => parts.push(part),
+                }
+            }
+            let condition = terms.and(parts);
+            let (declared, text) = self.show_with(theirs, condition);
+            let arguments = arguments.into_iter().sorted().map(|(_, it)| self.show_with(theirs, it).1).join(", ");
+            let arguments = if arguments.is_empty() { arguments } else { format!("({arguments})") };
+            let when = if condition == Term::TRUE { String::new() } else { format!(" when {text}") };
+            let (asked, rule) = (self.call(*asked, &declared), &self.product.system.rules[*rule].name);
+            lines.push(format!("hint witness {own} answers {asked} with {rule}{arguments}{when}"));
+        }
+        lines
     }
 
     fn show(&mut self, term: Term) -> String {
@@ -65,14 +174,14 @@ impl<'a> Writer<'a> {
         }
         let term = with_premises(&mut self.system.terms, term);
         let original = self.system.terms.map_reads(term, &mut |terms, variable, _, arguments| {
-            if let Some(name) = frozen_name(terms, variable).map(str::to_owned) {
+            if let Some(name) = frozen_name(terms, variable).or(monitor_word(terms, variable)).map(str::to_owned) {
                 let binder = *self
                     .frozen
                     .entry(variable)
                     .or_insert_with(|| terms.binder(&name, terms.variable(variable).domain.clone()));
                 return terms.bound(binder);
             }
-            let (variable, trace) = self.product.origin(variable).unwrap_or((variable, 0));
+            let (variable, trace) = self.product.origin(variable).unwrap_or((variable, self.traces.len()));
             terms.read(variable, trace, arguments)
         });
         let traces: Vec<&str> = self.traces.iter().map(String::as_str).filter(|_| self.traces.len() > 1).collect();
@@ -112,7 +221,7 @@ fn with_premises(terms: &mut Terms, term: Term) -> Term {
 /// Lines that tell a person why the property holds. Those that start with `invariant` or `hint` can
 /// be pasted into a protocol, and the others are comments.
 pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outcome<Vec<String>> {
-    let mut product = Product::new(system, property).map_err(Error::internal)?;
+    let mut product = proof.product(system, property).map_err(Error::internal)?;
     let strategies = product.import(&proof.strategies).map_err(Error::internal)?;
     let (mut lines, mut count) = (Vec::new(), 0);
     let mut writer = Writer::new(&product, property, product.system.terms.clone());
@@ -137,12 +246,7 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
             },
             None => format!("hint witness {own} = {copied}"),
         });
-        lines.extend(
-            strategy
-                .start
-                .iter()
-                .map(|(name, value)| format!("// {own} starts with {name} = {}", writer.show(value.body))),
-        );
+        lines.extend(writer.start_and_replies(strategy, trace));
         for &(rule, at) in &strategy.unexchanged {
             let rule = &system.rules[rule];
             lines.push(format!(
@@ -172,34 +276,7 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
             lines.extend((!lines.contains(&line)).then_some(line));
         }
         for deduction in argument.limit.iter().flatten() {
-            let line = match deduction {
-                Deduction::Settles { rank: part, .. } | Deduction::Neglects { region: part, .. }
-                    if !writer.can_be_hinted(part.body) =>
-                {
-                    UNNAMED.to_owned()
-                }
-                Deduction::Settles { rank, direction: None } if let Some(text) = writer.hinted_rank(rank) => {
-                    format!("hint rank {text}")
-                }
-                Deduction::Settles { rank, direction } => {
-                    let order = match direction {
-                        Some(Direction::FromLeft) => ", in lexicographic order from the left",
-                        Some(Direction::FromRight) => ", in lexicographic order from the right",
-                        None => "",
-                    };
-                    format!("// never rises, and so settles{order}: {}", writer.show(rank.body))
-                }
-                Deduction::Neglects { condition, region } => {
-                    let condition = &case.conditions[*condition];
-                    let text = if region.body == Term::TRUE {
-                        "from then on".to_owned()
-                    } else {
-                        format!("once {}", writer.show(region.body))
-                    };
-                    format!("// {} is neglected for ever {text}", condition.name)
-                }
-            };
-            lines.extend((!lines.contains(&line)).then_some(line));
+            lines.extend(writer.deduction(&case.conditions, deduction).filter(|line| !lines.contains(line)));
         }
     }
     lines.sort_by_key(|line| line == UNNAMED);
@@ -228,6 +305,7 @@ pub(super) fn failure(
             Fate::False(processes) => format!("{hint} is false with {processes} processes"),
             Fate::Broken(rule) => format!("{hint} is not shown to survive `{rule}`"),
             Fate::Raised(rule) => format!("{hint} rises with `{rule}`"),
+            Fate::Left(rule) => format!("{hint} does not keep its rule helpful across `{rule}`"),
         }
     };
     let hints = setback.hints.iter().map(&mut fate).collect();

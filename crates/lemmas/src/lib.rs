@@ -29,6 +29,7 @@ mod limit;
 mod methods;
 mod numbers;
 mod one_run;
+mod prophecies;
 mod roles;
 mod samples;
 mod stages;
@@ -51,7 +52,7 @@ use hyperreg_race::portfolio;
 use std::cell::RefCell;
 use std::sync::Mutex;
 
-use advice::{Advice, Suggestions};
+use advice::{Advice, Step, StepKind, Suggestions};
 use argue::{Closer, Judge, Setback, argue, is_hopeless};
 pub use describe::describe;
 use frame::Frame;
@@ -61,10 +62,12 @@ use samples::small_sizes;
 use crate::budget::{Budget, Cancel};
 use crate::config::Context;
 use crate::error::Outcome;
-use crate::model::rules::{Goal, Hint, Property, RuleSystem, Term, Var};
+use crate::model::rules::{Binder, Goal, Hint, Property, RuleSystem, Side, Term, Var};
 use crate::portfolio::{Task, attempt, lock, race};
-use crate::proof::quantified::{Answer, Argument, Case, Cases, Draft, Open, Product, Proof, Stored, Strategy};
-use hyperreg_prover::close_all;
+use crate::proof::quantified::{
+    Answer, Argument, Case, Cases, Direction, Draft, Open, Product, Proof, Stored, Strategy,
+};
+use hyperreg_prover::{STATED_GOAL_WORK, close_all, close_all_with};
 
 pub enum Attempt {
     /// The trusted checker has accepted it.
@@ -286,7 +289,7 @@ impl Proving<'_> {
             return Ok(None);
         };
         let argument = Stored::export(&self.system.terms, Argument { lemmas, limit: None });
-        let closer = |session: &mut _| close_all(session, self.budget).map(drop);
+        let closer = |session: &mut _| close_all_with(session, STATED_GOAL_WORK, self.budget).map(drop);
         let is_enough = draft.cases().len() == 1 && draft.argue(0, argument, self.budget, closer)?.is_ok();
         Ok(draft.finish().filter(|_| is_enough))
     }
@@ -301,20 +304,35 @@ fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Sug
     let declared = product.system.invariants.iter().map(|invariant| invariant.check.holds).collect();
     let (mut declared, mut hinted, mut ranks) = (on_each(product, declared), Vec::new(), Vec::new());
     for hint in property.hints.iter().filter(|_| matches!(property.goal, Goal::Formula(_))) {
+        let mut step = |binders: &[Binder], body: Term, kind: StepKind| {
+            ranks.push(Step {
+                binders: binders.to_vec(),
+                body: prophecies::flatten(product, &property.hints, body),
+                kind,
+            });
+        };
         match hint {
-            Hint::Invariant(condition) => hinted.push(product.flatten(*condition)),
-            Hint::Rank(parts) => ranks.extend(parts.iter().map(|&part| product.flatten(part))),
-            Hint::Witness { .. } => {}
+            Hint::Invariant(condition) => hinted.push(prophecies::flatten(product, &property.hints, *condition)),
+            Hint::Rank(parts) => parts.iter().for_each(|&part| step(&[], part, StepKind::Rank(None))),
+            Hint::RankOfEach { binders, rank, from } => {
+                let direction =
+                    from.map(|side| if side == Side::Left { Direction::FromLeft } else { Direction::FromRight });
+                step(binders, *rank, StepKind::Rank(direction));
+            }
+            Hint::Helpful { groups, binders, when } => step(binders, *when, StepKind::Helpful(groups.clone())),
+            Hint::Witness { .. } | Hint::Start(_) | Hint::Answer { .. } | Hint::Prophecy { .. } => {}
         }
     }
     let guesses = [guesses::remembered, guesses::quorums, guesses::outcomes].map(|guess| guess(&mut product.system));
     let guesses = [known.lemmas(product), guesses.concat()].concat();
     let mut guesses = [on_each(product, guesses), equations::masked_equalities(product)].concat();
-    for list in [&mut declared, &mut hinted, &mut ranks, &mut guesses] {
+    for list in [&mut declared, &mut hinted, &mut guesses] {
         list.retain(|&it| !product.system.terms.has_sets([it]));
     }
     let lemmas = [&declared[..], &hinted, &guesses].concat();
-    Suggestions { lemmas, hinted: [&hinted[..], &ranks].concat(), ranks, declared }
+    ranks.retain(|step| !product.system.terms.has_sets([step.body]));
+    hinted.extend(ranks.iter().map(|step| step.body));
+    Suggestions { lemmas, hinted, ranks, declared }
 }
 
 /// Searches for a proof for every size. Unless a proof is found, `best` gets what the search can tell, also when it
@@ -327,7 +345,8 @@ pub fn prove(
     context: &Context,
     budget: &Budget,
 ) -> Outcome<Attempt> {
-    let mut product = match Product::new(system, property) {
+    let with_prophecies = |mut product| prophecies::add(&mut product, &property.hints).map(|()| product);
+    let mut product = match Product::new(system, property).and_then(with_prophecies) {
         Ok(product) => product,
         Err(reason) => return Ok(Attempt::Unfit(reason)),
     };

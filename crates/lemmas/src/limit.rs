@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::advice::Fate;
+use super::advice::{Fate, part};
 use super::features::Features;
 use super::graphs::Instance;
 use super::samples::small_sizes;
@@ -89,10 +89,10 @@ impl<'a> Ranking<'a> {
         Ok(is_progress)
     }
 
-    /// The ranks that need no table: hints, and each variable rising or falling.
-    fn plain(&mut self, hints: &[Open], features: &Features, is_ordered: bool) -> Vec<Deduction> {
+    /// The ranks that need no table, such as each variable rising or falling, and the regions that need none.
+    fn plain(&mut self, has_hints: bool, features: &Features, is_ordered: bool) -> Vec<Deduction> {
         let terms = &mut self.case.system.terms;
-        let mut ranks = [hints, &features.distances(terms, true)].concat();
+        let mut ranks = features.distances(terms, true);
         for variable in terms.state_variables().collect::<Vec<_>>() {
             let indices = terms.variable(variable).indices.clone();
             // A table with an entry for each number can change one after another for ever.
@@ -141,7 +141,7 @@ impl<'a> Ranking<'a> {
         for (at, condition) in self.case.conditions.iter().enumerate() {
             let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
             let enabled = Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &binders);
-            let is_met = condition.fires.iter().all_equal_value().ok().filter(|_| self.ranks_first);
+            let is_met = condition.fires.iter().all_equal_value().ok().filter(|_| self.ranks_first || has_hints);
             let is_met =
                 is_met.filter(|&&it| binders.is_empty() && terms.free(it).is_empty() && is_about_state(terms, it));
             let others = enabled.ok().into_iter().chain(is_met.map(|&it| terms.not(it)));
@@ -272,11 +272,11 @@ impl<'a> Ranking<'a> {
     }
 
     /// Deductions that remove all the edges that any can.
-    fn exhaust(&mut self, hints: &[Open]) -> Result<(), Stop> {
+    fn exhaust(&mut self, hints: &[Deduction]) -> Result<(), Stop> {
         let is_ordered = !self.case.system.symmetric_sorts(self.case.lasting.iter().copied())[0];
         let features = Features::new(self.case, is_ordered);
         let (plain, travelling) = (
-            self.plain(hints, &features, is_ordered),
+            self.plain(!hints.is_empty(), &features, is_ordered),
             if is_ordered { self.travelling(&features) } else { Vec::new() },
         );
         let distances = features.distances(&mut self.case.system.terms, false).into_iter();
@@ -291,8 +291,15 @@ impl<'a> Ranking<'a> {
             so_far.extend(more);
             wide.push(so_far.clone());
         }
+        // What is said of the monitor alone goes without a hint.
+        let terms = &self.case.system.terms;
+        let is_of_monitor = |it: &&Deduction| {
+            terms.reads([part(it).body]).iter().all(|&read| terms.variable(read).kind == Kind::Hidden)
+        };
+        let stated =
+            plain.iter().filter(is_of_monitor).filter(|_| !hints.is_empty()).chain(hints).cloned().collect_vec();
         'progress: while count(&self.left) > 0 {
-            if self.attempt_all(&plain)? {
+            if self.attempt_all(&stated)? || self.attempt_all(&plain)? {
                 continue;
             }
             // Regions that follow from the ranks are seldom accidents of the samples, unlike those of the views.
@@ -330,13 +337,12 @@ impl<'a> Ranking<'a> {
         Ok((self.found, lasting))
     }
 
-    /// A rule with a step that raises the rank, and that no deduction so far rules out.
-    fn raiser(&mut self, rank: &Open) -> Result<Option<String>, Stop> {
-        let deduction = Deduction::Settles { rank: rank.clone(), direction: None };
+    /// A rule with a step that contradicts the deduction, and that no deduction so far rules out.
+    fn raiser(&mut self, deduction: &Deduction) -> Result<Option<String>, Stop> {
         for (instance, edges) in self.instances.iter_mut().zip(&self.left) {
             for (at, rule) in self.case.system.rules.iter().enumerate() {
                 let own: Vec<Edge> = edges.iter().copied().filter(|&edge| instance.rule(edge) == at).collect();
-                if instance.deduce(self.case, &deduction, &own)?.is_none() {
+                if instance.deduce(self.case, deduction, &own)?.is_none() {
                     return Ok(Some(rule.name.clone()));
                 }
             }
@@ -346,7 +352,7 @@ impl<'a> Ranking<'a> {
 
     /// Deductions that leave no step. Those of `start` are all kept, since they may be needed only at sizes beyond
     /// the graphs.
-    pub fn search(mut self, start: &[Deduction], hints: &[Open]) -> Result<Result<Vec<Deduction>, Endless>, Stop> {
+    pub fn search(mut self, start: &[Deduction], hints: &[Deduction]) -> Result<Result<Vec<Deduction>, Endless>, Stop> {
         for deduction in start {
             self.attempt(deduction.clone())?;
         }
@@ -356,7 +362,8 @@ impl<'a> Ranking<'a> {
             let (rule, mut raised) =
                 (self.case.system.rules[instance.rule(edges[0])].name.clone(), FxHashMap::default());
             for hint in hints {
-                raised.extend(self.raiser(hint)?.map(|rule| (hint.body, Fate::Raised(rule))));
+                let fate = if matches!(hint, Deduction::Settles { .. }) { Fate::Raised } else { Fate::Left };
+                raised.extend(self.raiser(hint)?.map(|rule| (part(hint).body, fate(rule))));
             }
             return Ok(Err(Endless { rule, raised }));
         }

@@ -3,10 +3,11 @@
 use super::agreements::regions;
 use super::equations::{Assignment, assignments};
 use super::guesses::is_input;
+use super::prophecies::flatten;
 use super::roles::Roles;
 use crate::logic::{Binary, Formula};
 use crate::model::rules::{Binder, Hint, Kind, Node, Side, Sort, Term, Terms, Var};
-use crate::proof::quantified::{Answer, Open, Product, Renaming, Strategy, step_term};
+use crate::proof::quantified::{Answer, Open, Product, Renaming, Reply, Strategy, step_term};
 use crate::tuning;
 
 /// What the body plainly asks of the witness.
@@ -196,12 +197,22 @@ fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Orig
     }
     let exchanged = if let Renaming::Exchange(pair) = original.renaming { Some(pair.map(Open::closed)) } else { None };
     let is_mirrored = matches!(original.renaming, Renaming::Mirror(_));
-    Strategy { copies: original.trace, exchanged, is_mirrored, unexchanged, start, choices, keeps, answers }
+    Strategy {
+        copies: original.trace,
+        exchanged,
+        is_mirrored,
+        unexchanged,
+        start,
+        choices,
+        keeps,
+        replies: Vec::new(),
+        answers,
+    }
 }
 
 fn only_renames(strategy: &Strategy) -> bool {
-    let Strategy { unexchanged, start, choices, answers, .. } = strategy;
-    unexchanged.is_empty() && start.is_empty() && choices.is_empty() && *answers == [Answer::Same]
+    let Strategy { unexchanged, start, choices, replies, answers, .. } = strategy;
+    replies.is_empty() && unexchanged.is_empty() && start.is_empty() && choices.is_empty() && *answers == [Answer::Same]
 }
 
 /// Whether the body could ask for a mirror image: it names both ends, on which a witness depends.
@@ -286,17 +297,31 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
     let mut single = roles.of_indices(&product.system.terms, &product.copies[0]);
     single.truncate(if single.len() > 1 { tuning::MOST_ROLES } else { 0 });
     // A hinted invariant says how the witness starts and chooses, as the formula does.
+    let mut replies = Vec::new();
+    for hint in hints {
+        match *hint {
+            Hint::Start(condition) => {
+                let condition = flatten(product, hints, condition);
+                wishes.at_start.insert(0, product.system.terms.closure(condition));
+            }
+            Hint::Answer { trace, asked, rule, ref binders, when } => {
+                let when = Open { binders: binders.clone(), body: flatten(product, hints, when) };
+                replies.push((trace, Reply { asked, rule, when }));
+            }
+            _ => {}
+        }
+    }
     let mut guided = Wishes { at_start: wishes.at_start.clone(), always: Vec::new(), steps: wishes.steps.clone() };
     for hint in hints {
         if let Hint::Invariant(condition) = *hint {
-            let condition = product.flatten(condition);
+            let condition = flatten(product, hints, condition);
             guided.always.push(product.system.terms.closure(condition));
         }
     }
     let is_guided = !guided.always.is_empty();
     guided.always.extend(&wishes.always);
     let tries = [(true, &wishes), (true, &guided), (false, &wishes)];
-    let is_due = [hinted.iter().any(Option::is_some), is_guided, true];
+    let is_due = [hinted.iter().any(Option::is_some) || !replies.is_empty(), is_guided, true];
     for ((follows_hints, wishes), _) in tries.into_iter().zip(is_due).filter(|(_, is_due)| *is_due) {
         // An exchange may be all that the formula asks for. A plain copy seldom is, unless it needs no adjustment.
         let freedoms = [Freedom::Copy, Freedom::Adjust, Freedom::Idle, Freedom::Follow, Freedom::Any, Freedom::Copy];
@@ -309,7 +334,9 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
                     let one = |(trace, hint): (usize, &Option<_>)| {
                         let (copies, renaming) = hint.filter(|_| follows_hints).unwrap_or((copies, renaming));
                         let role = role.filter(|_| matches!(renaming, Renaming::Exchange(_)));
-                        strategy(product, wishes, trace, Original { trace: copies, renaming, role }, freedom)
+                        let own = replies.iter().filter(|it| follows_hints && it.0 == trace).map(|it| it.1.clone());
+                        let original = Original { trace: copies, renaming, role };
+                        Strategy { replies: own.collect(), ..strategy(product, wishes, trace, original, freedom) }
                     };
                     let mut list: Vec<Strategy> = existential.clone().zip(&hinted).map(one).collect();
                     if list.iter().all(|it| only_renames(it) && product.is_symmetry(it.renaming(product))) {

@@ -22,13 +22,13 @@ mod tuning;
 
 use hyperreg_budget::Budget;
 use hyperreg_check::quantified::{Argument, Case, Checked, Goals, Halt, Line, Obligation, Open, Session, Stored};
-use hyperreg_model::error::Outcome;
+use hyperreg_model::error::{Failure, Outcome};
 use hyperreg_model::rules::{RuleSystem, Term};
 use itertools::Itertools;
 
 use attempt::Attempt;
 pub use induction::Extreme;
-pub use tuning::Effort;
+pub use tuning::{Effort, STATED_GOAL_WORK};
 
 /// What became of a goal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,9 +96,20 @@ pub fn close_by_chains(session: &mut Session, goal: usize, budget: &Budget) -> O
 
 /// Closes goals until one resists, and says what became of that one.
 pub fn close_all(session: &mut Session, budget: &Budget) -> Outcome<Finding> {
+    close_all_with(session, 0, budget)
+}
+
+/// The same, where each goal that resists gets so much more work.
+pub fn close_all_with(session: &mut Session, more: u64, budget: &Budget) -> Outcome<Finding> {
     close_easy_goals(session, budget)?;
     for goal in session.open_goals() {
-        let finding = close_goal(session, goal, &[], &Effort::USUAL, budget)?;
+        let mut finding = close_goal(session, goal, &[], &Effort::USUAL, budget)?;
+        if finding == Finding::Open && more > 0 {
+            finding = match close_goal(session, goal, &[], &Effort::UTMOST, &budget.share(more)) {
+                Err(Failure::Stopped(_)) if budget.status().is_ok() => Finding::Open,
+                finding => finding?,
+            };
+        }
         if finding != Finding::Proved {
             return Ok(finding);
         }
@@ -106,16 +117,16 @@ pub fn close_all(session: &mut Session, budget: &Budget) -> Outcome<Finding> {
     Ok(Finding::Proved)
 }
 
-fn is_valid(goals: Checked<Goals>, budget: &Budget) -> Outcome<bool> {
+fn is_valid(goals: Checked<Goals>, more: u64, budget: &Budget) -> Outcome<bool> {
     let Ok(mut session) = goals.map(|goals| Session::new(goals, budget)) else { return Ok(false) };
-    close_all(&mut session, budget)?;
+    close_all_with(&mut session, more, budget)?;
     Ok(session.open_goals().is_empty())
 }
 
 /// Whether it can be shown that the premises imply the conclusion at every size.
 pub fn entails(system: &RuleSystem, premises: &[Term], conclusion: Term, budget: &Budget) -> Outcome<bool> {
     let obligation = Obligation::new("the conclusion follows".to_owned(), Vec::new(), Term::TRUE, conclusion);
-    is_valid(Goals::new(system.terms.clone(), premises.to_vec(), vec![obligation]), budget)
+    is_valid(Goals::new(system.terms.clone(), premises.to_vec(), vec![obligation]), 0, budget)
 }
 
 /// Whether it can be shown that the conditions are inductive together at every size.
@@ -124,5 +135,9 @@ pub fn is_inductive(system: &RuleSystem, conditions: &[Term], budget: &Budget) -
     let lemmas = conditions.iter().map(|&condition| Open::closed(condition)).collect();
     // The way through a table gives the lemmas binders of their own.
     let stored = Stored::export(&system.terms, Argument { lemmas, limit: None });
-    is_valid(stored.import(&mut case.system.terms, 0).and_then(|argument| case.goals(&argument)), budget)
+    is_valid(
+        stored.import(&mut case.system.terms, 0).and_then(|argument| case.goals(&argument)),
+        STATED_GOAL_WORK,
+        budget,
+    )
 }

@@ -55,3 +55,5 @@ pub(crate) const SHORTEST_CHAIN: usize = 3;
 pub(crate) const MEMBERS_OF_A_CHAIN: usize = 2;
 /// A choice among at most so many alternatives can be the key of an order, whose formula is quadratic in them.
 pub(crate) const MOST_KEYS: u32 = 32;
+/// The further work for a goal about what the user has stated. It is likely to hold.
+pub const STATED_GOAL_WORK: u64 = 3_000_000;

@@ -105,7 +105,7 @@ impl Encoding<'_> {
             variable.hidden = true;
             variable.bits.start
         });
-        let process = self.rules.is_per_process(group).then_some(PROCESS);
+        let process = self.rules.owner_domains(group).first().map(|_| PROCESS);
         Ok(Condition { strong: group.is_strong, rules: group.rules.clone(), process, enabled, index_names, taken })
     }
 

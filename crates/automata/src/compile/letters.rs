@@ -72,6 +72,9 @@ impl Letters {
         if system.terms.declares_unbounded_numbers() {
             return Err("it has numbers without a bound".to_owned());
         }
+        if system.fairness.iter().any(|group| !group.each.is_empty()) {
+            return Err("it is fair to each value of a parameter".to_owned());
+        }
         if system.history.is_some() {
             return Err("it speaks of the rules that fire".to_owned());
         }

@@ -6,7 +6,7 @@
 //! holds with any witness, such as a copy of the first trace.
 
 use hyperreg_model::logic::{Binary, Formula, Quantifier};
-use hyperreg_model::rules::{Binder, Domain, Rule, RuleSystem, Sort, Term, Terms, Update};
+use hyperreg_model::rules::{Binder, Rule, RuleSystem, Term, Terms, Update};
 
 use super::monitor::Monitor;
 use super::product::{Move, during, freeze, map_atoms};
@@ -21,6 +21,8 @@ const MOST_SPLITS: usize = 16;
 #[derive(Clone)]
 pub struct Condition {
     pub name: String,
+    /// The place of the fairness group that it stands for, if any.
+    pub group: Option<usize>,
     pub binders: Vec<Binder>,
     pub is_strong: bool,
     pub enabled: Term,
@@ -130,7 +132,7 @@ fn awaited(formula: &Formula<Term>) -> Option<(Option<&Formula<Term>>, &Formula<
 }
 
 pub struct Cases {
-    product: Product,
+    pub(super) product: Product,
     initial: Term,
     /// That the existential traces start in initial states.
     start: Term,
@@ -161,6 +163,7 @@ impl Cases {
         }
         product.add_stutter();
         moves = product.universal_moves(&moving)?;
+        moves.iter_mut().for_each(|joint| product.foretell(&mut joint.rule));
         let mut initials: Vec<Term> = (0..product.universal).map(|trace| product.on(trace, initial)).collect();
         initials.extend(product.mirror.map(|(_, facts)| facts));
         for (trace, strategy) in existential.clone().zip(&strategies) {
@@ -213,29 +216,23 @@ impl Cases {
 
     /// The fairness condition of one group on one trace.
     fn fairness(product: &mut Product, moves: &[Move], trace: usize, group: usize) -> Checked<Condition> {
-        let binder = product.system.terms.binder("i", Domain::sort(Sort::PROCESS));
-        let process = product.system.terms.bound(binder);
-        let enabled = product.system.group_enabled(group, process);
+        let members = product.system.fairness[group].clone();
+        let (domains, terms) = (product.system.owner_domains(&members), &mut product.system.terms);
+        let binders: Vec<Binder> = domains.into_iter().map(|domain| terms.binder("i", domain)).collect();
+        let owners: Vec<Term> = binders.iter().map(|&binder| terms.bound(binder)).collect();
+        let enabled = product.system.group_enabled(group, &owners);
         let enabled = product.on(trace, enabled);
         let (system, mut fires) = (&mut product.system, Vec::new());
-        let members = system.fairness[group].clone();
         for joint in moves {
             let (rule, arguments) = joint.fired_on(trace)?;
-            let owner = system.rules[*rule].processes(&system.terms).next();
-            fires.push(match system.rules[*rule].parameters.iter().position(|&parameter| Some(parameter) == owner) {
-                _ if !members.rules.contains(rule) => Term::FALSE,
-                Some(at) => system.terms.equal(arguments[at], process),
-                None => Term::TRUE,
-            });
+            let mut parts = vec![Terms::truth(members.rules.contains(rule))];
+            for (at, &owner) in system.owners(&members, *rule).into_iter().zip(&owners) {
+                parts.push(system.terms.equal(arguments[at], owner));
+            }
+            fires.push(system.terms.and(parts));
         }
-        let binders = if system.is_per_process(&members) { vec![binder] } else { Vec::new() };
-        Ok(Condition {
-            name: format!("fairness to `{}`", members.name),
-            binders,
-            is_strong: members.is_strong,
-            enabled,
-            fires,
-        })
+        let name = format!("fairness to `{}`", members.name);
+        Ok(Condition { name, group: Some(group), binders, is_strong: members.is_strong, enabled, fires })
     }
 
     pub fn case(&self, at: usize, needs_limit: bool) -> Checked<Case> {
@@ -291,7 +288,7 @@ impl Cases {
             |terms: &mut Terms, term: Term| moves.iter().map(|it| during(terms, &it.rule, term)).collect::<Vec<_>>();
         let recurring = |terms: &mut Terms, binders: &[Binder], term: Term| {
             let (name, binders) = ("what the formula awaits".to_owned(), binders.to_vec());
-            Condition { name, binders, is_strong: false, enabled: Term::TRUE, fires: by_rule(terms, term) }
+            Condition { name, group: None, binders, is_strong: false, enabled: Term::TRUE, fires: by_rule(terms, term) }
         };
         let lasting = terms.and(monitor.lasting.clone());
         let mut lasting = by_rule(terms, lasting);
@@ -308,8 +305,11 @@ impl Cases {
             // For some process, the group stops firing although it is enabled for ever, or again and again.
             let neglected = Cases::fairness(&mut product, &moves, trace, group)?;
             let terms = &mut product.system.terms;
-            let named = terms.binder("the neglected process", Domain::sort(Sort::PROCESS));
-            let victim: Vec<_> = neglected.binders.iter().map(|&binder| (binder, freeze(terms, named))).collect();
+            let frozen = |&binder: &Binder| {
+                let named = terms.binder("the neglected process", terms.binder_domain(binder).clone());
+                (binder, freeze(terms, named))
+            };
+            let victim: Vec<_> = neglected.binders.iter().map(frozen).collect();
             let enabled = terms.substitute(neglected.enabled, &victim);
             conditions.extend(neglected.is_strong.then(|| recurring(terms, &[], enabled)));
             for (lasts, &fires) in lasting.iter_mut().zip(&neglected.fires) {

@@ -6,7 +6,7 @@ use hyperreg_model::rules::{
 };
 use hyperreg_model::source::Span;
 
-use super::{Checked, NO_SETS, Stored, Strategy};
+use super::{Checked, Foretold, NO_SETS, Prophecy, Stored, Strategy};
 
 /// The most rules of a product.
 pub(super) const MOST_MOVES: usize = 20_000;
@@ -52,6 +52,9 @@ pub struct Product {
     pub frozen: Vec<(Binder, Term)>,
     /// See [`Product::add_mirror`].
     pub mirror: Option<(Var, Term)>,
+    /// See [`Product::add_prophecies`].
+    pub foretold: Vec<Foretold>,
+    pub(super) prophecies: Option<Stored<Vec<Prophecy>>>,
     /// The body of the property.
     pub body: Formula<Term>,
     /// The named conditions of a plain safety property.
@@ -116,8 +119,9 @@ impl Product {
             Goal::Formula(_) => None,
         };
         let body = Formula::Constant(true);
+        let ((mirror, foretold, prophecies), is_fair) = (Default::default(), property.is_fair);
         let mut product =
-            Product { system, copies, universal, frozen, mirror: None, body, checks, is_fair: property.is_fair };
+            Product { system, copies, universal, frozen, mirror, foretold, prophecies, body, checks, is_fair };
         if product.checks.is_none() {
             product.body = map_atoms(&formula.body, &mut |atom| product.flatten(atom));
         }
@@ -232,6 +236,9 @@ impl Product {
                 true => formula.visit_atoms(&mut |&atom| atoms.push(atom)),
                 false => formula.operands().into_iter().for_each(|operand| later_atoms(operand, atoms)),
             }
+        }
+        if self.prophecies.is_some() {
+            return (0..self.universal).collect();
         }
         let mut atoms = Vec::new();
         later_atoms(&self.body, &mut atoms);

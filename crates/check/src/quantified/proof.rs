@@ -7,7 +7,7 @@ use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::{Property, RuleSystem};
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Cases, Checked, Evidence, Halt, Open, Parts, Product, Session, Stored};
+use super::{Case, Cases, Checked, Evidence, Halt, Open, Parts, Product, Prophecy, Session, Stored};
 
 /// The version of the stored form of a [`Proof`].
 pub const VERSION: u32 = 2;
@@ -16,6 +16,8 @@ pub const VERSION: u32 = 2;
 #[serde(deny_unknown_fields)]
 pub struct Proof {
     pub version: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prophecies: Option<Stored<Vec<Prophecy>>>,
     /// One for each existential trace.
     pub strategies: Stored<Vec<Strategy>>,
     /// One for each case.
@@ -43,8 +45,20 @@ pub struct Strategy {
     pub choices: Vec<(String, Open)>,
     /// What each answer must achieve. Trace 1 in it is the next state.
     pub keeps: Open,
-    /// The first kind of answer that is possible is taken.
+    /// The first of these that is possible is taken, or else the first such kind of answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replies: Vec<Reply>,
     pub answers: Vec<Answer>,
+}
+
+/// An answer to one rule, given by the places of both.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reply {
+    pub asked: usize,
+    pub rule: usize,
+    /// What the arguments must satisfy. Its binders stand for the parameters of the one rule, and then of the other.
+    pub when: Open,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,7 +112,8 @@ pub enum Direction {
 impl Parts for Strategy {
     fn parts(&mut self) -> Vec<&mut Open> {
         let values = self.start.iter_mut().chain(&mut self.choices).map(|(_, value)| value);
-        self.exchanged.iter_mut().flatten().chain(values).chain([&mut self.keeps]).collect()
+        let conditions = self.replies.iter_mut().map(|reply| &mut reply.when).chain([&mut self.keeps]);
+        self.exchanged.iter_mut().flatten().chain(values).chain(conditions).collect()
     }
 }
 
@@ -156,17 +171,25 @@ impl Draft {
     /// The proof, once every case has its argument.
     pub fn finish(self) -> Option<Proof> {
         let (arguments, evidence) = self.accepted.into_iter().collect::<Option<(Vec<_>, Vec<_>)>>()?;
-        Some(Proof { version: VERSION, strategies: self.strategies, arguments, evidence })
+        let prophecies = self.cases.product.prophecies.clone();
+        Some(Proof { version: VERSION, prophecies, strategies: self.strategies, arguments, evidence })
     }
 }
 
 impl Proof {
+    /// The product in whose terms the strategies are.
+    pub fn product(&self, system: &RuleSystem, property: &Property) -> Checked<Product> {
+        let mut product = Product::new(system, property)?;
+        self.prophecies.iter().try_for_each(|prophecies| product.add_prophecies(prophecies.clone()))?;
+        Ok(product)
+    }
+
     /// The cases of the property, each with its argument in the case's own terms.
     pub fn open(&self, system: &RuleSystem, property: &Property) -> Checked<Vec<(Case, Argument)>> {
         if self.version != VERSION {
             return Err(format!("the proof has version {}, and this release reads version {VERSION}", self.version));
         }
-        let cases = Cases::new(Product::new(system, property)?, &self.strategies)?;
+        let cases = Cases::new(self.product(system, property)?, &self.strategies)?;
         if let Some(found) = [self.arguments.len(), self.evidence.len()].into_iter().find(|&it| it != cases.len()) {
             return Err(format!("the property has {} cases, and the proof {found}", cases.len()));
         }

@@ -112,6 +112,9 @@ impl<'a> Player<'a> {
         if strategy.copies >= product.universal || !strategy.exchanged.iter().flatten().all(is_process) {
             return Err("a witness must copy a universal trace, and can exchange only processes".to_owned());
         }
+        if strategy.replies.iter().any(|reply| reply.rule >= product.system.rules.len()) {
+            return Err("a witness answers with a rule that the system does not have".to_owned());
+        }
         let pair = strategy.exchanged.as_ref().map(|[first, second]| [first.body, second.body]);
         if terms.subterms(pair.into_iter().flatten()).into_iter().any(|it| terms.node(it).binds().is_some()) {
             return Err("the processes that a witness exchanges must be named without a quantifier".to_owned());
@@ -225,13 +228,19 @@ impl<'a> Player<'a> {
         let (mut longer, mut answerable) = (Vec::new(), Vec::new());
         for asked in moves {
             let mut possible = Vec::new();
-            for &answer in &self.strategy.answers {
+            let (asked_rule, asked_arguments) = asked.fired_on(self.strategy.copies)?;
+            let replies = self.strategy.replies.iter().filter(|reply| reply.asked == *asked_rule);
+            let replies = replies.map(|reply| (Answer::Any, vec![reply.rule], Some(&reply.when)));
+            let kinds = self.strategy.answers.iter().map(|&it| (it, self.rules_for(it, *asked_rule), None));
+            for (answer, rules, when) in replies.chain(kinds).collect::<Vec<_>>() {
                 let earlier = self.product.system.terms.or(possible.clone());
-                for rule in self.rules_for(answer, asked.fired_on(self.strategy.copies)?.0) {
+                for rule in rules {
                     let Some((mut part, arguments)) = self.option(asked, answer, rule)? else { continue };
                     let terms = &mut self.product.system.terms;
-                    let trial = asked.with(&part, rule, Vec::new(), terms);
-                    let kept = during(terms, &trial.rule, keeps);
+                    let is_meant =
+                        when.map_or(Ok(Term::TRUE), |it| applied(terms, it, [asked_arguments, &arguments]))?;
+                    let (trial, wanted) = (asked.with(&part, rule, Vec::new(), terms), terms.and([keeps, is_meant]));
+                    let kept = during(terms, &trial.rule, wanted);
                     let fits = terms.and([part.guard, kept]);
                     possible.push(terms.exists(&part.parameters, fits));
                     let is_first = terms.not(earlier);
@@ -248,6 +257,19 @@ impl<'a> Player<'a> {
         }
         Ok((longer, answerable))
     }
+}
+
+/// The condition of a reply, at the arguments of both its rules.
+fn applied(terms: &mut Terms, when: &Open, arguments: [&Vec<Term>; 2]) -> Checked<Term> {
+    let arguments: Vec<Term> = arguments.into_iter().flatten().copied().collect();
+    let fits = |(&binder, &it): (&Binder, &Term)| terms.domain(it).is_within(terms.binder_domain(binder));
+    if !terms.is_boolean(when.body)
+        || when.binders.len() != arguments.len()
+        || !when.binders.iter().zip(&arguments).all(fits)
+    {
+        return Err("the condition of an answer does not fit its rules".to_owned());
+    }
+    Ok(terms.substitute(when.body, &when.binders.iter().copied().zip(arguments).collect::<Vec<_>>()))
 }
 
 fn is_next(terms: &Terms, term: Term) -> bool {

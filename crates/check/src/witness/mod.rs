@@ -19,7 +19,6 @@ mod formula;
 pub mod runs;
 mod unbounded;
 
-pub use fairness::{Duty, duties};
 pub use formula::{closed_formula, evaluate, value_of};
 
 use hyperreg_budget::{Budget, Stop};

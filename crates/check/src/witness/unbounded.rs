@@ -7,10 +7,12 @@ use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::Runs;
 use hyperreg_model::logic::evaluate::{Bindings, Evaluator};
 use hyperreg_model::logic::{Formula, Index, Quantifier};
-use hyperreg_model::rules::{Binder, Exact, Firing, Goal, Known, Property, RuleSystem, State, Term, Value};
+use hyperreg_model::rules::{
+    Binder, Duty, Exact, Firing, Goal, Known, Property, RuleSystem, State, Term, Value, duties,
+};
 
 use super::formula::{size_of, value_of};
-use super::{Checker, Execution, Flaw, closed_formula, duties};
+use super::{Checker, Execution, Flaw, closed_formula};
 
 /// The same formula with each atom marked by whether its truth makes the whole more true, or else less.
 fn with_signs(formula: &Formula<Term>, sign: bool, budget: &Budget) -> Result<Formula<(Term, bool)>, Stop> {
@@ -67,11 +69,12 @@ impl<'a> Checker<'a> {
         &self,
         state: &[Value],
         rules: impl IntoIterator<Item = usize>,
-        owner: Option<Value>,
+        duty: Option<&Duty>,
     ) -> Result<bool, Stop> {
         let mut exact = self.exact(&[state]);
         for rule in rules {
-            if exact.can_fire(&self.whole().rules[rule], owner)? != Some(false) {
+            let given = duty.map_or(Vec::new(), |duty| duty.arguments(self.system, rule));
+            if exact.can_fire(&self.whole().rules[rule], &given)? != Some(false) {
                 return Ok(false);
             }
         }
@@ -87,7 +90,7 @@ impl<'a> Checker<'a> {
             let group = &self.system.fairness[duty.group];
             let mut disabled = 0;
             for state in cycle {
-                disabled += usize::from(self.is_surely_disabled(state, group.rules.iter().copied(), duty.process)?);
+                disabled += usize::from(self.is_surely_disabled(state, group.rules.iter().copied(), Some(&duty))?);
             }
             if disabled < if group.is_strong { cycle.len() } else { 1 } {
                 return Ok(Some(&group.name));

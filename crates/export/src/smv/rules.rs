@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use hyperreg_budget::Budget;
-use hyperreg_check::witness::duties;
 use hyperreg_circuit::{Circuit, Compiler};
 use hyperreg_model::error::{Error, Outcome};
 use hyperreg_model::logic::{Formula, Quantifier, Trace};
+use hyperreg_model::rules::duties;
 use hyperreg_model::rules::{
     Binder, Domain, Instance, Kind, Property, RuleSystem, Sort, Step, Term, Terms, Value, Var,
 };

@@ -67,13 +67,12 @@ fn action(printer: &mut Printer, name: &str, rule: &Rule, variables: &[Var]) -> 
     })
 }
 
-/// That the rule fires for some arguments, with `owner` as its first process if one is given.
-fn fires(printer: &mut Printer, name: &str, rule: &Rule, owner: Option<&str>) -> String {
-    let first = rule.processes(printer.terms).next().filter(|_| owner.is_some());
-    let open: Vec<Binder> = rule.parameters.iter().copied().filter(|&parameter| Some(parameter) != first).collect();
+/// That the rule fires for some arguments, of which those at these places have these names.
+fn fires(printer: &mut Printer, name: &str, rule: &Rule, given: &[(usize, &String)]) -> String {
+    let name_of = |parameter: Binder| given.iter().find(|it| rule.parameters[it.0] == parameter).map(|it| it.1.clone());
+    let open: Vec<Binder> = rule.parameters.iter().copied().filter(|&parameter| name_of(parameter).is_none()).collect();
     printer.binding(&open, |printer, bounds| {
-        let argument =
-            |&it: &Binder| owner.filter(|_| Some(it) == first).map_or_else(|| printer.name(it), String::from);
+        let argument = |&it: &Binder| name_of(it).unwrap_or_else(|| printer.name(it));
         let arguments: Vec<String> = rule.parameters.iter().map(argument).collect();
         match (arguments.is_empty(), bounds.is_empty()) {
             (true, _) => name.to_owned(),
@@ -84,11 +83,16 @@ fn fires(printer: &mut Printer, name: &str, rule: &Rule, owner: Option<&str>) ->
 }
 
 fn fairness(printer: &mut Printer, system: &RuleSystem, names: &[String], group: &Fairness) -> String {
-    let owner = system.is_per_process(group).then_some("_p");
-    let members = group.rules.iter().map(|&rule| fires(printer, &names[rule], &system.rules[rule], owner));
-    let action = super::TLA.join(false, members);
-    let (each, kind) =
-        (if owner.is_some() { "\\A _p \\in Proc : " } else { "" }, if group.is_strong { 'S' } else { 'W' });
+    let domains = system.owner_domains(group);
+    let owners: Vec<String> = (0..domains.len()).map(|at| format!("_{}", "p".repeat(at + 1))).collect();
+    let each =
+        owners.iter().zip(&domains).map(|(owner, domain)| format!("\\A {owner} \\in {} : ", printer.domain(domain)));
+    let (each, kind) = (each.collect::<String>(), if group.is_strong { 'S' } else { 'W' });
+    let member = |&rule: &usize| {
+        let given: Vec<(usize, &String)> = system.owners(group, rule).into_iter().zip(&owners).collect();
+        fires(printer, &names[rule], &system.rules[rule], &given)
+    };
+    let action = super::TLA.join(false, group.rules.iter().map(member));
     format!("{each}{kind}F_vars({action}) \\/ Idles({action})")
 }
 
@@ -145,7 +149,7 @@ pub fn write(system: &RuleSystem, properties: &[&Property], sizes: &[usize], bud
     let mut moves = Vec::new();
     for (name, rule) in rules.iter().zip(&system.rules) {
         body += &action(printer, name, rule, &variables)?;
-        moves.push(fires(printer, name, rule, None));
+        moves.push(fires(printer, name, rule, &[]));
     }
     moves.extend(moves.is_empty().then(|| "FALSE /\\ UNCHANGED vars".to_owned()));
     body += &format!("Next ==\n  {}\n\n{IDLES}", bullets("\\/", &moves, 2));

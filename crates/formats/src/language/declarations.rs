@@ -199,6 +199,37 @@ impl Scope<'_> {
             [only] => only.to_owned(),
             _ => format!("{{{}}}", names.join(", ")),
         };
-        Ok(Fairness { name, is_strong: text.strong, rules })
+        let mut group = Fairness { name, is_strong: text.strong, rules, each: Vec::new() };
+        let usual: Vec<Vec<usize>> = group.rules.iter().map(|&rule| self.system.owners(&group, rule)).collect();
+        for (name, span) in &text.each {
+            let cause = self.bar_to_owner(&group, name);
+            cause.map_or(Ok(()), |cause| Err(self.source.error(*span, cause)))?;
+            group.each.push(name.clone());
+        }
+        if group.rules.iter().map(|&rule| self.system.owners(&group, rule)).eq(usual) {
+            group.each.clear();
+        } else {
+            group.name += &format!("({})", group.each.join(", "));
+        }
+        Ok(group)
+    }
+
+    /// Why a group cannot also have a condition for each value of a parameter, if it cannot.
+    fn bar_to_owner(&self, group: &Fairness, name: &str) -> Option<String> {
+        let terms = &self.system.terms;
+        let parameter = |&rule: &usize| {
+            self.system.rules[rule].parameters.iter().copied().find(|&parameter| terms.binder_name(parameter) == name)
+        };
+        let Some(parameters) = group.rules.iter().map(parameter).collect::<Option<Vec<_>>>() else {
+            return Some(format!("the rule `{}` has no parameter `{name}`", group.name));
+        };
+        if group.each.iter().any(|other| other == name) {
+            Some(format!("`{name}` is listed twice"))
+        } else if parameters.iter().any(|&it| terms.binder_domain(it) != terms.binder_domain(parameters[0])) {
+            Some(format!("`{name}` has two types in the rules called `{}`", group.name))
+        } else {
+            (!terms.are_finite(&parameters))
+                .then(|| format!("`{name}` has infinitely many values, so no run is fair to each"))
+        }
     }
 }

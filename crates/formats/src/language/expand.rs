@@ -4,6 +4,7 @@
 use std::mem::take;
 
 use hyperreg_model::error::Error;
+use hyperreg_model::logic::Quantifier;
 use hyperreg_model::rules::{Binder, Domain, Sort, Value};
 use hyperreg_model::source::{Source, Span};
 
@@ -85,7 +86,22 @@ impl Scope<'_> {
 
     /// The formula that a property stands for if it is made of templates.
     pub fn expand_templates(&mut self, expr: &Expr) -> Result<Option<String>, Error> {
+        self.expand_for(expr, "")
+    }
+
+    /// The same under the quantifiers of some observers, such as `forall d. `. They follow the universal traces.
+    fn expand_for(&mut self, expr: &Expr, observers: &str) -> Result<Option<String>, Error> {
+        let lacks_traces =
+            |part: &Expr| self.template(part).is_some_and(|it| it.parameters.len() == part.operands.len());
         let whole = match &expr.kind {
+            Kind::Quantified(Quantifier::Forall, name) if expr.contains(&lacks_traces) => {
+                self.bind(name, expr.span, expr.operands.get(1))?;
+                let of_type =
+                    expr.operands.get(1).map_or(String::new(), |it| format!(": {}", self.source.slice(it.span)));
+                let text = self.expand_for(&expr.operands[0], &format!("{observers}forall {name}{of_type}. "));
+                self.bound.pop();
+                return text;
+            }
             Kind::Quantified(..) => return Ok(None),
             Kind::Name(name) | Kind::Call(name)
                 if !expr.contains(&Expr::is_temporal) || self.template(expr).is_some() =>
@@ -100,12 +116,18 @@ impl Scope<'_> {
             Some(template) => self.closed(template, expr, &names, &[], &mut prefix, &mut 0)?,
             None => self.combination(expr, &names, &mut Vec::new(), &mut prefix, &mut 0)?,
         };
+        let traces = (0..prefix.universal.len() + prefix.existential.len()).map(trace_name);
+        if let Some(name) = traces.into_iter().find(|name| self.binding(name).is_some()) {
+            return Err(
+                self.error(expr, format!("the template calls a trace `{name}`, so give the observer another name"))
+            );
+        }
         let block = |quantifier: &str, traces: &[usize]| {
             let names: Vec<String> = traces.iter().copied().map(trace_name).collect();
             if names.is_empty() { String::new() } else { format!("{quantifier} {}. ", names.join(", ")) }
         };
         let pair = if prefix.has_pair { format!("forall {}, {}. ", names[1], names[2]) } else { String::new() };
-        Ok(Some(block("forall", &prefix.universal) + &pair + &block("exists", &prefix.existential) + &body))
+        Ok(Some(block("forall", &prefix.universal) + observers + &pair + &block("exists", &prefix.existential) + &body))
     }
 
     /// Templates joined by `&` and `|`, under premises. `used` counts the universal traces that other

@@ -3,12 +3,12 @@
 use hyperreg_model::error::Error;
 use hyperreg_model::limits;
 use hyperreg_model::logic::{Formula, Hyper, Quantifier, Trace};
-use hyperreg_model::rules::{Binder, Check, Goal, Hint, Property, Term};
+use hyperreg_model::rules::{Binder, Check, Goal, Property, Term};
 use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashSet;
 
-use super::parse::{self, HintText, Name, PropertyText};
-use super::scope::{Binding, Scope};
+use super::parse::{self, PropertyText};
+use super::scope::Scope;
 use super::stuttering::COMPARISONS;
 use super::types::processes;
 use crate::syntax::{Expr, Kind};
@@ -34,7 +34,7 @@ impl Scope<'_> {
             _ if name.rsplit_once('_').is_some_and(|(own, _)| self.vocabulary.definitions.contains_key(own)) => None,
             "same" => Some(1),
             _ if COMPARISONS.contains(&name) => Some(1),
-            "same_step" | "same_enabled" => Some(0),
+            "same_step" | "same_action" | "same_enabled" => Some(0),
             _ => Template::named(name).ok().map(|template| template.parameters.len()),
         }
     }
@@ -88,10 +88,16 @@ impl Scope<'_> {
         Ok(property)
     }
 
-    /// Refuses a property that has no meaning, or no known one, on a system of mypyvy or Ivy.
+    fn speaks_of_steps(&self, property: &Property) -> bool {
+        self.system.without_history(&property.atoms()).as_ref().unwrap_or(self.system).history.is_some()
+    }
+
+    /// Refuses a property that has no meaning, or no known one.
     fn check_meaning(&self, property: &Property) -> Result<(), Error> {
         let cause = if let Some(rule) = &self.system.loosely_enabled {
             format!("a formula needs to know when `{rule}` can fire, and no first-order condition for that was found")
+        } else if self.system.is_compared(&property.atoms()) && self.speaks_of_steps(property) {
+            "a property that names a specification cannot speak of the rules that fire".to_owned()
         } else if let Some(sort) = self.system.infinite_sort_in(property.atoms()) {
             format!("the sort `{sort}` may be infinite, so it has no count, no built-in order and no sets")
         } else {
@@ -216,7 +222,7 @@ impl Scope<'_> {
         })
     }
 
-    fn trace_named(&self, (name, span): (&str, Span)) -> Result<usize, Error> {
+    pub fn trace_named(&self, (name, span): (&str, Span)) -> Result<usize, Error> {
         let unbound = || self.source.error(span, format!("the trace `{name}` is not bound by a leading quantifier"));
         self.traces.iter().position(|other| other == name).ok_or_else(unbound)
     }
@@ -237,13 +243,16 @@ impl Scope<'_> {
         }
         Ok(Some(match (name, self.before_traces(name)) {
             (_, None) => return Ok(None),
-            ("same_step" | "same_enabled" | "same_sequence" | "same_prefix", _) if self.system.rules.is_empty() => {
+            ("same_step" | "same_action" | "same_enabled" | "same_sequence" | "same_prefix", _)
+                if self.system.rules.is_empty() =>
+            {
                 return Err(self.error(expr, format!("`{name}` needs a system with rules")));
             }
-            ("same_step" | "same_enabled", _) => {
+            ("same_step" | "same_action" | "same_enabled", _) => {
                 let pair = self.trace_arguments(expr, [0, 2], &format!("{name}(a, b)"))?;
                 match name {
                     "same_step" => self.system.same_step(pair[0], pair[1]),
+                    "same_action" => self.system.same_action(pair[0], pair[1]),
                     _ => Formula::Atom(self.system.same_enabled(pair[0], pair[1])),
                 }
             }
@@ -292,49 +301,5 @@ impl Scope<'_> {
         let enabled = terms.on_trace(enabled, trace);
         let enabled = terms.substitute(enabled, &binders.into_iter().zip(given).collect::<Vec<_>>());
         Ok(Formula::Atom(terms.and([exist, enabled])))
-    }
-
-    fn hints(&mut self, texts: &[HintText], property: &Property) -> Result<Vec<Hint>, Error> {
-        let formula = property.formula();
-        self.bound.clear();
-        for binder in property.outermost() {
-            let value = Binding::Value(self.bound_value(binder).leaves());
-            self.bound.push((self.system.terms.binder_name(binder).to_owned(), value));
-        }
-        self.traces = formula.prefix.iter().map(|trace| trace.name.clone()).collect();
-        self.unsuffixed = (self.traces.len() == 1).then_some(0);
-        texts.iter().map(|text| self.hint(text, &formula, property)).collect()
-    }
-
-    fn hint(&mut self, text: &HintText, formula: &Hyper<Term>, property: &Property) -> Result<Hint, Error> {
-        match text {
-            HintText::Invariant(condition) => self.whole_condition(condition).map(Hint::Invariant),
-            HintText::Rank(parts) => {
-                let part = |expr| match self.scalar(expr)? {
-                    it if it.values.is_boolean() || it.values.as_range().is_some() => self.checked(it.term, expr.span),
-                    _ => Err(self.error(expr, "a part of a rank is a number, a condition or a `count`")),
-                };
-                parts.iter().map(part).collect::<Result<_, _>>().map(Hint::Rank)
-            }
-            HintText::Witness { trace: witness, copies: original, exchanged } => {
-                let [trace, copies] = [witness, original].map(|(name, span)| self.trace_named((name, *span)));
-                let (trace, copies) = (trace?, copies?);
-                let [own, other] = [trace, copies].map(|at| formula.prefix[at].quantifier);
-                if own != Quantifier::Exists || other != Quantifier::Forall || copies >= trace {
-                    let cause = "a witness is an existential trace, and copies a universal one that is bound before it";
-                    return Err(self.source.error(witness.1.to(original.1), cause));
-                }
-                let terms = &self.system.terms;
-                let process = |(name, span): &Name| {
-                    let is_it =
-                        |&&it: &&Binder| terms.binder_name(it) == name && *terms.binder_domain(it) == processes();
-                    let cause =
-                        || format!("`{name}` is no process that is bound before `{}` and named in the body", witness.0);
-                    property.frozen.iter().rfind(is_it).copied().ok_or_else(|| self.source.error(*span, cause()))
-                };
-                let exchanged = exchanged.as_ref().map(|[one, other]| Ok::<_, Error>((process(one)?, process(other)?)));
-                Ok(Hint::Witness { trace, copies, exchanged: exchanged.transpose()? })
-            }
-        }
     }
 }

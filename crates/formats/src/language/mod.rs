@@ -10,6 +10,7 @@ mod expand;
 mod expression;
 mod extremes;
 mod formula;
+mod hints;
 mod operators;
 mod order;
 mod parse;
@@ -60,6 +61,7 @@ pub fn read_with(source: &Source, settings: &[(String, String)]) -> Result<Proto
     let axioms = scope.axioms(&text, settings)?;
     let faulty_starts = scope.start(&text, axioms)?;
     text.rules.iter().try_for_each(|rule| scope.add_rule(rule))?;
+    text.specifications.iter().try_for_each(|(name, rules)| scope.add_specification(name, rules))?;
     scope.knows_rules = true;
     for group in &text.fairness {
         let group = scope.fairness(group)?;
@@ -72,6 +74,7 @@ pub fn read_with(source: &Source, settings: &[(String, String)]) -> Result<Proto
         let check = Check { name: name.clone(), holds: scope.whole_condition(condition)?, span: condition.span };
         scope.system.invariants.push(Invariant { check, is_claimed: true });
     }
+    scope.name_specifications();
     let properties = text.properties.iter().map(|property| scope.property(property)).collect::<Result<_, _>>()?;
     let Scope { vocabulary, warnings, .. } = scope;
     Ok(Protocol { system, properties, vocabulary, warnings, faulty_starts })

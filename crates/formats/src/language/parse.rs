@@ -2,6 +2,7 @@
 
 use hyperreg_model::error::{Error, nearest};
 use hyperreg_model::limits;
+use hyperreg_model::rules::Side;
 use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashSet;
 
@@ -21,6 +22,7 @@ const DECLARATIONS: &[&str] = &[
     "init",
     "final",
     "rule",
+    "specification",
     "fair",
     "strongly",
     "invariant",
@@ -65,13 +67,26 @@ pub(super) struct FairnessText {
     pub strong: bool,
     /// `None` for all rules of a process.
     pub rules: Option<Vec<Name>>,
+    /// The parameters of a single rule, to each value of which it is fair.
+    pub each: Vec<Name>,
     pub span: Span,
+}
+
+/// The name of a rule, with some of its first arguments.
+pub(super) struct Call<T> {
+    pub rule: Name,
+    pub arguments: Vec<T>,
 }
 
 pub(super) enum HintText {
     Invariant(Expr),
     Rank(Vec<Expr>),
     Witness { trace: Name, copies: Name, exchanged: Option<[Name; 2]> },
+    RankOfEach { each: Vec<Parameter>, from: Option<Side>, rank: Expr },
+    Helpful { rule: Option<Call<Name>>, when: Expr },
+    Start { trace: Name, condition: Expr },
+    Answer { trace: Name, asked: Call<Name>, answer: Call<Expr>, when: Option<Expr> },
+    Prophecy { name: Name, indices: Vec<Parameter>, of_type: Expr, value: Expr, when: Expr },
 }
 
 pub(super) struct PropertyText {
@@ -122,6 +137,7 @@ pub(super) struct Text {
     pub initial: Vec<Expr>,
     pub finals: Vec<Expr>,
     pub rules: Vec<RuleText>,
+    pub specifications: Vec<(Name, Vec<RuleText>)>,
     pub fairness: Vec<FairnessText>,
     pub invariants: Vec<(String, Expr)>,
     pub properties: Vec<PropertyText>,
@@ -228,31 +244,96 @@ fn value(parser: &mut Parser) -> Result<Option<Expr>, Error> {
     (!parser.eat("any")).then(|| expression(parser)).transpose()
 }
 
+fn call<T>(parser: &mut Parser, argument: impl FnMut(&mut Parser) -> Result<T, Error>) -> Result<Call<T>, Error> {
+    let rule = name(parser, "the name of a rule")?;
+    Ok(Call { rule, arguments: if parser.eat("(") { parser.list(")", argument)? } else { Vec::new() } })
+}
+
+fn parameter_name(parser: &mut Parser) -> Result<Name, Error> {
+    name(parser, "a name for a parameter")
+}
+
+fn rank_hint(parser: &mut Parser) -> Result<HintText, Error> {
+    let is_each = parser.ahead(1).kind == TokenKind::Name && matches!(parser.text_ahead(2), "." | "," | ":" | "from");
+    if !(is_each && parser.eat("each")) {
+        let mut parts = vec![expression(parser)?];
+        while parser.eat(",") {
+            parts.push(expression(parser)?);
+        }
+        return Ok(HintText::Rank(parts));
+    }
+    let mut each = vec![parameter(parser)?];
+    while parser.eat(",") {
+        each.push(parameter(parser)?);
+    }
+    let from = match parser.eat("from") {
+        false => None,
+        true if parser.eat("left") => Some(Side::Left),
+        true if parser.eat("right") => Some(Side::Right),
+        true => return Err(parser.expected("`left` or `right`")),
+    };
+    parser.expect(".")?;
+    Ok(HintText::RankOfEach { each, from, rank: expression(parser)? })
+}
+
+fn witness_hint(parser: &mut Parser) -> Result<HintText, Error> {
+    let trace = name(parser, "a trace")?;
+    if parser.eat("starts") {
+        parser.expect("with")?;
+        return Ok(HintText::Start { trace, condition: expression(parser)? });
+    } else if parser.eat("answers") {
+        let (asked, (), answer) = (call(parser, parameter_name)?, parser.expect("with")?, call(parser, expression)?);
+        return Ok(HintText::Answer { trace, asked, answer, when: expression_after(parser, "when")? });
+    } else if !parser.eat("=") {
+        return Err(parser.expected("`=`, `starts` or `answers`"));
+    }
+    let (copies, mut exchanged) = (name(parser, "a trace")?, None);
+    if parser.eat("with") {
+        let (one, (), other) = (name(parser, "a process")?, parser.expect(",")?, name(parser, "a process")?);
+        parser.expect("exchanged")?;
+        exchanged = Some([one, other]);
+    }
+    Ok(HintText::Witness { trace, copies, exchanged })
+}
+
+fn prophecy_hint(parser: &mut Parser) -> Result<HintText, Error> {
+    let (name, mut indices) = (name(parser, "a name for the prophecy")?, Vec::new());
+    while parser.eat("[") {
+        indices.push(parameter(parser)?);
+        parser.expect("]")?;
+    }
+    let ((), of_type, ()) = (parser.expect(":")?, parser.type_expression()?, parser.expect("=")?);
+    let (value, (), when) = (expression(parser)?, parser.expect("when")?, expression(parser)?);
+    Ok(HintText::Prophecy { name, indices, of_type, value, when })
+}
+
 fn hints(parser: &mut Parser) -> Result<Vec<HintText>, Error> {
     let mut hints = Vec::new();
     while parser.eat("hint") {
-        hints.push(if parser.eat("invariant") {
-            HintText::Invariant(expression(parser)?)
-        } else if parser.eat("rank") {
-            let mut parts = vec![expression(parser)?];
-            while parser.eat(",") {
-                parts.push(expression(parser)?);
+        hints.push(match () {
+            _ if parser.eat("invariant") => HintText::Invariant(expression(parser)?),
+            _ if parser.eat("rank") => rank_hint(parser)?,
+            _ if parser.eat("witness") => witness_hint(parser)?,
+            _ if parser.eat("prophecy") => prophecy_hint(parser)?,
+            _ if parser.eat("helpful") => {
+                let rule = (parser.peek() != "when").then(|| call(parser, parameter_name)).transpose()?;
+                parser.expect("when")?;
+                HintText::Helpful { rule, when: expression(parser)? }
             }
-            HintText::Rank(parts)
-        } else if parser.eat("witness") {
-            let (trace, (), copies) = (name(parser, "a trace")?, parser.expect("=")?, name(parser, "a trace")?);
-            let mut exchanged = None;
-            if parser.eat("with") {
-                let (one, (), other) = (name(parser, "a process")?, parser.expect(",")?, name(parser, "a process")?);
-                parser.expect("exchanged")?;
-                exchanged = Some([one, other]);
-            }
-            HintText::Witness { trace, copies, exchanged }
-        } else {
-            return Err(parser.expected("`invariant`, `rank` or `witness`"));
+            _ => return Err(parser.expected("`invariant`, `rank`, `helpful`, `witness` or `prophecy`")),
         });
     }
     Ok(hints)
+}
+
+fn rule(parser: &mut Parser) -> Result<RuleText, Error> {
+    let (name, mut may_equal) = (name(parser, "a name for the rule")?, Vec::new());
+    let parameters = parameters(parser, |parser| rule_parameter(parser, &mut may_equal))?;
+    if !matches!(parser.peek(), "when" | "{") {
+        return Err(parser.expected("`when` or `{`"));
+    }
+    let (guard, body) = (expression_after(parser, "when")?, block(parser)?);
+    Ok(RuleText { name, parameters, may_equal, guard, body })
 }
 
 /// The size in `of at least 2`, or 1 without these words.
@@ -413,16 +494,35 @@ impl Reader<'_> {
         Ok(())
     }
 
+    fn specification(&mut self) -> Result<(), Error> {
+        let (span, mut rules) = (self.parser.span(), Vec::new());
+        let (name, parser) = (self.new_name("variable")?, &mut self.parser);
+        parser.expect("{")?;
+        while !parser.eat("}") {
+            if !parser.eat("rule") {
+                return Err(parser.expected("`rule` or `}`"));
+            }
+            rules.push(rule(parser)?);
+            parser.eat(";");
+        }
+        self.text.specifications.push(((name, span), rules));
+        Ok(())
+    }
+
     fn fairness(&mut self, strong: bool) -> Result<(), Error> {
         loop {
             let (parser, rule) = (&mut self.parser, |parser: &mut Parser| name(parser, "the name of a rule"));
-            let start = parser.span();
+            let (start, mut each) = (parser.span(), Vec::new());
             let rules = match () {
                 _ if parser.eat("processes") => None,
                 _ if parser.eat("{") => Some(parser.list("}", rule)?),
-                _ => Some(vec![rule(parser)?]),
+                _ => {
+                    let Call { rule, arguments } = call(parser, parameter_name)?;
+                    each = arguments;
+                    Some(vec![rule])
+                }
             };
-            self.text.fairness.push(FairnessText { strong, rules, span: parser.since(start) });
+            self.text.fairness.push(FairnessText { strong, rules, each, span: parser.since(start) });
             if !parser.eat(",") {
                 return Ok(());
             }
@@ -473,15 +573,8 @@ impl Reader<'_> {
             }
             "init" => self.text.initial.push(expression(parser)?),
             "final" => self.text.finals.push(expression(parser)?),
-            "rule" => {
-                let (name, mut may_equal) = (name(parser, "a name for the rule")?, Vec::new());
-                let parameters = parameters(parser, |parser| rule_parameter(parser, &mut may_equal))?;
-                if !matches!(parser.peek(), "when" | "{") {
-                    return Err(parser.expected("`when` or `{`"));
-                }
-                let (guard, body) = (expression_after(parser, "when")?, block(parser)?);
-                self.text.rules.push(RuleText { name, parameters, may_equal, guard, body });
-            }
+            "rule" => self.text.rules.push(rule(parser)?),
+            "specification" => self.specification()?,
             "fair" => self.fairness(false)?,
             "strongly" => parser.expect("fair").and_then(|()| self.fairness(true))?,
             "invariant" => {

@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 
 use hyperreg_model::error::Error;
 use hyperreg_model::rules::{
-    Binder, Demand, Domain, Kind, Node, Rule, Term, Terms, Update, Value, Var, for_all, reads_indexed_choice,
-    satisfiable,
+    Binder, Demand, Domain, Kind, Node, Rule, Specification, Term, Terms, Update, Value, Var, for_all,
+    reads_indexed_choice, satisfiable,
 };
 use hyperreg_model::source::Span;
 
 use super::errors::{Risk, Role, errors};
 use super::operators::is_present;
-use super::parse::{RuleText, Statement};
+use super::parse::{Name, RuleText, Statement};
 use super::scope::{Binding, Scope};
 use super::show::show_domain;
 use super::types::{Leaf, Scalar, Selector, processes};
@@ -323,6 +323,18 @@ impl Scope<'_> {
     }
 
     /// Adds the rule and its run-time errors to the system.
+    /// A firing that would be a run-time error is no step of a specification.
+    pub fn add_specification(&mut self, (name, span): &Name, texts: &[RuleText]) -> Result<(), Error> {
+        let (own, errors) = (self.system.rules.len(), self.system.errors.len());
+        texts.iter().try_for_each(|text| self.add_rule(text))?;
+        self.system.errors.truncate(errors);
+        let flag = self.system.terms.add_variable(name, &[], Domain::boolean(), Kind::Choice, *span);
+        let mut rules = self.system.rules.split_off(own);
+        rules.iter_mut().for_each(|rule| rule.condition = rule.enabled);
+        self.system.specifications.push(Specification { flag, rules });
+        Ok(())
+    }
+
     pub fn add_rule(&mut self, text: &RuleText) -> Result<(), Error> {
         let ((name, span), mut parameters) = (&text.name, Vec::new());
         self.bindings = 0;

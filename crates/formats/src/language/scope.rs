@@ -89,7 +89,19 @@ impl<'a> Scope<'a> {
             warnings,
         };
         shown.into_iter().for_each(|variable| scope.add_variable(variable));
+        scope.name_specifications();
         scope
+    }
+
+    /// Lets properties read the flags of the specifications, like variables.
+    pub fn name_specifications(&mut self) {
+        self.system
+            .specifications
+            .iter()
+            .map(|it| it.flag)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|it| self.add_variable(it));
     }
 
     pub fn add_variable(&mut self, variable: Var) {
@@ -116,6 +128,7 @@ impl<'a> Scope<'a> {
     /// The first names of the variables, in the order of their declaration.
     pub fn variable_names(&self) -> Vec<String> {
         let mut names: Vec<_> = self.variables.iter().map(|(name, leaves)| (leaves[0], name.clone())).collect();
+        names.retain(|(first, _)| self.system.specifications.iter().all(|it| it.flag != *first));
         names.sort();
         names.into_iter().map(|(_, name)| name).collect()
     }

@@ -26,6 +26,8 @@ enum Level {
 }
 
 type Text = (String, Level);
+/// The variable, the trace and the arguments of a read.
+type Entry<'a> = (Var, usize, &'a [Term]);
 /// A condition, and whether it is meant to hold.
 type Literal = (Term, bool);
 
@@ -52,7 +54,7 @@ fn show_value(terms: &Terms, value: Value) -> String {
 }
 
 /// A domain as a type.
-pub(super) fn show_domain(terms: &Terms, domain: &Domain) -> String {
+pub fn show_domain(terms: &Terms, domain: &Domain) -> String {
     let mut parts: Vec<String> = domain.sorts.iter().map(|sort| spelled(&terms.sorts[sort.0 as usize].name)).collect();
     parts.extend(domain.booleans.then(|| "bool".to_owned()));
     parts.extend(domain.bounds().map(|bounds| match bounds {
@@ -134,6 +136,13 @@ impl Printer<'_> {
             }
             Node::End(side, _) => if side == Side::Left { "first" } else { "last" }.to_owned(),
             Node::Neighbour { side, wraps, of } => return self.neighbour(side, wraps, of),
+            Node::If(test, then, otherwise)
+                if let Node::Read { variable, trace, ref arguments } = *self.terms.node(then)
+                    && self.terms.value(otherwise) == Some(Value::MISSING)
+                    && self.is_existence(test, (variable, trace, arguments)) =>
+            {
+                self.read(variable, trace, arguments)
+            }
             Node::If(test, then, otherwise) => {
                 let (test, then) = (self.operand(Level::Or, test), self.operand(Level::Or, then));
                 return (format!("{test} ? {then} : {}", self.operand(Level::Choice, otherwise)), Level::Choice);
@@ -181,20 +190,40 @@ impl Printer<'_> {
         text
     }
 
+    /// For each sequence on the way to an entry, its place there and the length of the sequence if a term reads that.
+    fn places(&self, (variable, trace, arguments): Entry) -> Vec<(Term, Option<Term>)> {
+        let terms = self.terms;
+        let path = terms.variable(variable).path.iter().enumerate();
+        let indices = path.filter(|(_, part)| matches!(part, Part::Index | Part::Entry)).enumerate();
+        let place = |(number, (at, _)): (usize, (usize, &Part))| {
+            let is_length = |length: &Term| {
+                matches!(terms.node(*length), Node::Read { variable: own, trace: on, arguments: before }
+                    if (Some(*own), *on, &before[..]) == (terms.length_of(variable, at), trace, &arguments[..number]))
+            };
+            (arguments[number], self.compared.iter().map(|sides| sides.1).find(is_length))
+        };
+        indices.filter(|it| *it.1.1 == Part::Entry).map(place).collect()
+    }
+
+    /// Whether a condition says just that an entry exists, as the language does when it reads one.
+    fn is_existence(&self, test: Term, entry: Entry) -> bool {
+        let (terms, places, parts) = (self.terms, self.places(entry), self.terms.conjuncts(test));
+        let is_bound = |part: Term, &(place, length): &(Term, Option<Term>)| {
+            length.is_some_and(|length| *terms.node(part) == Node::Less(place, length))
+        };
+        let is_natural = |part: Term, place: Term| *terms.node(part) == Node::In(place, Domain::nat().into());
+        places.iter().all(|place| parts.iter().any(|&part| is_bound(part, place)))
+            && parts.iter().all(|&part| places.iter().any(|place| is_bound(part, place) || is_natural(part, place.0)))
+    }
+
     /// A read. Beyond the length of a sequence the language has no entry, whereas the term has the padding.
     fn entry(&mut self, variable: Var, trace: usize, arguments: &[Term]) -> Text {
         let (terms, text) = (self.terms, self.read(variable, trace, arguments));
-        let declared = terms.variable(variable);
-        let padding = declared.domain.padding().filter(|_| !declared.domain.is_boolean());
-        let indices = declared.path.iter().enumerate().filter(|(_, part)| matches!(part, Part::Index | Part::Entry));
-        let is_guarded = |(number, (at, part)): (usize, (usize, &Part))| {
-            let is_length = |length: Term| {
-                matches!(terms.node(length), Node::Read { variable: own, trace: on, arguments: before }
-                    if (Some(*own), *on, &before[..]) == (terms.length_of(variable, at), trace, &arguments[..number]))
-            };
-            *part == Part::Index || self.compared.iter().any(|&(low, high)| low == arguments[number] && is_length(high))
-        };
-        match padding.filter(|_| !indices.enumerate().all(is_guarded)) {
+        let padding =
+            terms.variable(variable).domain.padding().filter(|_| !terms.variable(variable).domain.is_boolean());
+        let is_guarded =
+            |(place, length): (Term, Option<Term>)| length.is_some_and(|it| self.compared.contains(&(place, it)));
+        match padding.filter(|_| !self.places((variable, trace, arguments)).into_iter().all(is_guarded)) {
             Some(padding) => (format!("{text} = missing ? {} : {text}", show_value(terms, padding)), Level::Choice),
             None => (text, Level::Atom),
         }

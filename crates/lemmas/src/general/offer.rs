@@ -4,7 +4,7 @@ use hyperreg_budget::Budget;
 use hyperreg_check::quantified::{Case, Obligation, Session};
 use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::{Sort, Term, Terms};
-use hyperreg_prover::{Effort, Finding, close_all, close_goal};
+use hyperreg_prover::{Finding, close_all_with};
 use hyperreg_race::portfolio::attempt;
 use itertools::Itertools;
 
@@ -71,7 +71,7 @@ fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer:
             let (work, mut blamed) = (tuning::HARD_GOAL_WORK * lemmas.len() as u64, None);
             let mut closer = |session: &mut Session| {
                 let more = if stated.is_empty() { 0 } else { work };
-                attempt(budget, work + 4 * more, |share| close(session, more, &share))?;
+                attempt(budget, work + 4 * more, |share| close_all_with(session, more, &share))?;
                 blamed = session.open_goals().first().and_then(|&goal| session.goals().list[goal].lemma);
                 Ok(())
             };
@@ -85,20 +85,6 @@ fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer:
     Ok(false)
 }
 
-/// Closes the goals with instances alone. Each that resists gets so much more work.
-fn close(session: &mut Session, more: u64, budget: &Budget) -> Outcome<Finding> {
-    loop {
-        let finding = close_all(session, budget)?;
-        let (Finding::Open, 1.., Some(&goal)) = (&finding, more, session.open_goals().first()) else {
-            return Ok(finding);
-        };
-        match attempt(budget, more, |share| close_goal(session, goal, &[], &Effort::UTMOST, &share))? {
-            Some(Finding::Proved) => {}
-            finding => return Ok(finding.unwrap_or(Finding::Open)),
-        }
-    }
-}
-
 /// Offers the lemmas that the goals need. `is_believed` says that no small instance breaks them, so that the prover
 /// should try harder.
 fn rejection(search: &mut Search, case: &Case, offer: Offer, is_believed: bool) -> Outcome<Option<Rejection>> {
@@ -108,7 +94,7 @@ fn rejection(search: &mut Search, case: &Case, offer: Offer, is_believed: bool) 
     // Along an order, a goal that resists is more likely to need an induction than further instances.
     let more = if is_ordered { 0 } else { tuning::HARD_GOAL_WORK + if is_believed { budget.spent() / 2 } else { 0 } };
     let is_accepted = offer(terms, &lemmas, &mut |session| {
-        finding = close(session, more, budget)?;
+        finding = close_all_with(session, more, budget)?;
         let goals = session.open_goals();
         blamed = goals.first().and_then(|&goal| session.goals().list[goal].lemma).map(|at| lemmas[at]);
         if finding != Finding::Open || terms.sorts.iter().any(|sort| !sort.is_finite) {

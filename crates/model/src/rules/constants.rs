@@ -3,13 +3,13 @@
 //! To an engine, a constant is a variable that no rule updates, of which each trace has its own copy. The formula
 //! itself says that the copies agree, so no engine needs to know more.
 
-use super::{Goal, Hint, Node, Property, RuleSystem, Term, for_all};
+use super::{Goal, Node, Property, RuleSystem, Term, for_all};
 use crate::logic::{Formula, Quantifier, Trace};
 
 /// The trace that fixes the constants of a formula that starts with an existential trace.
 const CHOOSER: &str = "constants";
 
-fn map_atoms(formula: &Formula<Term>, map: &mut impl FnMut(Term) -> Term) -> Formula<Term> {
+pub(super) fn map_atoms(formula: &Formula<Term>, map: &mut impl FnMut(Term) -> Term) -> Formula<Term> {
     match formula {
         Formula::Atom(atom) => Formula::Atom(map(*atom)),
         _ => formula.map_operands(|operand| map_atoms(operand, map)),
@@ -31,11 +31,7 @@ impl RuleSystem {
             formula.prefix.insert(0, Trace { quantifier: Quantifier::Forall, name });
             formula.body = map_atoms(&formula.body, &mut |atom| self.on_next_traces(atom));
             for hint in &mut property.hints {
-                match hint {
-                    Hint::Invariant(term) => *term = self.on_next_traces(*term),
-                    Hint::Rank(parts) => parts.iter_mut().for_each(|part| *part = self.on_next_traces(*part)),
-                    Hint::Witness { trace, copies, .. } => (*trace, *copies) = (*trace + 1, *copies + 1),
-                }
+                hint.shift(&mut |term| self.on_next_traces(term));
             }
         }
         for trace in (1..formula.prefix.len()).rev() {

@@ -141,11 +141,11 @@ impl<'a> Exact<'a> {
         self.truth(condition)
     }
 
-    /// Whether the rule can fire with some parameters. With an `owner`, its first process is that one.
-    pub fn can_fire(&mut self, rule: &Rule, owner: Option<Value>) -> Result<Option<bool>, Stop> {
-        let fixed = rule.processes(self.terms).next().zip(owner.map(Known::Value));
+    /// Whether the rule can fire with some parameters. Those at the given places have the given values.
+    pub fn can_fire(&mut self, rule: &Rule, given: &[(usize, Value)]) -> Result<Option<bool>, Stop> {
+        let fixed = given.iter().map(|&(at, value)| (rule.parameters[at], Known::Value(value)));
         let mut open = rule.parameters.clone();
-        open.retain(|&parameter| fixed.is_none_or(|(first, _)| first != parameter));
+        open.retain(|&parameter| fixed.clone().all(|(known, _)| known != parameter));
         self.splits = limits::SPLITS;
         self.with(fixed, |inner| inner.is_ever(true, &open, rule.enabled))
     }

@@ -1,6 +1,6 @@
 //! Hidden variables that record the last step, so that a formula can speak of the rule that fires.
 
-use super::{Domain, Kind, Rule, RuleSystem, Sort, Term, Update, Value, Var};
+use super::{Binder, Domain, Kind, Rule, RuleSystem, Sort, Term, Update, Value, Var};
 use crate::logic::Formula;
 use crate::source::Span;
 
@@ -10,6 +10,8 @@ pub struct History {
     pub rule: Var,
     /// The processes for which it fired, and `none` beyond those that it has.
     pub processes: Vec<Var>,
+    /// Its other arguments, once a formula has asked for them. The rules share one variable for each type and place.
+    pub arguments: Vec<Var>,
     /// The place of the added rule, the last, which fires exactly when no other can. Being stuck is
     /// a step too, and must be recorded.
     pub stutter: usize,
@@ -35,7 +37,7 @@ impl RuleSystem {
         let rule = hidden("#rule", Domain::range(-1, stutter as i64));
         let pointer = Domain::sort(Sort::PROCESS).with(Value::NONE);
         let processes: Vec<Var> = (1..=most).map(|at| hidden(&format!("#process{at}"), pointer.clone())).collect();
-        let history = History { rule, processes, stutter };
+        let history = History { rule, processes, arguments: Vec::new(), stutter };
         self.history = Some(history.clone());
 
         let none = self.terms.constant(Value::NONE);
@@ -86,6 +88,47 @@ impl RuleSystem {
     /// That two traces now fire the same rule for the same processes.
     pub fn same_step(&mut self, first: usize, second: usize) -> Formula<Term> {
         Formula::Atom(self.took_same_step(first, second)).next()
+    }
+
+    /// Starts to record the arguments that are no processes, unless the system does already.
+    fn record_arguments(&mut self) -> Vec<Var> {
+        let mut history = self.record_steps();
+        let (terms, mut slots) = (&mut self.terms, Vec::<(Domain, usize)>::new());
+        let mut placed = Vec::new();
+        for rule in self.rules.iter().filter(|_| history.arguments.is_empty()) {
+            let mut own: Vec<(usize, Binder)> = Vec::new();
+            for &parameter in rule.parameters.iter().filter(|&&it| rule.processes(terms).all(|other| other != it)) {
+                let domain = terms.binder_domain(parameter);
+                let slot = (domain.clone(), own.iter().filter(|it| terms.binder_domain(it.1) == domain).count());
+                slots.extend((!slots.contains(&slot)).then(|| slot.clone()));
+                own.extend(slots.iter().position(|it| *it == slot).map(|at| (at, parameter)));
+            }
+            placed.push(own);
+        }
+        let none = terms.constant(Value::NONE);
+        for (at, (domain, _)) in slots.iter().enumerate() {
+            let name = format!("#argument{}", at + 1);
+            let variable = terms.add_variable(&name, &[], domain.with(Value::NONE), Kind::Hidden, Span::default());
+            for (rule, own) in self.rules.iter_mut().zip(&placed) {
+                let value = own.iter().find(|it| it.0 == at).map_or(none, |it| terms.bound(it.1));
+                rule.updates.push(Update { variable, value });
+            }
+            let read = terms.read(variable, 0, &[]);
+            let start = [self.initial, terms.equal(read, none)];
+            self.initial = terms.and(start);
+            history.arguments.push(variable);
+        }
+        self.history.insert(history).arguments.clone()
+    }
+
+    /// That two traces now fire the same rule with the same arguments.
+    pub fn same_action(&mut self, first: usize, second: usize) -> Formula<Term> {
+        let mut parts = vec![self.took_same_step(first, second)];
+        for variable in self.record_arguments() {
+            let [left, right] = [first.min(second), first.max(second)].map(|it| self.terms.read(variable, it, &[]));
+            parts.push(self.terms.equal(left, right));
+        }
+        Formula::Atom(self.terms.and(parts)).next()
     }
 
     /// That two traces could now fire the same rules for the same processes.

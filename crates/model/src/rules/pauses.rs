@@ -79,9 +79,13 @@ impl Pauses {
 
 impl RuleSystem {
     /// The system on which a property is decided, if that is not this one: without the record of steps that
-    /// only other properties read, and with the pauses that this one needs.
+    /// only other properties read, and with the specifications and the pauses that this one needs.
     pub fn for_property(&self, property: &Property) -> Option<RuleSystem> {
-        let (plain, pauses) = (self.without_history(&property.atoms()), &property.pauses);
+        let (atoms, pauses) = (property.atoms(), &property.pauses);
+        let mut plain = self.without_history(&atoms);
+        if self.is_compared(&atoms) {
+            plain.get_or_insert_with(|| self.clone()).add_specifications(&atoms);
+        }
         if !pauses.are_needed() {
             return plain;
         }

@@ -7,7 +7,7 @@
 //! holds at all sizes at which the whole system has an initial state, since no part of the initial
 //! condition ties a kept variable to another, and no guard of a kept rule reads another.
 
-use super::{Goal, Kind, Node, Property, Rule, RuleSystem, Term, Terms, Var};
+use super::{Binder, Goal, Kind, Node, Property, Rule, RuleSystem, Term, Terms, Var};
 
 impl Property {
     /// The terms that it reads.
@@ -103,7 +103,11 @@ impl RuleSystem {
             let read: Vec<Term> = [rule.guard, rule.enabled, rule.condition].into_iter().chain(values(rule)).collect();
             let processes: Vec<_> = rule.processes(&slice.terms).collect();
             let is_read = |parameter: &_| read.iter().any(|&term| slice.terms.free(term).contains(parameter));
-            rule.parameters.retain(|parameter| processes.contains(parameter) || is_read(parameter));
+            let is_owner = |it: Binder| {
+                slice.fairness.iter().flat_map(|group| &group.each).any(|name| name == slice.terms.binder_name(it))
+            };
+            rule.parameters
+                .retain(|parameter| processes.contains(parameter) || is_read(parameter) || is_owner(*parameter));
         }
         Some(slice)
     }
@@ -119,19 +123,23 @@ impl RuleSystem {
         (!is_whole).then_some(slice)
     }
 
-    /// The system as it was before it recorded steps; `None` if it records none, or one of the atoms reads them.
+    /// The system without the record of steps, or without that of their arguments, as far as no atom reads it. `None` if
+    /// that is this system.
     pub fn without_history(&self, atoms: &[Term]) -> Option<RuleSystem> {
-        let history = self.history.as_ref()?;
-        let mut kept = vec![true; self.terms.variables.len()];
-        history.processes.iter().chain([&history.rule]).for_each(|variable| kept[variable.0 as usize] = false);
-        if self.terms.reads(atoms.iter().copied()).iter().any(|variable| !kept[variable.0 as usize]) {
+        let (history, read) = (self.history.as_ref()?, self.terms.reads(atoms.iter().copied()));
+        let (mut unread, mut plain) = (history.arguments.clone(), self.clone());
+        let steps = history.processes.iter().chain([&history.rule]);
+        if unread.iter().any(|variable| read.contains(variable)) {
             return None;
+        } else if steps.clone().all(|variable| !read.contains(variable)) {
+            unread.extend(steps);
+            plain.rules.truncate(history.stutter);
+            plain.history = None;
         }
-        let mut plain = self.clone();
-        plain.rules.truncate(history.stutter);
-        plain.history = None;
+        plain.history.iter_mut().for_each(|history| history.arguments.clear());
+        let kept: Vec<bool> = (0..self.terms.variables.len() as u32).map(|at| !unread.contains(&Var(at))).collect();
         plain.keep(&kept, self.terms.conjuncts(self.initial));
-        Some(plain)
+        (!unread.is_empty()).then_some(plain)
     }
 
     /// For each sort, whether its size can matter to the system or to the other terms.

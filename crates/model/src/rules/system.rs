@@ -53,7 +53,12 @@ impl Rule {
     /// That the rule can fire with its first processes as given, and any other parameters. Processes
     /// beyond those that the rule has are ignored.
     pub fn can_fire(&self, terms: &mut Terms, processes: &[Term]) -> Term {
-        let given: Vec<(Binder, Term)> = self.processes(terms).zip(processes.iter().copied()).collect();
+        let given = self.processes(terms).zip(processes.iter().copied()).collect();
+        self.can_fire_with(terms, given)
+    }
+
+    /// That the rule can fire with these values of some parameters, and any values of the others.
+    pub(super) fn can_fire_with(&self, terms: &mut Terms, given: Vec<(Binder, Term)>) -> Term {
         let is_open = |parameter: &Binder| given.iter().all(|(fixed, _)| fixed != parameter);
         let open: Vec<Binder> = self.parameters.iter().copied().filter(is_open).collect();
         // Fresh binders, so that no term binds a parameter.
@@ -63,20 +68,6 @@ impl Rule {
         let enabled = terms.substitute(self.enabled, &map);
         terms.exists(&fresh, enabled)
     }
-}
-
-/// A group of rules that a fair run does not neglect. If a member has a process, there is one
-/// condition for each process: it counts the firings that belong to that process, and those of the
-/// members without a process. Otherwise there is one condition.
-#[derive(Clone, Debug)]
-pub struct Fairness {
-    /// As the user wrote it, such as `{enter, leave}`.
-    pub name: String,
-    /// Compassion: the group fires again and again if it is enabled again and again. Otherwise
-    /// justice: it does so if, from some time on, it is always enabled.
-    pub is_strong: bool,
-    /// Places in [`RuleSystem::rules`].
-    pub rules: Vec<usize>,
 }
 
 /// A named condition on one state.
@@ -104,19 +95,6 @@ pub enum Goal {
     Formula(Hyper<Term>),
 }
 
-/// Help for the proof of one property. It is checked, never trusted. Its terms read the traces of
-/// the formula, and may name the binders of its outermost universal quantifiers.
-#[derive(Clone, Debug)]
-pub enum Hint {
-    /// A condition on all the runs together that stays true.
-    Invariant(Term),
-    /// What falls while something is awaited, the most significant part first. A part is a number,
-    /// a condition, which falls when it becomes false, or a [`Node::Count`].
-    Rank(Vec<Term>),
-    /// An existential trace does what an earlier one does, perhaps with two processes exchanged.
-    Witness { trace: usize, copies: usize, exchanged: Option<(Binder, Binder)> },
-}
-
 #[derive(Clone, Debug)]
 pub struct Property {
     pub name: String,
@@ -129,7 +107,7 @@ pub struct Property {
     pub is_fair: bool,
     /// Whether the file expects it to hold.
     pub expected: Option<bool>,
-    pub hints: Vec<Hint>,
+    pub hints: Vec<super::Hint>,
     /// If it needs them, decide it on [`RuleSystem::for_property`].
     pub pauses: super::Pauses,
 }
@@ -186,7 +164,8 @@ pub struct RuleSystem {
     pub rules: Vec<Rule>,
     /// Of two that occur in one state, the earlier is the one to report.
     pub errors: Vec<super::RunTimeError>,
-    pub fairness: Vec<Fairness>,
+    pub fairness: Vec<super::Fairness>,
+    pub specifications: Vec<super::Specification>,
     pub invariants: Vec<Invariant>,
     /// The name of a rule whose [`Rule::enabled`] is only necessary for a firing, since no first-order condition
     /// was found that says when it has choices. Checks on states do not depend on that, but formulas do.
@@ -213,6 +192,7 @@ impl RuleSystem {
             rules: Vec::new(),
             errors: Vec::new(),
             fairness: Vec::new(),
+            specifications: Vec::new(),
             invariants: Vec::new(),
             loosely_enabled: None,
             finished: Term::FALSE,
@@ -248,18 +228,6 @@ impl RuleSystem {
         let enabled: Vec<Term> = self.rules[..own].iter().map(|rule| rule.can_fire(&mut self.terms, &[])).collect();
         let moves = self.terms.or(enabled);
         self.terms.not(moves)
-    }
-
-    /// Whether the group makes one condition for each process.
-    pub fn is_per_process(&self, group: &Fairness) -> bool {
-        group.rules.iter().any(|&rule| self.rules[rule].processes(&self.terms).next().is_some())
-    }
-
-    /// That a member of the fairness group at this place can fire for the process.
-    pub fn group_enabled(&mut self, group: usize, process: Term) -> Term {
-        let members = self.fairness[group].rules.iter();
-        let enabled: Vec<Term> = members.map(|&rule| self.rules[rule].can_fire(&mut self.terms, &[process])).collect();
-        self.terms.or(enabled)
     }
 
     /// The variables that the user knows.

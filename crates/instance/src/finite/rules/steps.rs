@@ -3,11 +3,14 @@
 //! Fairness speaks of steps, and an automaton's acceptance of states. So a fair machine has a *label*
 //! in its state, which says which conditions of fairness a step serves.
 
+use std::collections::BTreeMap;
+
 use hyperreg_automata::omega::{Symbolic, conjoin_and_hide};
 use hyperreg_automata::{Bdd, Bdds, Move, Moves, Numbering, Var, bits_for};
 use hyperreg_budget::Stop;
 use hyperreg_circuit::Compiler;
-use hyperreg_model::rules::{Instance, RuleSystem, Sort, Value};
+use hyperreg_model::rules::{Duty, Instance, RuleSystem, Value, duties};
+use rustc_hash::FxHashMap;
 
 use super::coding::{Coding, Diagrams};
 use crate::finite::systems::TraceSystem;
@@ -29,27 +32,33 @@ pub(super) struct Firings {
 
 impl Firings {
     pub fn new(system: &RuleSystem, instance: &Instance, is_fair: bool) -> Firings {
-        let (terms, groups) = (&system.terms, if is_fair { &system.fairness[..] } else { &[] });
-        let (mut conditions, mut of_rule) = (Vec::new(), vec![Vec::new(); system.rules.len()]);
-        for group in groups {
-            let count = if system.is_per_process(group) { instance.size(Sort::PROCESS) } else { 1 };
-            group.rules.iter().for_each(|&rule| of_rule[rule].push(conditions.len()..conditions.len() + count));
-            conditions.extend((0..count).map(|_| Condition { is_strong: group.is_strong, labels: Vec::new() }));
-        }
+        let (terms, duties) = (&system.terms, if is_fair { duties(system, instance) } else { Vec::new() });
+        let condition =
+            |duty: &Duty| Condition { is_strong: system.fairness[duty.group].is_strong, labels: Vec::new() };
+        let mut conditions: Vec<Condition> = duties.iter().map(condition).collect();
         let (mut firings, mut labels) = (Vec::new(), Numbering::<Vec<usize>>::default());
         labels.number(Vec::new());
         for (number, rule) in system.rules.iter().enumerate() {
             let first = rule.processes(terms).next();
             let owner_at = rule.parameters.iter().position(|&parameter| Some(parameter) == first);
+            // For each group of the rule: the places of its owners, and by their values the conditions that they serve.
+            let mut groups: BTreeMap<usize, (Vec<usize>, FxHashMap<Vec<Value>, Vec<usize>>)> = BTreeMap::new();
+            for (at, duty) in duties.iter().enumerate().filter(|it| system.fairness[it.1.group].rules.contains(&number))
+            {
+                let (places, values) = duty.arguments(system, number).into_iter().unzip();
+                groups
+                    .entry(duty.group)
+                    .or_insert((places, FxHashMap::default()))
+                    .1
+                    .entry(values)
+                    .or_default()
+                    .push(at);
+            }
             for arguments in instance.tuples(terms, &rule.parameters) {
-                let owner = owner_at.map(|at| arguments[at]);
-                let served = of_rule[number].iter().flat_map(|group| match owner {
-                    Some(Value::Element(_, process)) => {
-                        group.start + process as usize..group.start + process as usize + 1
-                    }
-                    _ => group.clone(),
-                });
-                firings.push((owner, (number, arguments, labels.number(served.collect()))));
+                let owners = |places: &[usize]| places.iter().map(|&at| arguments[at]).collect::<Vec<_>>();
+                let served = groups.values().filter_map(|(places, served)| served.get(&owners(places)));
+                let label = labels.number(served.flatten().copied().collect());
+                firings.push((owner_at.map(|at| arguments[at]), (number, arguments, label)));
             }
         }
         for (label, served) in labels.iter().enumerate() {

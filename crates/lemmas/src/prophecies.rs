@@ -1,0 +1,51 @@
+//! Gives a product the prophecies that the hints declare.
+
+use hyperreg_check::quantified::{Checked, Open, Product, Prophecy, Stored, step_term};
+use hyperreg_model::logic::Formula;
+use hyperreg_model::rules::{Hint, Term, Var};
+
+fn flattened(product: &mut Product, formula: &Formula<Term>) -> Formula<Term> {
+    match formula {
+        Formula::Atom(atom) => Formula::Atom(product.flatten(*atom)),
+        _ => formula.map_operands(|operand| flattened(product, operand)),
+    }
+}
+
+/// The variables that stand for the prophecies in the other hints.
+fn declared(hints: &[Hint]) -> impl Iterator<Item = Var> {
+    hints.iter().filter_map(|hint| if let Hint::Prophecy { variable, .. } = hint { Some(*variable) } else { None })
+}
+
+pub(super) fn add(product: &mut Product, hints: &[Hint]) -> Checked<()> {
+    let mut prophecies = Vec::new();
+    for hint in hints {
+        let Hint::Prophecy { variable, value, when } = hint else { continue };
+        let (value, when) = (product.flatten(*value), flattened(product, when).normal(true));
+        let (declared, terms) = (product.system.terms.variable(*variable).clone(), &mut product.system.terms);
+        let when = step_term(terms, &when).ok_or("a prophecy needs a condition on one step")?;
+        let [value, when] =
+            [terms.on_trace(value, 1), when].map(|body| Open { binders: declared.indices.to_vec(), body });
+        let of_type = Open { binders: vec![terms.binder("v", declared.domain)], body: Term::TRUE };
+        prophecies.push(Prophecy { name: declared.name, of_type, value, when });
+    }
+    if prophecies.is_empty() {
+        Ok(())
+    } else {
+        product.add_prophecies(Stored::export(&product.system.terms, prophecies))
+    }
+}
+
+/// A term of a hint in the variables of the product.
+pub(super) fn flatten(product: &mut Product, hints: &[Hint], term: Term) -> Term {
+    let term = product.flatten(term);
+    let real =
+        |(declared, foretold): (Var, Var)| product.copies.iter().map(move |it| (it[declared.0 as usize], foretold));
+    let real: Vec<(Var, Var)> =
+        declared(hints).zip(product.foretold.iter().map(|it| it.variable)).flat_map(real).collect();
+    if real.is_empty() {
+        return term;
+    }
+    product.system.terms.map_reads(term, &mut |terms, variable, trace, arguments| {
+        terms.read(real.iter().find(|it| it.0 == variable).map_or(variable, |it| it.1), trace, arguments)
+    })
+}
