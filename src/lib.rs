@@ -82,6 +82,7 @@ pub mod report;
 mod runs;
 mod schedule;
 mod simulate;
+mod stated;
 mod tuning;
 mod watchdog;
 
@@ -101,4 +102,5 @@ pub use replay::replay;
 pub use report::{Report, Verdict};
 pub use schedule::check;
 pub use simulate::{Simulation, simulate};
+pub use stated::stated;
 pub use watchdog::{Overrun, Watchdog};

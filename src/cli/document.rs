@@ -29,6 +29,9 @@ pub enum Document<'a> {
     /// The result of `conform`.
     #[serde(rename = "hyperreg-conformance")]
     Conformance(&'a hyperreg::report::Conformance),
+    /// The result of `stated`.
+    #[serde(rename = "hyperreg-stated")]
+    Stated(&'a hyperreg::report::Stated),
     /// The result of `simulate`.
     #[serde(rename = "hyperreg-simulation")]
     Simulation(&'a hyperreg::Simulation),

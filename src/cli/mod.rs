@@ -14,6 +14,7 @@ mod new;
 mod out;
 mod simulate;
 mod solvers;
+mod stated;
 mod stored;
 mod suite;
 mod templates;
@@ -55,6 +56,8 @@ struct Cli {
 enum Command {
     /// Decide whether a system has a property
     Check(check::Check),
+    /// Try only the invariants and hints that a file states, rule by rule
+    Stated(stated::Stated),
     /// Check a certificate that `check --out` wrote
     Certify(certify::Certify),
     /// Run many cases against their expected verdicts
@@ -108,6 +111,7 @@ fn usage(error: &clap::Error) -> Error {
 fn run(command: Command, console: &Console) -> Result<u8, Error> {
     match command {
         Command::Check(check) => check.run(console),
+        Command::Stated(stated) => stated.run(console),
         Command::Certify(certify) => certify.run(console),
         Command::Tracks(tracks) => tracks.run(console),
         Command::Suite(suite) => suite.run(console),

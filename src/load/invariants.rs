@@ -75,7 +75,7 @@ fn bad_start(system: &RuleSystem, claimed: &[Check], instance: &Instance, budget
 
 fn bad_step(system: &RuleSystem, claimed: &[Check], instance: &Instance, budget: &Budget) -> Outcome<Option<Escape>> {
     let (mut terms, mut solver) = (system.terms.clone(), Solver::new(&system.terms, instance, budget));
-    let all = terms.and(claimed.iter().map(|check| check.holds));
+    let all = terms.and(claimed.iter().map(|check| check.holds).chain(hyperreg_lemmas::axioms(system)));
     for (number, rule) in system.rules.iter().enumerate() {
         for check in claimed {
             let after =
@@ -98,8 +98,9 @@ fn bad_step(system: &RuleSystem, claimed: &[Check], instance: &Instance, budget:
                     (Checker { system, instance, budget }, Firing { step: Step { rule: number, arguments }, chosen });
                 let mut stands = checker.confirms_step(&states[0], Some(&firing), &states[1])?
                     && checker.confirms(&states[1], check.holds, false)?;
-                for check in claimed {
-                    stands = stands && checker.confirms(before, check.holds, true)?;
+                let axioms = hyperreg_lemmas::axioms(system.origin.as_deref().unwrap_or(system));
+                for assumed in claimed.iter().map(|check| check.holds).chain(axioms) {
+                    stands = stands && checker.confirms(before, assumed, true)?;
                 }
                 if stands {
                     return Ok(Some(Escape { sizes, invariant: check.name.clone(), rule: Some(number), states }));
@@ -146,12 +147,15 @@ impl RuleFile {
         let system = &self.system;
         let claimed = system.invariants.iter().filter(|invariant| invariant.is_claimed);
         let claimed: Vec<Check> = claimed.map(|invariant| invariant.check.clone()).collect();
-        let conditions: Vec<Term> = claimed.iter().map(|check| check.holds).collect();
+        let conditions: Vec<Term> =
+            claimed.iter().map(|check| check.holds).chain(hyperreg_lemmas::axioms(system)).collect();
         let review = if claimed.is_empty() || hyperreg_prover::is_inductive(system, &conditions, budget)? {
             Review::Inductive
         } else {
             match attempt(budget, tuning::ESCAPE_WORK, |budget| small_escape(system, &claimed, &budget))?.flatten() {
                 Some(rejection) => Review::Rejected(rejection),
+                // Automata would not assume the axioms.
+                None if conditions.len() > claimed.len() => Review::Open,
                 None => attempt(budget, tuning::ESCAPE_WORK, |budget| by_automata(&self.plain_system(), &budget))?
                     .unwrap_or(Review::Open),
             }

@@ -6,6 +6,7 @@ mod html;
 pub(crate) mod itf;
 mod json;
 mod proof;
+mod stated;
 mod suggestion;
 mod table;
 mod text;
@@ -21,6 +22,7 @@ pub use hyperreg_model::advice::{Automaton, Condition, RegularProof, Rejection, 
 pub use json::FORMAT_VERSION;
 pub(crate) use json::{from_stored, parse_json, to_stored};
 pub use proof::{Attempt, Lemma, Missing, Proof, ProofKind, QuantifiedProof, Tracks};
+pub use stated::{Breach, Stated, StatedItem};
 pub use suggestion::{Remedy, Suggestion};
 pub use witness::{Action, Argument, Datum, Entry, Moment, Run, SortSize, Variable, Witness, WitnessKind};
 

@@ -23,7 +23,7 @@ fn the_readers_depend_on_no_checker_and_no_search() {
 }
 
 /// The modules of the library. Each may import only those before it.
-const LAYERS: [&str; 16] = [
+const LAYERS: [&str; 17] = [
     "report",
     "options",
     "context",
@@ -34,6 +34,7 @@ const LAYERS: [&str; 16] = [
     "inquiry",
     "explain",
     "schedule",
+    "stated",
     "replay",
     "simulate",
     "conform",

@@ -87,7 +87,7 @@ fn readings(product: &Product, terms: &mut Terms, term: Term, own: &[Binder]) ->
 }
 
 /// The word by which a hint names the variable, if it is a single bit of a monitor.
-pub(super) fn monitor_word(terms: &Terms, variable: Var) -> Option<&'static str> {
+pub fn monitor_word(terms: &Terms, variable: Var) -> Option<&'static str> {
     let declared = terms.variable(variable);
     let stem = declared.name.strip_prefix('#')?.strip_suffix(&variable.0.to_string())?;
     MONITOR_WORDS.into_iter().find(|&word| word == stem && declared.indices.is_empty())
@@ -143,7 +143,7 @@ impl Advice {
             let (meaning, mut meanings) = (read(terms, *written), Vec::new());
             for reading in readings(product, terms, meaning, binders) {
                 let set = if let Node::Count(_, body) = *terms.node(reading) { Some(body) } else { None };
-                meanings.extend(set.filter(|_| binders.is_empty()).into_iter().chain(total_ranks(terms, reading)));
+                meanings.extend(total_ranks(terms, reading).into_iter().chain(set.filter(|_| binders.is_empty())));
             }
             // The narrowest reading is the likeliest.
             for &body in meanings.iter().rev() {
@@ -247,6 +247,11 @@ impl Advice {
         let meanings = self.hints.iter_mut().flat_map(|(_, meanings)| meanings);
         let bodies = parts.map(|part| &mut part.body);
         bodies.chain(&mut self.lemmas).chain(&mut self.equalities).chain(&mut self.kept).chain(meanings)
+    }
+
+    /// The reading of a hint or an invariant that names the most of what the formula has chosen.
+    pub fn narrowest(&self, written: Term) -> Option<Term> {
+        self.hints.iter().find(|(hint, _)| *hint == written)?.1.last().copied()
     }
 
     /// Whether the user has written this candidate lemma.

@@ -20,7 +20,7 @@ use hyperreg_prover::is_inductive;
 const UNNAMED: &str = "// the certificate also has parts that no hint can state";
 
 /// Writes terms of a product with the names of the traces.
-struct Writer<'a> {
+pub(super) struct Writer<'a> {
     product: &'a Product,
     traces: Vec<String>,
     /// See [`Property::outermost`].
@@ -31,7 +31,7 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(product: &'a Product, property: &Property, mut terms: Terms) -> Writer<'a> {
+    pub(super) fn new(product: &'a Product, property: &Property, mut terms: Terms) -> Writer<'a> {
         for declared in product.foretold.iter().map(|it| it.variable.0 as usize) {
             terms.variables[declared].path[0] = Part::Name(terms.variables[declared].name[1..].to_owned());
         }
@@ -96,7 +96,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A deduction as a hint. One about the monitor alone needs none.
-    fn deduction(&mut self, conditions: &[Condition], deduction: &Deduction) -> Option<String> {
+    pub(super) fn deduction(&mut self, conditions: &[Condition], deduction: &Deduction) -> Option<String> {
         let Open { binders, body } = part(deduction);
         let terms = &mut self.system.terms;
         let is_of_monitor = terms.reads([*body]).into_iter().all(|it| monitor_word(terms, it).is_some());
@@ -168,7 +168,7 @@ impl<'a> Writer<'a> {
         lines
     }
 
-    fn show(&mut self, term: Term) -> String {
+    pub(super) fn show(&mut self, term: Term) -> String {
         if let Some(text) = self.is_plain(term).then(|| first_order::show(&self.system, term)).flatten() {
             return text;
         }

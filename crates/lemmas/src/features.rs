@@ -6,7 +6,7 @@ use itertools::Itertools;
 use crate::kinds::Kinds;
 use crate::numbers::is_cut;
 use crate::proof::quantified::{Case, Open, frozen_name};
-use crate::tuning;
+use crate::{entries, tuning};
 
 /// Each feature has finitely many values, and no free binder but `process`.
 pub(super) struct Features {
@@ -183,6 +183,27 @@ impl Features {
             Open { binders: terms.free(body).to_vec(), body }
         };
         pairs.into_iter().cartesian_product([true, false]).map(distance).collect()
+    }
+
+    /// Ranks that say which entries of a sequence have some value, or agree with a shared flag.
+    pub fn sets_of_entries(&self, terms: &mut Terms, variable: Var) -> Vec<Open> {
+        let binders =
+            terms.variable(variable).indices.clone().into_iter().map(|it| terms.binder_like(it)).collect_vec();
+        let arguments = binders.iter().map(|&binder| terms.bound(binder)).collect_vec();
+        let entry = terms.read(variable, 0, &arguments);
+        let (bounds, domain) = (entries::bounds(terms, entry), terms.domain(entry).clone());
+        if bounds.is_empty() || !domain.sorts.is_empty() || is_cut(&domain) {
+            return Vec::new();
+        }
+        let mut values = domain.constants().take(tuning::MOST_SPELT_VALUES).map(|it| terms.constant(it)).collect_vec();
+        let is_flag = |it: &&Term| matches!(terms.node(**it), Node::Read { arguments, .. } if arguments.is_empty());
+        values.extend(self.shared.iter().filter(is_flag).filter(|&&it| *terms.domain(it) == domain));
+        let set = |(value, sign): (Term, bool)| {
+            let is_equal = terms.equal(entry, value);
+            let is_member = terms.signed(is_equal, sign);
+            Open { binders: binders.clone(), body: terms.and(bounds.iter().copied().chain([is_member])) }
+        };
+        values.into_iter().cartesian_product([false, true]).map(set).collect()
     }
 
     /// Conditions on the process: that an own feature has some value or not, and that a rule can fire.

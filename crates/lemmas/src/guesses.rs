@@ -12,8 +12,13 @@ use crate::tuning;
 
 /// The parts of the initial condition that read only variables which never change, and that no cube could say.
 pub(super) fn lasting_start(system: &RuleSystem) -> Vec<Term> {
-    let (terms, mut parts) = (&system.terms, system.terms.conjuncts(system.initial));
-    parts.retain(|&part| !is_universal(terms, part) && terms.reads([part]).iter().all(|&it| is_input(system, it)));
+    axioms(system).into_iter().filter(|&part| !is_universal(&system.terms, part)).collect()
+}
+
+/// All that the start says of the variables that never change.
+pub(super) fn axioms(system: &RuleSystem) -> Vec<Term> {
+    let mut parts = system.terms.conjuncts(system.initial);
+    parts.retain(|&part| system.terms.reads([part]).iter().all(|&it| is_input(system, it)));
     parts
 }
 

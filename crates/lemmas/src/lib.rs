@@ -14,6 +14,7 @@ mod columns;
 pub mod config;
 mod cube;
 pub mod describe;
+mod entries;
 mod equations;
 mod features;
 mod frame;
@@ -33,6 +34,7 @@ mod prophecies;
 mod roles;
 mod samples;
 mod stages;
+pub mod stated;
 pub mod tuning;
 mod views;
 mod vocabulary;
@@ -52,6 +54,7 @@ use hyperreg_race::portfolio;
 use std::cell::RefCell;
 use std::sync::Mutex;
 
+pub use advice::monitor_word;
 use advice::{Advice, Step, StepKind, Suggestions};
 use argue::{Closer, Judge, Setback, argue, is_hopeless};
 pub use describe::describe;
@@ -116,6 +119,12 @@ impl Known {
         lemmas.retain(|&lemma| product.system.terms.reads([lemma]).iter().all(is_own));
         [&self.invariants[..], &lemmas].concat()
     }
+}
+
+/// What the start says of the constants alone. It holds in every state, and declared invariants may assume it.
+pub fn axioms(system: &RuleSystem) -> Vec<Term> {
+    let is_of_constants = |part: &Term| system.terms.reads([*part]).iter().all(|it| system.constants.contains(it));
+    system.terms.conjuncts(system.initial).into_iter().filter(is_of_constants).collect()
 }
 
 /// Where the last attempt stopped.
@@ -281,10 +290,11 @@ impl Proving<'_> {
     /// The proof whose lemmas are the declared invariants, if they are enough.
     fn pasted(&self) -> Outcome<Option<Proof>> {
         let claimed = self.system.invariants.iter().filter(|invariant| invariant.is_claimed);
-        let lemmas: Vec<Open> = claimed.map(|invariant| Open::closed(invariant.check.holds)).collect();
+        let mut lemmas: Vec<Open> = claimed.map(|invariant| Open::closed(invariant.check.holds)).collect();
         if lemmas.is_empty() || self.product.copies.len() > 1 {
             return Ok(None);
         }
+        lemmas.extend(axioms(self.system).into_iter().map(Open::closed));
         let Ok(mut draft) = Draft::new(self.product.clone(), Stored::export(&self.system.terms, Vec::new())) else {
             return Ok(None);
         };

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::advice::{Fate, part};
+use super::advice::{Fate, monitor_word, part};
 use super::features::Features;
 use super::graphs::Instance;
 use super::samples::small_sizes;
@@ -40,6 +40,26 @@ pub(super) struct Endless {
 
 fn is_about_state(terms: &Terms, term: Term) -> bool {
     terms.reads([term]).iter().all(|&it| terms.variable(it).kind != Kind::Choice)
+}
+
+/// What could be deduced about the monitor alone. It goes without a hint.
+pub(super) fn of_monitor(case: &mut Case) -> Vec<Deduction> {
+    let (terms, mut deductions) = (&mut case.system.terms, Vec::new());
+    for bit in terms.state_variables().filter(|&it| monitor_word(terms, it).is_some()).collect_vec() {
+        let is_set = terms.read(bit, 0, &[]);
+        let ranks = [is_set, terms.not(is_set)];
+        deductions.extend(ranks.map(|it| Deduction::Settles { rank: Open::closed(it), direction: None }));
+    }
+    for (condition, own) in
+        case.conditions.iter().enumerate().filter(|it| it.1.group.is_none() && it.1.binders.is_empty())
+    {
+        let is_met = own.fires.iter().all_equal_value().ok();
+        let is_met = is_met.filter(|&&it| terms.reads([it]).iter().all(|&read| monitor_word(terms, read).is_some()));
+        let is_met = is_met.filter(|&&it| terms.free(it).is_empty());
+        let regions = [Term::TRUE].into_iter().chain(is_met.map(|&it| terms.not(it)));
+        deductions.extend(regions.map(|it| Deduction::Neglects { condition, region: Open::closed(it) }));
+    }
+    deductions
 }
 
 fn count(edges: &[Vec<Edge>]) -> usize {
@@ -90,13 +110,14 @@ impl<'a> Ranking<'a> {
     }
 
     /// The ranks that need no table, such as each variable rising or falling, and the regions that need none.
-    fn plain(&mut self, has_hints: bool, features: &Features, is_ordered: bool) -> Vec<Deduction> {
+    fn plain(&mut self, features: &Features, is_ordered: bool) -> Vec<Deduction> {
         let terms = &mut self.case.system.terms;
         let mut ranks = features.distances(terms, true);
         for variable in terms.state_variables().collect::<Vec<_>>() {
             let indices = terms.variable(variable).indices.clone();
             // A table with an entry for each number can change one after another for ever.
             if indices.iter().any(|&index| is_cut(terms.binder_domain(index))) {
+                ranks.extend(features.sets_of_entries(terms, variable));
                 continue;
             }
             let binders: Vec<_> = indices.iter().map(|&index| terms.binder_like(index)).collect();
@@ -141,7 +162,7 @@ impl<'a> Ranking<'a> {
         for (at, condition) in self.case.conditions.iter().enumerate() {
             let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
             let enabled = Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &binders);
-            let is_met = condition.fires.iter().all_equal_value().ok().filter(|_| self.ranks_first || has_hints);
+            let is_met = condition.fires.iter().all_equal_value().ok().filter(|_| self.ranks_first);
             let is_met =
                 is_met.filter(|&&it| binders.is_empty() && terms.free(it).is_empty() && is_about_state(terms, it));
             let others = enabled.ok().into_iter().chain(is_met.map(|&it| terms.not(it)));
@@ -275,10 +296,8 @@ impl<'a> Ranking<'a> {
     fn exhaust(&mut self, hints: &[Deduction]) -> Result<(), Stop> {
         let is_ordered = !self.case.system.symmetric_sorts(self.case.lasting.iter().copied())[0];
         let features = Features::new(self.case, is_ordered);
-        let (plain, travelling) = (
-            self.plain(!hints.is_empty(), &features, is_ordered),
-            if is_ordered { self.travelling(&features) } else { Vec::new() },
-        );
+        let (plain, travelling) =
+            (self.plain(&features, is_ordered), if is_ordered { self.travelling(&features) } else { Vec::new() });
         let distances = features.distances(&mut self.case.system.terms, false).into_iter();
         let distances = distances.map(|rank| Deduction::Settles { rank, direction: None }).collect_vec();
         let Features { shared, own, reached, related, phases, near, .. } = &features;
@@ -291,13 +310,7 @@ impl<'a> Ranking<'a> {
             so_far.extend(more);
             wide.push(so_far.clone());
         }
-        // What is said of the monitor alone goes without a hint.
-        let terms = &self.case.system.terms;
-        let is_of_monitor = |it: &&Deduction| {
-            terms.reads([part(it).body]).iter().all(|&read| terms.variable(read).kind == Kind::Hidden)
-        };
-        let stated =
-            plain.iter().filter(is_of_monitor).filter(|_| !hints.is_empty()).chain(hints).cloned().collect_vec();
+        let stated = if hints.is_empty() { Vec::new() } else { [&of_monitor(self.case), hints].concat() };
         'progress: while count(&self.left) > 0 {
             if self.attempt_all(&stated)? || self.attempt_all(&plain)? {
                 continue;

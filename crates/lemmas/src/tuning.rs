@@ -74,6 +74,9 @@ pub(crate) const MOST_GUESSED_OUTCOMES: usize = 200;
 pub(crate) const WORK_BEFORE_ONE_RUN: u64 = 3_000_000;
 /// The work for the ranks of that one run, and again for its lemmas.
 pub(crate) const ONE_RUN_WORK: u64 = 20_000_000;
+/// The work for finding a step that breaks what a file states: where the prover has no answer, and where it has a
+/// countermodel.
+pub(crate) const WORK_TO_BREAK_A_STATEMENT: (u64, u64) = (2_000_000, 20_000_000);
 /// The time to prove the lemmas of a failed search, so that UNKNOWN can show them.
 pub(crate) const TIME_TO_EXPLAIN: std::time::Duration = std::time::Duration::from_millis(200);
 

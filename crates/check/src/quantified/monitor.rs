@@ -206,6 +206,14 @@ impl Monitor {
         let goes_on = terms.not(ends);
         let remains = terms.and([owed, goes_on]);
         self.set(terms, variable, remains);
+        // A run on which the condition is about to fail goes no further, so its last state need not be reached.
+        if let Formula::Always(operand) = formula
+            && let Some(now) = terms.of_formula(operand)
+        {
+            let next = terms.on_trace(now, 1);
+            let stays = terms.implies(owed, next);
+            self.guards.push(terms.forall(&self.scope, stays));
+        }
         if must_end {
             self.recurring.push((self.scope.clone(), terms.not(is_pending)));
         }

@@ -1,6 +1,6 @@
 //! What an [`Argument`] must satisfy, as formulas about one state.
 
-use hyperreg_model::rules::{Arithmetic, Binder, Node, Rule, Term, Terms, Var};
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Node, Rule, Term, Terms, Var};
 use rustc_hash::FxHashMap;
 
 use super::{Argument, Case, Checked, Deduction, Direction, Goals, Open};
@@ -15,11 +15,15 @@ pub struct Obligation {
     pub conclusions: Vec<(Option<usize>, Term)>,
     /// Whether the lemmas may be assumed.
     pub has_lemmas: bool,
+    /// For its description: the places of the rule and of the deduction that it is about, if any.
+    pub rule: Option<usize>,
+    pub deduction: Option<usize>,
 }
 
 impl Obligation {
     pub fn new(name: String, parameters: Vec<Binder>, premise: Term, conclusion: Term) -> Obligation {
-        Obligation { name, parameters, premise, conclusions: vec![(None, conclusion)], has_lemmas: true }
+        let conclusions = vec![(None, conclusion)];
+        Obligation { name, parameters, premise, conclusions, has_lemmas: true, rule: None, deduction: None }
     }
 }
 
@@ -54,6 +58,21 @@ fn has_floor(terms: &mut Terms, rank: Term, falls: Term) -> Term {
     let sinks = [falls, terms.less(rank, zero)];
     let sinks = terms.and(sinks);
     terms.not(sinks)
+}
+
+/// Whether all but finitely many entries of a rank are false, in every state. That is so for a binder of type `nat` if
+/// the rank says that it is below a number, as in `k < len(queue) & …`. A rank with a direction may rise, and so gains
+/// nothing by that.
+fn has_finite_support(terms: &Terms, rank: &Open, may_rise: bool) -> bool {
+    let parts = if terms.is_boolean(rank.body) && !may_rise { terms.conjuncts(rank.body) } else { Vec::new() };
+    let is_bounded = |binder: Binder| {
+        let bounds = |&part: &Term| match *terms.node(part) {
+            Node::Less(low, high) => *terms.node(low) == Node::Bound(binder) && terms.are_finite(terms.free(high)),
+            _ => false,
+        };
+        *terms.binder_domain(binder) == Domain::nat() && parts.iter().any(bounds)
+    };
+    rank.binders.iter().all(|&binder| terms.are_finite(&[binder]) || is_bounded(binder))
 }
 
 /// That the body holds for an element that precedes that of its one binder.
@@ -107,7 +126,9 @@ impl Limit {
         let done = &mut FxHashMap::default();
         match deduction {
             // Each element gets there in its own time. With infinitely many, no time is late enough for all.
-            Deduction::Settles { rank, .. } if !terms.are_finite(&rank.binders) => Ok((Term::TRUE, Term::TRUE)),
+            Deduction::Settles { rank, direction } if !has_finite_support(terms, rank, direction.is_some()) => {
+                Ok((Term::TRUE, Term::TRUE))
+            }
             Deduction::Settles { rank, direction } => {
                 if !terms.is_boolean(rank.body) && terms.domain(rank.body).as_range().is_none() {
                     return Err("a rank must be a number or a condition".to_owned());
@@ -164,8 +185,9 @@ impl Limit {
                     Some(_) => format!("`{name}` agrees with part {number} of the ranking"),
                     None => format!("`{name}` does not fire for ever"),
                 };
-                obligations
-                    .extend((needed != Term::TRUE).then(|| Obligation::new(name, parameters.clone(), live, needed)));
+                let plain = Obligation::new(name, parameters.clone(), live, needed);
+                let obligation = Obligation { rule: Some(rule), deduction: deduction.map(|_| number - 1), ..plain };
+                obligations.extend((needed != Term::TRUE).then_some(obligation));
                 limit.live[rule] = case.system.terms.and([live, gained]);
             }
             if let Some(Deduction::Settles { rank, .. }) = deduction
@@ -195,8 +217,10 @@ impl Case {
                 .chain([(None, self.start)])
                 .collect(),
             has_lemmas: false,
+            rule: None,
+            deduction: None,
         }];
-        for rule in &self.system.rules {
+        for (place, rule) in self.system.rules.iter().enumerate() {
             let mut done = FxHashMap::default();
             let next = lemmas.iter().map(|&lemma| after(&mut self.system.terms, rule, lemma, &mut done)).enumerate();
             obligations.push(Obligation {
@@ -205,6 +229,8 @@ impl Case {
                 premise: rule.guard,
                 conclusions: next.filter(|&(at, next)| next != lemmas[at]).map(|(at, next)| (Some(at), next)).collect(),
                 has_lemmas: true,
+                rule: Some(place),
+                deduction: None,
             });
         }
         obligations.append(&mut self.goals);

@@ -9,8 +9,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::cube::add_conjuncts;
+use super::tuning;
 use super::world::{Problem, World};
-use super::{entries, tuning};
+use crate::entries;
 use crate::numbers::is_cut;
 
 pub(super) type Set<T> = IndexSet<T, FxBuildHasher>;

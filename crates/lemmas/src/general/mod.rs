@@ -23,7 +23,6 @@ mod check;
 mod clauses;
 mod comparisons;
 mod cube;
-mod entries;
 mod gates;
 mod growth;
 mod implicant;
@@ -178,9 +177,7 @@ impl<'a> Search<'a> {
         if context.config.uses(Heuristic::Tables) {
             tables::free_scratch_variables(&mut system, &asked);
         }
-        // What the start says of variables that never change is true for ever.
-        let mut axioms = system.terms.conjuncts(system.initial);
-        axioms.retain(|&part| system.terms.reads([part]).iter().all(|&it| crate::guesses::is_input(&system, it)));
+        let mut axioms = crate::guesses::axioms(&system);
         let witnessed =
             axioms.iter().copied().filter(|&it| matches!(system.terms.node(it), Node::Exists(..))).collect();
         let causes = if context.config.uses(Heuristic::Causes) { causes::causes(&mut system) } else { Vec::new() };

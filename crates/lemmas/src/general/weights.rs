@@ -10,8 +10,9 @@ use petgraph::algo::has_path_connecting;
 use petgraph::graphmap::DiGraphMap;
 
 use super::cube::{BOUND, Cube, Literal, Plain};
+use super::tuning;
 use super::world::Problem;
-use super::{entries, tuning};
+use crate::entries;
 use crate::numbers::is_cut;
 
 /// What does not change about an atom.
