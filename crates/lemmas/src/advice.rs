@@ -63,8 +63,8 @@ pub(super) struct Advice {
     pub deductions: Vec<Deduction>,
     /// Pairs of variables that stand for one variable on two traces.
     pub twins: Vec<(Var, Var)>,
-    /// Those of the lemmas which say that such a pair is equal.
-    pub equalities: Vec<Term>,
+    /// Those of the lemmas that go without a hint: that such a pair is equal, and how the bits of the monitor relate.
+    pub plain: Vec<Term>,
 }
 
 /// The term, and the term for each way to read one of its binders but these as a frozen variable of the case, or as a
@@ -91,6 +91,14 @@ pub fn monitor_word(terms: &Terms, variable: Var) -> Option<&'static str> {
     let declared = terms.variable(variable);
     let stem = declared.name.strip_prefix('#')?.strip_suffix(&variable.0.to_string())?;
     MONITOR_WORDS.into_iter().find(|&word| word == stem && declared.indices.is_empty())
+}
+
+/// The clauses about two bits of the monitor.
+pub(super) fn about_monitor(terms: &mut Terms) -> Vec<Term> {
+    let bits = terms.state_variables().filter(|&it| monitor_word(terms, it).is_some()).collect_vec();
+    let bits = bits.into_iter().map(|bit| terms.read(bit, 0, &[])).collect_vec();
+    let literals = bits.into_iter().flat_map(|bit| [bit, terms.not(bit)]).collect_vec();
+    literals.into_iter().tuple_combinations().map(|(one, other)| terms.or([one, other])).collect()
 }
 
 /// The term of a deduction.
@@ -170,6 +178,10 @@ impl Advice {
             }
             advice.hints.push((*written, meanings));
         }
+        if !advice.ranks.is_empty() {
+            advice.plain = about_monitor(terms).into_iter().filter(|&it| it != Term::TRUE).collect();
+            advice.lemmas.extend(&advice.plain);
+        }
         advice.relate_traces(terms, product, strategies);
         advice
     }
@@ -213,7 +225,7 @@ impl Advice {
                 let same = terms.equal(copied, own);
                 let everywhere = terms.forall(&indices, same);
                 self.lemmas.push(everywhere);
-                self.equalities.push(everywhere);
+                self.plain.push(everywhere);
                 weaker.extend(conditions.iter().map(|&condition| terms.implies(condition, everywhere)));
                 let values = terms.domain(own).clone();
                 let is_small = values.sorts.is_empty() && (3..=tuning::MOST_SPELT_VALUES).contains(&values.count(&[]));
@@ -246,7 +258,7 @@ impl Advice {
         });
         let meanings = self.hints.iter_mut().flat_map(|(_, meanings)| meanings);
         let bodies = parts.map(|part| &mut part.body);
-        bodies.chain(&mut self.lemmas).chain(&mut self.equalities).chain(&mut self.kept).chain(meanings)
+        bodies.chain(&mut self.lemmas).chain(&mut self.plain).chain(&mut self.kept).chain(meanings)
     }
 
     /// The reading of a hint or an invariant that names the most of what the formula has chosen.

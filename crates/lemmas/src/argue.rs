@@ -15,7 +15,7 @@ use crate::automata::compile::Conditions;
 use crate::budget::Budget;
 use crate::config::Context;
 use crate::error::{Error, Outcome};
-use crate::model::rules::{Kind, Term, Terms, Var};
+use crate::model::rules::{Kind, State, Term, Terms, Var};
 use crate::portfolio::attempt;
 use crate::proof::quantified::{Argument, Case, Deduction, Limit, Obligation, Open, Session, Stored};
 use crate::tuning;
@@ -33,6 +33,8 @@ pub(super) struct Setback {
     pub settled: Vec<Term>,
     /// The hints that were of no use, with the reason.
     pub hints: Vec<(Term, Fate)>,
+    /// If a rank fails, reachable states with their sizes. The first is one in which it does.
+    pub sources: Vec<(Vec<usize>, State)>,
 }
 
 impl Setback {
@@ -93,7 +95,7 @@ fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
         let is_kept = |variable: Var| terms.variable(variable).kind != Kind::Choice;
         let stays = |term: Term| terms.reads([term]).into_iter().all(is_kept);
         advice.lemmas.retain(|&lemma| stays(lemma));
-        advice.equalities.retain(|&lemma| stays(lemma));
+        advice.plain.retain(|&lemma| stays(lemma));
         advice.ranks.retain(|deduction| stays(part(deduction).body));
         advice.deductions.retain(|deduction| stays(part(deduction).body));
         advice.twins.retain(|&(one, other)| is_kept(one) && is_kept(other));
@@ -121,8 +123,9 @@ pub(super) fn argue(
         attempt.goals = attempt.case.goals.clone();
         return attempt.finish(setback, budget);
     }
-    for graphs in tuning::GRAPHS {
-        let mut ranking = context.timed("graphs", || Ranking::new(&mut attempt.case, graphs, budget))?;
+    let (mut sources, mut round) = (Vec::new(), 0);
+    while let Some(&graphs) = tuning::GRAPHS.get(round / tuning::ROUNDS_WITH_SOURCES) {
+        let mut ranking = context.timed("graphs", || Ranking::new(&mut attempt.case, graphs, &sources, budget))?;
         (ranking.ranks_first, ranking.guards) = (method == Method::General, attempt.guards.as_deref());
         let found = context.timed("ranks", || ranking.search(&advice.deductions, &advice.ranks))?;
         let deductions = match found {
@@ -136,6 +139,7 @@ pub(super) fn argue(
                     obstacle: None,
                     settled: vec![],
                     hints,
+                    sources: Vec::new(),
                 });
                 return Ok(false);
             }
@@ -147,6 +151,9 @@ pub(super) fn argue(
         if found || setback.as_ref().and_then(Setback::rank_fails_with).is_none() {
             return Ok(found);
         }
+        let more = setback.as_mut().map_or(Vec::new(), |it| std::mem::take(&mut it.sources));
+        round += if more.is_empty() { tuning::ROUNDS_WITH_SOURCES } else { 1 };
+        sources.splice(0..0, more);
     }
     Ok(false)
 }
@@ -196,6 +203,7 @@ impl Attempt<'_> {
                 obstacle,
                 settled,
                 hints,
+                sources: Vec::new(),
             });
         }
         outcome

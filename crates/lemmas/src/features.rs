@@ -3,6 +3,7 @@
 use crate::model::rules::{Arithmetic, Binder, Domain, Kind, Node, Rule, Side, Sort, Term, Terms, Var};
 use itertools::Itertools;
 
+use crate::guesses::is_input;
 use crate::kinds::Kinds;
 use crate::numbers::is_cut;
 use crate::proof::quantified::{Case, Open, frozen_name};
@@ -96,6 +97,9 @@ impl Features {
         for &read in &globals {
             add(terms, read, &[], &mut features.shared);
         }
+        // The last features are the first to be dropped, and whether a counter is 0 tells much only by the cut.
+        let has_cut = |it: &Term| terms.subterms([*it]).iter().any(|&part| is_cut(terms.domain(part)));
+        features.shared.sort_by_key(has_cut);
         for &pointer in &pointers {
             features.own.push(terms.equal(pointer, me));
             features.marks.extend(is_constant(terms, pointer).then(|| terms.equal(pointer, me)));
@@ -245,6 +249,45 @@ impl Features {
             tokens.extend(enabled.at(terms, &[self.process]).ok().filter(|&it| terms.value(it).is_none()));
         }
         tokens
+    }
+
+    /// Numbers that could travel: how many values of a sort the process holds in a table, and how many of those belong to
+    /// a process on one side of it. That cuts a ring open for each value.
+    pub fn loads(&self, case: &mut Case) -> Vec<Term> {
+        let is_owner = |variable: &Var| is_input(&case.system, *variable);
+        let (owners, tables): (Vec<Var>, Vec<Var>) = case.system.terms.state_variables().partition(is_owner);
+        let (terms, mut loads) = (&mut case.system.terms, Vec::new());
+        let (me, other) = (terms.bound(self.process), terms.binder_like(self.process));
+        let (there, process) = (terms.bound(other), Domain::sort(Sort::PROCESS));
+        for table in tables {
+            let &[row, column] = &terms.variable(table).indices[..] else { continue };
+            let values = terms.binder_domain(column).clone();
+            if *terms.binder_domain(row) != process
+                || values.sorts.is_empty()
+                || !terms.variable(table).domain.is_boolean()
+            {
+                continue;
+            }
+            let binder = terms.binder_like(column);
+            let value = terms.bound(binder);
+            let mut names = Vec::from_iter((values == process).then_some(there));
+            for &owner in &owners {
+                let declared = terms.variable(owner);
+                let is_name = declared.domain == values
+                    && matches!(declared.indices[..], [it] if *terms.binder_domain(it) == process);
+                names.extend(is_name.then(|| terms.read(owner, 0, &[there])));
+            }
+            let holds = terms.read(table, 0, &[me, value]);
+            for (name, side) in names.into_iter().cartesian_product([terms.less(there, me), terms.less(me, there)]) {
+                let both = [side, terms.equal(name, value)];
+                let both = terms.and(both);
+                let is_load = [holds, terms.exists(&[other], both)];
+                let is_load = terms.and(is_load);
+                loads.push(terms.count(binder, is_load));
+            }
+            loads.push(terms.count(binder, holds));
+        }
+        loads
     }
 
     /// Stretches of the line: all of it, and what lies on one side of a mark. They cut a ring open.

@@ -9,7 +9,7 @@ use super::cube::Tuple;
 use crate::budget::{Budget, Stop};
 use crate::circuit::Compiler;
 use crate::explicit::{Edge, Graph, Sampler};
-use crate::model::rules::{Binder, Step, Term, Terms, Value};
+use crate::model::rules::{Binder, State, Step, Term, Terms, Value};
 use crate::proof::quantified::{Case, Deduction, Direction};
 use crate::tuning;
 
@@ -54,7 +54,30 @@ impl Instance {
         let (work, mut numbers) = (4 * own.spent() + 100 * effort as u64, (0..sampler.len()).collect::<Vec<_>>());
         fastrand::Rng::with_seed(0).shuffle(&mut numbers);
         let sources = numbers.into_iter().take_while(|_| own.spent() < work).map(|number| sampler.state(number));
-        let graph = Graph::around(machine, sources, most, &own)?;
+        Instance::of(case, &sampler, Graph::around(machine, sources, most, &own)?, budget).map(Some)
+    }
+
+    /// The same with the steps that leave these states.
+    pub fn around(
+        case: &Case,
+        sizes: &[usize],
+        states: &[&State],
+        budget: &Budget,
+    ) -> Result<(Instance, Vec<Edge>), Stop> {
+        let sampler = Sampler::new(&case.system, sizes, 0, budget)?;
+        let machine = &sampler.machine;
+        let sources: Vec<Vec<u64>> = states.iter().map(|state| machine.layout.encode(state)).collect();
+        let graph =
+            Graph::around(machine, sources.iter().map(Vec::as_slice), tuning::GRAPH_STEPS_PER_STATE.pow(2), budget)?;
+        Instance::of(case, &sampler, graph, budget)
+    }
+
+    fn of(
+        case: &Case,
+        Sampler { machine, .. }: &Sampler,
+        graph: Graph,
+        budget: &Budget,
+    ) -> Result<(Instance, Vec<Edge>), Stop> {
         let states = (0..graph.len()).flat_map(|number| graph.state(number)).copied().collect();
         let mut edges = graph.edges;
         let steps = (0..edges.iter().map(|edge| edge.firing as usize + 1).max().unwrap_or(0))
@@ -64,7 +87,7 @@ impl Instance {
         let mut instance = Instance { compiler, steps, codes: FxHashMap::default(), budget: budget.clone() };
         let lasts = instance.by_firing(case, &case.lasting, &[], &[])?;
         edges.retain(|edge| instance.compiler.circuit.holds(lasts[edge.firing as usize], edge.from as usize));
-        Ok(Some((instance, edges)))
+        Ok((instance, edges))
     }
 
     pub fn rule(&self, edge: Edge) -> usize {

@@ -33,6 +33,20 @@ fn along_relations(terms: &mut Terms, process: Binder, conditions: &[Term]) -> V
     groups
 }
 
+/// For each kind of entry of a shared sequence: the places from the first on that has none of that kind.
+fn along_sequences(terms: &mut Terms, features: &Features) -> Vec<Vec<Extreme>> {
+    let mut groups = Vec::new();
+    for variable in terms.state_variables().collect::<Vec<_>>() {
+        for Open { binders, body } in features.sets_of_entries(terms, variable) {
+            let set = Open { body: terms.not(body), binders };
+            groups.extend(
+                (set.binders.len() == 1).then(|| vec![Extreme { set, direction: Direction::FromLeft, order: None }]),
+            );
+        }
+    }
+    groups
+}
+
 /// For each table with a row for each process: that the row of this process differs from that of the first.
 fn differing_rows(terms: &mut Terms, process: Binder) -> Vec<Term> {
     let mut conditions = Vec::new();
@@ -54,7 +68,7 @@ fn differing_rows(terms: &mut Terms, process: Binder) -> Vec<Term> {
 fn inductions(case: &mut Case, is_ordered: bool) -> Vec<Vec<Extreme>> {
     let features = Features::new(case, false);
     let (conditions, terms) = (features.conditions(case), &mut case.system.terms);
-    let related = along_relations(terms, features.process, &conditions);
+    let related = [along_sequences(terms, &features), along_relations(terms, features.process, &conditions)].concat();
     if !is_ordered {
         return related;
     }

@@ -1,6 +1,8 @@
 //! The search for deductions that leave a fair run no step to take for ever, on the graphs of a few
 //! small sizes. Simple ranks and regions are tried before those that need more of the state.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -11,7 +13,7 @@ use super::samples::small_sizes;
 use super::views::{Views, is_viewed};
 use crate::budget::{Budget, Stop};
 use crate::explicit::Edge;
-use crate::model::rules::{Domain, Kind, Node, Sort, Term, Terms, Value};
+use crate::model::rules::{Domain, Kind, Node, Sort, State, Term, Terms, Value};
 use crate::numbers::is_cut;
 use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open};
 use crate::tuning;
@@ -67,8 +69,13 @@ fn count(edges: &[Vec<Edge>]) -> usize {
 }
 
 impl<'a> Ranking<'a> {
-    /// With graphs of up to so many processes, each with about `effort` states.
-    pub fn new(case: &'a mut Case, (most, effort): (usize, usize), budget: &'a Budget) -> Result<Ranking<'a>, Stop> {
+    /// With graphs of up to so many processes, each with about `effort` states, and with graphs around some states.
+    pub fn new(
+        case: &'a mut Case,
+        (most, effort): (usize, usize),
+        sources: &[(Vec<usize>, State)],
+        budget: &'a Budget,
+    ) -> Result<Ranking<'a>, Stop> {
         let least = case.system.terms.sorts[0].least;
         let mut sizes: Vec<Vec<usize>> = (least..=most.max(least + 1))
             .map(|processes| {
@@ -77,7 +84,11 @@ impl<'a> Ranking<'a> {
             .collect();
         sizes.dedup();
         let graphs = sizes.iter().flat_map(|sizes| Instance::new(case, sizes, effort, budget).transpose());
-        let (instances, all): (Vec<Instance>, Vec<Vec<Edge>>) = graphs.collect::<Result<_, _>>()?;
+        let groups = sources.iter().map(|(sizes, state)| (sizes, state)).into_group_map().into_iter();
+        let groups = groups.sorted_by_key(|(sizes, states)| (**sizes != sources[0].0, Reverse(states.len()), *sizes));
+        let around =
+            groups.take(tuning::GRAPHS_OF_SOURCES).map(|(sizes, it)| Instance::around(case, sizes, &it, budget));
+        let (instances, all): (Vec<Instance>, Vec<Vec<Edge>>) = graphs.chain(around).collect::<Result<_, _>>()?;
         Ok(Ranking {
             case,
             instances,
@@ -162,12 +173,7 @@ impl<'a> Ranking<'a> {
         for (at, condition) in self.case.conditions.iter().enumerate() {
             let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
             let enabled = Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &binders);
-            let is_met = condition.fires.iter().all_equal_value().ok().filter(|_| self.ranks_first);
-            let is_met =
-                is_met.filter(|&&it| binders.is_empty() && terms.free(it).is_empty() && is_about_state(terms, it));
-            let others = enabled.ok().into_iter().chain(is_met.map(|&it| terms.not(it)));
-            let regions = [Term::TRUE].into_iter().chain(others.filter(|&it| terms.value(it).is_none()));
-            let regions = regions.collect_vec().into_iter();
+            let regions = [Term::TRUE].into_iter().chain(enabled.ok().filter(|&it| it != Term::TRUE));
             deductions.extend(
                 regions
                     .map(|body| Deduction::Neglects { condition: at, region: Open { binders: binders.clone(), body } }),
@@ -180,7 +186,7 @@ impl<'a> Ranking<'a> {
     fn travelling(&mut self, features: &Features) -> Vec<Deduction> {
         let (conditions, mut deductions) =
             ([features.conditions(self.case), features.tokens(self.case)].concat(), Vec::new());
-        let terms = &mut self.case.system.terms;
+        let (loads, terms) = (features.loads(self.case), &mut self.case.system.terms);
         let numbers =
             features.own.iter().copied().filter(|&it| terms.domain(it).as_range().is_some()).collect::<Vec<_>>();
         let stretches = features.stretches(terms);
@@ -196,6 +202,12 @@ impl<'a> Ranking<'a> {
                     directions.map(|direction| Deduction::Settles { rank: rank.clone(), direction: Some(direction) }),
                 );
             }
+        }
+        for (body, direction) in loads.into_iter().cartesian_product([Direction::FromLeft, Direction::FromRight]) {
+            deductions.push(Deduction::Settles {
+                rank: Open { binders: vec![features.process], body },
+                direction: Some(direction),
+            });
         }
         deductions
     }
@@ -310,7 +322,8 @@ impl<'a> Ranking<'a> {
             so_far.extend(more);
             wide.push(so_far.clone());
         }
-        let stated = if hints.is_empty() { Vec::new() } else { [&of_monitor(self.case), hints].concat() };
+        let stated =
+            if hints.is_empty() && !self.ranks_first { Vec::new() } else { [&of_monitor(self.case), hints].concat() };
         'progress: while count(&self.left) > 0 {
             if self.attempt_all(&stated)? || self.attempt_all(&plain)? {
                 continue;

@@ -55,7 +55,7 @@ fn argument(
     budget: &Budget,
 ) -> Outcome<Stored<Argument>> {
     let guesses: Vec<Term> = observed.iter().flat_map(|&variable| ends(&mut alone.system, variable)).collect();
-    let (deductions, facts) = Ranking::new(alone, tuning::GRAPHS[1], budget)?.partial(&guesses)?;
+    let (deductions, facts) = Ranking::new(alone, tuning::GRAPHS[1], &[], budget)?.partial(&guesses)?;
     let (mut goals, facts) =
         (Limit::obligations(alone, &deductions).map_err(Error::internal)?, alone.system.terms.and(facts));
     // A step may go on for ever here, if it starts where the facts hold.

@@ -5,14 +5,14 @@ use hyperreg_check::quantified::{
     Argument, Case, Cases, Deduction, Goals, Limit, Obligation, Open, Product, Session, Stored, Strategy,
 };
 use hyperreg_model::error::{Error, Outcome};
-use hyperreg_model::rules::{Check, Property, Rule, RuleSystem, Term, Terms};
+use hyperreg_model::rules::{Check, Property, Rule, RuleSystem, Term};
 use hyperreg_prover::{
     Effort, Finding, STATED_GOAL_WORK, close_all, close_by_chains, close_easy_goals, close_goal, is_inductive,
 };
 use hyperreg_race::portfolio::attempt;
 use itertools::Itertools;
 
-use crate::advice::{Advice, Suggestions, monitor_word, part};
+use crate::advice::{Advice, Suggestions, about_monitor, part};
 use crate::argue::is_hopeless;
 use crate::config::Context;
 use crate::describe::Writer;
@@ -57,14 +57,6 @@ struct Trial<'a, T> {
     product: &'a Product,
     refute: Refuter<'a, T>,
     budget: &'a Budget,
-}
-
-/// The clauses about two bits of the monitor.
-fn about_monitor(terms: &mut Terms) -> Vec<Term> {
-    let bits = terms.state_variables().filter(|&it| monitor_word(terms, it).is_some()).collect_vec();
-    let bits = bits.into_iter().map(|bit| terms.read(bit, 0, &[])).collect_vec();
-    let literals = bits.into_iter().flat_map(|bit| [bit, terms.not(bit)]).collect_vec();
-    literals.into_iter().tuple_combinations().map(|(one, other)| terms.or([one, other])).collect()
 }
 
 impl<T> Trial<'_, T> {

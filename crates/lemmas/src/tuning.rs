@@ -44,6 +44,10 @@ pub(crate) const MOST_SPELT_VALUES: usize = 12;
 /// For each round of the search for ranks: the most processes in a graph, and the states of each graph. A rank that
 /// works by accident in one round is refuted by the samples of the search for lemmas.
 pub(crate) const GRAPHS: [(usize, usize); 3] = [(4, 1500), (5, 5000), (6, 30_000)];
+/// Where the search for lemmas hands over its samples, so many rounds go by before the graphs grow, and so many of its
+/// instances get a graph.
+pub(crate) const ROUNDS_WITH_SOURCES: usize = 3;
+pub(crate) const GRAPHS_OF_SOURCES: usize = 5;
 /// The steps that a graph keeps for each of those states. A product of traces can have hundreds.
 pub(crate) const GRAPH_STEPS_PER_STATE: usize = 12;
 /// The work for one obligation with one group of inductions, and with all in turn. A group that helps does so quickly.

@@ -111,7 +111,16 @@ impl<'a> Attempt<'a> {
                 terms[at] = self.term_at(Place { term, ..own })?;
             }
         }
-        self.add(Line::Instance { formula, terms }).map(drop)
+        let (known, oldest) =
+            (self.round.clauses().integers().len(), places.iter().map(|it| it.1.place.generation).max());
+        self.add(Line::Instance { formula, terms })?;
+        // The instance of `k + 1` at 5 is no younger than 5, although it is a literal too.
+        for new in self.round.clauses().integers().skip(known) {
+            if matches!(self.round.logic().node(new), (Op::Linear(_), [])) {
+                self.facts.give(new, oldest.unwrap_or(0) + tuning::AGE_OF_A_SHIFT);
+            }
+        }
+        Ok(())
     }
 
     fn term_at(&mut self, Place { generation, term, offset }: Place) -> Result<Expr, Halt> {
@@ -127,20 +136,26 @@ impl<'a> Attempt<'a> {
         Ok(shifted)
     }
 
-    /// Tries a goal with these lines of [`Line::Least`], and suggests further ones. The elements that they and the goal
-    /// name count as parameters, so that a chain has room to show.
+    /// Adds a [`Line::Least`]. The elements that it names count as parameters.
+    pub fn add_induction(&mut self, line: Line) -> Result<(), Halt> {
+        self.add(line)?;
+        let (logic, clause) = (self.round.logic(), self.facts.clauses.last().cloned().unwrap_or_default());
+        clause.iter().for_each(|&part| self.facts.add_to_goal(logic, part));
+        for term in logic.closure(clause).into_iter().filter(|&it| logic.is_closed(it)) {
+            if let (Op::Witness, &[formula]) = logic.node(term) {
+                self.facts.given.insert(formula, 0);
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries a goal with these lines of [`Line::Least`], and suggests further ones. The elements that the goal
+    /// names count as parameters, so that a chain has room to show.
     pub fn prove_by_induction(&mut self, goal: usize, lines: &[Line]) -> Result<(Finding, Vec<Induction>), Halt> {
         let negation = self.round.negation(goal)?;
         self.facts.add_to_goal(self.round.logic(), negation);
         for line in lines {
-            self.add(line.clone())?;
-            let (logic, clause) = (self.round.logic(), self.facts.clauses.last().cloned().unwrap_or_default());
-            clause.iter().for_each(|&part| self.facts.add_to_goal(logic, part));
-            for term in logic.closure(clause).into_iter().filter(|&it| logic.is_closed(it)) {
-                if let (Op::Witness, &[formula]) = logic.node(term) {
-                    self.facts.given.insert(formula, 0);
-                }
-            }
+            self.add_induction(line.clone())?;
         }
         self.inductions = Some(Vec::new());
         Ok((self.prove(goal, &Effort::USUAL)?, self.inductions.take().unwrap_or_default()))

@@ -46,6 +46,8 @@ pub(crate) struct Candidate<'a> {
     pub unwitnessed: Vec<Expr>,
     /// The linear inequalities that must be true.
     pub inequalities: Vec<Expr>,
+    /// Those, and the other formulas about an order.
+    pub comparisons: Vec<Expr>,
     /// The instances that there are of the universal formulas.
     pub made: FxHashSet<(Expr, Tuple)>,
     /// By function and arguments: the value, and the first term that has it.
@@ -94,6 +96,7 @@ impl<'a> Candidate<'a> {
             universals,
             unwitnessed,
             inequalities,
+            comparisons: Vec::new(),
             made,
             tables,
             integers,
@@ -131,6 +134,7 @@ impl<'a> Candidate<'a> {
             return;
         }
         self.work += 1;
+        self.comparisons.extend(matches!(self.logic.node(formula).0, Op::Less | Op::NonNegative(_)).then_some(formula));
         match (self.logic.node(formula), formula.is_negated()) {
             ((Op::And, operands), false) => operands.iter().for_each(|&operand| self.keep(operand)),
             ((Op::And, operands), true) => self.keep_one(operands.iter().map(|&operand| !operand)),

@@ -138,33 +138,57 @@ impl Elements<'_, '_> {
         Some((key, order.own.unwrap_or(0) * i64::from(rank)))
     }
 
-    /// The simplest order in which each element of a chain comes before the one that has called for it.
-    fn order_of(&self, chain: &[u32]) -> Option<Order> {
-        let is_ordered = self.candidate.logic.traits(self.sort).is_ordered;
-        let owns = [None, Some(1), Some(-1)].into_iter().take(if is_ordered { 3 } else { 1 });
-        let keys = self.columns(chain).into_iter().cartesian_product([1, -1]).map(Some);
-        let mut orders = keys.chain([None]).cartesian_product(owns).map(|(key, own)| Order { key, own }).collect_vec();
-        orders.sort_by_key(|order| (order.key.is_some(), order.own.is_some()));
-        orders.into_iter().find(|order| {
-            let positions: Option<Vec<_>> = chain.iter().map(|&element| self.position(order, element)).collect();
-            positions.is_some_and(|positions| positions.is_sorted_by(|one, other| one < other))
-        })
+    /// Whether the formulas rely on how the entries of two elements in a column compare.
+    fn is_compared(&self, column: &Column, pair: [u32; 2]) -> bool {
+        let (candidate, logic) = (self.candidate, self.candidate.logic);
+        let is_entry = |term: Expr, element: u32| {
+            let (op, arguments) = logic.node(term);
+            let tuple = column.tuple(element).into_iter().map(Some);
+            *op == Op::Apply(column.function) && arguments.iter().map(|&it| candidate.kept(it)).eq(tuple)
+        };
+        candidate
+            .comparisons
+            .iter()
+            .any(|&atom| pair.iter().all(|&element| logic.node(atom).1.iter().any(|&term| is_entry(term, element))))
     }
 
-    /// The chain that ends at an element, from there on, with its order. Where witnesses close in on a point from both
-    /// sides, it is the side that has more of them.
-    fn chain(&self, end: u32) -> Option<(Vec<u32>, Order)> {
+    /// The orders in which each element of a chain comes before the one that has called for it. Those by a key that the
+    /// formulas compare come first. Any other key may fall by chance.
+    fn orders_of(&self, chain: &[u32]) -> Vec<Order> {
+        let fits = |order: &Order| {
+            let positions: Option<Vec<_>> = chain.iter().map(|&element| self.position(order, element)).collect();
+            positions.is_some_and(|positions| positions.is_sorted_by(|one, other| one < other))
+        };
+        let is_ordered = self.candidate.logic.traits(self.sort).is_ordered;
+        let with = |key: Option<(Column, i64)>| {
+            let sign = key.as_ref().map_or(1, |it| it.1);
+            [sign, -sign].map(|own| Order { key: key.clone(), own: is_ordered.then_some(own) }).into_iter().find(fits)
+        };
+        let keyed =
+            |columns: Vec<Column>| columns.into_iter().cartesian_product([1, -1]).filter_map(|key| with(Some(key)));
+        let (compared, others): (Vec<Column>, Vec<Column>) =
+            self.columns(chain).into_iter().partition(|column| self.is_compared(column, [chain[0], chain[1]]));
+        let orders = keyed(compared).chain(with(None)).collect_vec();
+        if orders.is_empty() { keyed(others).take(1).collect() } else { orders }
+    }
+
+    /// The chain that ends at an element, from there on, with each of its orders. Where witnesses close in on a point from
+    /// both sides, it is the side that has more of them.
+    fn chains(&self, end: u32) -> Vec<(Vec<u32>, Order)> {
         let all = std::iter::successors(Some(end), |&element| self.parent(element)).collect_vec();
-        let lengths = (tuning::SHORTEST_CHAIN..=all.len()).rev();
-        let whole =
-            lengths.into_iter().find_map(|length| Some((all[..length].to_vec(), self.order_of(&all[..length])?)));
+        for chain in (tuning::SHORTEST_CHAIN..=all.len()).rev().map(|length| &all[..length]) {
+            let orders = self.orders_of(chain);
+            if !orders.is_empty() {
+                return orders.into_iter().map(|order| (chain.to_vec(), order)).collect();
+            }
+        }
         let side = |sign: i64| {
             let order = Order { key: None, own: Some(sign) };
             let chain = all.iter().copied().filter(|&it| self.position(&order, it) >= self.position(&order, end));
             (chain.collect_vec(), order)
         };
         let has_sides = self.candidate.logic.traits(self.sort).is_ordered && all.len() >= tuning::SHORTEST_CHAIN;
-        whole.or_else(|| [side(1), side(-1)].into_iter().max_by_key(|side| side.0.len()).filter(|_| has_sides))
+        [side(1), side(-1)].into_iter().max_by_key(|side| side.0.len()).filter(|_| has_sides).into_iter().collect()
     }
 
     /// A test of one column that the members pass and another element fails.
@@ -191,14 +215,15 @@ impl Elements<'_, '_> {
         })
     }
 
-    fn induction(&self, end: u32) -> Option<Induction> {
-        let (chain, order) = self.chain(end)?;
+    fn induction(&self, (chain, order): (Vec<u32>, Order)) -> Option<Induction> {
+        let end = chain[0];
         // The solver has not yet been told all about the end.
         let members = chain.get(1..).filter(|members| !members.is_empty())?;
         let members = &members[..members.len().min(tuning::MEMBERS_OF_A_CHAIN)];
         let is_beyond = |&it: &u32| self.position(&order, it).is_some_and(|it| Some(it) < self.position(&order, end));
         let beyond = self.all().filter(is_beyond).sorted_by_key(|&it| Reverse(self.position(&order, it))).collect_vec();
-        let (columns, mut left, mut tests) = (self.columns(members), beyond.clone(), Vec::new());
+        let (mut columns, mut left, mut tests) = (self.columns(members), beyond.clone(), Vec::new());
+        columns.retain(|column| order.key.as_ref().is_none_or(|key| key.0 != *column));
         let mut has_others = false;
         while let Some(&nearest) = left.first() {
             let separates = |column: &Column, other: u32| self.separator(column, members, other);
@@ -207,7 +232,11 @@ impl Elements<'_, '_> {
                 other == nearest || (matches!(test, Test::Among(_)) && separates(column, other).is_some())
             };
             let worth = |it: &(&Column, Test)| {
-                (self.entry(it.0, nearest).is_some(), left.iter().filter(|&&other| is_out(it, other)).count())
+                (
+                    self.entry(it.0, nearest).is_some(),
+                    matches!(it.1, Test::Among(_)),
+                    left.iter().filter(|&&other| is_out(it, other)).count(),
+                )
             };
             let Some(best) = useful.min_by_key(|it| Reverse(worth(it))) else {
                 has_others = true;
@@ -235,14 +264,14 @@ impl Induction {
         let ends = sorts.iter().flat_map(|elements| elements.all().map(move |end| (elements, end)));
         let ends = ends.sorted_by_key(|(elements, end)| Reverse(elements.generation(*end))).take(tuning::CHAINS);
         let mut all = Vec::new();
-        for induction in ends.filter_map(|(elements, end)| elements.induction(end)) {
+        for induction in ends.flat_map(|(of, end)| of.chains(end).into_iter().filter_map(|chain| of.induction(chain))) {
             let is_general =
                 !induction.tests.is_empty() && induction.tests.iter().all(|it| matches!(it.1, Test::Among(_)));
             let general = Induction { bound: Some(Bound::Outsider), ..induction.clone() };
             all.extend((is_general && induction.bound.is_some()).then_some(general));
             all.push(induction);
         }
-        all.sort_by_key(|induction| induction.tests.is_empty());
+        all.sort_by_key(|it| it.tests.is_empty() && (it.order.key.is_none() || it.bound.is_some()));
         all
     }
 

@@ -69,7 +69,7 @@ pub fn close_goal(
         let lines: Vec<Line> = sets.iter().map(|set| set.line(session)).collect::<Result<_, _>>()?;
         let has_lemmas = session.goals().obligation(goal).has_lemmas;
         let mut attempt = Attempt::new(session, has_lemmas, budget)?;
-        lines.into_iter().try_for_each(|line| attempt.add(line).map(drop))?;
+        lines.into_iter().try_for_each(|line| attempt.add_induction(line))?;
         attempt.prove(goal, effort)
     };
     Ok(Halt::split(prove())?.unwrap_or(Finding::Open))

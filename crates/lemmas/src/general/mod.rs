@@ -113,6 +113,8 @@ impl Claim {
 struct Search<'a> {
     /// The last step that broke a cube for good, or the goal that a sample breaks.
     obstacle: Option<Obstacle>,
+    /// That sample.
+    violating: Option<block::Row>,
     /// Those of the suggestions that have been given up.
     fates: FxHashMap<Term, Fate>,
     problem: Problem,
@@ -203,6 +205,7 @@ impl<'a> Search<'a> {
         let world = context.timed("gates", || World::new(&problem, shape.first_sizes(&problem), budget))?;
         Ok(Search {
             obstacle: None,
+            violating: None,
             fates: FxHashMap::default(),
             solver: Solver::new(&context.config.solver, budget),
             sampling: Sampling::new(&problem, &world, budget)?,

@@ -4,7 +4,7 @@ use hyperreg_budget::Budget;
 use hyperreg_check::quantified::{Case, Obligation, Session};
 use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::{Sort, Term, Terms};
-use hyperreg_prover::{Finding, close_all_with};
+use hyperreg_prover::{Finding, STATED_GOAL_WORK, close_all_with, close_by_chains};
 use hyperreg_race::portfolio::attempt;
 use itertools::Itertools;
 
@@ -45,16 +45,18 @@ pub(crate) fn argue(
     };
     if !matches!(outcome, Ok(true)) {
         let (settled, hints) = (search.settled(), advice.useless_hints(&search.fates));
+        let sources = if case.needs_limit { search.sources(&case.system.terms) } else { Vec::new() };
         let (terms, obstacle) = (search.problem.terms, search.obstacle);
-        *setback = Some(Setback { terms, endless: None, has_rank: case.needs_limit, obstacle, settled, hints });
+        *setback =
+            Some(Setback { terms, endless: None, has_rank: case.needs_limit, obstacle, settled, hints, sources });
     }
     outcome
 }
 
-/// Whether what the user has stated is enough, with the equalities between traces or with the goals themselves.
+/// Whether what the user has stated is enough, with the [plain guesses](Advice::plain) or with the goals themselves.
 /// Arithmetic costs the prover less than it costs the solver of an instance, and the cut does not hinder it.
 fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer: Offer) -> Outcome<bool> {
-    if search.problem.atoms.numbers.is_none() {
+    if search.problem.atoms.numbers.is_none() && advice.ranks.is_empty() {
         return Ok(false);
     }
     search.keep_sampling()?;
@@ -62,8 +64,8 @@ fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer:
     let stands = |lemma: &Term| !search.fates.contains_key(lemma);
     let stated = advice.lemmas.iter().copied().filter(|&it| advice.is_stated(it)).filter(stands).collect_vec();
     let axioms = search.claims.iter().filter(|claim| claim.is_stable).filter_map(|claim| claim.suggestion);
-    let equalities = advice.equalities.iter().copied().filter(stands).collect_vec();
-    let mut lists = vec![[&stated[..], &equalities].concat(), [&stated[..], &rich_goals(terms, goals)].concat()];
+    let plain = advice.plain.iter().copied().filter(stands).collect_vec();
+    let mut lists = vec![[&stated[..], &plain].concat(), [&stated[..], &rich_goals(terms, goals)].concat()];
     lists.retain(|lemmas| !lemmas.is_empty() && search.violation().is_none());
     for lemmas in lists.into_iter().dedup() {
         let mut lemmas = lemmas.into_iter().chain(axioms.clone()).unique().collect_vec();
@@ -71,18 +73,29 @@ fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer:
             let (work, mut blamed) = (tuning::HARD_GOAL_WORK * lemmas.len() as u64, None);
             let mut closer = |session: &mut Session| {
                 let more = if stated.is_empty() { 0 } else { work };
-                attempt(budget, work + 4 * more, |share| close_all_with(session, more, &share))?;
+                attempt(budget, work + 4 * more, |share| close_stated(session, more, &share))?;
                 blamed = session.open_goals().first().and_then(|&goal| session.goals().list[goal].lemma);
                 Ok(())
             };
             if offer(terms, &lemmas, &mut closer)? {
                 return Ok(true);
             }
-            let Some(guess) = blamed.filter(|&at| equalities.contains(&lemmas[at])) else { break };
+            let Some(guess) = blamed.filter(|&at| plain.contains(&lemmas[at])) else { break };
             lemmas.remove(guess);
         }
     }
     Ok(false)
+}
+
+/// Closes goals until one resists so much more work, and an induction too.
+fn close_stated(session: &mut Session, more: u64, budget: &Budget) -> Outcome<()> {
+    while close_all_with(session, more.min(STATED_GOAL_WORK), budget)? == Finding::Open && more > 0 {
+        let Some(&goal) = session.open_goals().first() else { break };
+        if !close_by_chains(session, goal, budget)? {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// Offers the lemmas that the goals need. `is_believed` says that no small instance breaks them, so that the prover

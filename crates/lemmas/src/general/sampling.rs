@@ -3,6 +3,7 @@
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::Sort;
+use hyperreg_model::rules::{Instance, State, Terms};
 use itertools::Itertools;
 
 use super::archive::Archive;
@@ -299,7 +300,21 @@ impl Search<'_> {
         self.dissolved.iter().for_each(|sort| sizes[sort.0 as usize] = tuning::FIRST_SIZE);
         if self.violation().is_none_or(|known| sizes.iter().sum::<usize>() < known.iter().sum()) {
             self.obstacle = Some(Obstacle { goal, state: Vec::new(), step: None, violated: Some(sizes) });
+            self.violating = Some(row.clone());
         }
+    }
+
+    /// The state that breaks a goal, if there is one, and then some other samples, each with its sizes.
+    pub(super) fn sources(&self, terms: &Terms) -> Vec<(Vec<usize>, State)> {
+        let rows = &self.sampling.samples.rows;
+        let others = rows.iter().step_by(rows.len().div_ceil(tuning::SOURCES_OF_GRAPHS).max(1));
+        let mut instances = rustc_hash::FxHashMap::default();
+        let source = |row: &Row| {
+            let sizes = self.world.sizes_of(row)[..terms.sorts.len()].to_vec();
+            let instance = instances.entry(sizes.clone()).or_insert_with(|| Instance::new(terms, sizes.clone()));
+            Some((sizes, self.world.state_of(row, terms, instance)?))
+        };
+        self.violating.iter().flat_map(|row| [row].into_iter().chain(others.clone())).filter_map(source).collect()
     }
 
     /// Tests the claims on some reachable states, and keeps those while there is room. The first is always kept, and

@@ -45,6 +45,9 @@ pub(super) const MOST_CELLS: usize = 1 << 16;
 /// A walk starts from the most promising of so many cells.
 pub(super) const CELLS_COMPARED: usize = 16;
 
+/// Where a sample breaks a rank, so many samples join the graphs from which the next is read.
+pub(super) const SOURCES_OF_GRAPHS: usize = 2000;
+
 // Unrolling
 
 /// Most searches are over before they have done so much work.

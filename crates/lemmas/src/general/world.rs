@@ -4,7 +4,7 @@ use hyperreg_budget::{Budget, Stop};
 use hyperreg_check::quantified::Obligation;
 use hyperreg_circuit::{Circuit, Compiler};
 use hyperreg_model::rules::{
-    Binder, Domain, Instance, Kind, Rule, RuleSystem, Sort, Term, Terms, Update, Value, Var, Variable,
+    Binder, Domain, Instance, Kind, Rule, RuleSystem, Sort, State, Term, Terms, Update, Value, Var, Variable,
 };
 use hyperreg_model::source::Span;
 use itertools::Itertools;
@@ -304,6 +304,17 @@ impl World {
             embedded.extend(block::rows(&columns, batch.lanes));
         }
         embedded
+    }
+
+    /// A row as a state of an instance of other terms, which have the same variables. `None` if it does not fit.
+    pub fn state_of(&self, row: &Row, terms: &Terms, instance: &Instance) -> Option<State> {
+        let (pinned, sorts, own) = (self.pinned(row), self.gates().sorts(), &self.compiler.instance);
+        let value = |(variable, tuple): (Var, Vec<Value>)| {
+            let field = sorts + own.slot(variable, &tuple).filter(|&slot| slot < own.state_slots)?;
+            let case = self.gates().fields[field].cases.iter().find(|case| case.1 == pinned[field])?;
+            terms.variable(variable).domain.position(case.0, &instance.sizes).map(|_| case.0)
+        };
+        terms.state_variables().flat_map(|it| instance.entries(it).map(move |tuple| (it, tuple))).map(value).collect()
     }
 
     /// The size of each sort in a row.
