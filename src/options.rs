@@ -172,6 +172,8 @@ pub struct Options {
     /// Whether a proof carries the files from which a [`Certificate`](crate::Certificate) is made. They can be large,
     /// and the proof that no run-time error occurs can take a search that the verdict alone does not need.
     pub advice_files: bool,
+    /// Whether the search for rules that never fire, at one size, goes on until it knows of each.
+    pub coverage: bool,
     /// Ends the check early.
     pub cancel: Cancel,
     /// Where to say what the check is doing.
@@ -204,6 +206,7 @@ impl Default for Options {
             disabled: Vec::new(),
             omega_backend: OmegaBackend::default(),
             advice_files: false,
+            coverage: false,
             cancel: Cancel::default(),
             progress: None,
             watch: Watch::default(),

@@ -41,8 +41,18 @@ impl Page {
         self.html.iter().try_for_each(|path| guard.ensure_new(path)).map(|()| guard)
     }
 
-    pub fn write(&self, report: &Report, guard: &Guard, console: &Console) -> Result<(), Error> {
-        self.html.iter().filter(|path| !console.keeps_old(path)).try_for_each(|path| guard.save(path, report.to_html()))
+    /// Also makes each suggested command renew this page, in place of any that it named before.
+    pub fn write(&self, report: &mut Report, guard: &Guard, console: &Console) -> Result<(), Error> {
+        let Some(path) = self.html.as_ref().filter(|path| !console.keeps_old(path)) else { return Ok(()) };
+        let mut renewing = report.clone();
+        let suggestions = renewing.properties.iter_mut().flat_map(|answer| &mut answer.suggestions);
+        for (command, name) in suggestions.filter_map(|suggestion| suggestion.command.as_mut().zip(path.to_str())) {
+            command.truncate(command.iter().position(|word| word == "--html").unwrap_or(command.len()));
+            let name = if name.starts_with('-') { format!("./{name}") } else { name.to_owned() };
+            command.extend(["--html".to_owned(), name, "--force".to_owned()]);
+        }
+        // Only a page that this run has written may be offered for overwriting.
+        guard.save(path, renewing.to_html()).map(|()| *report = renewing)
     }
 }
 
@@ -59,6 +69,9 @@ pub struct Check {
     /// Say where the time went
     #[arg(long, help_heading = "Output")]
     stats: bool,
+    /// At one size, search until it is known of each rule whether it fires
+    #[arg(long, help_heading = "Output")]
+    coverage: bool,
 }
 
 /// The page is worth having without its pictures.
@@ -73,7 +86,7 @@ impl Check {
         let mut guard = self.page.guard(self.request.paths())?;
         self.out.iter().try_for_each(|folder| out::ensure_free(folder, &guard))?;
         let mut options = self.request.settings.options(console);
-        options.advice_files = self.out.is_some();
+        (options.advice_files, options.coverage) = (self.out.is_some(), self.coverage);
         let (input, mut report) = watched::report(&self.request.inputs, &options, console, hyperreg::check)?;
         if !self.stats {
             report.properties.iter_mut().for_each(|answer| answer.statistics = None);
@@ -85,7 +98,7 @@ impl Check {
         let written = folder.map_or(Ok(Vec::new()), |folder| out::write(folder, &input, &options, &report, &guard));
         // The page is made from the result, so it must not take the place of one of those files either.
         let written = written.map(|paths| guard.inputs.extend(paths));
-        let written = written.and(self.page.write(&report, &guard, console));
+        let written = written.and(self.page.write(&mut report, &guard, console));
         console.unless_failed(written, || console.show_report(&report))?;
         Ok(if report.properties.iter().any(Answer::holds_unexpectedly) { 1 } else { exit_code(report.verdict()) })
     }

@@ -25,9 +25,9 @@ impl Explain {
         // This command has no limits of its own, but a cap on the address space holds for it too.
         let mut options = Options::default();
         (options.timeout, options.memory_limit) = (None, None);
-        let report =
+        let mut report =
             Watchdog::start(&options).run(move |_| Report::from_json(&Source::read_stored(self.result)?))??;
-        self.page.write(&report, &guard, console)?;
+        self.page.write(&mut report, &guard, console)?;
         console.show_report(&report).map(|()| 0)
     }
 }
@@ -62,7 +62,7 @@ impl Replay {
         let guard = self.page.guard([self.request.paths(), vec![self.witness.clone()]].concat())?;
         let Request { inputs, settings } = &self.request;
         let wanted = inputs.property.clone();
-        let (_, report) = watched::report(inputs, &settings.options(console), console, move |input, options| {
+        let (_, mut report) = watched::report(inputs, &settings.options(console), console, move |input, options| {
             let mut all = Report::default();
             for (name, recording) in Recording::read(&self.witness, wanted.as_deref())? {
                 let input = for_property(input, name);
@@ -72,7 +72,7 @@ impl Replay {
             }
             Ok(all)
         })?;
-        self.page.write(&report, &guard, console)?;
+        self.page.write(&mut report, &guard, console)?;
         console.show_report(&report).map(|()| exit_code(report.verdict()))
     }
 }

@@ -59,7 +59,7 @@ pub fn report(
 /// The report of an overrun whose input is not at hand, so that no command can be suggested.
 pub fn without_input(overrun: Overrun, options: &Options) -> Report {
     let mut report = overrun.report(&Input::new(), options);
-    report.properties.iter_mut().for_each(|answer| answer.suggestions.clear());
+    report.properties.iter_mut().flat_map(|answer| &mut answer.suggestions).for_each(|next| next.command = None);
     report
 }
 

@@ -8,7 +8,7 @@ use hyperreg_model::text::count;
 
 use super::{fairness, formula};
 use crate::inquiry::Inquiry;
-use crate::report::{Answer, Explanation, WitnessKind};
+use crate::report::{Answer, Explanation, Place, WitnessKind};
 use crate::runs::describe;
 use crate::runs::semantics::automata::AutomataRuns;
 
@@ -36,13 +36,19 @@ pub(crate) fn show_configurations(
             let is_stuck =
                 inquiry.extra("explanation", |budget| can_move(&system.step, &run[last], budget))? == Some(false);
             let summary = if is_stuck { summary + " No step leads on from it." } else { summary };
-            answer.explanation = Some(Explanation { step: Some(last), ..formula::plain(summary) });
             let matters = |&process: &usize| {
                 let mut undone = run[last].clone();
                 undone[process].clone_from(&run[0][process]);
                 !bad.has(&undone)
             };
-            super::propose(inquiry, answer, last, &(0..size).filter(matters).collect::<Vec<_>>(), "")?;
+            let blamed: Vec<usize> = (0..size).filter(matters).collect();
+            let places = blamed.iter().flat_map(|&process| {
+                let own = system.vocabulary.visible().filter(|variable| !variable.shared);
+                own.map(move |it| Place { trace: "t".to_owned(), variable: it.name.clone(), process: Some(process) })
+            });
+            answer.explanation =
+                Some(Explanation { step: Some(last), places: places.collect(), ..formula::plain(summary) });
+            super::propose(inquiry, answer, last, &blamed, "")?;
         }
         Property::Game { .. } => {
             answer.witness = Some(describe(runs, &["t"], WitnessKind::Play));

@@ -5,9 +5,10 @@ use hyperreg_check::witness::runs::Semantics;
 use hyperreg_model::Runs;
 use hyperreg_model::error::Outcome;
 use hyperreg_model::logic::evaluate::{Bindings, Evaluator, values_of};
-use hyperreg_model::logic::{Binary, Formula, Hyper, Quantifier, Trace};
+use hyperreg_model::logic::{Binary, Formula, Hyper, Index, Quantifier, Trace};
 
-use crate::report::{Binding, Difference, Entry, Explanation, Witness};
+use super::grounds::{Choice, Grounded, Grounds, Occurrence};
+use crate::report::{Difference, Entry, Explanation, Witness};
 
 /// A part of the formula whose value at one step accounts for the value of the whole.
 #[derive(Clone)]
@@ -46,10 +47,7 @@ impl<'a, A> Blame<'a, A> {
                 Ok(Some(Blame { step: on.after(self.step), ..here(operand) }))
             }
             (Formula::And(operands), false) | (Formula::Or(operands), true) => among(&mut operands.iter().map(here)),
-            // A negation that the user did not write is the premise of an implication.
-            (Formula::Or(operands), false) if matches!(operands.first(), Some(Formula::Not(_))) => {
-                Ok(operands.last().map(here))
-            }
+            (Formula::Or(operands), false) if premise(self.formula).is_some() => Ok(operands.last().map(here)),
             (Formula::Always(operand) | Formula::Binary(Binary::Release, _, operand), false)
             | (Formula::Binary(Binary::Until | Binary::WeakUntil, operand, _), false)
             | (Formula::Eventually(operand) | Formula::Binary(Binary::Until, _, operand), true) => first(operand),
@@ -76,40 +74,136 @@ fn brief(text: &str) -> String {
 /// An explanation, and whether the steps up to its step suffice for the failure.
 pub(super) type Finding = (Explanation, bool);
 
-/// The innermost part, of those that the user wrote and that read a trace, which makes the body false.
-fn blame<M: Semantics>(semantics: &M, on: &Evaluator<M::Atom>) -> Result<Option<Finding>, Stop> {
-    let formula = semantics.formula();
-    let (mut next, mut written) =
-        (Some(Blame { formula: &formula.body, step: 0, value: false, bindings: Vec::new() }), None);
-    while let Some(blame) = next {
-        next = blame.culprit(on)?;
-        if let Formula::Written(quote, _) = blame.formula
-            && blame.formula.contains(&|part| matches!(part, Formula::Atom(atom) if semantics.reads_trace(atom)))
-        {
-            written = Some((quote.text(), blame));
-        }
+fn choice<M: Semantics>(semantics: &M, index: Index, flags: &[bool]) -> Option<Choice> {
+    let name = semantics.formula().index_names.get(index.id).filter(|name| !name.is_empty())?.clone();
+    if let Some(value) = semantics.value_name(index, flags) {
+        return Some(Choice { name, value, processes: None });
     }
-    let Some((part, Blame { formula: blamed, step, value, bindings })) = written else { return Ok(None) };
-    let mut named: Vec<Binding> = Vec::new();
-    let mut values = Vec::new();
-    for (index, flags) in bindings.iter().rev() {
-        let name = formula.index_names.get(index.id).cloned().unwrap_or_default();
-        let is_read = part.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
-        if is_read && !name.is_empty() && named.iter().all(|inner| inner.index != name) {
-            if let Some(value) = semantics.value_name(*index, flags) {
-                values.insert(0, format!("{name} = {value}"));
-                continue;
+    let processes: Vec<usize> = (0..flags.len()).filter(|&process| flags[process]).collect();
+    let list = processes.iter().map(|process| format!("p{process}")).collect::<Vec<_>>().join(", ");
+    Some(Choice { name, value: if index.is_set { format!("{{{list}}}") } else { list }, processes: Some(processes) })
+}
+
+/// Collects the grounds of parts of a formula at one step.
+struct Collector<'a, M: Grounded> {
+    semantics: &'a M,
+    runs: &'a Runs<M::State>,
+    on: &'a Evaluator<'a, M::Atom>,
+    step: usize,
+    bindings: Bindings,
+    found: Grounds,
+}
+
+impl<M: Grounded> Collector<'_, M> {
+    fn holds(&mut self, formula: &Formula<M::Atom>) -> Result<bool, Stop> {
+        Ok(self.on.values(formula, &mut self.bindings)?[self.step])
+    }
+
+    /// `is_single` says that no enclosing quantifier needs all its values, so that a choice is worth naming.
+    fn collect(&mut self, formula: &Formula<M::Atom>, text: &str, is_single: bool) -> Result<(), Stop> {
+        match formula {
+            Formula::Atom(atom) => {
+                let occurrence = Occurrence { atom, runs: self.runs, step: self.step, bindings: &self.bindings, text };
+                let Grounds { places, choices, remark } = self.semantics.grounds(occurrence, self.on.budget)?;
+                self.found.places.extend(places);
+                self.found.choices.extend(choices.into_iter().filter(|_| is_single));
+                self.found.remark = self.found.remark.take().or(remark);
+                Ok(())
             }
-            let processes: Vec<usize> = (0..flags.len()).filter(|&process| flags[process]).collect();
-            let list = processes.iter().map(|process| format!("p{process}")).collect::<Vec<_>>().join(", ");
-            values.insert(0, if index.is_set { format!("{name} = {{{list}}}") } else { format!("{name} = {list}") });
-            named.insert(0, Binding { index: name, processes });
+            Formula::Written(quote, operand) if matches!(**operand, Formula::Atom(_)) => {
+                self.collect(operand, &quote.text(), is_single)
+            }
+            Formula::And(operands) | Formula::Or(operands) => {
+                let decisive = matches!(formula, Formula::Or(_));
+                for operand in operands {
+                    if self.holds(operand)? == decisive {
+                        return self.collect(operand, "", is_single);
+                    }
+                }
+                operands.iter().try_for_each(|operand| self.collect(operand, "", is_single))
+            }
+            Formula::Quantified(quantifier, index, body) => {
+                let decisive = *quantifier == Quantifier::Exists;
+                let one_suffices = self.holds(formula)? == decisive;
+                for flags in values_of(*index, (self.on.size)(*index)) {
+                    let chosen = choice(self.semantics, *index, &flags).filter(|_| one_suffices && is_single);
+                    self.bindings.push((*index, flags));
+                    let counts = !one_suffices || self.holds(body)? == decisive;
+                    if counts {
+                        self.found.choices.extend(chosen);
+                        self.collect(body, "", one_suffices && is_single)?;
+                    }
+                    self.bindings.pop();
+                    if counts && (one_suffices || index.is_set) {
+                        break;
+                    }
+                }
+                Ok(())
+            }
+            // These read another step.
+            Formula::Next(_) | Formula::Previously(_) => Ok(()),
+            _ => formula.operands().into_iter().try_for_each(|operand| self.collect(operand, "", is_single)),
         }
     }
-    let values = if values.is_empty() { String::new() } else { format!(", for {}", values.join(" and ")) };
-    let summary = format!("At step {step}, `{}` is {value}{values}.", brief(&part));
-    let explanation = Explanation { summary, part: Some(part), step: Some(step), bindings: named, difference: None };
-    Ok(Some((explanation, !blamed.has_temporal())))
+}
+
+fn quoted<A>(formula: &Formula<A>) -> Option<String> {
+    if let Formula::Written(quote, _) = formula { Some(quote.text()) } else { None }
+}
+
+/// The premise of an implication, whose negation the user did not write.
+fn premise<A>(formula: &Formula<A>) -> Option<&Formula<A>> {
+    let Formula::Or(operands) = formula else { return None };
+    if let Formula::Not(premise) = operands.first()? { Some(premise) } else { None }
+}
+
+/// The texts of `p` and `q`, if this is what `p ~> q` stands for. A `G` of the user's has a text for its operand.
+fn leads_to<A>(formula: &Formula<A>) -> Option<[String; 2]> {
+    let Formula::Always(step) = formula.unquoted() else { return None };
+    let Formula::Eventually(goal) = *step.operands().last()? else { return None };
+    Some([quoted(premise(step)?)?, quoted(goal)?])
+}
+
+/// The innermost part, of those that the user wrote and that read a trace, which makes the body false.
+fn blame<M: Grounded>(semantics: &M, runs: &Runs<M::State>, on: &Evaluator<M::Atom>) -> Result<Option<Finding>, Stop> {
+    let mut chain = vec![Blame { formula: &semantics.formula().body, step: 0, value: false, bindings: Vec::new() }];
+    while let Some(next) = chain[chain.len() - 1].culprit(on)? {
+        chain.push(next);
+    }
+    let reads_trace = |part: &Formula<M::Atom>| matches!(part, Formula::Atom(atom) if semantics.reads_trace(atom));
+    let is_written =
+        |it: &Blame<M::Atom>| matches!(it.formula, Formula::Written(..)) && it.formula.contains(&reads_trace);
+    let Some(at) = chain.iter().rposition(is_written) else { return Ok(None) };
+    let Blame { formula: blamed, value, .. } = chain[at];
+    let part = quoted(blamed).unwrap_or_default();
+    // `p ~> q` fails where `p` is left waiting, and no text of the user's stands for just that.
+    let awaited = leads_to(blamed).filter(|_| !value);
+    let at = if awaited.is_some() { chain.len() - 1 } else { at };
+    let Blame { formula, step, ref bindings, .. } = chain[at];
+    let premises = |chain: &[Blame<'_, M::Atom>]| -> Vec<String> {
+        chain.iter().filter(|it| !it.value).filter_map(|it| quoted(premise(it.formula)?)).collect()
+    };
+    // A process is worth naming if the part reads it, or a premise on the way to it does.
+    let text = format!("{part} {}", premises(&chain[..at]).join(" "));
+    let is_read = |it: &Choice| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == it.name);
+    let mut choices: Vec<Choice> = Vec::new();
+    for chosen in bindings.iter().filter_map(|(index, flags)| choice(semantics, *index, flags)).filter(is_read) {
+        choices.retain(|outer| outer.name != chosen.name);
+        choices.push(chosen);
+    }
+    let found = Grounds { choices, ..Grounds::default() };
+    let mut collector = Collector { semantics, runs, on, step, bindings: bindings.clone(), found };
+    collector.collect(formula, "", true)?;
+    let here = chain[..at].iter().rev().take_while(|it| !it.formula.is_temporal()).filter(|it| !it.value);
+    for premise in here.filter_map(|it| premise(it.formula)).filter(|premise| !premise.has_temporal()) {
+        collector.collect(premise, "", true)?;
+    }
+    let chosen = collector.found.chosen();
+    let summary = match awaited {
+        Some([p, q]) => format!("At step {step}, `{}` is true{chosen}, and `{}` never follows.", brief(&p), brief(&q)),
+        None => format!("At step {step}, `{}` is {value}{chosen}.", brief(&part)),
+    };
+    Ok(Some((collector.found.explanation(summary, part, step), !blamed.has_temporal())))
 }
 
 fn conjuncts<A>(formula: &Formula<A>) -> Vec<&Formula<A>> {
@@ -150,10 +244,8 @@ pub(super) fn conflict<M: Semantics>(semantics: &M, runs: &Runs<M::State>, budge
             }
         }
     }
-    let quote =
-        |part: &&Formula<M::Atom>| if let Formula::Written(quote, _) = part { Some(quote.text()) } else { None };
     // What has no text is the fairness that a protocol adds.
-    let part = match &parts.iter().filter_map(quote).collect::<Vec<_>>()[..] {
+    let part = match &parts.iter().copied().filter_map(quoted).collect::<Vec<_>>()[..] {
         [] => None,
         [only] => Some(only.clone()),
         quotes => Some(format!("({})", quotes.join(") & ("))),
@@ -173,7 +265,7 @@ fn inner<A>(formula: &Hyper<A>, holds: bool) -> Explanation {
     Explanation { summary, ..Explanation::default() }
 }
 
-pub(super) fn lassos<M: Semantics>(
+pub(super) fn lassos<M: Grounded>(
     semantics: &M,
     runs: &Runs<M::State>,
     holds: bool,
@@ -183,7 +275,7 @@ pub(super) fn lassos<M: Semantics>(
     if semantics.alternates() {
         return Ok((inner(formula, holds), false));
     }
-    let found = if holds { None } else { semantics.evaluate(runs, budget, |on| blame(semantics, on))? };
+    let found = if holds { None } else { semantics.evaluate(runs, budget, |on| blame(semantics, runs, on))? };
     Ok(found.unwrap_or_else(|| {
         (plain(format!("With {} as below, the formula is {holds}.", names(&formula.prefix))), false)
     }))

@@ -3,12 +3,15 @@
 
 pub(crate) mod automata;
 mod candidate;
+pub(crate) mod census;
 mod fairness;
 pub(crate) mod formula;
+mod grounds;
 pub(crate) mod models;
 pub(crate) mod proof;
 mod regex;
 pub(crate) mod rules;
+pub(crate) mod statement;
 pub(crate) mod suggest;
 
 use hyperreg_check::witness::runs::{Semantics, meaning, moves};
@@ -23,6 +26,7 @@ use crate::report::{Answer, Remedy, Verdict, Warning, WarningKind, Witness, Witn
 use crate::runs::own_check;
 use crate::runs::shorten::shorten;
 use candidate::Candidate;
+use grounds::Grounded;
 
 /// Suggests an invariant that the witness breaks just before `step`, if every start satisfies it.
 fn propose(inquiry: &Inquiry, answer: &mut Answer, step: usize, blamed: &[usize], part: &str) -> Outcome<()> {
@@ -57,7 +61,7 @@ pub(crate) fn warn_of_deadlock(inquiry: &Inquiry, answer: &mut Answer, place: &s
 }
 
 /// Shows and explains lassos that have passed their check. Returns whether the failure may need the loop.
-fn show_lassos<M: Semantics>(
+fn show_lassos<M: Grounded>(
     inquiry: &Inquiry,
     answer: &mut Answer,
     semantics: &M,
@@ -70,6 +74,7 @@ fn show_lassos<M: Semantics>(
     let (mut explanation, is_finite) =
         finding.unwrap_or_else(|| (formula::plain(format!("The formula is {holds} below.")), false));
     formula::add_difference(&mut explanation, &witness);
+    explanation.read_by_property = semantics.read_by_formula();
     answer.witness = Some(witness);
     if let (true, Some(step), Some(part)) = (is_finite, explanation.step, &explanation.part) {
         let blamed: Vec<usize> = explanation.bindings.iter().flat_map(|binding| binding.processes.clone()).collect();
@@ -92,6 +97,7 @@ pub(crate) fn show_conflict<M: Semantics>(
             inquiry.extra("explanation", |budget| formula::conflict(semantics, runs, budget))?
     {
         answer.witness.iter().for_each(|witness| formula::add_difference(&mut explanation, witness));
+        explanation.read_by_property = answer.explanation.take().unwrap_or_default().read_by_property;
         answer.explanation = Some(explanation);
     }
     Ok(())
@@ -113,7 +119,7 @@ pub(crate) fn shortened<M: Semantics>(
 }
 
 /// Shows and explains the lassos of a formula. Returns whether fairness could rule them out.
-fn show_formula<M: Semantics>(
+fn show_formula<M: Grounded>(
     inquiry: &Inquiry,
     answer: &mut Answer,
     semantics: &M,

@@ -6,7 +6,7 @@ use hyperreg_model::finite::FiniteProblem;
 use hyperreg_model::interpret::State;
 use hyperreg_model::text::count;
 
-use super::formula;
+use super::grounds::{Grounded, Grounds, Occurrence};
 use crate::inquiry::Inquiry;
 use crate::report::{Answer, Explanation, Verdict, WitnessKind};
 use crate::runs::describe;
@@ -23,11 +23,17 @@ pub(crate) fn show_states(
         .map(drop)
 }
 
-pub(crate) fn broken_invariant(inquiry: &Inquiry, problem: &FiniteProblem, path: &Runs<State>) -> Answer {
+pub(crate) fn broken_invariant(inquiry: &Inquiry, problem: &FiniteProblem, path: &Runs<State>) -> Outcome<Answer> {
     let (last, mut answer) = (path.traces[0].len() - 1, Answer::new(Verdict::Violated, false));
+    let (models, mut condition) = (ModelRuns { problem, options: inquiry.context.options }, None);
+    problem.formula.body.visit_atoms(&mut |atom| condition = Some(atom));
+    let grounds = inquiry.extra("explanation", |budget| {
+        let Some(atom) = condition else { return Ok(Grounds::default()) };
+        Ok(models.grounds(Occurrence { atom, runs: path, step: last, bindings: &Vec::new(), text: "" }, budget)?)
+    })?;
     let summary = format!("The invariant is broken after {}.", count(last, "step"));
-    answer.explanation =
-        Some(Explanation { step: Some(last), part: Some(inquiry.question.text.clone()), ..formula::plain(summary) });
+    let explanation = grounds.unwrap_or_default().explanation(summary, inquiry.question.text.clone(), last);
+    answer.explanation = Some(Explanation { read_by_property: models.read_by_formula(), ..explanation });
     answer.witness = Some(describe::states(problem, path, 0, WitnessKind::Path));
-    answer
+    Ok(answer)
 }

@@ -6,12 +6,13 @@ use hyperreg_formats::first_order;
 use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::RuleSystem;
 use hyperreg_regular::files::write_all;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::regex;
 use crate::inquiry::Inquiry;
 use crate::load::rules::Asked;
-use crate::report::{File, Lemma, Proof, ProofKind, QuantifiedProof, to_stored};
+use crate::report::{File, Lemma, Proof, ProofCase, ProofKind, QuantifiedProof, to_stored};
 
 /// The file of a certificate that holds a quantified proof.
 pub(crate) const PROOF_FILE: &str = "lemmas.json";
@@ -46,11 +47,20 @@ pub(crate) fn regular_proof(inquiry: &Inquiry, proof: hyperreg_regular::Proof) -
 }
 
 pub(crate) fn quantified_proof(inquiry: &Inquiry, asked: &Asked, proof: &quantified::Proof) -> Outcome<Proof> {
-    let mut hints = hyperreg_lemmas::describe(asked.system(), &asked.property, proof)?;
+    let described = hyperreg_lemmas::describe(asked.system(), &asked.property, proof)?;
+    let lines = || described.cases.iter().flat_map(|case| &case.lines);
     let condition = |line: &String| Some(line.strip_prefix("invariant ")?.split_once(": ")?.1.to_owned());
-    let lemmas = named_lemmas(asked.system(), hints.iter().filter_map(condition).collect());
-    hints.retain(|line| condition(line).is_none());
+    let lemmas = named_lemmas(asked.system(), lines().filter_map(condition).collect());
+    let hints =
+        described.strategies.iter().chain(lines().filter(|line| condition(line).is_none())).unique().cloned().collect();
+    let mut declared = lemmas.iter().map(Lemma::to_string);
+    let cases = described.cases.into_iter().map(|case| {
+        let lines = case.lines.into_iter().map(|line| condition(&line).and_then(|_| declared.next()).unwrap_or(line));
+        ProofCase { failure: case.failure, reason: case.reason, lines: lines.collect() }
+    });
+    let cases = cases.collect();
+    let shown = QuantifiedProof { lemmas, hints, witness_hints: described.strategies, cases };
     let file = || File::new(PROOF_FILE, to_stored(&ProofFile { proof }, PROOF_FORMAT));
     let files = Vec::from_iter(inquiry.context.options.advice_files.then(file));
-    Ok(Proof { kind: ProofKind::Quantified(QuantifiedProof { lemmas, hints }), files })
+    Ok(Proof { kind: ProofKind::Quantified(shown), files })
 }

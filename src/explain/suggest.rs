@@ -183,7 +183,15 @@ impl<'a> Advisor<'a> {
             found.push(plain(Remedy::FixOrWeaken { part: Some(error.message.clone()) }, message));
         } else if answer.verdict == Verdict::Violated && answer.expected != Some(Verdict::Violated) {
             let part = answer.explanation.as_ref().and_then(|explanation| explanation.part.clone());
-            found.push(plain(Remedy::FixOrWeaken { part }, "Fix the system, or weaken the property."));
+            found.push(plain(
+                Remedy::FixOrWeaken { part },
+                format!("Fix the system, or weaken the property.{}", last_rule(answer)),
+            ));
+        } else if answer.verdict == Verdict::Violated {
+            let message = "Nothing needs mending: the violation is expected, and `hyperreg suite` counts it as a pass.";
+            found.push(plain(Remedy::NoAction, message));
+        } else if answer.verdict == Verdict::Holds && answer.expected == Some(Verdict::Violated) {
+            found.push(self.for_missing_violation(answer));
         }
         found.append(&mut answer.suggestions);
         for warning in &answer.warnings {
@@ -202,11 +210,70 @@ impl<'a> Advisor<'a> {
                 WarningKind::Input => None,
             });
         }
-        if found.is_empty() && answer.verdict == Verdict::Holds && !answer.holds_unexpectedly() {
-            found.push(plain(Remedy::NoAction, "No action is needed."));
+        if found.is_empty() {
+            found.push(
+                answer.doubt.as_ref().map_or_else(|| self.for_success(answer), |doubt| self.last_resort(doubt, answer)),
+            );
         }
         answer.suggestions = found;
     }
+
+    /// The same question for every size, if the options limit the sizes.
+    fn for_every_size(&self, remedy: Remedy, message: &str) -> Option<Suggestion> {
+        let Options { size, sorts, declared_sizes, .. } = self.options;
+        let widen = |options: &mut Options| (options.size, options.sorts, options.declared_sizes) = Default::default();
+        (size.is_some() || !sorts.is_empty() || *declared_sizes).then(|| self.rerun(remedy, message, widen))
+    }
+
+    fn for_missing_violation(&self, answer: &Answer) -> Suggestion {
+        let wider = self.for_every_size(Remedy::CheckEverySize, "Look for the expected violation at every size.");
+        let message = "Find out why the expected violation is missing: a guard may be too strong, or the property too \
+                       weak. If the system is right, remove `expect violated`.";
+        wider.filter(|_| !answer.holds_unexpectedly()).unwrap_or_else(|| plain(Remedy::ReviewExpectation, message))
+    }
+
+    fn for_success(&self, answer: &Answer) -> Suggestion {
+        let wider =
+            self.for_every_size(Remedy::NoAction, "Nothing needs mending at these sizes. Check every size next.");
+        let message = match (answer.proof.is_some() || answer.witness.is_some(), self.options.advice_files) {
+            (true, false) => {
+                "Nothing needs mending. To keep the evidence, add `--out DIR`, which `hyperreg certify DIR` checks."
+            }
+            (true, true) => "Nothing needs mending. `hyperreg certify` checks the stored evidence again.",
+            (false, _) => "Nothing needs mending. To keep it so, add the check to a `hyperreg suite`.",
+        };
+        wider.unwrap_or_else(|| plain(Remedy::NoAction, message))
+    }
+
+    /// For an unknown verdict that no limit and no hint accounts for.
+    fn last_resort(&self, doubt: &Doubt, answer: &Answer) -> Suggestion {
+        let size = doubt.holds_up_to + 1;
+        match doubt.cause {
+            Cause::Unsupported => {
+                plain(Remedy::Rewrite, "Rewrite the specification as an `LTLSPEC` or an `INVARSPEC`.")
+            }
+            Cause::Interrupted => self.rerun(Remedy::CheckAgain, "Run the check to its end.", |_| {}),
+            Cause::Exhausted if answer.parameterized && self.options.size.is_none() && size <= limits::SIZE => {
+                let one_size = |options: &mut Options| options.size = Some(size);
+                self.rerun(Remedy::CheckOneSize { size }, "Decide the size that you need.", one_size)
+            }
+            Cause::Rejected => self.rerun(Remedy::CheckAgain, "Check the property anew.", |_| {}),
+            _ => plain(Remedy::CheckAgain, "Check a smaller instance, or a simpler property."),
+        }
+    }
+}
+
+/// Where to start looking: the rule that leads to the failing step of a single run.
+fn last_rule(answer: &Answer) -> String {
+    let rule = || {
+        let ([run], step) = (&answer.witness.as_ref()?.traces[..], answer.explanation.as_ref()?.step?) else {
+            return None;
+        };
+        let is_path = answer.witness.as_ref()?.loop_start.is_none();
+        let action = run.steps.get(step.checked_sub(1)?)?.action.as_ref().filter(|_| is_path)?;
+        Some(format!(" Start from `{action}`, which leads to step {step}, and go back to where its guard became true."))
+    };
+    rule().unwrap_or_default()
 }
 
 fn for_missing(missing: Missing) -> Suggestion {

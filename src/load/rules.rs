@@ -8,7 +8,7 @@ use hyperreg_automata::Bdds;
 use hyperreg_automata::compile::{self, Encoding};
 use hyperreg_automata::system::Problem;
 use hyperreg_budget::Budget;
-use hyperreg_formats::language::{self, Vocabulary};
+use hyperreg_formats::language::{self, Outline, Vocabulary};
 use hyperreg_formats::{cubicle, ivy, murphi, mypyvy};
 use hyperreg_lemmas::Known;
 use hyperreg_model::error::{Error, Outcome, nearest};
@@ -74,6 +74,7 @@ pub(crate) struct RuleFile {
     /// All that the file declares.
     pub properties: Vec<Property>,
     pub vocabulary: Vocabulary,
+    pub outline: Outline,
     pub warnings: Vec<String>,
     pub review: OnceLock<Review>,
     /// What has been proved for every size so far. Later proofs may use it.
@@ -211,6 +212,7 @@ impl RuleFile {
     pub fn read(source: &Source, options: &Options, is_whole: bool, budget: &Budget) -> Outcome<RuleFile> {
         let (language, mut vocabulary, mut faulty_starts) = (Language::of(source), Vocabulary::default(), Vec::new());
         let (mut obstacle, mut bar_to_formulas, mut has_all_variables) = (None, None, true);
+        let mut outline = Outline::default();
         let (mut system, properties, warnings) = match language {
             Language::Murphi => {
                 let Options { size, sorts, vary, declared_sizes, .. } = options.clone();
@@ -226,11 +228,12 @@ impl RuleFile {
             }
             Language::Mypyvy | Language::Ivy => {
                 let read = if language == Language::Ivy { ivy::read(source) } else { mypyvy::read(source) }?;
+                outline = read.outline;
                 (read.system, read.properties, read.notes)
             }
             Language::Protocol => {
                 let protocol = language::read_with(source, &options.constants)?;
-                (vocabulary, faulty_starts) = (protocol.vocabulary, protocol.faulty_starts);
+                (vocabulary, outline, faulty_starts) = (protocol.vocabulary, protocol.outline, protocol.faulty_starts);
                 (protocol.system, protocol.properties, protocol.warnings)
             }
         };
@@ -241,6 +244,7 @@ impl RuleFile {
             system,
             properties,
             vocabulary,
+            outline,
             warnings,
             review: OnceLock::new(),
             proved: Mutex::default(),

@@ -59,7 +59,7 @@ fn answer(inquiry: &Inquiry, witness: &Witness) -> Outcome<Answer> {
         Subject::Finite(problem) if problem.model(0).counts_every_path => {
             let path = states(problem, witness)?;
             let flaw = flaw_of_path(problem, &path, options, budget)?;
-            Ok(flaw.map_or_else(|| broken_invariant(inquiry, problem, &path), |flaw| rejected(&flaw, false)))
+            flaw.map_or_else(|| broken_invariant(inquiry, problem, &path), |flaw| Ok(rejected(&flaw, false)))
         }
         Subject::Finite(problem) => {
             let (models, mut runs) = (ModelRuns { problem, options }, states(problem, witness)?);

@@ -7,7 +7,7 @@ use hyperreg_model::source::{Source, Span};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{File, Lemma, Proof, ProofKind, QuantifiedProof, RegularProof, Report};
+use super::{File, Lemma, Proof, ProofCase, ProofKind, QuantifiedProof, RegularProof, Report};
 
 /// The version of every JSON document. New fields and new kinds do not change it.
 pub const FORMAT_VERSION: u32 = 1;
@@ -80,6 +80,12 @@ struct StoredProof<'a> {
     /// What else a quantified proof rests on, each as a line for the property.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     hints: Vec<String>,
+    /// Those of the hints that say how the existential traces are built.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    witness_hints: Vec<String>,
+    /// The other hints and the lemmas, by the case that needs them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    cases: Vec<ProofCase>,
     /// The advice as files that can be handed back.
     #[serde(default)]
     files: Cow<'a, [File]>,
@@ -87,7 +93,7 @@ struct StoredProof<'a> {
 
 impl Serialize for Proof {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (regular, QuantifiedProof { lemmas, hints }) = match &self.kind {
+        let (regular, QuantifiedProof { lemmas, hints, witness_hints, cases }) = match &self.kind {
             ProofKind::Regular(proof) => (Cow::Borrowed(&**proof), QuantifiedProof::default()),
             ProofKind::Quantified(proof) => {
                 let mut empty = RegularProof::default();
@@ -95,15 +101,17 @@ impl Serialize for Proof {
                 (Cow::Owned(empty), proof.clone())
             }
         };
-        StoredProof { regular, lemmas, hints, files: Cow::Borrowed(&self.files) }.serialize(serializer)
+        StoredProof { regular, lemmas, hints, witness_hints, cases, files: Cow::Borrowed(&self.files) }
+            .serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Proof {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Proof, D::Error> {
-        let StoredProof { regular, lemmas, hints, files } = StoredProof::deserialize(deserializer)?;
+        let StoredProof { regular, lemmas, hints, witness_hints, cases, files } =
+            StoredProof::deserialize(deserializer)?;
         let kind = if regular.tracks.is_empty() && regular.invariant.accepting.is_empty() {
-            ProofKind::Quantified(QuantifiedProof { lemmas, hints })
+            ProofKind::Quantified(QuantifiedProof { lemmas, hints, witness_hints, cases })
         } else {
             ProofKind::Regular(Box::new(regular.into_owned()))
         };

@@ -1,11 +1,14 @@
 //! The result of a check as data. Its text, JSON and HTML are all made from these types alone.
 
+mod census;
 mod conformance;
 mod faults;
+mod focus;
 mod html;
 pub(crate) mod itf;
 mod json;
 mod proof;
+mod statement;
 mod suggestion;
 mod table;
 mod text;
@@ -14,13 +17,15 @@ mod witness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use census::Census;
 pub use conformance::{Conformance, Conformity, Coverage, Departure};
 pub use faults::{DeadlockSearch, RunTimeError};
 pub use hyperreg_export::File;
 pub use hyperreg_model::advice::{Automaton, Condition, RegularProof, Rejection, Track, Word};
 pub use json::FORMAT_VERSION;
 pub(crate) use json::{from_stored, parse_json, to_stored};
-pub use proof::{Attempt, Lemma, Missing, Proof, ProofKind, QuantifiedProof, Tracks};
+pub use proof::{Attempt, Lemma, Missing, Proof, ProofCase, ProofKind, QuantifiedProof, Tracks};
+pub use statement::Statement;
 pub use suggestion::{Remedy, Suggestion};
 pub use witness::{Action, Argument, Datum, Entry, Moment, Run, SortSize, Variable, Witness, WitnessKind};
 
@@ -65,6 +70,9 @@ pub struct Answer {
     pub verdict: Verdict,
     /// The verdict that its author expects.
     pub expected: Option<Verdict>,
+    /// What the property says in words, for which sizes, and assuming what.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statement: Option<Statement>,
     /// Whether the system has any number of processes, and is not a finite-state model.
     pub parameterized: bool,
     /// The size that was asked for, or the smallest that is violated.
@@ -94,6 +102,9 @@ pub struct Answer {
     pub proof: Option<Proof>,
     /// Why hand-written advice is wrong.
     pub rejection: Option<Rejection>,
+    /// For one size of a system with rules: how many states were seen, and which rules never fire.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub census: Option<Census>,
     /// What may make the verdict mean less than it seems to.
     #[serde(default)]
     pub warnings: Vec<Warning>,
@@ -185,6 +196,30 @@ pub struct Explanation {
     pub bindings: Vec<Binding>,
     /// Where two traces first differ.
     pub difference: Option<Difference>,
+    /// The declaration that fails as it was written, where `part` is only its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declaration: Option<String>,
+    /// The values that give that part its wrong value at that step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub places: Vec<Place>,
+    /// The variables of the witness that the property reads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read_by_property: Vec<String>,
+    /// Those that the rules read which fire in it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read_by_rules: Vec<String>,
+}
+
+/// One value of the states of a witness.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Place {
+    /// The name of the trace.
+    pub trace: String,
+    /// The name of the variable.
+    pub variable: String,
+    /// The process that holds it, if one does.
+    pub process: Option<usize>,
 }
 
 /// The value of an index variable.
@@ -242,7 +277,7 @@ pub struct Warning {
 pub struct Statistics {
     /// Wall clock for this property.
     pub seconds: f64,
-    /// The steps that ran.
+    /// The steps that ran, and last `other`. Their seconds add up to the whole.
     pub steps: Vec<Measure>,
 }
 
@@ -254,7 +289,7 @@ pub struct Measure {
     pub step: String,
     /// How often it ran.
     pub runs: u64,
-    /// Its wall clock, with any wait for a turn.
+    /// Its part of the wall clock, without the steps inside it. Steps that run at one time share that time.
     pub seconds: f64,
     /// The largest value seen of each named size.
     pub sizes: std::collections::BTreeMap<String, u64>,
@@ -319,6 +354,7 @@ impl Answer {
         Answer {
             name: None,
             property: String::new(),
+            statement: None,
             verdict,
             expected: None,
             parameterized,
@@ -333,6 +369,7 @@ impl Answer {
             explanation: None,
             proof: None,
             rejection: None,
+            census: None,
             warnings: Vec::new(),
             suggestions: Vec::new(),
             statistics: None,

@@ -23,8 +23,16 @@ pub struct Suggestion {
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Remedy {
-    /// The property holds, and not vacuously.
+    /// Nothing needs mending: the property holds, and not vacuously, or it is violated as expected.
     NoAction,
+    /// The property holds although a violation is expected.
+    ReviewExpectation,
+    /// A violation is expected, and may need other sizes than those that were checked.
+    CheckEverySize,
+    /// The check was interrupted, or a stored witness or result does not settle the property.
+    CheckAgain,
+    /// The specification must be put into a language that hyperreg checks.
+    Rewrite,
     /// Fix the system or weaken the property.
     #[non_exhaustive]
     FixOrWeaken {

@@ -1,11 +1,9 @@
-//! A run as a grid of steps by processes, for text and for HTML.
+//! A run as a grid of steps by processes, for text.
 
 use super::{Datum, Entry, Moment, Run};
 
 pub(super) struct Column {
     pub heading: String,
-    /// The process that it shows, unless it shows one variable.
-    pub process: Option<usize>,
     /// By step.
     pub cells: Vec<String>,
 }
@@ -44,13 +42,12 @@ pub(super) fn columns(run: &Run) -> Vec<Column> {
     let size = locals.iter().filter_map(|name| each(name)).map(Vec::len).max().unwrap_or(0);
     let processes = (0..size).map(|process| Column {
         heading: format!("p{process}"),
-        process: Some(process),
         cells: run.steps.iter().map(|moment| letter(moment, &locals, &named, process)).collect(),
     });
     let variables = single.iter().map(|&name| {
         let cell = |moment: &Moment| moment.values.get(name).and_then(|entry| entry.at(0)).map(Datum::to_string);
         let cells = run.steps.iter().map(|moment| cell(moment).unwrap_or_else(|| "?".to_owned())).collect();
-        Column { heading: name.to_owned(), process: None, cells }
+        Column { heading: name.to_owned(), cells }
     });
     processes.chain(variables).collect()
 }

@@ -4,10 +4,11 @@ use std::fmt::{self, Display, Formatter};
 
 use hyperreg_model::text::{align, count};
 
+use super::focus::Shown;
 use super::table::{Column, columns};
 use super::{
-    Answer, Attempt, Doubt, Entry, Lemma, Missing, Proof, ProofKind, QuantifiedProof, Rejection, Remedy, Report, Run,
-    SortSize, Statistics, Suggestion, Tracks, Verdict, Warning, Witness, WitnessKind,
+    Answer, Attempt, Census, Doubt, Explanation, Lemma, Proof, ProofKind, QuantifiedProof, Rejection, Remedy, Report,
+    Run, SortSize, Statement, Statistics, Suggestion, Tracks, Verdict, Warning, Witness, WitnessKind,
 };
 
 /// The widest table of variables. Past it, a run is listed as its changes.
@@ -19,8 +20,21 @@ fn sizes(sorts: &[SortSize], relation: &str) -> String {
 
 /// A heading, and below it some lines, if there are any.
 fn listed(heading: &str, lines: impl IntoIterator<Item = impl Display>) -> String {
-    let lines: String = lines.into_iter().map(|line| format!("  {line}\n")).collect();
+    let lines: String =
+        lines.into_iter().map(|line| format!("  {}\n", line.to_string().replace('\n', "\n  "))).collect();
     if lines.is_empty() { lines } else { format!("{heading}:\n{lines}") }
+}
+
+/// Lines that hold as many of the items as fit.
+fn wrapped(items: impl Iterator<Item = String>, separator: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for item in items {
+        match lines.last_mut().filter(|line| line.len() + separator.len() + item.len() < WIDTH - 10) {
+            Some(line) => *line += &format!("{separator}{item}"),
+            None => lines.push(item),
+        }
+    }
+    lines
 }
 
 impl Display for Lemma {
@@ -34,8 +48,9 @@ impl Display for Lemma {
 
 impl Display for Proof {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.write_str(&listed("Why it holds", [self.reason().replace(". ", ".\n")]))?;
         match &self.kind {
-            ProofKind::Regular(proof) => proof.fmt(out),
+            ProofKind::Regular(proof) => write!(out, "\n{proof}"),
             ProofKind::Quantified(proof) => proof.fmt(out),
         }
     }
@@ -43,19 +58,22 @@ impl Display for Proof {
 
 impl Display for QuantifiedProof {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let shown = listed("Lemmas", &self.lemmas) + &listed("Hints", &self.hints);
-        out.write_str(if shown.is_empty() { "The proof needs no lemma.\n" } else { &shown })
+        self.sections().iter().try_for_each(|section| {
+            let reason = section.reason.map(|reason| format!("// {}", reason.replace(". ", ".\n// ")));
+            write!(out, "\n{}", listed(&section.heading, reason.iter().chain(&section.lines)))
+        })
+    }
+}
+
+impl Display for Census {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        self.sentences().iter().try_for_each(|sentence| writeln!(out, "{sentence}"))
     }
 }
 
 impl Display for Attempt {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let missing = match self.missing {
-            Missing::Invariant => "an invariant",
-            Missing::Rank => "a rank",
-            Missing::Witness => "a witness for an existential trace",
-        };
-        writeln!(out, "The proof lacks {missing}.")?;
+        writeln!(out, "{}", self.lack())?;
         out.write_str(&listed("The best attempt fails here", self.step.iter().flat_map(|step| step.lines())))?;
         out.write_str(&listed("These hints did not help", &self.useless_hints))?;
         out.write_str(&listed("These lemmas are proved", &self.lemmas))
@@ -96,18 +114,46 @@ impl Answer {
         }
     }
 
+    fn claim(&self) -> Option<String> {
+        let Statement { sentence, remarks, definitions, fairness, axioms, .. } = self.statement.as_ref()?;
+        let sentences = [sentence].into_iter().chain(remarks).map(String::as_str).chain(self.expected_in_words());
+        let lists = [("Definitions", definitions), ("Fairness", fairness), ("Axioms", axioms)];
+        Some(
+            listed(self.heading_of_statement(), sentences)
+                + &lists.map(|(heading, lines)| listed(heading, lines)).concat(),
+        )
+    }
+
+    /// The values that make the property fail.
+    fn blame(&self) -> Option<String> {
+        let (witness, explanation) = self.witness.as_ref().zip(self.explanation.as_ref())?;
+        let step = explanation.step?;
+        let values = explanation.places.iter().filter_map(|place| witness.equation(place, step));
+        Some(listed(&format!("To blame at step {step}"), wrapped(values, ", ")))
+    }
+
     /// All below the headline, each part after a blank line.
     fn details(&self) -> String {
-        let suggestions: String =
-            self.suggestions.iter().filter(|next| next.remedy != Remedy::NoAction).map(Suggestion::to_string).collect();
+        let suggestions: String = self.suggestions.iter().map(Suggestion::to_string).collect();
+        let is_settled = self.suggestions.iter().all(|next| next.remedy == Remedy::NoAction);
+        let holds = self.verdict == Verdict::Holds;
+        let explanation = |Explanation { summary, declaration, .. }: &Explanation| {
+            let lines = declaration.iter().flat_map(|declaration| declaration.lines());
+            lines.fold(format!("{summary}\n"), |text, line| format!("{text}  {line}\n"))
+        };
         let parts = [
+            self.claim().filter(|_| holds),
             self.rejection.as_ref().map(Rejection::to_string),
             self.doubt.as_ref().map(|doubt| doubt.established().iter().map(|fact| format!("{fact}\n")).collect()),
             self.doubt.as_ref().and_then(|doubt| doubt.attempt.as_ref()).map(Attempt::to_string),
-            self.explanation.as_ref().map(|explanation| format!("{}\n", explanation.summary)),
-            self.witness.as_ref().map(Witness::to_string),
+            self.explanation.as_ref().map(explanation),
+            self.witness.as_ref().map(|witness| witness.text(self.explanation.as_ref())),
+            self.blame(),
+            self.claim().filter(|_| !holds),
             self.proof.as_ref().map(Proof::to_string),
-            (!suggestions.is_empty()).then(|| format!("What to try:\n{suggestions}")),
+            self.census.as_ref().map(Census::to_string),
+            (!suggestions.is_empty())
+                .then(|| format!("What {}:\n{suggestions}", if is_settled { "now" } else { "to try" })),
             self.statistics.as_ref().map(Statistics::to_string),
         ];
         parts.iter().flatten().filter(|part| !part.is_empty()).map(|part| format!("\n{part}")).collect()
@@ -140,19 +186,29 @@ impl Report {
     }
 }
 
-/// The summary and the details, but not the warnings. Among several properties, those that hold get no details.
+/// The summary and the details, but not the warnings. Among several properties, those that hold as they
+/// should get no details.
 impl Display for Report {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         out.write_str(&self.summary())?;
         if let [answer] = &self.properties[..] {
             return out.write_str(&answer.details());
         }
-        for answer in &self.properties {
-            let details = answer.details();
-            if !details.is_empty()
-                && (answer.verdict != Verdict::Holds || answer.rejection.is_some() || answer.statistics.is_some())
-            {
-                write!(out, "\n== {} ==\n{}", answer.name.as_deref().unwrap_or("property"), &details[1..])?;
+        let has_details = |answer: &&Answer| {
+            answer.verdict != Verdict::Holds
+                || answer.is_surprise()
+                || answer.rejection.is_some()
+                || answer.statistics.is_some()
+        };
+        // The properties share their instance, so one census speaks for all.
+        if self.properties.iter().filter(has_details).all(|answer| answer.census.is_none())
+            && let Some(census) = self.properties.iter().find_map(|answer| answer.census.as_ref())
+        {
+            write!(out, "\n{census}")?;
+        }
+        for answer in self.properties.iter().filter(has_details) {
+            if let Some(details) = answer.details().strip_prefix('\n') {
+                write!(out, "\n== {} ==\n{details}", answer.name.as_deref().unwrap_or("property"))?;
             }
         }
         Ok(())
@@ -166,7 +222,7 @@ impl Display for Answer {
 }
 
 impl Witness {
-    pub(super) fn caption(&self, run: &Run) -> String {
+    fn caption(&self, run: &Run) -> String {
         match self.kind {
             WitnessKind::Counterexample | WitnessKind::Example => format!("Trace {}", run.name),
             WitnessKind::Path => "Path".to_owned(),
@@ -193,54 +249,66 @@ impl Witness {
         align(&[heading].into_iter().chain(rows).collect::<Vec<_>>())
     }
 
-    /// Every value of the first step, and after it only those that change.
-    fn changes(&self, run: &Run) -> String {
-        let assignments = |step: usize| {
-            let shown = run.variables.iter().filter(|variable| !variable.hidden);
-            let values = shown.flat_map(|variable| match run.steps[step].values.get(&variable.name) {
-                Some(Entry::One(datum)) => vec![format!("{}={datum} ", variable.name)],
-                Some(Entry::Each(data)) => {
-                    data.iter().enumerate().map(|(at, datum)| format!("{}={datum} ", variable.of(at))).collect()
-                }
-                None => vec![format!("{}=? ", variable.name)],
-            });
-            values.collect::<Vec<String>>()
-        };
-        let (mut rows, mut before) = (vec![vec!["step".to_owned(), "changes".to_owned()]], Vec::new());
+    /// The values of the first step, and after it only those that change.
+    fn changes(&self, run: &Run, shown: &[Shown]) -> String {
+        let mut rows = vec![vec!["step".to_owned(), "changes".to_owned()]];
         for (step, moment) in run.steps.iter().enumerate() {
-            rows.push(vec![self.mark(step), String::new()]);
-            let now = assignments(step);
-            for (_, change) in now.iter().enumerate().filter(|&(at, value)| before.get(at) != Some(value)) {
-                match rows.last_mut().map(|row| &mut row[1]) {
-                    Some(line) if line.is_empty() || line.len() + change.len() < WIDTH - 10 => *line += change,
-                    _ => rows.push(vec![String::new(), change.clone()]),
-                }
-            }
-            rows.extend(moment.action.iter().map(|action| vec![String::new(), format!("then {action}")]));
-            before = now;
+            let places = shown.iter().flat_map(|shown| shown.owners.iter().map(|&owner| (shown.variable, owner)));
+            let changes = places.filter_map(|(variable, owner)| {
+                let value = run.value(step, &variable.name, owner)?;
+                let is_new = step == 0 || run.value(step - 1, &variable.name, owner) != Some(value);
+                is_new.then(|| format!("{}={value}", variable.of(owner)))
+            });
+            let mut lines = wrapped(changes, " ").into_iter();
+            rows.push(vec![self.mark(step), lines.next().unwrap_or_default()]);
+            let rule = moment.action.iter().map(|action| format!("then {action}"));
+            rows.extend(lines.chain(rule).map(|line| vec![String::new(), line]));
         }
         align(&rows)
+    }
+
+    fn captioned(&self, mut table: impl FnMut(&Run) -> String) -> String {
+        let tables: Vec<String> =
+            self.traces.iter().map(|run| format!("{}:\n{}", self.caption(run), table(run))).collect();
+        let last = self.traces.first().map_or(0, |run| run.steps.len().saturating_sub(1));
+        tables.join("\n")
+            + &match self.loop_start {
+                Some(start) if start == last => format!("Step {start} repeats for ever.\n"),
+                Some(start) => format!("Steps {start} to {last} repeat for ever.\n"),
+                None => String::new(),
+            }
+    }
+
+    /// Each run as its changes, with every variable.
+    pub(super) fn listing(&self, explanation: Option<&Explanation>) -> String {
+        let shown = self.focus(explanation);
+        self.captioned(|run| self.changes(run, &shown))
+    }
+
+    /// Each run as a table, or as its changes if that would be too wide. Only an explanation can tell which variables
+    /// nothing touches, and those are left out of the changes.
+    fn text(&self, explanation: Option<&Explanation>) -> String {
+        let (folded, shown): (Vec<_>, Vec<_>) =
+            self.focus(explanation).into_iter().partition(|shown| shown.is_folded && explanation.is_some());
+        // A column for each process is worth some more width.
+        let width = if self.size.is_some() { WIDTH + WIDTH / 3 } else { WIDTH };
+        self.captioned(|run| {
+            let grid = self.grid(run, &columns(run));
+            match (grid.lines().all(|line| line.len() <= width), folded.len()) {
+                (true, _) => grid,
+                (false, 0) => self.changes(run, &shown),
+                (false, folded) => {
+                    let left_out = count(folded, "untouched variable");
+                    format!("{}Left out: {left_out}, which --json and --html show.\n", self.changes(run, &shown))
+                }
+            }
+        })
     }
 }
 
 impl Display for Witness {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        for (number, run) in self.traces.iter().enumerate() {
-            let columns = columns(run);
-            let mut table = self.grid(run, &columns);
-            // A column for each process is worth some more width.
-            let width = if self.size.is_some() { WIDTH + WIDTH / 3 } else { WIDTH };
-            if table.lines().any(|line| line.len() > width) {
-                table = self.changes(run);
-            }
-            write!(out, "{}{}:\n{table}", if number == 0 { "" } else { "\n" }, self.caption(run))?;
-        }
-        let last = self.traces.first().map_or(0, |run| run.steps.len().saturating_sub(1));
-        match self.loop_start {
-            Some(start) if start == last => writeln!(out, "Step {start} repeats for ever."),
-            Some(start) => writeln!(out, "Steps {start} to {last} repeat for ever."),
-            None => Ok(()),
-        }
+        out.write_str(&self.text(None))
     }
 }
 

@@ -82,11 +82,12 @@ impl Variable {
         Variable { name: name.to_owned(), hidden, pattern: None }
     }
 
-    /// The part of it that a process holds, as the input would write that.
-    pub(crate) fn of(&self, process: usize) -> String {
-        match &self.pattern {
-            Some(pattern) => pattern.replacen("[]", &format!("[p{process}]"), 1),
-            None => format!("{}[p{process}]", self.name),
+    /// The part of it that a process holds, or else all of it, as the input would write that.
+    pub(crate) fn of(&self, process: Option<usize>) -> String {
+        match (process, &self.pattern) {
+            (None, _) => self.name.clone(),
+            (Some(process), Some(pattern)) => pattern.replacen("[]", &format!("[p{process}]"), 1),
+            (Some(process), None) => format!("{}[p{process}]", self.name),
         }
     }
 }

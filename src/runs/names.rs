@@ -128,6 +128,22 @@ impl<'a> Names<'a> {
         self.columns.iter().map(|column| &column.shown)
     }
 
+    /// The names under which a witness shows these variables.
+    pub fn of_variables(&self, variables: &[Var]) -> Vec<String> {
+        let shown = self.columns.iter().filter(|column| !column.shown.hidden && variables.contains(&column.variable));
+        shown.map(|column| column.shown.name.clone()).collect()
+    }
+
+    /// The name and the process under which a witness shows one entry of a variable.
+    pub fn place(&self, variable: Var, tuple: &[Value]) -> Option<(String, Option<usize>)> {
+        let table = self.table(variable);
+        let is_it = |own: &[Value]| (0..own.len()).all(|at| table.next_open(at) == Some(at) || own[at] == tuple[at]);
+        self.columns.iter().filter(|column| column.variable == variable && !column.shown.hidden).find_map(|column| {
+            let process = column.cells.iter().position(|(_, own)| is_it(own))?;
+            Some((column.shown.name.clone(), column.is_list.then_some(process)))
+        })
+    }
+
     fn table(&self, variable: Var) -> Table<'a> {
         Table { terms: &self.system.terms, instance: self.instance, variable }
     }

@@ -15,6 +15,8 @@ use hyperreg_model::error::{Error, Failure, Outcome};
 use hyperreg_race::portfolio::with_stack;
 
 use crate::context::Context;
+use crate::explain::census::census;
+use crate::explain::statement::statement;
 use crate::explain::suggest::Advisor;
 use crate::inquiry::Inquiry;
 use crate::load::input::{Input, Role};
@@ -105,7 +107,8 @@ fn answer_all(
         options.watch.keep(number, &Answer { name: question.name.clone(), property: question.text.clone(), ..open });
     }
     let decide = |number: usize, time| {
-        answer(&questions[number], input, options, time).inspect(|answer| options.watch.keep(number, answer))
+        let keep = |answer: &Answer| options.watch.keep(number, answer);
+        answer(&questions[number], input, options, time, keep).inspect(keep)
     };
     let mut tries = Vec::new();
     for number in 0..questions.len() {
@@ -124,22 +127,33 @@ fn answer_all(
     Ok(tries.into_iter().map(|(_, answer)| answer).collect())
 }
 
-fn answer(question: &Question, input: &Input, options: &Options, time: Option<Duration>) -> Outcome<Answer> {
+/// `keep` gets the answer before any further work, which a watchdog might end.
+fn answer(
+    question: &Question,
+    input: &Input,
+    options: &Options,
+    time: Option<Duration>,
+    keep: impl Fn(&Answer),
+) -> Outcome<Answer> {
     let (start, context) = (Instant::now(), Context::new(options));
     let budget = Budget::new(time, options.memory_limit, options.cancel.clone());
     context.progress(|| format!("checking {}", question.name.as_deref().unwrap_or("the property")));
     let inquiry = Inquiry { question, input, context: &context, budget: &budget };
-    let answer = inquiry.finish(budget.check().map_err(Failure::from).and_then(|()| inquiry.decide()))?;
+    let mut answer = inquiry.finish(budget.check().map_err(Failure::from).and_then(|()| inquiry.decide()))?;
+    if let Subject::Rules(asked) = &question.subject {
+        keep(&answer);
+        answer.census = census(&inquiry, asked, &answer)?;
+    }
     let steps = context.measures().into_iter().map(|measure| Measure {
         step: measure.step.to_owned(),
         runs: measure.runs,
         seconds: measure.time.as_secs_f64(),
         sizes: measure.sizes.iter().map(|&(what, size)| (what.to_owned(), size)).collect(),
     });
-    Ok(Answer {
-        statistics: Some(Statistics { seconds: start.elapsed().as_secs_f64(), steps: steps.collect() }),
-        ..answer
-    })
+    let (mut steps, seconds): (Vec<Measure>, _) = (steps.collect(), start.elapsed().as_secs_f64());
+    let rest = seconds - steps.iter().map(|step| step.seconds).sum::<f64>();
+    steps.push(Measure { step: "other".to_owned(), runs: 1, seconds: rest.max(0.0), sizes: Default::default() });
+    Ok(Answer { statistics: Some(Statistics { seconds, steps }), ..answer })
 }
 
 impl Inquiry<'_> {
@@ -163,6 +177,7 @@ impl Inquiry<'_> {
         answer.name.clone_from(&self.question.name);
         answer.property.clone_from(&self.question.text);
         answer.expected = self.question.expected.map(Verdict::of);
+        answer.statement = statement(self, &answer);
         Advisor::of(self).suggest(&mut answer);
         Ok(answer)
     }

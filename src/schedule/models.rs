@@ -54,7 +54,7 @@ impl Inquiry<'_> {
         own_check(
             self.context.timed("witness check", || flaw_of_path(problem, &path, self.context.options, self.budget))?,
         )?;
-        Ok(broken_invariant(self, problem, &path))
+        broken_invariant(self, problem, &path)
     }
 
     pub(crate) fn skipped(&self, language: &str) -> Answer {

@@ -12,6 +12,7 @@ mod damage;
 mod differential;
 mod engines;
 mod exit_codes;
+mod explanations;
 mod exports;
 mod finite;
 mod first_order;

@@ -1,5 +1,7 @@
 //! Proofs and failed attempts in the user's names.
 
+mod cases;
+
 use rustc_hash::FxHashMap;
 
 use super::advice::Fate;
@@ -10,7 +12,7 @@ use crate::error::{Error, Outcome};
 use crate::formats::first_order;
 use crate::formats::language::show;
 use crate::model::rules::{Binder, Domain, Kind, Node, Property, RuleSystem, Term, Terms, Value, Var};
-use crate::proof::quantified::{Answer, Deduction, Direction, Open, Product, Proof, frozen_name};
+use crate::proof::quantified::{Answer, Cases, Deduction, Direction, Open, Product, Proof, frozen_name};
 use hyperreg_prover::is_inductive;
 
 /// Stands for all parts of a proof that read hidden variables, such as the bits of a monitor.
@@ -111,7 +113,21 @@ fn with_premises(terms: &mut Terms, term: Term) -> Term {
 
 /// Lines that tell a person why the property holds. Those that start with `invariant` or `hint` can
 /// be pasted into a protocol, and the others are comments.
-pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outcome<Vec<String>> {
+pub struct Description {
+    /// How the existential traces are built.
+    pub strategies: Vec<String>,
+    pub cases: Vec<DescribedCase>,
+}
+
+pub struct DescribedCase {
+    /// A clause that says what would go wrong.
+    pub failure: String,
+    /// Why the lines rule that out.
+    pub reason: String,
+    pub lines: Vec<String>,
+}
+
+pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outcome<Description> {
     let mut product = Product::new(system, property).map_err(Error::internal)?;
     let strategies = product.import(&proof.strategies).map_err(Error::internal)?;
     let (mut lines, mut count) = (Vec::new(), 0);
@@ -157,7 +173,15 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
             ));
         }
     }
-    for (case, argument) in proof.open(system, property).map_err(Error::internal)? {
+    let mut description = Description { strategies: lines, cases: Vec::new() };
+    let all =
+        Product::new(system, property).and_then(|it| Cases::new(it, &proof.strategies)).map_err(Error::internal)?;
+    for (at, stored) in proof.arguments.iter().enumerate() {
+        let (case, mut argument) = all.open(at, stored).map_err(Error::internal)?;
+        let (reason, mut lines) = (cases::reason(&case, &argument, all.supposition(at).0), Vec::new());
+        if cases::is_void(&argument) {
+            argument = Default::default();
+        }
         let mut writer = Writer::new(&product, property, case.system.terms);
         for lemma in &argument.lemmas {
             let text = writer.show(lemma.body);
@@ -201,9 +225,10 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
             };
             lines.extend((!lines.contains(&line)).then_some(line));
         }
+        lines.sort_by_key(|line| line == UNNAMED);
+        description.cases.push(DescribedCase { failure: writer.failure(system, &all, at), reason, lines });
     }
-    lines.sort_by_key(|line| line == UNNAMED);
-    Ok(lines)
+    Ok(description)
 }
 
 /// What a failed search can tell. Its lemmas are listed only if the checker proves them within the budget.

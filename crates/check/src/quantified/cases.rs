@@ -66,8 +66,9 @@ struct Conjunction {
     formulas: Vec<Formula<Term>>,
 }
 
+/// What goes wrong in a case.
 #[derive(Clone, Copy)]
-enum Failure {
+pub enum Failure {
     Violation,
     NoAnswer,
     Unfair { trace: usize, group: usize },
@@ -209,6 +210,11 @@ impl Cases {
     /// Whether the case is about the strategy, and not about the formula.
     pub fn is_about_witness(&self, at: usize) -> bool {
         !matches!(self.list[at].0, Failure::Violation)
+    }
+
+    /// What goes wrong in the case, and the formulas that it takes to hold at the start.
+    pub fn supposition(&self, at: usize) -> (Failure, &[Formula<Term>]) {
+        (self.list[at].0, &self.list[at].1.formulas)
     }
 
     /// The fairness condition of one group on one trace.

@@ -29,7 +29,7 @@ mod table;
 mod tests;
 mod words;
 
-pub use cases::{Case, Cases};
+pub use cases::{Case, Cases, Failure as CaseKind};
 pub use clauses::Clauses;
 pub use evidence::{Evidence, Part};
 pub use goals::{Goal, Goals};

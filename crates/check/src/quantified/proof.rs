@@ -112,7 +112,8 @@ impl Parts for Argument {
 }
 
 impl Cases {
-    fn open(&self, at: usize, stored: &Stored<Argument>) -> Checked<(Case, Argument)> {
+    /// A case with its argument in the case's own terms.
+    pub fn open(&self, at: usize, stored: &Stored<Argument>) -> Checked<(Case, Argument)> {
         let mut case = self.case(at, stored.content.limit.is_some())?;
         let argument = stored.import(&mut case.system.terms, 0)?;
         Ok((case, argument))

@@ -26,6 +26,8 @@ use hyperreg_model::rules::{Check, Goal, Property, RuleSystem, Term};
 use hyperreg_model::source::{Source, Span};
 use indexmap::IndexMap;
 
+use crate::language::Outline;
+
 /// A file of mypyvy or Ivy.
 pub struct Specification {
     pub system: RuleSystem,
@@ -33,6 +35,7 @@ pub struct Specification {
     pub properties: Vec<Property>,
     /// What the file has that is no part of the verdict.
     pub notes: Vec<String>,
+    pub outline: Outline,
 }
 
 /// A condition that the file claims of every reachable state.
@@ -51,7 +54,7 @@ impl Claim {
 }
 
 impl Specification {
-    pub(crate) fn new(system: RuleSystem, claims: Vec<Claim>, notes: Vec<String>) -> Specification {
+    pub(crate) fn new(system: RuleSystem, claims: Vec<Claim>, notes: Vec<String>, outline: Outline) -> Specification {
         let property = |name: &str, checks: Vec<Check>| Property::new(name, checks[0].span, Goal::Safety(checks));
         let all = (!claims.is_empty()).then(|| property("safety", claims.iter().map(|it| it.check.clone()).collect()));
         let mut labelled: IndexMap<&str, Vec<Check>> = IndexMap::new();
@@ -59,6 +62,6 @@ impl Specification {
             labelled.entry(&claim.check.name).or_default().push(claim.check.clone());
         }
         let each = labelled.into_iter().map(|(label, checks)| property(label, checks));
-        Specification { system, properties: all.into_iter().chain(each).collect(), notes }
+        Specification { system, properties: all.into_iter().chain(each).collect(), notes, outline }
     }
 }

@@ -16,6 +16,7 @@ use hyperreg_model::source::{Source, Span};
 use crate::first_order::{
     self, Binding, Claim, Expr, Meaning, Name, Reading, Signature, Specification, States, Syntax, in_order_of_use,
 };
+use crate::language::Outline;
 use execute::{Actions, Execution};
 use modules::{Item, Namespace};
 use tree::{Declaration, Symbol};
@@ -38,12 +39,13 @@ pub fn read(source: &Source) -> Result<Specification, Error> {
     let Reader { mut signature, assigned, .. } = reader;
     let system = &mut signature.system;
     system.constants = system.shown_variables().filter(|variable| !assigned.contains(variable)).collect();
-    let (mut axioms, mut claims) = (Vec::new(), Vec::new());
+    let (mut axioms, mut claims, mut outline) = (Vec::new(), Vec::new(), Outline::default());
     for (namespace, declaration) in &items {
         match declaration {
             Declaration::Axiom(formula) => {
                 let axiom = closed(&mut signature, namespace, formula)?;
                 signature.check_axiom(formula.span, axiom).map(|()| axioms.push(axiom))?;
+                outline.axioms.extend((!outline.axioms.contains(&formula.span)).then_some(formula.span));
             }
             Declaration::Invariant { span, .. } if namespace.is_trusted => {
                 return Err(source.error(*span, "an invariant of a trusted isolate is not supported"));
@@ -65,7 +67,7 @@ pub fn read(source: &Source) -> Result<Specification, Error> {
         claims.push(Claim::new(source, "assertion", None, error.span, Term::TRUE));
     }
     system.initial = system.terms.and(axioms.into_iter().chain([start]));
-    Ok(Specification::new(system, claims, Vec::new()))
+    Ok(Specification::new(system, claims, Vec::new(), outline))
 }
 
 fn closed(signature: &mut Signature, namespace: &Namespace, formula: &Expr) -> Result<Term, Error> {

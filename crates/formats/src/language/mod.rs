@@ -12,6 +12,7 @@ mod extremes;
 mod formula;
 mod operators;
 mod order;
+mod outline;
 mod parse;
 mod rules;
 mod scope;
@@ -22,6 +23,7 @@ mod stuttering;
 mod tests;
 mod types;
 
+pub use outline::{Outline, TemplateUse, one_line, template_uses};
 pub use parse::is_usable_name;
 pub use scope::Vocabulary;
 pub use show::show;
@@ -38,6 +40,7 @@ pub struct Protocol {
     /// The span of each is that of its formula.
     pub properties: Vec<Property>,
     pub vocabulary: Vocabulary,
+    pub outline: Outline,
     pub warnings: Vec<String>,
     /// For each initial value that might be missing or outside its type, the starts at which it is.
     /// The protocol is in error if there is such a start, and only a search can tell.
@@ -74,7 +77,7 @@ pub fn read_with(source: &Source, settings: &[(String, String)]) -> Result<Proto
     }
     let properties = text.properties.iter().map(|property| scope.property(property)).collect::<Result<_, _>>()?;
     let Scope { vocabulary, warnings, .. } = scope;
-    Ok(Protocol { system, properties, vocabulary, warnings, faulty_starts })
+    Ok(Protocol { system, properties, vocabulary, outline: text.outline, warnings, faulty_starts })
 }
 
 /// A file with a formula or a template, and its warnings. If it speaks of steps, the system starts

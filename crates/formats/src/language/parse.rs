@@ -5,6 +5,7 @@ use hyperreg_model::limits;
 use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashSet;
 
+use super::Outline;
 use crate::syntax::{Expr, Grammar, Kind, Lexicon, Parser, TokenKind};
 
 const DECLARATIONS: &[&str] = &[
@@ -125,6 +126,7 @@ pub(super) struct Text {
     pub fairness: Vec<FairnessText>,
     pub invariants: Vec<(String, Expr)>,
     pub properties: Vec<PropertyText>,
+    pub outline: Outline,
 }
 
 pub(super) fn protocol(source: &Source) -> Result<Text, Error> {
@@ -462,13 +464,17 @@ impl Reader<'_> {
                 self.text.is_ring = keyword == "ring";
             }
             "const" => self.constants()?,
-            "axiom" => self.text.axioms.push(expression(parser)?),
+            "axiom" => {
+                self.text.axioms.push(expression(parser)?);
+                self.text.outline.axioms.push(parser.since(start));
+            }
             "type" => self.named_type(false)?,
             "ordered" => parser.expect("type").and_then(|()| self.named_type(true))?,
             "var" | "shared" => self.variables(keyword == "shared")?,
             "define" => {
                 let (name, parser) = (self.new_name("definition")?, &mut self.parser);
                 let (parameters, (), body) = (parameters(parser, parameter)?, parser.expect("=")?, expression(parser)?);
+                self.text.outline.definitions.push((name.clone(), parser.since(start)));
                 self.text.definitions.push(DefinitionText { name, parameters, body });
             }
             "init" => self.text.initial.push(expression(parser)?),

@@ -12,6 +12,7 @@ use crate::first_order::{
     self, Binding, Claim, Expr, Form, Macro, Meaning, Name, Reading, Signature, Specification, States, Step, Syntax,
     in_order_of_use,
 };
+use crate::language::Outline;
 use crate::syntax::Parser;
 use parse::{File, Role, Statement, Symbol};
 
@@ -41,7 +42,15 @@ pub fn read(source: &Source) -> Result<Specification, Error> {
     }
     let mut system = reader.signature.system;
     system.initial = system.terms.and(start.into_iter().chain(reader.derived.iter().map(|pair| pair.1)));
-    Ok(Specification::new(system, claims, note(&file).into_iter().collect()))
+    let mut outline = Outline::default();
+    for Statement { role, name, span, .. } in &file.statements {
+        match (role, name) {
+            (Role::Axiom, _) => outline.axioms.push(*span),
+            (Role::Definition { .. }, Some(name)) => outline.definitions.push((name.text.to_string(), *span)),
+            _ => {}
+        }
+    }
+    Ok(Specification::new(system, claims, note(&file).into_iter().collect(), outline))
 }
 
 /// What a bare symbol of a transition means. The file shows that by marking the other state.

@@ -40,6 +40,7 @@ impl Reader<'_> {
             _ => {
                 let (condition, name) = self.named_condition()?;
                 let name = name.unwrap_or_else(|| format!("invariant_{}", self.program.invariants.len() + 1));
+                let span = self.parser.since(span);
                 self.program.invariants.push(self.enclosed(name, span, Some(condition), Body::default()));
             }
         }
