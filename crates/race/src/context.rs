@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use crate::clock::{self, Account, Ledger};
 use crate::portfolio::lock;
 
 /// Receives a line of text whenever a check moves on.
@@ -42,13 +43,13 @@ pub struct Measure {
 pub struct Context<C> {
     pub config: C,
     progress: Option<Progress>,
-    measures: Arc<Mutex<Vec<Measure>>>,
+    ledger: Arc<Mutex<Ledger>>,
 }
 
 impl<C> Context<C> {
     /// A context that shows no progress.
     pub fn new(config: C) -> Context<C> {
-        Context { config, progress: None, measures: Arc::default() }
+        Context { config, progress: None, ledger: Arc::default() }
     }
 
     pub fn showing(self, progress: Option<Progress>) -> Context<C> {
@@ -57,7 +58,7 @@ impl<C> Context<C> {
 
     /// A context with another configuration, whose progress and statistics count as these.
     pub fn with<D>(&self, config: D) -> Context<D> {
-        Context { config, progress: self.progress.clone(), measures: self.measures.clone() }
+        Context { config, progress: self.progress.clone(), ledger: self.ledger.clone() }
     }
 
     pub fn progress(&self, text: impl FnOnce() -> String) {
@@ -66,24 +67,20 @@ impl<C> Context<C> {
         }
     }
 
-    fn update(&self, step: &'static str, change: impl FnOnce(&mut Measure)) {
-        let mut measures = lock(&self.measures);
-        let index = measures.iter().position(|measure| measure.step == step).unwrap_or(measures.len());
-        if index == measures.len() {
-            measures.push(Measure { step, ..Measure::default() });
-        }
-        change(&mut measures[index]);
+    /// Returns the place of the step.
+    fn update(&self, step: &'static str, change: impl FnOnce(&mut Measure)) -> usize {
+        let mut ledger = lock(&self.ledger);
+        let place = ledger.place(step);
+        change(&mut ledger.measures[place]);
+        place
     }
 
-    /// Runs a step and adds its wall time, which includes any wait for a turn.
+    /// Runs a step and adds its part of the wall clock, without the steps inside it and any wait for a turn.
     pub fn timed<T>(&self, step: &'static str, work: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
-        let result = work();
-        self.update(step, |measure| {
-            measure.runs += 1;
-            measure.time += start.elapsed();
-        });
-        result
+        let own = Account { ledger: self.ledger.clone(), step: self.update(step, |measure| measure.runs += 1) };
+        // A check that a step of another check makes on the side is a part of that step.
+        let outer = clock::current().filter(|outer| !Arc::ptr_eq(&outer.ledger, &own.ledger));
+        clock::charge(outer.or(Some(own)), work)
     }
 
     pub fn size(&self, step: &'static str, what: &'static str, size: usize) {
@@ -94,6 +91,6 @@ impl<C> Context<C> {
     }
 
     pub fn measures(&self) -> Vec<Measure> {
-        lock(&self.measures).clone()
+        lock(&self.ledger).measures.clone()
     }
 }

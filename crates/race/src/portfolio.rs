@@ -12,7 +12,7 @@ use std::thread::JoinHandle;
 use hyperreg_budget::{Budget, Stop, address_space};
 use hyperreg_model::error::{Error, Failure, Outcome};
 
-use crate::tuning;
+use crate::{clock, tuning};
 
 pub struct Task<'a, T> {
     /// Work that the other tasks do before this one starts.
@@ -86,7 +86,7 @@ impl Table {
     /// Waits for the task's turn, or for the end of the race.
     fn wait(&self, index: usize, seats: MutexGuard<'_, Vec<Seat>>) {
         let idle = |seats: &mut Vec<Seat>| seats[index].state != State::Running && !self.over.load(Relaxed);
-        drop(self.changed[index].wait_while(seats, idle));
+        clock::charge(None, || drop(self.changed[index].wait_while(seats, idle)));
     }
 
     /// The place of one of these tasks that has its first turn; `None` once none will have one.
@@ -182,10 +182,11 @@ pub fn race<T: Send>(tasks: Vec<Task<'_, T>>, jobs: usize, budget: &Budget) -> O
     let table = Arc::new(Table { seats: Mutex::new(seats), changed, over: AtomicBool::new(false), jobs: jobs.max(1) });
     table.deal(&mut lock(&table.seats));
     let (result, out_of_memory) = (Mutex::new(None), AtomicBool::new(false));
+    let account = clock::current();
     let play = |index: usize, task: Task<'_, T>| {
         let own = seat_budget(&table, index, &task, budget);
         // Decision diagrams are garbage once a budget has stopped, so nothing computed from them may count.
-        let outcome = caught(|| (task.run)(own.clone()));
+        let outcome = clock::charge(account.clone(), || caught(|| (task.run)(own.clone())));
         let end = match own.status().map_err(Failure::from).and(outcome) {
             Ok(None) | Err(Failure::Stopped(Stop::Yielded)) => None,
             Err(Failure::Stopped(Stop::Memory)) => {
@@ -200,16 +201,19 @@ pub fn race<T: Send>(tasks: Vec<Task<'_, T>>, jobs: usize, budget: &Budget) -> O
         }
         table.leave(index, ends_race);
     };
-    std::thread::scope(|scope| {
-        let (mut unstarted, play): (Vec<_>, _) = (tasks.into_iter().enumerate().collect(), &play);
-        while let Some(at) = table.next_to_start(&unstarted.iter().map(|task| task.0).collect::<Vec<_>>()) {
-            let (index, task) = unstarted.remove(at);
-            if worker().spawn_scoped(scope, move || play(index, task)).is_err() {
-                out_of_memory.store(true, Relaxed);
-                table.leave(index, false);
+    let start_all = || {
+        std::thread::scope(|scope| {
+            let (mut unstarted, play): (Vec<_>, _) = (tasks.into_iter().enumerate().collect(), &play);
+            while let Some(at) = table.next_to_start(&unstarted.iter().map(|task| task.0).collect::<Vec<_>>()) {
+                let (index, task) = unstarted.remove(at);
+                if worker().spawn_scoped(scope, move || play(index, task)).is_err() {
+                    out_of_memory.store(true, Relaxed);
+                    table.leave(index, false);
+                }
             }
-        }
-    });
+        })
+    };
+    clock::charge(None, start_all);
     match result.into_inner().unwrap_or_else(PoisonError::into_inner) {
         Some(end) => end,
         None => {
