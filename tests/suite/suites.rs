@@ -109,3 +109,26 @@ fn several_settings_are_compared_in_columns() {
         trials.as_array().unwrap().iter().map(|trial| trial["seconds"].as_array().unwrap().len()).collect();
     assert_eq!(runs, [3; 12]);
 }
+
+#[test]
+fn shards_split_the_cases_without_a_gap_or_an_overlap() {
+    let protocol = |names: &str| {
+        let properties: String = names.chars().map(|name| format!("property {name}: G !on\n")).collect();
+        format!("shared on: bool = false\nrule r {{ }}\n{properties}")
+    };
+    let sandbox = Sandbox::with(&[("all/one.protocol", &protocol("pqr")), ("all/two.protocol", &protocol("st"))]);
+    let names = |shard: &str| -> String {
+        let summary = sandbox.run(&format!("suite all --shard {shard} --json")).exits(0).json();
+        summary["trials"].as_array().unwrap().iter().filter_map(|it| it["case"].as_str()?.chars().last()).collect()
+    };
+    assert_eq!(["1/1", "1/2", "2/2", "6/6"].map(names), ["pqrst", "prt", "qs", ""]);
+    for shard in ["0/2", "3/2", "1/0", "2", "a/b"] {
+        assert!(sandbox.run(&format!("suite all --shard {shard}")).exits(2).stderr.contains("K from 1 to N"));
+    }
+    // The input of another shard is no place for the results either.
+    sandbox.run("suite all --shard 1/5 --junit all/two.protocol --force").exits(2);
+    let note = sandbox.run("suite all --shard 2/2 --record runs").exits(0).stderr;
+    let folder = note.trim().strip_prefix("recorded in ").unwrap();
+    assert!(folder.ends_with("-2of2"), "{folder}");
+    assert!(sandbox.run(&format!("suite {folder}/suite.toml")).exits(0).stdout.ends_with("2 passed, 0 failed\n"));
+}

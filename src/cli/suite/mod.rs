@@ -3,6 +3,7 @@
 pub mod apart;
 mod cases;
 mod record;
+mod shard;
 mod summary;
 
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ use super::{Console, Document, files};
 use apart::{Job, Outcome, Runs, Work};
 use cases::Case;
 use record::Texts;
+use shard::Shard;
 pub use summary::Summary;
 use summary::Trial;
 
@@ -24,6 +26,7 @@ const EXAMPLES: &str = "\
 Examples:
   hyperreg suite examples --junit results.xml
   hyperreg suite examples --record runs --tag nightly
+  hyperreg suite examples --shard 2/4
   hyperreg suite cases.toml --runs 5 --warmup 1 --solver batsat,cadical -- --max-size 6";
 
 #[derive(Args)]
@@ -35,6 +38,9 @@ pub struct Suite {
     /// How many cases run at a time [default: one per core, or 1 with --runs]
     #[arg(long, value_name = "N")]
     jobs: Option<std::num::NonZeroUsize>,
+    /// Run only the K-th of N parts of the cases, with K from 1 to N
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
     /// Wall clock for each case, 0 for none [default: 60]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<String>,
@@ -151,6 +157,7 @@ impl Suite {
             let requests = own.chain([cases::request(self.flags.clone())]);
             inputs.extend(requests.flatten().flat_map(|request| request.paths()));
         }
+        let cases = self.shard.unwrap_or(Shard::ALL).of(cases);
         let guard = files::Guard { force: self.force, inputs };
         self.junit.iter().try_for_each(|path| guard.ensure_new(path))?;
         let draft = self.record.as_deref().map(record::Draft::new).transpose()?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hyperreg::Error;
+use itertools::Itertools;
 use tempfile::TempDir;
 use toml::{Table, Value};
 
@@ -84,8 +85,8 @@ impl Draft {
         )?;
         write("log.txt", &(summary.trials.iter().map(|trial| trial.log()).collect::<String>() + &summary.text(false)))?;
         write(SUMMARY, &Document::Suite(summary).to_json())?;
-        let name =
-            summary.started.replace(':', "") + &suite.tag.as_ref().map(|tag| format!("-{tag}")).unwrap_or_default();
+        let shard = suite.shard.map(|shard| shard.to_string());
+        let name = [Some(summary.started.replace(':', "")), suite.tag.clone(), shard].into_iter().flatten().join("-");
         let mut names = (1..).map(|number| {
             self.0.path().with_file_name(if number == 1 { name.clone() } else { format!("{name}.{number}") })
         });
