@@ -105,7 +105,7 @@ pub(crate) const LINT_STATES: usize = 5000;
 /// The work for all of them. Every check pays it.
 pub(crate) const LINT_WORK: u64 = 200_000;
 /// The work for counting the states of one instance, which every check of one size pays.
-pub(crate) const CENSUS_WORK: u64 = 200_000;
+pub(crate) const CENSUS_WORK: u64 = 100_000;
 /// If the verdict took more states than this, so little work cannot count them all.
 pub(crate) const CENSUS_STATES: u64 = 2000;
 /// After a long check, the search for rules that never fire gets one part in so many of its work.

@@ -59,10 +59,10 @@ fn take(inquiry: &Inquiry, asked: &Asked, sizes: &[usize]) -> Outcome<Census> {
         let search = |budget: &_| Ok(explicit::reachable(&system, &targets, sizes, states, budget)?);
         if is_narrow || options.coverage { inquiry.within(work, search) } else { Ok(None) }
     };
-    let mut fires = look(tuning::CENSUS_STATES as usize)?.unwrap_or_else(|| vec![None; rules.len()]);
-    if fires.contains(&None) {
-        fires = look(usize::MAX)?.unwrap_or(fires);
-    }
+    let fires = match look(tuning::CENSUS_STATES as usize)? {
+        Some(first) if first.contains(&None) => look(usize::MAX)?.unwrap_or(first),
+        first => first.unwrap_or_else(|| vec![None; rules.len()]),
+    };
     let those =
         |wanted| rules.iter().zip(&fires).filter(|(_, it)| **it == wanted).map(|(name, _)| name.clone()).collect();
     Ok(Census {

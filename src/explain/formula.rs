@@ -142,9 +142,17 @@ impl<M: Grounded> Collector<'_, M> {
             }
             // These read another step.
             Formula::Next(_) | Formula::Previously(_) => Ok(()),
-            _ => formula.operands().into_iter().try_for_each(|operand| self.collect(operand, "", is_single)),
+            // Below a temporal operator, another step may have another culprit.
+            _ => {
+                let is_single = is_single && !formula.is_temporal();
+                formula.operands().into_iter().try_for_each(|operand| self.collect(operand, "", is_single))
+            }
         }
     }
+}
+
+fn has_word(text: &str, wanted: &str) -> bool {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == wanted)
 }
 
 fn quoted<A>(formula: &Formula<A>) -> Option<String> {
@@ -180,24 +188,28 @@ fn blame<M: Grounded>(semantics: &M, runs: &Runs<M::State>, on: &Evaluator<M::At
     let awaited = leads_to(blamed).filter(|_| !value);
     let at = if awaited.is_some() { chain.len() - 1 } else { at };
     let Blame { formula, step, ref bindings, .. } = chain[at];
-    let premises = |chain: &[Blame<'_, M::Atom>]| -> Vec<String> {
-        chain.iter().filter(|it| !it.value).filter_map(|it| quoted(premise(it.formula)?)).collect()
-    };
-    // A process is worth naming if the part reads it, or a premise on the way to it does.
-    let text = format!("{part} {}", premises(&chain[..at]).join(" "));
-    let is_read = |it: &Choice| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == it.name);
     let mut choices: Vec<Choice> = Vec::new();
-    for chosen in bindings.iter().filter_map(|(index, flags)| choice(semantics, *index, flags)).filter(is_read) {
-        choices.retain(|outer| outer.name != chosen.name);
-        choices.push(chosen);
+    for (depth, (index, flags)) in bindings.iter().enumerate() {
+        // A process is worth naming if the part reads it, or a premise in its scope does.
+        let scope = chain[..at].iter().filter(|it| !it.value && it.bindings.len() > depth);
+        let texts: Vec<String> = scope.filter_map(|it| quoted(premise(it.formula)?)).chain([part.clone()]).collect();
+        let is_read = |chosen: &Choice| texts.iter().any(|text| has_word(text, &chosen.name));
+        if let Some(chosen) = choice(semantics, *index, flags).filter(is_read) {
+            choices.retain(|outer| outer.name != chosen.name);
+            choices.push(chosen);
+        }
     }
     let found = Grounds { choices, ..Grounds::default() };
     let mut collector = Collector { semantics, runs, on, step, bindings: bindings.clone(), found };
     collector.collect(formula, "", true)?;
+    let own = collector.found.choices.len();
     let here = chain[..at].iter().rev().take_while(|it| !it.formula.is_temporal()).filter(|it| !it.value);
     for premise in here.filter_map(|it| premise(it.formula)).filter(|premise| !premise.has_temporal()) {
         collector.collect(premise, "", true)?;
     }
+    // A name that a premise binds must not be taken for the same name in the part.
+    let of_premises = collector.found.choices.split_off(own);
+    collector.found.choices.extend(of_premises.into_iter().filter(|chosen| !has_word(&part, &chosen.name)));
     let chosen = collector.found.chosen();
     let summary = match awaited {
         Some([p, q]) => format!("At step {step}, `{}` is true{chosen}, and `{}` never follows.", brief(&p), brief(&q)),

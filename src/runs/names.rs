@@ -134,11 +134,15 @@ impl<'a> Names<'a> {
         shown.map(|column| column.shown.name.clone()).collect()
     }
 
-    /// The name and the process under which a witness shows one entry of a variable.
+    /// The name and the process under which a witness shows one entry of a variable. A length is shown as its sequence.
     pub fn place(&self, variable: Var, tuple: &[Value]) -> Option<(String, Option<usize>)> {
-        let table = self.table(variable);
-        let is_it = |own: &[Value]| (0..own.len()).all(|at| table.next_open(at) == Some(at) || own[at] == tuple[at]);
-        self.columns.iter().filter(|column| column.variable == variable && !column.shown.hidden).find_map(|column| {
+        let (terms, declared) = (&self.system.terms, self.system.terms.variable(variable));
+        let path = &declared.path[..declared.path.len() - usize::from(declared.is_length())];
+        let shows_it = |own: Var| own == variable || declared.is_length() && terms.variable(own).path.starts_with(path);
+        self.columns.iter().filter(|column| !column.shown.hidden && shows_it(column.variable)).find_map(|column| {
+            let is_open = |at: usize| self.table(column.variable).next_open(at) == Some(at);
+            let is_it =
+                |own: &[Value]| own.iter().zip(tuple).enumerate().all(|(at, (own, it))| own == it || is_open(at));
             let process = column.cells.iter().position(|(_, own)| is_it(own))?;
             Some((column.shown.name.clone(), column.is_list.then_some(process)))
         })

@@ -49,6 +49,9 @@ fn a_quantified_process_is_named_also_where_the_failing_part_does_not_show_it() 
     // Every process fails an `exists`, so none is singled out.
     let found = answer("q.protocol", &protocol("G (exists j. pc[j] = idle)"), "--size 2")["explanation"].take();
     assert_eq!((&found["bindings"], found["places"].as_array().unwrap().len()), (&json!([]), 2));
+    // Nor is one below `F`, where each step may have another.
+    let found = answer("q.protocol", &protocol("F (forall j. pc[j] = critical)"), "--size 2")["explanation"].take();
+    assert_eq!(found["summary"], "At step 0, `F (forall j. pc[j] = critical)` is false.");
     let swap = hyperreg("check examples/ballot/early_count.protocol --property private").exits(1).stdout;
     assert_has(&swap, &["no choice of b satisfies the formula, for j = p0 and k = p1."]);
 }
