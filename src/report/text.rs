@@ -124,14 +124,6 @@ impl Answer {
         )
     }
 
-    /// The values that make the property fail.
-    fn blame(&self) -> Option<String> {
-        let (witness, explanation) = self.witness.as_ref().zip(self.explanation.as_ref())?;
-        let step = explanation.step?;
-        let values = explanation.places.iter().filter_map(|place| witness.equation(place, step));
-        Some(listed(&format!("To blame at step {step}"), wrapped(values, ", ")))
-    }
-
     /// All below the headline, each part after a blank line.
     fn details(&self) -> String {
         let suggestions: String = self.suggestions.iter().map(Suggestion::to_string).collect();
@@ -148,7 +140,7 @@ impl Answer {
             self.doubt.as_ref().and_then(|doubt| doubt.attempt.as_ref()).map(Attempt::to_string),
             self.explanation.as_ref().map(explanation),
             self.witness.as_ref().map(|witness| witness.text(self.explanation.as_ref())),
-            self.blame(),
+            self.witness.as_ref().and_then(|witness| witness.blame(self.explanation.as_ref()?)),
             self.claim().filter(|_| !holds),
             self.proof.as_ref().map(Proof::to_string),
             self.census.as_ref().map(Census::to_string),
@@ -279,10 +271,17 @@ impl Witness {
             }
     }
 
-    /// Each run as its changes, with every variable.
+    /// The values that make the property fail.
+    fn blame(&self, explanation: &Explanation) -> Option<String> {
+        let step = explanation.step?;
+        let values = explanation.places.iter().filter_map(|place| self.equation(place, step));
+        Some(listed(&format!("To blame at step {step}"), wrapped(values, ", ")))
+    }
+
+    /// Each run as its changes, with every variable, and then the values to blame.
     pub(super) fn listing(&self, explanation: Option<&Explanation>) -> String {
         let shown = self.focus(explanation);
-        self.captioned(|run| self.changes(run, &shown))
+        self.captioned(|run| self.changes(run, &shown)) + &explanation.and_then(|it| self.blame(it)).unwrap_or_default()
     }
 
     /// Each run as a table, or as its changes if that would be too wide. Only an explanation can tell which variables

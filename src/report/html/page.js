@@ -38,10 +38,11 @@ const steppers = [...document.querySelectorAll(".witness")].flatMap((witness) =>
     now.replaceChildren(...rows.map((row, run) => firing(row, groups[place - 1]?.rows[run])), ...watch(rows, place === failure));
     now.style.minHeight = `${now.offsetHeight}px`;
   };
-  // The panel takes the height of its fullest step, so that nothing jumps. On a very long run, it grows as needed.
+  // The panel takes the height of its fullest step, so that nothing jumps. Each try costs a layout, so above a
+  // large table it rather grows as needed.
   const measure = () => {
     now.style.removeProperty("min-height");
-    groups.slice(0, 100).forEach((_, place) => fill(place));
+    groups.slice(0, 100_000 / (groups.length * names.length)).forEach((_, place) => fill(place));
   };
 
   let at = 0;
