@@ -1,4 +1,6 @@
-//! The tutorial, the language page and the starter protocol do what they say.
+//! The tutorial, the worked examples and the starter protocol do what they say.
+
+use std::path::Path;
 
 use crate::support::Sandbox;
 
@@ -8,27 +10,46 @@ fn blocks(page: &str) -> impl Iterator<Item = (Vec<&str>, &str)> {
     blocks.map(|(head, text)| (head.split_whitespace().collect(), text))
 }
 
-#[test]
-fn the_commands_of_the_tutorial_print_what_it_shows() {
-    let (sandbox, mut commands) = (Sandbox::with(&[]), 0);
-    for (head, text) in blocks(&include_str!("../../docs/tutorial.md").replace('\r', "")) {
+/// Writes the protocols of a page, and runs its commands. A line `…` stands for any lines. Returns the number of commands,
+/// and the heads of the blocks that are neither.
+fn follow(name: &str) -> (usize, Vec<String>) {
+    let read = |path: &str| std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap();
+    let (sandbox, mut commands, mut others) = (Sandbox::with(&[]), 0, Vec::new());
+    for (head, text) in blocks(&read(&format!("docs/{name}.md")).replace('\r', "")) {
         match head[..] {
             ["protocol", file] => sandbox.write(file, text),
             ["protocol", file, "+"] => sandbox.write(file, &(sandbox.read(file) + text)),
             ["console"] => {
-                let (command, shown) = text.split_once('\n').unwrap();
-                let ran = sandbox.run(command.strip_prefix("$ hyperreg ").unwrap());
-                match shown.strip_suffix("...\n") {
-                    Some(start) => assert!(ran.stdout.starts_with(start), "{command}:\n{}", ran.stdout),
-                    None => assert_eq!(ran.stdout, shown, "{command}"),
+                for (command, shown) in text.split("$ hyperreg ").skip(1).map(|it| it.split_once('\n').unwrap()) {
+                    let examples = command.split(' ').filter(|word| word.starts_with("examples/"));
+                    examples.for_each(|file| sandbox.write(file, &read(file)));
+                    let (ran, pattern) = (sandbox.run(command), regex::escape(shown).replace("…\n", "([^\n]*\n)*"));
+                    let is_shown = regex::Regex::new(&format!("^{pattern}$")).unwrap().is_match(&ran.stdout);
+                    assert!(is_shown && ran.stderr.is_empty(), "{name}: {command}:\n{}{}", ran.stdout, ran.stderr);
+                    commands += 1;
                 }
-                assert_eq!(ran.stderr, "", "{command}");
-                commands += 1;
             }
-            _ => panic!("a block that no test runs: {head:?}"),
+            _ => others.push(head.join(" ")),
         }
     }
-    assert_eq!(commands, 5);
+    (commands, others)
+}
+
+#[test]
+fn the_commands_of_the_tutorial_print_what_it_shows() {
+    assert_eq!(follow("tutorial"), (5, Vec::new()));
+}
+
+#[test]
+fn each_page_on_the_method_has_a_worked_example_that_runs() {
+    for page in ["method", "quantified", "regular", "finite", "numbers", "soundness"] {
+        assert!(follow(page).0 > 0, "{page}");
+    }
+}
+
+#[test]
+fn the_pages_on_results_and_on_other_tools_show_what_is_printed() {
+    assert_eq!([follow("results"), follow("other-tools")], [(3, Vec::new()), (6, Vec::new())]);
 }
 
 #[test]
