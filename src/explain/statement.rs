@@ -65,7 +65,8 @@ fn values(sort: &SortInfo, size: Option<usize>) -> String {
 /// The sizes of the verdict, or those that were asked about if there is none.
 fn sizes(asked: &Asked, answer: &Answer, options: &Options, remarks: &mut Vec<String>) -> String {
     let (system, mut parts, mut others, mut endless) = (asked.system(), Vec::new(), Vec::new(), Vec::new());
-    for (at, sort) in system.terms.sorts.iter().enumerate().skip(usize::from(!has_processes(system))) {
+    let has_size = asked.file.is_varied || has_processes(system);
+    for (at, sort) in system.terms.sorts.iter().enumerate().skip(usize::from(!has_size)) {
         let own = answer.sorts.iter().find(|own| own.name == sort.name).map(|own| own.size);
         // A Murphi file with an obstacle is read at one size after another, and the question is about all of them.
         let fixed = sort.fixed.filter(|_| asked.file.obstacle.is_none());
