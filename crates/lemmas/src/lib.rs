@@ -6,7 +6,6 @@
 //! obligations, or the case's own, are then the goals of a search for lemmas, which starts from hints and guesses
 //! (`advice.rs`). There are two such searches (`methods.rs`).
 
-
 mod advice;
 mod agreements;
 mod argue;

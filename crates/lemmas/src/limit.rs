@@ -332,8 +332,8 @@ impl<'a> Ranking<'a> {
             for has_regions in [false, true].into_iter().skip(usize::from(!self.ranks_first)) {
                 for (level, chosen) in narrow.iter().chain(&wide).enumerate() {
                     let is_last_narrow = level + 1 == narrow.len();
-                    if (is_last_narrow && !has_regions && self.attempt_stalled()?)
-                        || (is_last_narrow && has_regions && self.attempt_all(&travelling)?)
+                    if (is_last_narrow
+                        && if has_regions { self.attempt_all(&travelling)? } else { self.attempt_stalled()? })
                         || self.attempt_views(chosen, &features, has_regions)?
                         || (is_last_narrow && has_regions && self.attempt_all(&distances)?)
                     {

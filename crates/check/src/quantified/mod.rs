@@ -30,7 +30,7 @@ mod table;
 mod tests;
 mod words;
 
-pub use cases::{Case, Cases, Condition};
+pub use cases::{Case, Cases, Condition, Failure as CaseKind};
 pub use clauses::Clauses;
 pub use evidence::{Evidence, Part};
 pub use goals::{Goal, Goals};

@@ -22,7 +22,7 @@ fn verdict(system: &RuleSystem, property: &Property, proof: &Proof) -> Result<()
 fn proof(terms: &Terms, strategies: Vec<Strategy>, arguments: Vec<Argument>) -> Proof {
     let evidence = vec![Evidence::default(); arguments.len()];
     let arguments = arguments.into_iter().map(|argument| Stored::export(terms, argument)).collect();
-    Proof { version: VERSION, strategies: Stored::export(terms, strategies), arguments, evidence }
+    Proof { version: VERSION, prophecies: None, strategies: Stored::export(terms, strategies), arguments, evidence }
 }
 
 #[test]
@@ -94,6 +94,7 @@ fn a_witness_starts_from_the_present_of_earlier_traces_alone() {
             start: vec![("s".to_owned(), Open::closed(value))],
             choices: Vec::new(),
             keeps: Open::closed(Term::TRUE),
+            replies: Vec::new(),
             answers: vec![Answer::Same],
         };
         let flaw = verdict(system, property, &proof(&product.system.terms, vec![strategy], Vec::new())).unwrap_err();

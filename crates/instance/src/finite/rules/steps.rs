@@ -30,6 +30,14 @@ pub(super) struct Firings {
     conditions: Vec<Condition>,
 }
 
+/// What one rule owes to one group of fairness.
+struct Owed {
+    /// The parameters for each of whose values the rule is fair.
+    places: Vec<usize>,
+    /// The conditions that a firing serves, by those values.
+    conditions: FxHashMap<Vec<Value>, Vec<usize>>,
+}
+
 impl Firings {
     pub fn new(system: &RuleSystem, instance: &Instance, is_fair: bool) -> Firings {
         let (terms, duties) = (&system.terms, if is_fair { duties(system, instance) } else { Vec::new() });
@@ -41,22 +49,16 @@ impl Firings {
         for (number, rule) in system.rules.iter().enumerate() {
             let first = rule.processes(terms).next();
             let owner_at = rule.parameters.iter().position(|&parameter| Some(parameter) == first);
-            // For each group of the rule: the places of its owners, and by their values the conditions that they serve.
-            let mut groups: BTreeMap<usize, (Vec<usize>, FxHashMap<Vec<Value>, Vec<usize>>)> = BTreeMap::new();
+            let mut groups: BTreeMap<usize, Owed> = BTreeMap::new();
             for (at, duty) in duties.iter().enumerate().filter(|it| system.fairness[it.1.group].rules.contains(&number))
             {
                 let (places, values) = duty.arguments(system, number).into_iter().unzip();
-                groups
-                    .entry(duty.group)
-                    .or_insert((places, FxHashMap::default()))
-                    .1
-                    .entry(values)
-                    .or_default()
-                    .push(at);
+                let owed = groups.entry(duty.group).or_insert(Owed { places, conditions: FxHashMap::default() });
+                owed.conditions.entry(values).or_default().push(at);
             }
             for arguments in instance.tuples(terms, &rule.parameters) {
                 let owners = |places: &[usize]| places.iter().map(|&at| arguments[at]).collect::<Vec<_>>();
-                let served = groups.values().filter_map(|(places, served)| served.get(&owners(places)));
+                let served = groups.values().filter_map(|owed| owed.conditions.get(&owners(&owed.places)));
                 let label = labels.number(served.flatten().copied().collect());
                 firings.push((owner_at.map(|at| arguments[at]), (number, arguments, label)));
             }
