@@ -2,11 +2,11 @@
 
 use crate::support::{Sandbox, has_tool};
 
-const LEMMAS_ALONE: &str = "check --protocol p.protocol --engine lemmas --max-size 0";
+pub const LEMMAS_ALONE: &str = "check --protocol p.protocol --engine lemmas --max-size 0";
 
 /// The property is proved, and the output has `shown`. With the edit it is violated, no proof is found for it, and
 /// the old certificate is refused.
-fn proves(text: &str, shown: &str, (right, wrong): (&str, &str)) -> Sandbox {
+pub fn proves(text: &str, shown: &str, (right, wrong): (&str, &str)) -> Sandbox {
     assert!(text.contains(right));
     let (sandbox, twin) = (Sandbox::with(&[("p.protocol", text)]), text.replace(right, wrong));
     let ran = sandbox.run(&format!("{LEMMAS_ALONE} --out proof"));
@@ -134,7 +134,7 @@ fn what_one_run_ends_in_is_used_on_two() {
             if origin[i] { crowned[i] := true } else { token[right(i)] := true }
         }
         property same_end: forall a, b. same(origin, a, b) -> F G same(crowned, a, b)";
-    proves(text, "settles", ("{ token[right(i)] := true }", "{ token[right(i)] := any }"));
+    proves(text, "hint rank each i from left", ("{ token[right(i)] := true }", "{ token[right(i)] := any }"));
 }
 
 #[test]

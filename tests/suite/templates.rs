@@ -89,6 +89,12 @@ const CASES: &[[&str; 4]] = &[
         "rule r when high & low { out := true }",
     ],
     [
+        "refinement(rising, n)",
+        "shared n: 0..2 = 0 specification rising { rule up(m: 0..2) when m > n { n := m } }",
+        "rule r when n < 2 { n := n + 1 }",
+        "rule r { n := (n + 1) mod 3 }",
+    ],
+    [
         "vote_swapping(high, out)",
         SECRET,
         "rule r { for j { out[j] := exists k. high[k] } }",

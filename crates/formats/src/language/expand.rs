@@ -93,8 +93,12 @@ impl Scope<'_> {
     fn expand_for(&mut self, expr: &Expr, observers: &str) -> Result<Option<String>, Error> {
         let lacks_traces =
             |part: &Expr| self.template(part).is_some_and(|it| it.parameters.len() == part.operands.len());
+        // Under a temporal operator, the quantifier is over a trace that the template fails to name.
+        let is_misplaced = |part: &Expr| part.is_temporal() && part.contains(&lacks_traces);
         let whole = match &expr.kind {
-            Kind::Quantified(Quantifier::Forall, name) if expr.contains(&lacks_traces) => {
+            Kind::Quantified(Quantifier::Forall, name)
+                if expr.contains(&lacks_traces) && !expr.contains(&is_misplaced) =>
+            {
                 self.bind(name, expr.span, expr.operands.get(1))?;
                 let of_type =
                     expr.operands.get(1).map_or(String::new(), |it| format!(": {}", self.source.slice(it.span)));
