@@ -123,7 +123,7 @@ impl Certificate {
             size: answer.size,
             sorts: answer.sorts.clone(),
             constants: options.constants.iter().cloned().collect(),
-            vary: options.vary.clone(),
+            vary: options.vary.iter().chain(&answer.varied).cloned().collect(),
             declared_sizes: options.declared_sizes,
             property: answer.name.clone(),
             stutter: options.deadlock == Deadlock::Stutter,
@@ -165,6 +165,7 @@ impl Certificate {
         let manifest = &self.manifest;
         let mut input = manifest.property.as_ref().map_or_else(Input::new, |name| Input::new().only(name));
         input.has_one_grouping = !manifest.both_groupings;
+        input.keeps_ranges = true;
         for listed in &manifest.inputs {
             input = input.with(listed.role()?, self.open(&listed.file)?);
         }

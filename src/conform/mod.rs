@@ -19,7 +19,7 @@ use hyperreg_model::rules::{Goal, RuleSystem, Var};
 
 use crate::load::input::{Input, Role};
 use crate::load::question::Subject;
-use crate::load::rules::RuleFile;
+use crate::load::rules::{Reading, RuleFile};
 use crate::load::with_budget;
 use crate::options::Options;
 use crate::replay::replay;
@@ -35,7 +35,8 @@ pub use recording::Recording;
 fn any_system(input: &Input, options: &Options, budget: &Budget) -> Outcome<RuleSystem> {
     let source =
         input.get(Role::Protocol).ok_or_else(|| Error::usage("this needs the rules of a protocol: pass --protocol"))?;
-    Ok(RuleFile::read(source, options, input.get(Role::Formula).is_some(), budget)?.plain_system())
+    let reading = Reading { is_whole: input.get(Role::Formula).is_some(), finds_nodes: options.size.is_some() };
+    Ok(RuleFile::read(source, options, reading, budget)?.plain_system())
 }
 
 /// The same, if it has finitely many states at each size.

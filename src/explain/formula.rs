@@ -189,7 +189,7 @@ pub(super) fn lassos<M: Semantics>(
     }))
 }
 
-pub(super) fn plain(summary: String) -> Explanation {
+pub(crate) fn plain(summary: String) -> Explanation {
     Explanation { summary, ..Explanation::default() }
 }
 

@@ -34,7 +34,9 @@ fn propose(inquiry: &Inquiry, answer: &mut Answer, step: usize, blamed: &[usize]
         Subject::Parameterized(problem) => candidate.admits_configurations(&problem.system, budget),
         Subject::Rules(asked) if asked.system().is_unbounded() => Ok(false),
         Subject::Rules(asked) => candidate.admits_starts(&asked.file, budget),
-        Subject::Finite(problem) => candidate.admits_states(problem, inquiry.context.options, budget),
+        Subject::Finite(problem) | Subject::Branching(problem) => {
+            candidate.admits_states(problem, inquiry.context.options, budget)
+        }
         Subject::Skipped(_) => Ok(false),
     })?;
     if admits_starts == Some(true) {

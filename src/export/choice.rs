@@ -64,6 +64,7 @@ fn hoa(question: &Question, options: &Options, budget: &Budget) -> Outcome<Vec<F
             }
             files.push(File::new("formula.hoa", finite::body_hoa(problem, &options.for_instance(), budget)?));
         }
+        Subject::Branching(_) => return Err(Error::usage("CTL is no property of traces, so HOA cannot hold it").into()),
         _ => {
             let Problem { system, property } = problem(question)?;
             let size = options.size.ok_or_else(|| Error::usage("--to hoa needs --size"))?;

@@ -13,7 +13,7 @@ use hyperreg_model::source::Source;
 use hyperreg_regular::Supplied;
 
 use super::question::{Loaded, Question, Subject};
-use super::rules::{Language, RuleFile, extension};
+use super::rules::{Language, Reading, RuleFile, extension};
 use crate::options::{Deadlock, Engine, Options};
 
 /// The part that a text plays in an [`Input`].
@@ -72,6 +72,8 @@ pub struct Input {
     property: Option<String>,
     /// Whether only the first grouping of the formula is asked about, as in a certificate that says so.
     pub(crate) has_one_grouping: bool,
+    /// Whether no range of a Murphi file varies unless the options name it, as a certificate's do.
+    pub(crate) keeps_ranges: bool,
 }
 
 impl Input {
@@ -168,7 +170,12 @@ impl Input {
     /// The rule system of `--protocol`, with all its variables and every property that it declares.
     pub(crate) fn rules(&self, options: &Options, budget: &Budget) -> Outcome<RuleFile> {
         self.kind()?;
-        RuleFile::read(self.need(Role::Protocol)?, options, true, budget)
+        RuleFile::read(
+            self.need(Role::Protocol)?,
+            options,
+            Reading { is_whole: true, finds_nodes: options.size.is_some() },
+            budget,
+        )
     }
 
     /// The parameterized system, as written.

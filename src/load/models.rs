@@ -6,6 +6,7 @@ use hyperreg_model::error::{Error, nearest};
 use hyperreg_model::finite::{FiniteProblem, Model, Role, Specification, SpecificationKind, Term, TermKind, When};
 use hyperreg_model::logic::{Formula, Hyper, Quantifier, Trace};
 use hyperreg_model::source::Source;
+use itertools::Itertools;
 
 use super::question::{Loaded, Question, Subject};
 use crate::options::Options;
@@ -19,7 +20,7 @@ fn record(model: &mut Model, condition: &Term) -> Term {
     Term::variable(variable)
 }
 
-/// The formula of an `LTLSPEC` over conditions on one state. `atom` gives the atom for such a condition.
+/// The formula of a specification over conditions on one state. `atom` gives the atom for such a condition.
 fn over_states(model: &mut Model, formula: &Formula<Term>, atom: fn(&mut Model, Term) -> Term) -> Formula<Term> {
     let Formula::Atom(term) = formula else { return formula.map_operands(|part| over_states(model, part, atom)) };
     if model.reads(term).iter().any(|&(_, next)| next) {
@@ -54,19 +55,19 @@ fn problem(model: &Model, specification: &Specification) -> Result<FiniteProblem
     Ok(FiniteProblem { source: model.source.clone(), models: vec![model], formula })
 }
 
-/// The specifications that are checked come first in the numbering. `COMPUTE` claims nothing, so it has no number.
-fn own_specifications(model: &Model, wanted: Option<&str>) -> Result<Loaded, Error> {
-    let is_skipped = |specification: &&Specification| matches!(specification.kind, SpecificationKind::Skipped(_));
-    let (skipped, mut all): (Vec<_>, Vec<_>) = model.specifications.iter().partition(is_skipped);
-    let (computed, skipped): (Vec<_>, Vec<_>) =
-        skipped.into_iter().partition(|specification| specification.kind == SpecificationKind::Skipped("COMPUTE"));
-    let checked = all.len();
-    all.extend(skipped);
+/// Those of CTL and PSL come last in the numbering. `COMPUTE` claims nothing, so it has no number.
+fn own_specifications(mut model: Model, wanted: Option<&str>) -> Result<Loaded, Error> {
+    let specifications = std::mem::take(&mut model.specifications);
+    let (computed, mut all): (Vec<_>, Vec<_>) =
+        specifications.iter().partition(|specification| specification.kind == SpecificationKind::Skipped("COMPUTE"));
+    let is_late = |it: &Specification| !matches!(it.kind, SpecificationKind::Ltl | SpecificationKind::Invariant);
+    all.sort_by_key(|specification| is_late(specification));
     // A name may become that of a folder, so one that is not plain or not unique gives way to the number.
+    let uses = all.iter().filter_map(|it| Some((it.name.as_ref()?, is_late(it)))).counts();
     let label = |at: usize| {
-        let rivals = if at < checked { &all[..checked] } else { &all[..] };
+        let count = |name: &String, is_late: bool| uses.get(&(name, is_late)).copied().unwrap_or(0);
         let is_plain = |name: &&String| name.chars().all(|c| c.is_alphanumeric() || "_-.$#[]".contains(c));
-        let is_unique = |name: &&String| rivals.iter().filter(|other| other.name.as_ref() == Some(name)).count() == 1;
+        let is_unique = |name: &&String| count(name, false) + if is_late(all[at]) { count(name, true) } else { 0 } == 1;
         all[at].name.as_ref().filter(is_plain).filter(is_unique).cloned().unwrap_or_else(|| (at + 1).to_string())
     };
     let is_asked = |&at: &usize| {
@@ -75,14 +76,15 @@ fn own_specifications(model: &Model, wanted: Option<&str>) -> Result<Loaded, Err
     let question = |at: usize| {
         let subject = match all[at].kind {
             SpecificationKind::Skipped(language) => Subject::Skipped(language),
-            _ => Subject::Finite(problem(model, all[at])?),
+            SpecificationKind::Ctl => Subject::Branching(problem(&model, all[at])?),
+            _ => Subject::Finite(problem(&model, all[at])?),
         };
         Ok(Question::new(Some(label(at)), all[at].text.clone(), subject))
     };
     let questions = (0..all.len()).filter(is_asked).map(question).collect::<Result<Vec<_>, Error>>()?;
     match wanted {
         _ if all.is_empty() => Err(Error::usage(format!(
-            "{} has no LTLSPEC or INVARSPEC, so this input needs --formula",
+            "{} has no LTLSPEC, INVARSPEC or CTLSPEC, so this input needs --formula",
             model.source.name()
         ))),
         Some(wanted) if questions.is_empty() => {
@@ -127,7 +129,7 @@ pub(super) fn load(
     let mut models = models.iter().map(read_model).collect::<Result<Vec<_>, _>>()?;
     let Some(source) = formula else {
         return match &models[..] {
-            [model] if !options.assume_specs => own_specifications(model, property),
+            [_] if !options.assume_specs => own_specifications(models.swap_remove(0), property),
             [_] => Err(Error::usage("--assume-specs needs --formula")),
             _ => Err(Error::usage("several models need --formula")),
         };

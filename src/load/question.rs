@@ -51,6 +51,8 @@ pub(crate) enum Subject {
     Parameterized(Problem),
     Rules(Asked),
     Finite(FiniteProblem),
+    /// The body is a formula of CTL, and the prefix one universal trace.
+    Branching(FiniteProblem),
     /// A specification in the language of this name, which hyperreg does not check.
     Skipped(&'static str),
 }
@@ -74,10 +76,14 @@ impl Loaded {
 
     pub(crate) fn only(&self) -> Result<&Question, Error> {
         let is_checked = |question: &&Question| !matches!(question.subject, Subject::Skipped(_));
-        let checked: Vec<&Question> = self.questions.iter().filter(is_checked).collect();
+        let is_linear = |question: &&Question| !matches!(question.subject, Subject::Branching(_));
+        let mut checked: Vec<&Question> = self.questions.iter().filter(is_checked).collect();
+        if checked.iter().copied().filter(is_linear).count() == 1 {
+            checked.retain(is_linear);
+        }
         match checked[..] {
             [question] => return Ok(question),
-            [] => return Err(Error::usage("this needs an LTLSPEC, an INVARSPEC or --formula")),
+            [] => return Err(Error::usage("this needs an LTLSPEC, an INVARSPEC, a CTLSPEC or --formula")),
             _ => {}
         }
         let names: Vec<&str> = checked.iter().filter_map(|question| question.name.as_deref()).collect();

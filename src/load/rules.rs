@@ -11,10 +11,10 @@ use hyperreg_budget::Budget;
 use hyperreg_formats::language::{self, Vocabulary};
 use hyperreg_formats::{cubicle, ivy, murphi, mypyvy};
 use hyperreg_lemmas::Known;
-use hyperreg_model::error::{Error, Outcome, nearest};
+use hyperreg_model::error::{Error, Failure, Outcome, nearest};
 use hyperreg_model::limits;
 use hyperreg_model::logic::{Formula, Hyper, Quantifier};
-use hyperreg_model::rules::{Bound, Check, Goal, Property, RuleSystem, Term, Terms};
+use hyperreg_model::rules::{Bound, Check, Goal, Multiset, Property, RuleSystem, Term, Terms};
 use hyperreg_model::source::{Source, Span};
 
 use super::input::{Input, Role};
@@ -67,6 +67,15 @@ impl Language {
     }
 }
 
+/// What the options leave open about the reading of a Murphi file.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading {
+    /// Whether it keeps the variables that none of its checks depends on.
+    pub is_whole: bool,
+    /// See [`murphi::Settings::finds_nodes`].
+    pub finds_nodes: bool,
+}
+
 pub(crate) struct RuleFile {
     pub source: Source,
     pub language: Language,
@@ -86,6 +95,9 @@ pub(crate) struct RuleFile {
     pub is_whole: bool,
     /// Whether a constant of a Murphi file gives the size, although nothing is indexed by processes.
     pub is_varied: bool,
+    /// See [`murphi::Model::varied`].
+    pub varied: Option<String>,
+    pub targets: Vec<murphi::Target>,
     /// See [`language::Protocol::faulty_starts`].
     pub faulty_starts: Vec<(Span, Term)>,
     pub starts: OnceLock<Starts>,
@@ -141,7 +153,9 @@ impl Asked {
     pub(crate) fn with_deadlock_check(&self) -> Asked {
         let (mut system, mut property) = (self.system().clone(), self.property.clone());
         if let Goal::Safety(checks) = &mut property.goal {
-            checks.push(Check { name: DEADLOCK.to_owned(), holds: system.can_leave(), span: property.span });
+            let can_leave = system.can_leave();
+            let holds = system.terms.or([can_leave, system.finished]);
+            checks.push(Check { name: DEADLOCK.to_owned(), holds, span: property.span });
         }
         self.of_checks(property, Some(system), Aim::WholeFileAndDeadlocks)
     }
@@ -207,16 +221,18 @@ fn as_checks(terms: &mut Terms, property: &Property) -> Option<Property> {
 }
 
 impl RuleFile {
-    /// With `is_whole`, a Murphi file keeps the variables that none of its checks depends on.
-    pub fn read(source: &Source, options: &Options, is_whole: bool, budget: &Budget) -> Outcome<RuleFile> {
+    pub fn read(source: &Source, options: &Options, reading: Reading, budget: &Budget) -> Outcome<RuleFile> {
         let (language, mut vocabulary, mut faulty_starts) = (Language::of(source), Vocabulary::default(), Vec::new());
         let (mut obstacle, mut bar_to_formulas, mut has_all_variables) = (None, None, true);
+        let (mut varied, mut targets) = (None, Vec::new());
         let (mut system, properties, warnings) = match language {
             Language::Murphi => {
                 let Options { size, sorts, vary, declared_sizes, .. } = options.clone();
-                let settings = murphi::Settings { size, sorts, vary, declared_sizes, keeps_unread: is_whole };
+                let Reading { is_whole: keeps_unread, finds_nodes } = reading;
+                let settings = murphi::Settings { size, sorts, vary, finds_nodes, declared_sizes, keeps_unread };
                 let model = murphi::read(source, &settings)?;
                 (obstacle, has_all_variables) = (model.obstacle, model.is_whole);
+                (varied, targets) = (model.varied, model.targets);
                 (model.system, model.properties, model.warnings)
             }
             Language::Cubicle => {
@@ -244,10 +260,12 @@ impl RuleFile {
             warnings,
             review: OnceLock::new(),
             proved: Mutex::default(),
-            is_varied: !options.vary.is_empty() && obstacle.is_some(),
+            is_varied: (!options.vary.is_empty() || varied.is_some()) && obstacle.is_some(),
             obstacle,
             bar_to_formulas,
             is_whole: has_all_variables,
+            varied,
+            targets,
             faulty_starts,
             starts: OnceLock::new(),
             on_errors: OnceLock::new(),
@@ -340,7 +358,8 @@ impl RuleFile {
         RuleFile::load_with(source, input, options, false, budget)
     }
 
-    /// The same, with `is_whole` as for [`RuleFile::read`]. A formula always gets the whole file.
+    /// The same, with [`Reading::is_whole`]. A formula always gets the whole file. Its numbers may be those of a range,
+    /// so no range varies unless the formula needs that.
     pub(crate) fn load_with(
         source: &Source,
         input: &Input,
@@ -348,12 +367,33 @@ impl RuleFile {
         is_whole: bool,
         budget: &Budget,
     ) -> Outcome<Loaded> {
-        let formula = input.get(Role::Formula);
-        let mut file = RuleFile::read(source, options, is_whole || formula.is_some(), budget)?;
+        let has_formula = input.get(Role::Formula).is_some();
+        let with = |finds_nodes: bool| {
+            let reading = Reading { is_whole: is_whole || has_formula, finds_nodes };
+            RuleFile::read(source, options, reading, budget)?.questions(input)
+        };
+        match with(!input.keeps_ranges && !has_formula) {
+            Err(Failure::Error(error))
+                if has_formula && !input.keeps_ranges && Language::of(source) == Language::Murphi =>
+            {
+                with(true).map_err(|_| error.into())
+            }
+            loaded => loaded,
+        }
+    }
+
+    fn questions(self, input: &Input) -> Outcome<Loaded> {
+        let (formula, mut file) = (input.get(Role::Formula), self);
         let properties = match formula {
             Some(_) if let Some(bar) = file.bar_to_formulas.take() => return Err(bar.into()),
             Some(formula) => {
                 let (property, warnings) = language::read_property(formula, &mut file.system, &file.vocabulary)?;
+                let read = file.system.terms.reads(property.atoms());
+                if file.system.multisets.iter().flat_map(Multiset::variables).any(|it| read.contains(&it)) {
+                    let cause =
+                        "the formula reads a multiset, whose elements have no order; state it as an `invariant`";
+                    return Err(formula.error(property.span, cause).into());
+                }
                 file.warnings.extend(warnings);
                 vec![property]
             }

@@ -14,13 +14,14 @@ use crate::explain::automata::show_configurations;
 use crate::explain::models::{broken_invariant, show_states};
 use crate::inquiry::Inquiry;
 use crate::load::input::Input;
-use crate::load::question::Subject;
+use crate::load::question::{Question, Subject};
 use crate::options::Options;
-use crate::report::{Answer, Cause, Doubt, Report, Verdict, Witness};
+use crate::report::{Answer, Cause, Doubt, Report, Verdict, Witness, WitnessKind};
 use crate::runs::decode::{configurations, states};
 use crate::runs::semantics::automata::{AutomataRuns, flaw_of_configurations};
-use crate::runs::semantics::models::{ModelRuns, flaw_of_path};
+use crate::runs::semantics::models::{ModelRuns, flaw_of_branching, flaw_of_path};
 use crate::schedule::automata::decide_unaided;
+use crate::schedule::branching::{failing_state, linear};
 use crate::schedule::report;
 use crate::schedule::vacuity::{self, NO_RUN_OF_MODEL};
 use lassos::settle;
@@ -29,6 +30,10 @@ use rules::replay_rules;
 /// Checks a witness against the system and its one property, and explains it. A witness that does not
 /// stand gives an unknown verdict. A path is extended to a lasso where the property needs one.
 pub fn replay(input: &Input, options: &Options, witness: &Witness) -> Result<Report, Error> {
+    // A witness without a size is one of a file in which nothing varied.
+    let mut input = input.clone();
+    input.keeps_ranges |= witness.size.is_none();
+    let input = &input;
     report(input, options, |loaded, budget| {
         let inquiry = Inquiry { question: loaded.only()?, input, context: &Context::new(options), budget };
         Ok(vec![inquiry.finish(answer(&inquiry, witness).and_then(|answer| inquiry.confirm_witness(answer)))?])
@@ -60,6 +65,15 @@ fn answer(inquiry: &Inquiry, witness: &Witness) -> Outcome<Answer> {
             let path = states(problem, witness)?;
             let flaw = flaw_of_path(problem, &path, options, budget)?;
             Ok(flaw.map_or_else(|| broken_invariant(inquiry, problem, &path), |flaw| rejected(&flaw, false)))
+        }
+        Subject::Branching(problem) if witness.kind == WitnessKind::Path => {
+            let path = states(problem, witness)?;
+            let flaw = flaw_of_branching(problem, &path, options, budget)?;
+            Ok(flaw.map_or_else(|| failing_state(problem, &path), |flaw| rejected(&flaw, false)))
+        }
+        Subject::Branching(problem) => {
+            let question = Question::new(None, String::new(), Subject::Finite(linear(problem)));
+            answer(&Inquiry { question: &question, ..*inquiry }, witness)
         }
         Subject::Finite(problem) => {
             let (models, mut runs) = (ModelRuns { problem, options }, states(problem, witness)?);

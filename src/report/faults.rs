@@ -51,6 +51,7 @@ impl Answer {
             2 => "no deadlock with 2 processes".to_owned(),
             most => format!("no deadlock with 2 to {most} processes"),
         });
-        [error, starts, deadlocks].into_iter().flatten().map(|addition| format!("; {addition}")).collect()
+        let varied = self.varied.as_ref().map(|constant| format!("the range up to `{constant}` varied"));
+        [varied, error, starts, deadlocks].into_iter().flatten().map(|addition| format!("; {addition}")).collect()
     }
 }

@@ -72,6 +72,9 @@ pub struct Answer {
     /// The sizes of other open sorts that the verdict is for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sorts: Vec<SortSize>,
+    /// The constant of a Murphi file that was taken as the size although no option named it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub varied: Option<String>,
     /// Whether `size` is violated while some smaller size was not decided.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub smaller_undecided: bool,
@@ -324,6 +327,7 @@ impl Answer {
             parameterized,
             size: None,
             sorts: Vec::new(),
+            varied: None,
             smaller_undecided: false,
             sizes_without_start: Vec::new(),
             no_deadlock: None,

@@ -2,6 +2,7 @@
 //! their result.
 
 pub(crate) mod automata;
+pub(crate) mod branching;
 pub(crate) mod doubt;
 mod models;
 mod readings;
@@ -149,6 +150,7 @@ impl Inquiry<'_> {
             Subject::Rules(asked) => return self.rules(asked),
             Subject::Finite(problem) if problem.model(0).counts_every_path => return self.invariant_of_model(problem),
             Subject::Finite(problem) => self.finite(problem)?,
+            Subject::Branching(problem) => self.branching(problem)?,
             Subject::Skipped(language) => return Ok(self.skipped(language)),
         };
         self.confirm(answer, may_stick)
@@ -160,6 +162,9 @@ impl Inquiry<'_> {
             Err(Failure::Stopped(stop)) => unknown(self.input, stop, self.budget),
             outcome => outcome?,
         };
+        if let Subject::Rules(asked) = &self.question.subject {
+            answer = rules::as_the_file_was_read(answer, asked);
+        }
         answer.name.clone_from(&self.question.name);
         answer.property.clone_from(&self.question.text);
         answer.expected = self.question.expected.map(Verdict::of);

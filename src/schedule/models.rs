@@ -5,6 +5,7 @@ use hyperreg_instance::finite;
 use hyperreg_model::Runs;
 use hyperreg_model::error::{Outcome, ensured};
 use hyperreg_model::finite::FiniteProblem;
+use hyperreg_model::interpret::State;
 
 use super::vacuity::{self, NO_RUN_OF_MODEL};
 use crate::explain::models::{broken_invariant, show_states};
@@ -30,13 +31,23 @@ impl Inquiry<'_> {
         } else if !decision.holds {
             answer.explanation = Some(formula::no_trace(&problem.formula));
         }
-        let may_stick = decision.deadlock.is_possible();
-        if let Some((trace, path)) = decision.deadlock.path().filter(|(_, path)| !path.is_empty()) {
+        Ok(self.with_stuck_path(answer, problem, decision.deadlock))
+    }
+
+    /// Warns of a deadlock that was found, and tells whether there may be one.
+    pub(super) fn with_stuck_path(
+        &self,
+        mut answer: Answer,
+        problem: &FiniteProblem,
+        deadlock: finite::Stuck<(usize, Vec<State>)>,
+    ) -> (Answer, bool) {
+        let may_stick = deadlock.is_possible();
+        if let Some((trace, path)) = deadlock.path().filter(|(_, path)| !path.is_empty()) {
             let path =
                 describe::states(problem, &Runs { traces: vec![path], loop_start: None }, trace, WitnessKind::Path);
             explain::warn_of_deadlock(self, &mut answer, problem.model(trace).source.name(), path);
         }
-        Ok((answer, may_stick))
+        (answer, may_stick)
     }
 
     /// Decides an `INVARSPEC`.

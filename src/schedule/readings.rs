@@ -17,7 +17,7 @@ use crate::inquiry::Inquiry;
 use crate::load::input::Input;
 use crate::load::question::{Question, Subject};
 use crate::options::{Deadlock, Engine, Options};
-use crate::report::{Answer, Cause, Doubt, Remedy, Suggestion, Verdict, WarningKind};
+use crate::report::{Answer, Cause, Doubt, Remedy, Suggestion, Verdict, WarningKind, WitnessKind};
 
 /// A choice that the user has left open.
 struct Choice {
@@ -146,6 +146,11 @@ impl Inquiry<'_> {
                 if is_open && !is_settled(formula.outer_block() < formula.prefix.len()) =>
             {
                 Subject::Finite(problem.clone())
+            }
+            Subject::Branching(problem)
+                if is_open && first.witness.as_ref().is_none_or(|it| it.kind == WitnessKind::Path) =>
+            {
+                Subject::Branching(problem.clone())
             }
             _ => return Ok(first),
         };

@@ -2,7 +2,7 @@
 
 usage: nusmv.py [--sift] MODEL:KIND:NAME,KIND:NAME,... ...
 
-KIND is `ltl` or `invar`. For each model it prints one line of JSON: the verdicts, the CPU seconds without the
+KIND is `ltl`, `ctl` or `invar`. For each model it prints one line of JSON: the verdicts, the CPU seconds without the
 start of Python and of NuSMV, and the last that NuSMV said.
 """
 import ctypes
@@ -18,7 +18,7 @@ from typing import List
 from pynusmv.init import init_nusmv
 from pynusmv_lower_interface.nusmv.cmd.cmd import Cmd_SecureCommandExecute as execute
 
-CHECKS = {"ltl": "check_ltlspec", "invar": "check_invar"}
+CHECKS = {"ltl": "check_ltlspec", "ctl": "check_ctlspec", "invar": "check_invar"}
 MOST_SECONDS = 60
 
 

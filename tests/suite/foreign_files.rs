@@ -59,7 +59,7 @@ fn a_file_without_an_initial_state_has_no_verdict() {
 }
 
 #[test]
-fn a_range_is_open_only_if_it_is_varied() {
+fn a_range_is_open_unless_the_declared_sizes_are_asked() {
     let text = "const N: 2;
         type Node: 1..N;
         var on: array [Node] of boolean;
@@ -67,7 +67,7 @@ fn a_range_is_open_only_if_it_is_varied() {
         ruleset i: Node do rule \"switch\" true ==> on[i] := !on[i] end end;
         invariant \"at most two\" forall i: Node do forall j: Node do forall k: Node do
             on[i] & on[j] & on[k] -> i = j | j = k | i = k end end end;";
-    assert_eq!(check("f.m", text, "").first_line(), "HOLDS");
+    assert_eq!(check("f.m", text, "--declared-sizes").first_line(), "HOLDS");
     assert_eq!(check("f.m", text, "--vary N").first_line(), "VIOLATED at size 3");
     assert_eq!(check("f.m", text, "--vary N --size 2").first_line(), "HOLDS at size 2");
     assert_says(&check("f.m", text, "--vary M").exits(2).stderr, &["no integer constant `M`"]);
@@ -125,4 +125,12 @@ fn a_violation_beyond_undecided_sizes_is_not_called_the_smallest() {
     assert!(ran.first_line().starts_with("VIOLATED with "), "{ran:?}");
     assert_says(&ran.stdout, &["After 9 steps"]);
     assert_says(&sandbox.read("out/result.json"), &["\"smaller_undecided\": true"]);
+}
+
+#[test]
+fn an_entry_for_which_no_case_holds_takes_any_value() {
+    let text = "array On[proc] : bool\ninit (p) { On[p] = False }\nunsafe (p q) { On[p] = True && On[q] = True }
+        transition give (p) { On[k] := case | k = p : True | k <> p : False }";
+    assert_eq!(check("f.cub", text, "").first_line(), "HOLDS for every size");
+    assert_eq!(check("f.cub", &text.replace("| k <> p : False", ""), "").first_line(), "VIOLATED at size 2");
 }

@@ -25,6 +25,8 @@ mod layers;
 mod lemmas;
 mod limits;
 mod migration;
+mod multisets;
+mod murphi;
 mod numbers;
 mod odd_names;
 mod orders;

@@ -6,12 +6,15 @@
 //! around it has a use for it, which keeps the sets of reachable states small.
 //!
 //! A past operator gets a claim about the step before, which only that step can grant.
+//!
+//! A bounded operator arrives as a chain `X (p & X (p & … X p))`, or the same with `|`. Of two links one implies the
+//! other, so a counter stands for all their claims.
 
 use rustc_hash::FxHashMap;
 
 use crate::ltl::{Ltl, LtlId, Node};
 use crate::omega::{Supply, Symbolic};
-use crate::{Bdd, Bdds};
+use crate::{Bdd, Bdds, bits_for, tuning};
 
 struct Tableau<'a> {
     g: &'a Bdds,
@@ -24,12 +27,44 @@ struct Tableau<'a> {
     promised: FxHashMap<LtlId, Bdd>,
     /// The formulas that are required at every step.
     lasting: Vec<LtlId>,
+    /// For the first link of each chain: its operand, and that its counter runs.
+    counted: FxHashMap<LtlId, (LtlId, Bdd)>,
+}
+
+/// That the operand holds at each of the next steps, or at one of them.
+struct Chain {
+    operand: LtlId,
+    is_always: bool,
+    steps: usize,
+}
+
+/// The chain that starts with `X body`.
+fn chain(ltl: &Ltl, mut body: LtlId) -> Option<Chain> {
+    let is_always = matches!(ltl.node(body), Node::And(_));
+    let parts = |id: LtlId| match (ltl.node(id), is_always) {
+        (Node::And(operands), true) | (Node::Or(operands), false) => operands.clone(),
+        _ => vec![id],
+    };
+    let link = |mut parts: Vec<LtlId>| {
+        let at = parts.iter().rposition(|&part| matches!(ltl.node(part), Node::Next(_)))?;
+        Some((ltl.node(parts.remove(at)).operands()[0], parts))
+    };
+    let (repeated, mut steps) = (link(parts(body))?.1, 1);
+    while parts(body) != repeated {
+        (body, steps) = (link(parts(body)).filter(|(_, own)| *own == repeated)?.0, steps + 1);
+    }
+    Some(Chain { operand: body, is_always, steps })
+}
+
+/// That one number is less than another. Both have their highest bit first.
+fn less(g: &Bdds, left: &[Bdd], right: &[Bdd]) -> Bdd {
+    left.iter().zip(right).rev().fold(Bdd::FALSE, |lower, (&left, &right)| g.ite(g.iff(left, right), lower, right))
 }
 
 /// The automaton of the words that satisfy the formula.
 pub fn translate(g: &Bdds, ltl: &Ltl, formula: LtlId, fresh: &mut dyn Supply) -> Symbolic {
-    let (read, promised, lasting) = Default::default();
-    let mut tableau = Tableau { g, ltl, fresh, automaton: Symbolic::universal(), read, promised, lasting };
+    let (read, promised, lasting, counted) = Default::default();
+    let mut tableau = Tableau { g, ltl, fresh, automaton: Symbolic::universal(), read, promised, lasting, counted };
     tableau.require(formula, false);
     tableau.forbid_idle_claims(formula);
     let mut automaton = tableau.automaton;
@@ -76,7 +111,13 @@ impl Tableau<'_> {
                     .steps
                     .extend((later != Bdd::TRUE).then(|| g.implies(g.shift(claim, 1), g.or(later, kept))));
             };
+            let mut operands = node.operands();
             let passed = match (node, self.read.get(&id)) {
+                _ if let Some(&(operand, runs)) = self.counted.get(&id) => {
+                    restrict(runs, runs);
+                    operands = vec![operand];
+                    (Bdd::FALSE, runs)
+                }
                 (Node::Next(_), Some(&claim)) => {
                     restrict(claim, Bdd::FALSE);
                     (Bdd::FALSE, claim)
@@ -92,7 +133,7 @@ impl Tableau<'_> {
                     if is_past { (Bdd::TRUE, Bdd::TRUE) } else { (first, later) }
                 }
             };
-            for operand in node.operands() {
+            for operand in operands {
                 let known = uses.entry(operand).or_insert(never);
                 *known = (g.or(known.0, passed.0), g.or(known.1, passed.1));
             }
@@ -115,6 +156,11 @@ impl Tableau<'_> {
             Node::Bdd(guard) => guard,
             Node::And(ref operands) => g.all(operands.iter().map(|&operand| self.read(operand))),
             Node::Or(ref operands) => g.any(operands.iter().map(|&operand| self.read(operand))),
+            Node::Next(body)
+                if let Some(chain) = chain(self.ltl, body).filter(|it| it.steps >= tuning::COUNTED_STEPS) =>
+            {
+                self.count_down(id, &chain)
+            }
             Node::Next(operand) => {
                 let promise = self.promise(operand);
                 let (now, _) = self.claim(&[promise]);
@@ -153,6 +199,26 @@ impl Tableau<'_> {
         };
         self.read.insert(id, guard);
         guard
+    }
+
+    /// A counter of the next steps of which the chain is claimed, or 0. A step may always claim more than it must.
+    fn count_down(&mut self, id: LtlId, &Chain { operand, is_always, steps }: &Chain) -> Bdd {
+        let (g, promise, width) = (self.g, self.promise(operand), bits_for(steps + 2));
+        let (now, next): (Vec<Bdd>, Vec<Bdd>) = (0..width).map(|_| self.claim(&[promise])).unzip();
+        let number =
+            |value: usize| (0..width).rev().map(|bit| Bdd::constant(value >> bit & 1 == 1)).collect::<Vec<_>>();
+        let (runs, kept) = (g.any(now.iter().copied()), g.shift(promise, 1));
+        self.counted.insert(id, (operand, runs));
+        let (step, claim) = if is_always {
+            let one_less: Vec<Bdd> =
+                (0..width).map(|at| g.iff(now[at], g.any(now[at + 1..].iter().copied()))).collect();
+            (g.and(kept, !less(g, &next, &one_less)), !less(g, &now, &number(steps)))
+        } else {
+            let waits = g.and(g.shift(runs, 1), less(g, &next, &now));
+            (g.or(kept, waits), g.and(runs, less(g, &now, &number(steps + 1))))
+        };
+        self.automaton.steps.push(g.implies(runs, step));
+        claim
     }
 
     /// A claim that a condition held one step ago. The condition may read the claim itself.

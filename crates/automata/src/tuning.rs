@@ -38,3 +38,5 @@ pub(crate) const SIMULATION_DEPTH: usize = 500;
 
 /// The work that may go into determinizing the transducer, which is often but not always smaller.
 pub(crate) const MINIMIZING_WORK: u64 = 2_000_000;
+/// A bounded operator over so many steps gets a counter. Below that, a claim for each step makes smaller automata.
+pub(crate) const COUNTED_STEPS: usize = 6;

@@ -102,17 +102,25 @@ fn variables(parser: &mut Parser) -> Result<Vec<Column>, Error> {
     Ok(columns)
 }
 
-/// `{("x" 3) ("y" true)}`, with a value for every variable.
+/// `{("x" 3) ("y" true) "z"}`. A bare name is true, and a Boolean that is left out is false.
 fn typed_values(parser: &mut Parser, state: usize, columns: &mut [Column]) -> Result<(), Error> {
     let mut given = vec![false; columns.len()];
     parser.expect("{")?;
     while parser.peek() != "}" {
-        let (span, name) = pair_name(parser)?;
+        let (start, bare) = (parser.span(), parser.quoted());
+        let is_bare = bare.is_some();
+        let (span, name) = bare.map_or_else(|| pair_name(parser), |name| Ok((start, name)))?;
         let hint = || nearest(&name, columns.iter().map(|column| column.name.as_str()));
         let unknown = || parser.source.error(span, format!("unknown variable `{name}`{}", hint()));
         let at = columns.iter().position(|column| column.name == name).ok_or_else(unknown)?;
         if std::mem::replace(&mut given[at], true) {
             return Err(parser.source.error(span, format!("`{name}` has two values in this state")));
+        }
+        if is_bare && columns[at].is_number {
+            return Err(parser.source.error(span, format!("`{name}` is a number, so it needs a value")));
+        } else if is_bare {
+            columns[at].set(state, Value::Bool(true));
+            continue;
         }
         let value = match parser.peek() {
             _ if columns[at].is_number => {
@@ -125,7 +133,7 @@ fn typed_values(parser: &mut Parser, state: usize, columns: &mut [Column]) -> Re
         columns[at].set(state, value);
         parser.expect(")")?;
     }
-    match given.iter().position(|given| !given) {
+    match (0..given.len()).find(|&at| !given[at] && columns[at].is_number) {
         Some(at) => Err(parser.error(format!("this state gives `{}` no value", columns[at].name))),
         None => parser.expect("}"),
     }

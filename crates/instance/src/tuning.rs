@@ -49,6 +49,8 @@ pub(crate) const MOST_NAMED_ATOMS: usize = 256;
 
 // Explicit and bounded search
 
+/// A firing with so many assignments groups them by their tests. With fewer, the groups would only add to the work.
+pub(crate) const ASSIGNMENTS_IN_RUNS: usize = 16;
 /// A firing is evaluated so many times before it gets a decision tree, which a small search would not use.
 pub(crate) const USES_BEFORE_A_TREE: i64 = 4;
 /// A tree gets one node for so many reads of slots by the evaluations that it has met. That bounds the time and

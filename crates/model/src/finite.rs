@@ -131,6 +131,8 @@ pub struct Place {
 pub enum SpecificationKind {
     Ltl,
     Invariant,
+    /// In its formula, a [`Formula::Quantified`] around each temporal operator speaks of paths.
+    Ctl,
     /// One in the named language, which hyperreg does not check.
     Skipped(&'static str),
 }

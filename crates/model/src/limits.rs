@@ -7,6 +7,10 @@ pub const STORED_BYTES: u64 = 2 << 30;
 pub const NESTING: usize = 1000;
 /// Of the terms of a finite model, through its definitions.
 pub const DEFINITION_NESTING: usize = 4 * NESTING;
+/// Of the terms of a Murphi file, with its calls expanded and its loops unrolled.
+pub const UNROLLED_NESTING: usize = 20 * NESTING;
+/// How far the bounded operators of a specification reach, with those inside each other added up.
+pub const BOUNDED_STEPS: usize = 2 * NESTING;
 /// The values of one type in a proof by lemmas, which lists them.
 pub const LISTED_VALUES: usize = 1 << 13;
 /// Such a proof treats a range with more numbers as integers with bounds. Stored proofs depend on this.

@@ -158,3 +158,28 @@ pub(crate) fn flaw_of_path(
     problem.formula.body.visit_atoms(&mut |condition| holds &= interpreter.holds(condition));
     Ok(moves(&models, path, budget)?.or(holds.then(|| "its last state keeps the invariant".to_owned())))
 }
+
+/// Why the runs are not one path of the model to a state that fails its formula of CTL, or the operand of an outermost
+/// `AG`. Only for `AG` may the path have steps.
+pub(crate) fn flaw_of_branching(
+    problem: &FiniteProblem,
+    path: &Runs<State>,
+    options: &Options,
+    budget: &Budget,
+) -> Outcome<Flaw> {
+    let models = ModelRuns { problem, options };
+    if let Some(flaw) = shape(path, 1, |trace, state| models.fits(trace, state))? {
+        return Ok(Some(flaw));
+    } else if let Some(flaw) = moves(&models, path, budget)? {
+        return Ok(Some(flaw));
+    }
+    let (states, mut from_there) = (&path.traces[0], problem.clone());
+    match finite::everywhere(&problem.formula.body) {
+        Some(operand) => from_there.formula.body = operand.clone(),
+        None if states.len() > 1 => return Ok(Some("it is more than one initial state".to_owned())),
+        None => {}
+    }
+    from_there.models = vec![started(problem.model(0), &states[states.len() - 1])];
+    let decision = finite::check_branching(&from_there, &Context::new(options).for_instance(), budget)?;
+    Ok(budget.status().map(|()| decision.holds.then(|| "the formula holds in its last state".to_owned()))?)
+}

@@ -12,6 +12,7 @@ mod lemmas;
 mod portfolio;
 mod premises;
 mod starts;
+mod targets;
 mod twins;
 mod unbounded;
 
@@ -19,6 +20,7 @@ use std::sync::Mutex;
 
 use hyperreg_budget::Budget;
 use hyperreg_check::quantified;
+use hyperreg_formats::murphi;
 use hyperreg_model::error::{Error, Failure, Outcome, ensured};
 use hyperreg_model::rules::{Property, RuleSystem, SortInfo};
 use hyperreg_race::portfolio::{Task, attempt, lock, race};
@@ -60,11 +62,9 @@ impl<'a> Inquiry<'a> {
     /// The answer at the sizes for which the file was read.
     fn as_read(&self, asked: &Asked) -> Outcome<Answer> {
         let instances = Instances::new(asked, self.context);
-        if asked.counts_deadlocks(self.context.options) {
-            self.with_deadlocks(&instances)
-        } else {
-            self.with_errors(&instances)
-        }
+        let counts_deadlocks = asked.counts_deadlocks(self.context.options);
+        let answer = if counts_deadlocks { self.with_deadlocks(&instances) } else { self.with_errors(&instances) }?;
+        self.with_targets(answer, &instances)
     }
 
     /// Decides the property. If that takes long, `fault` gets a small share of the work, so that a property that is
@@ -190,6 +190,20 @@ impl<'a> Inquiry<'a> {
         self.suggest_least_size(&mut answer, instances)?;
         Ok(answer)
     }
+}
+
+/// Says what the reader has varied, and takes back a violation that only shows where it stopped expanding a recursion.
+pub(super) fn as_the_file_was_read(answer: Answer, asked: &Asked) -> Answer {
+    let part = answer.explanation.as_ref().and_then(|explanation| explanation.part.as_ref());
+    let mut faults = part.into_iter().chain(answer.run_time_error.as_ref().map(|error| &error.message));
+    let answer = match faults.find(|fault| fault.ends_with(murphi::TOO_DEEP)) {
+        Some(fault) => Answer {
+            doubt: Some(Doubt::new(Cause::Unfit, fault)),
+            ..Answer::new(Verdict::Unknown, answer.parameterized)
+        },
+        None => answer,
+    };
+    Answer { varied: asked.file.varied.clone(), ..answer }
 }
 
 fn proved(asked: &Asked, proof: Proof) -> Answer {

@@ -16,8 +16,9 @@ use super::Conclusion;
 use super::instances::{Finding, Instances};
 use super::lemmas::Lemmas;
 use crate::inquiry::Inquiry;
-use crate::load::rules::Language;
-use crate::options::Engine;
+use crate::load::input::Role;
+use crate::load::rules::{Aim, Asked, Language};
+use crate::options::{Engine, Options};
 use crate::report::{Cause, Doubt, Rejection};
 use crate::runs::sizes::usual_sizes;
 use crate::schedule::doubt::{self, EXHAUSTED};
@@ -39,18 +40,54 @@ impl Inquiry<'_> {
     pub(crate) fn decide_one(&self, instances: &Instances, sizes: Vec<usize>) -> Outcome<Finding> {
         let (options, asked) = (self.context.options, instances.asked);
         let is_open = asked.system().terms.sorts[0].fixed.is_none();
-        if !is_open || asked.file.language == Language::Murphi || !instances.is_universal() {
+        let is_murphi = asked.file.language == Language::Murphi;
+        let can_open = options.declared_sizes && options.size.is_none() && self.input.get(Role::Formula).is_none();
+        let can_prove = is_open && asked.aim != Aim::WholeFileAndDeadlocks;
+        if !(can_prove || can_open) || !instances.is_universal() {
             return instances.at(&sizes, options.jobs, self.budget);
         }
-        let (lemmas, (delay, cost)) = (Lemmas::new(instances, self.context), tuning::LEMMAS_AT_ONE_SIZE);
+        let (delay, cost) = if is_murphi { tuning::OPEN_SIZES_OF_MURPHI } else { tuning::LEMMAS_AT_ONE_SIZE };
         let tasks = vec![
             Task::new(0, 1, |budget| instances.at(&sizes, options.jobs, &budget).map(Some)),
             Task::new(delay, cost, |budget| {
-                let is_proved = lemmas.proves(&budget)?;
-                Ok(is_proved.then(|| Finding { sizes: sizes.clone(), holds: true, witness: None }))
+                let holds = match is_open {
+                    true => Lemmas::new(instances, self.context).proves(&budget)?,
+                    false => self.on(&budget).holds_when_open(asked)?,
+                };
+                Ok(holds.then(|| Finding { sizes: sizes.clone(), holds: true, witness: None }))
             }),
         ];
-        ensured(race(tasks, options.jobs, self.budget)?, "verdict at one size")
+        // The search of a Murphi file has a use for every thread.
+        ensured(race(tasks, if is_murphi { 1 } else { options.jobs }, self.budget)?, "verdict at one size")
+    }
+
+    /// Whether a Murphi file has its goal at the declared sizes when it is read for every size. A proof may then cover
+    /// them, and the elements of a range that varies may be symmetric.
+    fn holds_when_open(&self, asked: &Asked) -> Outcome<bool> {
+        let options = Options { declared_sizes: false, jobs: 1, ..self.context.options.clone() };
+        let decided = self.reread(&asked.file, &options, false, |inquiry, open| {
+            let (sort, has_deadlocks) = (&open.system().terms.sorts[0], asked.aim == Aim::WholeFileAndDeadlocks);
+            let Some(size) = sort.declared.filter(|_| sort.fixed.is_none()) else { return Ok(false) };
+            let goal = match asked.aim {
+                Aim::WholeFileAndDeadlocks => open.with_deadlock_check(),
+                Aim::NoError if let Some(goal) = open.absence_of_errors() => goal,
+                _ if asked.aim != Aim::NoError && asked.property.span == open.property.span => open.clone(),
+                _ => return Ok(false),
+            };
+            let (instances, sizes) = (Instances::new(&goal, inquiry.context), usual_sizes(open.system(), size));
+            let (proves, is_varied) = (!has_deadlocks, open.file.varied.is_some() || !options.vary.is_empty());
+            let mut tasks: Vec<Task<bool>> = Vec::new();
+            tasks.extend(proves.then(|| {
+                Task::new(0, 1, |budget| Ok(Lemmas::new(&instances, inquiry.context).proves(&budget)?.then_some(true)))
+            }));
+            tasks
+                .extend(is_varied.then(|| Task::new(0, 1, |budget| Ok(Some(instances.at(&sizes, 1, &budget)?.holds)))));
+            Ok(race(tasks, 1, inquiry.budget)? == Some(true))
+        });
+        match decided {
+            Err(Failure::Error(error)) if error.kind != ErrorKind::Internal => Ok(false),
+            decided => decided,
+        }
     }
 
     /// Checks or completes the automata of `--invariant` and `--relation`.

@@ -19,7 +19,9 @@ fn autohypers_later_and_earlier_files_are_read() {
     let typed = r#"Variables: ("n" Int) ("hot" Bool) Init: 0 --BODY--
         State: 0 {("n" 1) ("hot" false)} 1 State: 1 {("hot" true) ("n" -2)} 0 --END--"#;
     separates(typed, r#"forall A. G {"hot"_A = ("n"_A + 2 = 0)}"#, r#"forall A. G {"n"_A > 0}"#);
-    check(&typed.replace(r#"("hot" true)"#, ""), "forall A. TRUE").exits(2).says("gives `hot` no value");
+    for (written, code) in [(r#"("hot" true)"#, 0), (r#""hot""#, 0), ("", 1)] {
+        check(&typed.replace(r#"("hot" true)"#, written), "exists A. F hot[A]").exits(code);
+    }
     check(&typed.replace("true", "1"), "forall A. TRUE").exits(2).says("`true` or `false`");
     let first = r#"aps "x" "y" init 0 --BODY-- State: 0 [f t] 1 State: 1 [t f] 0"#;
     separates(first, r#"forall A. G ("x"_A <-> X "y"_A)"#, r#"forall A. "x"_A"#);

@@ -117,7 +117,7 @@ MODULE door VAR open : boolean; FAIRNESS open";
 #[test]
 fn a_file_is_checked_against_its_own_specifications() {
     let ran = own(SPECIFIED, "--deadlock drop").exits(1).says("skipped `COMPUTE MIN");
-    let lines = "rests: HOLDS\n2: VIOLATED\n3: HOLDS\n4: HOLDS\n5: UNKNOWN: CTL is not supported, so `AG EF n = 0`";
+    let lines = "rests: HOLDS\n2: VIOLATED\n3: HOLDS\n4: HOLDS\n5: HOLDS";
     assert!(ran.stdout.starts_with(lines) && ran.stdout.contains("\n6: UNKNOWN: PSL"), "{ran:?}");
     assert_eq!(own(SPECIFIED, "--property rests --deadlock drop").exits(0).first_line(), "HOLDS");
     own(SPECIFIED, "--property 1 --deadlock drop").exits(0);
@@ -127,15 +127,73 @@ fn a_file_is_checked_against_its_own_specifications() {
 
 #[test]
 fn a_skipped_specification_is_unknown() {
-    let model = "MODULE main VAR x : boolean; INVAR x CTLSPEC NAME c := AG !x LTLSPEC G x";
+    let model = "MODULE main VAR x : boolean; INVAR x PSLSPEC NAME c := always !x LTLSPEC G x";
     assert!(own(model, "--quiet").exits(3).stdout.starts_with("1: HOLDS\nc: UNKNOWN"));
     for (flags, code) in [("--property 1", 0), ("--property 2", 3), ("--property c", 3)] {
         own(model, flags).exits(code);
     }
-    own("MODULE main SPEC TRUE", "").exits(3);
+    own("MODULE main PSLSPEC TRUE", "").exits(3);
     own("MODULE main LTLSPEC TRUE COMPUTE MIN [TRUE, TRUE]", "").exits(0);
     check(model, "forall A. G x[A]").exits(0);
     Sandbox::with(&[("model", model)]).run("export --to hoa --model model").exits(0);
+}
+
+const GEARS: &str = "MODULE main VAR gear : 0..3; IVAR up : boolean;
+ASSIGN init(gear) := 0; next(gear) := case gear = 3 : 3; up : gear + 1; TRUE : 0; esac;\n";
+
+#[test]
+fn a_violation_of_ctl_comes_with_a_lasso_or_a_path_that_is_certified() {
+    for (formula, is_lasso, steps) in
+        [("AG (gear = 1 -> AF gear = 2)", true, 2), ("AG EF gear = 0", false, 4), ("EX gear = 2", false, 1)]
+    {
+        let sandbox = Sandbox::with(&[("model", &format!("{GEARS}SPEC {formula}"))]);
+        let ran = sandbox.run("check --model model --json --out out").exits(1);
+        let witness = &ran.json()["properties"][0]["witness"];
+        assert_eq!(!witness["loop_start"].is_null(), is_lasso, "{formula}");
+        assert!(witness["traces"][0]["steps"].as_array().unwrap().len() >= steps, "{formula}");
+        assert!(sandbox.run("certify out").stdout.contains("CERTIFIED"), "{formula}");
+        sandbox.write("result.json", &ran.stdout);
+        sandbox.run("replay result.json --model model").exits(1);
+        sandbox.write("model", &format!("{GEARS}SPEC AG EF gear = 3"));
+        sandbox.run("replay result.json --model model").exits(3);
+    }
+}
+
+#[test]
+fn the_paths_of_ctl_are_fair_and_infinite() {
+    for (rest, code) in [
+        ("SPEC AF gear = 1", 1),
+        ("FAIRNESS up SPEC AF gear = 1", 0),
+        ("FAIRNESS up SPEC AF gear = 3", 1),
+        ("COMPASSION (gear = 0, gear = 3) SPEC AF gear = 3", 0),
+        ("COMPASSION (gear = 0, gear = 3) SPEC EG gear < 3", 1),
+        ("FAIRNESS gear = 0 SPEC EF gear = 3", 1),
+        ("FAIRNESS FALSE SPEC gear = 1", 3),
+        ("TRANS gear != 3 SPEC AG gear < 3", 3),
+        ("SPEC AG up", 2),
+        ("SPEC G gear < 3", 2),
+    ] {
+        own(&format!("{GEARS}{rest}"), "").exits(code);
+    }
+    for (reading, code) in [("drop", 0), ("stutter", 1)] {
+        own(&format!("{GEARS}TRANS gear != 3 SPEC AG EF gear = 0"), &format!("--deadlock {reading}")).exits(code);
+    }
+}
+
+#[test]
+fn a_bound_is_no_nesting() {
+    let model = "MODULE main VAR c : 0..600; ASSIGN init(c) := 0; next(c) := c < 600 ? c + 1 : c;";
+    for (specification, code) in [
+        ("LTLSPEC F [0, 600] c = 600", 0),
+        ("LTLSPEC F [0, 599] c = 600", 1),
+        ("LTLSPEC G [0, 599] c < 600", 0),
+        ("LTLSPEC G [0, 600] c < 600", 1),
+        ("SPEC ABF 0..600 c = 600", 0),
+        ("SPEC EBF 0..599 c = 600", 1),
+    ] {
+        own(&format!("{model} {specification}"), "").exits(code);
+    }
+    own(&format!("{model} LTLSPEC F [0, 2001] c = 600"), "").exits(2).says("limit of 2000 steps");
 }
 
 #[test]

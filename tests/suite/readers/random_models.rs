@@ -30,7 +30,7 @@ impl Writer {
     }
 
     /// One of the patterns, with its holes filled: `%b` a Boolean, `%n` a number from 0 to 3, `%i` any
-    /// integer, `%u` and `%s` words, `%r` a row, `%e` a symbol, `%l` an LTL formula.
+    /// integer, `%u` and `%s` words, `%r` a row, `%e` a symbol, `%l` an LTL formula, `%c` one of CTL.
     fn fill(&mut self, patterns: &[&str], depth: usize) -> String {
         let pattern = self.pick(patterns);
         let mut pieces = pattern.split('%');
@@ -41,7 +41,7 @@ impl Writer {
     fn leaf(&mut self, kind: u8) -> String {
         let (main, constant) = (self.names.has_main && self.rng.u8(..4) > 0, self.rng.u8(..4));
         match kind {
-            b'b' | b'l' => self.rng.choice(&self.names.truths).unwrap().clone(),
+            b'b' | b'l' | b'c' => self.rng.choice(&self.names.truths).unwrap().clone(),
             b'n' | b'i' if self.rng.u8(..3) > 0 => self.rng.choice(&self.names.numbers).unwrap().clone(),
             b'n' | b'i' => constant.to_string(),
             b'r' => self.rng.choice(&self.names.rows).unwrap().clone(),
@@ -119,6 +119,31 @@ impl Writer {
                 "resize(extend(%s, 2) * 0sd5_3, 3)",
                 "resize(resize(%s, 2), 3)",
             ],
+            b'c' => &[
+                "%b",
+                "!%c",
+                "%c & %c",
+                "%c | %c",
+                "%c -> %c",
+                "%c <-> %c",
+                "AG %c",
+                "AF %c",
+                "AX %c",
+                "EG %c",
+                "EF %c",
+                "EX %c",
+                "A [%c U %c]",
+                "E [%c U %c]",
+                "AG EF %c",
+                "!AG %b & %c",
+                "AF n = 1 | %c",
+                "EBF 1..2 %c",
+                "ABF 0..2 %c",
+                "EBG 1..3 %c",
+                "ABG 0..1 %c",
+                "A [%c BU 1..2 %c]",
+                "E [%c BU 1..3 %c]",
+            ],
             _ => &[
                 "%b",
                 "!%l",
@@ -143,6 +168,18 @@ impl Writer {
         format!("({})", self.fill(patterns, depth - 1))
     }
 
+    fn bounded(&mut self) -> [String; 2] {
+        let (letter, junction) = if self.rng.bool() { ("G", "&") } else { ("F", "|") };
+        let (low, high, operand) =
+            (self.rng.usize(..3), self.rng.usize(7..10), self.fill(&["(%b | %b)", "%b", "%l"], 1));
+        let step = |farther, at| {
+            if at < low { format!("X ({farther})") } else { format!("{operand} {junction} X ({farther})") }
+        };
+        let around = self.fill(&["@", "!@", "G (%b -> @)", "F (%b & @)", "G F @", "G (@ <-> %b)", "%b U @"], 1);
+        [format!("{letter} [{low}, {high}] {operand}"), (0..high).rev().fold(operand.clone(), step)]
+            .map(|inner| around.replace('@', &format!("({inner})")))
+    }
+
     /// Adds one of the patterns to a module, so many times out of ten.
     fn maybe(&mut self, module: &mut Vec<String>, tenths: u8, patterns: &[&str]) {
         if self.rng.u8(..10) < tenths {
@@ -156,11 +193,22 @@ pub struct Model {
     pub modules: Vec<(String, Vec<String>)>,
     /// Whether each of the specifications `p0`, `p1` and so on is an invariant.
     pub invariants: Vec<bool>,
+    /// Formulas of CTL about the model.
+    pub branching: Vec<String>,
+    /// Formulas of LTL with a bounded operator, each beside the same without one.
+    pub bounded: Vec<[String; 2]>,
 }
 
 impl Model {
     pub fn text(&self) -> String {
         self.modules.iter().map(|(head, sections)| format!("MODULE {head}\n{}\n", sections.join("\n"))).collect()
+    }
+
+    /// The model with these specifications in place of its own, and without compassion, which NuSMV's CTL ignores.
+    pub fn asking(&self, specifications: &str) -> String {
+        let text = self.text().replace("COMPASSION (request, response)", "").replace("COMPASSION (request, on)", "");
+        let kept: Vec<&str> = text.lines().filter(|line| !line.contains("SPEC NAME")).collect();
+        kept.join("\n").replace("MODULE main", &format!("MODULE main\n{specifications}"))
     }
 
     fn cell(rng: &mut Rng, interleaves: bool) -> Vec<String> {
@@ -259,6 +307,9 @@ impl Model {
             writer.maybe(&mut main, 9, &["ASSIGN init(s) := -0sd3_2; next(s) := %s;"]);
         }
         writer.names = of_states;
+        let mut other = Writer { rng: writer.rng.clone(), names: writer.names.clone() };
+        let branching = (0..6).map(|_| other.fill(&["%c", "AG %c", "%c | %c", "AG (%c -> AF %c)"], 3)).collect();
+        let bounded = (0..2).map(|_| other.bounded()).collect();
         writer.names.truths.extend(strings(if interleaves { &["p.running", "running"] } else { &["go"] }));
         let invariants: Vec<bool> = (0..8).map(|_| writer.rng.u8(..4) == 0).collect();
         for (number, &is_invariant) in invariants.iter().enumerate() {
@@ -270,6 +321,11 @@ impl Model {
         }
         let base = strings(&["VAR level : 0..3;", "ASSIGN init(level) := top;"]);
         let modules = [("main", main), ("cell(flag, wish, row, size)", Model::cell(rng, interleaves)), ("base", base)];
-        Model { modules: modules.map(|(head, sections)| (head.to_owned(), sections)).into(), invariants }
+        Model {
+            modules: modules.map(|(head, sections)| (head.to_owned(), sections)).into(),
+            invariants,
+            branching,
+            bounded,
+        }
     }
 }

@@ -116,7 +116,7 @@ impl<'a> Graph<'a> {
         Lasso { vars: self.state.clone(), steps, loop_start }
     }
 
-    pub(super) fn reachable(&self, start: Bdd) -> Result<Bdd, Stop> {
+    pub fn reachable(&self, start: Bdd) -> Result<Bdd, Stop> {
         self.g.closure(start, |set| self.successors(set))
     }
 
@@ -130,7 +130,8 @@ impl<'a> Graph<'a> {
         })
     }
 
-    fn predecessors(&self, set: Bdd, within: Bdd) -> Bdd {
+    /// The states of `within` with a step into the set.
+    pub fn predecessors(&self, set: Bdd, within: Bdd) -> Bdd {
         self.g.and(within, self.relation.preimage(set))
     }
 
@@ -155,7 +156,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The states of `within` that start an accepting run inside it.
-    pub(super) fn live(&self, within: Bdd) -> Result<Bdd, Stop> {
+    pub fn live(&self, within: Bdd) -> Result<Bdd, Stop> {
         let core = self.core(within)?;
         let is_closed = self.settled == Bdd::TRUE && self.compassion.is_empty();
         if is_closed { Ok(core) } else { self.g.closure(core, |set| self.predecessors(set, within)) }

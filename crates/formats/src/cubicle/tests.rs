@@ -168,7 +168,7 @@ fn what_is_not_understood_is_refused_at_its_place() {
         ("predicate p () { p() } unsafe { p() }", "18: no predicate `p` is declared before"),
         ("transition t (i j) { S[i] := A; S[j] := B }", "33: this transition assigns `S` twice"),
         ("transition t () { S[j] := A }", "21: `j` is no parameter"),
-        ("transition t (i) { S[j] := case | j = i : A }", "45: expected another case"),
+        ("transition t (i) { S[j] := case }", "33: expected `|`"),
         ("const K : bool transition t () { K := True }", "34: `K` is a constant"),
         ("(* (* *)", "1: this comment is never closed"),
         ("var É", "5: unexpected character `É`"),

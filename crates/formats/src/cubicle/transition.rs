@@ -1,10 +1,14 @@
 //! Cubicle's transitions. All the assignments of one happen at once.
 
 use hyperreg_model::error::Error;
-use hyperreg_model::rules::{Kind, Rule, Term, Update};
+use hyperreg_model::rules::{Binder, Domain, Kind, Rule, Term, Update};
+use hyperreg_model::source::Span;
 
 use super::{Global, Reader, Type, Typed};
 use crate::syntax::{Parser, TokenKind};
+
+/// A condition, and the value where it is the first that holds.
+type Case = (Term, Term);
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn transition(&mut self, parser: &mut Parser<'a>) -> Result<(), Error> {
@@ -63,15 +67,14 @@ impl<'a> Reader<'a, '_> {
         self.expect_arity(parser, name, variable, indices.len())?;
         parser.expect(":=")?;
         let value = if parser.eat("case") {
-            self.cases(parser, of)?
+            let (cases, last) = self.cases(parser, of)?;
+            // As in Cubicle's proofs, an entry for which no case holds takes any value.
+            let last = last.unwrap_or_else(|| self.choice(rule, (name, span), &own, of));
+            cases.into_iter().rev().fold(last, |rest, (test, then)| self.system.terms.ite(test, then, rest))
         } else if let Some(&(new, _)) = self.locals.get(outer) {
             return Err(parser.source.error_at(new, format!("`{new}` is no parameter, so the value must be a `case`")));
         } else if parser.eat(".") || parser.eat("?") {
-            let (terms, domain) = (&mut self.system.terms, self.types[of.0].1.clone());
-            let unique = format!("{name}?{}", self.system.rules.len());
-            let choice = terms.add_variable(&unique, &[], domain, Kind::Choice, span);
-            rule.choices.push(choice);
-            terms.read(choice, 0, &[])
+            self.choice(rule, (name, span), &[], of)
         } else {
             self.term_of(parser, of)?
         };
@@ -82,21 +85,27 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    /// The value of the first case whose condition holds.
-    fn cases(&mut self, parser: &mut Parser<'a>, of: Type) -> Result<Term, Error> {
+    /// A value that the rule picks freely for each entry with these indices.
+    fn choice(&mut self, rule: &mut Rule, (name, span): (&str, Span), indices: &[Binder], of: Type) -> Term {
+        let (terms, unique) = (&mut self.system.terms, format!("{name}?{}", self.system.rules.len()));
+        let domains: Vec<Domain> = indices.iter().map(|&index| terms.binder_domain(index).clone()).collect();
+        let choice = terms.add_variable(&unique, &domains, self.types[of.0].1.clone(), Kind::Choice, span);
+        rule.choices.push(choice);
+        let arguments: Vec<Term> = indices.iter().map(|&index| terms.bound(index)).collect();
+        terms.read(choice, 0, &arguments)
+    }
+
+    /// The conditions with their values, and the value after `_` if there is one.
+    fn cases(&mut self, parser: &mut Parser<'a>, of: Type) -> Result<(Vec<Case>, Option<Term>), Error> {
         let mut cases = Vec::new();
-        loop {
-            if !parser.eat("|") {
-                return Err(parser.expected("another case; the last one is `| _ : value`"));
-            }
+        parser.expect("|")?;
+        while cases.is_empty() || parser.eat("|") {
             let test = if parser.eat("_") { None } else { Some(self.formula(parser)?) };
             parser.expect(":")?;
             let value = self.term_of(parser, of)?;
-            let Some(test) = test else {
-                let terms = &mut self.system.terms;
-                return Ok(cases.into_iter().rev().fold(value, |rest, (test, then)| terms.ite(test, then, rest)));
-            };
+            let Some(test) = test else { return Ok((cases, Some(value))) };
             cases.push((test, value));
         }
+        Ok((cases, None))
     }
 }

@@ -4,6 +4,7 @@ use hyperreg_model::rules::{Binder, Check, RunTimeError, Term, Terms};
 use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashMap;
 
+use super::TOO_DEEP;
 use super::execute::{Cause, Fault};
 
 /// The most characters of the file that a name quotes.
@@ -22,15 +23,41 @@ pub(super) fn for_all(terms: &mut Terms, parameters: &[Binder], term: Term) -> T
     terms.forall(&fresh, term)
 }
 
+/// The same faults, each only where no `assume` before it has failed.
+pub(super) fn assuming<'a>(terms: &mut Terms, faults: &[Fault<'a>]) -> Vec<Fault<'a>> {
+    let (mut faults, mut goes_on) = (faults.to_vec(), Term::TRUE);
+    for fault in &mut faults {
+        if fault.cause == Cause::Assumed {
+            let holds = terms.not(fault.condition);
+            goes_on = terms.and([goes_on, holds]);
+        } else if goes_on != Term::TRUE {
+            fault.condition = terms.and([goes_on, fault.condition]);
+        }
+    }
+    faults
+}
+
+/// That none of the faults with such a cause happens.
+pub(super) fn without<'a>(
+    terms: &mut Terms,
+    faults: impl IntoIterator<Item = &'a Fault<'a>>,
+    is_meant: impl Fn(Cause) -> bool,
+) -> Vec<Term> {
+    faults.into_iter().filter(|fault| is_meant(fault.cause)).map(|fault| terms.not(fault.condition)).collect()
+}
+
 impl<'a> Namer<'a> {
     pub fn new(source: &'a Source) -> Namer<'a> {
         Namer { source, line_ends: source.text().match_indices('\n').map(|(at, _)| at).collect() }
     }
 
+    pub fn line(&self, span: Span) -> usize {
+        self.line_ends.partition_point(|&end| end < span.start as usize) + 1
+    }
+
     /// The check that the error does not occur. `owner` names the item whose code has it.
     pub fn check(&self, terms: &mut Terms, owner: &str, error: &RunTimeError) -> Check {
-        let line = self.line_ends.partition_point(|&end| end < error.span.start as usize) + 1;
-        let name = format!("{owner}, line {line}: {}", error.message);
+        let name = format!("{owner}, line {}: {}", self.line(error.span), error.message);
         Check { name, holds: terms.not(error.occurs), span: error.span }
     }
 
@@ -47,6 +74,10 @@ impl<'a> Namer<'a> {
             Cause::Endless => "the `while` loop does not end".to_owned(),
             Cause::Assertion(Some(message)) => format!("the assertion \"{message}\" fails"),
             Cause::Assertion(None) => "the assertion fails".to_owned(),
+            Cause::Full => format!("the multiset {text} is full"),
+            Cause::Removed => format!("the element was already removed from {text}"),
+            Cause::TooDeep => format!("{text} {TOO_DEEP}"),
+            Cause::Assumed | Cause::Covered => String::new(),
             Cause::Error(message) => format!("error \"{message}\""),
         }
     }
@@ -62,14 +93,17 @@ impl<'a> Namer<'a> {
         faults: &[Fault],
     ) -> Vec<RunTimeError> {
         let (mut places, mut numbers) = (Vec::new(), FxHashMap::default());
-        for fault in faults {
+        for fault in &assuming(terms, faults) {
+            if !fault.cause.is_error() {
+                continue;
+            }
             let at = *numbers.entry((fault.cause, fault.span)).or_insert_with(|| {
-                places.push((fault, Vec::new()));
+                places.push((*fault, Vec::new()));
                 places.len() - 1
             });
             places[at].1.push(fault.condition);
         }
-        let error = |(fault, conditions): (&Fault, Vec<Term>)| {
+        let error = |(fault, conditions): (Fault, Vec<Term>)| {
             let happens = terms.or(conditions);
             let happens = terms.and([premise, happens]);
             let never = terms.not(happens);

@@ -9,7 +9,7 @@ use crate::syntax::{Token, TokenKind};
 #[rustfmt::skip]
 const KEYWORDS: &[&str] = &[
     "alias", "array", "assert", "begin", "boolean", "by", "case", "clear", "const", "do", "else", "elsif", "end",
-    "endalias", "endexists", "endfor", "endforall", "endfunction", "endif", "endprocedure", "endrecord", "endrule",
+    "endalias", "endchoose", "endexists", "endfor", "endforall", "endfunction", "endif", "endprocedure", "endrecord", "endrule",
     "endruleset", "endstartstate", "endswitch", "endwhile", "enum", "error", "exists", "false", "for", "forall",
     "function", "if", "invariant", "ismember", "isundefined", "of", "procedure", "put", "record", "return", "rule",
     "ruleset", "scalarset", "startstate", "switch", "then", "to", "true", "type", "undefine", "undefined", "union",

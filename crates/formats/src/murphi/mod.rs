@@ -16,8 +16,8 @@ mod types;
 
 use hyperreg_model::error::{Error, nearest};
 use hyperreg_model::limits;
-use hyperreg_model::rules::{Property, RuleSystem, Value};
-use hyperreg_model::source::Source;
+use hyperreg_model::rules::{Binder, Property, RuleSystem, Term, Value};
+use hyperreg_model::source::{Source, Span};
 
 use execute::Halt;
 use parse::{Changed, Constants, parse};
@@ -32,10 +32,25 @@ pub struct Settings {
     pub sorts: Vec<(String, usize)>,
     /// Constants whose ranges are to be open sorts.
     pub vary: Vec<String>,
+    /// Whether a range that numbers the nodes varies without being named there, if the file can be read so.
+    pub finds_nodes: bool,
     pub declared_sizes: bool,
     /// Whether to keep a variable that nothing checked reads although it depends on the order of a
     /// loop over a scalarset. Keeping it fixes the sizes.
     pub keeps_unread: bool,
+}
+
+/// Ends the message of the one error that is the reader's and not the file's. It leaves the verdict unknown.
+pub const TOO_DEEP: &str = "recurses deeper than hyperreg expands it";
+
+/// A `cover` or a `liveness`: a condition that some run must reach.
+pub struct Target {
+    /// With its kind.
+    pub name: String,
+    pub span: Span,
+    pub holds: Term,
+    /// For a `liveness`, its parameters. With any values of them, a run from every reachable state must reach it.
+    pub from_every_state: Option<Vec<Binder>>,
 }
 
 /// Either every sort is open, or every sort has a fixed size.
@@ -43,6 +58,9 @@ pub struct Model {
     pub system: RuleSystem,
     /// First `safety`, which has all invariants and run-time errors, and then each invariant alone.
     pub properties: Vec<Property>,
+    pub targets: Vec<Target>,
+    /// The constant that [`Settings::finds_nodes`] has found.
+    pub varied: Option<String>,
     pub warnings: Vec<String>,
     /// Whether no variable is left out.
     pub is_whole: bool,
@@ -57,6 +75,20 @@ pub fn read(source: &Source, settings: &Settings) -> Result<Model, Error> {
     if let Some(name) = settings.vary.iter().find(|name| !numbers.contains(&name.as_str())) {
         let hint = nearest(name, numbers);
         return Err(Error::usage(format!("{} has no integer constant `{name}` to vary{hint}", source.name())));
+    }
+    let may_find =
+        settings.finds_nodes && settings.vary.is_empty() && !settings.declared_sizes && !program.has_targets();
+    if let Some(name) = sizes.of_nodes(&program).filter(|_| may_find) {
+        // Whether it varies must not depend on which variables are kept, or two readings would differ in their size.
+        let varying = Settings { vary: vec![name.to_owned()], ..settings.clone() };
+        let model = match read_open(source, &program, &sizes, &Settings { keeps_unread: false, ..varying.clone() }) {
+            Ok(model) if model.is_whole || !settings.keeps_unread => Some(model),
+            Err(_) if settings.size.is_none() || !sizes.sorts.is_empty() => None,
+            _ => Some(read(source, &varying)?),
+        };
+        if let Some(model) = model {
+            return Ok(Model { varied: Some(name.to_owned()), ..model });
+        }
     }
     let mut obstacle = None;
     let can_open = !sizes.sorts.is_empty() || !settings.vary.is_empty();

@@ -1,8 +1,11 @@
 //! Which constants give the sorts their sizes, and whether the file uses those for anything else.
 
 use hyperreg_model::error::Error;
-use hyperreg_model::rules::Value;
+use hyperreg_model::rules::{Sort, Value};
 use hyperreg_model::source::{Source, Span};
+
+use super::tree::{Header, Over, Program};
+use super::types::{Leaf, TypeId};
 
 pub(super) struct Constant {
     pub name: String,
@@ -27,6 +30,8 @@ pub(super) struct Sizes {
     pub sorts: Vec<Size>,
     /// The uses of constants in anything but a size or another constant, in the order of the file.
     pub uses: Vec<(Span, usize)>,
+    /// The ranges whose upper bound is a global constant, give or take a number, each with that constant.
+    pub ranges: Vec<(TypeId, usize)>,
 }
 
 impl Sizes {
@@ -34,6 +39,26 @@ impl Sizes {
     pub fn take_uses(&mut self, span: Span) -> Vec<usize> {
         let [from, to] = [span.start, span.end].map(|at| self.uses.partition_point(|(used, _)| used.start < at));
         self.uses.drain(from..to).map(|(_, constant)| constant).collect()
+    }
+
+    /// The constant whose range numbers the nodes: a ruleset goes over it, and nothing indexes more arrays.
+    pub fn of_nodes(&self, program: &Program) -> Option<&str> {
+        let constant_of = |of: TypeId| self.ranges.iter().find(|range| range.0 == of).map(|range| range.1);
+        let (mut counts, mut of_processes) = (vec![0; self.constants.len()], 0);
+        for global in &program.globals {
+            program.types.visit_leaves(global.of, &mut Leaf::default(), &mut |leaf, _| {
+                for &index in &leaf.indices {
+                    constant_of(index).into_iter().for_each(|constant| counts[constant] += 1);
+                    of_processes += usize::from(program.types[index].domain.sorts.contains(&Sort::PROCESS));
+                }
+            });
+        }
+        let ruled = program.rules.iter().flat_map(|rule| &rule.headers).filter_map(|header| match &**header {
+            Header::Ruleset(counter) if let Over::Type(of) = counter.over => constant_of(of),
+            _ => None,
+        });
+        let constant = ruled.rev().max_by_key(|&constant| counts[constant])?;
+        (counts[constant] > of_processes).then_some(&self.constants[constant].name)
     }
 
     /// A place where the file would mean something else at another size.

@@ -8,16 +8,16 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use hyperreg_model::rules::{
-    Check, Goal, Kind, Node, Part, Property, Rule, RuleSystem, RunTimeError, Term, Terms, Update, Var,
+    Binder, Check, Goal, Kind, Multiset, Node, Part, Property, Rule, RuleSystem, RunTimeError, Term, Terms, Update, Var,
 };
 use hyperreg_model::source::{Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Model;
-use super::checks::{Namer, for_all};
-use super::execute::{Content, Effect, Executor, Fault, Halt};
+use super::checks::{Namer, assuming, for_all, without};
+use super::execute::{Cause, Content, Effect, Executor, Fault, Halt};
 use super::tree::{Item, Program};
 use super::types::{Leaf, TypeId};
+use super::{Model, Target};
 
 #[derive(Clone, Default, PartialEq)]
 struct Plan {
@@ -40,7 +40,7 @@ struct Field {
 fn fields(program: &Program) -> Vec<Field> {
     let mut fields = Vec::new();
     for global in &program.globals {
-        let mut root = Leaf { path: vec![Part::Name(global.name.clone())], indices: Vec::new() };
+        let mut root = Leaf { path: vec![Part::Name(global.name.clone())], ..Leaf::default() };
         program.types.visit_leaves(global.of, &mut root, &mut |leaf, of| {
             let names =
                 leaf.path.iter().filter_map(|part| if let Part::Name(name) = part { Some(&**name) } else { None });
@@ -59,8 +59,9 @@ pub(super) fn translate(source: &Source, program: &Program, keeps_unread: bool) 
         let unrolled = plan.unrolled.clone();
         let mut executor = Executor::new(source, program, &unrolled);
         (executor.order.is_kept, executor.work) = (plan.keeps_order, work);
-        let (variables, values, leaves) = Default::default();
-        let mut pass = Pass { program, fields: &fields, namer: &namer, executor, plan, variables, values, leaves };
+        let (variables, values, leaves, targets) = Default::default();
+        let mut pass =
+            Pass { program, fields: &fields, namer: &namer, executor, plan, variables, values, leaves, targets };
         let (system, properties) = pass.run()?;
         plan = pass.revised_plan(&system, &properties[0], keeps_unread);
         work = pass.executor.work + pass.executor.terms.term_count();
@@ -70,7 +71,15 @@ pub(super) fn translate(source: &Source, program: &Program, keeps_unread: bool) 
             let warnings = sliced.map(|(name, span)| source.error(span, format!("`{name}` {cause}")).to_string());
             let (warnings, is_whole) = (warnings.collect(), plan.sliced.is_empty());
             let system = RuleSystem { terms: pass.executor.terms, ..system };
-            return Ok(Model { system, properties, warnings, is_whole, obstacle: None });
+            return Ok(Model {
+                system,
+                properties,
+                warnings,
+                is_whole,
+                targets: pass.targets,
+                varied: None,
+                obstacle: None,
+            });
         }
     }
 }
@@ -88,10 +97,23 @@ struct Pass<'a> {
     leaves: Vec<usize>,
     /// Each value that a start state or a rule gives a leaf.
     values: Vec<(usize, Term)>,
+    targets: Vec<Target>,
 }
 
 fn any_fault<'a>(terms: &mut Terms, faults: impl Iterator<Item = &'a Fault<'a>>) -> Term {
-    terms.or(faults.map(|fault| fault.condition))
+    terms.or(faults.filter(|fault| fault.cause.is_error()).map(|fault| fault.condition))
+}
+
+fn ends_firing(cause: Cause) -> bool {
+    !matches!(cause, Cause::Covered)
+}
+
+/// That all the conditions hold for some values of the parameters.
+fn for_some(terms: &mut Terms, parameters: &[Binder], conditions: impl IntoIterator<Item = Term>) -> Term {
+    let all = terms.and(conditions);
+    let fails = terms.not(all);
+    let never = for_all(terms, parameters, fails);
+    terms.not(never)
 }
 
 impl<'a> Pass<'a> {
@@ -100,11 +122,27 @@ impl<'a> Pass<'a> {
         let program = self.program;
         let blank = Rc::new(program.globals.iter().flat_map(|global| self.executor.blank(global.of)).collect());
         let (mut system, mut starts, mut all) = (RuleSystem::new(Terms::default()), Vec::new(), Vec::new());
+        for (message, span) in &program.cover_statements {
+            let name = message
+                .as_ref()
+                .map_or(format!("the cover in line {}", self.namer.line(*span)), |it| format!("cover \"{it}\""));
+            self.targets.push(Target { name, span: *span, holds: Term::FALSE, from_every_state: None });
+        }
         for item in &program.starts {
-            let effect = self.executor.run(item, &blank, false)?;
+            let mut effect = self.executor.run(item, &blank, false)?;
+            self.assume(&mut effect)?;
             let errors = self.errors(None, &effect);
+            self.note_covers(&effect);
             all.extend(self.checks("start state", item, &errors));
             system.errors.extend(errors);
+            // A start that runs into an error before it fails an `assume` stays, so that its check can fail.
+            let (terms, faults) = (&mut self.executor.terms, [&effect.early_faults[..], &effect.faults].concat());
+            if faults.iter().any(|fault| fault.cause == Cause::Assumed) {
+                let (assumed, faults) = (without(terms, &faults, |it| it == Cause::Assumed), assuming(terms, &faults));
+                let ways = [terms.and(assumed), any_fault(terms, faults.iter())];
+                let stays = terms.or(ways);
+                effect.range = terms.and([effect.range, stays]);
+            }
             starts.push((self.start_values(&effect)?, effect));
         }
         let state = Rc::new(blank.iter().enumerate().map(|(leaf, content)| self.declare(leaf, content)).collect());
@@ -125,13 +163,31 @@ impl<'a> Pass<'a> {
             singles.extend((at == singles.len()).then(|| (item, Vec::new())));
             singles[at].1.extend(checks);
         }
+        for (kind, items) in [("cover", &program.covers), ("liveness", &program.liveness)] {
+            for item in items {
+                let effect = self.executor.run(item, &state, true)?;
+                let errors = self.errors(None, &effect);
+                all.extend(self.checks(kind, item, &errors));
+                let (name, terms) = (format!("{kind} \"{}\"", item.name), &mut self.executor.terms);
+                let (parameters, holds) = match kind {
+                    "cover" => (None, for_some(terms, &effect.parameters, [effect.range, effect.condition])),
+                    _ => (Some(effect.parameters), terms.implies(effect.range, effect.condition)),
+                };
+                self.targets.push(Target { name, span: item.span, holds, from_every_state: parameters });
+            }
+        }
         for item in &program.rules {
-            let effect = self.executor.run(item, &state, false)?;
+            let mut effect = self.executor.run(item, &state, false)?;
+            // Rumur counts a step as a way out of a deadlock even if an assumption discards the state after it.
+            let discarded = self.assume(&mut effect)?;
+            system.finished = self.executor.terms.or([system.finished, discarded]);
             let errors = self.errors(Some(&item.name), &effect);
+            self.note_covers(&effect);
             all.extend(self.checks("rule", item, &errors));
             system.errors.extend(errors);
             system.rules.push(self.rule(item, effect, &state)?);
         }
+        system.multisets = self.multisets();
         for term in system.roots().chain(all.iter().map(|check| check.holds)) {
             self.executor.shallow(term)?;
         }
@@ -141,9 +197,57 @@ impl<'a> Pass<'a> {
         Ok((system, std::iter::once(Property::new("safety", span, Goal::Safety(all))).chain(singles).collect()))
     }
 
+    /// Adds to the faults that the new state breaks an assumption of the file. Returns that some firing does so.
+    fn assume(&mut self, effect: &mut Effect<'a>) -> Result<Term, Halt> {
+        let terms = &mut self.executor.terms;
+        let mut fires = without(terms, effect.early_faults.iter().chain(&effect.faults), ends_firing);
+        let mut broken = Vec::new();
+        for item in &self.program.assumptions {
+            let own = self.executor.run(item, &effect.store, true)?;
+            let terms = &mut self.executor.terms;
+            for mut fault in own.early_faults {
+                fault.condition = for_some(terms, &own.parameters, [own.range, fault.condition]);
+                effect.faults.push(fault);
+            }
+            let fails = terms.not(own.condition);
+            let fails = for_some(terms, &own.parameters, [own.range, fails]);
+            effect.faults.push(Fault::new(fails, Cause::Assumed, item.span));
+            broken.push(fails);
+        }
+        let terms = &mut self.executor.terms;
+        fires.extend([effect.range, effect.condition, terms.or(broken)]);
+        Ok(for_some(terms, &effect.parameters, fires))
+    }
+
+    /// Adds the ways in which the item meets a `cover` statement.
+    fn note_covers(&mut self, effect: &Effect) {
+        let terms = &mut self.executor.terms;
+        for (at, fault) in assuming(terms, &[&effect.early_faults[..], &effect.faults].concat()).iter().enumerate() {
+            let Cause::Covered = fault.cause else { continue };
+            let guard = if at < effect.early_faults.len() { Term::TRUE } else { effect.condition };
+            let met = for_some(terms, &effect.parameters, [effect.range, guard, fault.condition]);
+            for target in self.targets.iter_mut().filter(|target| target.span == fault.span) {
+                target.holds = terms.or([target.holds, met]);
+            }
+        }
+    }
+
+    /// The variables of each multiset.
+    fn multisets(&self) -> Vec<Multiset> {
+        let starts = self.fields.iter().enumerate().filter(|(_, field)| field.of == TypeId::HELD);
+        let multiset = |(first, _)| {
+            let is_part =
+                |leaf: &usize| self.fields[*leaf].leaf.place.is_some() && self.fields[*leaf].of != TypeId::HELD;
+            let fields = (first + 1..self.fields.len()).take_while(is_part).map(|leaf| self.variables[leaf]);
+            Some(Multiset { held: self.variables[first]?, fields: fields.flatten().collect() })
+        };
+        starts.filter_map(multiset).collect()
+    }
+
     fn errors(&mut self, rule: Option<&str>, effect: &Effect) -> Vec<RunTimeError> {
         let terms = &mut self.executor.terms;
-        let fires = terms.and([effect.range, effect.condition]);
+        let assumed = without(terms, &effect.early_faults, |cause| cause == Cause::Assumed);
+        let fires = terms.and([effect.range, effect.condition].into_iter().chain(assumed));
         let mut errors = self.namer.errors(terms, rule, &effect.parameters, effect.range, &effect.early_faults);
         errors.extend(self.namer.errors(terms, rule, &effect.parameters, fires, &effect.faults));
         errors
@@ -190,7 +294,7 @@ impl<'a> Pass<'a> {
             let arguments: Vec<Term> = blank.indices.iter().map(|&index| terms.bound(index)).collect();
             terms.read(variable, 0, &arguments)
         };
-        Rc::new(Content::new(blank.of, blank.indices.clone(), value))
+        Rc::new(blank.holding(value))
     }
 
     /// A leaf's value, in terms of the indices of its variable.
@@ -244,8 +348,7 @@ impl<'a> Pass<'a> {
             updates.extend((value != self.executor.terms.unchanged(variable, 0)).then_some(Update { variable, value }));
         }
         let terms = &mut self.executor.terms;
-        let passes: Vec<Term> =
-            effect.early_faults.iter().chain(&effect.faults).map(|it| terms.not(it.condition)).collect();
+        let passes = without(terms, effect.early_faults.iter().chain(&effect.faults), ends_firing);
         let guard = terms.and([effect.range, effect.condition].into_iter().chain(passes));
         Ok(Rule { span: item.span, ..Rule::new(&item.name, effect.parameters, guard, updates) })
     }
@@ -259,7 +362,8 @@ impl<'a> Pass<'a> {
         }
         let (terms, tainted) = (&self.executor.terms, self.tainted());
         let checks = if let Goal::Safety(checks) = &safety.goal { &checks[..] } else { &[] };
-        let roots = || system.rules.iter().map(|rule| rule.guard).chain(checks.iter().map(|check| check.holds));
+        let asked = || checks.iter().map(|check| check.holds).chain(self.targets.iter().map(|target| target.holds));
+        let roots = || system.rules.iter().map(|rule| rule.guard).chain(asked());
         let read = terms.reads(roots()).into_iter().filter_map(|it| tainted.get(&self.leaves[it.0 as usize]));
         let named = roots().flat_map(|root| terms.free(root)).filter_map(|binder| self.executor.unknowns.get(binder));
         plan.unrolled.extend(read.chain(named).chain(tainted.values().filter(|_| keeps_unread)));

@@ -34,6 +34,9 @@ pub(super) enum Kind {
     Equal(Box<[Expr; 2]>),
     Less(Box<[Expr; 2]>),
     Arithmetic(Arithmetic, Box<[Expr; 2]>),
+    Bitwise(Bitwise, Box<[Expr; 2]>),
+    /// How many elements of a multiset pass the test.
+    Count(Box<(Elements, Expr)>),
     Quantified {
         is_forall: bool,
         counter: Counter,
@@ -41,6 +44,37 @@ pub(super) enum Kind {
     },
     IsUndefined(Box<Expr>),
     IsMember(Box<Expr>, TypeId),
+}
+
+/// Rumur's operators on the bits of numbers in two's complement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bitwise {
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+}
+
+impl Bitwise {
+    /// `None` if the result is beyond 64 bits. A shift by a negative number goes the other way.
+    pub fn apply(self, left: i64, right: i64) -> Option<i64> {
+        match self {
+            Bitwise::And => Some(left & right),
+            Bitwise::Or => Some(left | right),
+            Bitwise::Xor => Some(left ^ right),
+            _ if right.unsigned_abs() >= 64 => Some(0),
+            _ if (self == Bitwise::ShiftLeft) == (right >= 0) => (i128::from(left) << right.abs()).try_into().ok(),
+            _ => Some(left >> right.abs()),
+        }
+    }
+}
+
+/// `i: m`, where `i` stands for an element of the multiset `m`.
+pub(super) struct Elements {
+    pub name: String,
+    pub slot: Slot,
+    pub multiset: Expr,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +89,8 @@ pub(super) enum Selector {
     Field(usize),
     /// With the type of the array's indices.
     Index(Expr, TypeId),
+    /// The element of a multiset that the name in this slot stands for.
+    Element(Slot, Span),
 }
 
 pub(super) struct Call {
@@ -101,6 +137,12 @@ pub(super) enum Statement {
         span: Span,
     },
     Put(Expr),
+    Assume(Expr),
+    Cover(Expr, Span),
+    /// An element, and the multiset.
+    Add(Expr, Expr),
+    Remove(Slot, Expr),
+    RemoveAll(Elements, Expr),
 }
 
 #[derive(Default)]
@@ -120,6 +162,8 @@ pub(super) struct Routine {
     pub span: Span,
     pub parameters: Vec<Parameter>,
     pub result: Option<TypeId>,
+    /// How many calls of itself its body has.
+    pub own_calls: u32,
     pub body: Body,
 }
 
@@ -127,9 +171,10 @@ pub(super) struct Routine {
 pub(super) enum Header {
     Ruleset(Counter),
     Alias(Alias),
+    Choose(Elements),
 }
 
-/// A rule, a start state, or an invariant, which has a condition alone.
+/// A rule, a start state, or a property such as an invariant, which has a condition alone.
 pub(super) struct Item {
     pub name: String,
     pub span: Span,
@@ -153,6 +198,18 @@ pub(super) struct Program {
     pub rules: Vec<Item>,
     pub starts: Vec<Item>,
     pub invariants: Vec<Item>,
+    pub assumptions: Vec<Item>,
+    pub covers: Vec<Item>,
+    pub liveness: Vec<Item>,
+    /// The message and the place of each `cover` that is a statement.
+    pub cover_statements: Vec<(Option<String>, Span)>,
+}
+
+impl Program {
+    /// Whether it has a `cover` or a `liveness`.
+    pub fn has_targets(&self) -> bool {
+        !(self.covers.is_empty() && self.liveness.is_empty() && self.cover_statements.is_empty())
+    }
 }
 
 impl Expr {
@@ -172,6 +229,10 @@ impl Expr {
             Kind::Arithmetic(op, operands) => {
                 both(operands).map(|(left, right)| op.apply(left, right)).filter(|&value| value != Value::MISSING)
             }
+            Kind::Bitwise(op, operands) => match both(operands)? {
+                (Value::Number(left), Value::Number(right)) => op.apply(left, right).map(Value::Number),
+                _ => None,
+            },
             _ => None,
         }
     }

@@ -11,6 +11,8 @@ pub(super) struct TypeId(usize);
 impl TypeId {
     pub const BOOLEAN: TypeId = TypeId(0);
     pub const INTEGER: TypeId = TypeId(1);
+    /// Whether a place of a multiset holds an element. As a number, it is copied where a Boolean would be tested.
+    pub const HELD: TypeId = TypeId(2);
 }
 
 pub(super) struct Field {
@@ -31,6 +33,11 @@ pub(super) enum Shape {
         element: TypeId,
     },
     Record(Vec<Field>),
+    /// Its first leaf says which places are held, and the others are an array of the elements.
+    Multiset {
+        place: TypeId,
+        element: TypeId,
+    },
 }
 
 pub(super) struct Type {
@@ -41,11 +48,12 @@ pub(super) struct Type {
     pub domain: Domain,
     pub leaves: usize,
     pub depth: usize,
+    pub has_multiset: bool,
 }
 
 impl Type {
     pub fn is_simple(&self) -> bool {
-        !matches!(self.shape, Shape::Array { .. } | Shape::Record(_))
+        !matches!(self.shape, Shape::Array { .. } | Shape::Record(_) | Shape::Multiset { .. })
     }
 
     pub fn is_integer(&self) -> bool {
@@ -62,6 +70,8 @@ impl Type {
 pub(super) struct Leaf {
     pub path: Vec<Part>,
     pub indices: Vec<TypeId>,
+    /// Within a multiset: which of the indices is the place.
+    pub place: Option<usize>,
 }
 
 pub(super) struct Types(Vec<Type>);
@@ -79,6 +89,7 @@ impl Types {
         let mut types = Types(Vec::new());
         types.add("boolean", Shape::Plain, Domain::boolean());
         types.add("integer", Shape::Plain, Domain::range(i64::MIN, i64::MAX));
+        types.add("held", Shape::Plain, Domain::range(0, 1));
         types
     }
 
@@ -89,9 +100,15 @@ impl Types {
                 let depth = fields.iter().map(|field| self[field.of].depth).max();
                 (fields.iter().map(|field| self[field.of].leaves).sum(), depth.unwrap_or(0) + 1)
             }
+            Shape::Multiset { element, .. } => (self[*element].leaves + 1, self[*element].depth + 1),
             _ => (1, 0),
         };
-        self.0.push(Type { name: name.to_owned(), shape, domain, leaves, depth });
+        let has_multiset = match &shape {
+            Shape::Array { element, .. } => self[*element].has_multiset,
+            Shape::Record(fields) => fields.iter().any(|field| self[field.of].has_multiset),
+            shape => matches!(shape, Shape::Multiset { .. }),
+        };
+        self.0.push(Type { name: name.to_owned(), shape, domain, leaves, depth, has_multiset });
         TypeId(self.0.len() - 1)
     }
 
@@ -104,7 +121,8 @@ impl Types {
     pub fn are_same(&self, left: TypeId, right: TypeId) -> bool {
         match (&self[left].shape, &self[right].shape) {
             _ if left == right => true,
-            (&Shape::Array { index, element }, &Shape::Array { index: other_index, element: other }) => {
+            (&Shape::Array { index, element }, &Shape::Array { index: other_index, element: other })
+            | (&Shape::Multiset { place: index, element }, &Shape::Multiset { place: other_index, element: other }) => {
                 self.are_same(index, other_index) && self.are_same(element, other)
             }
             (Shape::Record(fields), Shape::Record(others)) => {
@@ -140,8 +158,24 @@ impl Types {
                     above.path.pop();
                 }
             }
+            Shape::Multiset { place, element } => {
+                above.place = Some(above.indices.len());
+                above.indices.push(*place);
+                for (name, of) in [("held", TypeId::HELD), ("element", *element)] {
+                    above.path.extend([Part::Name(name.to_owned()), Part::Index]);
+                    self.visit_leaves(of, above, visit);
+                    above.path.truncate(above.path.len() - 2);
+                }
+                above.indices.pop();
+                above.place = None;
+            }
             _ => visit(above, of),
         }
+    }
+
+    /// Whether some range of the file has a negative number.
+    pub fn has_negative_range(&self) -> bool {
+        self.0.iter().skip(TypeId::INTEGER.0 + 1).any(|it| it.domain.numbers.is_some_and(|(least, _)| least < 0))
     }
 
     pub fn exchange_sorts(&mut self, one: Sort, other: Sort) {

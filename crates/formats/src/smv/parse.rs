@@ -248,6 +248,7 @@ fn claim(parser: &mut Parser, span: Span, kind: SpecificationKind) -> Result<Cla
     let start = parser.position;
     let body = match kind {
         SpecificationKind::Ltl => claim_body(parser, Grammar::SmvLtl),
+        SpecificationKind::Ctl => claim_body(parser, Grammar::SmvCtl),
         SpecificationKind::Invariant => claim_body(parser, Grammar::Smv),
         SpecificationKind::Skipped(language) => Err(parser.source.error(span, format!("{language} is not supported"))),
     };
@@ -302,7 +303,7 @@ fn section<'a>(parser: &mut Parser<'a>, module: &mut Module<'a>) -> Result<(), E
         }
         "LTLSPEC" => module.claims.push(claim(parser, span, SpecificationKind::Ltl)?),
         "INVARSPEC" => module.claims.push(claim(parser, span, SpecificationKind::Invariant)?),
-        "SPEC" | "CTLSPEC" => module.claims.push(claim(parser, span, SpecificationKind::Skipped("CTL"))?),
+        "SPEC" | "CTLSPEC" => module.claims.push(claim(parser, span, SpecificationKind::Ctl)?),
         "PSLSPEC" => module.claims.push(claim(parser, span, SpecificationKind::Skipped("PSL"))?),
         "COMPUTE" => module.claims.push(claim(parser, span, SpecificationKind::Skipped("COMPUTE"))?),
         keyword => return Err(parser.source.error_at(keyword, format!("`{keyword}` is not supported"))),

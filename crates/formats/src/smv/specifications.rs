@@ -1,7 +1,7 @@
 //! The specifications of a NuSMV file. A fault in one is kept with it, and stops only a check that needs it.
 
 use hyperreg_model::error::Error;
-use hyperreg_model::finite::{Model, Specification, Term};
+use hyperreg_model::finite::{Model, Role, Specification, SpecificationKind, Term};
 use hyperreg_model::logic::Formula;
 use hyperreg_model::source::Source;
 use hyperreg_model::typing::{Typing, check_model};
@@ -34,7 +34,7 @@ impl Names for Scope<'_> {
 impl Flattener<'_> {
     fn formula(
         &self,
-        instance: &str,
+        (instance, kind): (&str, SpecificationKind),
         body: &Expr,
         context: Option<&Expr>,
         typing: &mut Typing,
@@ -48,6 +48,10 @@ impl Flattener<'_> {
         // A part without temporal operators is one atom, so that `i < 3` can guard `a[i]` as it does in a model.
         body.formula_with(source, &|part| !part.contains(&Expr::is_temporal), &mut |part| {
             let atom = term(&mut scope, part)?;
+            let is_of_step = |&(read, next): &(usize, bool)| next || self.model.variables[read].role == Role::Input;
+            if kind == SpecificationKind::Ctl && self.model.reads(&atom).iter().any(is_of_step) {
+                return Err(source.error(part.span, "CTL speaks of states, so it cannot read an input or `next`"));
+            }
             typing.step_condition(source, &atom).map(|()| Formula::Atom(atom))
         })
     }
@@ -67,7 +71,7 @@ impl Flattener<'_> {
             text: if instance.is_empty() { claim.text.clone() } else { format!("{} IN {instance}", claim.text) },
             span: claim.span,
             formula: (claim.body.as_ref().map_err(Error::clone))
-                .and_then(|(body, context)| self.formula(instance, body, context.as_ref(), &mut typing)),
+                .and_then(|(body, context)| self.formula((instance, claim.kind), body, context.as_ref(), &mut typing)),
         });
         self.model.specifications = specifications.collect();
         Ok(self.model)

@@ -5,6 +5,7 @@ use hyperreg_model::logic::{Binary, Formula, Quantifier, Quote};
 use hyperreg_model::source::{Source, Span};
 use hyperreg_model::{Operator, limits};
 
+use super::branching::{Bounded, on_paths};
 use super::{Parser, Past, TokenKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +51,9 @@ pub(crate) enum Kind {
     /// `[operand, …]`.
     Array,
     Past(Past),
+    Bounded(Bounded),
+    /// `A` or `E` of CTL, whose operand is a temporal operator.
+    OnPaths(Quantifier),
     /// `{operand}_trace` or `"name"_trace`.
     OnTrace(String),
     Call(String),
@@ -88,6 +92,8 @@ pub(crate) enum Grammar {
     Smv,
     /// NuSMV's `LTLSPEC`.
     SmvLtl,
+    /// NuSMV's `CTLSPEC`.
+    SmvCtl,
     /// Our protocols and formulas about processes.
     Native,
     /// Our formulas about finite models, HyperLasso's and those of the first HyperQB.
@@ -99,7 +105,7 @@ pub(crate) enum Grammar {
 }
 
 const CHOICE: u8 = 3;
-const PREFIX: u8 = 7;
+pub(super) const PREFIX: u8 = 7;
 const COMPARISON: u8 = 8;
 pub(super) const SUM: u8 = 13;
 const TIGHTEST: u8 = 16;
@@ -107,7 +113,12 @@ const TEMPORAL: u8 = 6;
 
 impl Grammar {
     fn is_smv(self) -> bool {
-        matches!(self, Grammar::Smv | Grammar::SmvLtl)
+        matches!(self, Grammar::Smv | Grammar::SmvLtl | Grammar::SmvCtl)
+    }
+
+    /// Whether it has the temporal operators of LTL.
+    fn is_linear(self) -> bool {
+        !matches!(self, Grammar::Smv | Grammar::SmvCtl)
     }
 
     /// Whether expressions speak of finite models, and so know NuSMV's words, arrays and letters.
@@ -116,11 +127,11 @@ impl Grammar {
     }
 
     fn past(self, letter: &str, operands: usize) -> Option<Past> {
-        Past::of_letter(letter, operands).filter(|_| self.is_finite() && self != Grammar::Smv)
+        Past::of_letter(letter, operands).filter(|_| self.is_finite() && self.is_linear())
     }
 
     fn infix(self, text: &str) -> Option<(Op, u8)> {
-        let temporal = |op| (self != Grammar::Smv).then_some((Op::Temporal(op), TEMPORAL));
+        let temporal = |op| self.is_linear().then_some((Op::Temporal(op), TEMPORAL));
         let equality = if self == Grammar::HyperQb { 0 } else { COMPARISON };
         Some(match text {
             "<->" => (Op::Iff, if self.is_smv() { 2 } else { 1 }),
@@ -171,11 +182,13 @@ impl Expr {
             Kind::Unary(Unary::Next | Unary::Always | Unary::Eventually)
                 | Kind::Op(Op::Temporal(_) | Op::LeadsTo)
                 | Kind::Past(_)
+                | Kind::Bounded(_)
+                | Kind::OnPaths(_)
         )
     }
 
     /// The formula that this expression is, with `leaf` for all but the Boolean and temporal operators.
-    pub fn formula<A>(
+    pub fn formula<A: Clone>(
         &self,
         source: &Source,
         leaf: &mut impl FnMut(&Expr) -> Result<Formula<A>, Error>,
@@ -184,7 +197,7 @@ impl Expr {
     }
 
     /// The same, but the parts that `is_whole` picks go to `leaf` in one piece.
-    pub fn formula_with<A>(
+    pub fn formula_with<A: Clone>(
         &self,
         source: &Source,
         is_whole: &impl Fn(&Expr) -> bool,
@@ -205,6 +218,9 @@ impl Expr {
             Kind::Op(Op::Iff) => operand(0)?.iff(operand(1)?),
             Kind::Op(Op::Xor) => !operand(0)?.iff(operand(1)?),
             Kind::Op(Op::Temporal(op)) => Formula::Binary(op, Box::new(operand(0)?), Box::new(operand(1)?)),
+            Kind::OnPaths(quantifier) => on_paths(quantifier, operand(0)?),
+            Kind::Bounded(bounded) if self.operands.len() == 2 => bounded.formula(Some(operand(0)?), operand(1)?),
+            Kind::Bounded(bounded) => bounded.formula(None, operand(0)?),
             Kind::Past(past) => past.formula(operand)?,
             Kind::Op(Op::Value(op @ (Operator::Equal | Operator::Unequal))) if self.contains(&Expr::is_temporal) => {
                 operand(0)?.iff(operand(1)?).signed(op == Operator::Equal)
@@ -292,36 +308,14 @@ impl Parser<'_> {
         }
     }
 
-    /// `G [low, high] operand` and the like, which speak of the steps within these distances.
-    fn bounded(&mut self, grammar: Grammar) -> Result<Expr, Error> {
-        let (start, letter) = (self.span(), self.take());
-        self.expect("[")?;
-        let low: usize = self.number("a number of steps")?;
-        self.expect(",")?;
-        let high: usize = self.number("a number of steps")?;
-        self.expect("]")?;
-        let (operand, size) = (self.binding(grammar, PREFIX)?, std::cell::Cell::new(0usize));
-        operand.contains(&|_| size.replace(size.get() + 1) == usize::MAX);
-        if low > high || size.get().saturating_mul(high - low) > 100 * limits::NESTING {
-            return Err(self
-                .source
-                .error(self.since(start), "these bounds are empty, or past the limit of their size"));
-        }
-        let (step, junction) = match letter {
-            "G" => (Kind::Unary(Unary::Next), Op::And),
-            "F" => (Kind::Unary(Unary::Next), Op::Or),
-            "H" => (Kind::Past(Past::WeaklyPreviously), Op::And),
-            _ => (Kind::Past(Past::Previously), Op::Or),
-        };
-        (0..high).rev().try_fold(operand.clone(), |farther, distance| {
-            let moved = self.node(step.clone(), vec![farther], start)?;
-            if distance < low { Ok(moved) } else { self.node(Kind::Op(junction), vec![operand.clone(), moved], start) }
-        })
-    }
-
     fn prefixed(&mut self, grammar: Grammar) -> Result<Expr, Error> {
         let (start, text) = (self.span(), self.peek());
-        let temporal = grammar != Grammar::Smv && !text.is_empty() && text.chars().all(|c| "GFX".contains(c));
+        if grammar == Grammar::SmvCtl
+            && let Some(expr) = self.branching()?
+        {
+            return Ok(expr);
+        }
+        let temporal = grammar.is_linear() && !text.is_empty() && text.chars().all(|c| "GFX".contains(c));
         if grammar == Grammar::SmvLtl
             && matches!(text, "G" | "F" | "H" | "O")
             && [1, 3].map(|at| self.text_ahead(at)) == ["[", ","]

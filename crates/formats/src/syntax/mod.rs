@@ -1,5 +1,6 @@
 //! The tokens and expressions that every textual format but Mata shares.
 
+mod branching;
 mod expression;
 mod lexer;
 mod native;

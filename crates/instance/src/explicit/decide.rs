@@ -21,7 +21,7 @@ const STATES_PER_STEP: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    /// Whether states that differ only in the names of symmetric elements count as one.
+    /// Whether states that differ only in the names of symmetric elements, or the order of a multiset, count as one.
     pub symmetry: bool,
     /// Whether to look for a state that is not finished, and from which no step leads to another.
     pub deadlocks: bool,
@@ -81,12 +81,16 @@ pub fn explore(
     let observed = || checks.iter().copied().chain(settings.deadlocks.then_some(system.finished));
     let mut plan = Plan { checks, ..Plan::default() };
     if settings.symmetry {
-        plan.symmetric = system.symmetric_sorts(observed());
+        plan.sorts_multisets = !system.multisets.is_empty();
+        // A run through sorted states is found again from a true start, so the starts need not be symmetric then.
+        let steps = plan.sorts_multisets.then(|| RuleSystem { initial: Term::TRUE, ..system.clone() });
+        plan.symmetric = steps.as_ref().unwrap_or(system).symmetric_sorts(observed());
     }
     if settings.shortcuts {
         (plan.ignored, plan.lazy) = (irrelevant(system, observed()), uninitialised(system));
         // Whether a state is stuck can depend on any slot that a guard reads.
         plan.lazy.retain(|variable| !settings.deadlocks || plan.ignored.contains(variable));
+        plan.lazy.retain(|_| !plan.sorts_multisets);
     }
     context.timed(STEP, || {
         let mut machine = Machine::planned(system, sizes, &plan, budget)?;

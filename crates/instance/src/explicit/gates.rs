@@ -26,10 +26,12 @@ impl Gate {
         Gate(value.into())
     }
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize >> 1
     }
 
+    #[inline]
     pub fn is_negated(self) -> bool {
         self.0 & 1 == 1
     }
@@ -277,6 +279,18 @@ impl Gates {
             (_, Gate::FALSE) if is_boolean => self.and(&[test, then]),
             _ => self.store(Op::If(test, then, otherwise), is_boolean),
         }
+    }
+
+    /// A condition without which a chain of conditionals comes to `own`.
+    pub fn leaves(&mut self, mut gate: Gate, own: Gate) -> Gate {
+        let mut stays = Operands::new();
+        while gate != own {
+            let (&Op::If(test, then, otherwise), false) = (self.op(gate), gate.is_negated()) else { return Gate::TRUE };
+            let is_then = then == own || otherwise != own && !matches!(self.op(otherwise), Op::If(..));
+            stays.push(test.negated_if(!is_then));
+            gate = if is_then { then } else { otherwise };
+        }
+        !self.and(&stays)
     }
 
     pub fn equal(&mut self, left: Gate, right: Gate) -> Gate {

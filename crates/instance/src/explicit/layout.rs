@@ -39,6 +39,7 @@ impl Field {
     }
 
     /// Whether a set of its codes, with unset, fits in a word.
+    #[inline]
     pub fn is_narrow(&self) -> bool {
         self.count < 64
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hyperreg_budget::{Budget, Stop};
-use hyperreg_model::rules::{Binder, Rule, RuleSystem, Step, Term, Terms, Value, Var};
+use hyperreg_model::rules::{Binder, Kind, Rule, RuleSystem, Step, Term, Terms, Value, Var};
 
 use super::evaluate::{Assigned, Evaluator, Scratch};
 use super::gates::{Gate, Gates};
@@ -12,8 +12,10 @@ use super::guards::Guards;
 use super::initial::Initial;
 use super::layout::Layout;
 use super::meter::charge;
+use super::multisets::Places;
 use super::outcomes::{Effect, Outcomes};
 use super::symmetry::Symmetry;
+use crate::tuning;
 
 /// A compiled condition on a state.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +27,8 @@ pub(super) struct Plan<'a> {
     pub checks: &'a [Term],
     /// By sort. A sort that is not listed is not symmetric.
     pub symmetric: Vec<bool>,
+    /// Whether states that differ only in the order of a multiset count as one. Then no variable may be lazy.
+    pub sorts_multisets: bool,
     /// Variables that start unset, sorted. The initial condition reads none of them.
     pub lazy: Vec<Var>,
     /// Variables whose updates are left out, sorted. Nothing that is left in reads them.
@@ -45,6 +49,8 @@ struct Firing {
     constants: Effect,
     /// Its other writes: a slot, the gate that reads the slot, and the new value.
     assignments: Vec<(u32, Gate, Gate)>,
+    /// The assignments in runs: where each run ends, and a condition without which it changes nothing.
+    runs: Vec<(usize, Gate)>,
     /// Whether the new value of one of those reads a lazy slot.
     reads_lazy: bool,
 }
@@ -95,10 +101,12 @@ impl Machine {
             failures.extend(grounder.gates.conjuncts(holds).into_iter().map(|part| !part));
             failed_checks.resize(failures.len(), at);
         }
+        let is_followed = |it: Var| terms.variable(it).kind != Kind::Choice && plan.ignored.binary_search(&it).is_err();
+        let multisets = Places::all(&layout, if plan.sorts_multisets { &system.multisets } else { &[] }, is_followed);
         Ok(Machine {
             guards: Guards::new(&mut gates, &guards),
             failures: Guards::new(&mut gates, &failures),
-            symmetry: Symmetry::new(terms, &layout, &plan.symmetric),
+            symmetry: Symmetry::new(terms, &layout, &plan.symmetric, multisets),
             initial: Initial::new(system, layout.clone(), budget)?,
             layout,
             gates,
@@ -264,7 +272,8 @@ impl Firing {
     fn new(grounder: &mut Grounder, terms: &Terms, at: usize, rule: &Rule, plan: &Plan) -> Result<Firing, Stop> {
         let arguments = rule.parameters.iter().map(|&parameter| grounder.binding(parameter)).collect();
         let (layout, step) = (grounder.gates.layout.clone(), Step { rule: at, arguments });
-        let mut firing = Firing { step, constants: Effect::default(), assignments: Vec::new(), reads_lazy: false };
+        let mut firing =
+            Firing { step, constants: Effect::default(), assignments: Vec::new(), runs: Vec::new(), reads_lazy: false };
         for update in rule.updates.iter().filter(|update| plan.ignored.binary_search(&update.variable).is_err()) {
             let mut slot = layout.instance.slots(update.variable).start;
             grounder.for_each(&terms.variable(update.variable).indices, &mut |grounder| {
@@ -281,19 +290,37 @@ impl Firing {
             })?;
         }
         firing.reads_lazy = firing.assignments.iter().any(|&(.., value)| grounder.gates.entry(value).reads_lazy);
+        firing.form_runs(grounder.gates);
         Ok(firing)
+    }
+
+    /// A write at a computed index assigns every entry of each field, under tests that the fields share.
+    fn form_runs(&mut self, gates: &mut Gates) {
+        if self.assignments.len() < tuning::ASSIGNMENTS_IN_RUNS || self.reads_lazy {
+            return self.runs.push((self.assignments.len(), Gate::TRUE));
+        }
+        let mut keyed: Vec<_> = self.assignments.drain(..).map(|it| (gates.leaves(it.2, it.1), it)).collect();
+        keyed.sort_unstable();
+        for run in keyed.chunk_by(|left, right| left.0 == right.0) {
+            self.assignments.extend(run.iter().map(|it| it.1));
+            self.runs.push((self.assignments.len(), run[0].0));
+        }
     }
 
     /// Computes its effect. False if a value does not fit, which the guard should exclude.
     #[inline]
     fn evaluate(&self, layout: &Layout, evaluator: &mut Evaluator, effect: &mut Effect) -> bool {
         effect.reset_to(&self.constants);
-        for &(slot, own, value) in &self.assignments {
-            match evaluator.assigned(slot, own, value) {
-                Assigned::Same => {}
-                Assigned::Code(code) => effect.write(layout, slot as usize, code),
-                Assigned::Copy(source) => effect.copies.push((slot, source)),
-                Assigned::Outside => return false,
+        let mut start = 0;
+        for &(end, changes) in &self.runs {
+            let run = &self.assignments[std::mem::replace(&mut start, end)..end];
+            for &(slot, own, value) in if evaluator.holds(changes) { run } else { &[] } {
+                match evaluator.assigned(slot, own, value) {
+                    Assigned::Same => {}
+                    Assigned::Code(code) => effect.write(layout, slot as usize, code),
+                    Assigned::Copy(source) => effect.copies.push((slot, source)),
+                    Assigned::Outside => return false,
+                }
             }
         }
         true

@@ -28,6 +28,39 @@ pub(super) struct Path {
     choices: Vec<Vec<Value>>,
 }
 
+/// The run through these states, up to one renaming and the order of their multisets. The first is `renaming` of the
+/// stored state `root`. A step decides the places of what it adds, so the run is found from its start.
+fn from_its_start(
+    machine: &Machine,
+    states: &[State],
+    (root, renaming): (&[u64], &[u32]),
+    budget: &Budget,
+) -> Result<Run, Stop> {
+    let (layout, symmetry) = (&*machine.layout, &machine.symmetry);
+    let (mut scratch, mut sorter, mut now) = (Scratch::default(), Sorter::default(), Vec::new());
+    machine.initial_states(budget, |state| {
+        state.clone_into(&mut now);
+        symmetry.representative(layout, state, &mut sorter) != root
+    })?;
+    let (mut back, mut wanted) = (symmetry.identity(), Vec::new());
+    sorter.renaming.iter().enumerate().for_each(|(own, &stored)| back[renaming[stored as usize] as usize] = own as u32);
+    let mut run = Run { states: vec![layout.decode(&now)], steps: Vec::new() };
+    for state in &states[1..] {
+        symmetry.rename(layout, &back, &layout.encode(state), &mut wanted);
+        let (wanted, mut found) = (symmetry.sorted(&wanted, &mut sorter).to_vec(), None);
+        machine.successors(&now, &mut scratch, budget, |firing, next| {
+            if found.is_none() && symmetry.sorted(next, &mut sorter) == wanted {
+                found = Some((firing, next.to_vec()));
+            }
+        })?;
+        let (firing, next) = found.expect("no step depends on the order of a multiset");
+        run.steps.push(machine.step(firing).clone());
+        run.states.push(layout.decode(&next));
+        now = next;
+    }
+    Ok(run)
+}
+
 impl Path {
     /// The path to a stored state. `last` is that state with values in any of its unset slots.
     pub fn new(machine: &Machine, store: &Store, number: usize, last: &[u64], budget: &Budget) -> Result<Path, Stop> {
@@ -63,6 +96,9 @@ impl Path {
         path.choices.reverse();
         path.run.steps.reverse();
         path.run.states.reverse();
+        if !symmetry.multisets.is_empty() {
+            path.run = from_its_start(machine, &path.run.states, (store.state(child), &renaming), budget)?;
+        }
         Ok(path)
     }
 

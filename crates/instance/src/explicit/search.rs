@@ -181,7 +181,7 @@ impl Worker {
             let (state, before, mut moves, mut outcome) = (store.state(number), found.len(), false, Ok(0));
             machine.successors(state, scratch, budget, |_, after| {
                 if after.iter().zip(state).any(|(new, old)| new != old) {
-                    moves = true;
+                    moves = moves || machine.symmetry.sorted(after, sorter) != state;
                     let after = machine.symmetry.representative(&machine.layout, after, sorter);
                     if !store.contains(after) {
                         outcome = outcome.and_then(|_| found.insert(after, Some(number), budget));

@@ -7,6 +7,8 @@
 //! The result is always a renaming of the state, so nothing rests on the signatures. Two renamings of
 //! one state can come out differently only if refinement ties elements that no renaming exchanges,
 //! as in pointer cycles of different lengths. That costs a few more states.
+//!
+//! An element of a multiset counts as one link, whatever its place. The multisets are sorted after the renaming.
 
 use std::ops::Range;
 
@@ -14,6 +16,7 @@ use hyperreg_model::rules::{Terms, Value, Var};
 use smallvec::SmallVec;
 
 use super::layout::{Field, Layout};
+use super::multisets::Places;
 
 /// The elements of all symmetric sorts are numbered together. This is the number of no element.
 const NONE: u32 = u32::MAX;
@@ -53,12 +56,28 @@ struct Word {
     usual: u64,
     /// A bit in each field whose values are all elements.
     never_usual: u64,
+    /// The bits of the fields that are in no multiset.
+    ordered: u64,
     /// By bit: a place in [`Symmetry::relations`].
     relations: [u32; 64],
 }
 
+/// What the elements of a multiset add to the signatures.
+#[derive(Debug)]
+struct Signed {
+    /// The same for the multisets that renamings exchange.
+    weight: u64,
+    /// The symmetric indices of the multiset.
+    indices: SmallVec<[u32; 2]>,
+    /// Which of [`Places::slots`] count: those that no renaming moves within their element.
+    parts: Vec<usize>,
+}
+
 #[derive(Debug)]
 pub(super) struct Symmetry {
+    pub multisets: Vec<Places>,
+    /// By multiset.
+    signed: Vec<Signed>,
     /// By sort: its elements, or none unless it is symmetric and has several.
     sorts: Vec<Range<u32>>,
     /// By element.
@@ -94,7 +113,7 @@ fn mix(left: u64, right: u64) -> u64 {
 }
 
 impl Symmetry {
-    pub fn new(terms: &Terms, layout: &Layout, symmetric: &[bool]) -> Symmetry {
+    pub fn new(terms: &Terms, layout: &Layout, symmetric: &[bool], multisets: Vec<Places>) -> Symmetry {
         let (sizes, mut count) = (&layout.instance.sizes, 0);
         let numbered = |(sort, &size): (usize, &usize)| {
             let first = count;
@@ -102,8 +121,9 @@ impl Symmetry {
             first..count
         };
         let sorts = sizes.iter().enumerate().map(numbered).collect();
-        let (locals, relations, words, choices, elements) = Default::default();
-        let mut symmetry = Symmetry { sorts, locals, relations, words, choices, elements, work: 0 };
+        let (locals, relations, words, choices, elements, signed) = Default::default();
+        let work = 2 * multisets.len() as u64;
+        let mut symmetry = Symmetry { multisets, signed, sorts, locals, relations, words, choices, elements, work };
         if count == 0 {
             return symmetry;
         }
@@ -114,14 +134,22 @@ impl Symmetry {
             let elements = (first..end).map(|code| symmetry.element(coding.value(code))).collect();
             symmetry.elements.push((first, elements));
         }
-        (0..terms.variables.len() as u32).for_each(|variable| symmetry.add(terms, layout, Var(variable)));
-        symmetry.index_relations(layout);
+        let mut unordered = vec![false; layout.fields.len()];
+        symmetry.multisets.iter().flat_map(|it| &it.slots).for_each(|&slot| unordered[slot] = true);
+        for variable in (0..terms.variables.len() as u32).map(Var) {
+            let slots = layout.instance.slots(variable);
+            let is_unordered = unordered[slots.clone()].first() == Some(&true);
+            unordered[slots].fill(is_unordered);
+            symmetry.add(terms, layout, variable, is_unordered);
+        }
+        symmetry.index_relations(layout, &unordered);
+        symmetry.signed = symmetry.multisets.iter().map(|places| symmetry.signed(places)).collect();
         let locals: usize = symmetry.locals.iter().map(Vec::len).sum();
-        symmetry.work = (2 + locals / 6 + symmetry.relations.len().min(8 * symmetry.words.len())) as u64;
+        symmetry.work += (2 + locals / 6 + symmetry.relations.len().min(8 * symmetry.words.len())) as u64;
         symmetry
     }
 
-    fn add(&mut self, terms: &Terms, layout: &Layout, variable: Var) {
+    fn add(&mut self, terms: &Terms, layout: &Layout, variable: Var, is_unordered: bool) {
         let sizes = &layout.instance.sizes;
         let domains = terms.variable(variable).indices.iter().rev().map(|&index| terms.binder_domain(index));
         let axes: Vec<Vec<Value>> = domains.map(|domain| domain.values(sizes).collect()).collect();
@@ -143,7 +171,7 @@ impl Symmetry {
             match indices[..] {
                 [] if !holds_elements => {}
                 _ if is_choice => self.choices.push(Relation { field, weight, slot, indices }),
-                [(element, stride)] if !holds_elements => {
+                [(element, stride)] if !holds_elements && !is_unordered => {
                     self.locals[element as usize].push(Local { field, weight, slot, stride });
                 }
                 _ => self.relations.push(Relation { field, weight, slot, indices }),
@@ -151,14 +179,26 @@ impl Symmetry {
         }
     }
 
-    fn index_relations(&mut self, layout: &Layout) {
-        for (at, Relation { field, .. }) in self.relations.iter().enumerate() {
+    fn signed(&self, places: &Places) -> Signed {
+        let relation = |slot: usize| {
+            self.relations.binary_search_by_key(&slot, |it| it.slot as usize).ok().map(|at| &self.relations[at])
+        };
+        let held = relation(places.slots[0]);
+        let indices: SmallVec<[u32; 2]> = held.iter().flat_map(|it| &it.indices).map(|index| index.0).collect();
+        let stays = |part: &usize| relation(places.slots[*part]).is_none_or(|it| it.indices.len() == indices.len());
+        let parts = (1..places.slots.len()).filter(stays).collect();
+        Signed { weight: held.map_or(mix(places.slots[0] as u64, 3), |it| it.weight), indices, parts }
+    }
+
+    fn index_relations(&mut self, layout: &Layout, unordered: &[bool]) {
+        for (at, Relation { field, slot, .. }) in self.relations.iter().enumerate() {
             let place = field.word as usize;
             if self.words.last().is_none_or(|word| word.place != place) {
-                self.words.push(Word { place, mask: 0, usual: 0, never_usual: 0, relations: [0; 64] });
+                self.words.push(Word { place, mask: 0, usual: 0, never_usual: 0, ordered: 0, relations: [0; 64] });
             }
             let Some(word) = self.words.last_mut() else { continue };
             word.mask |= field.mask << field.shift;
+            word.ordered |= if unordered[*slot as usize] { 0 } else { field.mask << field.shift };
             word.relations[field.shift as usize..][..field.mask.count_ones() as usize].fill(at as u32);
             // A value such as `undefined` or `none` is the last symbol of its domain.
             match self.elements[field.domain as usize].0 {
@@ -169,11 +209,12 @@ impl Symmetry {
         }
     }
 
-    /// Visits the relations that do not have their usual values.
+    /// Visits the relations that do not have their usual values, with or without those in multisets.
     #[inline]
-    fn for_each_unusual(&self, state: &[u64], mut visit: impl FnMut(&Relation)) {
+    fn for_each_unusual(&self, state: &[u64], with_multisets: bool, mut visit: impl FnMut(&Relation)) {
         for word in &self.words {
             let mut bits = (state[word.place] ^ word.usual) & word.mask | word.never_usual;
+            bits &= if with_multisets { u64::MAX } else { word.ordered };
             while bits != 0 {
                 let relation = &self.relations[word.relations[bits.trailing_zeros() as usize] as usize];
                 bits &= !(relation.field.mask << relation.field.shift);
@@ -229,7 +270,7 @@ impl Symmetry {
             };
             layout.fields[relation.indices.iter().fold(relation.slot, moved) as usize].set(renamed, code);
         };
-        self.for_each_unusual(state, &mut rename);
+        self.for_each_unusual(state, true, &mut rename);
         if state.len() > layout.words {
             self.choices.iter().for_each(rename);
         }
@@ -238,9 +279,28 @@ impl Symmetry {
     /// The renaming of the state that stands for all of them.
     #[inline]
     pub fn representative<'a>(&self, layout: &Layout, state: &'a [u64], sorter: &'a mut Sorter) -> &'a [u64] {
-        if self.locals.is_empty() {
+        if !self.locals.is_empty() && self.find_renaming(state, sorter) {
+            self.rename(layout, &sorter.renaming, state, &mut sorter.state);
+            self.multisets.iter().for_each(|places| places.sort(&mut sorter.state));
+            return &sorter.state;
+        }
+        self.sorted(state, sorter)
+    }
+
+    /// The state with its multisets in order.
+    #[inline]
+    pub fn sorted<'a>(&self, state: &'a [u64], sorter: &'a mut Sorter) -> &'a [u64] {
+        if self.multisets.is_empty() {
             return state;
         }
+        state.clone_into(&mut sorter.state);
+        self.multisets.iter().for_each(|places| places.sort(&mut sorter.state));
+        &sorter.state
+    }
+
+    /// Returns whether the renaming moves any element.
+    #[inline]
+    fn find_renaming(&self, state: &[u64], sorter: &mut Sorter) -> bool {
         self.sign(state, sorter);
         let mut ties = self.sort(sorter);
         while ties > 0 && !sorter.links.is_empty() {
@@ -261,42 +321,46 @@ impl Symmetry {
             sorter.renaming[element as usize] = place as u32;
             moves |= place as u32 != element;
         }
-        if !moves {
-            return state;
-        }
-        self.rename(layout, &sorter.renaming, state, &mut sorter.state);
-        &sorter.state
+        moves
     }
 
     /// Gives each element its first signature, and lists the links.
     fn sign(&self, state: &[u64], sorter: &mut Sorter) {
-        let Sorter { signatures, links, linked, .. } = sorter;
         let add = |sum: u64, local: &Local| sum.wrapping_add(local.field.get(state).wrapping_mul(local.weight));
-        signatures.clear();
-        signatures.extend(self.locals.iter().map(|locals| locals.iter().fold(0, add)));
-        links.clear();
-        linked.clear();
-        self.for_each_unusual(state, |relation| {
-            let (start, code) = (linked.len(), relation.field.get(state));
-            linked.extend(relation.indices.iter().map(|index| index.0));
-            // An element counts as the first of its sort, so that the hash is the same under any names.
-            let nameless = match self.element_at(&relation.field, code) {
-                NONE => code,
-                element => {
-                    linked.push(element);
-                    let first = self.sorts.iter().find(|sort| element < sort.end).map_or(0, |sort| sort.start);
-                    code - u64::from(element - first)
-                }
-            };
-            let named = &linked[start..];
-            let is_link = named.iter().any(|&element| element != named[0]);
-            let hash = mix(relation.weight, nameless << 1 | u64::from(is_link));
-            for (role, &element) in named.iter().enumerate() {
-                let signature = &mut signatures[element as usize];
-                *signature = signature.wrapping_add(hash.rotate_left(role as u32 * 7));
-            }
-            if is_link { links.push((hash, start..linked.len())) } else { linked.truncate(start) }
+        sorter.signatures.clear();
+        sorter.signatures.extend(self.locals.iter().map(|locals| locals.iter().fold(0, add)));
+        sorter.links.clear();
+        sorter.linked.clear();
+        self.for_each_unusual(state, false, |relation| {
+            let start = sorter.linked.len();
+            sorter.linked.extend(relation.indices.iter().map(|index| index.0));
+            let nameless = self.nameless(&relation.field, state, &mut sorter.linked);
+            sorter.link(start, relation.weight, nameless);
         });
+        for (places, Signed { weight, indices, parts }) in self.multisets.iter().zip(&self.signed) {
+            places.for_each_held(state, |_, place| {
+                let (start, fields) = (sorter.linked.len(), places.fields(place));
+                sorter.linked.extend_from_slice(indices);
+                let add = |hash, &part: &usize| mix(hash, self.nameless(&fields[part], state, &mut sorter.linked));
+                let nameless = parts.iter().fold(0, add);
+                sorter.link(start, *weight, nameless);
+            });
+        }
+    }
+
+    /// The code of a field. An element is added to `linked` and counts as the first of its sort, so that the result is
+    /// the same under any names.
+    #[inline]
+    fn nameless(&self, field: &Field, state: &[u64], linked: &mut Vec<u32>) -> u64 {
+        let code = field.get(state);
+        match self.element_at(field, code) {
+            NONE => code,
+            element => {
+                linked.push(element);
+                let first = self.sorts.iter().find(|sort| element < sort.end).map_or(0, |sort| sort.start);
+                code - u64::from(element - first)
+            }
+        }
     }
 
     /// Orders the elements, and returns how many have the signature of the one before.
@@ -322,6 +386,19 @@ impl Symmetry {
 }
 
 impl Sorter {
+    /// Adds to the signatures of the elements in `linked` from `start` on. They stay there as a link if they differ.
+    #[inline]
+    fn link(&mut self, start: usize, weight: u64, nameless: u64) {
+        let named = &self.linked[start..];
+        let is_link = named.iter().any(|&element| element != named[0]);
+        let hash = mix(weight, nameless << 1 | u64::from(is_link));
+        for (role, &element) in named.iter().enumerate() {
+            let signature = &mut self.signatures[element as usize];
+            *signature = signature.wrapping_add(hash.rotate_left(role as u32 * 7));
+        }
+        if is_link { self.links.push((hash, start..self.linked.len())) } else { self.linked.truncate(start) }
+    }
+
     /// Adds to each signature those of the elements that it is linked to.
     fn refine(&mut self) {
         self.refined.clone_from(&self.signatures);

@@ -1,6 +1,7 @@
 //! Decides HyperLTL on finite systems, by eliminating trace quantifiers from the inside out.
 
 mod backend;
+mod branching;
 mod decomposition;
 mod elimination;
 mod export;
@@ -27,6 +28,7 @@ use hyperreg_race::portfolio::attempt;
 
 use crate::config::Context;
 use crate::tuning;
+pub use branching::{check_branching, everywhere};
 pub use export::{body_hoa, instance_body_hoa, instance_hoa, model_hoa};
 use pipeline::{Answer, Pipeline};
 pub use rules::check_rules;
@@ -127,10 +129,22 @@ pub fn check_models(
     budget: &Budget,
 ) -> Outcome<Decision<State>> {
     let translator = Translator::new(problem, context);
+    in_a_good_order(&translator, context, budget, |g, order| {
+        decide_models(g, problem, translator.translate(g, order)?, fixed, context)
+    })
+}
+
+/// Tries the first order of variables briefly, and then looks for the best.
+fn in_a_good_order<T>(
+    translator: &Translator,
+    context: &Context,
+    budget: &Budget,
+    decide: impl Fn(&Bdds, &Order) -> Outcome<T>,
+) -> Outcome<T> {
     let orders = translator.orders();
     let decide = |order: &Order, budget: &Budget| {
         context.progress(|| "translating the models".to_owned());
-        Bdds::scope(budget, |g| decide_models(g, problem, translator.translate(g, order)?, fixed, context))
+        Bdds::scope(budget, |g| decide(g, order))
     };
     if let [only] = &orders[..]
         && only.len() <= 2

@@ -35,8 +35,9 @@ impl RuleSystem {
     pub fn can_leave(&mut self) -> Term {
         let (terms, mut ways) = (&mut self.terms, Vec::new());
         for rule in &self.rules {
-            let mut kept = Vec::new();
-            for update in &rule.updates {
+            let mut kept: Vec<Term> = self.multisets.iter().map(|it| it.is_kept_by(terms, rule)).collect();
+            let is_ordered = |variable| self.multisets.iter().all(|it| it.variables().all(|own| own != variable));
+            for update in rule.updates.iter().filter(|update| is_ordered(update.variable)) {
                 let (before, indices) = (terms.unchanged(update.variable, 0), &terms.variable(update.variable).indices);
                 let (indices, same) = (indices.clone(), terms.equal(update.value, before));
                 kept.push(super::for_all(terms, &indices, same));

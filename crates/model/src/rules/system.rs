@@ -183,6 +183,7 @@ pub struct RuleSystem {
     /// The variables that are chosen before all traces, which share them. No rule updates one.
     /// [`RuleSystem::share_constants`] says so in a formula.
     pub constants: Vec<Var>,
+    pub multisets: Vec<super::Multiset>,
     pub rules: Vec<Rule>,
     /// Of two that occur in one state, the earlier is the one to report.
     pub errors: Vec<super::RunTimeError>,
@@ -210,6 +211,7 @@ impl RuleSystem {
             is_ring: false,
             initial: Term::TRUE,
             constants: Vec::new(),
+            multisets: Vec::new(),
             rules: Vec::new(),
             errors: Vec::new(),
             fairness: Vec::new(),

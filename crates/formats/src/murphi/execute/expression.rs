@@ -114,6 +114,9 @@ impl<'a> Executor<'a> {
             Kind::Undefined if !self.program.types[expr.of].is_simple() => {
                 return Ok(Binding::Place(self.allocate(expr.of)));
             }
+            Kind::Conditional(parts) if !self.program.types[expr.of].is_simple() => {
+                return self.conditional_whole(parts, expr.of).map(Binding::Place);
+            }
             _ => return self.value(expr).map(Binding::Value),
         };
         let mut place = match *root {
@@ -126,6 +129,9 @@ impl<'a> Executor<'a> {
         for selector in selectors {
             match selector {
                 Selector::Field(offset) => place.leaf += offset,
+                Selector::Element(slot, span) => {
+                    place = Place { leaf: place.leaf + 1, key: self.element(&place, *slot, *span)? };
+                }
                 Selector::Index(index, of) => {
                     let value = self.value(index)?;
                     self.expect_defined(value, index.span);
@@ -142,7 +148,7 @@ impl<'a> Executor<'a> {
     pub(super) fn place(&mut self, expr: &'a Expr) -> Run<Place> {
         match self.binding(expr)? {
             Binding::Place(place) => Ok(place),
-            Binding::Value(_) => Err(self.source.error(expr.span, "expected a variable").into()),
+            _ => Err(self.source.error(expr.span, "expected a variable").into()),
         }
     }
 
@@ -151,7 +157,7 @@ impl<'a> Executor<'a> {
         let leaves = self.store.len();
         let value = match self.binding(expr)? {
             Binding::Place(place) => self.read(place.leaf, &place.key)?,
-            Binding::Value(value) => value,
+            Binding::Value(value) | Binding::Element(_, value) => value,
         };
         self.release(leaves);
         Ok(value)
@@ -235,6 +241,11 @@ impl<'a> Executor<'a> {
                     _ => self.equal(left, right),
                 }
             }
+            Kind::Bitwise(op, operands) => {
+                let (left, right) = (self.value(&operands[0])?, self.value(&operands[1])?);
+                self.bitwise(*op, left, right, expr.span)?
+            }
+            Kind::Count(parts) => self.count_elements(&parts.0, &parts.1)?,
             Kind::Quantified { is_forall, counter, body } => self.quantified(*is_forall, counter, body, fatal)?,
             Kind::IsUndefined(operand) => self.raw(operand).map(|value| self.is_undefined(value))?,
             Kind::IsMember(operand, of) => {
@@ -244,7 +255,7 @@ impl<'a> Executor<'a> {
         })
     }
 
-    fn arithmetic(&mut self, op: Arithmetic, left: Term, right: Term, span: Span) -> Term {
+    pub(super) fn arithmetic(&mut self, op: Arithmetic, left: Term, right: Term, span: Span) -> Term {
         if matches!(op, Arithmetic::Divide | Arithmetic::Remainder) {
             let is_zero = self.has(right, Value::Number(0));
             self.fault(is_zero, Cause::DivisionByZero, span);
@@ -279,6 +290,17 @@ impl<'a> Executor<'a> {
         }
         self.excluded.truncate(excluded);
         Ok(if is_and { self.terms.and(values) } else { self.terms.or(values) })
+    }
+
+    /// A copy of the array or the record that is chosen, which the caller releases.
+    fn conditional_whole(&mut self, [test, sides @ ..]: &'a [Expr; 3], of: TypeId) -> Run<Place> {
+        let copy = self.allocate(of);
+        let test = |it: &mut Self, arm: usize| if arm == 0 { it.value(test) } else { Ok(Term::TRUE) };
+        self.branches(2, test, |it, arm| {
+            let (leaves, source) = (it.store.len(), it.binding(&sides[arm])?);
+            it.assign(&copy, of, source).map(|()| it.release(leaves))
+        })?;
+        Ok(copy)
     }
 
     fn conditional_value(&mut self, [test, then, otherwise]: &'a [Expr; 3]) -> Run<Term> {

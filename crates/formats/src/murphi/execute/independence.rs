@@ -83,6 +83,10 @@ impl<'a> Executor<'a> {
     fn simultaneous(&mut self, tried: &mut TriedLoop, body: &'a [Statement]) -> Run<bool> {
         loop {
             self.enclosed(|it| it.block(body))?;
+            // An `assume` in one iteration decides whether the later ones happen.
+            if self.faults[tried.faults..].iter().any(|fault| !fault.cause.is_error()) {
+                return Ok(false);
+            }
             if self.exits.len() > tried.exits {
                 return Ok(tried.accumulators.is_empty() && self.search(tried)?);
             }

@@ -77,6 +77,7 @@ impl<'a> Executor<'a> {
         let binder = self.bind_counter(counter, of);
         let (holds, _) = self.enclosed(|it| it.truth(body, fatal))?;
         self.expect_no_change(&before, counter.span, "a quantifier")?;
+        self.expect_errors_alone(faults, "a quantifier")?;
         // If stopping early fails the invariant, a fault that it hides changes no verdict.
         let stops = if fatal.is_some() { Term::FALSE } else { self.terms.signed(holds, !is_forall) };
         self.first_faults(faults..self.faults.len(), binder, of, stops);

@@ -4,9 +4,12 @@
 //! and not with its paths. A run-time error is recorded as a [`Fault`], with the condition under
 //! which it happens. Where that condition holds, whatever is computed afterwards means nothing.
 
+mod bits;
 mod expression;
 mod independence;
 mod loops;
+mod multiset;
+mod recursion;
 mod statement;
 mod store;
 
@@ -26,6 +29,11 @@ pub(super) use store::Content;
 
 /// The steps of execution that reading one file may take.
 const WORK: usize = 32 * limits::TERMS;
+
+/// Deeper terms need the full stack of a worker, which it has only in an address space of so many bytes.
+const DEEP_TERMS: (usize, usize) = (5 * limits::NESTING, (u32::MAX as usize).saturating_mul(2));
+/// Statements, expressions and calls within each other.
+const DEPTH: usize = 4 * limits::NESTING;
 
 /// Why execution has no result.
 pub(super) enum Halt {
@@ -53,6 +61,20 @@ pub(super) enum Cause<'a> {
     Endless,
     Assertion(Option<&'a str>),
     Error(&'a str),
+    Full,
+    Removed,
+    /// See [`recursion`].
+    TooDeep,
+    /// No error: an `assume` fails, so there is no such firing.
+    Assumed,
+    /// No error: a `cover` is met.
+    Covered,
+}
+
+impl Cause<'_> {
+    pub fn is_error(self) -> bool {
+        !matches!(self, Cause::Assumed | Cause::Covered)
+    }
 }
 
 /// A run-time error.
@@ -63,6 +85,12 @@ pub(super) struct Fault<'a> {
     pub span: Span,
     /// A bit for each sort of which the condition takes some element to be visited first.
     reordered: u64,
+}
+
+impl<'a> Fault<'a> {
+    pub fn new(condition: Term, cause: Cause<'a>, span: Span) -> Fault<'a> {
+        Fault { condition, cause, span, reordered: 0 }
+    }
 }
 
 /// A variable or a part of one.
@@ -76,6 +104,8 @@ struct Place {
 enum Binding {
     Place(Place),
     Value(Term),
+    /// A multiset, and a place in it.
+    Element(Place, Term),
 }
 
 struct Access {
@@ -116,6 +146,10 @@ pub(super) struct Executor<'a> {
     indices: FxHashMap<(usize, Domain), Binder>,
     comparisons: FxHashMap<(Term, Value), Term>,
 
+    /// The store with which the item started.
+    start: Store,
+    chosen: Vec<multiset::Chosen>,
+    calls: Vec<recursion::Running>,
     store: Store,
     /// When control is here, given that it entered the innermost [`Executor::enclosed`] part.
     path: Term,
@@ -129,6 +163,7 @@ pub(super) struct Executor<'a> {
     /// What the enclosing loops have touched; `None` outside of loops.
     accesses: Option<Vec<Access>>,
     depth: usize,
+    has_full_stack: std::cell::OnceCell<bool>,
     /// What is being run, for the messages about limits.
     span: Span,
 }
@@ -161,6 +196,9 @@ impl<'a> Executor<'a> {
             work: 0,
             indices: FxHashMap::default(),
             comparisons: FxHashMap::default(),
+            start: Store::default(),
+            chosen: Vec::new(),
+            calls: Vec::new(),
             store: Store::default(),
             path: Term::TRUE,
             frame: Vec::new(),
@@ -170,6 +208,7 @@ impl<'a> Executor<'a> {
             excluded: Vec::new(),
             accesses: None,
             depth: 0,
+            has_full_stack: std::cell::OnceCell::new(),
             span: Span::default(),
         }
     }
@@ -177,6 +216,7 @@ impl<'a> Executor<'a> {
     /// Runs an item from the store. The condition of an invariant is one whose failure ends the check.
     pub fn run(&mut self, item: &'a Item, store: &Store, is_invariant: bool) -> Run<Effect<'a>> {
         (self.store, self.path, self.span) = (store.clone(), Term::TRUE, item.span);
+        self.start = store.clone();
         self.excluded.clear();
         let (mut parameters, mut ranges) = (Vec::new(), Vec::new());
         for header in &item.headers {
@@ -187,15 +227,24 @@ impl<'a> Executor<'a> {
                     parameters.push(parameter);
                     ranges.push(range);
                 }
+                Header::Choose(elements) => {
+                    let (parameter, range) = self.choose(elements)?;
+                    parameters.push(parameter);
+                    ranges.push(range);
+                }
             }
         }
         let guard = |expr: &'a Expr| self.guard(expr, is_invariant.then_some(false));
         let condition = item.condition.as_ref().map(guard).transpose()?.unwrap_or(Term::TRUE);
         self.expect_no_change(store, item.span, "a guard, an invariant or an alias around a rule")?;
+        if is_invariant {
+            self.expect_errors_alone(0, "a property")?;
+        }
         let early_faults = std::mem::take(&mut self.faults);
         if condition != Term::FALSE {
             self.routine_body(&item.body, None)?;
         }
+        self.forget_chosen()?;
         let (range, faults) = (self.terms.and(ranges), std::mem::take(&mut self.faults));
         Ok(Effect { parameters, range, condition, early_faults, faults, store: self.store.clone() })
     }
@@ -219,9 +268,9 @@ impl<'a> Executor<'a> {
         self.frame.push(binding);
     }
 
-    /// The leaves of a value of the type, all undefined.
+    /// The leaves of a value of the type, all undefined. Its multisets are empty.
     pub fn blank(&mut self, of: TypeId) -> Vec<Rc<Content>> {
-        let (types, undefined, mut leaves) = (&self.program.types, self.terms.constant(self.undefined), Vec::new());
+        let (types, mut leaves) = (&self.program.types, Vec::new());
         types.visit_leaves(of, &mut Leaf::default(), &mut |leaf, simple| {
             let index = |(position, &index): (usize, &TypeId)| {
                 let domain = &types[index].domain;
@@ -230,7 +279,8 @@ impl<'a> Executor<'a> {
                     .entry((position, domain.clone()))
                     .or_insert_with(|| self.terms.binder("i", domain.clone()))
             };
-            leaves.push(Rc::new(Content::new(simple, leaf.indices.iter().enumerate().map(index).collect(), undefined)));
+            let indices = leaf.indices.iter().enumerate().map(index).collect();
+            leaves.push(Rc::new(Content::new(simple, indices, leaf.place, self.vacant(simple))));
             self.work += 1 + leaf.path.len();
         });
         leaves
@@ -270,6 +320,7 @@ impl<'a> Executor<'a> {
 
     fn write(&mut self, leaf: usize, key: &[Term], value: Term) {
         self.note(leaf, key, true);
+        self.note_write_to_element(leaf);
         self.overwrite(leaf, key, value);
     }
 
@@ -307,6 +358,12 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
+    /// Refuses an `assume` or a `cover` among the faults from this one on.
+    fn expect_errors_alone(&self, first: usize, what: &str) -> Run<()> {
+        let Some(fault) = self.faults[first..].iter().find(|fault| !fault.cause.is_error()) else { return Ok(()) };
+        Err(self.source.error(fault.span, format!("an `assume` or a `cover` is not supported within {what}")).into())
+    }
+
     /// Records that the condition is an error here. One that is certain ends the path.
     fn fault(&mut self, condition: Term, cause: Cause<'a>, span: Span) {
         if condition == Term::FALSE || self.excluded.iter().rev().take(64).any(|&known| known == condition) {
@@ -314,7 +371,7 @@ impl<'a> Executor<'a> {
         }
         let reached = self.terms.and([self.path, condition]);
         if reached != Term::FALSE {
-            self.faults.push(Fault { condition: reached, cause, span, reordered: 0 });
+            self.faults.push(Fault::new(reached, cause, span));
         }
         if condition == Term::TRUE { self.path = Term::FALSE } else { self.excluded.push(condition) }
     }
@@ -337,12 +394,22 @@ impl<'a> Executor<'a> {
     }
 
     pub fn shallow(&self, term: Term) -> Run<Term> {
-        if self.terms.depth(term) as usize > limits::NESTING { Err(self.too_deep()) } else { Ok(term) }
+        match self.terms.depth(term) as usize {
+            depth if depth > limits::UNROLLED_NESTING => Err(self.too_deep(limits::UNROLLED_NESTING)),
+            depth if depth > DEEP_TERMS.0 && !*self.has_full_stack.get_or_init(|| self.fits(DEEP_TERMS.1)) => {
+                Err(self.too_deep(DEEP_TERMS.0))
+            }
+            _ => Ok(term),
+        }
     }
 
-    fn too_deep(&self) -> Halt {
+    fn fits(&self, bytes: usize) -> bool {
+        crate::room::ensure(bytes, self.source, self.span).is_ok()
+    }
+
+    fn too_deep(&self, limit: usize) -> Halt {
         let cause = "with calls expanded and loops unrolled, the nesting is past the limit";
-        self.source.error(self.span, format!("{cause} of {} levels", limits::NESTING)).into()
+        self.source.error(self.span, format!("{cause} of {limit} levels")).into()
     }
 
     fn spend(&mut self) -> Run<()> {
@@ -356,8 +423,8 @@ impl<'a> Executor<'a> {
 
     fn nested<T>(&mut self, part: impl FnOnce(&mut Self) -> Run<T>) -> Run<T> {
         self.spend()?;
-        if self.depth > limits::NESTING {
-            return Err(self.too_deep());
+        if self.depth > DEPTH {
+            return Err(self.too_deep(DEPTH));
         }
         self.depth += 1;
         let result = part(self);

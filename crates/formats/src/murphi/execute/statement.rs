@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::expression::Transfer;
 use super::store::{Key, Store};
-use super::{Binding, Cause, Executor, Exit, Place, Run};
+use super::{Binding, Cause, Executor, Exit, Fault, Place, Run};
 use crate::murphi::tree::{Alias, Body, Call, Expr, Kind, Statement};
 use crate::murphi::types::TypeId;
 
@@ -30,6 +30,9 @@ impl<'a> Executor<'a> {
             Statement::Assign(target, value) => {
                 let source = self.source_of(value, target.of, Transfer::Assigned)?;
                 let place = self.place(target)?;
+                if !matches!(value.kind, Kind::Undefined) {
+                    self.expect_no_chosen(&place, target.of, target.span)?;
+                }
                 self.assign(&place, target.of, source)
             }
             Statement::Clear(target) => self.clear(target),
@@ -57,6 +60,20 @@ impl<'a> Executor<'a> {
                 Ok(())
             }
             Statement::Put(expr) => self.binding(expr).map(drop),
+            Statement::Assume(condition) => {
+                let holds = self.value(condition)?;
+                let fails = self.terms.not(holds);
+                self.fault(fails, Cause::Assumed, condition.span);
+                Ok(())
+            }
+            Statement::Cover(condition, span) => {
+                let holds = self.value(condition)?;
+                self.faults.push(Fault::new(self.terms.and([self.path, holds]), Cause::Covered, *span));
+                Ok(())
+            }
+            Statement::Add(value, multiset) => self.add_element(value, multiset),
+            Statement::Remove(slot, multiset) => self.remove_element(*slot, multiset),
+            Statement::RemoveAll(elements, test) => self.remove_elements(elements, test),
         }
     }
 
@@ -69,7 +86,7 @@ impl<'a> Executor<'a> {
     }
 
     /// What is to be assigned to a variable of the type.
-    fn source_of(&mut self, expr: &'a Expr, of: TypeId, transfer: Transfer) -> Run<Binding> {
+    pub(super) fn source_of(&mut self, expr: &'a Expr, of: TypeId, transfer: Transfer) -> Run<Binding> {
         if self.program.types[of].is_simple() {
             self.copied(expr, of, transfer).map(Binding::Value)
         } else {
@@ -77,9 +94,10 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn assign(&mut self, target: &Place, of: TypeId, source: Binding) -> Run<()> {
+    pub(super) fn assign(&mut self, target: &Place, of: TypeId, source: Binding) -> Run<()> {
         match source {
             _ if self.path == Term::FALSE => {}
+            Binding::Element(..) => {}
             Binding::Value(value) => self.write(target.leaf, &target.key, value),
             Binding::Place(source) if source.key.is_empty() && target.key.is_empty() => {
                 for offset in 0..self.program.types[of].leaves {
@@ -97,10 +115,15 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    /// Gives each leaf the first value of its type.
+    /// Gives each leaf the first value of its type, and empties the multisets.
     fn clear(&mut self, target: &'a Expr) -> Run<()> {
         let (place, types) = (self.place(target)?, &self.program.types);
         for leaf in place.leaf..place.leaf + types[target.of].leaves {
+            if self.store[leaf].place.is_some_and(|at| at >= place.key.len()) {
+                let vacant = self.vacant(self.store[leaf].of);
+                self.write(leaf, &place.key, vacant);
+                continue;
+            }
             let first = &types[types.members(self.store[leaf].of)[0]];
             let value = match first.domain.constants().next() {
                 Some(value) => self.terms.constant(value),
@@ -223,9 +246,16 @@ impl<'a> Executor<'a> {
                 self.source_of(argument, parameter.of, Transfer::Passed)?
             });
         }
+        let Some(running) = self.running(call)? else {
+            self.fault(Term::TRUE, Cause::TooDeep, call.span);
+            self.release(leaves);
+            return Ok(place);
+        };
+        self.calls.push(running);
         let outer = (std::mem::replace(&mut self.frame, frame), std::mem::replace(&mut self.result, result));
         let ran = self.nested(|it| it.routine_body(&routine.body, result.map(|_| routine.span)));
         (self.frame, self.result) = outer;
+        self.calls.pop();
         self.release(leaves);
         ran.map(|()| place)
     }

@@ -17,9 +17,11 @@ pub(in crate::murphi) struct Content {
     pub of: TypeId,
     /// Leaves share these where position and domain agree. No key names one.
     pub indices: SmallVec<[Binder; 2]>,
+    /// Within a multiset: which of the indices is the place.
+    pub place: Option<usize>,
     /// In terms of the indices, where no write applies.
     base: Term,
-    /// Of two that apply, the later counts. No two have the same key.
+    /// Of two that apply, the later counts.
     writes: Vec<(Key, Term)>,
 }
 
@@ -31,7 +33,7 @@ pub(super) fn equation(terms: &mut Terms, left: Term, right: Term) -> Term {
     terms.equal(left.min(right), left.max(right))
 }
 
-fn overlap(terms: &mut Terms, one: &[Term], other: &[Term]) -> Term {
+pub(super) fn overlap(terms: &mut Terms, one: &[Term], other: &[Term]) -> Term {
     let equations: Key = one.iter().zip(other).map(|(&left, &right)| equation(terms, left, right)).collect();
     terms.and(equations)
 }
@@ -59,8 +61,13 @@ pub(super) fn choose(terms: &mut Terms, test: Term, then: Term, otherwise: Term)
 }
 
 impl Content {
-    pub fn new(of: TypeId, indices: SmallVec<[Binder; 2]>, base: Term) -> Content {
-        Content { of, indices, base, writes: Vec::new() }
+    pub fn new(of: TypeId, indices: SmallVec<[Binder; 2]>, place: Option<usize>, base: Term) -> Content {
+        Content { of, indices, place, base, writes: Vec::new() }
+    }
+
+    /// The same leaf with this value, in terms of the indices.
+    pub fn holding(&self, base: Term) -> Content {
+        Content::new(self.of, self.indices.clone(), self.place, base)
     }
 
     /// How much a read or a write may have to look at.
@@ -105,7 +112,7 @@ impl Content {
             self.base = value;
             return self.writes.clear();
         }
-        if let Some(at) = self.writes.iter().position(|(known, _)| known[..] == *key) {
+        if let Some(at) = self.writes.iter().rposition(|(known, _)| known[..] == *key) {
             // Keeping its place lets two branches be merged write by write.
             if self.writes[at + 1..].iter().all(|(later, _)| overlap(terms, key, later) == Term::FALSE) {
                 self.writes[at].1 = value;
@@ -116,13 +123,40 @@ impl Content {
         self.writes.push((key.into(), value));
     }
 
+    /// Merges the writes of two branches to places of a multiset, first with first and second with second. A rule may
+    /// send a message at any of a hundred lines, but it sends few on one path. A write without a partner goes to no
+    /// place in the other branch.
+    fn paired(&self, terms: &mut Terms, test: Term, sides: [&[(Key, Term)]; 2]) -> Option<Vec<(Key, Term)>> {
+        let (place, length) = (self.place?, sides.iter().find_map(|writes| writes.first())?.0.len());
+        if length <= place || sides.iter().copied().flatten().any(|(key, _)| key.len() != length) {
+            return None;
+        }
+        let (nowhere, count) = (terms.number(-1), sides[0].len().max(sides[1].len()));
+        let pair = |at: usize| {
+            let [one, other] = [0, 1].map(|side| {
+                sides[side].get(at).cloned().unwrap_or_else(|| {
+                    let mut idle = sides[1 - side][at].clone();
+                    idle.0[place] = nowhere;
+                    idle
+                })
+            });
+            let key = one.0.iter().zip(&other.0).map(|(&one, &other)| choose(terms, test, one, other)).collect();
+            (key, choose(terms, test, one.1, other.1))
+        };
+        Some((0..count).map(pair).collect())
+    }
+
     /// `self` where the test holds, and `otherwise` elsewhere.
     pub fn merged(&self, terms: &mut Terms, test: Term, otherwise: &Content) -> Content {
-        let mut merged = Content::new(self.of, self.indices.clone(), choose(terms, test, self.base, otherwise.base));
+        let mut merged = self.holding(choose(terms, test, self.base, otherwise.base));
         for (one, other) in self.writes.iter().zip(&otherwise.writes).take_while(|(one, other)| one.0 == other.0) {
             merged.writes.push((one.0.clone(), choose(terms, test, one.1, other.1)));
         }
         let common = merged.writes.len();
+        if let Some(paired) = self.paired(terms, test, [&self.writes[common..], &otherwise.writes[common..]]) {
+            merged.writes.extend(paired);
+            return merged;
+        }
         for (key, _) in self.writes[common..].iter().chain(&otherwise.writes[common..]) {
             let (one, other) = (self.read(terms, key), otherwise.read(terms, key));
             let value = choose(terms, test, one, other);

@@ -29,8 +29,12 @@ impl<'a> Reader<'a> {
             let section = self.word();
             self.parser.take();
             while self.parser.at(TokenKind::Name) {
-                if !matches!(self.parser.text_ahead(1), ":" | ",") && unsupported(self.parser.peek()).is_some() {
-                    return Err(self.expected("a declaration"));
+                if !matches!(self.parser.text_ahead(1), ":" | ",") {
+                    if unsupported(self.parser.peek()).is_some() {
+                        return Err(self.expected("a declaration"));
+                    } else if !self.any_word().is_empty() {
+                        break;
+                    }
                 }
                 let names = self.names_and_colon()?;
                 match section {
@@ -107,7 +111,7 @@ impl<'a> Reader<'a> {
 
     /// A type, which takes the name if it is new.
     fn named_type(&mut self, name: &str) -> Result<TypeId, Error> {
-        let (start, word) = (self.parser.span(), self.word());
+        let (start, word) = (self.parser.span(), self.any_word());
         if let Some(Meaning::Type(of)) = self.meaning() {
             self.parser.take();
             return Ok(of);
@@ -115,7 +119,7 @@ impl<'a> Reader<'a> {
         if self.eat("boolean") {
             return Ok(TypeId::BOOLEAN);
         }
-        if !matches!(word, "enum" | "scalarset" | "union" | "array" | "record") {
+        if !matches!(word, "enum" | "scalarset" | "union" | "array" | "record" | "multiset") {
             let bounds = [self.expression()?, self.expect("..").and_then(|()| self.expression())?];
             return self.range(name, &bounds);
         }
@@ -126,6 +130,7 @@ impl<'a> Reader<'a> {
             "scalarset" => it.scalarset(name).map(|domain| (Shape::Scalarset, domain)),
             "union" => it.union(),
             "array" => it.array().map(|shape| (shape, Domain::default())),
+            "multiset" => it.multiset_type().map(|shape| (shape, Domain::default())),
             _ => it.record().map(|shape| (shape, Domain::default())),
         })?;
         let of = self.program.types.add(name, shape, domain);
@@ -189,7 +194,10 @@ impl<'a> Reader<'a> {
         }
         let Some(constant) = self.varied_constant(high) else {
             let name = if name.is_empty() { format!("{}..{}", bounds.0, bounds.1) } else { name.to_owned() };
-            return Ok(self.program.types.add(&name, Shape::Plain, Domain::range(bounds.0, bounds.1)));
+            let of = self.program.types.add(&name, Shape::Plain, Domain::range(bounds.0, bounds.1));
+            let constant = high.shifted_constant().filter(|&constant| self.sizes.constants[constant].is_global);
+            self.sizes.ranges.extend(constant.map(|constant| (of, constant)));
+            return Ok(of);
         };
         if let Some(known) = self.varied.iter().find(|known| (known.constant, known.bounds) == (constant, bounds)) {
             self.sizes.take_uses(high.span);
@@ -254,7 +262,14 @@ impl<'a> Reader<'a> {
         let number = self.program.routines.len();
         self.declare(name, Meaning::Routine(number))?;
         self.scoped(|it| {
-            it.program.routines.push(Routine { span, parameters: Vec::new(), result: None, body: Body::default() });
+            it.program.routines.push(Routine {
+                span,
+                parameters: Vec::new(),
+                result: None,
+                own_calls: 0,
+                body: Body::default(),
+            });
+            it.routine = Some(number);
             it.expect("(")?;
             while !it.eat(")") {
                 let (is_var, names, of) = (it.eat("var"), it.names_and_colon()?, it.type_expression()?);
@@ -268,7 +283,7 @@ impl<'a> Reader<'a> {
             it.program.routines[number].result = it.result;
             it.skip_semicolons();
             it.program.routines[number].body = it.body(if is_function { "endfunction" } else { "endprocedure" })?;
-            it.result = None;
+            (it.result, it.routine) = (None, None);
             Ok(())
         })
     }

@@ -1,16 +1,16 @@
-//! Expressions. From the loosest: `? :`, `->`, `|`, `&`, `!`, comparisons, `+ -`, `* / %`.
+//! Expressions. From the loosest: `? :`, `->`, `|`, `^`, `&`, `!`, comparisons, shifts, `+ -`, `* / %`.
 
 use hyperreg_model::error::{Error, nearest};
 use hyperreg_model::rules::{Arithmetic, Side, Value};
 use hyperreg_model::source::Span;
 
 use super::{Meaning, Reader};
-use crate::murphi::tree::{Call, Counter, Expr, Kind, Over, Selector};
+use crate::murphi::tree::{Bitwise, Call, Counter, Expr, Kind, Over, Selector};
 use crate::murphi::types::{Shape, TypeId};
 use crate::syntax::TokenKind;
 
-const COMPARISON: u8 = 5;
-const SIGN: u8 = 8;
+const COMPARISON: u8 = 6;
+const SIGN: u8 = 10;
 
 /// How tightly an infix operator binds.
 fn precedence(word: &str) -> Option<u8> {
@@ -18,10 +18,12 @@ fn precedence(word: &str) -> Option<u8> {
         "?" => 1,
         "->" => 2,
         "|" => 3,
-        "&" => 4,
+        "^" => 4,
+        "&" => 5,
         "=" | "!=" | "<" | "<=" | ">" | ">=" => COMPARISON,
-        "+" | "-" => 6,
-        "*" | "/" | "%" => 7,
+        "<<" | ">>" => 7,
+        "+" | "-" => 8,
+        "*" | "/" | "%" => 9,
         _ => return None,
     })
 }
@@ -99,7 +101,7 @@ impl Reader<'_> {
             self.parser.take();
             left = match operator {
                 "?" => self.conditional(left)?,
-                "&" | "|" => self.junction(operator, level, left)?,
+                "&" | "|" if !self.program.types[left.of].is_integer() => self.junction(operator, level, left)?,
                 _ => self.binding(level).and_then(|right| self.binary(operator, left, right))?,
             };
             if (operator == "->" || level == COMPARISON) && precedence(self.word()) == Some(level) {
@@ -112,9 +114,6 @@ impl Reader<'_> {
     }
 
     fn junction(&mut self, operator: &str, level: u8, first: Expr) -> Result<Expr, Error> {
-        if self.program.types[first.of].is_integer() {
-            return Err(self.error(first.span, "Rumur's bitwise operators are not supported"));
-        }
         let (start, mut operands) = (first.span, vec![self.fitted(first, TypeId::BOOLEAN)?]);
         while operands.len() == 1 || self.eat(operator) {
             let operand = self.binding(level)?;
@@ -129,7 +128,7 @@ impl Reader<'_> {
         let ([then, otherwise], span) = (self.unified(then, otherwise)?, self.parser.since(test.span));
         let types = &mut self.program.types;
         let of = match (&types[then.of], &types[otherwise.of]) {
-            (one, _) if !one.is_simple() => return Err(self.error(span, "`? :` cannot choose an array or a record")),
+            (one, _) if !one.is_simple() => then.of,
             (one, _) if one.is_integer() => TypeId::INTEGER,
             (one, other) if other.domain.is_within(&one.domain) => then.of,
             (one, other) if one.domain.is_within(&other.domain) => otherwise.of,
@@ -154,10 +153,27 @@ impl Reader<'_> {
                 let operands = vec![negated(self.fitted(left, TypeId::BOOLEAN)?), self.fitted(right, TypeId::BOOLEAN)?];
                 return Ok(boolean(Kind::Junction { is_and: false, operands }, span));
             }
+            "&" => return self.bitwise(Bitwise::And, left, right),
+            "|" => return self.bitwise(Bitwise::Or, left, right),
+            "^" => return self.bitwise(Bitwise::Xor, left, right),
+            "<<" => return self.bitwise(Bitwise::ShiftLeft, left, right),
+            ">>" => return self.bitwise(Bitwise::ShiftRight, left, right),
             _ => return self.comparison(operator, left, right),
         };
         let operands = [self.fitted(left, TypeId::INTEGER)?, self.fitted(right, TypeId::INTEGER)?];
         Ok(Expr { kind: Kind::Arithmetic(op, Box::new(operands)), of: TypeId::INTEGER, span })
+    }
+
+    fn bitwise(&mut self, op: Bitwise, left: Expr, right: Expr) -> Result<Expr, Error> {
+        let span = left.span.to(right.span);
+        let operands = [self.fitted(left, TypeId::INTEGER)?, self.fitted(right, TypeId::INTEGER)?];
+        // `x & ~y` is the same at any width, and `~x & ~y` is a complement itself.
+        if op == Bitwise::And {
+            let before = self.complements.len();
+            self.complements.retain(|&complement| operands.iter().all(|operand| operand.span != complement));
+            self.complements.extend((before - self.complements.len() == 2).then_some(span));
+        }
+        Ok(Expr { kind: Kind::Bitwise(op, Box::new(operands)), of: TypeId::INTEGER, span })
     }
 
     fn comparison(&mut self, operator: &str, left: Expr, right: Expr) -> Result<Expr, Error> {
@@ -165,6 +181,7 @@ impl Reader<'_> {
         let [left, right] = self.unified(left, right)?;
         let of = &self.program.types[left.of];
         let kind = match operator {
+            _ if of.has_multiset => return Err(self.error(span, "multisets cannot be compared")),
             "=" | "!=" => Kind::Equal(Box::new([left, right])),
             _ if !of.is_integer() && self.varied.iter().all(|varied| varied.of != left.of) => {
                 return Err(self.error(span, format!("the values of `{}` have no order", of.name)));
@@ -176,8 +193,9 @@ impl Reader<'_> {
     }
 
     fn operand(&mut self) -> Result<Expr, Error> {
-        let (start, word) = (self.parser.span(), self.word());
-        if !matches!(word, "(" | "!" | "+" | "-" | "true" | "false" | "forall" | "exists" | "isundefined" | "ismember")
+        let (start, word) = (self.parser.span(), self.any_word());
+        if !matches!(word, "(" | "!" | "~" | "+" | "-" | "true" | "false")
+            && !matches!(word, "forall" | "exists" | "isundefined" | "ismember" | "multisetcount")
         {
             return self.atom();
         }
@@ -185,15 +203,25 @@ impl Reader<'_> {
         let expr = match word {
             "(" => self.expression().and_then(|inner| self.expect(")").map(|()| inner))?,
             "!" => negated(self.binding(COMPARISON - 1).and_then(|operand| self.fitted(operand, TypeId::BOOLEAN))?),
-            "+" | "-" => {
-                let zero = Expr { kind: Kind::Constant(Value::Number(0), None), of: TypeId::INTEGER, span: start };
-                self.binding(SIGN).and_then(|operand| self.binary(word, zero, operand))?
+            "+" | "-" | "~" => {
+                let (from, operator) = if word == "~" { (-1, "-") } else { (0, word) };
+                let from = Expr { kind: Kind::Constant(Value::Number(from), None), of: TypeId::INTEGER, span: start };
+                let expr = self.binding(SIGN).and_then(|operand| self.binary(operator, from, operand))?;
+                self.complements.extend((word == "~").then_some(expr.span));
+                expr
+            }
+            "multisetcount" => {
+                Expr { kind: Kind::Count(Box::new(self.tested_elements(false)?)), of: TypeId::INTEGER, span: start }
             }
             "true" | "false" => boolean(Kind::Constant(Value::Bool(word == "true"), None), start),
             "forall" | "exists" => self.scoped(|it| it.quantified(word == "forall"))?,
             _ => boolean(self.test_of_value(word == "ismember")?, start),
         };
-        Ok(Expr { span: self.parser.since(start), ..expr })
+        let span = self.parser.since(start);
+        if let Some(complement) = self.complements.last_mut().filter(|it| word == "(" && **it == expr.span) {
+            *complement = span;
+        }
+        Ok(Expr { span, ..expr })
     }
 
     fn quantified(&mut self, is_forall: bool) -> Result<Expr, Error> {
@@ -245,6 +273,9 @@ impl Reader<'_> {
                 let of = result.ok_or_else(|| self.error(span, "a procedure has no value"))?;
                 self.call(routine).map(|call| Expr { span: call.span, kind: Kind::Call(call), of })
             }
+            Some(Meaning::Element(_)) => {
+                Err(self.error(span, "this names an element, and may only index its multiset"))
+            }
             _ => self.designator("an expression"),
         }
     }
@@ -261,7 +292,7 @@ impl Reader<'_> {
         self.designator(what)
     }
 
-    fn designator(&mut self, what: &str) -> Result<Expr, Error> {
+    pub(super) fn designator(&mut self, what: &str) -> Result<Expr, Error> {
         let Some(Meaning::Variable { root, mut of, .. }) = self.meaning() else { return Err(self.unknown(what)) };
         let (start, mut selectors) = (self.parser.span(), Vec::new());
         self.parser.take();
@@ -271,6 +302,12 @@ impl Reader<'_> {
                 &Shape::Array { index, element } if is_index => {
                     let value = self.expression()?;
                     selectors.push(Selector::Index(self.fitted(value, index)?, index));
+                    self.expect("]")?;
+                    of = element;
+                }
+                &Shape::Multiset { element, .. } if is_index => {
+                    let span = self.parser.span();
+                    selectors.push(Selector::Element(self.element_name()?, span));
                     self.expect("]")?;
                     of = element;
                 }
@@ -292,6 +329,7 @@ impl Reader<'_> {
     pub(super) fn call(&mut self, routine: usize) -> Result<Call, Error> {
         let (start, name) = (self.parser.span(), self.parser.take());
         let (parameters, mut arguments) = (self.program.routines[routine].parameters.clone(), Vec::new());
+        self.program.routines[routine].own_calls += u32::from(self.routine == Some(routine));
         self.expect("(")?;
         for parameter in &parameters {
             if self.word() == ")" || !arguments.is_empty() && !self.eat(",") {

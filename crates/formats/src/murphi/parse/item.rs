@@ -20,17 +20,23 @@ impl Reader<'_> {
             }
             self.skip_semicolons();
         }
+        if let Some(&span) = self.complements.first().filter(|_| !self.program.types.has_negative_range()) {
+            let cause = "in a file without negative numbers, the value of `~` depends on the width that Rumur picks";
+            return Err(self.error(span, format!("{cause}; mask it with `&`")));
+        }
         if self.program.starts.is_empty() { Err(self.parser.error("the file has no `startstate`")) } else { Ok(()) }
     }
 
     fn item(&mut self, what: &str) -> Result<(), Error> {
-        let (span, word) = (self.parser.span(), self.word());
-        if !matches!(word, "rule" | "startstate" | "invariant" | "assert" | "ruleset" | "alias") {
+        let (span, word) = (self.parser.span(), self.any_word());
+        if !matches!(word, "rule" | "startstate" | "ruleset" | "alias" | "choose")
+            && !matches!(word, "invariant" | "assert" | "assume" | "cover" | "liveness")
+        {
             return Err(self.expected(what));
         }
         self.parser.take();
         match word {
-            "ruleset" | "alias" => self.scoped(|it| it.group(word == "ruleset"))?,
+            "ruleset" | "alias" | "choose" => self.scoped(|it| it.group(word))?,
             "rule" => self.rule(span)?,
             "startstate" => {
                 let name = self.string().unwrap_or_else(|| format!("startstate_{}", self.program.starts.len() + 1));
@@ -39,8 +45,15 @@ impl Reader<'_> {
             }
             _ => {
                 let (condition, name) = self.named_condition()?;
-                let name = name.unwrap_or_else(|| format!("invariant_{}", self.program.invariants.len() + 1));
-                self.program.invariants.push(self.enclosed(name, span, Some(condition), Body::default()));
+                let mut item = self.enclosed(String::new(), span, Some(condition), Body::default());
+                let (kind, items) = match word {
+                    "assume" => (word, &mut self.program.assumptions),
+                    "cover" => (word, &mut self.program.covers),
+                    "liveness" => (word, &mut self.program.liveness),
+                    _ => ("invariant", &mut self.program.invariants),
+                };
+                item.name = name.unwrap_or_else(|| format!("{kind}_{}", items.len() + 1));
+                items.push(item);
             }
         }
         Ok(())
@@ -50,12 +63,18 @@ impl Reader<'_> {
         Item { name, span, headers: self.headers.clone(), condition, body }
     }
 
-    fn group(&mut self, is_ruleset: bool) -> Result<(), Error> {
+    fn group(&mut self, word: &str) -> Result<(), Error> {
         let outer = self.headers.len();
-        let headers: Vec<Header> = if is_ruleset {
-            self.counters()?.into_iter().map(Header::Ruleset).collect()
-        } else {
-            self.aliases()?.into_iter().map(Header::Alias).collect()
+        let headers: Vec<Header> = match word {
+            "ruleset" => self.counters()?.into_iter().map(Header::Ruleset).collect(),
+            "alias" => self.aliases()?.into_iter().map(Header::Alias).collect(),
+            _ => {
+                let mut chosen = Vec::new();
+                while chosen.is_empty() || self.skip_semicolons() && self.word() != "do" {
+                    chosen.push(Header::Choose(self.elements(false)?));
+                }
+                self.expect_do().map(|()| chosen)?
+            }
         };
         self.headers.extend(headers.into_iter().map(Rc::new));
         if self.headers.len() > limits::NESTING {
@@ -66,7 +85,7 @@ impl Reader<'_> {
             self.skip_semicolons();
         }
         self.headers.truncate(outer);
-        self.end(if is_ruleset { "endruleset" } else { "endalias" })
+        self.end(&format!("end{word}"))
     }
 
     fn rule(&mut self, span: Span) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 mod declaration;
 mod expression;
 mod item;
+mod multiset;
 mod statement;
 
 use std::rc::Rc;
@@ -29,6 +30,8 @@ enum Meaning {
         is_writable: bool,
     },
     Routine(usize),
+    /// The name of an element of a multiset.
+    Element(Slot),
 }
 
 /// A range whose upper bound follows a constant that varies, and which is therefore a sort.
@@ -70,6 +73,10 @@ struct Reader<'a> {
     headers: Vec<Rc<Header>>,
     /// The type that `return` takes here.
     result: Option<TypeId>,
+    /// The routine whose body this is.
+    routine: Option<usize>,
+    /// Each `~` whose value depends on how many bits a number has.
+    complements: Vec<Span>,
 }
 
 /// The sort that indexes the most arrays comes first in both results.
@@ -78,11 +85,24 @@ pub(super) fn parse(source: &Source, constants: Constants) -> Result<(Program, S
     let mut terms = Terms::default();
     terms.sorts.clear();
     let (globals, routines, rules, starts, invariants) = Default::default();
+    let (assumptions, covers, liveness, cover_statements) = Default::default();
     let mut reader = Reader {
         parser: Parser::over(source, tokens),
         words,
         constants,
-        program: Program { terms, types: Types::new(), globals, routines, rules, starts, invariants },
+        program: Program {
+            terms,
+            types: Types::new(),
+            globals,
+            routines,
+            rules,
+            starts,
+            invariants,
+            assumptions,
+            covers,
+            liveness,
+            cover_statements,
+        },
         sizes: Sizes::default(),
         varied: Vec::new(),
         global_leaves: 0,
@@ -93,6 +113,8 @@ pub(super) fn parse(source: &Source, constants: Constants) -> Result<(Program, S
         depth: 0,
         headers: Vec::new(),
         result: None,
+        routine: None,
+        complements: Vec::new(),
     };
     reader.file()?;
     let (mut program, mut sizes) = (reader.program, reader.sizes);
@@ -118,19 +140,26 @@ fn most_indexing(program: &Program) -> Option<usize> {
     (0..counts.len()).rev().max_by_key(|&sort| counts[sort])
 }
 
+/// The words that only one of CMurphi and Rumur reserves.
+const UNRESERVED: [&str; 9] = [
+    "assume",
+    "choose",
+    "cover",
+    "liveness",
+    "multiset",
+    "multisetadd",
+    "multisetcount",
+    "multisetremove",
+    "multisetremovepred",
+];
+
 /// Why a word of CMurphi or Rumur, which the file has not declared as a name, is refused.
 fn unsupported(word: &str) -> Option<&'static str> {
     Some(match word.to_ascii_lowercase().as_str() {
-        "multiset" | "multisetadd" | "multisetcount" | "multisetremove" | "multisetremovepred" | "choose" => {
-            "multisets are not supported"
-        }
         "real" | "log" | "log10" | "exp" | "sin" | "cos" | "tan" | "fabs" | "floor" | "ceil" | "sqrt" | "fmod"
         | "pow" | "asin" | "acos" | "atan" | "sinh" | "cosh" | "tanh" => "reals are not supported",
         "pctl" => "probabilities are not supported",
         "externfun" | "externproc" => "external functions and procedures are not supported",
-        "assume" => "Rumur's `assume` is not supported; make it part of the rule's guard",
-        "cover" => "Rumur's `cover` is not supported; look for a violation of the opposite invariant",
-        "liveness" => "Rumur's `liveness` is not supported; give a temporal formula instead",
         _ => return None,
     })
 }
@@ -140,6 +169,12 @@ impl<'a> Reader<'a> {
         self.words[self.parser.position]
     }
 
+    /// The next word, or else the one of [`UNRESERVED`] that is next and that the file has not declared as a name.
+    fn any_word(&self) -> &'static str {
+        let is_next = |word: &&str| self.parser.peek().eq_ignore_ascii_case(word) && self.meaning().is_none();
+        UNRESERVED.into_iter().find(is_next).unwrap_or(self.word())
+    }
+
     fn eat(&mut self, word: &str) -> bool {
         let found = self.word() == word;
         self.parser.position += usize::from(found);
@@ -147,10 +182,7 @@ impl<'a> Reader<'a> {
     }
 
     fn expected(&self, what: &str) -> Error {
-        match self.word() {
-            "^" | "~" | "<<" | ">>" => self.parser.error("Rumur's bitwise operators are not supported"),
-            _ => unsupported(self.parser.peek()).map_or_else(|| self.parser.expected(what), |it| self.parser.error(it)),
-        }
+        unsupported(self.parser.peek()).map_or_else(|| self.parser.expected(what), |it| self.parser.error(it))
     }
 
     fn expect(&mut self, word: &str) -> Result<(), Error> {

@@ -28,11 +28,12 @@ impl Reader<'_> {
     pub(super) fn is_at_statement_keyword(&self) -> bool {
         matches!(self.word(), "if" | "switch" | "for" | "while" | "alias" | "clear" | "undefine" | "return" | "put")
             || matches!(self.word(), "assert" | "invariant" | "error")
+            || matches!(self.any_word(), "assume" | "cover" | "multisetadd" | "multisetremove" | "multisetremovepred")
     }
 
     /// `None` for one that does nothing.
     fn statement(&mut self) -> Result<Option<Statement>, Error> {
-        let (span, word) = (self.parser.span(), self.word());
+        let (span, word) = (self.parser.span(), self.any_word());
         if !self.is_at_statement_keyword() {
             return self.assignment_or_call().map(Some);
         }
@@ -52,6 +53,13 @@ impl Reader<'_> {
                 let (condition, message) = self.named_condition()?;
                 Statement::Assert { condition: Some(condition), message, span }
             }
+            "assume" => Statement::Assume(self.named_condition()?.0),
+            "cover" => {
+                let (condition, message) = self.named_condition()?;
+                self.program.cover_statements.push((message, span));
+                Statement::Cover(condition, span)
+            }
+            "multisetadd" | "multisetremove" | "multisetremovepred" => self.multiset_statement(word)?,
             _ => self.simple_statement(word)?,
         }))
     }
@@ -137,13 +145,18 @@ impl Reader<'_> {
 
     /// Up to and with `do`. It declares them.
     pub(super) fn aliases(&mut self) -> Result<Vec<Alias>, Error> {
-        let mut aliases = Vec::new();
-        while aliases.is_empty() || self.parser.at(TokenKind::Name) {
+        let (mut aliases, start) = (Vec::new(), self.parser.position);
+        while self.parser.position == start || self.parser.at(TokenKind::Name) {
             let name = self.parser.name("a name")?;
             self.expect(":")?;
             let (starts_writable, expr) = (self.is_at_writable(), self.expression()?);
             let is_writable = starts_writable && matches!(expr.kind, Kind::Designator(..));
-            aliases.push(Alias { slot: self.declare_local(name, expr.of, is_writable)?, expr, is_writable });
+            match expr.constant() {
+                Some(value) => self.declare(name, Meaning::Constant(value, expr.of, None))?,
+                None => {
+                    aliases.push(Alias { slot: self.declare_local(name, expr.of, is_writable)?, expr, is_writable })
+                }
+            }
             self.skip_semicolons();
         }
         self.expect_do().map(|()| aliases)

@@ -12,6 +12,7 @@ const GRAMMAR: &[(&str, &[&str])] = &[
         "((<int> + <int>) % 4)", "((<int> * 3 + 1) % 4)", "(<int> / 2)", "(3 - <int>)", "(z + 1)", "((z * 3 / 2 + 4) % 4)",
         "(-z % 2 + 1)", "(<bool> ? <int> : <int>)", "(isundefined(u) ? 1 : u)", "total(<int>)", "sum(<row>)",
         "?(u + 0)", "?(<int> + 1)", "?(3 / <int>)", "?row[<int>]", "?<function>",
+        "both(<int>, <int>)", "mixed(<int>, <int>)", "shifted(<int>, <int>)", "height(<int>)",
     ]),
     ("bool", &[
         "f", "g", "true", "<flag>", "<cell>.b", "grid[<node>][<colour>]", "edge[<node>][<node>]", "(!<bool>)",
@@ -47,7 +48,7 @@ const GRAMMAR: &[(&str, &[&str])] = &[
     ("global", &[
         "x := (x + 1) % 4", "x := <int>", "y := <int>", "z := <int> - 1", "f := <bool>", "g := <bool>", "e := <colour>",
         "p := <node>", "q := <node>", "u := <int>", "v := <bool>", "undefine u", "undefine q", "link[<node>] := <node>",
-        "<cell>.n := <int>", "<cell>.b := <bool>", "<cell>.e := <colour>", "<cell> := <cell>", "clear <cell>",
+        "<cell>.n := <int>", "<cell>.b := <bool>", "<cell>.e := <colour>", "<cell> := <cell>", "assume <bool> | <bool>", "clear <cell>",
         "<cell> := make(<int>, <bool>)", "row[<int> % 3] := <int>", "<row> := <row>", "clear <row>", "bits[<bool>] := <int>",
         "grid[<node>][<colour>] := <bool>", "grid[<node>] := grid[<node>]", "edge[<node>][<node>] := <bool>",
         "for $P: Node do cells[@].n := <int> end", "for $P: Node do edge[<node>][@] := <bool>; link[@] := <node> end",
@@ -68,6 +69,10 @@ var x, y, u: Small; z: -1..2; f, g, v: boolean; e: Colour; p, q: Node; one: Cell
   grid: array [Node] of array [Colour] of boolean; edge: array [Node] of array [Node] of boolean;
   fuel: 0..4; fan: 0..12;
 function total(n: Small): Small; begin if n = 0 then return 0 end; return (n + total(n - 1)) % 4 end;
+function height(n: Small): Small; begin return n = 0 ? 0 : (1 + height(row[n - 1] % n)) % 4 end;
+function both(a, b: Small): Small; var r, s: Small; begin r := a & ~b; s := z & b; r := r | s; return r end;
+function mixed(a, b: Small): Small; var r: -9..9; begin r := a | ~b ^ z * 2; r := r & 3; return r end;
+function shifted(a, b: Small): Small; var r: -99..99; begin r := a << b ^ z * 5 >> b - 1; r := r & 3; return r end;
 function sum(r: Row): Small; var s: 0..9; begin s := 0; for k: 0..2 do s := s + r[k] end; return s % 4 end;
 function make(n: Small; b: boolean): Cell; var c: Cell; begin c.n := n; c.b := b; c.e := Green; return c end;
 function bump(): boolean; begin y := (y + 1) % 4; return y > 1 end;

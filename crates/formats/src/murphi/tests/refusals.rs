@@ -13,20 +13,25 @@ fn refusal(text: &str) -> String {
 #[test]
 fn what_is_not_understood_is_refused_at_its_place() {
     let head = "const C: 1; type Node: scalarset(2); E: enum { A, B }; var x: 0..3; f: boolean; n: Node; e: E; \
-        r: record a: boolean end; procedure p(var v: 0..3; k: boolean); end; \
+        m, o: multiset [2] of E; r: record a: boolean end; procedure p(var v: 0..3; k: boolean); end; \
         function g(): boolean; begin x := 0; return f end; startstate end;\n";
     for (text, expected) in [
-        ("var m: multiset [2] of boolean;", "8: multisets are not supported"),
-        ("choose i: m do end", "1: multisets are not supported"),
-        ("rule MultiSetAdd(x, m) end", "6: multisets are not supported"),
+        ("var m: multiset [2] of multiset [2] of E;", "24: a multiset within a multiset"),
+        ("choose i: x do end", "11: this is no multiset"),
+        ("rule MultiSetAdd(x, m) end", "18: expected a value of type `E`"),
+        ("invariant m[0] = A", "13: expected the name that `choose`"),
+        ("invariant m = o", "11: multisets cannot be compared"),
+        ("choose i: m do rule x := i end end", "26: this names an element"),
+        ("choose i: m do rule e := o[i] end end", "28: the element may be one of another multiset"),
+        ("choose i: m do rule m := o end end", "21: this replaces the multiset"),
+        ("rule MultiSetRemovePred(i: m, MultiSetCount(j: m, true) = 2) end", "31: this test reads other elements"),
         ("var y: real(4, 10);", "8: reals are not supported"),
         ("rule 0.5 ==> end", "6: reals and probabilities are not supported"),
         ("PCTL [true UNTIL <= 3 f] > 1", "1: probabilities are not supported"),
         ("var y: E; externfun h(): E;", "11: external functions"),
-        ("assume f", "1: Rumur's `assume`"),
-        ("liveness \"l\" f", "1: Rumur's `liveness`"),
-        ("rule x := x ^ 1 end", "13: Rumur's bitwise operators"),
-        ("rule x := x & 1 end", "11: Rumur's bitwise operators"),
+        ("rule x := ~x end", "11: in a file without negative numbers"),
+        ("rule x := (~x & ~x) | 1 end", "11: in a file without negative numbers"),
+        ("function a(): boolean; begin assume f; return f end; invariant a()", "37: an `assume` or a `cover` is not"),
         ("rule 10 \"r\" x := 0 end", "6: priorities"),
         ("rule x := 010 end", "11: CMurphi reads this as decimal"),
         ("invariant f -> f -> f", "18: `->` does not chain"),
@@ -101,9 +106,8 @@ fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
 #[test]
 fn expansion_is_bounded() {
     on_a_full_stack(|| {
-        let endless =
-            "var f: boolean; procedure p(); begin if f then p() end end; startstate f := true end; rule p() end";
-        assert!(refusal(endless).contains("past the limit of 1000 levels"));
+        let endless = "var f: boolean; procedure p(); begin p() end; startstate f := true end; rule p() end";
+        assert!(refusal(endless).contains("past the limit of 4000 levels"));
         let doubling: String = (1..40).map(|at| format!("T{at}: record a, b: T{} end;", at - 1)).collect();
         assert!(refusal(&format!("type T0: boolean; {doubling}")).contains("past the limit of 10000 variables"));
     });

@@ -194,6 +194,16 @@ impl<'a> Translator<'a> {
         Ok(best)
     }
 
+    /// The one model without an automaton for the formula, and the condition of each atom in turn.
+    pub fn translate_states(&self, g: &Bdds, order: &Order) -> Outcome<(Placed<'a>, TraceSystem, Stuck, Vec<Bdd>)> {
+        let (mut layout, mut traces, _) = self.place(order);
+        let (mut encoder, mut atoms) = (Encoder::new(g, &traces), Vec::new());
+        self.problem.formula.body.visit_atoms(&mut |atom| atoms.push(encoder.holds(atom, 0)));
+        let machines = || encoder.machines(g, self.problem, &mut layout, self.context.config.deadlock);
+        let (mut machines, deadlock) = self.context.timed("systems", machines)?;
+        Ok((traces.swap_remove(0), machines.swap_remove(0), deadlock, atoms))
+    }
+
     pub fn translate(&self, g: &Bdds, order: &Order) -> Outcome<Translation<'a>> {
         let (mut layout, traces, mut atoms) = self.place(order);
         let (mut encoder, mut ltl, context) = (Encoder::new(g, &traces), Ltl::new(), self.context);

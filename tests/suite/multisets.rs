@@ -1,0 +1,121 @@
+//! Murphi's multisets, against the same files with a count for each value.
+
+use fastrand::Rng;
+use hyperreg::report::Answer;
+use hyperreg::{Input, Options, Role, Source, Verdict};
+
+/// A random file with multisets, and its twin without. Each node has a box of three letters.
+fn twins(rng: &mut Rng, nodes: &str) -> [String; 2] {
+    let head = format!(
+        "type Node: {nodes}; Kind: 0..1; Letter: record kind: Kind; from: Node end; var x: 0..2; last: Node;
+        BOXES
+        ruleset s: Node do startstate x := 0; last := s; EMPTY; Send(s, 0, s) end end;"
+    );
+    let mut texts = [
+        head.replace("EMPTY", ["undefine box", "clear box"][rng.usize(..2)]).replace(
+            "BOXES",
+            "box: array [Node] of multiset [3] of Letter;
+            function Has(n: Node; k: Kind): 0..3; begin return MultiSetCount(i: box[n], box[n][i].kind = k) end;
+            procedure Send(n: Node; k: Kind; f: Node); var l: Letter; begin l.kind := k; l.from := f; MultiSetAdd(l, box[n]) end;
+            procedure Drop(n, f: Node); begin MultiSetRemovePred(i: box[n], box[n][i].from = f) end;",
+        ),
+        head.replace("EMPTY", "clear box").replace(
+            "BOXES",
+            "box: array [Node] of array [Kind] of array [Node] of 0..3;
+            function Has(n: Node; k: Kind): 0..3; var c: 0..3; begin c := 0; for f: Node do c := c + box[n][k][f] end; return c end;
+            procedure Send(n: Node; k: Kind; f: Node); begin assert Has(n, 0) + Has(n, 1) < 3; box[n][k][f] := box[n][k][f] + 1 end;
+            procedure Drop(n, f: Node); begin for k: Kind do box[n][k][f] := 0 end end;",
+        ),
+    ];
+    let fill = |rng: &mut Rng, patterns: &[&str]| {
+        let pattern = patterns[rng.usize(..patterns.len())];
+        let piece = |letter: char| match letter {
+            '@' => ["n", "f", "last"][rng.usize(..3)].to_owned(),
+            '#' => ["k", "0", "1", "x % 2"][rng.usize(..4)].to_owned(),
+            _ => letter.to_string(),
+        };
+        pattern.chars().map(piece).collect::<String>()
+    };
+    let tests = ["true", "x = #", "Has(@, #) = 0", "Has(@, #) < 2", "@ != @"];
+    let block = |rng: &mut Rng| {
+        let safe = "alias to_: @ do if Has(to_, 0) + Has(to_, 1) < 3 then Send(to_, #, @) end end";
+        let statements = [safe, safe, safe, safe, "Drop(@, @)", "x := (x + 1) % 3", "last := @"];
+        let [one, two, three] = [(); 3].map(|()| fill(rng, &statements));
+        let risk = if rng.u8(..12) == 0 { fill(rng, &["Send(@, #, @)"]) } else { String::new() };
+        format!("if {} then {one}; {two} else {three}; {risk} end", fill(rng, &tests))
+    };
+    for _ in 0..2 {
+        let (guard, body) = (fill(rng, &tests), block(rng));
+        texts[0] += &format!(
+            "ruleset n: Node do choose i: box[n] do alias k: box[n][i].kind + 0; f: true ? box[n][i].from : n do
+            rule {guard} ==> MultiSetRemove(i, box[n]); {body} end end end end;\n"
+        );
+        texts[1] += &format!(
+            "ruleset n: Node; k: Kind; f: Node do rule box[n][k][f] > 0 & {guard} ==>
+            box[n][k][f] := box[n][k][f] - 1; {body} end end;\n"
+        );
+    }
+    let rule = format!("ruleset n: Node; k: Kind; f: Node do rule {} ==> {} end end;", fill(rng, &tests), block(rng));
+    let (rule, most) = (if rng.u8(..3) == 0 { "" } else { &rule }, rng.u8(2..7));
+    let invariant = format!("invariant Has(last, 0) + Has(last, 1) * x <= {most} | x = 2;");
+    // This reads all of the state, so that the search leaves nothing out.
+    let reads = ["MultiSetCount(i: box[last], box[last][i].from = last) < 4", "box[last][0][last] + x < 9"];
+    [0, 1].map(|at| format!("{}{rule}\n{invariant} invariant {};", texts[at], reads[at]))
+}
+
+fn answer(text: &str) -> Answer {
+    let (input, mut options) = (Input::new().with(Role::Protocol, Source::new("f.m", text)), Options::default());
+    (options.jobs, options.declared_sizes) = (1, true);
+    hyperreg::check(&input, &options).unwrap_or_else(|error| panic!("{error}\n{text}")).properties.remove(0)
+}
+
+fn states(answer: &Answer) -> Option<u64> {
+    let steps = &answer.statistics.as_ref()?.steps;
+    steps.iter().find(|step| step.step == "explicit search")?.sizes.iter().map(|(_, size)| *size).next()
+}
+
+#[test]
+fn a_multiset_is_a_count_for_each_value() {
+    let (scale, mut seen) = (std::env::var("HYPERREG_TEST_SCALE").map_or(1, |it| it.parse().unwrap()), [0; 3]);
+    for seed in 0..60 * scale {
+        let is_symmetric = seed % 2 == 1;
+        let texts = twins(&mut Rng::with_seed(seed), if is_symmetric { "scalarset(2)" } else { "enum { P, Q }" });
+        let [own, twin] = texts.each_ref().map(|text| answer(text));
+        assert_eq!(own.verdict, twin.verdict, "seed {seed}\n{}", texts[0]);
+        if own.verdict == Verdict::Holds && !is_symmetric {
+            assert_eq!(states(&own).unwrap(), states(&twin).unwrap(), "seed {seed}\n{}", texts[0]);
+        }
+        let is_deadlock = own.explanation.is_some_and(|it| it.part.as_deref() == Some("deadlock"));
+        seen[usize::from(own.verdict == Verdict::Violated) + usize::from(is_deadlock)] += 1;
+    }
+    assert!(seen.iter().all(|&count| count >= 5), "too few that hold, fail or get stuck: {seen:?}");
+}
+
+#[test]
+fn places_are_as_in_cmurphi_and_their_order_is_no_change() {
+    let head = "type V: 0..3; var m: multiset [2] of V; a, b: V;
+        startstate a := 1; b := 2; MultiSetAdd(a, m); MultiSetAdd(b, m) end;";
+    for (rule, blamed) in [
+        ("rule MultiSetAdd(a, m) end", "the multiset `m` is full"),
+        ("choose i: m do rule MultiSetRemove(i, m); MultiSetRemove(i, m) end end", "already removed"),
+        ("choose i: m do rule MultiSetRemove(i, m); a := m[i] + 0 end end", "`m[i]` is undefined"),
+        ("choose i: m do rule MultiSetRemove(i, m); MultiSetAdd(b, m); assert m[i] = b end end", "deadlock"),
+        ("choose i: m do rule MultiSetRemove(i, m); m[i] := 3 end end", "deadlock"),
+        ("rule undefine m; MultiSetAdd(b, m); MultiSetAdd(a, m) end", "deadlock"),
+        ("choose i: m do rule m[i] := 3 end; invariant \"low\" m[i] < 3 end", "low"),
+        ("choose i: m; j: m do rule a := (m[i] + m[j]) % 4 end end; invariant \"twice\" a != 0", "twice"),
+    ] {
+        let part = answer(&format!("{head}{rule}")).explanation.and_then(|it| it.part).unwrap_or_default();
+        assert!(part.contains(blamed), "{rule}: {part}");
+    }
+}
+
+#[test]
+fn a_witness_starts_as_the_file_does_although_the_search_renames_it() {
+    let text = "type Node: scalarset(3); var m: multiset [3] of Node; seen: array [Node] of boolean; last: Node;
+        startstate clear seen; for n: Node do last := n end; MultiSetAdd(last, m) end;
+        ruleset n: Node do choose i: m do rule !seen[n] & m[i] != n ==> seen[n] := true; m[i] := n end end end;
+        invariant exists n: Node do !seen[n] end;";
+    let answer = answer(text);
+    assert_eq!((answer.verdict, answer.explanation.unwrap().step), (Verdict::Violated, Some(3)));
+}
