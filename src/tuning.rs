@@ -39,9 +39,17 @@ pub(crate) const LATE_AUTOMATA: (u64, u64) = (5_000_000, 3);
 pub(crate) const LIKELY_SIZES: (usize, u64) = (5, 2);
 /// Its delay and its cost beside the search for the lemmas of a safety property, which meets most violations by itself.
 pub(crate) const REFUTATION_BESIDE_LEMMAS: (u64, u64) = (4_000_000, 3);
+/// With so many properties, the clones of a file's terms share them. That makes each look at a term a little slower.
+pub(crate) const PROPERTIES_THAT_SHARE: usize = 16;
+/// The proofs of so many earlier properties give candidates for lemmas. All of them would cost quadratic time.
+pub(crate) const EARLIER_PROOFS: usize = 32;
+/// Lemmas are looked for in a slice that leaves out so many variables, and most of them. Below that, the others cost
+/// little, and may suggest a lemma.
+pub(crate) const VARIABLES_LEFT_OUT: usize = 32;
 /// The work for a lasso that shows a violation of CTL: at least the first, and else so many times that of the verdict.
 pub(crate) const LASSO_FOR_CTL: (u64, u64) = (20_000_000, 8);
-/// The delay and the cost of what a Murphi file can do at open sizes, beside the search at one size, which mostly ends soon.
+/// The delay and the cost of what a Murphi file can do at open sizes, beside the search at one size, which mostly ends
+/// soon.
 pub(crate) const OPEN_SIZES_OF_MURPHI: (u64, u64) = (8_000_000, 4);
 /// The delay and the cost of a proof for every size, when only one size is asked for.
 pub(crate) const LEMMAS_AT_ONE_SIZE: (u64, u64) = (500_000, 1);

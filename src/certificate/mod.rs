@@ -166,6 +166,7 @@ impl Certificate {
         let mut input = manifest.property.as_ref().map_or_else(Input::new, |name| Input::new().only(name));
         input.has_one_grouping = !manifest.both_groupings;
         input.keeps_ranges = true;
+        input.counts = manifest.evidence == Evidence::Lemmas;
         for listed in &manifest.inputs {
             input = input.with(listed.role()?, self.open(&listed.file)?);
         }

@@ -126,6 +126,9 @@ fn with_rules(
 
 /// Writes the input in another tool's format. [`Options::size`] is the size, where the format has one.
 pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<File>, Error> {
+    let mut input = input.clone();
+    input.keeps_ranges = options.size.is_none();
+    let input = &input;
     match format {
         Format::Mata => with_automata(input, options, |parts, budget| parts.mata(budget)),
         Format::Dot => with_automata(input, options, |parts, budget| parts.dot(budget)),

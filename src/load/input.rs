@@ -74,6 +74,8 @@ pub struct Input {
     pub(crate) has_one_grouping: bool,
     /// Whether no range of a Murphi file varies unless the options name it, as a certificate's do.
     pub(crate) keeps_ranges: bool,
+    /// Whether a Murphi file is read for a proof in which the size is a number too.
+    pub(crate) counts: bool,
 }
 
 impl Input {
@@ -173,7 +175,7 @@ impl Input {
         RuleFile::read(
             self.need(Role::Protocol)?,
             options,
-            Reading { is_whole: true, finds_nodes: options.size.is_some() },
+            Reading { is_whole: true, finds_nodes: options.size.is_some(), counts: false },
             budget,
         )
     }

@@ -26,6 +26,7 @@ use crate::report::Answer;
 use crate::runs::bounds::finite_forms;
 use crate::runs::sizes::small_instances;
 use crate::runs::solve;
+use crate::tuning;
 
 /// The name of the check that some rule leads on.
 pub(crate) const DEADLOCK: &str = "deadlock";
@@ -74,6 +75,8 @@ pub(crate) struct Reading {
     pub is_whole: bool,
     /// See [`murphi::Settings::finds_nodes`].
     pub finds_nodes: bool,
+    /// See [`murphi::Settings::counts`].
+    pub counts: bool,
 }
 
 pub(crate) struct RuleFile {
@@ -97,6 +100,8 @@ pub(crate) struct RuleFile {
     pub is_varied: bool,
     /// See [`murphi::Model::varied`].
     pub varied: Option<String>,
+    /// See [`murphi::Model::could_vary`].
+    pub could_vary: bool,
     pub targets: Vec<murphi::Target>,
     /// See [`language::Protocol::faulty_starts`].
     pub faulty_starts: Vec<(Span, Term)>,
@@ -224,15 +229,16 @@ impl RuleFile {
     pub fn read(source: &Source, options: &Options, reading: Reading, budget: &Budget) -> Outcome<RuleFile> {
         let (language, mut vocabulary, mut faulty_starts) = (Language::of(source), Vocabulary::default(), Vec::new());
         let (mut obstacle, mut bar_to_formulas, mut has_all_variables) = (None, None, true);
-        let (mut varied, mut targets) = (None, Vec::new());
+        let (mut varied, mut could_vary, mut targets) = (None, false, Vec::new());
         let (mut system, properties, warnings) = match language {
             Language::Murphi => {
                 let Options { size, sorts, vary, declared_sizes, .. } = options.clone();
-                let Reading { is_whole: keeps_unread, finds_nodes } = reading;
-                let settings = murphi::Settings { size, sorts, vary, finds_nodes, declared_sizes, keeps_unread };
+                let Reading { is_whole: keeps_unread, finds_nodes, counts } = reading;
+                let settings =
+                    murphi::Settings { size, sorts, vary, finds_nodes, counts, declared_sizes, keeps_unread };
                 let model = murphi::read(source, &settings)?;
                 (obstacle, has_all_variables) = (model.obstacle, model.is_whole);
-                (varied, targets) = (model.varied, model.targets);
+                (varied, could_vary, targets) = (model.varied, model.could_vary, model.targets);
                 (model.system, model.properties, model.warnings)
             }
             Language::Cubicle => {
@@ -265,6 +271,7 @@ impl RuleFile {
             bar_to_formulas,
             is_whole: has_all_variables,
             varied,
+            could_vary,
             targets,
             faulty_starts,
             starts: OnceLock::new(),
@@ -369,7 +376,7 @@ impl RuleFile {
     ) -> Outcome<Loaded> {
         let has_formula = input.get(Role::Formula).is_some();
         let with = |finds_nodes: bool| {
-            let reading = Reading { is_whole: is_whole || has_formula, finds_nodes };
+            let reading = Reading { is_whole: is_whole || has_formula, finds_nodes, counts: input.counts };
             RuleFile::read(source, options, reading, budget)?.questions(input)
         };
         match with(!input.keeps_ranges && !has_formula) {
@@ -400,6 +407,9 @@ impl RuleFile {
             None => file.chosen(input.property())?,
         };
         let checks: Vec<_> = properties.iter().map(|property| as_checks(&mut file.system.terms, property)).collect();
+        if file.properties.len() >= tuning::PROPERTIES_THAT_SHARE {
+            file.system.terms.share();
+        }
         let is_first = formula.is_none() && properties[0].name == file.properties[0].name;
         let aim = if file.language == Language::Murphi && is_first { Aim::WholeFile } else { Aim::Property };
         let file = Arc::new(file);

@@ -1,7 +1,7 @@
 //! Answers for specifications in CTL.
 //!
-//! Fixpoints give the verdict. A violation that one run shows is also a violation of a formula of LTL, and gets the lasso
-//! and the explanation of that formula. Any other gets a path to a state of which the formula claims too much.
+//! Fixpoints give the verdict. A violation that one run shows is also a violation of a formula of LTL, and gets the
+//! lasso and the explanation of that formula. Any other gets a path to a state of which the formula claims too much.
 
 use hyperreg_instance::finite;
 use hyperreg_model::Runs;

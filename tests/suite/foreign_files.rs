@@ -75,7 +75,7 @@ fn a_range_is_open_unless_the_declared_sizes_are_asked() {
 
 #[test]
 fn a_file_that_cannot_be_opened_says_why() {
-    let text = MIGRATORY.replace("  memory: Value;", "  memory: Value; spare: 0..NODE_COUNT;");
+    let text = MIGRATORY.replace("  memory: Value;", "  memory: Value; spare: array [0..NODE_COUNT] of boolean;");
     let ran = check("f.m", &text, "--max-size 4").exits(3);
     assert_says(ran.first_line(), &["f.m:19:", "`NODE_COUNT` gives a type its size", "--declared-sizes"]);
     assert_eq!(check("f.m", &text, "--declared-sizes").first_line(), "HOLDS at size 3 (Value = 2)");

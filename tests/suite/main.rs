@@ -21,6 +21,7 @@ mod formulas;
 mod general_search;
 mod kept_files;
 mod language;
+mod large_inputs;
 mod layers;
 mod lemmas;
 mod limits;

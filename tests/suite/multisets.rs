@@ -71,7 +71,7 @@ fn answer(text: &str) -> Answer {
 
 fn states(answer: &Answer) -> Option<u64> {
     let steps = &answer.statistics.as_ref()?.steps;
-    steps.iter().find(|step| step.step == "explicit search")?.sizes.iter().map(|(_, size)| *size).next()
+    steps.iter().find(|step| step.step == "explicit search")?.sizes.values().next().copied()
 }
 
 #[test]

@@ -118,3 +118,47 @@ fn long_loops_aliases_of_constants_and_choices_of_records_are_read() {
     check(&format!("{text} invariant b[TOP] <= most & (n = 0 | n = 1000)"), "--deadlock stutter").exits(0);
     check(&format!("{text} invariant b[TOP] = 0"), "--deadlock stutter").exits(1);
 }
+
+const READERS: &str = "const N: 3; MOST: N; type Node: scalarset(N); Count: 0..MOST;
+    var reading: array [Node] of boolean; readers: Count; writing: boolean;
+    function Busy(): Count; var c: Count; begin c := 0; for n: Node do if reading[n] then c := c + 1 end end; return c end;
+    startstate clear reading; readers := 0; writing := false end;
+    ruleset n: Node do
+        rule !reading[n] & !writing ==> reading[n] := true; readers := readers + 1 end;
+        rule reading[n] ==> reading[n] := false; readers := readers - 1 end;
+    end;
+    rule readers = 0 ==> writing := !writing end;
+    invariant writing -> Busy() = 0; invariant readers = N -> forall n: Node do reading[n] end;";
+
+#[test]
+fn a_counter_up_to_the_size_is_proved_for_every_size() {
+    for nodes in ["scalarset(N)", "1..N", "scalarset(N + 1)"] {
+        let text = READERS.replace("scalarset(N)", nodes);
+        let text =
+            if nodes.contains('+') { text.replace("MOST: N", "MOST: 1 + N").replace("= N", "= MOST") } else { text };
+        let sandbox = Sandbox::with(&[("f.m", &text)]);
+        let ran = sandbox.run("check f.m --out out --max-size 4").exits(0);
+        assert!(ran.first_line().starts_with("HOLDS for every size"), "{ran:?}");
+        assert!(ran.first_line().ends_with("no deadlock with 2 to 4 processes"), "{ran:?}");
+        sandbox.run("certify out").exits(0);
+        // The same proof must not cover a counter that is too small for some sizes.
+        sandbox.write("out/protocol.m", &text.replace("0..MOST", "0..MOST / 2 + 2"));
+        sandbox.run("certify out").exits(1);
+    }
+}
+
+#[test]
+fn a_counter_that_fits_only_the_declared_size_is_refuted() {
+    for (from, to, size) in [
+        ("MOST: N", "MOST: N / 2 + 2", 5),
+        ("MOST: N", "MOST: 2 * N - 3", 2),
+        ("var c: Count", "var c: 0..N / 2 + 2", 5),
+        ("readers: Count", "readers: 0..4", 5),
+        ("readers = N ->", "readers = 3 ->", 4),
+    ] {
+        let text = READERS.replace(from, to).replace("writing -> Busy() = 0", "Busy() = readers");
+        let ran = check(&text, "--deadlock stutter");
+        assert!(ran.first_line().starts_with("VIOLATED"), "{to}: {ran:?}");
+        check(&text, &format!("--size {size}")).exits(1);
+    }
+}

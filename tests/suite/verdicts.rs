@@ -300,7 +300,8 @@ fn a_murphi_file_that_is_not_read_for_every_size_is_not_proved() {
     };
     assert!(certified("m.m", &with("users <= 3"), "", 1).starts_with("VIOLATED at size 4\n"));
     assert_eq!(check("m.m", &with("users <= 3"), "--declared-sizes").exits(0).first_line(), "HOLDS at size 2");
-    let ran = check("m.m", &with("users <= N"), "--max-size 5").exits(3);
+    assert!(certified("m.m", &with("users <= N"), "--deadlock stutter", 0).starts_with("HOLDS for every size"));
+    let ran = check("m.m", &with("users <= N; var seen: array [0..N] of boolean"), "--max-size 5").exits(3);
     assert!(ran.first_line().starts_with("UNKNOWN: m.m:3:") && ran.stdout.contains("from 2 up to 5"), "{ran:?}");
 
     let data = "const D: 2; type P: scalarset(2); V: scalarset(D); var a, b: array[P] of boolean; n: 0..D;

@@ -40,3 +40,6 @@ pub(crate) const SIMULATION_DEPTH: usize = 500;
 pub(crate) const MINIMIZING_WORK: u64 = 2_000_000;
 /// A bounded operator over so many steps gets a counter. Below that, a claim for each step makes smaller automata.
 pub(crate) const COUNTED_STEPS: usize = 6;
+/// Up to so many steps, a step of the search for lassos costs the same, and it asks after each whether any run is that
+/// long.
+pub(crate) const SHORT_UNROLLING: usize = 64;

@@ -1,11 +1,13 @@
 //! The one compiler of terms at a fixed size, for any kind of [`Circuit`]. Quantifiers are expanded.
 
+use std::ops::Range;
+
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::rules::{Arithmetic, Binder, Instance, Node, Rule, Sort, Term, Terms, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Cases, Circuit};
+use super::{Cases, Circuit, Exclusion};
 use crate::tuning;
 
 type Key = (Term, SmallVec<[Value; 2]>);
@@ -76,6 +78,11 @@ impl<C: Circuit> Compiler<C> {
             Node::And(operands) | Node::Or(operands) => {
                 self.junction(matches!(node, Node::And(_)), operands, |this, &operand| this.bit(terms, operand))?
             }
+            Node::Forall(..) if let Some(exclusion) = Exclusion::of(terms, &self.instance, term) => {
+                let values: Vec<Value> = self.instance.values(terms, exclusion.binders[0]).collect();
+                let (_, clash) = self.clashes(terms, &exclusion, &values)?;
+                self.circuit.not(&clash)
+            }
             Node::Forall(binder, body) | Node::Exists(binder, body) => {
                 if terms.is_set(*binder) {
                     self.budget.spend(1 << self.instance.sizes[0].min(60))?;
@@ -97,6 +104,32 @@ impl<C: Circuit> Compiler<C> {
         };
         self.bits.insert(key, bit.clone());
         Ok(bit)
+    }
+
+    /// That some of the values passes the tests of each binder, and that two different ones pass one each.
+    fn clashes(
+        &mut self,
+        terms: &Terms,
+        exclusion: &Exclusion,
+        values: &[Value],
+    ) -> Result<([C::Bit; 2], C::Bit), Stop> {
+        if let [value] = *values {
+            let mut passes = |side: usize| {
+                let mut bits = vec![self.circuit.exists(value)];
+                for &(test, is_true) in &exclusion.tests[side] {
+                    let bit = self.with(&[exclusion.binders[side]], &[value], |this| this.bit(terms, test))?;
+                    bits.push(if is_true { bit } else { self.circuit.not(&bit) });
+                }
+                Ok::<_, Stop>(self.circuit.and(&bits))
+            };
+            return Ok(([passes(0)?, passes(1)?], self.circuit.constant(false)));
+        }
+        let (lower, upper) = values.split_at(values.len() / 2);
+        let ((left, within_left), (right, within_right)) =
+            (self.clashes(terms, exclusion, lower)?, self.clashes(terms, exclusion, upper)?);
+        let [one_way, other_way] = [0, 1].map(|side| self.circuit.and(&[left[side].clone(), right[1 - side].clone()]));
+        let some = [0, 1].map(|side| self.circuit.or(&[left[side].clone(), right[side].clone()]));
+        Ok((some, self.circuit.or(&[within_left, within_right, one_way, other_way])))
     }
 
     /// The body of a quantifier at one value. Where that is an element which does not exist, it is `otherwise`.
@@ -201,6 +234,26 @@ impl<C: Circuit> Compiler<C> {
         let (never, always) = (self.circuit.constant(false), self.circuit.constant(true));
         match *node {
             Node::Bound(_) => return self.cases(terms, term),
+            Node::If(..) if is_table(terms, term) => {
+                let (mut rest, mut is_reached) = (term, always);
+                while let (&Node::If(test, then, otherwise), true) = (terms.node(rest), is_reached != never) {
+                    if rest != term && self.cases.contains_key(&self.key(terms, rest)) {
+                        break;
+                    }
+                    let holds = self.bit(terms, test)?;
+                    let (is_taken, fails) =
+                        (self.circuit.and(&[is_reached.clone(), holds.clone()]), self.circuit.not(&holds));
+                    if is_taken != never {
+                        let cases = self.cases(terms, then)?;
+                        self.under(&is_taken, cases, &mut ways);
+                    }
+                    (rest, is_reached) = (otherwise, self.circuit.and(&[is_reached, fails]));
+                }
+                if is_reached != never {
+                    let cases = self.cases(terms, rest)?;
+                    self.under(&is_reached, cases, &mut ways);
+                }
+            }
             Node::If(test, then, otherwise) => {
                 let holds = self.bit(terms, test)?;
                 if holds == always || holds == never {
@@ -343,7 +396,17 @@ impl<C: Circuit> Compiler<C> {
             let mut changes = Vec::new();
             for update in &rule.updates {
                 let indices = &terms.variable(update.variable).indices;
-                for (slot, tuple) in this.instance.slots(update.variable).zip(this.instance.tuples(terms, indices)) {
+                let entries: Vec<_> = match this.instance.changed_rows(terms, (rule, arguments), update) {
+                    None => this.instance.slots(update.variable).zip(this.instance.tuples(terms, indices)).collect(),
+                    Some(rows) => {
+                        let rests = this.instance.tuples(terms, &indices[1..]);
+                        let row = |(first, slots): (Value, Range<usize>)| {
+                            slots.zip(rests.iter().map(move |rest| [&[first], &rest[..]].concat()))
+                        };
+                        rows.into_iter().flat_map(row).collect()
+                    }
+                };
+                for (slot, tuple) in entries {
                     let after = this.with(indices, &tuple, |this| this.cases(terms, update.value))?;
                     let before = this.circuit.slot(0, slot);
                     if after.len() != before.len() || after.iter().any(|case| !before.contains(case)) {
@@ -354,6 +417,15 @@ impl<C: Circuit> Compiler<C> {
             Ok(Some(Firing { guard, changes }))
         })
     }
+}
+
+/// Whether it starts a long chain of tests with a constant for each. Compiling each tail of it would be quadratic.
+fn is_table(terms: &Terms, term: Term) -> bool {
+    let tail = |&term: &Term| match *terms.node(term) {
+        Node::If(_, then, otherwise) => terms.value(then).map(|_| otherwise),
+        _ => None,
+    };
+    std::iter::successors(Some(term), tail).nth(tuning::TABLE_ROWS).is_some()
 }
 
 type Combination<Bit> = (SmallVec<[Value; 2]>, Bit);

@@ -3,8 +3,10 @@
 mod circuit;
 mod clauses;
 mod expression;
+mod pairs;
 mod tuning;
 
 pub use circuit::{Cases, Circuit};
 pub use clauses::Clauses;
 pub use expression::Compiler;
+pub use pairs::Exclusion;

@@ -4,3 +4,8 @@
 
 /// Two numbers that both have so many values are added digit by digit. With fewer, listing all pairs is no dearer.
 pub(crate) const WIDE_SUM_VALUES: usize = 24;
+/// A chain of so many tests is compiled as one table. The tails of a shorter one are often shared, and so worth
+/// keeping.
+pub(crate) const TABLE_ROWS: usize = 16;
+/// From so many values on, an exclusion gets gates for each value. Below that, those for each pair are no worse.
+pub(crate) const VALUES_OF_AN_EXCLUSION: usize = 24;

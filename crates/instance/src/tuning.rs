@@ -64,3 +64,7 @@ pub(crate) const SCHEDULE_SHORTENING_WORK: u64 = 3_000_000;
 pub(crate) const LARGEST_UNROLLING: usize = 200_000;
 /// The sweeps of one unrolling. A violation that needs more lies behind a long count, where listing states does better.
 pub(crate) const MOST_SWEEPS: usize = 64;
+/// From so many symmetric elements on, those that are alike in a state fire only once. Among fewer, most differ.
+pub(crate) const ELEMENTS_WITH_TWINS: usize = 10;
+/// A chain of so many comparisons of one term with constants becomes one look-up.
+pub(crate) const ROWS_OF_A_LOOK_UP: usize = 16;

@@ -8,7 +8,7 @@ use hyperreg_model::Runs;
 use hyperreg_model::error::{Outcome, ensured};
 use hyperreg_model::logic::evaluate::Evaluator;
 use hyperreg_model::logic::{Formula, Hyper, Index};
-use hyperreg_model::rules::{Goal, Instance, Property, RuleSystem, Sort, State, Term};
+use hyperreg_model::rules::{Binder, Goal, Instance, Property, RuleSystem, Sort, State, Term};
 use hyperreg_model::source::Span;
 
 use super::some_trace;
@@ -26,8 +26,10 @@ pub(crate) struct RuleRuns<'a> {
 
 impl<'a> RuleRuns<'a> {
     pub fn new(system: &'a RuleSystem, property: &'a Property, sizes: &[usize], options: &'a Options) -> Outcome<Self> {
-        let (instance, formula) =
+        let (instance, mut formula) =
             (names::instance(&system.terms, sizes)?, witness::closed_formula(&system.terms, property));
+        let binders = (0..system.terms.binder_count() as u32).map(Binder);
+        formula.index_names = binders.map(|binder| system.terms.binder_name(binder).to_owned()).collect();
         Ok(RuleRuns { system, instance, property, formula, options })
     }
 

@@ -1,8 +1,13 @@
 //! A Murphi file that cannot be read for every size. It is read anew for one size after another, from the declared
-//! ones on, so it can be refuted but not proved.
+//! ones on, so it can be refuted. Only one that counts can be proved too.
 
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+
+use hyperreg_budget::Budget;
 use hyperreg_model::error::{Error, ErrorKind, Failure, Outcome};
 use hyperreg_model::limits;
+use hyperreg_race::portfolio::{Task, lock, race};
 
 use crate::inquiry::Inquiry;
 use crate::load::rules::Asked;
@@ -14,7 +19,7 @@ use crate::tuning;
 impl Inquiry<'_> {
     /// The answer with so many processes, and so many more values than declared of each other sort that the options
     /// leave free. `None` if the file cannot be read so.
-    fn resized(&self, asked: &Asked, size: usize, more: usize) -> Outcome<Option<Answer>> {
+    pub(super) fn resized(&self, asked: &Asked, size: usize, more: usize) -> Outcome<Option<Answer>> {
         let mut options = Options { size: Some(size), ..self.context.options.clone() };
         let mut others = other_sorts(asked.system(), &usual_sizes(asked.system(), size));
         others.retain(|sort| more > 0 && options.sorts.iter().all(|(name, _)| *name != sort.name));
@@ -41,13 +46,13 @@ impl Inquiry<'_> {
         let declared = asked.system().terms.sorts[0].fixed.unwrap_or(1);
         let (work, more) = tuning::BEYOND_DECLARED;
         let (work, last) = options.max_size.map_or((work, declared + more), |most| (u64::MAX, most));
-        let mut held = declared;
-        let violation = self.within(work, |budget| {
+        let held = Mutex::new(declared);
+        let search = |budget: &Budget| {
             let (inquiry, is_violated) = (self.on(budget), |answer: &Answer| answer.verdict == Verdict::Violated);
             for size in declared..=last.min(limits::SIZE) {
                 if size > declared {
                     match inquiry.resized(asked, size, 0)? {
-                        Some(answer) if answer.verdict == Verdict::Holds => held = size,
+                        Some(answer) if answer.verdict == Verdict::Holds => *lock(&held) = size,
                         answer => return Ok(answer.filter(is_violated)),
                     }
                 }
@@ -57,9 +62,23 @@ impl Inquiry<'_> {
                 }
             }
             Ok(None)
-        })?;
-        let reason = format!("{obstacle}, so no proof covers every size; --declared-sizes asks for the file's own");
-        let doubt = Doubt { holds_from: declared, holds_up_to: held, ..Doubt::new(Cause::Unfit, reason) };
-        Ok(violation.flatten().unwrap_or(Answer { doubt: Some(doubt), ..Answer::new(Verdict::Unknown, true) }))
+        };
+        let is_counted = AtomicBool::new(false);
+        let tasks = vec![
+            Task::new(0, 1, |budget| Ok(self.on(&budget).within(work, search)?.flatten())),
+            Task::new(0, 1, |budget| self.on(&budget).with_counters(asked, &is_counted)),
+        ];
+        let found = match race(tasks, 1, self.budget) {
+            Err(Failure::Stopped(_)) => None,
+            found => found?,
+        };
+        let why = if is_counted.into_inner() {
+            "and no proof was found that counts"
+        } else {
+            "so no proof covers every size"
+        };
+        let reason = format!("{obstacle}, {why}; --declared-sizes asks for the file's own");
+        let doubt = Doubt { holds_from: declared, holds_up_to: *lock(&held), ..Doubt::new(Cause::Unfit, reason) };
+        Ok(found.unwrap_or(Answer { doubt: Some(doubt), ..Answer::new(Verdict::Unknown, true) }))
     }
 }

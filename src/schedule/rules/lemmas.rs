@@ -3,9 +3,11 @@
 use std::sync::Mutex;
 
 use hyperreg_budget::Budget;
-use hyperreg_lemmas::{Attempt, Failure};
+use hyperreg_check::quantified::{Draft, Product, Proof};
+use hyperreg_lemmas::{Attempt, Failure, Known};
 use hyperreg_model::error::Outcome;
-use hyperreg_model::rules::Property;
+use hyperreg_model::rules::{Property, RuleSystem};
+use hyperreg_prover::close_all;
 use hyperreg_race::portfolio::{Task, lock, race};
 
 use super::Conclusion;
@@ -24,18 +26,64 @@ pub(super) struct Lemmas<'a> {
     unfit: Mutex<Option<String>>,
 }
 
+fn latest<T: Clone>(all: &[T]) -> Vec<T> {
+    all[all.len().saturating_sub(tuning::EARLIER_PROOFS)..].to_vec()
+}
+
 impl<'a> Lemmas<'a> {
     pub fn new(instances: &'a Instances<'a>, context: &'a Context<'a>) -> Lemmas<'a> {
         Lemmas { instances, context, best: Mutex::default(), unfit: Mutex::default() }
     }
 
+    /// The slice of a property of states, if it is much smaller than the system and loses none of the user's help.
+    fn small_slice(&self) -> Option<&RuleSystem> {
+        let (asked, slice) = (self.instances.asked, self.instances.slice());
+        let [kept, all] = [slice, asked.system()].map(|system| system.terms.state_variables().count());
+        let keeps_help = asked.property.hints.is_empty() && slice.invariants.len() == asked.system().invariants.len();
+        (asked.checks.is_some() && keeps_help && all - kept >= kept.max(tuning::VARIABLES_LEFT_OUT)).then_some(slice)
+    }
+
+    /// The proof of the whole system with the same arguments, if the checker takes them.
+    fn for_the_whole(&self, proof: &Proof, budget: &Budget) -> Outcome<Option<Proof>> {
+        let asked = self.instances.asked;
+        let draft =
+            Product::new(asked.system(), &asked.property).and_then(|it| Draft::new(it, proof.strategies.clone()));
+        let Some(mut draft) = draft.ok().filter(|draft| draft.cases().len() == proof.arguments.len()) else {
+            return Ok(None);
+        };
+        for (at, argument) in proof.arguments.iter().cloned().enumerate() {
+            if draft.argue(at, argument, budget, |session| close_all(session, budget).map(drop))?.is_err() {
+                return Ok(None);
+            }
+        }
+        Ok(draft.finish())
+    }
+
     fn prove(&self, budget: &Budget) -> Outcome<Attempt> {
         let asked = self.instances.asked;
-        let known = lock(&asked.file.proved).clone();
+        let known = {
+            let Known { invariants, arguments } = &*lock(&asked.file.proved);
+            Known { invariants: latest(invariants), arguments: latest(arguments) }
+        };
+        let on = |system: &RuleSystem,
+                  known: &Known,
+                  property: &Property,
+                  best: &Mutex<Option<Failure>>,
+                  budget: &Budget| {
+            let context = self.context.for_lemmas();
+            self.context.timed("lemmas", || hyperreg_lemmas::prove(system, property, known, best, &context, budget))
+        };
+        if let Some(slice) = self.small_slice() {
+            match on(slice, &Known::default(), &asked.property, &self.best, budget)? {
+                Attempt::Proved(proof) if let Some(proof) = self.for_the_whole(&proof, budget)? => {
+                    return Ok(Attempt::Proved(Box::new(proof)));
+                }
+                violated @ Attempt::Violated { .. } => return Ok(violated),
+                _ => {}
+            }
+        }
         let prove = |property: &Property, best: &Mutex<Option<Failure>>, budget: &Budget| {
-            self.context.timed("lemmas", || {
-                hyperreg_lemmas::prove(asked.system(), property, &known, best, &self.context.for_lemmas(), budget)
-            })
+            on(asked.system(), &known, property, best, budget)
         };
         if asked.property.hints.is_empty() {
             return prove(&asked.property, &self.best, budget);

@@ -3,6 +3,7 @@
 mod cheapest;
 mod closed;
 mod composed;
+mod counters;
 mod deadlocks;
 pub(crate) mod errors;
 pub(crate) mod finding;

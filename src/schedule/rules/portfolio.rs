@@ -41,8 +41,10 @@ impl Inquiry<'_> {
         let (options, asked) = (self.context.options, instances.asked);
         let is_open = asked.system().terms.sorts[0].fixed.is_none();
         let is_murphi = asked.file.language == Language::Murphi;
-        let can_open = options.declared_sizes && options.size.is_none() && self.input.get(Role::Formula).is_none();
-        let can_prove = is_open && asked.aim != Aim::WholeFileAndDeadlocks;
+        let is_declared = options.declared_sizes && options.size.is_none() && self.input.get(Role::Formula).is_none();
+        // No proof rules out deadlocks.
+        let is_provable = asked.aim != Aim::WholeFileAndDeadlocks;
+        let (can_prove, can_open) = (is_open && is_provable, is_declared && (is_provable || asked.file.could_vary));
         if !(can_prove || can_open) || !instances.is_universal() {
             return instances.at(&sizes, options.jobs, self.budget);
         }

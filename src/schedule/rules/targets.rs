@@ -58,7 +58,8 @@ impl Inquiry<'_> {
             return Ok(answer);
         }
         let reason = format!(
-            "the invariants hold for every size, but {} is decided for one size at a time; --declared-sizes asks for the file's own",
+            "the invariants hold for every size, but {} is decided for one size at a time; \
+             --declared-sizes asks for the file's own",
             first.name
         );
         let doubt = Doubt { holds_from: sizes[0], holds_up_to: sizes[0], ..Doubt::new(Cause::Unfit, reason) };

@@ -155,7 +155,9 @@ pub fn search_lassos(
     let timeless: Vec<bool> = right.iter().map(|automaton| automaton.parameters(g, left).is_some()).collect();
     g.repeat(&mut Unrolling::new(g, left, backend), |unrolling| {
         let ends = unrolling.lengthen();
-        g.budget().spend(4 * unrolling.required.size() as u64 + 100)?;
+        // In a long unrolling, most of the solver's time goes into the earlier steps.
+        let (steps, size) = (unrolling.loop_starts.len(), unrolling.required.size() as u64);
+        g.budget().spend((4 + steps.saturating_sub(tuning::SHORT_UNROLLING) as u64) * size + 100)?;
         let found = g.repeat(&mut (&mut *unrolling, 0usize), |(unrolling, proposals)| -> Outcome<_> {
             let word = if *proposals < tuning::PROPOSALS_PER_LENGTH { unrolling.propose(ends)? } else { None };
             let Some(word) = word else { return Ok(Some(None)) };
@@ -177,6 +179,8 @@ pub fn search_lassos(
             unrolling.builder.clause(clause);
             Ok(None)
         })?;
-        Ok((found.is_some() || unrolling.builder.solve(&[])?.is_none()).then_some(found))
+        // A model of all the steps so far costs as much as they do, so a long unrolling asks for one ever more seldom.
+        let is_due = steps <= tuning::SHORT_UNROLLING || steps.is_power_of_two();
+        Ok((found.is_some() || is_due && unrolling.builder.solve(&[])?.is_none()).then_some(found))
     })
 }

@@ -81,10 +81,6 @@ impl Scope<'_> {
         self.system.share_constants(&mut property);
         self.bound.clear();
         (self.traces, self.unsuffixed) = (Vec::new(), Some(0));
-        if let Goal::Formula(formula) = &mut property.goal {
-            let (terms, used) = (&self.system.terms, self.system.terms.binder_count() as u32);
-            formula.index_names = (0..used).map(|binder| terms.binder_name(Binder(binder)).to_owned()).collect();
-        }
         Ok(property)
     }
 

@@ -34,6 +34,9 @@ pub struct Settings {
     pub vary: Vec<String>,
     /// Whether a range that numbers the nodes varies without being named there, if the file can be read so.
     pub finds_nodes: bool,
+    /// Whether the constant of a sort may be a number too, as in a counter `0..N`. Such numbers have no bound, so
+    /// this reading serves proofs alone. It is taken only if the sizes cannot be open without it.
+    pub counts: bool,
     pub declared_sizes: bool,
     /// Whether to keep a variable that nothing checked reads although it depends on the order of a
     /// loop over a scalarset. Keeping it fixes the sizes.
@@ -61,6 +64,8 @@ pub struct Model {
     pub targets: Vec<Target>,
     /// The constant that [`Settings::finds_nodes`] has found.
     pub varied: Option<String>,
+    /// Whether the sizes are fixed, and the file has a range of nodes.
+    pub could_vary: bool,
     pub warnings: Vec<String>,
     /// Whether no variable is left out.
     pub is_whole: bool,
@@ -83,7 +88,8 @@ pub fn read(source: &Source, settings: &Settings) -> Result<Model, Error> {
         let varying = Settings { vary: vec![name.to_owned()], ..settings.clone() };
         let model = match read_open(source, &program, &sizes, &Settings { keeps_unread: false, ..varying.clone() }) {
             Ok(model) if model.is_whole || !settings.keeps_unread => Some(model),
-            Err(_) if settings.size.is_none() || !sizes.sorts.is_empty() => None,
+            Err(_) if settings.size.is_some() && sizes.sorts.is_empty() => Some(read(source, &varying)?),
+            Err(_) if read_counting(source, &program, &sizes, &varying).is_err() => None,
             _ => Some(read(source, &varying)?),
         };
         if let Some(model) = model {
@@ -95,9 +101,16 @@ pub fn read(source: &Source, settings: &Settings) -> Result<Model, Error> {
     if can_open && !settings.declared_sizes {
         match read_open(source, &program, &sizes, settings) {
             Ok(model) => return Ok(model),
+            Err(_)
+                if settings.counts
+                    && let Ok(model) = read_counting(source, &program, &sizes, settings) =>
+            {
+                return Ok(model);
+            }
             Err(Halt::Refused(error) | Halt::Closed(error)) => obstacle = Some(error),
         }
     }
+    let could_vary = !settings.vary.is_empty() || sizes.of_nodes(&program).is_some();
     let (mut program, notes) = resized(source, program, &sizes, settings)?;
     if let (true, None, Some(name)) =
         (sizes.sorts.is_empty() && obstacle.is_some(), settings.size, settings.vary.first())
@@ -115,11 +128,11 @@ pub fn read(source: &Source, settings: &Settings) -> Result<Model, Error> {
     let translated = system::translate(source, &program, settings.keeps_unread);
     let mut model = translated.map_err(|(Halt::Refused(error) | Halt::Closed(error))| error)?;
     model.warnings.extend(notes);
-    Ok(Model { obstacle, ..model })
+    Ok(Model { obstacle, could_vary, ..model })
 }
 
 fn read_open(source: &Source, program: &Program, sizes: &Sizes, settings: &Settings) -> Result<Model, Halt> {
-    let constants = Constants { varied: &settings.vary, changed: &[] };
+    let constants = Constants { varied: &settings.vary, ..Constants::default() };
     let varied = (!settings.vary.is_empty()).then(|| parse(source, constants)).transpose()?;
     let (program, sizes) = varied.as_ref().map_or((program, sizes), |(program, sizes)| (program, sizes));
     let is_followed = |name: &&String| {
@@ -132,6 +145,26 @@ fn read_open(source: &Source, program: &Program, sizes: &Sizes, settings: &Setti
         Some(obstacle) => Err(Halt::Closed(obstacle)),
         None => system::translate(source, program, settings.keeps_unread),
     }
+}
+
+/// See [`Settings::counts`]. The program and its sizes are as the file declares them.
+fn read_counting(source: &Source, program: &Program, sizes: &Sizes, settings: &Settings) -> Result<Model, Halt> {
+    let of_sorts = sizes.sorts.iter().filter_map(|size| Some(&sizes.constants[size.follows?]));
+    let counted: Vec<String> =
+        of_sorts.filter(|it| it.is_global).map(|it| it.name.clone()).chain(settings.vary.clone()).collect();
+    let nodes: Vec<_> = settings.vary.iter().flat_map(|name| sizes.indexing(program, name)).collect();
+    let (program, mut sizes) =
+        parse(source, Constants { varied: &settings.vary, changed: &[], counted: &counted, nodes: &nodes })?;
+    let is_sized =
+        |name: &String| sizes.sorts.iter().any(|size| size.follows.is_some_and(|it| sizes.constants[it].name == *name));
+    if let Some(name) = counted.iter().find(|name| !is_sized(name)) {
+        return Err(Error::usage(format!("`{name}` is the upper bound of no range of indices")).into());
+    }
+    let constants = &sizes.constants;
+    sizes.uses.retain(|&(_, constant)| !constants[constant].is_counted);
+    sizes
+        .obstacle(source)
+        .map_or_else(|| system::translate(source, &program, settings.keeps_unread), |it| Err(Halt::Closed(it)))
 }
 
 /// The constant to change so that the sort at this place has the size, if the file depends on one.
@@ -178,7 +211,7 @@ fn resized(
         changed.extend(constant_for(source, &program, (sizes, settings), sort, size)?);
     }
     if !changed.is_empty() {
-        program = parse(source, Constants { varied: &[], changed: &changed })?.0;
+        program = parse(source, Constants { changed: &changed, ..Constants::default() })?.0;
     }
     for (sort, size) in wanted {
         let declared = &mut program.terms.sorts[sort].declared;

@@ -11,6 +11,8 @@ pub(super) struct Constant {
     pub name: String,
     pub value: Value,
     pub is_global: bool,
+    /// Whether it is read as a number that follows the size of a sort.
+    pub is_counted: bool,
     /// The earlier constants that its definition names.
     pub needs: Vec<usize>,
 }
@@ -59,6 +61,18 @@ impl Sizes {
         });
         let constant = ruled.rev().max_by_key(|&constant| counts[constant])?;
         (counts[constant] > of_processes).then_some(&self.constants[constant].name)
+    }
+
+    /// The bounds of those ranges up to the constant that index an array.
+    pub fn indexing(&self, program: &Program, name: &str) -> Vec<(i64, i64)> {
+        let mut bounds = Vec::new();
+        let is_meant = |of: &&TypeId| self.ranges.iter().any(|it| it.0 == **of && self.constants[it.1].name == name);
+        for global in &program.globals {
+            program.types.visit_leaves(global.of, &mut Leaf::default(), &mut |leaf, _| {
+                bounds.extend(leaf.indices.iter().filter(is_meant).filter_map(|&of| program.types[of].domain.numbers));
+            });
+        }
+        bounds
     }
 
     /// A place where the file would mean something else at another size.

@@ -78,6 +78,7 @@ pub(super) fn translate(source: &Source, program: &Program, keeps_unread: bool) 
                 is_whole,
                 targets: pass.targets,
                 varied: None,
+                could_vary: false,
                 obstacle: None,
             });
         }

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use hyperreg_model::rules::{Arithmetic, Side, Terms, Value};
+use hyperreg_model::rules::{Arithmetic, Side, Sort, Terms, Value};
 use hyperreg_model::source::Span;
+use rustc_hash::FxHashMap;
 
 use super::types::{TypeId, Types};
 
@@ -19,6 +20,8 @@ pub(super) struct Expr {
 pub(super) enum Kind {
     /// With the place of its declaration among the constants, if it has a name.
     Constant(Value, Option<usize>),
+    /// The same for one that follows the size of a sort, with its value at the declared size.
+    Counted(Value, usize),
     /// The first or the last element of a range that varies.
     End(Side),
     Undefined,
@@ -189,10 +192,20 @@ pub(super) struct Global {
     pub span: Span,
 }
 
+pub(super) enum Counted {
+    /// The number of the sort's elements, plus this.
+    Size(Sort, i64),
+    Defined(Rc<Expr>),
+}
+
 pub(super) struct Program {
     /// The symbols and the sorts.
     pub terms: Terms,
     pub types: Types,
+    /// The value of each constant that follows the size of a sort, by its place among the constants.
+    pub counted: FxHashMap<usize, Counted>,
+    /// The upper bounds of the ranges that follow one.
+    pub bounds: Vec<Expr>,
     pub globals: Vec<Global>,
     pub routines: Vec<Routine>,
     pub rules: Vec<Item>,
@@ -215,15 +228,26 @@ impl Program {
 impl Expr {
     /// Its value, if it is made of constants alone and has one.
     pub fn constant(&self) -> Option<Value> {
-        let both = |operands: &[Expr; 2]| operands[0].constant().zip(operands[1].constant());
+        self.folded(false)
+    }
+
+    /// The same at the declared sizes.
+    pub fn as_declared(&self) -> Option<Value> {
+        self.folded(true)
+    }
+
+    fn folded(&self, is_declared: bool) -> Option<Value> {
+        let fold = |expr: &Expr| expr.folded(is_declared);
+        let both = |operands: &[Expr; 2]| fold(&operands[0]).zip(fold(&operands[1]));
         match &self.kind {
             Kind::Constant(value, _) => Some(*value),
-            Kind::Not(operand) => Some(Value::Bool(!operand.constant()?.is_true())),
+            Kind::Counted(value, _) => is_declared.then_some(*value),
+            Kind::Not(operand) => Some(Value::Bool(!fold(operand)?.is_true())),
             Kind::Junction { is_and, operands } => {
-                let values: Vec<Value> = operands.iter().map(Expr::constant).collect::<Option<_>>()?;
+                let values: Vec<Value> = operands.iter().map(fold).collect::<Option<_>>()?;
                 Some(Value::Bool(values.contains(&Value::Bool(!is_and)) != *is_and))
             }
-            Kind::Conditional(parts) => parts[if parts[0].constant()?.is_true() { 1 } else { 2 }].constant(),
+            Kind::Conditional(parts) => fold(&parts[if fold(&parts[0])?.is_true() { 1 } else { 2 }]),
             Kind::Equal(operands) => both(operands).map(|(left, right)| Value::Bool(left == right)),
             Kind::Less(operands) => both(operands).map(|(left, right)| Value::Bool(left < right)),
             Kind::Arithmetic(op, operands) => {
@@ -241,6 +265,7 @@ impl Expr {
     pub fn shifted_constant(&self) -> Option<usize> {
         match &self.kind {
             Kind::Constant(Value::Number(_), name) => *name,
+            Kind::Counted(Value::Number(_), name) => Some(*name),
             Kind::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, operands) => {
                 operands[0].shifted_constant().filter(|_| matches!(operands[1].kind, Kind::Constant(_, None)))
             }

@@ -49,6 +49,8 @@ pub(super) struct Type {
     pub leaves: usize,
     pub depth: usize,
     pub has_multiset: bool,
+    /// For a range whose upper bound follows a size, the place of that bound in the program. Its domain has none.
+    pub bound: Option<usize>,
 }
 
 impl Type {
@@ -108,8 +110,14 @@ impl Types {
             Shape::Record(fields) => fields.iter().any(|field| self[field.of].has_multiset),
             shape => matches!(shape, Shape::Multiset { .. }),
         };
-        self.0.push(Type { name: name.to_owned(), shape, domain, leaves, depth, has_multiset });
+        self.0.push(Type { name: name.to_owned(), shape, domain, leaves, depth, has_multiset, bound: None });
         TypeId(self.0.len() - 1)
+    }
+
+    pub fn add_counter(&mut self, name: &str, least: i64, bound: usize) -> TypeId {
+        let of = self.add(name, Shape::Plain, Domain::between(Some(least), None));
+        self.0[of.0].bound = Some(bound);
+        of
     }
 
     /// The members of a union, or else the type itself.
@@ -130,7 +138,10 @@ impl Types {
                     |(one, other): (&Field, &Field)| one.name == other.name && self.are_same(one.of, other.of);
                 fields.len() == others.len() && fields.iter().zip(others).all(is_same)
             }
-            _ => self[left].is_simple() && self[left].domain == self[right].domain,
+            _ => {
+                self[left].is_simple()
+                    && (&self[left].domain, self[left].bound) == (&self[right].domain, self[right].bound)
+            }
         }
     }
 

@@ -29,6 +29,8 @@ pub(super) struct Memory {
     trail: Vec<u32>,
     /// By gate. An entry counts only in the attempt that made it.
     remembered: Vec<(u64, Value)>,
+    /// The same for [`Evaluator::taken`].
+    decided: Vec<(u64, Gate)>,
     attempt: u64,
     /// Work that no budget has been charged for yet.
     pub owed: u64,
@@ -54,6 +56,7 @@ impl<'a> Evaluator<'a> {
         memory.attempt += 1;
         if memory.remembered.len() < gates.entries.len() {
             memory.remembered.resize(gates.entries.len(), (0, Value::MISSING));
+            memory.decided.resize(gates.entries.len(), (0, Gate::FALSE));
         }
         Evaluator { gates, memory }
     }
@@ -214,19 +217,31 @@ impl<'a> Evaluator<'a> {
     fn equal(&mut self, left: Gate, right: Gate) -> bool {
         if self.memory.is_recording
             && let Some(value) = self.gates.known(right)
-            && let Op::Slot(slot) = *self.gates.op(self.taken(left))
-            && self.gates.layout.fields[slot as usize].is_narrow()
         {
-            return self.gates.layout.code_of(slot as usize, value).is_some_and(|code| self.is_among(slot, 1 << code));
+            let left = self.taken(left);
+            return match *self.gates.op(left) {
+                Op::Slot(slot) if self.gates.layout.fields[slot as usize].is_narrow() => {
+                    self.gates.layout.code_of(slot as usize, value).is_some_and(|code| self.is_among(slot, 1 << code))
+                }
+                _ => self.value(left) == value,
+            };
         }
         self.value(left) == self.value(right)
     }
 
     /// What is left of a gate once its conditionals and selections are decided.
     #[inline]
-    fn taken(&mut self, mut gate: Gate) -> Gate {
+    fn taken(&mut self, whole: Gate) -> Gate {
+        let is_remembered = self.gates.entry(whole).is_remembered();
+        if is_remembered && self.memory.decided[whole.index()].0 == self.memory.attempt {
+            return self.memory.decided[whole.index()].1.negated_if(whole.is_negated());
+        }
+        let mut gate = whole;
         while let Some(branch) = self.branch(self.gates.op(gate)) {
             gate = branch.negated_if(gate.is_negated());
+        }
+        if is_remembered {
+            self.memory.decided[whole.index()] = (self.memory.attempt, gate.negated_if(whole.is_negated()));
         }
         gate
     }

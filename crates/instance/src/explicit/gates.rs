@@ -36,6 +36,7 @@ impl Gate {
         self.0 & 1 == 1
     }
 
+    #[inline]
     pub fn negated_if(self, negates: bool) -> Gate {
         Gate(self.0 ^ u32::from(negates))
     }
@@ -177,6 +178,7 @@ impl Gates {
     }
 
     /// Its value, if it is a constant.
+    #[inline]
     pub fn known(&self, gate: Gate) -> Option<Value> {
         let Op::Constant(value) = *self.op(gate) else { return None };
         Some(if gate == Gate::TRUE { Value::Bool(true) } else { value })
@@ -271,6 +273,14 @@ impl Gates {
         if test == Gate::FALSE || then == otherwise {
             return otherwise;
         }
+        // Most arms of a `switch` leave a given slot alone, and then need no test.
+        if self.as_among(test).is_some() {
+            if self.given(test, otherwise) == then {
+                return otherwise;
+            } else if self.given(!test, then) == otherwise {
+                return then;
+            }
+        }
         let is_boolean = self.entry(then).is_boolean && self.entry(otherwise).is_boolean;
         match (then, otherwise) {
             (Gate::TRUE, _) if is_boolean => !self.and(&[!test, !otherwise]),
@@ -279,6 +289,18 @@ impl Gates {
             (_, Gate::FALSE) if is_boolean => self.and(&[test, then]),
             _ => self.store(Op::If(test, then, otherwise), is_boolean),
         }
+    }
+
+    /// What is left of a gate where a test of one slot holds, after the conditionals at its top that this decides.
+    fn given(&self, test: Gate, mut gate: Gate) -> Gate {
+        let Some((slot, codes)) = self.as_among(test) else { return gate };
+        while let Op::If(inner, then, otherwise) = *self.op(gate)
+            && let Some((_, passing)) = self.as_among(inner).filter(|inner| inner.0 == slot)
+            && (codes & passing == 0 || codes & !passing == 0)
+        {
+            gate = if codes & passing == 0 { otherwise } else { then }.negated_if(gate.is_negated());
+        }
+        gate
     }
 
     /// A condition without which a chain of conditionals comes to `own`.

@@ -1,12 +1,14 @@
 //! From terms to gates.
 
 use hyperreg_budget::{Budget, Stop};
-use hyperreg_model::rules::{Binder, Node, Term, Terms, Value, Var};
+use hyperreg_circuit::Exclusion;
+use hyperreg_model::rules::{Binder, Domain, Node, Term, Terms, Value, Var};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::gates::{Gate, Gates, Operands};
 use super::meter::Meter;
+use crate::tuning;
 
 /// The gate of a term with more nodes than this is remembered, so that shared subterms cost their size once.
 const REMEMBERED: u32 = 12;
@@ -73,14 +75,19 @@ impl<'a> Grounder<'a> {
             match self.gate(test)? {
                 Gate::TRUE => term = then,
                 Gate::FALSE => term = otherwise,
-                test => return self.remembered(term, |this| this.conditional(test, then, otherwise)),
+                test => return self.remembered(term, |this| this.conditional(term, test, then, otherwise)),
             }
         }
         self.remembered(term, |this| this.compute(term))
     }
 
-    fn conditional(&mut self, test: Gate, then: Term, otherwise: Term) -> Result<Gate, Stop> {
+    fn conditional(&mut self, term: Term, test: Gate, then: Term, otherwise: Term) -> Result<Gate, Stop> {
         self.meter.spend(2)?;
+        if self.terms.depth(term) as usize > tuning::ROWS_OF_A_LOOK_UP
+            && let Some(gate) = self.look_up(term)?
+        {
+            return Ok(gate);
+        }
         let (then, otherwise) = (self.gate(then)?, self.gate(otherwise)?);
         Ok(self.gates.ite(test, then, otherwise))
     }
@@ -116,6 +123,9 @@ impl<'a> Grounder<'a> {
                     }
                 }
                 self.gates.and(&parts).negated_if(is_or)
+            }
+            Node::Forall(..) if let Some(it) = Exclusion::of(self.terms, &self.gates.layout.instance, term) => {
+                self.exclusion(&it)?
             }
             Node::Forall(binder, body) | Node::Exists(binder, body) => {
                 let (is_or, mut parts) = (matches!(node, Node::Exists(..)), Operands::new());
@@ -164,6 +174,51 @@ impl<'a> Grounder<'a> {
                 self.gates.apply(function, operand, None)
             }
         })
+    }
+
+    /// It fails just if some value passes the first tests, some passes the second, and two pass one or the other.
+    fn exclusion(&mut self, Exclusion { binders, tests }: &Exclusion) -> Result<Gate, Stop> {
+        let mut failing = [Operands::new(), Operands::new()];
+        for ((&binder, tests), failing) in binders.iter().zip(tests).zip(&mut failing) {
+            self.for_each(&[binder], &mut |this| {
+                let parts = tests.iter().map(|&(test, is_true)| Ok(this.gate(test)?.negated_if(!is_true)));
+                let parts = parts.collect::<Result<Operands, Stop>>()?;
+                failing.push(!this.gates.and(&parts));
+                Ok(true)
+            })?;
+        }
+        let gates = &mut *self.gates;
+        let either: Operands =
+            failing[0].iter().zip(&failing[1]).map(|(&one, &other)| !gates.and(&[one, other])).collect();
+        let ([first, second], count) = (failing.map(|failing| !gates.and(&failing)), gates.count(0, &either));
+        let is_one = gates.has_value(count, Value::Number(1));
+        Ok(!gates.and(&[first, second, !is_one]))
+    }
+
+    /// One look-up for a long chain that compares one term with numbers, if the term starts such a chain.
+    fn look_up(&mut self, term: Term) -> Result<Option<Gate>, Stop> {
+        let (terms, mut rows, mut rest, mut subject) = (self.terms, Vec::new(), term, None);
+        while let Node::If(test, then, otherwise) = *terms.node(rest)
+            && let Node::Equal(left, right) = *terms.node(test)
+            && let Some(Value::Number(number)) = terms.value(right)
+            && *subject.get_or_insert(left) == left
+        {
+            rows.push((number, then));
+            rest = otherwise;
+        }
+        let numbers = || rows.iter().map(|row| row.0);
+        let (Some(subject), Some(least), Some(greatest)) = (subject, numbers().min(), numbers().max()) else {
+            return Ok(None);
+        };
+        if rows.len() < tuning::ROWS_OF_A_LOOK_UP || greatest.abs_diff(least) > 4 * rows.len() as u64 {
+            return Ok(None);
+        }
+        let mut options = vec![self.gate(rest)?; greatest.abs_diff(least) as usize + 2];
+        for &(number, then) in rows.iter().rev() {
+            options[number.abs_diff(least) as usize] = self.gate(then)?;
+        }
+        let index = self.gate(subject)?;
+        Ok(Some(self.gates.select(index, &Domain::range(least, greatest), &options)))
     }
 
     /// Reads a variable at its last arguments. The earlier ones select the block at `offset`.

@@ -23,6 +23,14 @@ pub(super) struct Guards {
     pub work: u64,
 }
 
+/// Puts conditions that test the same rare slot side by side, so that one look at it rules out whole blocks.
+pub(super) fn by_rarest_slot<T>(gates: &Gates, conditions: &mut [(Gate, T)]) {
+    let slots = |gate: Gate| gates.conjuncts(gate).into_iter().filter_map(|part| Some(gates.as_among(part)?.0));
+    let mut uses = vec![0usize; gates.layout.fields.len()];
+    conditions.iter().flat_map(|condition| slots(condition.0)).for_each(|slot| uses[slot] += 1);
+    conditions.sort_by_cached_key(|condition| slots(condition.0).min_by_key(|&slot| uses[slot]));
+}
+
 impl Guards {
     pub fn new(gates: &mut Gates, guards: &[Gate]) -> Guards {
         let (mut blocks, mut tables, mut rests) = (Vec::new(), Vec::new(), Vec::new());
@@ -63,7 +71,8 @@ impl Guards {
         self.blocks.iter().enumerate().flat_map(move |(at, block)| {
             let passing = |(field, table): &(Field, usize)| self.tables[table + field.get(state) as usize];
             let mut set = block.all;
-            for some in block.tested.chunks(8) {
+            let (first, rest) = block.tested.split_at(block.tested.len().min(2));
+            for some in std::iter::once(first).chain(rest.chunks(8)) {
                 set = some.iter().fold(set, |set, tested| set & passing(tested));
                 if set == 0 {
                     break;

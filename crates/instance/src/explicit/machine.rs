@@ -8,7 +8,7 @@ use hyperreg_model::rules::{Binder, Kind, Rule, RuleSystem, Step, Term, Terms, V
 use super::evaluate::{Assigned, Evaluator, Scratch};
 use super::gates::{Gate, Gates};
 use super::ground::Grounder;
-use super::guards::Guards;
+use super::guards::{Guards, by_rarest_slot};
 use super::initial::Initial;
 use super::layout::Layout;
 use super::meter::charge;
@@ -95,12 +95,15 @@ impl Machine {
                 Ok(true)
             })?;
         }
-        let (mut failures, mut failed_checks) = (Vec::new(), Vec::new());
+        let mut failures = Vec::new();
         for (at, &check) in plan.checks.iter().enumerate() {
             let holds = grounder.gate(check)?;
-            failures.extend(grounder.gates.conjuncts(holds).into_iter().map(|part| !part));
-            failed_checks.resize(failures.len(), at);
+            failures.extend(grounder.gates.conjuncts(holds).into_iter().map(|part| (!part, at)));
         }
+        if plan.sorts_multisets {
+            by_rarest_slot(&gates, &mut failures);
+        }
+        let (failures, failed_checks): (Vec<Gate>, _) = failures.into_iter().unzip();
         let is_followed = |it: Var| terms.variable(it).kind != Kind::Choice && plan.ignored.binary_search(&it).is_err();
         let multisets = Places::all(&layout, if plan.sorts_multisets { &system.multisets } else { &[] }, is_followed);
         Ok(Machine {
@@ -173,7 +176,7 @@ impl Machine {
         if self.is_thinned {
             return self.draw_successors(state, scratch, budget, &mut visit);
         }
-        self.transitions(state, scratch, budget, |firing, _, after| visit(firing, after))
+        self.transitions(state, &[], scratch, budget, |firing, _, after| visit(firing, after))
     }
 
     /// Where the guard fails, the choices that it read last are to blame, and only those are drawn again.
@@ -208,11 +211,13 @@ impl Machine {
     }
 
     /// Like [`Machine::successors`], but `visit` also gets the state before the step and the choices,
-    /// with a value in each unset slot that the step reads.
+    /// with a value in each unset slot that the step reads. It leaves out the firings that the `twins` make needless:
+    /// see [`Symmetry::find_twins`].
     #[inline]
     pub(super) fn transitions(
         &self,
         state: &[u64],
+        twins: &[bool],
         scratch: &mut Scratch,
         budget: &Budget,
         mut visit: impl FnMut(usize, &[u64], &[u64]),
@@ -223,6 +228,9 @@ impl Machine {
         next.resize(state.len(), 0);
         for at in self.guards.candidates(state) {
             let (firing, rest) = (&self.firings[at], self.guards.rests[at]);
+            if !twins.is_empty() && self.symmetry.has_earlier_twin(&firing.step.arguments, twins) {
+                continue;
+            }
             let tree = (!firing.reads_lazy && !self.gates.entry(rest).reads_lazy).then_some(at);
             loop {
                 let effect = if rest == Gate::TRUE && firing.assignments.is_empty() {
@@ -235,7 +243,10 @@ impl Machine {
                 if let Some(effect) = effect {
                     effect.apply(&self.layout, &evaluator.memory.state, next);
                     visit(at, &evaluator.memory.state, next);
-                    evaluator.memory.owed += 2 + self.symmetry.work + firing.assignments.len().min(64) as u64 / 2;
+                    // A step that changes nothing needs no representative.
+                    let renaming =
+                        if next.iter().zip(state).any(|(new, old)| new != old) { self.symmetry.work } else { 0 };
+                    evaluator.memory.owed += 2 + renaming + firing.assignments.len().min(64) as u64 / 2;
                 }
                 charge(&mut evaluator.memory.owed, 1, budget)?;
                 if !evaluator.retry() {
@@ -246,7 +257,7 @@ impl Machine {
         Ok(())
     }
 
-    /// The first check that the state fails for some values of its unset slots. Those that matter are
+    /// A check that the state fails for some values of its unset slots. Those that matter are
     /// then left in the scratch.
     pub(super) fn failure(&self, state: &[u64], scratch: &mut Scratch, budget: &Budget) -> Result<Option<usize>, Stop> {
         let mut evaluator = Evaluator::new(&self.gates, state, &mut scratch.memory);
@@ -275,23 +286,42 @@ impl Firing {
         let mut firing =
             Firing { step, constants: Effect::default(), assignments: Vec::new(), runs: Vec::new(), reads_lazy: false };
         for update in rule.updates.iter().filter(|update| plan.ignored.binary_search(&update.variable).is_err()) {
-            let mut slot = layout.instance.slots(update.variable).start;
-            grounder.for_each(&terms.variable(update.variable).indices, &mut |grounder| {
-                let value = grounder.gate(update.value)?;
-                match grounder.gates.known(value).and_then(|value| layout.code_of(slot, value)) {
-                    Some(code) => firing.constants.write(&layout, slot, code),
-                    None => match grounder.gates.slot(slot) {
-                        own if own == value => {}
-                        own => firing.assignments.push((slot as u32, own, value)),
-                    },
-                }
-                slot += 1;
-                Ok(true)
-            })?;
+            let indices = &terms.variable(update.variable).indices;
+            match layout.instance.changed_rows(terms, (rule, &firing.step.arguments), update) {
+                None => firing.assign(grounder, indices, layout.instance.slots(update.variable).start, update.value)?,
+                Some(rows) => rows.into_iter().try_for_each(|(first, slots)| {
+                    grounder.bind(indices[0], first);
+                    firing.assign(grounder, &indices[1..], slots.start, update.value)
+                })?,
+            }
         }
         firing.reads_lazy = firing.assignments.iter().any(|&(.., value)| grounder.gates.entry(value).reads_lazy);
         firing.form_runs(grounder.gates);
         Ok(firing)
+    }
+
+    /// Adds the writes of a value at each tuple of the indices, to the slots from this one on.
+    fn assign(
+        &mut self,
+        grounder: &mut Grounder,
+        indices: &[Binder],
+        mut slot: usize,
+        value: Term,
+    ) -> Result<(), Stop> {
+        let layout = grounder.gates.layout.clone();
+        grounder.for_each(indices, &mut |grounder| {
+            let value = grounder.gate(value)?;
+            match grounder.gates.known(value).and_then(|value| layout.code_of(slot, value)) {
+                Some(code) => self.constants.write(&layout, slot, code),
+                None => match grounder.gates.slot(slot) {
+                    own if own == value => {}
+                    own => self.assignments.push((slot as u32, own, value)),
+                },
+            }
+            slot += 1;
+            Ok(true)
+        })?;
+        Ok(())
     }
 
     /// A write at a computed index assigns every entry of each field, under tests that the fields share.

@@ -72,7 +72,7 @@ impl Path {
             Path { run: Run { states: vec![layout.decode(&later)], steps: Vec::new() }, choices: Vec::new() };
         while let Some(parent) = store.parent(child) {
             let mut found = None;
-            machine.transitions(store.state(parent), &mut scratch, budget, |firing, before, after| {
+            machine.transitions(store.state(parent), &[], &mut scratch, budget, |firing, before, after| {
                 if found.is_none() && symmetry.representative(layout, after, &mut sorter) == store.state(child) {
                     found = Some((firing, before.to_vec()));
                 }

@@ -28,6 +28,7 @@ pub(super) struct Worker {
     pub sorter: Sorter,
     /// Successors that were not in the store. Their parents are numbers in that store.
     found: Store,
+    twins: Vec<bool>,
     stuck: Option<usize>,
     /// The first of the successors that fails a check, with that check.
     failure: Option<(usize, usize)>,
@@ -174,12 +175,12 @@ impl Worker {
         finished: Option<Test>,
         budget: &Budget,
     ) -> Result<(), Stop> {
-        let Worker { scratch, sorter, found, stuck, failure } = self;
+        let Worker { scratch, sorter, found, twins, stuck, failure } = self;
         (*stuck, *failure) = (None, None);
         found.clear();
         for number in numbers {
             let (state, before, mut moves, mut outcome) = (store.state(number), found.len(), false, Ok(0));
-            machine.successors(state, scratch, budget, |_, after| {
+            let mut visit = |after: &[u64]| {
                 if after.iter().zip(state).any(|(new, old)| new != old) {
                     moves = moves || machine.symmetry.sorted(after, sorter) != state;
                     let after = machine.symmetry.representative(&machine.layout, after, sorter);
@@ -187,7 +188,13 @@ impl Worker {
                         outcome = outcome.and_then(|_| found.insert(after, Some(number), budget));
                     }
                 }
-            })?;
+            };
+            if machine.is_thinned {
+                machine.successors(state, scratch, budget, |_, after| visit(after))?;
+            } else {
+                machine.symmetry.find_twins(state, twins);
+                machine.transitions(state, twins, scratch, budget, |_, _, after| visit(after))?;
+            }
             outcome?;
             if !moves && stuck.is_none() && finished.is_some_and(|finished| !machine.holds(finished, state, scratch)) {
                 *stuck = Some(number);

@@ -17,6 +17,7 @@ use smallvec::SmallVec;
 
 use super::layout::{Field, Layout};
 use super::multisets::Places;
+use crate::tuning;
 
 /// The elements of all symmetric sorts are numbered together. This is the number of no element.
 const NONE: u32 = u32::MAX;
@@ -69,8 +70,9 @@ struct Signed {
     weight: u64,
     /// The symmetric indices of the multiset.
     indices: SmallVec<[u32; 2]>,
-    /// Which of [`Places::slots`] count: those that no renaming moves within their element.
-    parts: Vec<usize>,
+    /// Which of [`Places::slots`] count: those that no renaming moves within their element. With each, whether it
+    /// can hold a symmetric element.
+    parts: Vec<(usize, bool)>,
 }
 
 #[derive(Debug)]
@@ -166,7 +168,7 @@ impl Symmetry {
                 stride *= axis.len();
             }
             let (field, weight) = (layout.fields[slot], mix(mix(base as u64, 1), 2) | 1);
-            let holds_elements = self.elements[field.domain as usize].1.iter().any(|&element| element != NONE);
+            let holds_elements = self.holds_elements(&field);
             let (is_choice, slot) = (slot >= layout.instance.state_slots, slot as u32);
             match indices[..] {
                 [] if !holds_elements => {}
@@ -179,6 +181,10 @@ impl Symmetry {
         }
     }
 
+    fn holds_elements(&self, field: &Field) -> bool {
+        self.elements[field.domain as usize].1.iter().any(|&element| element != NONE)
+    }
+
     fn signed(&self, places: &Places) -> Signed {
         let relation = |slot: usize| {
             self.relations.binary_search_by_key(&slot, |it| it.slot as usize).ok().map(|at| &self.relations[at])
@@ -186,7 +192,10 @@ impl Symmetry {
         let held = relation(places.slots[0]);
         let indices: SmallVec<[u32; 2]> = held.iter().flat_map(|it| &it.indices).map(|index| index.0).collect();
         let stays = |part: &usize| relation(places.slots[*part]).is_none_or(|it| it.indices.len() == indices.len());
-        let parts = (1..places.slots.len()).filter(stays).collect();
+        let parts = (1..places.slots.len())
+            .filter(stays)
+            .map(|part| (part, self.holds_elements(&places.fields(0)[part])))
+            .collect();
         Signed { weight: held.map_or(mix(places.slots[0] as u64, 3), |it| it.weight), indices, parts }
     }
 
@@ -232,6 +241,32 @@ impl Symmetry {
     fn element_at(&self, field: &Field, code: u64) -> u32 {
         let (first, elements) = &self.elements[field.domain as usize];
         elements.get(code.wrapping_sub(*first) as usize).copied().unwrap_or(NONE)
+    }
+
+    /// Marks each element whose exchange with the one before it leaves the state as it is. With few elements, it lists
+    /// none.
+    pub fn find_twins(&self, state: &[u64], twins: &mut Vec<bool>) {
+        twins.clear();
+        if self.locals.len() < tuning::ELEMENTS_WITH_TWINS {
+            return;
+        }
+        let same =
+            |pair: &[Vec<Local>]| pair[0].iter().zip(&pair[1]).all(|(a, b)| a.field.get(state) == b.field.get(state));
+        twins.extend([false].into_iter().chain(self.locals.windows(2).map(same)).chain([false]));
+        self.sorts.iter().for_each(|sort| twins[sort.start as usize] = false);
+        self.for_each_unusual(state, true, |relation| {
+            let value = self.element_at(&relation.field, relation.field.get(state));
+            for element in relation.indices.iter().map(|index| index.0).chain([value]).filter(|&it| it != NONE) {
+                twins[element as usize..][..2].fill(false);
+            }
+        });
+    }
+
+    /// Whether an exchange of twins gives a firing with earlier arguments, whose successors are renamings of this
+    /// one's.
+    pub fn has_earlier_twin(&self, arguments: &[Value], twins: &[bool]) -> bool {
+        let elements = || arguments.iter().map(|&argument| self.element(argument)).filter(|&element| element != NONE);
+        elements().any(|element| twins[element as usize] && elements().all(|other| other + 1 != element))
     }
 
     pub fn identity(&self) -> Renaming {
@@ -338,11 +373,19 @@ impl Symmetry {
             sorter.link(start, relation.weight, nameless);
         });
         for (places, Signed { weight, indices, parts }) in self.multisets.iter().zip(&self.signed) {
+            if indices.is_empty() && parts.iter().all(|part| !part.1) {
+                continue;
+            }
             places.for_each_held(state, |_, place| {
                 let (start, fields) = (sorter.linked.len(), places.fields(place));
                 sorter.linked.extend_from_slice(indices);
-                let add = |hash, &part: &usize| mix(hash, self.nameless(&fields[part], state, &mut sorter.linked));
-                let nameless = parts.iter().fold(0, add);
+                let mut nameless = 0u64;
+                for &(part, holds_elements) in parts {
+                    let field = &fields[part];
+                    let code =
+                        if holds_elements { self.nameless(field, state, &mut sorter.linked) } else { field.get(state) };
+                    nameless = nameless.wrapping_mul(0x0100_0000_01b3).wrapping_add(code);
+                }
                 sorter.link(start, *weight, nameless);
             });
         }

@@ -89,8 +89,8 @@ pub fn everywhere(formula: &Formula<Term>) -> Option<&Formula<Term>> {
     if let Formula::Always(operand) = inner.unquoted() { Some(operand) } else { None }
 }
 
-/// Decides a problem whose body is a formula of CTL. The witness is a shortest path to a state that fails the operand of
-/// an outermost `AG`, or else an initial state that fails the formula.
+/// Decides a problem whose body is a formula of CTL. The witness is a shortest path to a state that fails the operand
+/// of an outermost `AG`, or else an initial state that fails the formula.
 pub fn check_branching(problem: &FiniteProblem, context: &Context, budget: &Budget) -> Outcome<Decision<State>> {
     let (translator, body) = (Translator::new(problem, context), &problem.formula.body);
     in_a_good_order(&translator, context, budget, |g, order| {

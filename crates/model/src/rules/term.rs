@@ -3,10 +3,13 @@
 //! Every term has a value in every state: what cannot be computed is [`Value::MISSING`]. A reader
 //! whose language blocks a rule or reports an error in such a case says so in a guard or a check.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::layered::Layered;
 use super::{Domain, Sort, Symbol, Value};
 use crate::source::Span;
 
@@ -249,10 +252,12 @@ pub struct Terms {
     pub variables: Vec<Variable>,
     symbols: Vec<String>,
     symbol_numbers: FxHashMap<String, Symbol>,
-    binders: Vec<BinderInfo>,
+    binders: Layered<BinderInfo>,
     domains: Vec<Domain>,
     domain_numbers: FxHashMap<Domain, u32>,
-    entries: Vec<Entry>,
+    entries: Layered<Entry>,
+    /// The numbers of the terms from before [`Terms::share`], and of the later ones.
+    shared_numbers: Arc<FxHashMap<Node, Term>>,
     numbers: FxHashMap<Node, Term>,
 }
 
@@ -264,10 +269,11 @@ impl Default for Terms {
             variables: Vec::new(),
             symbols: vec!["missing".to_owned(), "none".to_owned()],
             symbol_numbers: FxHashMap::default(),
-            binders: Vec::new(),
+            binders: Layered::default(),
             domains: Vec::new(),
             domain_numbers: FxHashMap::default(),
-            entries: Vec::new(),
+            entries: Layered::default(),
+            shared_numbers: Arc::default(),
             numbers: FxHashMap::default(),
         };
         terms.number_of(Domain::boolean());
@@ -278,6 +284,14 @@ impl Default for Terms {
 }
 
 impl Terms {
+    /// From now on, a clone costs nothing for the present terms and binders. Each property of a file is decided on
+    /// clones, which would else cost as much as all the properties together.
+    pub fn share(&mut self) {
+        self.entries.share();
+        self.binders.share();
+        Arc::make_mut(&mut self.shared_numbers).extend(std::mem::take(&mut self.numbers));
+    }
+
     pub fn add_sort(&mut self, info: SortInfo) -> Sort {
         self.sorts.push(info);
         Sort(self.sorts.len() as u32 - 1)
@@ -462,7 +476,7 @@ impl Terms {
 
     /// Stores a node as it is.
     pub(super) fn store(&mut self, node: Node) -> Term {
-        if let Some(&term) = self.numbers.get(&node) {
+        if let Some(&term) = self.numbers.get(&node).or_else(|| self.shared_numbers.get(&node)) {
             return term;
         }
         let domain = self.values_of(&node).map_or(0, |domain| self.number_of(domain));

@@ -5,8 +5,8 @@ use hyperreg_model::source::Span;
 
 use super::store::{Key, equation};
 use super::{Binding, Cause, Executor, Place, Run};
-use crate::murphi::tree::{Expr, Kind, Root, Selector};
-use crate::murphi::types::TypeId;
+use crate::murphi::tree::{Counted, Expr, Kind, Root, Selector};
+use crate::murphi::types::{Type, TypeId};
 
 /// The truth value, if there is one, with which an expression makes its invariant fail.
 pub(super) type Fatal = Option<bool>;
@@ -58,7 +58,15 @@ impl<'a> Executor<'a> {
         }
         // A count has no true upper bound, and its domain is beyond these.
         let bounds = |term| self.terms.domain(term).numbers.filter(|&(low, high)| low > -1 << 31 && high < 1 << 31);
+        let least =
+            self.terms.domain(left).numbers.map(|(least, _)| least).filter(|least| least.unsigned_abs() < 1 << 31);
         match bounds(left).zip(bounds(right)) {
+            // A counter that has no upper bound still has a lower one.
+            None if self.terms.domain(left).is_unbounded()
+                && bounds(right).zip(least).is_some_and(|(right, least)| right.1 <= least) =>
+            {
+                Term::FALSE
+            }
             Some(((_, greatest), (least, _))) if greatest < least => Term::TRUE,
             Some(((least, _), (_, greatest))) if greatest <= least => Term::FALSE,
             _ => self.terms.less(left, right),
@@ -66,20 +74,40 @@ impl<'a> Executor<'a> {
     }
 
     /// That a value of the type `from` is defined, and no value of the type `to`.
-    fn is_outside(&mut self, term: Term, from: TypeId, to: TypeId) -> Term {
-        let (own, domain) = (&self.program.types[from].domain, &self.program.types[to].domain);
-        if from == to || own.is_within(domain) {
-            return Term::FALSE;
+    fn is_outside(&mut self, term: Term, from: TypeId, to: TypeId) -> Run<Term> {
+        let (types, domain) = (&self.program.types, &self.program.types[to].domain);
+        if types.are_same(from, to) || types[to].bound.is_none() && types[from].domain.is_within(domain) {
+            return Ok(Term::FALSE);
         }
-        let Some((least, greatest)) = domain.numbers else {
+        let Some((least, _)) = domain.numbers else {
             let inside = self.terms.within(term, &domain.with(self.undefined));
-            return self.terms.not(inside);
+            return Ok(self.terms.not(inside));
         };
-        let (least, greatest) = (self.terms.number(least), self.terms.number(greatest));
+        let (least, greatest) = (self.terms.number(least), self.greatest(to)?);
         let beyond = [self.less(term, least), self.less(greatest, term)];
         let (beyond, is_undefined) = (self.terms.or(beyond), self.is_undefined(term));
         let is_defined = self.terms.not(is_undefined);
-        self.terms.and([is_defined, beyond])
+        Ok(self.terms.and([is_defined, beyond]))
+    }
+
+    /// The upper bound of a range.
+    pub(super) fn greatest(&mut self, of: TypeId) -> Run<Term> {
+        match &self.program.types[of] {
+            Type { bound: Some(bound), .. } => self.value(&self.program.bounds[*bound]),
+            range => Ok(self.terms.number(range.domain.numbers.unwrap_or_default().1)),
+        }
+    }
+
+    /// The value of a constant that follows the size of a sort.
+    fn counted(&mut self, constant: usize, span: Span) -> Run<Term> {
+        let (sort, more) = match self.program.counted.get(&constant) {
+            Some(Counted::Defined(expr)) => return self.value(expr),
+            Some(&Counted::Size(sort, more)) => (sort, more),
+            None => return Err(self.source.error(span, "this gives no sort its size").into()),
+        };
+        let each = *self.counters.entry(sort).or_insert_with(|| self.terms.binder("j", Domain::sort(sort)));
+        let (size, offset) = (self.terms.count(each, Term::TRUE), self.terms.number(more));
+        Ok(if more == 0 { size } else { self.terms.arithmetic(Arithmetic::Add, size, offset) })
     }
 
     /// Whether an undefined value of the expression is copied to the type as it is, where CMurphi's code would do so.
@@ -96,7 +124,7 @@ impl<'a> Executor<'a> {
     /// What is assigned, passed or returned as a value of the simple type.
     pub(super) fn copied(&mut self, expr: &'a Expr, to: TypeId, transfer: Transfer) -> Run<Term> {
         let value = if self.keeps_undefined(expr, to, transfer) { self.raw(expr)? } else { self.value(expr)? };
-        let outside = self.is_outside(value, expr.of, to);
+        let outside = self.is_outside(value, expr.of, to)?;
         self.fault(outside, Cause::OutOfRange, expr.span);
         Ok(value)
     }
@@ -135,7 +163,7 @@ impl<'a> Executor<'a> {
                 Selector::Index(index, of) => {
                     let value = self.value(index)?;
                     self.expect_defined(value, index.span);
-                    let outside = self.is_outside(value, index.of, *of);
+                    let outside = self.is_outside(value, index.of, *of)?;
                     self.fault(outside, Cause::NoIndex, index.span);
                     place.key.push(value);
                 }
@@ -217,6 +245,7 @@ impl<'a> Executor<'a> {
         let of = &self.program.types[expr.of];
         Ok(match &expr.kind {
             Kind::Constant(value, _) => self.terms.constant(*value),
+            Kind::Counted(_, constant) => self.counted(*constant, expr.span)?,
             Kind::End(side) => self.terms.end(*side, of.domain.as_sort().unwrap_or(Sort::PROCESS)),
             Kind::Undefined => self.terms.constant(self.undefined),
             Kind::Designator(..) | Kind::Call(_) => {
@@ -261,7 +290,10 @@ impl<'a> Executor<'a> {
             self.fault(is_zero, Cause::DivisionByZero, span);
         }
         let result = self.terms.arithmetic(op, left, right);
-        if self.terms.domain(result).numbers.is_none_or(|(least, greatest)| least == i64::MIN || greatest == i64::MAX) {
+        let domain = self.terms.domain(result);
+        if !domain.is_unbounded()
+            && domain.numbers.is_none_or(|(least, greatest)| least == i64::MIN || greatest == i64::MAX)
+        {
             let overflows = self.terms.is(result, Value::MISSING);
             self.fault(overflows, Cause::Overflow, span);
         }

@@ -312,8 +312,8 @@ impl<'a> Executor<'a> {
             // The one fault that a count may have is that a step takes it past the end of its range.
             ref count @ Reduction::Count { test } => {
                 let (old, one) = (self.terms.bound(accumulator.binder), self.terms.number(1));
-                let greatest = self.terms.domain(old).as_range()?.1;
-                let (next, greatest) = (self.terms.arithmetic(Arithmetic::Add, old, one), self.terms.number(greatest));
+                let greatest = self.greatest(self.store[accumulator.leaf].of).ok()?;
+                let next = self.terms.arithmetic(Arithmetic::Add, old, one);
                 let (overflows, total) = (self.less(greatest, next), self.reduced(tried, accumulator, count));
                 (fault == self.terms.and([test, overflows])).then(|| (self.less(greatest, total), Term::FALSE))
             }

@@ -36,6 +36,12 @@ impl Steps {
 impl<'a> Executor<'a> {
     pub(super) fn steps(&mut self, bounds: &'a [Expr; 2], step: i64) -> Run<Steps> {
         let (from, to) = (self.value(&bounds[0])?, self.value(&bounds[1])?);
+        let is_endless = |&bound: &Term| {
+            self.terms.domain(bound).numbers.is_some_and(|(least, most)| most.abs_diff(least) >> 40 > 0)
+        };
+        if !self.program.counted.is_empty() && [from, to].iter().any(is_endless) {
+            return Err(Halt::Closed(self.source.error(bounds[1].span, "how long this loop runs depends on the size")));
+        }
         let (low, high) = if step > 0 { (0, 1) } else { (1, 0) };
         let reach = |at: usize| {
             let typed = self.program.types[bounds[at].of].domain.numbers.unwrap_or_default();

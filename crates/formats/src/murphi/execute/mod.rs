@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use hyperreg_model::error::Error;
 use hyperreg_model::limits;
-use hyperreg_model::rules::{Binder, Domain, Term, Terms, Value};
+use hyperreg_model::rules::{Binder, Domain, Sort, Term, Terms, Value};
 use hyperreg_model::source::{Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -144,6 +144,8 @@ pub(super) struct Executor<'a> {
     pub order: Order,
     pub work: usize,
     indices: FxHashMap<(usize, Domain), Binder>,
+    /// The binder that counts the elements of each sort.
+    counters: FxHashMap<Sort, Binder>,
     comparisons: FxHashMap<(Term, Value), Term>,
 
     /// The store with which the item started.
@@ -195,6 +197,7 @@ impl<'a> Executor<'a> {
             order: Order::default(),
             work: 0,
             indices: FxHashMap::default(),
+            counters: FxHashMap::default(),
             comparisons: FxHashMap::default(),
             start: Store::default(),
             chosen: Vec::new(),

@@ -1,7 +1,8 @@
 //! How far a recursive call is expanded.
 //!
 //! Whether a recursion goes on may depend on the state, so expanding it need never end. It is cut off at a depth that a
-//! recursion over its arguments does not pass. Going deeper is a fault, which leaves the verdict unknown if it is reached.
+//! recursion over its arguments does not pass. Going deeper is a fault, which leaves the verdict unknown if it is
+//! reached.
 
 use std::rc::Rc;
 
@@ -38,7 +39,8 @@ impl Executor<'_> {
         Ok(is_within.then_some(Running { routine, store, depth, outermost }))
     }
 
-    /// Enough for the arguments to take all their values, or for a variable that the recursion changes to take all of its.
+    /// Enough for the arguments to take all their values, or for a variable that the recursion changes to take all of
+    /// its.
     fn deepest(&self, call: &Call, first: &Store) -> Run<usize> {
         let (routine, types) = (&self.program.routines[call.routine], &self.program.types);
         let sizes: Vec<usize> = self.terms.sorts.iter().map(|sort| sort.fixed.unwrap_or(0)).collect();

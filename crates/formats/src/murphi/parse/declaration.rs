@@ -1,5 +1,7 @@
 //! Constants, types, variables, procedures and functions.
 
+use std::rc::Rc;
+
 use hyperreg_model::error::Error;
 use hyperreg_model::limits;
 use hyperreg_model::rules::{Domain, SortInfo, Value};
@@ -8,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Meaning, Reader, Varied, unsupported};
 use crate::murphi::sizes::{Constant, Size};
-use crate::murphi::tree::{Body, Expr, Global, Parameter, Root, Routine, Slot};
+use crate::murphi::tree::{Body, Counted, Expr, Global, Parameter, Root, Routine, Slot};
 use crate::murphi::types::{Field, Shape, TypeId};
 use crate::syntax::TokenKind;
 
@@ -51,11 +53,17 @@ impl<'a> Reader<'a> {
         Ok(locals)
     }
 
-    pub(super) fn constant_of(&self, expr: &Expr) -> Result<Value, Error> {
-        expr.constant().ok_or_else(|| self.error(expr.span, "this has no constant value"))
+    fn constant_of(&self, expr: &Expr) -> Result<Value, Error> {
+        expr.as_declared().ok_or_else(|| self.error(expr.span, "this has no constant value"))
     }
 
+    /// The value of an expression that is the same at every size.
     pub(super) fn number_of(&self, expr: &Expr) -> Result<i64, Error> {
+        let number = self.declared_number(expr)?;
+        expr.constant().map(|_| number).ok_or_else(|| self.error(expr.span, "this must not depend on a size"))
+    }
+
+    fn declared_number(&self, expr: &Expr) -> Result<i64, Error> {
         match self.constant_of(expr)? {
             Value::Number(number) => Ok(number),
             _ => Err(self.error(expr.span, "expected an integer")),
@@ -63,13 +71,18 @@ impl<'a> Reader<'a> {
     }
 
     fn constant_declaration(&mut self, names: &[&'a str]) -> Result<(), Error> {
-        let expr = self.expression()?;
+        let expr = Rc::new(self.expression()?);
         let (written, needs, is_global) = (self.constant_of(&expr)?, self.sizes.take_uses(expr.span), self.scope == 0);
         for &name in names {
             let changed = self.constants.changed.iter().find(|changed| is_global && changed.name == name);
             let value = changed.map_or(written, |changed| Value::Number(changed.value));
             self.declare(name, Meaning::Constant(value, expr.of, Some(self.sizes.constants.len())))?;
-            self.sizes.constants.push(Constant { name: name.to_owned(), value, is_global, needs: needs.clone() });
+            let (name, is_derived) = (name.to_owned(), expr.constant().is_none());
+            let is_counted = is_derived || is_global && self.constants.counted.contains(&name);
+            self.program
+                .counted
+                .extend(is_derived.then(|| (self.sizes.constants.len(), Counted::Defined(expr.clone()))));
+            self.sizes.constants.push(Constant { name, value, is_global, is_counted, needs: needs.clone() });
         }
         Ok(())
     }
@@ -106,7 +119,7 @@ impl<'a> Reader<'a> {
         if !self.program.types[of].is_simple() {
             return Err(self.error(self.parser.since(start), "expected a simple type, not an array or a record"));
         }
-        Ok(of)
+        self.listed(of, start)
     }
 
     /// A type, which takes the name if it is new.
@@ -121,7 +134,7 @@ impl<'a> Reader<'a> {
         }
         if !matches!(word, "enum" | "scalarset" | "union" | "array" | "record" | "multiset") {
             let bounds = [self.expression()?, self.expect("..").and_then(|()| self.expression())?];
-            return self.range(name, &bounds);
+            return self.range(name, bounds);
         }
         self.parser.take();
         let name = if name.is_empty() { word } else { name };
@@ -173,7 +186,7 @@ impl<'a> Reader<'a> {
         self.expect("(")?;
         let size = self.expression()?;
         self.expect(")")?;
-        self.add_sort(name, &size, self.number_of(&size)?.into())
+        self.add_sort(name, &size, self.declared_number(&size)?.into())
     }
 
     pub(super) fn varied_constant(&self, bound: &Expr) -> Option<usize> {
@@ -183,8 +196,8 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub(super) fn range(&mut self, name: &str, [low, high]: &[Expr; 2]) -> Result<TypeId, Error> {
-        let (span, bounds) = (low.span.to(high.span), (self.number_of(low)?, self.number_of(high)?));
+    pub(super) fn range(&mut self, name: &str, [low, high]: [Expr; 2]) -> Result<TypeId, Error> {
+        let (span, bounds) = (low.span.to(high.span), (self.number_of(&low)?, self.declared_number(&high)?));
         let count = i128::from(bounds.1) - i128::from(bounds.0) + 1;
         if count < 1 {
             return Err(self.error(span, format!("the range from {} to {} is empty", bounds.0, bounds.1)));
@@ -192,8 +205,12 @@ impl<'a> Reader<'a> {
         if count > limits::VALUES {
             return Err(self.error(span, format!("the range is past the limit of {} values", limits::VALUES)));
         }
-        let Some(constant) = self.varied_constant(high) else {
+        let is_of_nodes = self.constants.counted.is_empty() || self.constants.nodes.contains(&bounds);
+        let Some(constant) = self.varied_constant(&high).filter(|_| is_of_nodes) else {
             let name = if name.is_empty() { format!("{}..{}", bounds.0, bounds.1) } else { name.to_owned() };
+            if high.constant().is_none() {
+                return Ok(self.counter_type(&name, bounds.0, high));
+            }
             let of = self.program.types.add(&name, Shape::Plain, Domain::range(bounds.0, bounds.1));
             let constant = high.shifted_constant().filter(|&constant| self.sizes.constants[constant].is_global);
             self.sizes.ranges.extend(constant.map(|constant| (of, constant)));
@@ -204,10 +221,28 @@ impl<'a> Reader<'a> {
             return Ok(known.of);
         }
         let name = if name.is_empty() { self.sizes.constants[constant].name.clone() } else { name.to_owned() };
-        let domain = self.add_sort(&name, high, count)?;
+        let domain = self.add_sort(&name, &high, count)?;
         let of = self.program.types.add(&name, Shape::Plain, domain);
         self.varied.push(Varied { constant, bounds, of });
         Ok(of)
+    }
+
+    /// A range up to a number that follows a size. Two whose bounds are one constant, give or take a number, may be the
+    /// same.
+    fn counter_type(&mut self, name: &str, least: i64, high: Expr) -> TypeId {
+        let (bounds, form) = (&mut self.program.bounds, |it: &Expr| it.shifted_constant().zip(it.as_declared()));
+        let bound = bounds.iter().position(|known| form(known).is_some() && form(known) == form(&high));
+        let bound = bound.unwrap_or_else(|| {
+            bounds.push(high);
+            bounds.len() - 1
+        });
+        self.program.types.add_counter(name, least, bound)
+    }
+
+    /// Refuses a type whose values would have to be listed.
+    pub(super) fn listed(&self, of: TypeId, start: Span) -> Result<TypeId, Error> {
+        let cause = "this range follows a size, so it may only be the type of a value";
+        if self.program.types[of].bound.is_some() { Err(self.error(self.parser.since(start), cause)) } else { Ok(of) }
     }
 
     fn union(&mut self) -> Result<(Shape, Domain), Error> {

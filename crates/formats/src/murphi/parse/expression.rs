@@ -64,12 +64,12 @@ impl Reader<'_> {
             return Ok(expr);
         }
         if let Some(varied) = self.varied.iter().find(|varied| varied.of == of) {
-            let is = |bound| expr.constant() == Some(Value::Number(bound));
-            if expr.shifted_constant() == Some(varied.constant) && is(varied.bounds.1) {
+            let is_last = expr.as_declared() == Some(Value::Number(varied.bounds.1));
+            if expr.shifted_constant() == Some(varied.constant) && is_last {
                 self.sizes.take_uses(expr.span);
                 return Ok(Expr { kind: Kind::End(Side::Right), of, span: expr.span });
             }
-            if is(varied.bounds.0) {
+            if expr.constant() == Some(Value::Number(varied.bounds.0)) {
                 return Ok(Expr { kind: Kind::End(Side::Left), of, span: expr.span });
             }
         }
@@ -266,7 +266,12 @@ impl Reader<'_> {
             Some(Meaning::Constant(value, of, name)) => {
                 self.parser.take();
                 self.sizes.uses.extend(name.map(|name| (span, name)));
-                Ok(Expr { kind: Kind::Constant(value, name), of, span })
+                let counted = name.filter(|&name| self.sizes.constants[name].is_counted);
+                Ok(Expr {
+                    kind: counted.map_or(Kind::Constant(value, name), |name| Kind::Counted(value, name)),
+                    of,
+                    span,
+                })
             }
             Some(Meaning::Routine(routine)) => {
                 let result = self.program.routines[routine].result;
@@ -377,8 +382,9 @@ impl Reader<'_> {
                 return Err(self.error(by.span, "the step must not be 0"));
             }
         }
-        if step == 1 && bounds[0].constant().zip(bounds[1].constant()).is_some_and(|(from, to)| from <= to) {
-            return self.range("", &bounds).map(Over::Type);
+        if step == 1 && bounds[0].constant().zip(bounds[1].as_declared()).is_some_and(|(from, to)| from <= to) {
+            let (start, of) = (bounds[0].span, self.range("", bounds)?);
+            return self.listed(of, start).map(Over::Type);
         }
         Ok(Over::Steps { bounds: Box::new(bounds), step })
     }

@@ -15,7 +15,7 @@ use hyperreg_model::source::{Source, Span};
 use rustc_hash::FxHashMap;
 
 use super::sizes::Sizes;
-use super::tree::{Header, Program, Root, Slot};
+use super::tree::{Counted, Header, Program, Root, Slot};
 use super::types::{Leaf, TypeId, Types};
 use crate::syntax::{Parser, TokenKind};
 
@@ -46,6 +46,10 @@ struct Varied {
 pub(super) struct Constants<'a> {
     pub varied: &'a [String],
     pub changed: &'a [Changed<'a>],
+    /// Those that give a sort its size, and are numbers elsewhere.
+    pub counted: &'a [String],
+    /// With such constants, only a range with these bounds varies. Any other up to one of them is a counter.
+    pub nodes: &'a [(i64, i64)],
 }
 
 /// A global constant, and the value that it has in place of the file's.
@@ -85,7 +89,7 @@ pub(super) fn parse(source: &Source, constants: Constants) -> Result<(Program, S
     let mut terms = Terms::default();
     terms.sorts.clear();
     let (globals, routines, rules, starts, invariants) = Default::default();
-    let (assumptions, covers, liveness, cover_statements) = Default::default();
+    let (counted, bounds, assumptions, covers, liveness, cover_statements) = Default::default();
     let mut reader = Reader {
         parser: Parser::over(source, tokens),
         words,
@@ -93,6 +97,8 @@ pub(super) fn parse(source: &Source, constants: Constants) -> Result<(Program, S
         program: Program {
             terms,
             types: Types::new(),
+            counted,
+            bounds,
             globals,
             routines,
             rules,
@@ -125,6 +131,15 @@ pub(super) fn parse(source: &Source, constants: Constants) -> Result<(Program, S
             sizes.sorts.swap(0, sort);
         }
         None => program.terms.sorts.push(SortInfo { declared: Some(1), ..SortInfo::open("process") }),
+    }
+    for (sort, size) in sizes.sorts.iter().enumerate() {
+        if let Some(constant) =
+            size.follows.filter(|&constant| constants.counted.contains(&sizes.constants[constant].name))
+            && let (Value::Number(value), Some(count)) =
+                (sizes.constants[constant].value, program.terms.sorts[sort].declared)
+        {
+            program.counted.insert(constant, Counted::Size(Sort(sort as u32), value.saturating_sub(count as i64)));
+        }
     }
     Ok((program, sizes))
 }

@@ -70,9 +70,10 @@ var x, y, u: Small; z: -1..2; f, g, v: boolean; e: Colour; p, q: Node; one: Cell
   fuel: 0..4; fan: 0..12;
 function total(n: Small): Small; begin if n = 0 then return 0 end; return (n + total(n - 1)) % 4 end;
 function height(n: Small): Small; begin return n = 0 ? 0 : (1 + height(row[n - 1] % n)) % 4 end;
-function both(a, b: Small): Small; var r, s: Small; begin r := a & ~b; s := z & b; r := r | s; return r end;
-function mixed(a, b: Small): Small; var r: -9..9; begin r := a | ~b ^ z * 2; r := r & 3; return r end;
-function shifted(a, b: Small): Small; var r: -99..99; begin r := a << b ^ z * 5 >> b - 1; r := r & 3; return r end;
+-- Rumur takes `&` and `|` for Boolean operators after a plain name.
+function both(a, b: Small): Small; begin return (((a + 0) & ~b) + ((z + 0) & b)) % 4 end;
+function mixed(a, b: Small): Small; begin return (((a + 0) | ~b ^ z * 2) + 0) & 3 end;
+function shifted(a, b: Small): Small; begin return (a << b ^ z * 5 >> b - 1) & 3 end;
 function sum(r: Row): Small; var s: 0..9; begin s := 0; for k: 0..2 do s := s + r[k] end; return s % 4 end;
 function make(n: Small; b: boolean): Cell; var c: Cell; begin c.n := n; c.b := b; c.e := Green; return c end;
 function bump(): boolean; begin y := (y + 1) % 4; return y > 1 end;

@@ -122,10 +122,11 @@ fn branches_in_sequence_share_their_terms() {
 
 #[test]
 fn a_damaged_file_is_refused_or_gives_a_closed_system() {
-    let seed_file = include_str!("../../../../../tests/inputs/murphi/all.m");
-    for seed in seeds(3000) {
+    let common = include_str!("../../../../../tests/inputs/murphi/all.m");
+    let extensions = include_str!("../../../../../tests/inputs/murphi/extensions.m");
+    for (seed_file, seed) in seeds(3000).map(|it| (common, it)).chain(seeds(1500).map(|it| (extensions, it))) {
         let text = with_words_changed(seed_file, seed);
-        let settings = Settings { declared_sizes: seed % 2 == 0, ..Settings::default() };
+        let settings = Settings { declared_sizes: seed % 2 == 0, counts: true, ..Settings::default() };
         if let Ok(model) = read(&Source::new("m", &text), &settings) {
             assert_closed(&model.system, &model.properties, &text);
         }
