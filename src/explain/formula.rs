@@ -293,7 +293,7 @@ pub(super) fn lassos<M: Grounded>(
     }))
 }
 
-pub(super) fn plain(summary: String) -> Explanation {
+pub(crate) fn plain(summary: String) -> Explanation {
     Explanation { summary, ..Explanation::default() }
 }
 

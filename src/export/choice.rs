@@ -64,6 +64,7 @@ fn hoa(question: &Question, options: &Options, budget: &Budget) -> Outcome<Vec<F
             }
             files.push(File::new("formula.hoa", finite::body_hoa(problem, &options.for_instance(), budget)?));
         }
+        Subject::Branching(_) => return Err(Error::usage("CTL is no property of traces, so HOA cannot hold it").into()),
         _ => {
             let Problem { system, property } = problem(question)?;
             let size = options.size.ok_or_else(|| Error::usage("--to hoa needs --size"))?;
@@ -125,6 +126,9 @@ fn with_rules(
 
 /// Writes the input in another tool's format. [`Options::size`] is the size, where the format has one.
 pub fn export(input: &Input, options: &Options, format: Format) -> Result<Vec<File>, Error> {
+    let mut input = input.clone();
+    input.keeps_ranges = options.size.is_none();
+    let input = &input;
     match format {
         Format::Mata => with_automata(input, options, |parts, budget| parts.mata(budget)),
         Format::Dot => with_automata(input, options, |parts, budget| parts.dot(budget)),

@@ -49,6 +49,8 @@ pub(crate) const MOST_NAMED_ATOMS: usize = 256;
 
 // Explicit and bounded search
 
+/// A firing with so many assignments groups them by their tests. With fewer, the groups would only add to the work.
+pub(crate) const ASSIGNMENTS_IN_RUNS: usize = 16;
 /// A firing is evaluated so many times before it gets a decision tree, which a small search would not use.
 pub(crate) const USES_BEFORE_A_TREE: i64 = 4;
 /// A tree gets one node for so many reads of slots by the evaluations that it has met. That bounds the time and
@@ -62,3 +64,7 @@ pub(crate) const SCHEDULE_SHORTENING_WORK: u64 = 3_000_000;
 pub(crate) const LARGEST_UNROLLING: usize = 200_000;
 /// The sweeps of one unrolling. A violation that needs more lies behind a long count, where listing states does better.
 pub(crate) const MOST_SWEEPS: usize = 64;
+/// From so many symmetric elements on, those that are alike in a state fire only once. Among fewer, most differ.
+pub(crate) const ELEMENTS_WITH_TWINS: usize = 10;
+/// A chain of so many comparisons of one term with constants becomes one look-up.
+pub(crate) const ROWS_OF_A_LOOK_UP: usize = 16;

@@ -16,8 +16,8 @@ mod types;
 
 use hyperreg_model::error::{Error, nearest};
 use hyperreg_model::limits;
-use hyperreg_model::rules::{Property, RuleSystem, Value};
-use hyperreg_model::source::Source;
+use hyperreg_model::rules::{Binder, Property, RuleSystem, Term, Value};
+use hyperreg_model::source::{Source, Span};
 
 use execute::Halt;
 use parse::{Changed, Constants, parse};
@@ -32,10 +32,28 @@ pub struct Settings {
     pub sorts: Vec<(String, usize)>,
     /// Constants whose ranges are to be open sorts.
     pub vary: Vec<String>,
+    /// Whether a range that numbers the nodes varies without being named there, if the file can be read so.
+    pub finds_nodes: bool,
+    /// Whether the constant of a sort may be a number too, as in a counter `0..N`. Such numbers have no bound, so
+    /// this reading serves proofs alone. It is taken only if the sizes cannot be open without it.
+    pub counts: bool,
     pub declared_sizes: bool,
     /// Whether to keep a variable that nothing checked reads although it depends on the order of a
     /// loop over a scalarset. Keeping it fixes the sizes.
     pub keeps_unread: bool,
+}
+
+/// Ends the message of the one error that is the reader's and not the file's. It leaves the verdict unknown.
+pub const TOO_DEEP: &str = "recurses deeper than hyperreg expands it";
+
+/// A `cover` or a `liveness`: a condition that some run must reach.
+pub struct Target {
+    /// With its kind.
+    pub name: String,
+    pub span: Span,
+    pub holds: Term,
+    /// For a `liveness`, its parameters. With any values of them, a run from every reachable state must reach it.
+    pub from_every_state: Option<Vec<Binder>>,
 }
 
 /// Either every sort is open, or every sort has a fixed size.
@@ -43,6 +61,11 @@ pub struct Model {
     pub system: RuleSystem,
     /// First `safety`, which has all invariants and run-time errors, and then each invariant alone.
     pub properties: Vec<Property>,
+    pub targets: Vec<Target>,
+    /// The constant that [`Settings::finds_nodes`] has found.
+    pub varied: Option<String>,
+    /// Whether the sizes are fixed, and the file has a range of nodes.
+    pub could_vary: bool,
     pub warnings: Vec<String>,
     /// Whether no variable is left out.
     pub is_whole: bool,
@@ -58,14 +81,36 @@ pub fn read(source: &Source, settings: &Settings) -> Result<Model, Error> {
         let hint = nearest(name, numbers);
         return Err(Error::usage(format!("{} has no integer constant `{name}` to vary{hint}", source.name())));
     }
+    let may_find =
+        settings.finds_nodes && settings.vary.is_empty() && !settings.declared_sizes && !program.has_targets();
+    if let Some(name) = sizes.of_nodes(&program).filter(|_| may_find) {
+        // Whether it varies must not depend on which variables are kept, or two readings would differ in their size.
+        let varying = Settings { vary: vec![name.to_owned()], ..settings.clone() };
+        let model = match read_open(source, &program, &sizes, &Settings { keeps_unread: false, ..varying.clone() }) {
+            Ok(model) if model.is_whole || !settings.keeps_unread => Some(model),
+            Err(_) if settings.size.is_some() && sizes.sorts.is_empty() => Some(read(source, &varying)?),
+            Err(_) if read_counting(source, &program, &sizes, &varying).is_err() => None,
+            _ => Some(read(source, &varying)?),
+        };
+        if let Some(model) = model {
+            return Ok(Model { varied: Some(name.to_owned()), ..model });
+        }
+    }
     let mut obstacle = None;
     let can_open = !sizes.sorts.is_empty() || !settings.vary.is_empty();
     if can_open && !settings.declared_sizes {
         match read_open(source, &program, &sizes, settings) {
             Ok(model) => return Ok(model),
+            Err(_)
+                if settings.counts
+                    && let Ok(model) = read_counting(source, &program, &sizes, settings) =>
+            {
+                return Ok(model);
+            }
             Err(Halt::Refused(error) | Halt::Closed(error)) => obstacle = Some(error),
         }
     }
+    let could_vary = !settings.vary.is_empty() || sizes.of_nodes(&program).is_some();
     let (mut program, notes) = resized(source, program, &sizes, settings)?;
     if let (true, None, Some(name)) =
         (sizes.sorts.is_empty() && obstacle.is_some(), settings.size, settings.vary.first())
@@ -83,11 +128,11 @@ pub fn read(source: &Source, settings: &Settings) -> Result<Model, Error> {
     let translated = system::translate(source, &program, settings.keeps_unread);
     let mut model = translated.map_err(|(Halt::Refused(error) | Halt::Closed(error))| error)?;
     model.warnings.extend(notes);
-    Ok(Model { obstacle, ..model })
+    Ok(Model { obstacle, could_vary, ..model })
 }
 
 fn read_open(source: &Source, program: &Program, sizes: &Sizes, settings: &Settings) -> Result<Model, Halt> {
-    let constants = Constants { varied: &settings.vary, changed: &[] };
+    let constants = Constants { varied: &settings.vary, ..Constants::default() };
     let varied = (!settings.vary.is_empty()).then(|| parse(source, constants)).transpose()?;
     let (program, sizes) = varied.as_ref().map_or((program, sizes), |(program, sizes)| (program, sizes));
     let is_followed = |name: &&String| {
@@ -100,6 +145,26 @@ fn read_open(source: &Source, program: &Program, sizes: &Sizes, settings: &Setti
         Some(obstacle) => Err(Halt::Closed(obstacle)),
         None => system::translate(source, program, settings.keeps_unread),
     }
+}
+
+/// See [`Settings::counts`]. The program and its sizes are as the file declares them.
+fn read_counting(source: &Source, program: &Program, sizes: &Sizes, settings: &Settings) -> Result<Model, Halt> {
+    let of_sorts = sizes.sorts.iter().filter_map(|size| Some(&sizes.constants[size.follows?]));
+    let counted: Vec<String> =
+        of_sorts.filter(|it| it.is_global).map(|it| it.name.clone()).chain(settings.vary.clone()).collect();
+    let nodes: Vec<_> = settings.vary.iter().flat_map(|name| sizes.indexing(program, name)).collect();
+    let (program, mut sizes) =
+        parse(source, Constants { varied: &settings.vary, changed: &[], counted: &counted, nodes: &nodes })?;
+    let is_sized =
+        |name: &String| sizes.sorts.iter().any(|size| size.follows.is_some_and(|it| sizes.constants[it].name == *name));
+    if let Some(name) = counted.iter().find(|name| !is_sized(name)) {
+        return Err(Error::usage(format!("`{name}` is the upper bound of no range of indices")).into());
+    }
+    let constants = &sizes.constants;
+    sizes.uses.retain(|&(_, constant)| !constants[constant].is_counted);
+    sizes
+        .obstacle(source)
+        .map_or_else(|| system::translate(source, &program, settings.keeps_unread), |it| Err(Halt::Closed(it)))
 }
 
 /// The constant to change so that the sort at this place has the size, if the file depends on one.
@@ -146,7 +211,7 @@ fn resized(
         changed.extend(constant_for(source, &program, (sizes, settings), sort, size)?);
     }
     if !changed.is_empty() {
-        program = parse(source, Constants { varied: &[], changed: &changed })?.0;
+        program = parse(source, Constants { changed: &changed, ..Constants::default() })?.0;
     }
     for (sort, size) in wanted {
         let declared = &mut program.terms.sorts[sort].declared;

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use hyperreg_model::rules::{Arithmetic, Side, Terms, Value};
+use hyperreg_model::rules::{Arithmetic, Side, Sort, Terms, Value};
 use hyperreg_model::source::Span;
+use rustc_hash::FxHashMap;
 
 use super::types::{TypeId, Types};
 
@@ -19,6 +20,8 @@ pub(super) struct Expr {
 pub(super) enum Kind {
     /// With the place of its declaration among the constants, if it has a name.
     Constant(Value, Option<usize>),
+    /// The same for one that follows the size of a sort, with its value at the declared size.
+    Counted(Value, usize),
     /// The first or the last element of a range that varies.
     End(Side),
     Undefined,
@@ -34,6 +37,9 @@ pub(super) enum Kind {
     Equal(Box<[Expr; 2]>),
     Less(Box<[Expr; 2]>),
     Arithmetic(Arithmetic, Box<[Expr; 2]>),
+    Bitwise(Bitwise, Box<[Expr; 2]>),
+    /// How many elements of a multiset pass the test.
+    Count(Box<(Elements, Expr)>),
     Quantified {
         is_forall: bool,
         counter: Counter,
@@ -41,6 +47,37 @@ pub(super) enum Kind {
     },
     IsUndefined(Box<Expr>),
     IsMember(Box<Expr>, TypeId),
+}
+
+/// Rumur's operators on the bits of numbers in two's complement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bitwise {
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+}
+
+impl Bitwise {
+    /// `None` if the result is beyond 64 bits. A shift by a negative number goes the other way.
+    pub fn apply(self, left: i64, right: i64) -> Option<i64> {
+        match self {
+            Bitwise::And => Some(left & right),
+            Bitwise::Or => Some(left | right),
+            Bitwise::Xor => Some(left ^ right),
+            _ if right.unsigned_abs() >= 64 => Some(0),
+            _ if (self == Bitwise::ShiftLeft) == (right >= 0) => (i128::from(left) << right.abs()).try_into().ok(),
+            _ => Some(left >> right.abs()),
+        }
+    }
+}
+
+/// `i: m`, where `i` stands for an element of the multiset `m`.
+pub(super) struct Elements {
+    pub name: String,
+    pub slot: Slot,
+    pub multiset: Expr,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +92,8 @@ pub(super) enum Selector {
     Field(usize),
     /// With the type of the array's indices.
     Index(Expr, TypeId),
+    /// The element of a multiset that the name in this slot stands for.
+    Element(Slot, Span),
 }
 
 pub(super) struct Call {
@@ -101,6 +140,12 @@ pub(super) enum Statement {
         span: Span,
     },
     Put(Expr),
+    Assume(Expr),
+    Cover(Expr, Span),
+    /// An element, and the multiset.
+    Add(Expr, Expr),
+    Remove(Slot, Expr),
+    RemoveAll(Elements, Expr),
 }
 
 #[derive(Default)]
@@ -120,6 +165,8 @@ pub(super) struct Routine {
     pub span: Span,
     pub parameters: Vec<Parameter>,
     pub result: Option<TypeId>,
+    /// How many calls of itself its body has.
+    pub own_calls: u32,
     pub body: Body,
 }
 
@@ -127,9 +174,10 @@ pub(super) struct Routine {
 pub(super) enum Header {
     Ruleset(Counter),
     Alias(Alias),
+    Choose(Elements),
 }
 
-/// A rule, a start state, or an invariant, which has a condition alone.
+/// A rule, a start state, or a property such as an invariant, which has a condition alone.
 pub(super) struct Item {
     pub name: String,
     pub span: Span,
@@ -144,34 +192,71 @@ pub(super) struct Global {
     pub span: Span,
 }
 
+pub(super) enum Counted {
+    /// The number of the sort's elements, plus this.
+    Size(Sort, i64),
+    Defined(Rc<Expr>),
+}
+
 pub(super) struct Program {
     /// The symbols and the sorts.
     pub terms: Terms,
     pub types: Types,
+    /// The value of each constant that follows the size of a sort, by its place among the constants.
+    pub counted: FxHashMap<usize, Counted>,
+    /// The upper bounds of the ranges that follow one.
+    pub bounds: Vec<Expr>,
     pub globals: Vec<Global>,
     pub routines: Vec<Routine>,
     pub rules: Vec<Item>,
     pub starts: Vec<Item>,
     pub invariants: Vec<Item>,
+    pub assumptions: Vec<Item>,
+    pub covers: Vec<Item>,
+    pub liveness: Vec<Item>,
+    /// The message and the place of each `cover` that is a statement.
+    pub cover_statements: Vec<(Option<String>, Span)>,
+}
+
+impl Program {
+    /// Whether it has a `cover` or a `liveness`.
+    pub fn has_targets(&self) -> bool {
+        !(self.covers.is_empty() && self.liveness.is_empty() && self.cover_statements.is_empty())
+    }
 }
 
 impl Expr {
     /// Its value, if it is made of constants alone and has one.
     pub fn constant(&self) -> Option<Value> {
-        let both = |operands: &[Expr; 2]| operands[0].constant().zip(operands[1].constant());
+        self.folded(false)
+    }
+
+    /// The same at the declared sizes.
+    pub fn as_declared(&self) -> Option<Value> {
+        self.folded(true)
+    }
+
+    fn folded(&self, is_declared: bool) -> Option<Value> {
+        let fold = |expr: &Expr| expr.folded(is_declared);
+        let both = |operands: &[Expr; 2]| fold(&operands[0]).zip(fold(&operands[1]));
         match &self.kind {
             Kind::Constant(value, _) => Some(*value),
-            Kind::Not(operand) => Some(Value::Bool(!operand.constant()?.is_true())),
+            Kind::Counted(value, _) => is_declared.then_some(*value),
+            Kind::Not(operand) => Some(Value::Bool(!fold(operand)?.is_true())),
             Kind::Junction { is_and, operands } => {
-                let values: Vec<Value> = operands.iter().map(Expr::constant).collect::<Option<_>>()?;
+                let values: Vec<Value> = operands.iter().map(fold).collect::<Option<_>>()?;
                 Some(Value::Bool(values.contains(&Value::Bool(!is_and)) != *is_and))
             }
-            Kind::Conditional(parts) => parts[if parts[0].constant()?.is_true() { 1 } else { 2 }].constant(),
+            Kind::Conditional(parts) => fold(&parts[if fold(&parts[0])?.is_true() { 1 } else { 2 }]),
             Kind::Equal(operands) => both(operands).map(|(left, right)| Value::Bool(left == right)),
             Kind::Less(operands) => both(operands).map(|(left, right)| Value::Bool(left < right)),
             Kind::Arithmetic(op, operands) => {
                 both(operands).map(|(left, right)| op.apply(left, right)).filter(|&value| value != Value::MISSING)
             }
+            Kind::Bitwise(op, operands) => match both(operands)? {
+                (Value::Number(left), Value::Number(right)) => op.apply(left, right).map(Value::Number),
+                _ => None,
+            },
             _ => None,
         }
     }
@@ -180,6 +265,7 @@ impl Expr {
     pub fn shifted_constant(&self) -> Option<usize> {
         match &self.kind {
             Kind::Constant(Value::Number(_), name) => *name,
+            Kind::Counted(Value::Number(_), name) => Some(*name),
             Kind::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, operands) => {
                 operands[0].shifted_constant().filter(|_| matches!(operands[1].kind, Kind::Constant(_, None)))
             }

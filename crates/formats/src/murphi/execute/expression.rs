@@ -5,8 +5,8 @@ use hyperreg_model::source::Span;
 
 use super::store::{Key, equation};
 use super::{Binding, Cause, Executor, Place, Run};
-use crate::murphi::tree::{Expr, Kind, Root, Selector};
-use crate::murphi::types::TypeId;
+use crate::murphi::tree::{Counted, Expr, Kind, Root, Selector};
+use crate::murphi::types::{Type, TypeId};
 
 /// The truth value, if there is one, with which an expression makes its invariant fail.
 pub(super) type Fatal = Option<bool>;
@@ -58,7 +58,15 @@ impl<'a> Executor<'a> {
         }
         // A count has no true upper bound, and its domain is beyond these.
         let bounds = |term| self.terms.domain(term).numbers.filter(|&(low, high)| low > -1 << 31 && high < 1 << 31);
+        let least =
+            self.terms.domain(left).numbers.map(|(least, _)| least).filter(|least| least.unsigned_abs() < 1 << 31);
         match bounds(left).zip(bounds(right)) {
+            // A counter that has no upper bound still has a lower one.
+            None if self.terms.domain(left).is_unbounded()
+                && bounds(right).zip(least).is_some_and(|(right, least)| right.1 <= least) =>
+            {
+                Term::FALSE
+            }
             Some(((_, greatest), (least, _))) if greatest < least => Term::TRUE,
             Some(((least, _), (_, greatest))) if greatest <= least => Term::FALSE,
             _ => self.terms.less(left, right),
@@ -66,20 +74,40 @@ impl<'a> Executor<'a> {
     }
 
     /// That a value of the type `from` is defined, and no value of the type `to`.
-    fn is_outside(&mut self, term: Term, from: TypeId, to: TypeId) -> Term {
-        let (own, domain) = (&self.program.types[from].domain, &self.program.types[to].domain);
-        if from == to || own.is_within(domain) {
-            return Term::FALSE;
+    fn is_outside(&mut self, term: Term, from: TypeId, to: TypeId) -> Run<Term> {
+        let (types, domain) = (&self.program.types, &self.program.types[to].domain);
+        if types.are_same(from, to) || types[to].bound.is_none() && types[from].domain.is_within(domain) {
+            return Ok(Term::FALSE);
         }
-        let Some((least, greatest)) = domain.numbers else {
+        let Some((least, _)) = domain.numbers else {
             let inside = self.terms.within(term, &domain.with(self.undefined));
-            return self.terms.not(inside);
+            return Ok(self.terms.not(inside));
         };
-        let (least, greatest) = (self.terms.number(least), self.terms.number(greatest));
+        let (least, greatest) = (self.terms.number(least), self.greatest(to)?);
         let beyond = [self.less(term, least), self.less(greatest, term)];
         let (beyond, is_undefined) = (self.terms.or(beyond), self.is_undefined(term));
         let is_defined = self.terms.not(is_undefined);
-        self.terms.and([is_defined, beyond])
+        Ok(self.terms.and([is_defined, beyond]))
+    }
+
+    /// The upper bound of a range.
+    pub(super) fn greatest(&mut self, of: TypeId) -> Run<Term> {
+        match &self.program.types[of] {
+            Type { bound: Some(bound), .. } => self.value(&self.program.bounds[*bound]),
+            range => Ok(self.terms.number(range.domain.numbers.unwrap_or_default().1)),
+        }
+    }
+
+    /// The value of a constant that follows the size of a sort.
+    fn counted(&mut self, constant: usize, span: Span) -> Run<Term> {
+        let (sort, more) = match self.program.counted.get(&constant) {
+            Some(Counted::Defined(expr)) => return self.value(expr),
+            Some(&Counted::Size(sort, more)) => (sort, more),
+            None => return Err(self.source.error(span, "this gives no sort its size").into()),
+        };
+        let each = *self.counters.entry(sort).or_insert_with(|| self.terms.binder("j", Domain::sort(sort)));
+        let (size, offset) = (self.terms.count(each, Term::TRUE), self.terms.number(more));
+        Ok(if more == 0 { size } else { self.terms.arithmetic(Arithmetic::Add, size, offset) })
     }
 
     /// Whether an undefined value of the expression is copied to the type as it is, where CMurphi's code would do so.
@@ -96,7 +124,7 @@ impl<'a> Executor<'a> {
     /// What is assigned, passed or returned as a value of the simple type.
     pub(super) fn copied(&mut self, expr: &'a Expr, to: TypeId, transfer: Transfer) -> Run<Term> {
         let value = if self.keeps_undefined(expr, to, transfer) { self.raw(expr)? } else { self.value(expr)? };
-        let outside = self.is_outside(value, expr.of, to);
+        let outside = self.is_outside(value, expr.of, to)?;
         self.fault(outside, Cause::OutOfRange, expr.span);
         Ok(value)
     }
@@ -114,6 +142,9 @@ impl<'a> Executor<'a> {
             Kind::Undefined if !self.program.types[expr.of].is_simple() => {
                 return Ok(Binding::Place(self.allocate(expr.of)));
             }
+            Kind::Conditional(parts) if !self.program.types[expr.of].is_simple() => {
+                return self.conditional_whole(parts, expr.of).map(Binding::Place);
+            }
             _ => return self.value(expr).map(Binding::Value),
         };
         let mut place = match *root {
@@ -126,10 +157,13 @@ impl<'a> Executor<'a> {
         for selector in selectors {
             match selector {
                 Selector::Field(offset) => place.leaf += offset,
+                Selector::Element(slot, span) => {
+                    place = Place { leaf: place.leaf + 1, key: self.element(&place, *slot, *span)? };
+                }
                 Selector::Index(index, of) => {
                     let value = self.value(index)?;
                     self.expect_defined(value, index.span);
-                    let outside = self.is_outside(value, index.of, *of);
+                    let outside = self.is_outside(value, index.of, *of)?;
                     self.fault(outside, Cause::NoIndex, index.span);
                     place.key.push(value);
                 }
@@ -142,7 +176,7 @@ impl<'a> Executor<'a> {
     pub(super) fn place(&mut self, expr: &'a Expr) -> Run<Place> {
         match self.binding(expr)? {
             Binding::Place(place) => Ok(place),
-            Binding::Value(_) => Err(self.source.error(expr.span, "expected a variable").into()),
+            _ => Err(self.source.error(expr.span, "expected a variable").into()),
         }
     }
 
@@ -151,7 +185,7 @@ impl<'a> Executor<'a> {
         let leaves = self.store.len();
         let value = match self.binding(expr)? {
             Binding::Place(place) => self.read(place.leaf, &place.key)?,
-            Binding::Value(value) => value,
+            Binding::Value(value) | Binding::Element(_, value) => value,
         };
         self.release(leaves);
         Ok(value)
@@ -211,6 +245,7 @@ impl<'a> Executor<'a> {
         let of = &self.program.types[expr.of];
         Ok(match &expr.kind {
             Kind::Constant(value, _) => self.terms.constant(*value),
+            Kind::Counted(_, constant) => self.counted(*constant, expr.span)?,
             Kind::End(side) => self.terms.end(*side, of.domain.as_sort().unwrap_or(Sort::PROCESS)),
             Kind::Undefined => self.terms.constant(self.undefined),
             Kind::Designator(..) | Kind::Call(_) => {
@@ -235,6 +270,11 @@ impl<'a> Executor<'a> {
                     _ => self.equal(left, right),
                 }
             }
+            Kind::Bitwise(op, operands) => {
+                let (left, right) = (self.value(&operands[0])?, self.value(&operands[1])?);
+                self.bitwise(*op, left, right, expr.span)?
+            }
+            Kind::Count(parts) => self.count_elements(&parts.0, &parts.1)?,
             Kind::Quantified { is_forall, counter, body } => self.quantified(*is_forall, counter, body, fatal)?,
             Kind::IsUndefined(operand) => self.raw(operand).map(|value| self.is_undefined(value))?,
             Kind::IsMember(operand, of) => {
@@ -244,13 +284,16 @@ impl<'a> Executor<'a> {
         })
     }
 
-    fn arithmetic(&mut self, op: Arithmetic, left: Term, right: Term, span: Span) -> Term {
+    pub(super) fn arithmetic(&mut self, op: Arithmetic, left: Term, right: Term, span: Span) -> Term {
         if matches!(op, Arithmetic::Divide | Arithmetic::Remainder) {
             let is_zero = self.has(right, Value::Number(0));
             self.fault(is_zero, Cause::DivisionByZero, span);
         }
         let result = self.terms.arithmetic(op, left, right);
-        if self.terms.domain(result).numbers.is_none_or(|(least, greatest)| least == i64::MIN || greatest == i64::MAX) {
+        let domain = self.terms.domain(result);
+        if !domain.is_unbounded()
+            && domain.numbers.is_none_or(|(least, greatest)| least == i64::MIN || greatest == i64::MAX)
+        {
             let overflows = self.terms.is(result, Value::MISSING);
             self.fault(overflows, Cause::Overflow, span);
         }
@@ -279,6 +322,17 @@ impl<'a> Executor<'a> {
         }
         self.excluded.truncate(excluded);
         Ok(if is_and { self.terms.and(values) } else { self.terms.or(values) })
+    }
+
+    /// A copy of the array or the record that is chosen, which the caller releases.
+    fn conditional_whole(&mut self, [test, sides @ ..]: &'a [Expr; 3], of: TypeId) -> Run<Place> {
+        let copy = self.allocate(of);
+        let test = |it: &mut Self, arm: usize| if arm == 0 { it.value(test) } else { Ok(Term::TRUE) };
+        self.branches(2, test, |it, arm| {
+            let (leaves, source) = (it.store.len(), it.binding(&sides[arm])?);
+            it.assign(&copy, of, source).map(|()| it.release(leaves))
+        })?;
+        Ok(copy)
     }
 
     fn conditional_value(&mut self, [test, then, otherwise]: &'a [Expr; 3]) -> Run<Term> {
