@@ -4,7 +4,7 @@ use hyperreg_budget::Budget;
 use hyperreg_check::quantified::logic::{Expr, Function, Logic, Name, Op, Range, Type};
 use hyperreg_check::quantified::{Halt, Line, Round, Session};
 use hyperreg_model::rules::Sort;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Finding;
 use crate::anchors::{Anchor, Place, Uses};
@@ -26,6 +26,8 @@ pub(crate) struct Attempt<'a> {
     seeds: Seeds,
     /// By universal formula.
     uses: FxHashMap<Expr, Vec<Uses>>,
+    /// See [`Attempt::within`].
+    foreign: FxHashSet<usize>,
     /// The case distinctions on integers so far.
     pub branches: usize,
     /// If they are wanted, those that the last candidate of an open goal suggests.
@@ -34,6 +36,11 @@ pub(crate) struct Attempt<'a> {
 
 fn has_integers(logic: &Logic, formulas: impl IntoIterator<Item = Expr>) -> bool {
     logic.closure(formulas).into_iter().any(|it| logic.is_integer(it))
+}
+
+fn functions(logic: &Logic, formulas: &[Expr]) -> FxHashSet<usize> {
+    let applied = |it: Expr| if let Op::Apply(function) = *logic.node(it).0 { Some(function) } else { None };
+    logic.closure(formulas.iter().copied()).into_iter().filter_map(applied).collect()
 }
 
 /// The lines that are still due for the greatest values and the quotients among the integers of a candidate.
@@ -46,7 +53,28 @@ fn definitions(candidate: &Candidate, is_entangled: bool) -> Vec<Line> {
 
 impl<'a> Attempt<'a> {
     pub fn new(session: &'a mut Session, has_lemmas: bool, budget: &'a Budget) -> Result<Attempt<'a>, Halt> {
-        let (mut facts, lemmas) = (Facts::default(), if has_lemmas { session.lemmas()? } else { Vec::new() });
+        let lemmas = if has_lemmas { session.lemmas()? } else { Vec::new() };
+        Attempt::with(session, has_lemmas, lemmas, budget)
+    }
+
+    /// An attempt that makes instances of the lemmas at these places alone, and ignores what a goal says of the
+    /// functions that only the others have. Its countermodels mean nothing.
+    pub fn within(session: &'a mut Session, places: &[usize], budget: &'a Budget) -> Result<Attempt<'a>, Halt> {
+        let all = session.lemmas()?;
+        let own: Vec<Expr> = places.iter().map(|&at| all[at]).collect();
+        let foreign = &functions(session.logic(), &all) - &functions(session.logic(), &own);
+        let mut attempt = Attempt::with(session, true, own, budget)?;
+        attempt.foreign = foreign;
+        Ok(attempt)
+    }
+
+    fn with(
+        session: &'a mut Session,
+        has_lemmas: bool,
+        lemmas: Vec<Expr>,
+        budget: &'a Budget,
+    ) -> Result<Attempt<'a>, Halt> {
+        let mut facts = Facts::default();
         facts.clauses.extend(lemmas.iter().map(|&lemma| vec![lemma]));
         facts.has_integers = has_integers(session.logic(), lemmas.iter().copied());
         let seeds = Seeds::new(session.logic(), &lemmas);
@@ -60,7 +88,8 @@ impl<'a> Attempt<'a> {
         any.push(zero);
         let mut round = session.round(has_lemmas, budget)?;
         round.mention(zero)?;
-        Ok(Attempt { round, facts, budget, any, seeds, uses: FxHashMap::default(), branches: 0, inductions: None })
+        let (uses, foreign) = Default::default();
+        Ok(Attempt { round, facts, budget, any, seeds, uses, foreign, branches: 0, inductions: None })
     }
 
     /// Adds a line unless it is there already, and says whether it is new.
@@ -161,8 +190,24 @@ impl<'a> Attempt<'a> {
         Ok((self.prove(goal, &Effort::USUAL)?, self.inductions.take().unwrap_or_default()))
     }
 
+    /// The negation of a goal, without its parts about foreign functions.
+    fn negation(&mut self, goal: usize) -> Result<Expr, Halt> {
+        let whole = self.round.negation(goal)?;
+        if self.foreign.is_empty() {
+            return Ok(whole);
+        }
+        let (logic, mut pending, mut kept) = (self.round.logic(), vec![whole], Vec::new());
+        while let Some(part) = pending.pop() {
+            match logic.node(part) {
+                (Op::And, operands) if !part.is_negated() => pending.extend(operands),
+                _ => kept.extend(functions(logic, &[part]).is_disjoint(&self.foreign).then_some(part)),
+            }
+        }
+        Ok(self.round.logic_mut().make(Op::And, &kept)?)
+    }
+
     pub fn prove(&mut self, goal: usize, effort: &Effort) -> Result<Finding, Halt> {
-        let negation = self.round.negation(goal)?;
+        let negation = self.negation(goal)?;
         self.facts.has_integers |= has_integers(self.round.logic(), [negation]);
         if effort.last_generation > Effort::SHARED.last_generation && self.facts.has_integers {
             self.facts.add_to_goal(self.round.logic(), negation);

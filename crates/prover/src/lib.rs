@@ -117,6 +117,36 @@ pub fn close_all_with(session: &mut Session, more: u64, budget: &Budget) -> Outc
     Ok(Finding::Proved)
 }
 
+/// Shows that the steps keep the lemmas at these places from those lemmas alone, until a goal resists so much more work.
+/// Lemmas that have nothing to do with a goal, such as those about another trace, would only swell its candidates.
+pub fn close_apart(session: &mut Session, places: &[usize], more: u64, budget: &Budget) -> Outcome<()> {
+    let own = |session: &Session| {
+        let is_own = |&goal: &usize| {
+            session.goals().obligation(goal).has_lemmas
+                && session.goals().list[goal].lemma.is_some_and(|lemma| places.contains(&lemma))
+        };
+        session.open_goals().into_iter().filter(is_own).collect_vec()
+    };
+    let prove = |session: &mut Session, goals: &[usize], effort: &Effort, budget: &Budget| {
+        let mut attempt = Attempt::within(session, places, budget)?;
+        goals.iter().try_for_each(|&goal| attempt.prove(goal, effort).map(drop))
+    };
+    let goals = own(session);
+    let _: Checked<()> = Halt::split(prove(session, &goals, &Effort::SHARED, budget))?;
+    while let Some(&goal) = own(session).first() {
+        let _: Checked<()> = Halt::split(prove(session, &[goal], &Effort::USUAL, budget))?;
+        if !session.open_goals().contains(&goal) {
+            continue;
+        }
+        match Halt::split(prove(session, &[goal], &Effort::UTMOST, &budget.share(more))) {
+            Err(stopped) if budget.status().is_err() || !matches!(stopped, Failure::Stopped(_)) => return Err(stopped),
+            _ if session.open_goals().contains(&goal) => break,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 fn is_valid(goals: Checked<Goals>, more: u64, budget: &Budget) -> Outcome<bool> {
     let Ok(mut session) = goals.map(|goals| Session::new(goals, budget)) else { return Ok(false) };
     close_all_with(&mut session, more, budget)?;

@@ -3,8 +3,8 @@
 use hyperreg_budget::Budget;
 use hyperreg_check::quantified::{Case, Obligation, Session};
 use hyperreg_model::error::Outcome;
-use hyperreg_model::rules::{Sort, Term, Terms};
-use hyperreg_prover::{Finding, STATED_GOAL_WORK, close_all_with, close_by_chains};
+use hyperreg_model::rules::{Sort, Term, Terms, Var};
+use hyperreg_prover::{Finding, STATED_GOAL_WORK, close_all_with, close_apart, close_by_chains};
 use hyperreg_race::portfolio::attempt;
 use itertools::Itertools;
 
@@ -73,7 +73,11 @@ fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer:
             let (work, mut blamed) = (tuning::HARD_GOAL_WORK * lemmas.len() as u64, None);
             let mut closer = |session: &mut Session| {
                 let more = if stated.is_empty() { 0 } else { work };
-                attempt(budget, work + 4 * more, |share| close_stated(session, more, &share))?;
+                let groups = unrelated(terms, &lemmas, &stated);
+                attempt(budget, work + 4 * more, |share| {
+                    groups.iter().try_for_each(|group| close_apart(session, group, STATED_GOAL_WORK, &share))?;
+                    close_stated(session, more, &share)
+                })?;
                 blamed = session.open_goals().first().and_then(|&goal| session.goals().list[goal].lemma);
                 Ok(())
             };
@@ -85,6 +89,23 @@ fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer:
         }
     }
     Ok(false)
+}
+
+/// The places of the stated lemmas, in groups that share no variable, as the invariants of two traces do. If they are
+/// all of one group, there is none.
+fn unrelated(terms: &Terms, lemmas: &[Term], stated: &[Term]) -> Vec<Vec<usize>> {
+    let mut groups: Vec<(Vec<usize>, Vec<Var>)> = Vec::new();
+    for (at, &lemma) in lemmas.iter().enumerate().filter(|it| stated.contains(it.1)) {
+        let (mut places, mut read) = (vec![at], terms.reads([lemma]).into_iter().collect_vec());
+        let related = groups.extract_if(.., |group| group.1.iter().any(|it| read.contains(it))).collect_vec();
+        for (more, theirs) in related {
+            places.extend(more);
+            read.extend(theirs);
+        }
+        groups.push((places.into_iter().sorted().collect(), read));
+    }
+    groups.retain(|group| group.0.len() > 1);
+    if groups.len() > 1 { groups.into_iter().map(|group| group.0).collect() } else { Vec::new() }
 }
 
 /// Closes goals until one resists so much more work, and an induction too.
