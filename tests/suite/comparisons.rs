@@ -87,7 +87,7 @@ fn fairness_counts_for_just_the_parameters_that_it_lists() {
 #[test]
 fn fairness_to_a_parameter_that_cannot_have_it_is_refused() {
     for (listed, cause) in [("k", "infinitely many"), ("j", "no parameter `j`"), ("i, i", "listed twice")] {
-        let text = format!("rule r(i, k: nat) {{ }}  fair r({listed})  property p: F true");
+        let text = format!("var on: bool  rule r(i, k: nat) {{ }}  fair r({listed})  property p: F true");
         let ran = Sandbox::with(&[("p.protocol", &text)]).run("check p.protocol").exits(2);
         assert!(ran.stderr.contains(cause), "{}", ran.stderr);
     }

@@ -17,7 +17,7 @@ const GUESSING: &str = "
 fn a_prophecy_lets_the_witness_see_ahead() {
     let hints = "hint prophecy next: bool = coin_a when true  hint invariant guess_b = next";
     is_not_proved(GUESSING);
-    proves(&format!("{GUESSING} {hints}"), "hint prophecy", ("guess := any;", "guess := coin;"));
+    proves(&format!("{GUESSING} {hints}"), "guess_b = next", ("guess := any;", "guess := coin;"));
 }
 
 #[test]
@@ -61,6 +61,7 @@ fn a_witness_answers_with_the_rule_and_the_arguments_of_a_hint() {
     let sandbox = Sandbox::with(&[("p.protocol", text)]);
     sandbox.run(&format!("{LEMMAS_ALONE} --out proof")).exits(0);
     sandbox.run("certify proof").exits(0);
+    sandbox.run("stated p.protocol").exits(0);
     is_not_proved(&text.replace("m > total {", "m > total + 1 {"));
 }
 

@@ -49,13 +49,14 @@ fn each_page_on_the_method_has_a_worked_example_that_runs() {
 
 #[test]
 fn the_pages_on_results_and_on_other_tools_show_what_is_printed() {
-    assert_eq!([follow("results"), follow("other-tools")], [(3, Vec::new()), (6, Vec::new())]);
+    assert_eq!([follow("results"), follow("other-tools")], [(4, Vec::new()), (6, Vec::new())]);
 }
 
 #[test]
-fn the_protocol_of_the_language_page_has_its_property() {
-    let (_, text) = blocks(include_str!("../../docs/language.md")).find(|(head, _)| head[..] == ["protocol"]).unwrap();
-    assert_eq!(Sandbox::with(&[("p", text)]).run("check --protocol p -q").exits(0).stdout, "HOLDS for every size\n");
+fn the_protocols_of_the_language_page_have_their_properties() {
+    let all = blocks(include_str!("../../docs/language.md")).filter(|(head, _)| head[..] == ["protocol"]);
+    let said = all.map(|(_, text)| Sandbox::with(&[("p", text)]).run("check --protocol p -q").exits(0).stdout);
+    assert_eq!(said.collect::<Vec<_>>(), ["HOLDS for every size\n"; 2]);
 }
 
 #[test]

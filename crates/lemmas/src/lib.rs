@@ -13,6 +13,7 @@ mod columns;
 pub mod config;
 mod cube;
 pub mod describe;
+mod dictated;
 mod entries;
 mod equations;
 mod features;
@@ -248,6 +249,10 @@ impl Proving<'_> {
 
     /// Tries the strategies in turn.
     fn attempt_all(&mut self, blame: &mut Blame) -> Outcome<Attempt> {
+        let hints = &self.property.hints;
+        if let Some((_, proof)) = dictated::search(&mut self.product, hints, &self.suggestions, self.budget)? {
+            return Ok(Attempt::Proved(Box::new(proof)));
+        }
         let mut outcome = Attempt::Failed;
         for strategies in witnesses::candidates(&mut self.product, &self.property.hints) {
             outcome = self.attempt(&strategies, blame)?;

@@ -16,7 +16,7 @@ use crate::advice::{Advice, Suggestions, about_monitor, part};
 use crate::argue::is_hopeless;
 use crate::config::Context;
 use crate::describe::Writer;
-use crate::{Known, guesses, limit, prophecies, tuning, witnesses};
+use crate::{Known, dictated, guesses, limit, prophecies, tuning, witnesses};
 
 /// What became of the goals of one statement at one step.
 pub enum Standing<T> {
@@ -166,11 +166,8 @@ impl<T> Trial<'_, T> {
         for lemma in about_monitor(&mut case.system.terms) {
             parts.lemmas.extend(is_inductive(&case.system, &[lemma], self.budget)?.then_some((None, lemma)));
         }
-        let terms = &mut case.system.terms;
-        for kept in strategies.iter().flat_map(|strategy| terms.conjuncts(strategy.keeps.body)).collect_vec() {
-            let (lemma, is_of_state) = (terms.on_trace(kept, 0), terms.on_trace(kept, 1) == kept);
-            parts.lemmas.extend(is_of_state.then(|| (Some("what the witness keeps".to_owned()), lemma)));
-        }
+        let kept = dictated::kept(&mut case.system.terms, strategies);
+        parts.lemmas.extend(kept.into_iter().map(|lemma| (Some("what the witness keeps".to_owned()), lemma)));
         for written in &hints.lemmas {
             let Some(lemma) = advice.narrowest(*written) else { continue };
             let subject = hints.hinted.contains(written).then(|| format!("hint invariant {}", writer.show(lemma)));
@@ -239,7 +236,10 @@ pub fn hints<T>(
     let mut product = Product::new(system, property).map_err(Error::usage)?;
     prophecies::add(&mut product, &property.hints).map_err(Error::usage)?;
     let hints = crate::suggestions(&mut product, property, &Known::default());
-    let strategies = strategies(&mut product, property, context, budget)?;
+    let strategies = match dictated::search(&mut product, &property.hints, &hints, budget)? {
+        Some((strategies, _)) => strategies,
+        None => strategies(&mut product, property, context, budget)?,
+    };
     let cases = Cases::new(product.clone(), &Stored::export(&product.system.terms, strategies.clone()));
     let (cases, trial) = (cases.map_err(Error::usage)?, Trial { product: &product, refute, budget });
     let mut statements = Vec::new();

@@ -242,7 +242,9 @@ impl<'a> Player<'a> {
                     let (trial, wanted) = (asked.with(&part, rule, Vec::new(), terms), terms.and([keeps, is_meant]));
                     let kept = during(terms, &trial.rule, wanted);
                     let fits = terms.and([part.guard, kept]);
-                    possible.push(terms.exists(&part.parameters, fits));
+                    let solved = named_arguments(terms, &part.parameters, is_meant);
+                    let at_those = terms.substitute(fits, &solved);
+                    possible.push(terms.exists(&part.parameters, at_those));
                     let is_first = terms.not(earlier);
                     part.guard = terms.and([fits, is_first]);
                     longer.extend(
@@ -257,6 +259,24 @@ impl<'a> Player<'a> {
         }
         Ok((longer, answerable))
     }
+}
+
+/// The parameters that the condition of a reply equates with a term of their type. An answer can have no other value
+/// there, so a prover need not guess it.
+fn named_arguments(terms: &Terms, parameters: &[Binder], condition: Term) -> Vec<(Binder, Term)> {
+    let solve = |(one, other): (Term, Term)| match *terms.node(one) {
+        Node::Bound(it) if parameters.contains(&it) && terms.domain(other).is_within(terms.binder_domain(it)) => {
+            let is_known =
+                |part: &Term| !is_next(terms, *part) && terms.free(*part).iter().all(|it| !parameters.contains(it));
+            terms.subterms([other]).iter().all(is_known).then_some((it, other))
+        }
+        _ => None,
+    };
+    let equation = |part: Term| match *terms.node(part) {
+        Node::Equal(left, right) => solve((left, right)).or(solve((right, left))),
+        _ => None,
+    };
+    terms.conjuncts(condition).into_iter().filter_map(equation).collect()
 }
 
 /// The condition of a reply, at the arguments of both its rules.
