@@ -249,8 +249,7 @@ impl Proving<'_> {
 
     /// Tries the strategies in turn.
     fn attempt_all(&mut self, blame: &mut Blame) -> Outcome<Attempt> {
-        let hints = &self.property.hints;
-        if let Some((_, proof)) = dictated::search(&mut self.product, hints, &self.suggestions, self.budget)? {
+        if let Some((_, proof)) = dictated::search(&mut self.product, self.property, &self.suggestions, self.budget)? {
             return Ok(Attempt::Proved(Box::new(proof)));
         }
         let mut outcome = Attempt::Failed;

@@ -1,22 +1,17 @@
 //! Tries just what a file states: each invariant and each hint, against each rule. It searches for no lemma and no rank.
 
 use hyperreg_budget::Budget;
-use hyperreg_check::quantified::{
-    Argument, Case, Cases, Deduction, Goals, Limit, Obligation, Open, Product, Session, Stored, Strategy,
-};
+use hyperreg_check::quantified::{Case, Cases, Goals, Product, Session, Stored, Strategy};
 use hyperreg_model::error::{Error, Outcome};
-use hyperreg_model::rules::{Check, Property, Rule, RuleSystem, Term};
-use hyperreg_prover::{
-    Effort, Finding, STATED_GOAL_WORK, close_all, close_by_chains, close_easy_goals, close_goal, is_inductive,
-};
+use hyperreg_model::rules::{Check, Property, Rule, RuleSystem};
+use hyperreg_prover::{Effort, Finding, STATED_GOAL_WORK, close_by_chains, close_easy_goals, close_goal};
 use hyperreg_race::portfolio::attempt;
 use itertools::Itertools;
 
-use crate::advice::{Advice, Suggestions, about_monitor, part};
 use crate::argue::is_hopeless;
 use crate::config::Context;
-use crate::describe::Writer;
-use crate::{Known, dictated, guesses, limit, prophecies, tuning, witnesses};
+use crate::dictated::{self, Dictation, Parts};
+use crate::{Known, guesses, prophecies, tuning, witnesses};
 
 /// What became of the goals of one statement at one step.
 pub enum Standing<T> {
@@ -45,13 +40,6 @@ pub struct Doubt<'a> {
 pub type Refuter<'a, T> = &'a dyn Fn(&Doubt, &Budget) -> Outcome<Option<T>>;
 
 const START: &str = "the start";
-
-/// The lemmas and the deductions of a case. Those without a subject are assumed, and not reported.
-#[derive(Default)]
-struct Parts {
-    lemmas: Vec<(Option<String>, Term)>,
-    deductions: Vec<(Option<String>, Deduction)>,
-}
 
 struct Trial<'a, T> {
     product: &'a Product,
@@ -82,10 +70,7 @@ impl<T> Trial<'_, T> {
     }
 
     fn run(&self, case: Case, parts: Parts) -> Outcome<Vec<Statement<T>>> {
-        let lemmas = parts.lemmas.iter().map(|it| Open::closed(it.1)).collect();
-        let limit = case.needs_limit.then(|| parts.deductions.iter().map(|it| it.1.clone()).collect());
-        let (rules, stored) =
-            (case.system.rules.clone(), Stored::export(&case.system.terms, Argument { lemmas, limit }));
+        let (rules, stored) = (case.system.rules.clone(), parts.stored(&case));
         let mut case = case;
         let goals = stored.import(&mut case.system.terms, 0).and_then(|argument| case.goals(&argument));
         let mut session = Session::new(goals.map_err(Error::usage)?, self.budget);
@@ -127,66 +112,6 @@ impl<T> Trial<'_, T> {
             }
         }
         Ok(statements)
-    }
-
-    /// Whether the prover shows these obligations at once.
-    fn shows(&self, case: &Case, parts: &Parts, obligations: Vec<Obligation>) -> Outcome<bool> {
-        let goals = Goals::new(case.system.terms.clone(), parts.lemmas.iter().map(|it| it.1).collect(), obligations);
-        let mut session = Session::new(goals.map_err(Error::usage)?, self.budget);
-        Ok(attempt(self.budget, STATED_GOAL_WORK, |share| close_all(&mut session, &share))? == Some(Finding::Proved))
-    }
-
-    /// Adds each of the deductions about the monitor alone that is right by now.
-    fn add_plain(&self, case: &mut Case, parts: &mut Parts, waiting: &mut Vec<Deduction>) -> Outcome<()> {
-        for deduction in std::mem::take(waiting) {
-            let all = parts.deductions.iter().map(|it| it.1.clone()).chain([deduction.clone()]).collect_vec();
-            let mut obligations = Limit::obligations(case, &all).map_err(Error::usage)?;
-            obligations.retain(|it| it.deduction == Some(parts.deductions.len()));
-            match self.shows(case, parts, obligations)? {
-                true => parts.deductions.push((None, deduction)),
-                false => waiting.push(deduction),
-            }
-        }
-        Ok(())
-    }
-
-    /// The hints for a case, each in its narrowest reading. A goal that they do not imply must be inductive with them.
-    fn parts(
-        &self,
-        case: &mut Case,
-        property: &Property,
-        hints: &Suggestions,
-        strategies: &[Strategy],
-    ) -> Outcome<Parts> {
-        let advice = Advice::new(case, self.product, strategies, hints);
-        let mut writer = Writer::new(self.product, property, case.system.terms.clone());
-        let mut parts = Parts::default();
-        let given = guesses::axioms(&case.system).into_iter().chain(self.product.mirror.map(|it| it.1));
-        parts.lemmas.extend(given.map(|lemma| (None, lemma)));
-        for lemma in about_monitor(&mut case.system.terms) {
-            parts.lemmas.extend(is_inductive(&case.system, &[lemma], self.budget)?.then_some((None, lemma)));
-        }
-        let kept = dictated::kept(&mut case.system.terms, strategies);
-        parts.lemmas.extend(kept.into_iter().map(|lemma| (Some("what the witness keeps".to_owned()), lemma)));
-        for written in &hints.lemmas {
-            let Some(lemma) = advice.narrowest(*written) else { continue };
-            let subject = hints.hinted.contains(written).then(|| format!("hint invariant {}", writer.show(lemma)));
-            parts.lemmas.push((subject, lemma));
-        }
-        for goal in case.goals.clone().into_iter().filter(|it| it.premise == Term::TRUE && it.parameters.is_empty()) {
-            if !self.shows(case, &parts, vec![goal.clone()])? {
-                parts.lemmas.extend(goal.conclusions.iter().map(|it| (Some("the property".to_owned()), it.1)));
-            }
-        }
-        let mut plain = limit::of_monitor(case);
-        for hint in hints.ranks.iter().filter(|_| case.needs_limit).collect_vec() {
-            self.add_plain(case, &mut parts, &mut plain)?;
-            for deduction in advice.ranks.iter().filter(|it| Some(part(it).body) == advice.narrowest(hint.body)) {
-                parts.deductions.push((writer.deduction(&case.conditions, deduction), deduction.clone()));
-            }
-        }
-        self.add_plain(case, &mut parts, &mut plain)?;
-        Ok(parts)
     }
 }
 
@@ -236,17 +161,17 @@ pub fn hints<T>(
     let mut product = Product::new(system, property).map_err(Error::usage)?;
     prophecies::add(&mut product, &property.hints).map_err(Error::usage)?;
     let hints = crate::suggestions(&mut product, property, &Known::default());
-    let strategies = match dictated::search(&mut product, &property.hints, &hints, budget)? {
-        Some((strategies, _)) => strategies,
-        None => strategies(&mut product, property, context, budget)?,
+    let has_witness = product.universal < product.copies.len();
+    let strategies = match has_witness.then(|| dictated::search(&mut product, property, &hints, budget)).transpose()? {
+        Some(Some((strategies, _))) => strategies,
+        _ => strategies(&mut product, property, context, budget)?,
     };
+    let dictation = Dictation { product: &product, property, hints: &hints, strategies: &strategies, budget };
     let cases = Cases::new(product.clone(), &Stored::export(&product.system.terms, strategies.clone()));
     let (cases, trial) = (cases.map_err(Error::usage)?, Trial { product: &product, refute, budget });
     let mut statements = Vec::new();
     for at in 0..cases.len() {
-        let needs_limit = !cases.ways(at)[0] || (cases.ways(at)[1] && !hints.ranks.is_empty());
-        let mut case = cases.case(at, needs_limit).map_err(Error::usage)?;
-        let parts = trial.parts(&mut case, property, &hints, &strategies)?;
+        let (case, parts) = dictation.argument(&cases, at)?;
         for statement in trial.run(case, parts)? {
             let number = if cases.len() > 1 { format!("case {}: ", at + 1) } else { String::new() };
             statements.push(Statement { subject: number + &statement.subject, ..statement });

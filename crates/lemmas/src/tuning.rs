@@ -108,5 +108,5 @@ pub(crate) const GREATEST_REACH: i64 = 12;
 pub(crate) const GREATEST_SMALL_LITERAL: i64 = 5;
 /// The numbers whose distances from each other are tried as ranks.
 pub(crate) const MOST_RANKED_NUMBERS: usize = 12;
-/// So many strategies with hinted answers are tried on the hints alone. Each degree of freedom comes up twice.
-pub(crate) const DICTATED_STRATEGIES: usize = 12;
+/// So many strategies are tried on the hints alone, each with so much work. Each degree of freedom comes up twice.
+pub(crate) const DICTATED: (usize, u64) = (12, 60_000_000);

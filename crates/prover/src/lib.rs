@@ -117,6 +117,17 @@ pub fn close_all_with(session: &mut Session, more: u64, budget: &Budget) -> Outc
     Ok(Finding::Proved)
 }
 
+/// Closes goals until one resists so much more work, and an induction too.
+pub fn close_stated(session: &mut Session, more: u64, budget: &Budget) -> Outcome<()> {
+    while close_all_with(session, more.min(STATED_GOAL_WORK), budget)? == Finding::Open && more > 0 {
+        let Some(&goal) = session.open_goals().first() else { break };
+        if !close_by_chains(session, goal, budget)? {
+            break;
+        }
+    }
+    Ok(())
+}
+
 /// Shows that the steps keep the lemmas at these places from those lemmas alone, until a goal resists so much more work.
 /// Lemmas that have nothing to do with a goal, such as those about another trace, would only swell its candidates.
 pub fn close_apart(session: &mut Session, places: &[usize], more: u64, budget: &Budget) -> Outcome<()> {

@@ -4,7 +4,7 @@ use hyperreg_budget::Budget;
 use hyperreg_check::quantified::{Case, Obligation, Session};
 use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::{Sort, Term, Terms, Var};
-use hyperreg_prover::{Finding, STATED_GOAL_WORK, close_all_with, close_apart, close_by_chains};
+use hyperreg_prover::{Finding, STATED_GOAL_WORK, close_all_with, close_apart, close_stated};
 use hyperreg_race::portfolio::attempt;
 use itertools::Itertools;
 
@@ -106,17 +106,6 @@ fn unrelated(terms: &Terms, lemmas: &[Term], stated: &[Term]) -> Vec<Vec<usize>>
     }
     groups.retain(|group| group.0.len() > 1);
     if groups.len() > 1 { groups.into_iter().map(|group| group.0).collect() } else { Vec::new() }
-}
-
-/// Closes goals until one resists so much more work, and an induction too.
-fn close_stated(session: &mut Session, more: u64, budget: &Budget) -> Outcome<()> {
-    while close_all_with(session, more.min(STATED_GOAL_WORK), budget)? == Finding::Open && more > 0 {
-        let Some(&goal) = session.open_goals().first() else { break };
-        if !close_by_chains(session, goal, budget)? {
-            break;
-        }
-    }
-    Ok(())
 }
 
 /// Offers the lemmas that the goals need. `is_believed` says that no small instance breaks them, so that the prover
