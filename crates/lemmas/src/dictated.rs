@@ -34,8 +34,9 @@ impl Parts {
 
 /// What the strategies keep true of each state.
 fn kept(terms: &mut Terms, strategies: &[Strategy]) -> Vec<Term> {
-    let parts = strategies.iter().flat_map(|strategy| terms.conjuncts(strategy.keeps.body)).collect_vec();
-    parts.into_iter().filter_map(|part| (terms.on_trace(part, 1) == part).then(|| terms.on_trace(part, 0))).collect()
+    let mut parts = strategies.iter().flat_map(|strategy| terms.conjuncts(strategy.keeps.body)).collect_vec();
+    parts.retain(|&part| terms.on_trace(part, 1) == part);
+    parts.into_iter().map(|part| terms.on_trace(part, 0)).collect()
 }
 
 pub(super) struct Dictation<'a> {
