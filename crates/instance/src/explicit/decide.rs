@@ -21,7 +21,8 @@ const STATES_PER_STEP: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    /// Whether states that differ only in the names of symmetric elements, or the order of a multiset, count as one.
+    /// Whether states that differ only in the names of symmetric elements count as one. Those that differ only
+    /// in the order of a multiset always do.
     pub symmetry: bool,
     /// Whether to look for a state that is not finished, and from which no step leads to another.
     pub deadlocks: bool,
@@ -79,9 +80,8 @@ pub fn explore(
     budget: &Budget,
 ) -> Result<Exploration, Stop> {
     let observed = || checks.iter().copied().chain(settings.deadlocks.then_some(system.finished));
-    let mut plan = Plan { checks, ..Plan::default() };
+    let mut plan = Plan { checks, sorts_multisets: !system.multisets.is_empty(), ..Plan::default() };
     if settings.symmetry {
-        plan.sorts_multisets = !system.multisets.is_empty();
         // A run through sorted states is found again from a true start, so the starts need not be symmetric then.
         let steps = plan.sorts_multisets.then(|| RuleSystem { initial: Term::TRUE, ..system.clone() });
         plan.symmetric = steps.as_ref().unwrap_or(system).symmetric_sorts(observed());
