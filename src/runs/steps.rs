@@ -151,7 +151,7 @@ fn repeated<T: Clone>(items: &[T], start: usize, length: usize) -> Vec<T> {
 }
 
 /// Fills in what the sketches leave open, by firing rules from the given starts. `named` gives the
-/// rule and the processes to prefer for a trace and a step. What is filled in need not repeat with
+/// rule and the arguments to prefer for a trace and a step. What is filled in need not repeat with
 /// the loop, so the loop is gone through until it does.
 pub(super) fn follow(
     checker: &Checker,
@@ -172,11 +172,18 @@ pub(super) fn follow(
         let Some(next) = sketches.after(step) else { return Ok(Ok(Runs { traces, loop_start: None })) };
         for (trace, run) in traces.iter_mut().enumerate() {
             let (edge, named) = ((&run[length - 1], &sketches.traces[trace][next]), named(trace, step));
-            let is_named = |step: &Step| {
+            let is_named = |step: &Step, with_arguments: bool| {
                 let own = action(checker.system, Some(step));
-                named.as_ref().is_some_and(|named| (&named.rule, &named.processes) == (&own.rule, &own.processes))
+                named.as_ref().is_some_and(|named| {
+                    (&named.rule, &named.processes) == (&own.rule, &own.processes)
+                        && (!with_arguments || named.arguments.iter().all(|it| own.arguments.contains(it)))
+                })
             };
-            let mut found = firings(checker, edge, 1, is_named)?;
+            // Fairness may ask for just these arguments.
+            let mut found = firings(checker, edge, 1, |step| is_named(step, true))?;
+            if found.is_empty() {
+                found = firings(checker, edge, 1, |step| is_named(step, false))?;
+            }
             if found.is_empty() {
                 found = firings(checker, edge, 1, |_| true)?;
             }

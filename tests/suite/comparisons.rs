@@ -92,3 +92,42 @@ fn fairness_to_a_parameter_that_cannot_have_it_is_refused() {
         assert!(ran.stderr.contains(cause), "{}", ran.stderr);
     }
 }
+
+#[test]
+fn a_run_belongs_to_one_specification_and_no_other_template_meets_it() {
+    let system = "
+        shared n: 0..2 = 0
+        rule up when n < 2 { n := n + 1 }
+        specification low { rule step when n = 0 { n := 1 } }
+        specification high { rule step when n = 1 { n := 2 } }";
+    let mixed = "property mixed: forall a. exists b. !low_a & !high_a -> (low_b | high_b) & G n_a = n_b";
+    assert_eq!(codes(&format!("{system} {mixed}"), &["mixed"]), [1]);
+    for joined in ["refinement(low, n) | refinement(high, n)", "always(n < 3) & (n = 0 -> refinement(low, n))"] {
+        let text = format!("{system} property p: {joined}");
+        let ran = Sandbox::with(&[("p.protocol", &text)]).run("check p.protocol").exits(2);
+        assert!(ran.stderr.contains("a property of its own"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn alternatives_of_different_types_can_be_the_same_action() {
+    let text = "
+        shared narrow: bool
+        shared n: 0..2 = 0
+        rule put(v: 0..1) when narrow { n := v }
+        rule put(v: 0..2) when !narrow { n := v }
+        property apart: forall a, b. narrow_a & !narrow_b -> !same_action(a, b)
+        property alike: forall a, b. G same_action(a, b) -> G n_a = n_b";
+    assert_eq!(codes(text, &["apart", "alike"]), [1, 0]);
+}
+
+#[test]
+fn a_witness_is_fair_to_a_parameter_that_the_property_does_not_depend_on() {
+    let text = "
+        shared seen: 0..1 -> bool = false
+        shared done: bool = false
+        rule take(i, v: 0..1) { seen[v] := true }
+        fair take(v)
+        property ends: F done";
+    assert_eq!(codes(text, &["ends"]), [1]);
+}

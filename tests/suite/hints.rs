@@ -21,6 +21,12 @@ fn a_prophecy_lets_the_witness_see_ahead() {
 }
 
 #[test]
+fn a_prophecy_may_name_a_rule_although_its_property_names_none() {
+    let hints = "hint prophecy next: bool = coin_a when fires_a(toss)  hint invariant guess_b = next";
+    Sandbox::with(&[("p.protocol", &format!("{GUESSING} {hints}"))]).run(LEMMAS_ALONE).exits(0);
+}
+
+#[test]
 fn a_prophecy_loses_no_run() {
     // Each of these could seem to hold if a prophecy ruled out the runs that it cannot foretell.
     for (property, prophecy) in [

@@ -119,3 +119,16 @@ fn a_witness_starts_as_the_file_does_although_the_search_renames_it() {
     let answer = answer(text);
     assert_eq!((answer.verdict, answer.explanation.unwrap().step), (Verdict::Violated, Some(3)));
 }
+
+#[test]
+fn a_chosen_place_cannot_be_named_once_others_may_have_taken_it() {
+    for emptying in ["undefine m", "clear m", "MultiSetRemovePred(k: m, true)", "MultiSetRemove(j, m)"] {
+        let text = format!(
+            "type V: 0..2; var m: multiset [2] of V; startstate undefine m; MultiSetAdd(1, m); MultiSetAdd(2, m) end;
+            choose i: m; j: m do rule {emptying}; MultiSetAdd(0, m); m[i] := 2 end end;"
+        );
+        let input = Input::new().with(Role::Protocol, Source::new("f.m", &text));
+        let error = hyperreg::check(&input, &Options::default()).map(drop).unwrap_err().to_string();
+        assert!(error.contains("depends on their order") || error.contains("replaces the multiset"), "{error}");
+    }
+}

@@ -71,3 +71,9 @@ fn a_system_without_rules_is_refused() {
     )
     .exits(2);
 }
+
+#[test]
+fn a_hint_that_reads_no_variable_is_tried_too() {
+    let text = "shared on: bool  rule flip { on := !on }  property settles: F G on  hint helpful when true";
+    Sandbox::with(&[("p.protocol", text)]).run("stated p.protocol").exits(1);
+}

@@ -96,7 +96,10 @@ impl Dictation<'_> {
         for hint in hints.ranks.iter().filter(|_| case.needs_limit).collect_vec() {
             self.add_plain(case, &mut parts, &mut plain)?;
             for deduction in advice.ranks.iter().filter(|it| Some(part(it).body) == advice.narrowest(hint.body)) {
-                parts.deductions.push((writer.deduction(&case.conditions, deduction), deduction.clone()));
+                let subject = writer.deduction(&case.conditions, deduction);
+                let subject =
+                    subject.unwrap_or_else(|| format!("the hint about `{}`", writer.show(part(deduction).body)));
+                parts.deductions.push((Some(subject), deduction.clone()));
             }
         }
         self.add_plain(case, &mut parts, &mut plain)?;

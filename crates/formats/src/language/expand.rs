@@ -156,6 +156,12 @@ impl Scope<'_> {
                 text
             }
             (Kind::Op(op @ (Op::And | Op::Or)), operands) => {
+                // The traces of the other templates would range over the runs of the specification too.
+                if expr.contains(&|part| self.template(part).is_some_and(|it| it.name == "refinement")) {
+                    return Err(
+                        self.error(expr, "`refinement` cannot be joined with others; give it a property of its own")
+                    );
+                }
                 let (start, mut parts) = (*used, Vec::new());
                 for operand in operands {
                     let (mut own, had_pair) = (if *op == Op::And { start } else { *used }, prefix.has_pair);

@@ -96,10 +96,17 @@ impl RuleSystem {
         let (terms, mut slots) = (&mut self.terms, Vec::<(Domain, usize)>::new());
         let mut placed = Vec::new();
         for rule in self.rules.iter().filter(|_| history.arguments.is_empty()) {
+            let data = |rule: &Rule| -> Vec<Binder> {
+                rule.parameters.iter().copied().filter(|&it| rule.processes(terms).all(|other| other != it)).collect()
+            };
+            let alternatives: Vec<_> = self.rules.iter().filter(|other| other.name == rule.name).map(data).collect();
             let mut own: Vec<(usize, Binder)> = Vec::new();
-            for &parameter in rule.parameters.iter().filter(|&&it| rule.processes(terms).all(|other| other != it)) {
-                let domain = terms.binder_domain(parameter);
-                let slot = (domain.clone(), own.iter().filter(|it| terms.binder_domain(it.1) == domain).count());
+            for (place, parameter) in data(rule).into_iter().enumerate() {
+                // Alternatives count as one rule, so each place has one variable for them all.
+                let theirs = alternatives.iter().filter_map(|it| it.get(place)).map(|&it| terms.binder_domain(it));
+                let domain = theirs.cloned().reduce(|all, it| all.union(&it)).unwrap_or_else(Domain::boolean);
+                let earlier = own.iter().filter(|it| slots[it.0].0 == domain).count();
+                let slot = (domain, earlier);
                 slots.extend((!slots.contains(&slot)).then(|| slot.clone()));
                 own.extend(slots.iter().position(|it| *it == slot).map(|at| (at, parameter)));
             }

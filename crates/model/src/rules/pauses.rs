@@ -82,8 +82,14 @@ impl RuleSystem {
     /// only other properties read, and with the specifications and the pauses that this one needs.
     pub fn for_property(&self, property: &Property) -> Option<RuleSystem> {
         let (atoms, pauses) = (property.atoms(), &property.pauses);
-        let mut plain = self.without_history(&atoms);
-        if self.is_compared(&atoms) {
+        let (is_compared, mut read) = (self.is_compared(&atoms), atoms.clone());
+        for hint in property.hints.iter().filter(|_| !is_compared) {
+            if let super::Hint::Prophecy { when, .. } = hint {
+                when.visit_atoms(&mut |&atom| read.push(atom));
+            }
+        }
+        let mut plain = self.without_history(&read);
+        if is_compared {
             plain.get_or_insert_with(|| self.clone()).add_specifications(&atoms);
         }
         if !pauses.are_needed() {

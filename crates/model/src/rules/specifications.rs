@@ -1,5 +1,7 @@
 //! Other rules over the variables of a system, with which a property can compare its runs.
 
+use itertools::Itertools;
+
 use super::{Kind, Rule, RuleSystem, Term, Var};
 
 /// A run of a specification starts like one of the system. It fires these rules alone, and may idle at any time.
@@ -18,6 +20,11 @@ impl RuleSystem {
         wanted.retain(|specification| read.contains(&specification.flag));
         let terms = &mut self.terms;
         let flags: Vec<Term> = wanted.iter().map(|specification| terms.read(specification.flag, 0, &[])).collect();
+        for (&one, &other) in flags.iter().tuple_combinations() {
+            let both = terms.and([one, other]);
+            let start = [self.initial, terms.not(both)];
+            self.initial = terms.and(start);
+        }
         let is_specified = terms.or(flags.iter().copied());
         let is_own = terms.not(is_specified);
         let mut rules: Vec<(Term, Rule)> = self.rules.drain(..).map(|rule| (is_own, rule)).collect();

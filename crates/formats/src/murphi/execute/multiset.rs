@@ -20,6 +20,10 @@ pub(super) struct Chosen {
     place: Term,
     /// Whether the code has written to an element, which it may have removed before.
     is_written: bool,
+    /// Whether another place of the multiset may have been freed.
+    has_gaps: bool,
+    /// Whether an element has been added since. What its place holds then depends on the order.
+    is_lost: bool,
 }
 
 fn within(multiset: &Place, place: Term) -> Key {
@@ -52,13 +56,18 @@ impl<'a> Executor<'a> {
     pub(super) fn choose(&mut self, elements: &'a Elements) -> Run<(Binder, Term)> {
         let (multiset, binder, is_held) = self.bind_element(elements)?;
         let (leaves, place) = (self.program.types[elements.multiset.of].leaves, self.terms.bound(binder));
-        self.chosen.push(Chosen { multiset, leaves, place, is_written: false });
+        self.chosen.push(Chosen { multiset, leaves, place, is_written: false, has_gaps: false, is_lost: false });
         Ok((binder, is_held))
     }
 
     /// The key of the element that the name in the slot stands for.
     pub(super) fn element(&self, multiset: &Place, slot: Slot, span: Span) -> Run<Key> {
         match &self.frame[slot] {
+            Binding::Element(_, place) if self.chosen.iter().any(|it| it.is_lost && it.place == *place) => {
+                let cause = "others have been removed and added since this element was chosen, so what is in its place \
+                             depends on their order";
+                Err(self.source.error(span, cause).into())
+            }
             Binding::Element(own, place) if own.leaf == multiset.leaf && own.key == multiset.key => {
                 Ok(within(multiset, *place))
             }
@@ -88,6 +97,9 @@ impl<'a> Executor<'a> {
     pub(super) fn add_element(&mut self, value: &'a Expr, target: &'a Expr) -> Run<()> {
         let Shape::Multiset { place, element } = self.program.types[target.of].shape else { return Ok(()) };
         let (source, multiset) = (self.source_of(value, element, Transfer::Assigned)?, self.place(target)?);
+        for chosen in self.chosen.iter_mut().filter(|chosen| chosen.multiset.leaf == multiset.leaf) {
+            chosen.is_lost |= chosen.has_gaps;
+        }
         // CMurphi keeps the elements together, so there a chosen one that is removed leaves the first free place.
         let chosen = self.chosen.iter().filter(|chosen| chosen.multiset.leaf == multiset.leaf).cloned();
         let mut candidates = Vec::new();
@@ -115,8 +127,16 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
+    /// Notes that places of the multisets among these leaves are freed: one place, or any.
+    pub(super) fn note_gaps(&mut self, leaves: std::ops::Range<usize>, only: Option<Term>) {
+        for chosen in &mut self.chosen {
+            chosen.has_gaps |= leaves.contains(&chosen.multiset.leaf) && only != Some(chosen.place);
+        }
+    }
+
     /// Blanks the cells at the key where the test holds.
     fn vacate(&mut self, leaves: std::ops::Range<usize>, key: &[Term], test: Term) -> Run<()> {
+        self.note_gaps(leaves.clone(), key.last().copied().filter(|_| test == Term::TRUE));
         for leaf in leaves.filter(|_| test != Term::FALSE) {
             let vacant = self.vacant(self.store[leaf].of);
             let old = if test == Term::TRUE { vacant } else { self.read(leaf, key)? };
@@ -169,7 +189,7 @@ impl<'a> Executor<'a> {
 
     /// Ends a rule. What it wrote to an element after removing it is lost.
     pub(super) fn forget_chosen(&mut self) -> Run<()> {
-        for Chosen { multiset, leaves, place, is_written } in std::mem::take(&mut self.chosen) {
+        for Chosen { multiset, leaves, place, is_written, .. } in std::mem::take(&mut self.chosen) {
             if is_written {
                 let is_held = self.is_held(&multiset, place)?;
                 let is_gone = self.terms.not(is_held);

@@ -33,6 +33,7 @@ impl<'a> Executor<'a> {
                 if !matches!(value.kind, Kind::Undefined) {
                     self.expect_no_chosen(&place, target.of, target.span)?;
                 }
+                self.note_gaps(place.leaf..place.leaf + self.program.types[target.of].leaves, None);
                 self.assign(&place, target.of, source)
             }
             Statement::Clear(target) => self.clear(target),
@@ -118,6 +119,7 @@ impl<'a> Executor<'a> {
     /// Gives each leaf the first value of its type, and empties the multisets.
     fn clear(&mut self, target: &'a Expr) -> Run<()> {
         let (place, types) = (self.place(target)?, &self.program.types);
+        self.note_gaps(place.leaf..place.leaf + types[target.of].leaves, None);
         for leaf in place.leaf..place.leaf + types[target.of].leaves {
             if self.store[leaf].place.is_some_and(|at| at >= place.key.len()) {
                 let vacant = self.vacant(self.store[leaf].of);
