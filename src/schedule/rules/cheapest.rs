@@ -54,11 +54,16 @@ impl Instances<'_> {
         self.asked.system().terms.sorts.iter().map(|sort| sort.fixed.unwrap_or(sort.least)).collect()
     }
 
+    /// Whether the size of another sort than the processes can matter.
+    pub fn has_other_sorts(&self) -> bool {
+        self.matters_to_whole[1..].contains(&true)
+    }
+
     /// A violation of a formula. An instance leads on to larger ones once it is decided, so that many values of one
     /// sort cannot hide a violation that needs only more processes.
     pub fn decide_by_cost(&self, budget: &Budget) -> Outcome<Option<Finding>> {
         let (least, most) = (self.least_sizes(), self.context.options.max_size.unwrap_or(limits::SIZE));
-        if !self.matters_to_whole[1..].contains(&true) || least[0] > most {
+        if least[0] > most {
             return Ok(None);
         }
         let trial = |work: u64, sizes: Vec<usize>| Reverse((work.saturating_mul(weight(&sizes, &least)), work, sizes));

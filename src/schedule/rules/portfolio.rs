@@ -5,7 +5,7 @@
 //! quantified lemmas, and its automata are built only if that takes long. Refutation runs beside both.
 
 use hyperreg_automata::compile;
-use hyperreg_budget::Stop;
+use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::error::{ErrorKind, Failure, Outcome, ensured};
 use hyperreg_model::limits;
 use hyperreg_model::rules::Terms;
@@ -171,26 +171,27 @@ impl Inquiry<'_> {
             (None, Some(_)) if !has_given_up => tuning::REFUTATION_BESIDE_LEMMAS,
             _ => tuning::REFUTATION,
         };
-        tasks.push(Task::new(delay, cost, |budget| {
-            let violation = match instances.search(tuning::LIKELY_SIZES.0, &budget)? {
-                None => instances.search(limits::SIZE, &budget.steep(0, tuning::LIKELY_SIZES.1))?,
-                found => found,
-            };
-            Ok(violation.map(Conclusion::Violated))
-        }));
-        let (delay, cost) = match asked.checks {
-            None => tuning::INSTANCES_BY_COST,
-            Some(_) if has_many_starts => tuning::BOUNDED_SEARCH_BY_COST,
-            Some(_) => tuning::BOUNDED_SEARCH_AHEAD,
+        let by_size = |budget: Budget| match instances.search(tuning::LIKELY_SIZES.0, &budget)? {
+            None => instances.search(limits::SIZE, &budget.steep(0, tuning::LIKELY_SIZES.1)),
+            found => Ok(found),
         };
-        tasks.push(Task::new(delay, cost, move |budget| {
-            let found = match asked.checks {
-                None => instances.decide_by_cost(&budget),
-                Some(_) if has_many_starts => instances.search_by_cost(&budget),
-                Some(_) => instances.search_ahead(&budget),
+        if asked.checks.is_none() && instances.has_other_sorts() {
+            // The two orders are one task, so that a proof keeps a thread of its own.
+            let both = move |budget: Budget| {
+                let (delay, cost) = tuning::INSTANCES_BY_COST;
+                let by_cost = Task::new(delay, cost, |budget| instances.decide_by_cost(&budget));
+                race(vec![Task::new(0, 1, by_size), by_cost], 1, &budget)
             };
-            Ok(found?.map(Conclusion::Violated))
-        }));
+            tasks.push(Task::new(delay, cost, both).map(Conclusion::Violated));
+        } else {
+            tasks.push(Task::new(delay, cost, by_size).map(Conclusion::Violated));
+        }
+        if asked.checks.is_some() {
+            let (delay, cost) =
+                if has_many_starts { tuning::BOUNDED_SEARCH_BY_COST } else { tuning::BOUNDED_SEARCH_AHEAD };
+            let search = if has_many_starts { Instances::search_by_cost } else { Instances::search_ahead };
+            tasks.push(Task::new(delay, cost, move |budget| search(instances, &budget)).map(Conclusion::Violated));
+        }
 
         let outcome = race(tasks, options.jobs, self.budget);
         let unfit = match (&prover, &built) {
