@@ -187,3 +187,23 @@ fn unknown_says_which_hints_are_wrong() {
         assert!(said.contains("These hints did not help") && said.contains(fate), "{said}");
     }
 }
+
+#[test]
+fn a_number_counts_the_processes_on_one_side_of_a_flag() {
+    let text = "
+        shared arrived: nat = 0
+        shared round: bool = false
+        var own, waits: bool = false
+        var done: 0..2 = 0
+        rule arrive(i) when !waits[i] {
+            own[i] := !own[i]; waits[i] := true
+            if arrived + 1 = count(j. true) { arrived := 0; round := !round } else { arrived := arrived + 1 }
+        }
+        rule pass(i) when waits[i] & own[i] = round { waits[i] := false; done[i] := (done[i] + 1) mod 3 }
+        property together: agreement(!waits[i], done[i])";
+    let sandbox =
+        Sandbox::with(&[("p.protocol", text), ("q.protocol", &text.replace("arrived := 0;", "arrived := 1;"))]);
+    assert!(sandbox.run(&format!("{LEMMAS_ALONE} --out proof")).exits(0).stdout.contains("count("));
+    sandbox.run("certify proof").exits(0);
+    sandbox.run("check q.protocol").exits(1);
+}

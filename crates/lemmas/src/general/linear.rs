@@ -86,12 +86,27 @@ fn tests(terms: &mut Terms, read: Term) -> Vec<Term> {
     tests
 }
 
+/// Each total over just the processes on one side of a divide, such as those that have taken a snapshot.
+fn divided(terms: &mut Terms, totals: &[Term], divides: &[Term]) -> Vec<Term> {
+    let (zero, mut parts) = (terms.number(0), Vec::new());
+    for (&divide, &total) in divides.iter().cartesian_product(totals) {
+        parts.extend(match *terms.node(total) {
+            Node::Count(binder, body) => Some(terms.and([divide, body])).map(|body| terms.count(binder, body)),
+            Node::Sum(binder, body) => Some(terms.ite(divide, body, zero)).map(|body| terms.sum(binder, body)),
+            _ => None,
+        });
+    }
+    parts
+}
+
 impl Vocabulary {
-    fn new(terms: &mut Terms, [own, other]: [Binder; 2], neighbour: Option<bool>) -> Vocabulary {
+    /// A wide one also divides the totals, and has conditions on all processes.
+    fn new(terms: &mut Terms, [own, other]: [Binder; 2], neighbour: Option<bool>, is_wide: bool) -> Vocabulary {
         let (here, there) = (terms.bound(own), terms.bound(other));
         let next = neighbour.map(|wraps| terms.neighbour(Side::Right, wraps, here));
         let (mut numbers, mut totals, mut conditions) = (vec![terms.number(1)], Vec::new(), vec![Term::TRUE]);
         let (mut flags, process) = (Vec::new(), Domain::sort(Sort::PROCESS));
+        let (mut divides, mut nowhere) = (Vec::new(), Vec::new());
         totals.push(terms.count(other, Term::TRUE));
         for variable in terms.state_variables().collect::<Vec<Var>>() {
             let declared = terms.variable(variable).clone();
@@ -106,7 +121,12 @@ impl Vocabulary {
                 let (read, is_number) = (terms.read(variable, 0, arguments), declared.domain.as_range().is_some());
                 match (arguments.contains(&there), is_number) {
                     (true, true) => totals.push(terms.sum(other, read)),
-                    (true, false) => totals.extend(tests(terms, read).into_iter().map(|it| terms.count(other, it))),
+                    (true, false) => {
+                        let (tests, is_own) = (tests(terms, read), arguments.len() == 1);
+                        totals.extend(tests.iter().map(|&it| terms.count(other, it)));
+                        divides.extend((is_own && declared.domain.is_boolean()).then_some(read));
+                        nowhere.extend(tests.into_iter().filter(|_| is_own).map(|it| terms.exists(&[other], it)));
+                    }
                     (false, true) => {
                         numbers.push(read);
                         let beside = next.filter(|_| !arguments.is_empty());
@@ -122,9 +142,16 @@ impl Vocabulary {
         conditions.extend(flags.iter().tuple_combinations().map(|(&one, &other)| terms.equal(one, other)));
         conditions.truncate(tuning::MOST_CONDITIONS);
         let opposites = conditions[1..].iter().map(|&condition| terms.not(condition)).collect_vec();
-        numbers.extend(totals);
+        let mut conditions = [conditions, opposites].concat();
+        if is_wide {
+            let agreements = divides.iter().cartesian_product(&flags).map(|(&one, &flag)| terms.equal(one, flag));
+            let divides = [agreements.collect_vec(), divides].concat();
+            totals.extend(divided(terms, &totals, &divides));
+            conditions.extend(nowhere.into_iter().take(tuning::MOST_CONDITIONS).map(|it| terms.not(it)));
+        }
+        numbers.extend(totals.into_iter().unique());
         numbers.truncate(tuning::MOST_QUANTITIES);
-        Vocabulary { quantities: numbers, conditions: [conditions, opposites].concat() }
+        Vocabulary { quantities: numbers, conditions }
     }
 }
 
@@ -133,6 +160,8 @@ impl Vocabulary {
 pub(super) struct Equations {
     waiting: Vec<Term>,
     samples: usize,
+    /// Whether they are of the wide vocabulary, which has more accidents and so comes later.
+    is_wide: bool,
     /// Those that have been made lemmas.
     taken: Vec<Term>,
 }
@@ -169,7 +198,7 @@ impl Search<'_> {
         let updates = actions.iter().flat_map(|action| &action.rule.updates).map(|update| update.value);
         let wraps = |term: Term| if let Node::Neighbour { wraps, .. } = *terms.node(term) { Some(wraps) } else { None };
         let neighbour = terms.subterms(updates).into_iter().find_map(wraps);
-        let Vocabulary { quantities, conditions } = Vocabulary::new(terms, binders, neighbour);
+        let Vocabulary { quantities, conditions } = Vocabulary::new(terms, binders, neighbour, self.equations.is_wide);
         let table = self.table(&[&quantities[..], &conditions].concat(), binders[0])?;
 
         let (terms, mut found, mut settled) = (&mut self.problem.terms, Vec::new(), Vec::new());
@@ -187,7 +216,10 @@ impl Search<'_> {
                     used.iter().any(|&it| is_cut(terms.domain(it)) || matches!(terms.node(it), Node::Sum(..)));
                 // A cube can compare two numbers.
                 let totals = used.iter().filter(|it| !is_single(it)).count();
-                if has_number && (used.len() > 2 || totals > 0) && (condition == Term::TRUE || totals < 2) {
+                if has_number
+                    && (used.len() > 2 || totals > 0)
+                    && (terms.free(condition).is_empty() && (at == 0 || self.equations.is_wide) || totals < 2)
+                {
                     let mut premises = vec![condition];
                     for &quantity in &used {
                         let is_missing = terms.is(quantity, Value::MISSING);
@@ -212,7 +244,9 @@ impl Search<'_> {
 
     /// Makes a lemma of an equation that the point of the world breaks, and begins again. Says whether there is one.
     pub(super) fn take_equation(&mut self) -> Result<bool, Stop> {
-        if self.sampling.samples.rows.len() > 2 * self.equations.samples {
+        let was_wide =
+            std::mem::replace(&mut self.equations.is_wide, self.budget.spent() - self.begun > tuning::FIRST_TRY / 2);
+        if self.sampling.samples.rows.len() > 2 * self.equations.samples || was_wide != self.equations.is_wide {
             self.equations.samples = self.sampling.samples.rows.len();
             self.equations.waiting = self.read_equations()?;
         }
