@@ -88,6 +88,8 @@ impl Options {
             Step::Exploration => Some(lemmas::Heuristic::Exploration),
             Step::Probing => Some(lemmas::Heuristic::Probing),
             Step::Unrolling => Some(lemmas::Heuristic::Unrolling),
+            Step::Pairs => Some(lemmas::Heuristic::Pairs),
+            Step::Closures => Some(lemmas::Heuristic::Closures),
             Step::Tables => Some(lemmas::Heuristic::Tables),
             Step::Equations => Some(lemmas::Heuristic::Equations),
             Step::Restarts => Some(lemmas::Heuristic::Restarts),

@@ -101,6 +101,10 @@ pub enum Step {
     Probing,
     /// Short runs that refute one lemma, found by a SAT solver
     Unrolling,
+    /// Light lemmas about two processes, in place of a heavy one that a step asks for
+    Pairs,
+    /// A relation that follows the chains of a pointer
+    Closures,
     /// Free choices in place of a sort whose elements stand for tables
     Tables,
     /// Linear equations between numbers, sums and counts

@@ -73,7 +73,11 @@ fn with_evidence(old: FirstProof, asked: &Asked, budget: &Budget) -> Outcome<Che
         return Ok(Err(format!("the property has {cases} cases, and the proof {found}")));
     }
     for (at, old) in old.arguments.iter().enumerate() {
-        let argument = old.with(Argument { lemmas: old.content.lemmas.clone(), limit: old.content.limit.clone() });
+        let argument = old.with(Argument {
+            closures: Vec::new(),
+            lemmas: old.content.lemmas.clone(),
+            limit: old.content.limit.clone(),
+        });
         let mut closed = Ok(());
         let accepted =
             draft.argue(at, argument, budget, |session| close(session, old, budget).map(|it| closed = it))?;

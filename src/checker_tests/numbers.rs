@@ -23,7 +23,7 @@ fn proof(system: &RuleSystem, property: &Property, ranks: Option<&[&str]>) -> Op
     let lemmas = system.invariants.iter().map(|invariant| Open::closed(invariant.check.holds)).collect();
     let mut settles = |name: &&str| Deduction::Settles { rank: whole(&mut terms, name), direction: None };
     let limit = ranks.map(|ranks| ranks.iter().map(&mut settles).collect());
-    let argument = Stored::export(&terms, Argument { lemmas, limit });
+    let argument = Stored::export(&terms, Argument { closures: Vec::new(), lemmas, limit });
     let mut draft = Draft::new(Product::new(system, property).unwrap(), Stored::export(&terms, Vec::new())).unwrap();
     for at in 0..draft.cases().len() {
         draft.argue(at, argument.clone(), budget, |it| close_all(it, budget).map(drop)).unwrap().ok()?;

@@ -11,7 +11,11 @@ fn every_property_gets_its_expected_verdict_without_a_false_alarm() {
     let files = folders.flatten().map(|entry| entry.unwrap().path());
     let mut studies = std::collections::BTreeSet::new();
     for file in files.filter(|file| file.extension().is_some_and(|extension| extension == "protocol")) {
-        let ran = hyperreg(&format!("check --json --protocol {}", shlex::try_quote(file.to_str().unwrap()).unwrap()));
+        // The tests run an unoptimised build, beside each other.
+        let ran = hyperreg(&format!(
+            "check --json --timeout 600 --protocol {}",
+            shlex::try_quote(file.to_str().unwrap()).unwrap()
+        ));
         let report = ran.json();
         for answer in report["properties"].as_array().unwrap() {
             assert_eq!(answer["verdict"], answer["expected"], "{}: {}", file.display(), answer["name"]);

@@ -3,10 +3,11 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::closures::{self, Closure};
 use super::guesses;
 use crate::model::limits;
 use crate::model::rules::{Binder, Kind, MONITOR_WORDS, Node, Term, Terms, Value, Var};
-use crate::proof::quantified::{Case, Deduction, Direction, Open, Product, Renaming, Strategy, are_images};
+use crate::proof::quantified::{Case, Checked, Deduction, Direction, Open, Product, Renaming, Strategy, are_images};
 use crate::tuning;
 
 /// What may help with every case of a property, in the terms of its product.
@@ -19,6 +20,7 @@ pub(super) struct Suggestions {
     pub hinted: Vec<Term>,
     /// The declared invariants on each trace.
     pub declared: Vec<Term>,
+    pub closures: Vec<Closure>,
 }
 
 /// A hint for a deduction, with the binders that the hint itself has.
@@ -65,6 +67,8 @@ pub(super) struct Advice {
     pub twins: Vec<(Var, Var)>,
     /// Those of the lemmas that go without a hint: that such a pair is equal, and how the bits of the monitor relate.
     pub plain: Vec<Term>,
+    /// Those of the lemmas that define a closure. The prover needs them even where a small instance does not.
+    pub pinned: Vec<Term>,
 }
 
 /// The term, and the term for each way to read one of its binders but these as a frozen variable of the case, or as a
@@ -86,6 +90,16 @@ fn readings(product: &Product, terms: &mut Terms, term: Term, own: &[Binder]) ->
     readings
 }
 
+/// The term with the second variable of each pair in place of the first.
+pub(super) fn with_variables(terms: &mut Terms, term: Term, pairs: &[(Var, Var)]) -> Term {
+    if pairs.is_empty() {
+        return term;
+    }
+    terms.map_reads(term, &mut |terms, variable, trace, arguments| {
+        terms.read(pairs.iter().find(|it| it.0 == variable).map_or(variable, |it| it.1), trace, arguments)
+    })
+}
+
 /// The word by which a hint names the variable, if it is a single bit of a monitor.
 pub fn monitor_word(terms: &Terms, variable: Var) -> Option<&'static str> {
     let declared = terms.variable(variable);
@@ -99,6 +113,18 @@ pub(super) fn about_monitor(terms: &mut Terms) -> Vec<Term> {
     let bits = bits.into_iter().map(|bit| terms.read(bit, 0, &[])).collect_vec();
     let literals = bits.into_iter().flat_map(|bit| [bit, terms.not(bit)]).collect_vec();
     literals.into_iter().tuple_combinations().map(|(one, other)| terms.or([one, other])).collect()
+}
+
+/// That a part of the formula stays true, or false, once the monitor has begun to keep something. In `p ~> q`, `p` often
+/// lasts until `q` comes.
+fn while_owed(terms: &mut Terms, atoms: &[Term]) -> Vec<Term> {
+    let bits = terms.state_variables().filter(|&it| monitor_word(terms, it) == Some("keeping")).collect_vec();
+    let atoms = atoms.iter().copied().filter(|&it| terms.free(it).is_empty()).unique().collect_vec();
+    let guess = |((bit, atom), sign)| {
+        let (is_owed, part) = (terms.read(bit, 0, &[]), terms.signed(atom, sign));
+        terms.implies(is_owed, part)
+    };
+    bits.into_iter().cartesian_product(atoms).cartesian_product([true, false]).map(guess).collect()
 }
 
 /// The term of a deduction.
@@ -127,14 +153,20 @@ fn total_ranks(terms: &mut Terms, rank: Term) -> Vec<Term> {
 }
 
 impl Advice {
-    pub fn new(case: &mut Case, product: &Product, strategies: &[Strategy], suggestions: &Suggestions) -> Advice {
-        let read = |terms: &mut Terms, term: Term| match are_images(strategies) {
-            true => product.through_images(terms, strategies, term),
-            false => term,
+    pub fn new(
+        case: &mut Case,
+        product: &Product,
+        strategies: &[Strategy],
+        suggestions: &Suggestions,
+    ) -> Checked<Advice> {
+        let mut advice = Advice { lemmas: guesses::lasting_start(&case.system), ..Advice::default() };
+        let real = closures::add(case, &mut advice, &suggestions.closures)?;
+        let read = |terms: &mut Terms, term: Term| {
+            let term = if are_images(strategies) { product.through_images(terms, strategies, term) } else { term };
+            with_variables(terms, term, &real)
         };
         let kept = suggestions.hinted.iter().chain(&suggestions.declared);
-        let kept = kept.map(|&term| read(&mut case.system.terms, term)).collect();
-        let mut advice = Advice { lemmas: guesses::lasting_start(&case.system), kept, ..Advice::default() };
+        advice.kept.extend(kept.map(|&term| read(&mut case.system.terms, term)));
         advice.lemmas.extend(product.mirror.map(|(_, facts)| facts));
         let terms = &mut case.system.terms;
         for &lemma in &suggestions.lemmas {
@@ -182,8 +214,16 @@ impl Advice {
             advice.plain = about_monitor(terms).into_iter().filter(|&it| it != Term::TRUE).collect();
             advice.lemmas.extend(&advice.plain);
         }
+        if case.needs_limit {
+            let mut atoms = Vec::new();
+            product.body.visit_atoms(&mut |&atom| atoms.push(atom));
+            let atoms = atoms.into_iter().map(|atom| read(terms, atom)).collect_vec();
+            let atoms = atoms.into_iter().filter_map(|atom| readings(product, terms, atom, &[]).pop()).collect_vec();
+            advice.lemmas.extend(while_owed(terms, &atoms));
+            advice.lemmas.extend(about_monitor(terms).into_iter().filter(|&it| it != Term::TRUE));
+        }
         advice.relate_traces(terms, product, strategies);
-        advice
+        Ok(advice)
     }
 
     /// Guesses that each variable is the same on two traces, perhaps with the processes renamed.

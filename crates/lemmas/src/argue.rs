@@ -210,8 +210,8 @@ impl Attempt<'_> {
     }
 
     fn offer(&self, terms: &Terms, lemmas: &[Term], budget: &Budget, closer: Closer) -> Outcome<bool> {
-        let argument =
-            Argument { lemmas: lemmas.iter().copied().map(Open::closed).collect(), limit: self.limit.clone() };
+        let lemmas = lemmas.iter().copied().map(Open::closed).collect();
+        let argument = Argument { closures: self.case.closure_names(), lemmas, limit: self.limit.clone() };
         self.context.timed("prover", || (self.judge)(numbers::export(terms, argument), budget, closer))
     }
 

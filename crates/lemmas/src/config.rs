@@ -25,6 +25,10 @@ pub enum Heuristic {
     Tables,
     /// Linear equations that the samples satisfy.
     Equations,
+    /// Lemmas about two processes that the step does not ask for, in place of a heavy one.
+    Pairs,
+    /// A relation that follows the chains of a pointer.
+    Closures,
     /// Starting again from the goals.
     Restarts,
 }

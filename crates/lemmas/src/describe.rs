@@ -30,6 +30,8 @@ pub(super) struct Writer<'a> {
     system: RuleSystem,
     /// For each variable that holds a quantified value of the formula, a binder with that value's name.
     frozen: FxHashMap<Var, Binder>,
+    /// The relations that have got a name by [`Writer::declare_closure`].
+    closures: Vec<Var>,
 }
 
 impl<'a> Writer<'a> {
@@ -40,7 +42,30 @@ impl<'a> Writer<'a> {
         let traces = property.formula().prefix.into_iter().map(|trace| trace.name).collect();
         let RuleSystem { is_ring, notation, .. } = product.system;
         let system = RuleSystem { is_ring, notation, ..RuleSystem::new(terms) };
-        Writer { product, traces, outermost: property.outermost(), system, frozen: FxHashMap::default() }
+        Writer {
+            product,
+            traces,
+            outermost: property.outermost(),
+            system,
+            frozen: FxHashMap::default(),
+            closures: Vec::new(),
+        }
+    }
+
+    /// Gives the closure of a pointer a name that nothing else has, and returns the hint that declares it.
+    pub(super) fn declare_closure(&mut self, pointer: Var, relation: Var) -> String {
+        let terms = &mut self.system.terms;
+        let is_taken = |name: &String| {
+            terms.find_symbol(name).is_some()
+                || terms.variables.iter().any(|it| it.path.first() == Some(&Part::Name(name.clone())))
+        };
+        let names = std::iter::successors(Some("reaches".to_owned()), |name| Some(format!("{name}_too")));
+        let name = names.into_iter().find(|name| !is_taken(name)).unwrap_or_default();
+        terms.variables[relation.0 as usize].path = vec![Part::Name(name.clone()), Part::Index, Part::Index];
+        self.closures.push(relation);
+        let (index, read) = (terms.variable(pointer).indices[0], terms.unchanged(pointer, 0));
+        let (declared, text) = self.show_with(&[index], read);
+        format!("hint closure {name}[{}] of {text}", declared.concat())
     }
 
     /// Whether it reads only the system's own variables, and the property has one trace.
@@ -54,13 +79,15 @@ impl<'a> Writer<'a> {
         let is_own =
             |variable: Var| self.product.origin(variable).is_some() && terms.variable(variable).kind != Kind::Hidden;
         let is_outermost = |name: &str| self.outermost.iter().any(|&binder| terms.binder_name(binder) == name);
-        let is_foretold = |variable: Var| self.product.foretold.iter().any(|it| it.variable == variable);
+        let is_declared = |variable: Var| {
+            self.closures.contains(&variable) || self.product.foretold.iter().any(|it| it.variable == variable)
+        };
         let (bits, others): (Vec<Var>, Vec<Var>) =
             terms.reads([term]).into_iter().partition(|&it| monitor_word(terms, it).is_some());
         bits.into_iter().map(|bit| monitor_word(terms, bit)).all_unique()
             && others
                 .into_iter()
-                .all(|it| is_own(it) || is_foretold(it) || frozen_name(terms, it).is_some_and(is_outermost))
+                .all(|it| is_own(it) || is_declared(it) || frozen_name(terms, it).is_some_and(is_outermost))
     }
 
     /// A term with short names for some of its binders, and their declarations.
@@ -144,7 +171,7 @@ impl<'a> Writer<'a> {
                 self.can_be_hinted(equation).then(|| format!("hint witness {own} starts with {}", self.show(equation))),
             );
         }
-        for Reply { asked, rule, when } in &strategy.replies {
+        for Reply { asked, rule, when, .. } in &strategy.replies {
             let (theirs, answering) = when.binders.split_at(self.product.system.rules[*asked].parameters.len());
             let (terms, mut parts, mut arguments) = (&mut self.system.terms, Vec::new(), Vec::new());
             for part in terms.conjuncts(when.body) {
@@ -287,9 +314,10 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
             argument = Default::default();
         }
         let mut writer = Writer::new(&product, property, case.system.terms);
+        lines.extend(case.closures.iter().map(|&(pointer, relation)| writer.declare_closure(pointer, relation)));
         for lemma in &argument.lemmas {
             let text = writer.show(lemma.body);
-            let line = if writer.is_plain(lemma.body) && case.is_whole {
+            let line = if writer.is_plain(lemma.body) && case.is_whole && case.closures.is_empty() {
                 count += 1;
                 format!("invariant lemma{count}: {text}")
             } else if writer.can_be_hinted(lemma.body) {

@@ -15,7 +15,7 @@ use itertools::Itertools;
 
 use crate::advice::{Advice, Suggestions, about_monitor, part};
 use crate::describe::Writer;
-use crate::{guesses, limit, tuning, witnesses};
+use crate::{closures, guesses, limit, tuning, witnesses};
 
 /// The lemmas and the deductions of a case. Those without a subject are assumed, and not reported.
 #[derive(Default)]
@@ -28,7 +28,7 @@ impl Parts {
     pub fn stored(&self, case: &Case) -> Stored<Argument> {
         let lemmas = self.lemmas.iter().map(|it| it.1).map(Open::closed).collect();
         let limit = case.needs_limit.then(|| self.deductions.iter().map(|it| it.1.clone()).collect());
-        Stored::export(&case.system.terms, Argument { lemmas, limit })
+        Stored::export(&case.system.terms, Argument { closures: case.closure_names(), lemmas, limit })
     }
 }
 
@@ -72,11 +72,16 @@ impl Dictation<'_> {
     /// The hints for a case, each in its narrowest reading. A goal that they do not imply must be inductive with them.
     fn parts(&self, case: &mut Case) -> Outcome<Parts> {
         let &Dictation { property, hints, strategies, .. } = self;
-        let advice = Advice::new(case, self.product, strategies, hints);
+        let advice = Advice::new(case, self.product, strategies, hints).map_err(Error::usage)?;
         let mut writer = Writer::new(self.product, property, case.system.terms.clone());
         let mut parts = Parts::default();
         let given = guesses::axioms(&case.system).into_iter().chain(self.product.mirror.map(|it| it.1));
         parts.lemmas.extend(given.map(|lemma| (None, lemma)));
+        for (pointer, relation) in case.closures.clone() {
+            let subject = format!("`{}` has no cycle", case.system.terms.variable(pointer).name);
+            let axioms = closures::axioms(&mut case.system.terms, pointer, relation);
+            parts.lemmas.extend(axioms.into_iter().map(|lemma| (Some(subject.clone()), lemma)));
+        }
         for lemma in about_monitor(&mut case.system.terms) {
             parts.lemmas.extend(is_inductive(&case.system, &[lemma], self.budget)?.then_some((None, lemma)));
         }

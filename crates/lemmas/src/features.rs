@@ -24,6 +24,8 @@ pub(super) struct Features {
     pub near: Vec<Term>,
     /// Conditions on the process that never change: that it is a frozen one, or has some constant.
     pub marks: Vec<Term>,
+    /// The numbers and the ordered elements that the process has or points to, by which processes could be sorted.
+    pub keys: Vec<Term>,
     /// Pairs of numbers without a bound that are of one kind, which are no features by themselves. They are shared,
     /// the process's own, or of a process that a shared pointer names.
     numbers: Vec<(Term, Term)>,
@@ -82,13 +84,29 @@ fn comparisons(terms: &mut Terms, globals: &[Term], locals: &[Term], ordered: Op
     features
 }
 
+/// Those of the reads that have an order, and the entries of that kind at which the others point.
+fn keys_among(terms: &mut Terms, reads: &[Term], variables: &[Var]) -> Vec<Term> {
+    let mut keys = reads.to_vec();
+    for (&pointer, &table) in reads.iter().cartesian_product(variables) {
+        if let &[index] = &terms.variable(table).indices[..]
+            && let Some(sort) = terms.binder_domain(index).as_sort().filter(|&it| it != Sort::PROCESS)
+            && terms.domain(pointer).sorts.contains(&sort)
+        {
+            keys.push(terms.read(table, 0, &[pointer]));
+        }
+    }
+    let is_ordered = |sort: &Sort| *sort != Sort::PROCESS && terms.sorts[sort.0 as usize].is_ordered;
+    keys.retain(|&key| terms.domain(key).numbers.is_some() || terms.domain(key).sorts.iter().any(is_ordered));
+    keys
+}
+
 impl Features {
     pub fn new(case: &mut Case, is_ordered: bool) -> Features {
         let (terms, rules) = (&mut case.system.terms, &case.system.rules);
         let process = terms.binder("j", Domain::sort(Sort::PROCESS));
         let (me, variables) = (terms.bound(process), terms.state_variables().collect::<Vec<_>>());
-        let (shared, own, reached, related, phases, near, marks, numbers) = Default::default();
-        let mut features = Features { process, shared, own, reached, related, phases, near, marks, numbers };
+        let (shared, own, reached, related, phases, near, marks, keys, numbers) = Default::default();
+        let mut features = Features { process, shared, own, reached, related, phases, near, marks, keys, numbers };
         let is_constant = |terms: &Terms, read: Term| matches!(terms.node(read), Node::Read { variable, .. } if rules.iter().all(|rule| rule.update(*variable).is_none()));
         let points = |terms: &Terms, read: &Term| terms.domain(*read).sorts.contains(&Sort::PROCESS);
         let globals: Vec<Term> = variables.iter().flat_map(|&variable| reads(terms, variable, None)).collect();
@@ -131,6 +149,7 @@ impl Features {
                 add(terms, read, &[me], &mut features.reached);
             }
         }
+        features.keys = keys_among(terms, &locals, &variables);
         features.related = comparisons(terms, &globals, &locals, is_ordered.then_some(me));
         if crate::numbers::reach(terms).is_some() {
             let places = pointers.iter().flat_map(|&pointer| variables.iter().map(move |&it| (it, pointer)));
@@ -187,6 +206,23 @@ impl Features {
             Open { binders: terms.free(body).to_vec(), body }
         };
         pairs.into_iter().cartesian_product([true, false]).map(distance).collect()
+    }
+
+    /// Ranks that say which elements a pointer has yet to pass on its way along a chain.
+    pub fn ahead_of_pointers(&self, terms: &mut Terms, closure: Var) -> Vec<Open> {
+        let (index, me) = (terms.variable(closure).indices[0], terms.bound(self.process));
+        let (sort, place) = (terms.binder_domain(index).sorts.clone(), terms.binder_like(index));
+        let places = terms.state_variables().cartesian_product([None, Some(me)]).collect_vec();
+        let mut pointers =
+            places.into_iter().flat_map(|(variable, process)| reads(terms, variable, process)).collect_vec();
+        pointers.retain(|&it| terms.domain(it).sorts == sort);
+        let ahead = |pointer: Term| {
+            let there = terms.bound(place);
+            let ways = [terms.equal(pointer, there), terms.read(closure, 0, &[pointer, there])];
+            let body = terms.or(ways);
+            Open { binders: terms.free(body).to_vec(), body }
+        };
+        pointers.into_iter().map(ahead).collect()
     }
 
     /// Ranks that say which entries of a sequence have some value, or agree with a shared flag.

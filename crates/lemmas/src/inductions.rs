@@ -7,7 +7,8 @@ use crate::model::rules::{Binder, Side, Sort, Term, Terms, Var, Variable};
 use crate::portfolio::attempt;
 use crate::proof::quantified::{Case, Direction, Open, Session, Stored};
 use crate::tuning;
-use hyperreg_prover::{Effort, Extreme, Finding, close_by_chains, close_goal};
+use hyperreg_prover::{Effort, Extreme, Finding, close_by_chains, close_easy_goals, close_goal, weigh_inductions};
+use itertools::Itertools;
 
 /// The tables that say something of each pair of processes, such as who waits behind whom.
 fn relations(terms: &Terms) -> Vec<Var> {
@@ -26,6 +27,26 @@ fn along_relations(terms: &mut Terms, process: Binder, conditions: &[Term]) -> V
         let order = Some(Open { binders, body: terms.read(relation, 0, &pair) });
         for (&body, direction) in
             conditions.iter().flat_map(|it| [(it, Direction::FromRight), (it, Direction::FromLeft)])
+        {
+            groups.push(vec![Extreme { set: Open { binders: vec![process], body }, direction, order: order.clone() }]);
+        }
+    }
+    groups
+}
+
+/// For each number or ordered element that a process has, such as its ticket, and each direction: the sets of the
+/// processes that meet one of the conditions. Their own order breaks ties.
+fn along_keys(terms: &mut Terms, features: &Features, conditions: &[Term], is_ordered: bool) -> Vec<Vec<Extreme>> {
+    let (process, mut groups) = (features.process, Vec::new());
+    for &key in &features.keys {
+        let binders = vec![terms.binder_like(process), terms.binder_like(process)];
+        let pair = [terms.bound(binders[0]), terms.bound(binders[1])];
+        let [own, other] = pair.map(|it| terms.substitute(key, &[(process, it)]));
+        let tie = [terms.equal(own, other), if is_ordered { terms.less(pair[0], pair[1]) } else { Term::FALSE }];
+        let ways = [terms.less(own, other), terms.and(tie)];
+        let order = Some(Open { binders, body: terms.or(ways) });
+        for (&body, direction) in
+            conditions.iter().flat_map(|it| [(it, Direction::FromLeft), (it, Direction::FromRight)])
         {
             groups.push(vec![Extreme { set: Open { binders: vec![process], body }, direction, order: order.clone() }]);
         }
@@ -67,8 +88,16 @@ fn differing_rows(terms: &mut Terms, process: Binder) -> Vec<Term> {
 /// Groups of sets that an induction along the processes, or along a relation, could be about.
 fn inductions(case: &mut Case, is_ordered: bool) -> Vec<Vec<Extreme>> {
     let features = Features::new(case, false);
-    let (conditions, terms) = (features.conditions(case), &mut case.system.terms);
-    let related = [along_sequences(terms, &features), along_relations(terms, features.process, &conditions)].concat();
+    let (mut conditions, terms) = (features.conditions(case), &mut case.system.terms);
+    for &comparison in features.related.iter().filter(|&&it| !terms.free(it).is_empty()).collect_vec() {
+        conditions.extend([comparison, terms.not(comparison)]);
+    }
+    let related = [
+        along_sequences(terms, &features),
+        along_relations(terms, features.process, &conditions),
+        along_keys(terms, &features, &conditions, is_ordered),
+    ]
+    .concat();
     if !is_ordered {
         return related;
     }
@@ -114,6 +143,65 @@ pub(super) fn suggested(case: &Case, is_ordered: bool, terms: &Terms) -> Stored<
     crate::numbers::export(&trial.system.terms, groups)
 }
 
+/// Whether one of the groups closes a goal. That one moves to the front, since it is likely to help the next goal too.
+fn close_with_a_group(
+    session: &mut Session,
+    goal: usize,
+    groups: &mut [Vec<Extreme>],
+    effort: &Effort,
+    budget: &Budget,
+) -> Outcome<bool> {
+    let (each, in_all) = tuning::INDUCTION_WORK;
+    let helper = |share: Budget| {
+        for at in 0..groups.len() {
+            let finding = attempt(&share, each, |share| close_goal(session, goal, &groups[at], effort, &share))?;
+            if finding == Some(Finding::Proved) {
+                groups[..=at].rotate_right(1);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
+    Ok(attempt(budget, in_all, helper)? == Some(true))
+}
+
+/// Whether a brief try closes a goal, by itself or with one of the groups that its candidates speak for.
+fn close_by_likely_groups(
+    session: &mut Session,
+    goal: usize,
+    groups: &[Vec<Extreme>],
+    budget: &Budget,
+) -> Outcome<bool> {
+    let singles = groups.iter().filter_map(|group| group.iter().exactly_one().ok()).collect_vec();
+    let (finding, fits) = weigh_inductions(session, goal, &singles, budget)?;
+    if finding != Finding::Open {
+        return Ok(finding == Finding::Proved);
+    }
+    let likely = singles.into_iter().zip(fits).filter(|it| it.1 > 0).sorted_by_key(|it| -it.1);
+    // Two sets that fit one order equally well have had the same members in every candidate.
+    let likely = likely
+        .unique_by(|(it, fit)| (*fit, it.order.as_ref().map(|order| order.body), it.direction == Direction::FromLeft));
+    let mut likely = likely.take(tuning::LIKELY_INDUCTIONS).map(|it| vec![it.0.clone()]).collect_vec();
+    Ok(close_with_a_group(session, goal, &mut likely, &Effort::BRIEF, budget)?
+        || close_with_a_group(session, goal, &mut likely, &Effort::USUAL, budget)?)
+}
+
+/// Closes the open goals until one resists a brief try with the likely groups.
+pub(super) fn close_briefly(session: &mut Session, groups: &Stored<Vec<Vec<Extreme>>>, budget: &Budget) -> Outcome<()> {
+    close_easy_goals(session, budget)?;
+    let Ok(groups) = session.import(groups) else { return Ok(()) };
+    for goal in session.open_goals() {
+        let is_closed = match session.goals().list[goal].lemma {
+            Some(_) => close_goal(session, goal, &[], &Effort::USUAL, budget)? == Finding::Proved,
+            None => close_by_likely_groups(session, goal, &groups, budget)?,
+        };
+        if !is_closed {
+            break;
+        }
+    }
+    Ok(())
+}
+
 /// Closes the open goals, each with one of the groups, until none will do.
 pub(super) fn close_by_induction(
     session: &mut Session,
@@ -121,29 +209,20 @@ pub(super) fn close_by_induction(
     budget: &Budget,
 ) -> Outcome<()> {
     let Ok(mut groups) = session.import(groups) else { return Ok(()) };
-    let (each, in_all) = tuning::INDUCTION_WORK;
+    let in_all = tuning::INDUCTION_WORK.1;
     for goal in session.open_goals() {
-        match close_goal(session, goal, &[], &Effort::USUAL, budget)? {
-            Finding::Proved => continue,
-            Finding::Countermodel(_) => return Ok(()),
-            Finding::Open => {}
-        }
-        if attempt(budget, in_all, |share| close_by_chains(session, goal, &share))? == Some(true) {
-            continue;
-        }
-        let helper = |share: Budget| {
-            for (at, group) in groups.iter().enumerate() {
-                if attempt(&share, each, |share| close_goal(session, goal, group, &Effort::USUAL, &share))?
-                    == Some(Finding::Proved)
-                {
-                    return Ok(Some(at));
-                }
+        let is_closed = match close_goal(session, goal, &[], &Effort::USUAL, budget)? {
+            Finding::Proved => true,
+            Finding::Countermodel(_) => false,
+            Finding::Open => {
+                close_by_likely_groups(session, goal, &groups, budget)?
+                    || attempt(budget, in_all, |share| close_by_chains(session, goal, &share))? == Some(true)
+                    || close_with_a_group(session, goal, &mut groups, &Effort::USUAL, budget)?
             }
-            Ok(None)
         };
-        let Some(Some(at)) = attempt(budget, in_all, helper)? else { return Ok(()) };
-        // What has helped one goal is likely to help the next.
-        groups[..=at].rotate_right(1);
+        if !is_closed {
+            break;
+        }
     }
     Ok(())
 }

@@ -9,6 +9,7 @@
 mod advice;
 mod agreements;
 mod argue;
+mod closures;
 mod columns;
 pub mod config;
 mod cube;
@@ -31,6 +32,7 @@ mod methods;
 mod numbers;
 mod one_run;
 mod prophecies;
+mod replies;
 mod roles;
 mod samples;
 mod stages;
@@ -57,6 +59,7 @@ use std::sync::Mutex;
 pub use advice::monitor_word;
 use advice::{Advice, Step, StepKind, Suggestions};
 use argue::{Closer, Judge, Setback, argue, is_hopeless};
+use closures::Closure;
 pub use describe::describe;
 use frame::Frame;
 use methods::Method;
@@ -64,7 +67,7 @@ use samples::small_sizes;
 
 use crate::budget::{Budget, Cancel};
 use crate::config::Context;
-use crate::error::Outcome;
+use crate::error::{Error, Outcome};
 use crate::model::rules::{Binder, Goal, Hint, Property, RuleSystem, Side, Term, Var};
 use crate::portfolio::{Task, attempt, lock, race};
 use crate::proof::quantified::{
@@ -162,7 +165,8 @@ impl Proving<'_> {
         {
             return Ok(false);
         }
-        let argument = Argument { lemmas: vec![Open::closed(Term::FALSE)], limit: Some(Vec::new()) };
+        let argument =
+            Argument { closures: Vec::new(), lemmas: vec![Open::closed(Term::FALSE)], limit: Some(Vec::new()) };
         let stored = Stored::export(&case.system.terms, argument);
         judge(stored, self.budget, &mut |session| close_all(session, self.budget).map(drop))
     }
@@ -176,7 +180,8 @@ impl Proving<'_> {
         judge: Judge,
         setback: &mut Option<Setback>,
     ) -> Outcome<bool> {
-        let (advice, context) = (Advice::new(&mut case, &self.product, strategies, &self.suggestions), self.context);
+        let advice = Advice::new(&mut case, &self.product, strategies, &self.suggestions).map_err(Error::internal)?;
+        let context = self.context;
         if case.needs_limit && !strategies.is_empty() && self.without_start(&case, judge)? {
             return Ok(true);
         }
@@ -301,7 +306,7 @@ impl Proving<'_> {
         let Ok(mut draft) = Draft::new(self.product.clone(), Stored::export(&self.system.terms, Vec::new())) else {
             return Ok(None);
         };
-        let argument = Stored::export(&self.system.terms, Argument { lemmas, limit: None });
+        let argument = Stored::export(&self.system.terms, Argument { closures: Vec::new(), lemmas, limit: None });
         let closer = |session: &mut _| close_all_with(session, STATED_GOAL_WORK, self.budget).map(drop);
         let is_enough = draft.cases().len() == 1 && draft.argue(0, argument, self.budget, closer)?.is_ok();
         Ok(draft.finish().filter(|_| is_enough))
@@ -316,6 +321,7 @@ fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Sug
     };
     let declared = product.system.invariants.iter().map(|invariant| invariant.check.holds).collect();
     let (mut declared, mut hinted, mut ranks) = (on_each(product, declared), Vec::new(), Vec::new());
+    let mut closures = Vec::new();
     for hint in property.hints.iter().filter(|_| matches!(property.goal, Goal::Formula(_))) {
         let mut step = |binders: &[Binder], body: Term, kind: StepKind| {
             ranks.push(Step {
@@ -333,6 +339,11 @@ fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Sug
                 step(binders, *rank, StepKind::Rank(direction));
             }
             Hint::Helpful { groups, binders, when } => step(binders, *when, StepKind::Helpful(groups.clone())),
+            &Hint::Closure { variable, pointer } => {
+                let pointer = product.flatten(pointer);
+                let pointers = product.system.terms.reads([pointer]).into_iter();
+                closures.extend(pointers.map(|pointer| Closure { pointer, declared: Some(variable) }));
+            }
             Hint::Witness { .. } | Hint::Start(_) | Hint::Answer { .. } | Hint::Prophecy { .. } => {}
         }
     }
@@ -345,7 +356,7 @@ fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Sug
     let lemmas = [&declared[..], &hinted, &guesses].concat();
     ranks.retain(|step| !product.system.terms.has_sets([step.body]));
     hinted.extend(ranks.iter().map(|step| step.body));
-    Suggestions { lemmas, hinted, ranks, declared }
+    Suggestions { lemmas, hinted, ranks, declared, closures }
 }
 
 /// Searches for a proof for every size. Unless a proof is found, `best` gets what the search can tell, also when it
@@ -364,9 +375,12 @@ pub fn prove(
         Err(reason) => return Ok(Attempt::Unfit(reason)),
     };
     let suggestions = suggestions(&mut product, property, known);
-    let entries = methods::entries(system, &context.config);
+    let pointers =
+        if product.copies.len() == 1 && suggestions.closures.is_empty() { closures::pointers(system) } else { vec![] };
+    let entries = methods::entries(system, &pointers, &context.config);
     let run = |at: usize, budget: &Budget| {
-        let (product, suggestions, entry) = (product.clone(), suggestions.clone(), entries[at]);
+        let (product, mut suggestions, entry) = (product.clone(), suggestions.clone(), entries[at]);
+        suggestions.closures.extend(entry.closure.map(|pointer| Closure { pointer, declared: None }));
         let proving = Proving { system, property, product, suggestions, method: entry.method, context, budget };
         // Only the first method pastes the declared invariants, and tells how far it came.
         let attempt = match (at == 0).then(|| proving.pasted()).transpose()?.flatten() {

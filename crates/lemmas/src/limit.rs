@@ -124,6 +124,9 @@ impl<'a> Ranking<'a> {
     fn plain(&mut self, features: &Features, is_ordered: bool) -> Vec<Deduction> {
         let terms = &mut self.case.system.terms;
         let mut ranks = features.distances(terms, true);
+        for &(_, closure) in &self.case.closures {
+            ranks.extend(features.ahead_of_pointers(terms, closure));
+        }
         for variable in terms.state_variables().collect::<Vec<_>>() {
             let indices = terms.variable(variable).indices.clone();
             // A table with an entry for each number can change one after another for ever.
@@ -153,6 +156,20 @@ impl<'a> Ranking<'a> {
                     let (there, binders) = (terms.bound(place), [&binders[..], &[place]].concat());
                     let sides = [terms.less(read, there), terms.less(there, read)];
                     ranks.extend(sides.map(|body| Open { binders: binders.clone(), body }));
+                    continue;
+                }
+                // An element of an ordered sort that moves one way, as a version does.
+                None if let [sort] = terms.domain(read).sorts[..]
+                    && sort != Sort::PROCESS
+                    && terms.sorts[sort.0 as usize].is_ordered =>
+                {
+                    let place = terms.binder("v", Domain::sort(sort));
+                    let there = terms.bound(place);
+                    let sides = [terms.less(read, there), terms.less(there, read)];
+                    let is_missing = terms.is(read, Value::NONE);
+                    let sides = [terms.or([is_missing, sides[0]]), sides[1], is_missing, terms.not(is_missing)];
+                    let open = |body| Open { binders: terms.free(body).to_vec(), body };
+                    ranks.extend(sides.map(open));
                     continue;
                 }
                 None => {

@@ -23,10 +23,25 @@ pub(super) struct Entry {
     pub pace: (u64, u64),
     /// Whether the race is over once it gives up.
     pub is_last_word: bool,
+    /// The pointer whose chains its lemmas may speak of.
+    pub closure: Option<Var>,
 }
 
-pub(super) fn entries(system: &RuleSystem, config: &Config) -> Vec<Entry> {
-    let (terms, entry) = (&system.terms, |method, pace, is_last_word| Entry { method, pace, is_last_word });
+/// The methods, and after them the general search with the closure of each of these pointers. That ends at once if a
+/// sample has a cycle.
+pub(super) fn entries(system: &RuleSystem, pointers: &[Var], config: &Config) -> Vec<Entry> {
+    let mut entries = without_closures(system, config);
+    for &pointer in pointers.iter().filter(|_| config.uses(Heuristic::Closures)).take(tuning::MOST_CLOSURES) {
+        entries.iter_mut().for_each(|entry| entry.is_last_word = false);
+        let pace = tuning::WITH_CLOSURE;
+        entries.push(Entry { method: Method::General, pace, is_last_word: false, closure: Some(pointer) });
+    }
+    entries
+}
+
+fn without_closures(system: &RuleSystem, config: &Config) -> Vec<Entry> {
+    let terms = &system.terms;
+    let entry = |method, pace, is_last_word| Entry { method, pace, is_last_word, closure: None };
     if !config.uses(Heuristic::PlainCubes) || system.is_unbounded() {
         return vec![entry(Method::General, (0, 1), true)];
     }

@@ -69,7 +69,7 @@ fn argument(
     let found = attempt(budget, tuning::ONE_RUN_WORK, search)?.flatten();
     let (lemmas, terms) = found.unwrap_or_else(|| (Vec::new(), alone.system.terms.clone()));
     let lemmas = lemmas.into_iter().map(Open::closed).collect();
-    Ok(crate::numbers::export(&terms, Argument { lemmas, limit: Some(deductions) }))
+    Ok(crate::numbers::export(&terms, Argument { closures: Vec::new(), lemmas, limit: Some(deductions) }))
 }
 
 /// Adds to the advice for a case what is found about one run, for each trace that moves. Returns whether that is anything.

@@ -4,6 +4,8 @@ use hyperreg_check::quantified::{Checked, Open, Product, Prophecy, Stored, step_
 use hyperreg_model::logic::Formula;
 use hyperreg_model::rules::{Hint, Term, Var};
 
+use crate::advice::with_variables;
+
 fn flattened(product: &mut Product, formula: &Formula<Term>) -> Formula<Term> {
     match formula {
         Formula::Atom(atom) => Formula::Atom(product.flatten(*atom)),
@@ -42,10 +44,5 @@ pub(super) fn flatten(product: &mut Product, hints: &[Hint], term: Term) -> Term
         |(declared, foretold): (Var, Var)| product.copies.iter().map(move |it| (it[declared.0 as usize], foretold));
     let real: Vec<(Var, Var)> =
         declared(hints).zip(product.foretold.iter().map(|it| it.variable)).flat_map(real).collect();
-    if real.is_empty() {
-        return term;
-    }
-    product.system.terms.map_reads(term, &mut |terms, variable, trace, arguments| {
-        terms.read(real.iter().find(|it| it.0 == variable).map_or(variable, |it| it.1), trace, arguments)
-    })
+    with_variables(&mut product.system.terms, term, &real)
 }

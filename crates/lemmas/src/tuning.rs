@@ -52,6 +52,8 @@ pub(crate) const GRAPHS_OF_SOURCES: usize = 5;
 pub(crate) const GRAPH_STEPS_PER_STATE: usize = 12;
 /// The work for one obligation with one group of inductions, and with all in turn. A group that helps does so quickly.
 pub(crate) const INDUCTION_WORK: (u64, u64) = (1_500_000, 15_000_000);
+/// So many inductions that fit the candidates of a goal are tried before any other.
+pub(crate) const LIKELY_INDUCTIONS: usize = 10;
 /// The work for checking one list of lemmas with automata. Past it, the search goes on to other lemmas.
 pub(crate) const AUTOMATA_CHECK_WORK: u64 = 60_000_000;
 /// The work for a second search that starts with equations between counts. Where they help, they do so at once.
@@ -88,6 +90,10 @@ pub(crate) const TIME_TO_EXPLAIN: std::time::Duration = std::time::Duration::fro
 /// first often fails, and otherwise only once that has taken longer than on FLASH.
 pub(crate) const SECOND_METHOD_SOON: (u64, u64) = (6_000_000, 1);
 pub(crate) const SECOND_METHOD_LATE: (u64, u64) = (60_000_000, 16);
+
+/// The same for a search with the closure of a pointer, and the pointers that get one.
+pub(crate) const WITH_CLOSURE: (u64, u64) = (4_000_000, 1);
+pub(crate) const MOST_CLOSURES: usize = 3;
 
 /// With more rules, the gates of the general search cost too much for it to start soon.
 pub(crate) const MOST_RICH_RULES: usize = 40;

@@ -4,6 +4,7 @@ use super::agreements::regions;
 use super::equations::{Assignment, assignments};
 use super::guesses::is_input;
 use super::prophecies::flatten;
+use super::replies;
 use super::roles::Roles;
 use crate::logic::{Binary, Formula};
 use crate::model::rules::{Binder, Hint, Kind, Node, Side, Sort, Term, Terms, Var};
@@ -210,6 +211,12 @@ fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Orig
     }
 }
 
+/// The variables of a witness of which the formula asks something at every step.
+fn observed(product: &Product, wishes: &Wishes, trace: usize) -> Vec<Var> {
+    let read = product.system.terms.reads(wishes.always.iter().copied()).into_iter();
+    read.filter_map(|it| product.origin(it)).filter(|it| it.1 == trace).map(|it| it.0).collect()
+}
+
 fn only_renames(strategy: &Strategy) -> bool {
     let Strategy { unexchanged, start, choices, replies, answers, .. } = strategy;
     replies.is_empty() && unexchanged.is_empty() && start.is_empty() && choices.is_empty() && *answers == [Answer::Same]
@@ -306,7 +313,9 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
             }
             Hint::Answer { trace, asked, rule, ref binders, when } => {
                 let when = Open { binders: binders.clone(), body: flatten(product, hints, when) };
-                replies.push((trace, Reply { asked, rule, when }));
+                let (reply, observed) =
+                    (Reply { asked, rule, when, choices: Vec::new() }, observed(product, &wishes, trace));
+                replies.push((trace, replies::with_choices(product, reply, &observed)));
             }
             _ => {}
         }
@@ -345,6 +354,16 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
                     lists.extend((!lists.contains(&list)).then_some(list));
                 }
             }
+        }
+    }
+    if existential.len() == 1 && product.universal == 1 && product.mirror.is_none() {
+        let (trace, mut start) = (existential.start, Vec::new());
+        wishes.at_start.iter().for_each(|&wish| assignments(product, trace, wish, Term::TRUE, &mut start));
+        let observed = observed(product, &wishes, trace);
+        for guess in replies::guessed(product, &start, &observed) {
+            let original = Original { trace: 0, renaming: Renaming::Identity, role: None };
+            let replies = replies.iter().map(|it| it.1.clone()).chain(guess).collect();
+            lists.push(vec![Strategy { replies, ..strategy(product, &wishes, trace, original, Freedom::Any) }]);
         }
     }
     lists

@@ -13,6 +13,7 @@ use crate::chains::Induction;
 use crate::counting::Census;
 use crate::facts::Facts;
 use crate::flaws::{Flaws, Instance};
+use crate::induction::fit;
 use crate::integers::Conflict;
 use crate::seeds::Seeds;
 use crate::tuning::{self, Effort};
@@ -32,6 +33,8 @@ pub(crate) struct Attempt<'a> {
     pub branches: usize,
     /// If they are wanted, those that the last candidate of an open goal suggests.
     inductions: Option<Vec<Induction>>,
+    /// Inductions that are not in use, each with its [`fit`] to all candidates so far.
+    pub watched: Vec<(Line, i64)>,
 }
 
 fn has_integers(logic: &Logic, formulas: impl IntoIterator<Item = Expr>) -> bool {
@@ -88,8 +91,8 @@ impl<'a> Attempt<'a> {
         any.push(zero);
         let mut round = session.round(has_lemmas, budget)?;
         round.mention(zero)?;
-        let (uses, foreign) = Default::default();
-        Ok(Attempt { round, facts, budget, any, seeds, uses, foreign, branches: 0, inductions: None })
+        let (uses, foreign, watched) = Default::default();
+        Ok(Attempt { round, facts, budget, any, seeds, uses, foreign, branches: 0, inductions: None, watched })
     }
 
     /// Adds a line unless it is there already, and says whether it is new.
@@ -260,6 +263,7 @@ impl<'a> Attempt<'a> {
             let due =
                 tuning::COUNTING_GENERATIONS.iter().filter(|&&it| it <= flaws.generation.min(effort.last_generation));
             let census = Census::new(&mut candidate, (&integers, is_entangled), flaws.generation == u32::MAX)?;
+            self.watched.iter_mut().for_each(|(line, total)| *total += fit(line, &mut candidate));
             self.budget.spend(candidate.work / 4)?;
             if (effort.last_generation + 1..u32::MAX).contains(&flaws.generation) {
                 self.inductions.iter_mut().for_each(|inductions| *inductions = Induction::all(&candidate));

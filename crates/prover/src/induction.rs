@@ -2,7 +2,10 @@
 
 use hyperreg_check::quantified::logic::Op;
 use hyperreg_check::quantified::{Direction, Halt, Line, Open, Parts, Session};
+use itertools::Itertools;
 use serde::Deserialize;
+
+use crate::candidate::Candidate;
 
 /// A set of elements. If it has a member, it has a first one in this direction.
 #[derive(Clone, Debug, Deserialize)]
@@ -39,4 +42,19 @@ impl Extreme {
         };
         Ok(Line::Least { sort, set, order })
     }
+}
+
+/// How well a [`Line::Least`] fits the way in which a candidate grows. A goal that needs it has each member of the set
+/// call for one that comes before it. So a pair of members counts for the line if the one that was named later comes
+/// first, and against it if the other does.
+pub(crate) fn fit(line: &Line, candidate: &mut Candidate) -> i64 {
+    let &Line::Least { sort, set, order } = line else { return 0 };
+    if sort == candidate.logic.integers() {
+        return 0;
+    }
+    let generations = candidate.elements[sort.0 as usize].iter().map(|it| it.place.generation).zip(0..).sorted();
+    let members = generations.filter(|&(_, element)| candidate.evaluate(set, &[element]) == 1).collect_vec();
+    let pairs = members.into_iter().tuple_combinations().filter(|(early, late)| early.0 < late.0);
+    let mut precedes = |pair: [u32; 2]| i64::from(candidate.evaluate(order, &pair) == 1);
+    pairs.map(|((_, early), (_, late))| precedes([late, early]) - precedes([early, late])).sum()
 }

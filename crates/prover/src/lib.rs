@@ -75,6 +75,24 @@ pub fn close_goal(
     Ok(Halt::split(prove())?.unwrap_or(Finding::Open))
 }
 
+/// Tries one goal briefly without an induction, and says for each of the sets how likely one on it is to help. That is
+/// positive if the candidates have grown along its order.
+pub fn weigh_inductions(
+    session: &mut Session,
+    goal: usize,
+    sets: &[&Extreme],
+    budget: &Budget,
+) -> Outcome<(Finding, Vec<i64>)> {
+    let mut prove = || {
+        let watched = sets.iter().map(|set| set.line(session).map(|line| (line, 0))).try_collect()?;
+        let has_lemmas = session.goals().obligation(goal).has_lemmas;
+        let mut attempt = Attempt::new(session, has_lemmas, budget)?;
+        attempt.watched = watched;
+        Ok((attempt.prove(goal, &Effort::BRIEF)?, attempt.watched.iter().map(|it| it.1).collect()))
+    };
+    Ok(Halt::split(prove())?.unwrap_or_else(|_| (Finding::Open, vec![0; sets.len()])))
+}
+
 /// Tries one goal with the inductions that its own candidates suggest, one more in each round. Says whether it is closed.
 pub fn close_by_chains(session: &mut Session, goal: usize, budget: &Budget) -> Outcome<bool> {
     let mut prove = || {
@@ -175,7 +193,7 @@ pub fn is_inductive(system: &RuleSystem, conditions: &[Term], budget: &Budget) -
     let mut case = Case::plain(system.clone(), Vec::new());
     let lemmas = conditions.iter().map(|&condition| Open::closed(condition)).collect();
     // The way through a table gives the lemmas binders of their own.
-    let stored = Stored::export(&system.terms, Argument { lemmas, limit: None });
+    let stored = Stored::export(&system.terms, Argument { closures: Vec::new(), lemmas, limit: None });
     is_valid(
         stored.import(&mut case.system.terms, 0).and_then(|argument| case.goals(&argument)),
         STATED_GOAL_WORK,

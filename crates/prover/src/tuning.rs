@@ -14,6 +14,8 @@ impl Effort {
     /// In the solver that many goals share: the parameters, the ends and the shared pointers. Any other name would
     /// burden all later goals.
     pub(crate) const SHARED: Effort = Effort { last_generation: 1, most_elements: 12, most_rounds: 30 };
+    /// For one of many inductions, most of which are of no use. The right one leaves little to do.
+    pub const BRIEF: Effort = Effort { last_generation: 7, most_elements: 9, most_rounds: 60 };
     /// For a goal that may well be false. One that needs an induction goes on to these limits, so they bound the time
     /// that it takes to fail.
     pub const USUAL: Effort = Effort { last_generation: 9, most_elements: 20, most_rounds: 200 };

@@ -6,7 +6,7 @@
 //! holds with any witness, such as a copy of the first trace.
 
 use hyperreg_model::logic::{Binary, Formula, Quantifier};
-use hyperreg_model::rules::{Binder, Rule, RuleSystem, Term, Terms, Update};
+use hyperreg_model::rules::{Binder, Rule, RuleSystem, Term, Terms, Update, Var};
 
 use super::monitor::Monitor;
 use super::product::{Move, during, freeze, map_atoms};
@@ -45,6 +45,8 @@ pub struct Case {
     pub conditions: Vec<Condition>,
     /// By rule: what all but finitely many of its firings satisfy.
     pub lasting: Vec<Term>,
+    /// Each pointer that has a [closure](Case::add_closure), with that.
+    pub closures: Vec<(Var, Var)>,
 }
 
 impl Case {
@@ -57,6 +59,7 @@ impl Case {
             needs_limit: false,
             conditions: Vec::new(),
             lasting: Vec::new(),
+            closures: Vec::new(),
         }
     }
 }
@@ -330,6 +333,6 @@ impl Cases {
         let start = if is_no_answer { self.start } else { Term::TRUE };
         let is_bare = part.frozen.is_empty() && part.formulas.len() == 1 && guard == Term::TRUE;
         let is_whole = is_direct && is_bare && product.copies.len() == 1 && product.frozen.is_empty();
-        Ok(Case { system, is_whole, goals, start, needs_limit, conditions, lasting })
+        Ok(Case { system, is_whole, goals, start, needs_limit, conditions, lasting, closures: Vec::new() })
     }
 }

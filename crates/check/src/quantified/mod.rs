@@ -1,7 +1,7 @@
 //! The trusted checker of quantified proofs. It searches for nothing: it replays evidence.
 //!
 //! 1. A property becomes some [`Case`]s, each a rule system that must have no run of some kind (`cases.rs`, from
-//!    `product.rs`, `strategy.rs` and `monitor.rs`).
+//!    `product.rs`, `strategy.rs` and `monitor.rs`). An argument may add variables that only watch (`closure.rs`).
 //! 2. The argument for a case becomes first-order goals about one state (`obligations.rs`, `goals.rs`), which are
 //!    written in a small logic (`lower/`, `logic/`).
 //! 3. The evidence lists true facts, such as instances of the lemmas (`evidence.rs`, `lines.rs`). With them, the
@@ -13,6 +13,7 @@
 mod bounds;
 mod cases;
 mod clauses;
+mod closure;
 mod evidence;
 mod goals;
 mod lines;

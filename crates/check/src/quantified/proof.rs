@@ -59,6 +59,9 @@ pub struct Reply {
     pub rule: usize,
     /// What the arguments must satisfy. Its binders stand for the parameters of the one rule, and then of the other.
     pub when: Open,
+    /// By name, the choices of the answer that it fixes. The binders are those of `when`, and then the indices.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<(String, Open)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,6 +87,9 @@ pub enum Answer {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Argument {
+    /// By name, the pointers whose [closures](Case::add_closure) its terms may read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closures: Vec<String>,
     /// They are inductive together.
     pub lemmas: Vec<Open>,
     /// Why no run is infinite and fair. Without it, the lemmas exclude the state that the case awaits.
@@ -112,8 +118,9 @@ pub enum Direction {
 impl Parts for Strategy {
     fn parts(&mut self) -> Vec<&mut Open> {
         let values = self.start.iter_mut().chain(&mut self.choices).map(|(_, value)| value);
-        let conditions = self.replies.iter_mut().map(|reply| &mut reply.when).chain([&mut self.keeps]);
-        self.exchanged.iter_mut().flatten().chain(values).chain(conditions).collect()
+        let replies =
+            self.replies.iter_mut().flat_map(|it| it.choices.iter_mut().map(|it| &mut it.1).chain([&mut it.when]));
+        self.exchanged.iter_mut().flatten().chain(values).chain(replies).chain([&mut self.keeps]).collect()
     }
 }
 
@@ -130,6 +137,7 @@ impl Cases {
     /// A case with its argument in the case's own terms.
     pub fn open(&self, at: usize, stored: &Stored<Argument>) -> Checked<(Case, Argument)> {
         let mut case = self.case(at, stored.content.limit.is_some())?;
+        stored.content.closures.iter().try_for_each(|pointer| case.add_closure(pointer).map(drop))?;
         let argument = stored.import(&mut case.system.terms, 0)?;
         Ok((case, argument))
     }

@@ -115,6 +115,9 @@ impl<'a> Player<'a> {
         if strategy.replies.iter().any(|reply| reply.rule >= product.system.rules.len()) {
             return Err("a witness answers with a rule that the system does not have".to_owned());
         }
+        if !strategy.replies.iter().all(|reply| terms.is_boolean(reply.when.body)) {
+            return Err("the condition of an answer does not fit its rules".to_owned());
+        }
         let pair = strategy.exchanged.as_ref().map(|[first, second]| [first.body, second.body]);
         if terms.subterms(pair.into_iter().flatten()).into_iter().any(|it| terms.node(it).binds().is_some()) {
             return Err("the processes that a witness exchanges must be named without a quantifier".to_owned());
@@ -140,6 +143,13 @@ impl<'a> Player<'a> {
                 self.renaming.apply(terms, copied)
             }
         };
+        self.admit(value, variable)
+    }
+
+    /// The value, if the variable can have it and the trace can know it.
+    fn admit(&mut self, value: Term, variable: Var) -> Checked<Term> {
+        let terms = &mut self.product.system.terms;
+        let declared = terms.variable(variable).clone();
         // The domain of a read is exact. That of arithmetic may rest on a bound that only stands for the size of a count.
         let fits = match terms.node(value) {
             Node::Read { .. } | Node::Constant(_) => terms.domain(value).is_within(&declared.domain),
@@ -185,7 +195,13 @@ impl<'a> Player<'a> {
     }
 
     /// One rule as an answer to a move, and its arguments. What is left open becomes its parameters.
-    fn option(&mut self, asked: &Move, answer: Answer, rule: usize) -> Checked<Option<(Rule, Vec<Term>)>> {
+    fn option(
+        &mut self,
+        asked: &Move,
+        answer: Answer,
+        rule: usize,
+        fixed: &[(String, Open)],
+    ) -> Checked<Option<(Rule, Vec<Term>)>> {
         let (asked_rule, asked_arguments) = asked.fired_on(self.strategy.copies)?;
         let (rules, terms) = (&self.product.system.rules, &mut self.product.system.terms);
         let (own, other) = (rules[rule].clone(), &rules[*asked_rule]);
@@ -208,7 +224,13 @@ impl<'a> Player<'a> {
         }
         for &choice in &own.choices {
             let declared = self.product.system.terms.variable(choice).clone();
-            if answer != Answer::Same && declared.indices.is_empty() {
+            if let Some((_, value)) = fixed.iter().find(|(name, _)| *name == declared.name) {
+                let terms = &mut self.product.system.terms;
+                let indices: Vec<Term> = declared.indices.iter().map(|&index| terms.bound(index)).collect();
+                let value = applied(terms, value, &[asked_arguments, &arguments, &indices])?;
+                let value = self.admit(value, choice)?;
+                chosen.push((choice, during(&mut self.product.system.terms, &asked.rule, value)));
+            } else if answer != Answer::Same && declared.indices.is_empty() {
                 open.push(self.product.system.terms.binder("choice", declared.domain));
                 chosen.push((choice, self.product.system.terms.bound(open[open.len() - 1])));
             } else if rule == *asked_rule {
@@ -230,15 +252,16 @@ impl<'a> Player<'a> {
             let mut possible = Vec::new();
             let (asked_rule, asked_arguments) = asked.fired_on(self.strategy.copies)?;
             let replies = self.strategy.replies.iter().filter(|reply| reply.asked == *asked_rule);
-            let replies = replies.map(|reply| (Answer::Any, vec![reply.rule], Some(&reply.when)));
+            let replies = replies.map(|reply| (Answer::Any, vec![reply.rule], Some(reply)));
             let kinds = self.strategy.answers.iter().map(|&it| (it, self.rules_for(it, *asked_rule), None));
-            for (answer, rules, when) in replies.chain(kinds).collect::<Vec<_>>() {
+            for (answer, rules, reply) in replies.chain(kinds).collect::<Vec<_>>() {
                 let earlier = self.product.system.terms.or(possible.clone());
                 for rule in rules {
-                    let Some((mut part, arguments)) = self.option(asked, answer, rule)? else { continue };
+                    let fixed = reply.map_or(&[][..], |it| &it.choices);
+                    let Some((mut part, arguments)) = self.option(asked, answer, rule, fixed)? else { continue };
                     let terms = &mut self.product.system.terms;
                     let is_meant =
-                        when.map_or(Ok(Term::TRUE), |it| applied(terms, it, [asked_arguments, &arguments]))?;
+                        reply.map_or(Ok(Term::TRUE), |it| applied(terms, &it.when, &[asked_arguments, &arguments]))?;
                     let (trial, wanted) = (asked.with(&part, rule, Vec::new(), terms), terms.and([keeps, is_meant]));
                     let kept = during(terms, &trial.rule, wanted);
                     let fits = terms.and([part.guard, kept]);
@@ -279,17 +302,14 @@ fn named_arguments(terms: &Terms, parameters: &[Binder], condition: Term) -> Vec
     terms.conjuncts(condition).into_iter().filter_map(equation).collect()
 }
 
-/// The condition of a reply, at the arguments of both its rules.
-fn applied(terms: &mut Terms, when: &Open, arguments: [&Vec<Term>; 2]) -> Checked<Term> {
-    let arguments: Vec<Term> = arguments.into_iter().flatten().copied().collect();
+/// A part of a reply, at the arguments of both its rules and at any indices.
+fn applied(terms: &mut Terms, part: &Open, arguments: &[&[Term]]) -> Checked<Term> {
+    let arguments = arguments.concat();
     let fits = |(&binder, &it): (&Binder, &Term)| terms.domain(it).is_within(terms.binder_domain(binder));
-    if !terms.is_boolean(when.body)
-        || when.binders.len() != arguments.len()
-        || !when.binders.iter().zip(&arguments).all(fits)
-    {
-        return Err("the condition of an answer does not fit its rules".to_owned());
+    if part.binders.len() != arguments.len() || !part.binders.iter().zip(&arguments).all(fits) {
+        return Err("a part of an answer does not fit its rules".to_owned());
     }
-    Ok(terms.substitute(when.body, &when.binders.iter().copied().zip(arguments).collect::<Vec<_>>()))
+    Ok(terms.substitute(part.body, &part.binders.iter().copied().zip(arguments).collect::<Vec<_>>()))
 }
 
 fn is_next(terms: &Terms, term: Term) -> bool {

@@ -36,7 +36,9 @@ impl Scope<'_> {
             self.bindings = 0;
             hints.extend(self.hint(text, &formula, property)?);
             self.bound.truncate(outer);
-            if let (HintText::Prophecy { name, .. }, Some(&Hint::Prophecy { variable, .. })) = (text, hints.last()) {
+            if let HintText::Prophecy { name, .. } | HintText::Closure { name, .. } = text
+                && let Some(&(Hint::Prophecy { variable, .. } | Hint::Closure { variable, .. })) = hints.last()
+            {
                 let (term, declared) = (self.system.terms.unchanged(variable, 0), self.system.terms.variable(variable));
                 let path = declared.indices.iter().copied().map(Selector::Index).collect();
                 let leaf = Leaf { path, scalar: Scalar::new(term, declared.domain.clone()) };
@@ -164,6 +166,21 @@ impl Scope<'_> {
         Ok(Hint::Prophecy { variable, value: foretold, when: step })
     }
 
+    fn closure(&mut self, name: &Name, index: &Parameter, expr: &Expr) -> Result<Hint, Error> {
+        let binder = self.bind(&index.name.0, index.name.1, index.of_type.as_ref())?;
+        let (pointer, terms) = (self.scalar(expr)?.term, &mut self.system.terms);
+        let (own, domain) = (terms.bound(binder), terms.binder_domain(binder).clone());
+        let is_pointer = matches!(terms.node(pointer), Node::Read { variable, arguments, .. }
+            if arguments[..] == [own] && terms.pointer_sort(*variable).is_some_and(|it| domain.as_sort() == Some(it)));
+        if !is_pointer {
+            let cause =
+                format!("expected a variable that gives `{}` another of its type, such as `next[{0}]`", index.name.0);
+            return Err(self.error(expr, cause));
+        }
+        let variable = terms.add_variable(&name.0, &[domain.clone(), domain], Domain::boolean(), Kind::Choice, name.1);
+        Ok(Hint::Closure { variable, pointer })
+    }
+
     fn hint(&mut self, text: &HintText, formula: &Hyper<Term>, property: &Property) -> Result<Vec<Hint>, Error> {
         Ok(vec![match text {
             HintText::Invariant(condition) => Hint::Invariant(self.whole_condition(condition)?),
@@ -189,6 +206,7 @@ impl Scope<'_> {
             HintText::Prophecy { name, indices, of_type, value, when } => {
                 self.prophecy((name, indices, of_type), (value, when), formula)?
             }
+            HintText::Closure { name, index, pointer } => self.closure(name, index, pointer)?,
             HintText::Witness { trace: witness, copies: original, exchanged } => {
                 let [trace, copies] = [witness, original].map(|(name, span)| self.trace_named((name, *span)));
                 let (trace, copies) = (trace?, copies?);

@@ -88,6 +88,7 @@ pub(super) enum HintText {
     Start { trace: Name, condition: Expr },
     Answer { trace: Name, asked: Call<Name>, answer: Call<Expr>, when: Option<Expr> },
     Prophecy { name: Name, indices: Vec<Parameter>, of_type: Expr, value: Expr, when: Expr },
+    Closure { name: Name, index: Parameter, pointer: Expr },
 }
 
 pub(super) struct PropertyText {
@@ -309,6 +310,12 @@ fn prophecy_hint(parser: &mut Parser) -> Result<HintText, Error> {
     Ok(HintText::Prophecy { name, indices, of_type, value, when })
 }
 
+fn closure_hint(parser: &mut Parser) -> Result<HintText, Error> {
+    let (name, ()) = (name(parser, "a name for the closure")?, parser.expect("[")?);
+    let (index, (), ()) = (parameter(parser)?, parser.expect("]")?, parser.expect("of")?);
+    Ok(HintText::Closure { name, index, pointer: expression(parser)? })
+}
+
 fn hints(parser: &mut Parser) -> Result<Vec<HintText>, Error> {
     let mut hints = Vec::new();
     while parser.eat("hint") {
@@ -317,12 +324,13 @@ fn hints(parser: &mut Parser) -> Result<Vec<HintText>, Error> {
             _ if parser.eat("rank") => rank_hint(parser)?,
             _ if parser.eat("witness") => witness_hint(parser)?,
             _ if parser.eat("prophecy") => prophecy_hint(parser)?,
+            _ if parser.eat("closure") => closure_hint(parser)?,
             _ if parser.eat("helpful") => {
                 let rule = (parser.peek() != "when").then(|| call(parser, parameter_name)).transpose()?;
                 parser.expect("when")?;
                 HintText::Helpful { rule, when: expression(parser)? }
             }
-            _ => return Err(parser.expected("`invariant`, `rank`, `helpful`, `witness` or `prophecy`")),
+            _ => return Err(parser.expected("`invariant`, `rank`, `helpful`, `witness`, `prophecy` or `closure`")),
         });
     }
     Ok(hints)

@@ -118,6 +118,8 @@ impl Search<'_> {
             .sorted_by_key(|&at| (self.claims[at].needs.is_none(), self.claims[at].weight));
         let mut assumed = needed.iter().copied().chain(others).unique().collect_vec();
         assumed.iter().try_for_each(|&other| self.encode(other))?;
+        let is_goal = matches!(self.claims[at].subject, Subject::Goal(_));
+        let mut held_back = assumed.extract_if(.., |it| is_goal && self.reserves.contains(it)).collect_vec();
 
         let (mut needs, dropped, first_new) = (Vec::new(), self.dropped, self.claims.len());
         let mut heavy = 0;
@@ -131,6 +133,12 @@ impl Search<'_> {
                 let tuple = query.iter().find(|way| self.world.holds(way.0)).map_or([0; 64], |way| way.1);
                 match self.learn(at, &tuple, &mut heavy)? {
                     _ if self.dropped != dropped || self.violation().is_some() => return Ok(true),
+                    Lesson::Nothing(_) | Lesson::Cube(Learnt { weight: tuning::HEAVIEST_PAIR.., .. })
+                        if !held_back.is_empty() =>
+                    {
+                        assumed.append(&mut held_back);
+                        self.reserves.clear();
+                    }
                     Lesson::Cube(Learnt { cube, core, weight }) => {
                         self.weights.add(&self.problem, &cube);
                         assumed.push(self.claims.len());

@@ -1,6 +1,6 @@
 //! From a counterexample to induction to a new cube.
 
-use hyperreg_budget::Stop;
+use hyperreg_budget::{Budget, Stop};
 use hyperreg_check::quantified::after;
 use hyperreg_model::error::{Outcome, ensured};
 use hyperreg_model::rules::{Binder, Node, Sort, Term, Value};
@@ -11,7 +11,7 @@ use super::cube::{BOUND, Cube, Literal, Tuple, Variable, add_conjuncts};
 use super::implicant::Implicant;
 use super::lightest::{Lightest, Scene, lightest};
 use super::pool::Gatherer;
-use super::samples::{self, Hit};
+use super::samples::{self, Hit, Samples};
 use super::tuning;
 use super::{Obstacle, Search, Subject};
 use crate::config::Heuristic;
@@ -48,6 +48,51 @@ struct Generalised {
     state: Vec<Term>,
 }
 
+/// The cube of some literals, without what they say only by the chance of one state.
+fn loosened(
+    gatherer: &mut Gatherer,
+    (mut literals, weight): (Vec<Literal>, u32),
+    samples: &mut Samples,
+    budget: &Budget,
+) -> Result<Learnt, Stop> {
+    let core = Cube::new(&gatherer.sorts, literals.clone());
+    let mut is_unsampled = |gatherer: &mut Gatherer, literals: &[Literal], is_distinct| {
+        let (Implicant { problem, world, .. }, order) =
+            (&mut gatherer.implicant, samples::order(&gatherer.sorts, literals));
+        samples.hit(problem, world, &order, is_distinct, budget).map(|hit| hit.is_none())
+    };
+
+    // A clause that is least in this state may lack an atom that another state needs.
+    for at in 0..literals.len() {
+        let Literal::All(sort, clause) = literals[at].clone() else { continue };
+        for companion in gatherer.companions(sort, &clause) {
+            // An atom that no sample has would only lengthen the clause.
+            let (mut wider, mut alone) = (literals.clone(), companion.clone());
+            let anyone = gatherer.sorts.iter().position(|&it| it == sort).unwrap_or(0) as Variable;
+            alone.arguments.iter_mut().filter(|at| **at == BOUND).for_each(|at| *at = anyone);
+            let alone = Literal::Plain(alone);
+            wider[at] = Literal::All(sort, literals[at].parts().iter().cloned().chain([companion]).sorted().collect());
+            if is_unsampled(gatherer, &wider, true)? && !is_unsampled(gatherer, &[alone], false)? {
+                literals = wider;
+            }
+        }
+    }
+
+    // So far all variables have differed. Most need not.
+    let (differences, own) =
+        (gatherer.differences(literals.iter().fold(0, |all, it| all | it.support())), literals.len());
+    if !differences.is_empty() && !is_unsampled(gatherer, &literals, false)? {
+        literals.extend(differences);
+        for at in (own..literals.len()).rev() {
+            let difference = literals.remove(at);
+            if literals.len() == own || !is_unsampled(gatherer, &literals, false)? {
+                literals.push(difference);
+            }
+        }
+    }
+    Ok(Learnt { cube: Cube::new(&gatherer.sorts, literals), core, weight })
+}
+
 impl Search<'_> {
     fn breach(&mut self, at: usize, tuple: &Tuple) -> Outcome<Breach> {
         let (problem, mut conditions, mut binders, mut values) =
@@ -81,12 +126,7 @@ impl Search<'_> {
     /// The lightest cube around the point, from ever larger pools, and the literals that make the breach.
     fn generalise(&mut self, at: usize, breach: &Breach, is_desperate: bool) -> Result<Generalised, Stop> {
         let Search { problem, world, sampling, banned, budget, weights, shape, kinds, .. } = self;
-        let sorts = problem.terms.sorts.iter().zip(world.sizes());
-        let mut most = sorts
-            .map(|(sort, size)| if sort.fixed.is_some() && !sort.is_ordered { *size } else { size - 1 })
-            .collect_vec();
-        // Two elements of a sort that is counted are often only a majority of so few.
-        shape.counted.iter().for_each(|sort| most[sort.0 as usize] = 1);
+        let most = shape.room(problem, world.sizes());
         // A goal is about the causes of its outputs, and would otherwise only be repeated.
         let is_goal = matches!(self.claims[at].subject, Subject::Goal(_));
         let outputs = problem.outputs.keys().copied().filter(|_| is_goal).collect_vec();
@@ -141,51 +181,42 @@ impl Search<'_> {
                 break;
             }
         }
-        let Some((mut literals, weight)) = best.cube else {
+        let Some((literals, weight)) = best.cube else {
             return Ok(Generalised { cube: None, nearest: best.nearest, state });
         };
 
-        let core = Cube::new(&gatherer.sorts, literals.clone());
-        let mut is_unsampled = |gatherer: &mut Gatherer, literals: &[Literal], is_distinct| {
-            let (Implicant { problem, world, .. }, order) =
-                (&mut gatherer.implicant, samples::order(&gatherer.sorts, literals));
-            sampling.samples.hit(problem, world, &order, is_distinct, budget).map(|hit| hit.is_none())
+        let cube = Some(loosened(&mut gatherer, (literals, weight), &mut sampling.samples, budget)?);
+        Ok(Generalised { cube, nearest: best.nearest, state })
+    }
+
+    /// The lightest cube below a bound that says something of two processes at the point, whatever the step.
+    fn about_a_pair(&mut self, mut bound: u32) -> Result<Option<Learnt>, Stop> {
+        let Search { problem, world, sampling, banned, budget, weights, shape, kinds, .. } = self;
+        let is_index = |sort: Sort| {
+            let indices = problem.terms.state_variables().flat_map(|it| problem.terms.variable(it).indices.iter());
+            indices.into_iter().any(|&index| problem.atoms.sort_in(problem.terms.binder_domain(index)) == Some(sort))
         };
-
-        // A clause that is least in this state may lack an atom that another state needs.
-        for at in 0..literals.len() {
-            let Literal::All(sort, clause) = literals[at].clone() else { continue };
-            for companion in gatherer.companions(sort, &clause) {
-                // An atom that no sample has would only lengthen the clause.
-                let (mut wider, mut alone) = (literals.clone(), companion.clone());
-                let anyone = gatherer.sorts.iter().position(|&it| it == sort).unwrap_or(0) as Variable;
-                alone.arguments.iter_mut().filter(|at| **at == BOUND).for_each(|at| *at = anyone);
-                let alone = Literal::Plain(alone);
-                wider[at] =
-                    Literal::All(sort, literals[at].parts().iter().cloned().chain([companion]).sorted().collect());
-                if is_unsampled(&mut gatherer, &wider, true)? && !is_unsampled(&mut gatherer, &[alone], false)? {
-                    literals = wider;
-                }
+        let others = (1..world.sizes().len() as u32).map(Sort);
+        let others = others.filter(|&sort| is_index(sort) || problem.atoms.numbers.is_none_or(|it| it.sort != sort));
+        let elements = |sort: Sort| (0..world.size(sort) as u32).map(move |at| Value::Element(sort, at));
+        let (others, mut best) = (others.flat_map(elements).collect_vec(), None);
+        let most = shape.room(problem, world.sizes());
+        for pair in elements(Sort::PROCESS).combinations(world.size(Sort::PROCESS).min(2)).collect_vec() {
+            let mut implicant = Implicant::new(problem, world, Vec::new(), Vec::new());
+            implicant.found.named.extend(pair.iter().chain(&others));
+            let mut gatherer = Gatherer::new(implicant, weights, kinds);
+            gatherer.describe_state(|_, _| true, 0, &self.twins, shape.has_ends)?;
+            gatherer.order_elements(&shape.is_symmetric);
+            gatherer.drop_idle(&mut sampling.samples, budget)?;
+            let (pool, effort) = (gatherer.pool(&most), tuning::HITTING_SET_WORK);
+            let Implicant { problem, world, .. } = &mut gatherer.implicant;
+            let scene = Scene { problem, world, samples: &mut sampling.samples, banned, budget, effort };
+            if let Some(found) = lightest(&pool, bound, scene)?.cube.filter(|cube| cube.1 < bound) {
+                bound = found.1;
+                best = Some(loosened(&mut gatherer, found, &mut sampling.samples, budget)?);
             }
         }
-
-        // So far all variables have differed. Most need not.
-        let (differences, own) =
-            (gatherer.differences(literals.iter().fold(0, |all, it| all | it.support())), literals.len());
-        if !differences.is_empty() && !is_unsampled(&mut gatherer, &literals, false)? {
-            literals.extend(differences);
-            for at in (own..literals.len()).rev() {
-                let difference = literals.remove(at);
-                if literals.len() == own || !is_unsampled(&mut gatherer, &literals, false)? {
-                    literals.push(difference);
-                }
-            }
-        }
-        Ok(Generalised {
-            cube: Some(Learnt { cube: Cube::new(&gatherer.sorts, literals), core, weight }),
-            nearest: best.nearest,
-            state,
-        })
+        Ok(best)
     }
 
     /// The cube with a new variable in place of some occurrences of this one, if there is one that is not sampled.
@@ -270,6 +301,16 @@ impl Search<'_> {
     pub(super) fn learn(&mut self, at: usize, tuple: &Tuple, heavy: &mut usize) -> Outcome<Lesson> {
         let (breach, dropped, point) = (self.breach(at, tuple)?, self.dropped, self.world.point.clone());
         let mut best = self.generalise(at, &breach, false)?;
+
+        // A heavy cube often only makes up for a plain fact that no step has asked for yet.
+        let weight = best.cube.as_ref().map_or(u32::MAX, |cube| cube.weight);
+        if weight > tuning::GOOD_ENOUGH[0]
+            && self.uses(Heuristic::Pairs)
+            && self.problem.terms.sorts[0].is_finite
+            && let Some(light) = self.about_a_pair(tuning::HEAVIEST_PAIR.min(weight - tuning::WEIGHT_OF_LITERAL))?
+        {
+            best.cube = Some(light);
+        }
 
         // A claim that calls for a heavy cube, or for very many, is often false. The state nearest to the breach
         // then shows it.

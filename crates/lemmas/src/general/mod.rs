@@ -47,6 +47,7 @@ use hyperreg_budget::{Budget, Stop};
 use hyperreg_check::quantified::{Case, Obligation};
 use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::{Node, Sort, Term, Var};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::advice::{Advice, Fate};
@@ -129,6 +130,11 @@ struct Search<'a> {
     begun: u64,
     /// The goals come first.
     claims: Vec<Claim>,
+    /// The places of the cubes that are needed whatever the instance says. See [`Advice::pinned`].
+    pinned: Vec<usize>,
+    /// The places of the cubes that only repeat a goal with quantifiers or counts. Their obligations cost much, so the
+    /// goal leans on them only where light cubes will not do.
+    reserves: Vec<usize>,
     /// Cubes that are not to be tried again.
     banned: FxHashSet<Cube>,
     /// How many earlier tries have banned a cube.
@@ -149,7 +155,7 @@ struct Search<'a> {
     last_setback: u64,
     /// How often the next restart has been put off.
     extensions: u64,
-    /// How many lists of lemmas the prover has been offered.
+    /// How many lists of lemmas the prover has tried with inductions.
     offers: usize,
     /// The work of the budget at which the next restart is due, and the work that this try was given.
     deadline: u64,
@@ -200,6 +206,9 @@ impl<'a> Search<'a> {
             };
             claims.extend(cubes.filter(|cube| seen.insert((suggestion, cube.clone()))).map(claim));
         }
+        let rich = crate::guesses::rich_goals(&problem.terms, goals);
+        let [pinned, reserves] = [&advice.pinned, &rich]
+            .map(|lemmas| claims.iter().positions(|it| it.suggestion.is_some_and(|it| lemmas.contains(&it))).collect());
         is_symmetric.resize(problem.terms.sorts.len(), false);
         let shape = Shape::new(&problem, is_symmetric);
         let world = context.timed("gates", || World::new(&problem, shape.first_sizes(&problem), budget))?;
@@ -221,6 +230,8 @@ impl<'a> Search<'a> {
             shape,
             world,
             claims,
+            pinned,
+            reserves,
             banned: FxHashSet::default(),
             pardons: FxHashMap::default(),
             twins: advice.twins.clone(),
@@ -251,6 +262,8 @@ impl<'a> Search<'a> {
     fn needed(&self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.problem.actions.len() - self.problem.rules).collect();
         let (mut is_listed, mut next) = (vec![false; self.claims.len()], 0);
+        self.pinned.iter().for_each(|&at| is_listed[at] = true);
+        order.extend(&self.pinned);
         while let Some(&at) = order.get(next) {
             let needs = self.claims[at].needs.iter().flatten();
             order.extend(needs.filter(|&&need| !std::mem::replace(&mut is_listed[need], true)));
@@ -361,7 +374,7 @@ impl<'a> Search<'a> {
             let context = self.context;
             context.timed("samples", || self.keep_sampling())?;
             context.timed("short runs", || self.keep_unrolling())?;
-            if self.violation().is_some() {
+            if self.violation().is_some() || self.pinned.iter().any(|&at| self.claims[at].is_dropped) {
                 return Ok(false);
             }
             if self.budget.spent() > self.deadline && self.uses(Heuristic::Restarts) {

@@ -113,10 +113,15 @@ fn unrelated(terms: &Terms, lemmas: &[Term], stated: &[Term]) -> Vec<Vec<usize>>
 fn rejection(search: &mut Search, case: &Case, offer: Offer, is_believed: bool) -> Outcome<Option<Rejection>> {
     let (lemmas, is_ordered, budget) = (search.lemmas(), !search.shape.is_symmetric[0], search.budget);
     let (mut finding, mut blamed, terms) = (Finding::Open, None, &search.problem.terms);
-    search.offers += 1;
+    let may_induce = (is_believed || is_ordered) && search.offers < tuning::OFFERS_WITH_INDUCTIONS;
+    search.offers += usize::from(may_induce);
     // Along an order, a goal that resists is more likely to need an induction than further instances.
     let more = if is_ordered { 0 } else { tuning::HARD_GOAL_WORK + if is_believed { budget.spent() / 2 } else { 0 } };
     let is_accepted = offer(terms, &lemmas, &mut |session| {
+        // That nobody waits for ever nearly always takes an induction, and a long try without one is wasted.
+        if case.needs_limit && !fits_automata(case) {
+            inductions::close_briefly(session, &inductions::suggested(case, is_ordered, terms), budget)?;
+        }
         finding = close_all_with(session, more, budget)?;
         let goals = session.open_goals();
         blamed = goals.first().and_then(|&goal| session.goals().list[goal].lemma).map(|at| lemmas[at]);
@@ -125,7 +130,7 @@ fn rejection(search: &mut Search, case: &Case, offer: Offer, is_believed: bool) 
         }
         if fits_automata(case) {
             attempt(budget, tuning::AUTOMATA_CHECK_WORK, |share| session.use_automata(&goals, &share))?;
-        } else if search.offers <= tuning::OFFERS_WITH_INDUCTIONS {
+        } else if may_induce {
             close_by_induction(session, &inductions::suggested(case, is_ordered, terms), budget)?;
         }
         Ok(())

@@ -32,11 +32,11 @@ impl Shape {
             match *terms.node(term) {
                 Node::Neighbour { .. } => want(&terms.domain(term).sorts, tuning::FIRST_SIZE_WITH_NEIGHBOURS),
                 Node::End(_, sort) => want(&[sort], tuning::FIRST_SIZE + 1),
-                Node::Count(binder, _) => want(&terms.binder_domain(binder).sorts, tuning::FIRST_SIZE + 1),
+                Node::Count(binder, body) if body != Term::TRUE => {
+                    want(&terms.binder_domain(binder).sorts, tuning::FIRST_SIZE + 1);
+                    counted.extend(&terms.binder_domain(binder).sorts);
+                }
                 _ => {}
-            }
-            if let Node::Count(binder, _) = *terms.node(term) {
-                counted.extend(&terms.binder_domain(binder).sorts);
             }
             has_ends |= matches!(terms.node(term), Node::Neighbour { .. } | Node::End(..));
         }
@@ -59,6 +59,16 @@ impl Shape {
     pub fn first_sizes(&self, problem: &Problem) -> Vec<usize> {
         let sorts = problem.terms.sorts.iter().zip(&self.wanted);
         sorts.map(|(sort, &wanted)| sort.fixed.unwrap_or(wanted.max(sort.least))).collect()
+    }
+
+    /// By sort: how many elements a cube can name before it may be unreachable only for want of another.
+    pub fn room(&self, problem: &Problem, sizes: &[usize]) -> Vec<usize> {
+        let sorts = problem.terms.sorts.iter().zip(sizes);
+        let mut most: Vec<usize> =
+            sorts.map(|(sort, size)| if sort.fixed.is_some() && !sort.is_ordered { *size } else { size - 1 }).collect();
+        // Two elements of a sort that is counted are often only a majority of so few.
+        self.counted.iter().for_each(|sort| most[sort.0 as usize] = 1);
+        most
     }
 
     pub fn may_grow(&self, problem: &Problem, sizes: &[usize], sort: Sort) -> bool {

@@ -137,6 +137,8 @@ pub(super) const SURCHARGE_OF_CHANCE: u32 = 100;
 /// A cube of at most the first weight is taken without a look at the rest of the state, and one of at most the second
 /// without what is true of all elements by chance.
 pub(super) const GOOD_ENOUGH: [u32; 2] = [500, 1100];
+/// A cube about two processes that the step does not ask for has at most about four literals.
+pub(super) const HEAVIEST_PAIR: u32 = 600;
 /// A new cube is *heavy* if it weighs so much more than the one that calls for it.
 pub(super) const HEAVIER: u32 = 170;
 /// A cube is given up when it has called for more heavy ones than this, or for one past the weight below. That is how

@@ -30,6 +30,9 @@ pub enum Hint {
     /// Each entry of the variable foretells the value after the next step that satisfies the formula. Both have the
     /// variable's indices free. Other hints may read the variable, which is no part of the state.
     Prophecy { variable: Var, value: Term, when: Formula<Term> },
+    /// The variable says of two elements whether a pointer leads from the one to the other, in one step or more. The
+    /// term reads that pointer. Other hints may read the variable, which is no part of the state.
+    Closure { variable: Var, pointer: Term },
 }
 
 impl Hint {
@@ -38,6 +41,7 @@ impl Hint {
         match self {
             Hint::Invariant(term)
             | Hint::Start(term)
+            | Hint::Closure { pointer: term, .. }
             | Hint::RankOfEach { rank: term, .. }
             | Hint::Helpful { when: term, .. } => *term = shift(*term),
             Hint::Rank(parts) => parts.iter_mut().for_each(|part| *part = shift(*part)),

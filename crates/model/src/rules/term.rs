@@ -414,6 +414,13 @@ impl Terms {
         (0..self.variables.len() as u32).map(Var).filter(|&variable| self.variable(variable).kind != Kind::Choice)
     }
 
+    /// The sort, if the variable gives each of its elements another one, or perhaps something else.
+    pub fn pointer_sort(&self, variable: Var) -> Option<Sort> {
+        let declared = self.variable(variable);
+        let &[index] = &declared.indices[..] else { return None };
+        self.binder_domain(index).as_sort().filter(|sort| declared.domain.sorts.contains(sort))
+    }
+
     pub fn term_count(&self) -> usize {
         self.entries.len()
     }

@@ -39,7 +39,7 @@ fn a_rank_rises_also_through_an_update_of_a_wider_type() {
     system.rules.push(Rule::new("on", Vec::new(), guard, vec![Update { variable: on, value }]));
     system.initial = is_true;
     let limit = Some(vec![Deduction::Settles { rank: Open::closed(rank), direction: None }]);
-    let argument = Argument { lemmas: vec![Open::closed(is_true)], limit };
+    let argument = Argument { closures: Vec::new(), lemmas: vec![Open::closed(is_true)], limit };
     let flaw = verdict(system, property, &proof(&system.terms, Vec::new(), vec![argument])).unwrap_err();
     assert!(flaw.contains("`on` agrees with part 1 of the ranking"), "{flaw}");
 }
@@ -54,7 +54,7 @@ fn a_lemma_may_read_a_table_at_an_index_of_another_type() {
     let index = terms.read(number, 0, &[]);
     let [odd, plain] = [index, Term::TRUE].map(|index| terms.read(table, 0, &[index]));
     let lemmas = [odd, plain].map(|entry| Open::closed(terms.not(entry))).to_vec();
-    let proof = proof(terms, Vec::new(), vec![Argument { lemmas, limit: None }]);
+    let proof = proof(terms, Vec::new(), vec![Argument { closures: Vec::new(), lemmas, limit: None }]);
     assert_eq!(verdict(&protocol.system, &protocol.properties[0], &proof), Ok(()));
 }
 
@@ -75,7 +75,7 @@ fn a_quantifier_over_every_number_and_the_processes_is_refused() {
     let index = terms.bound(binder);
     let body = terms.read(on, 0, &[index]);
     let lemmas = vec![Open::closed(terms.exists(&[binder], body))];
-    let proof = proof(terms, Vec::new(), vec![Argument { lemmas, limit: None }]);
+    let proof = proof(terms, Vec::new(), vec![Argument { closures: Vec::new(), lemmas, limit: None }]);
     assert!(verdict(&protocol.system, &protocol.properties[0], &proof).unwrap_err().contains("a type has more than"));
 }
 
@@ -111,7 +111,7 @@ fn a_set_of_processes_is_not_taken_for_a_process() {
     let bad = terms.state_variables().next().unwrap();
     let is_bad = terms.read(bad, 0, &[]);
     let lemma = terms.not(is_bad);
-    let argument = Argument { lemmas: vec![Open::closed(lemma)], limit: None };
+    let argument = Argument { closures: Vec::new(), lemmas: vec![Open::closed(lemma)], limit: None };
     let mut proof = proof(terms, Vec::new(), vec![argument]);
     proof.evidence[0].by_automata.push(0);
     assert!(verdict(&protocol.system, &protocol.properties[0], &proof).unwrap_err().contains("sets of processes"));
@@ -124,7 +124,7 @@ fn the_start_cannot_borrow_the_lemmas_from_a_goal_beside_it() {
     let bad = terms.state_variables().next().unwrap();
     let is_bad = terms.read(bad, 0, &[]);
     let lemmas = vec![Open::closed(terms.not(is_bad))];
-    let mut proof = proof(terms, Vec::new(), vec![Argument { lemmas, limit: None }]);
+    let mut proof = proof(terms, Vec::new(), vec![Argument { closures: Vec::new(), lemmas, limit: None }]);
     let (system, property, budget) = (&protocol.system, &protocol.properties[0], &Budget::unlimited());
     let mut session = proof.sessions(system, property, budget).unwrap().remove(0);
     let goals = session.open_goals();
