@@ -1,7 +1,10 @@
 //! What a formula says is equal on two traces, and where.
 
+use itertools::Itertools;
+
+use super::advice::with_variables;
 use super::guesses::is_input;
-use crate::model::rules::{Binder, Node, Sort, Term, Var};
+use crate::model::rules::{Binder, Node, Sort, Term, Terms, Var};
 use crate::proof::quantified::Product;
 
 /// That under a condition, a variable of one trace has a value at some arguments.
@@ -12,14 +15,45 @@ pub(super) struct Assignment {
     pub value: Term,
 }
 
+fn reads_only_inputs(product: &Product, term: Term) -> bool {
+    let origins = product.system.terms.reads([term]).into_iter().map(|it| product.origin(it).map_or(it, |it| it.0));
+    origins.into_iter().all(|variable| is_input(&product.system, variable))
+}
+
+fn on_first_trace(product: &mut Product, term: Term) -> Term {
+    let reads = product.system.terms.reads([term]).into_iter();
+    let originals: Vec<(Var, Var)> = reads.filter_map(|it| Some((it, product.origin(it)?.0))).collect();
+    with_variables(&mut product.system.terms, term, &originals)
+}
+
+/// Whether a condition says that two variables differ somewhere, as opacity does of the secrets.
+fn is_difference(terms: &Terms, condition: Term) -> bool {
+    fn is_equality(terms: &Terms, condition: Term) -> bool {
+        match *terms.node(condition) {
+            Node::Equal(left, right) => [left, right].iter().all(|&it| matches!(terms.node(it), Node::Read { .. })),
+            Node::Forall(_, body) => is_equality(terms, body),
+            Node::And(ref parts) => parts.iter().all(|&part| is_equality(terms, part)),
+            _ => false,
+        }
+    }
+    match *terms.node(condition) {
+        Node::Not(same) => is_equality(terms, same),
+        Node::Exists(_, body) => is_difference(terms, body),
+        _ => false,
+    }
+}
+
+/// A value of the same type that is not this one, if the type has two constants.
+fn another(terms: &mut Terms, value: Term) -> Option<Term> {
+    let (first, second) = terms.domain(value).constants().next_tuple()?;
+    let (is_first, first, second) = (terms.is(value, first), terms.constant(first), terms.constant(second));
+    Some(terms.ite(is_first, second, first))
+}
+
 /// Two terms of one shape in which a test of the inputs hides a part, as in `low[i] & key[i]` or
 /// `low[i] ? key[i] : 0`: the parts that must be equal, each with the test on the other trace that shows it.
 fn unmasked(product: &mut Product, own: Term, other: Term) -> Vec<(Term, Term, Term)> {
     let system = &product.system;
-    let is_mask = |&term: &Term| {
-        let origins = system.terms.reads([term]).into_iter().map(|read| product.origin(read).map_or(read, |it| it.0));
-        origins.into_iter().all(|variable| is_input(system, variable))
-    };
     match (system.terms.node(own).clone(), system.terms.node(other).clone()) {
         (Node::If(_, then, otherwise), Node::If(test, other_then, other_otherwise)) => {
             vec![(test, then, other_then), (product.system.terms.not(test), otherwise, other_otherwise)]
@@ -27,7 +61,7 @@ fn unmasked(product: &mut Product, own: Term, other: Term) -> Vec<(Term, Term, T
         (Node::Not(own), Node::Not(other)) => vec![(Term::TRUE, own, other)],
         (Node::And(own), Node::And(others)) if own.len() == others.len() => {
             // Where all of them are inputs, the last is taken for the one that is hidden.
-            let hidden = others.iter().position(|it| !is_mask(it)).unwrap_or(others.len() - 1);
+            let hidden = others.iter().position(|&it| !reads_only_inputs(product, it)).unwrap_or(others.len() - 1);
             let masks = others.iter().copied().filter(|&it| it != others[hidden]);
             vec![(product.system.terms.and(masks), own[hidden], others[hidden])]
         }
@@ -45,10 +79,28 @@ pub(super) fn assignments(product: &mut Product, trace: usize, wish: Term, when:
     };
     let (target, value) = match product.system.terms.node(wish).clone() {
         Node::And(parts) => return parts.into_iter().for_each(|part| assignments(product, trace, part, when, found)),
+        Node::Not(same) if is_difference(&product.system.terms, wish) => {
+            let mut equal = Vec::new();
+            assignments(product, trace, same, when, &mut equal);
+            let terms = &mut product.system.terms;
+            return found.extend(
+                equal.into_iter().filter_map(|it| Some(Assignment { value: another(terms, it.value)?, ..it })),
+            );
+        }
+        Node::Exists(_, body) if is_difference(&product.system.terms, wish) => {
+            return assignments(product, trace, body, when, found);
+        }
         Node::Forall(_, body) => return assignments(product, trace, body, when, found),
         Node::Or(parts) => {
-            let (others, own): (Vec<Term>, Vec<Term>) =
+            let (mut others, mut own): (Vec<Term>, Vec<Term>) =
                 parts.into_iter().partition(|&it| product.reads_before(it, trace));
+            if own.iter().all(|&part| is_difference(&product.system.terms, part)) {
+                return own.into_iter().for_each(|part| assignments(product, trace, part, when, found));
+            }
+            // A test of the inputs says where the rest applies. The witness will copy them.
+            while let Some(at) = own.iter().position(|&it| reads_only_inputs(product, it)).filter(|_| own.len() > 1) {
+                others.push(on_first_trace(product, own.remove(at)));
+            }
             let terms = &mut product.system.terms;
             let excused = terms.or(others);
             let needed = terms.not(excused);

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use crate::guesses::is_input;
 use crate::kinds::Kinds;
 use crate::numbers::is_cut;
-use crate::proof::quantified::{Case, Open, frozen_name};
+use crate::proof::quantified::{Case, Deduction, Open, frozen_name};
 use crate::{entries, tuning};
 
 /// Each feature has finitely many values, and no free binder but `process`.
@@ -206,6 +206,29 @@ impl Features {
             Open { binders: terms.free(body).to_vec(), body }
         };
         pairs.into_iter().cartesian_product([true, false]).map(distance).collect()
+    }
+
+    /// Adds, for the first few sets of processes that have settled, that the process is the first member and that it is
+    /// the last. Says whether there are any.
+    pub fn add_ends_of_sets(&mut self, terms: &mut Terms, found: &[Deduction]) -> bool {
+        let (other, before) = (terms.binder_like(self.process), self.own.len());
+        let (me, there) = (terms.bound(self.process), terms.bound(other));
+        let sets =
+            found.iter().filter_map(|it| if let Deduction::Settles { rank, .. } = it { Some(rank) } else { None });
+        let is_set = |it: &&Open| {
+            terms.is_boolean(it.body)
+                && matches!(it.binders[..], [only] if terms.binder_domain(only) == terms.domain(me))
+        };
+        for set in sets.filter(is_set).take(tuning::SETS_WITH_ENDS).collect_vec() {
+            let [has_me, has_other] = [me, there].map(|it| terms.substitute(set.body, &[(set.binders[0], it)]));
+            for precedes in [terms.less(there, me), terms.less(me, there)] {
+                let both = terms.and([precedes, has_other]);
+                let is_preceded = terms.exists(&[other], both);
+                let is_end = [has_me, terms.not(is_preceded)];
+                self.own.insert(0, terms.and(is_end));
+            }
+        }
+        self.own.len() > before
     }
 
     /// Ranks that say which elements a pointer has yet to pass on its way along a chain.

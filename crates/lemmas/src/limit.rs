@@ -13,9 +13,9 @@ use super::samples::small_sizes;
 use super::views::{Views, is_viewed};
 use crate::budget::{Budget, Stop};
 use crate::explicit::Edge;
-use crate::model::rules::{Domain, Kind, Node, Sort, State, Term, Terms, Value};
+use crate::model::rules::{Binder, Domain, Kind, Node, Sort, State, Term, Terms, Value};
 use crate::numbers::is_cut;
-use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open};
+use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open, frozen_name};
 use crate::tuning;
 
 pub(super) struct Ranking<'a> {
@@ -62,6 +62,20 @@ pub(super) fn of_monitor(case: &mut Case) -> Vec<Deduction> {
         deductions.extend(regions.map(|it| Deduction::Neglects { condition, region: Open::closed(it) }));
     }
     deductions
+}
+
+/// For each way to give all the binders values that the formula names: that they have those.
+fn named(terms: &mut Terms, binders: &[Binder]) -> Vec<Term> {
+    let frozen = terms.state_variables().filter(|&it| frozen_name(terms, it).is_some()).collect_vec();
+    let frozen = frozen.into_iter().map(|variable| terms.read(variable, 0, &[])).collect_vec();
+    let mut ways = vec![Term::TRUE];
+    for &binder in binders {
+        let own = terms.bound(binder);
+        let names = frozen.iter().copied().filter(|&it| terms.domain(it) == terms.domain(own)).collect_vec();
+        let equations = names.into_iter().map(|name| terms.equal(own, name)).collect_vec();
+        ways = ways.into_iter().cartesian_product(equations).map(|(way, next)| terms.and([way, next])).collect();
+    }
+    ways
 }
 
 fn count(edges: &[Vec<Edge>]) -> usize {
@@ -190,9 +204,15 @@ impl<'a> Ranking<'a> {
         for (at, condition) in self.case.conditions.iter().enumerate() {
             let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
             let enabled = Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &binders);
-            let regions = [Term::TRUE].into_iter().chain(enabled.ok().filter(|&it| it != Term::TRUE));
+            let mut regions = [Term::TRUE].into_iter().chain(enabled.ok().filter(|&it| it != Term::TRUE)).collect_vec();
+            // The views tell a process that the formula names from the others, but no other element.
+            if !is_viewed(terms, &binders, features.process) {
+                let pairs = named(terms, &binders).into_iter().cartesian_product(regions.clone());
+                regions.extend(pairs.map(|(is_named, region)| terms.and([is_named, region])));
+            }
             deductions.extend(
                 regions
+                    .into_iter()
                     .map(|body| Deduction::Neglects { condition: at, region: Open { binders: binders.clone(), body } }),
             );
         }
@@ -321,15 +341,24 @@ impl<'a> Ranking<'a> {
         Ok(())
     }
 
-    /// Deductions that remove all the edges that any can.
+    /// Deductions that remove all the edges that any can. Where processes have priorities, the one that must move is
+    /// often the first of a set that has settled, such as the oldest transaction that is still open.
     fn exhaust(&mut self, hints: &[Deduction]) -> Result<(), Stop> {
         let is_ordered = !self.case.system.symmetric_sorts(self.case.lasting.iter().copied())[0];
-        let features = Features::new(self.case, is_ordered);
+        let mut features = Features::new(self.case, is_ordered);
+        self.exhaust_with(hints, &features, is_ordered)?;
+        if is_ordered && count(&self.left) > 0 && features.add_ends_of_sets(&mut self.case.system.terms, &self.found) {
+            self.exhaust_with(hints, &features, is_ordered)?;
+        }
+        Ok(())
+    }
+
+    fn exhaust_with(&mut self, hints: &[Deduction], features: &Features, is_ordered: bool) -> Result<(), Stop> {
         let (plain, travelling) =
-            (self.plain(&features, is_ordered), if is_ordered { self.travelling(&features) } else { Vec::new() });
+            (self.plain(features, is_ordered), if is_ordered { self.travelling(features) } else { Vec::new() });
         let distances = features.distances(&mut self.case.system.terms, false).into_iter();
         let distances = distances.map(|rank| Deduction::Settles { rank, direction: None }).collect_vec();
-        let Features { shared, own, reached, related, phases, near, .. } = &features;
+        let Features { shared, own, reached, related, phases, near, .. } = features;
         let is_table = |feature: &&Term| *self.case.system.terms.domain(**feature) != Domain::boolean();
         let mut narrow: Vec<Vec<Term>> =
             shared.iter().chain(own).filter(is_table).map(|&feature| vec![feature]).collect();
@@ -351,7 +380,7 @@ impl<'a> Ranking<'a> {
                     let is_last_narrow = level + 1 == narrow.len();
                     if (is_last_narrow
                         && if has_regions { self.attempt_all(&travelling)? } else { self.attempt_stalled()? })
-                        || self.attempt_views(chosen, &features, has_regions)?
+                        || self.attempt_views(chosen, features, has_regions)?
                         || (is_last_narrow && has_regions && self.attempt_all(&distances)?)
                     {
                         continue 'progress;

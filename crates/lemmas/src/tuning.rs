@@ -97,6 +97,8 @@ pub(crate) const MOST_CLOSURES: usize = 3;
 
 /// With more rules, the gates of the general search cost too much for it to start soon.
 pub(crate) const MOST_RICH_RULES: usize = 40;
+/// With so few, it starts soon in any case: plain cubes would have been found by then.
+pub(crate) const MOST_SIMPLE_RULES: usize = 12;
 
 // Shared with the driver
 
@@ -112,6 +114,8 @@ pub(crate) const FIRST_REACH_IF_COSTLY: i64 = 3;
 pub(crate) const GREATEST_REACH: i64 = 12;
 /// A constant stands in for any greater literal.
 pub(crate) const GREATEST_SMALL_LITERAL: i64 = 5;
+/// Of so many settled sets of processes, a rank may single out the first member and the last.
+pub(crate) const SETS_WITH_ENDS: usize = 2;
 /// The numbers whose distances from each other are tried as ranks.
 pub(crate) const MOST_RANKED_NUMBERS: usize = 12;
 /// So many strategies are tried on the hints alone, each with so much work. Each degree of freedom comes up twice.

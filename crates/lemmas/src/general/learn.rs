@@ -316,7 +316,7 @@ impl Search<'_> {
         // then shows it.
         let usual = self.claims[at].weight.max(tuning::GOOD_ENOUGH[0]) + tuning::HEAVIER;
         let is_heavy = best.cube.as_ref().is_none_or(|cube| cube.weight > usual);
-        if self.problem.atoms.numbers.is_some()
+        if self.shape.has_arithmetic
             && self.uses(Heuristic::Equations)
             && (is_heavy || best.cube.as_ref().is_some_and(|it| self.does_arithmetic(&it.cube)))
             && self.take_equation()?

@@ -242,6 +242,24 @@ impl Search<'_> {
         terms.subterms(atoms).into_iter().any(|term| matches!(terms.node(term), Node::Arithmetic(..)))
     }
 
+    /// Gives up each learnt cube with arithmetic that leads to this lemma by others of that kind, if that has arithmetic too. One that the cut has
+    /// made true is often a link of an endless chain, in which `x + 2 < y` calls for `x + 4 < y`.
+    pub(super) fn ban_chain_of_sums(&mut self, lemma: Term) {
+        let mut needed = self.needed();
+        needed.retain(|&at| {
+            self.claims[at].core.is_some() && self.claims[at].live_cube().is_some_and(|it| self.does_arithmetic(it))
+        });
+        let mut ends = needed.iter().copied().filter(|&at| self.lemma(at) == Some(lemma)).collect_vec();
+        let mut links = Vec::new();
+        while let Some(end) = ends.pop() {
+            let callers =
+                needed.extract_if(.., |at| *at != end && self.claims[*at].needs.iter().flatten().contains(&end));
+            callers.for_each(|at| ends.push(at));
+            links.push(end);
+        }
+        links.into_iter().skip(1).for_each(|at| self.ban_claim(at));
+    }
+
     /// Makes a lemma of an equation that the point of the world breaks, and begins again. Says whether there is one.
     pub(super) fn take_equation(&mut self) -> Result<bool, Stop> {
         let was_wide =

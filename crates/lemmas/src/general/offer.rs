@@ -162,7 +162,10 @@ fn strengthen(search: &mut Search, case: &Case, offer: Offer) -> Outcome<bool> {
                 }
                 true
             }
-            None => search.ban_equations() || search.grow_numbers()? || search.grow(short)?,
+            None => {
+                blamed.filter(|_| *finding != Finding::Open).into_iter().for_each(|it| search.ban_chain_of_sums(it));
+                search.ban_equations() || search.grow_numbers()? || search.grow(short)?
+            }
         };
         search.deadline = search.deadline.max(search.budget.spent() + search.allowance);
         if !goes_on && !blamed.is_some_and(|it| search.ban(it)) && !search.try_anew() {

@@ -11,6 +11,8 @@ pub(super) struct Shape {
     pub is_symmetric: Vec<bool>,
     /// Whether they speak of the ends of the line, or of neighbours.
     pub has_ends: bool,
+    /// Whether numbers have no bound, or a rule computes one.
+    pub has_arithmetic: bool,
     /// The sorts whose elements they count.
     pub counted: Vec<Sort>,
     /// Whether the start speaks of elements in such a way that a small instance may have no initial state.
@@ -27,6 +29,8 @@ impl Shape {
             sorts.iter().for_each(|it| wanted[it.0 as usize] = size.max(wanted[it.0 as usize]))
         };
         let updates = problem.actions.iter().flat_map(|action| &action.rule.updates).map(|update| update.value);
+        let is_sum = |term: Term| matches!(terms.node(term), Node::Arithmetic(..));
+        let has_arithmetic = problem.atoms.numbers.is_some() || terms.subterms(updates.clone()).into_iter().any(is_sum);
         for term in terms.subterms(problem.actions.iter().map(|action| action.rule.guard).chain(updates)) {
             want(&terms.domain(term).sorts, tuning::FIRST_SIZE);
             match *terms.node(term) {
@@ -53,7 +57,7 @@ impl Shape {
             matches!(node, Node::Exists(..) | Node::Count(..))
                 || (matches!(node, Node::Equal(..)) && node.operands().iter().all(is_element))
         });
-        Shape { is_symmetric, has_ends, counted, may_lack_elements, wanted }
+        Shape { is_symmetric, has_ends, has_arithmetic, counted, may_lack_elements, wanted }
     }
 
     pub fn first_sizes(&self, problem: &Problem) -> Vec<usize> {
