@@ -43,9 +43,8 @@ fn check(name: &str, text: &str, flags: &str) -> (Sandbox, Ran) {
 
 #[test]
 fn no_switch_changes_a_verdict() {
-    let switches =
-        ["causes", "constant-literals", "state-literals", "exploration", "probing", "unrolling", "tables", "restarts"];
-    for switch in switches {
+    let switches = "causes constant-literals state-literals exploration probing unrolling pairs tables restarts";
+    for switch in switches.split(' ') {
         let flags = format!("--disable {switch}");
         assert_eq!(check("p.protocol", PAXOS, &flags).1.first_line(), "HOLDS for every size", "{switch}");
         assert!(check("p.protocol", BROKEN_PAXOS, &flags).1.first_line().starts_with("VIOLATED"), "{switch}");

@@ -17,7 +17,11 @@ const GUESSING: &str = "
 fn a_prophecy_lets_the_witness_see_ahead() {
     let hints = "hint prophecy next: bool = coin_a when true  hint invariant guess_b = next";
     is_not_proved(GUESSING);
-    proves(&format!("{GUESSING} {hints}"), "guess_b = next", ("guess := any;", "guess := coin;"));
+    proves(
+        &format!("{GUESSING} {hints}"),
+        "hint prophecy next: bool = coin_a when true",
+        ("guess := any;", "guess := coin;"),
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod adapter;
 mod advice;
 mod case_studies;
 mod certificates;
+mod closures;
 mod command_line;
 mod comparisons;
 mod conformance;

@@ -207,3 +207,114 @@ fn a_number_counts_the_processes_on_one_side_of_a_flag() {
     sandbox.run("certify proof").exits(0);
     sandbox.run("check q.protocol").exits(1);
 }
+
+#[test]
+fn the_oldest_of_those_left_gets_through() {
+    let text = "
+        shared holder: process? = none
+        var done: bool = false
+        rule lock(i) when !done[i] & holder = none { holder := i }
+        rule evict(i, j) when !done[i] & holder = j & i < j { holder := none }
+        rule commit(i) when holder = i { holder := none; done[i] := true }
+        rule idle { }
+        strongly fair lock
+        fair commit
+        property all_commit: termination(done[i])";
+    let general = format!("shared seen: process -> process -> bool\n{text}");
+    proves(&general, "hint rank", (" & i < j", ""));
+}
+
+#[test]
+fn fairness_to_a_value_serves_the_one_that_the_formula_names() {
+    let text = "
+        type Page
+        shared dirty: Page -> bool = false
+        rule write(p: Page) { dirty[p] := true }
+        rule flush(p: Page) when dirty[p] { dirty[p] := false }
+        fair flush(p)
+        property flushed: forall p: Page. dirty[p] ~> !dirty[p]";
+    proves(text, "hint helpful flush", ("fair flush(p)", "fair flush"));
+}
+
+#[test]
+fn an_element_of_an_ordered_sort_cannot_rise_for_ever() {
+    let text = "
+        ordered type Version
+        var own: Version
+        rule pull(i, j) when own[i] < own[j] { own[i] := own[j] }
+        rule idle { }
+        property rests: F G !fires(pull)";
+    proves(
+        text,
+        "hint rank each",
+        ("own[i] < own[j] { own[i] := own[j] }", "own[i] < own[j] { own[i] := own[j]; own[j] := own[i] }"),
+    );
+}
+
+#[test]
+fn the_least_of_the_waiting_by_a_number_is_not_blocked() {
+    let text = "
+        var number: nat
+        var waiting: bool
+        rule serve(i) when waiting[i] & (forall j. waiting[j] -> number[i] <= number[j]) { waiting[i] := false }
+        property served: termination(!waiting[i])";
+    proves(text, "hint rank", ("number[i] <= number[j]", "j = i | number[i] < number[j]"));
+}
+
+#[test]
+fn a_witness_for_opacity_starts_with_other_secrets() {
+    let text = "
+        var secret: bool
+        var tainted, cell: bool = false
+        shared from: process? = none
+        shared shown: bool = false
+        rule load(i) { cell[i] := secret[i]; tainted[i] := true }
+        rule copy(i, j) { cell[j] := cell[i]; tainted[j] := tainted[i]; from := i }
+        rule show(i) when !tainted[i] { shown := cell[i] }
+        property opaque: opacity(secret, {shown, tainted, from})";
+    proves(text, "starts with", (" when !tainted[i]", ""));
+}
+
+#[test]
+fn a_witness_clears_a_secret_where_an_input_says_so() {
+    let text = "
+        const high: process -> bool
+        var cell: bool
+        define seen(i) = !high[i] & cell[i]
+        rule copy(i, j) when high[i] = high[j] { cell[j] := cell[i] }
+        property deniable: noninference(high[i] & cell[i], seen)";
+    proves(text, "starts with", (" when high[i] = high[j]", ""));
+}
+
+#[test]
+fn a_specification_takes_a_step_that_does_not_show_yet() {
+    let text = "
+        type Value
+        shared memory: Value
+        shared buffer: Value? = none
+        var loaded: Value? = none
+        rule store(i, v: Value) { buffer := v }
+        rule drain when buffer != none { memory := buffer; buffer := none }
+        rule load(i) { loaded[i] := buffer != none ? buffer : memory }
+        specification flat {
+          rule write(v: Value) { memory := v }
+          rule read(i) { loaded[i] := memory }
+        }
+        property atomic: refinement(flat, loaded)";
+    proves(text, "answers store", ("{ loaded[i] := buffer != none ? buffer : memory }", "{ loaded[i] := any }"));
+}
+
+#[test]
+fn a_specification_makes_a_table_of_choices_as_the_protocol_has() {
+    let text = "
+        type Key
+        shared on: Key -> bool = false
+        var pending: Key -> bool = false
+        rule mark(i, k: Key) { pending[i][k] := true }
+        rule commit(i) { for k: Key where pending[i][k] { on[k] := true } }
+        specification growing {
+          rule add { for k: Key { either { on[k] := true } or { } } }
+        }
+        property grows: refinement(growing, on)";
+    proves(text, "answers commit", ("where pending[i][k] { on[k] := true }", "{ on[k] := pending[i][k] }"));
+}

@@ -14,7 +14,7 @@ use crate::formats::first_order;
 use crate::formats::language::show::{show, show_domain};
 use crate::model::rules::{Binder, Domain, Kind, Node, Part, Property, RuleSystem, Sort, Term, Terms, Value, Var};
 use crate::proof::quantified::{
-    Answer, Cases, Condition, Deduction, Direction, Open, Product, Proof, Reply, Strategy, frozen_name,
+    Answer, Cases, Condition, Deduction, Direction, Open, Product, Proof, Prophecy, Reply, Strategy, frozen_name,
 };
 use hyperreg_prover::is_inductive;
 
@@ -157,6 +157,21 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// A prophecy as a hint, unless its condition needs `X` or `fires`, which have become hidden reads by now.
+    fn prophecy(&mut self, Prophecy { name, of_type, value, when }: &Prophecy) -> String {
+        let terms = &mut self.system.terms;
+        let is_of_state = terms.on_trace(when.body, 0) == when.body;
+        let (foretold, of_type) =
+            (terms.on_trace(value.body, 0), show_domain(terms, terms.binder_domain(of_type.binders[0])));
+        if !is_of_state || !self.can_be_hinted(when.body) {
+            return format!("// `{name}` is the prophecy that the hints declare");
+        }
+        let ((declared, value), (_, when)) =
+            (self.show_with(&value.binders, foretold), self.show_with(&when.binders, when.body));
+        let indices = declared.iter().map(|index| format!("[{index}]")).join("");
+        format!("hint prophecy {name}{indices}: {of_type} = {value} when {when}")
+    }
+
     /// How a witness starts, and its answers to single rules.
     fn start_and_replies(&mut self, strategy: &Strategy, trace: usize) -> Vec<String> {
         let (own, mut lines) = (self.traces[trace].clone(), Vec::new());
@@ -268,6 +283,11 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
     let strategies = product.import(&proof.strategies).map_err(Error::internal)?;
     let (mut lines, mut count) = (Vec::new(), 0);
     let mut writer = Writer::new(&product, property, product.system.terms.clone());
+    if let Some(stored) = &proof.prophecies {
+        for prophecy in stored.import(&mut writer.system.terms, 1).map_err(Error::internal)? {
+            lines.push(writer.prophecy(&prophecy));
+        }
+    }
     for (strategy, trace) in strategies.iter().zip(product.universal..) {
         let (own, copied) = (writer.traces[trace].clone(), writer.traces[strategy.copies].clone());
         let frozen = |read: Term| {

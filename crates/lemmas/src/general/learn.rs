@@ -306,6 +306,7 @@ impl Search<'_> {
         let weight = best.cube.as_ref().map_or(u32::MAX, |cube| cube.weight);
         if weight > tuning::GOOD_ENOUGH[0]
             && self.uses(Heuristic::Pairs)
+            && self.budget.spent() - self.begun > tuning::WORK_BEFORE_PAIRS
             && self.problem.terms.sorts[0].is_finite
             && let Some(light) = self.about_a_pair(tuning::HEAVIEST_PAIR.min(weight - tuning::WEIGHT_OF_LITERAL))?
         {

@@ -121,6 +121,8 @@ pub(super) const WEIGHT_OF_COMPARISON: [u32; 3] = [94, 88, 84];
 pub(super) const WEIGHT_OF_ARITHMETIC: u32 = 40;
 /// What it adds that a place in a table over numbers is the first, and that it is another that is spelt out.
 pub(super) const WEIGHT_OF_SPELT_PLACE: [u32; 2] = [70, 300];
+/// What it adds that an atom reads a bit of the monitor. Few samples have it set, so much seems to follow from it.
+pub(super) const WEIGHT_OF_MONITOR: u32 = 200;
 /// That a pointer names an element. The element has its weight too.
 pub(super) const WEIGHT_OF_POINTER: u32 = 85;
 /// What each further variable or operation in an atom adds, and each neighbour.
@@ -139,6 +141,8 @@ pub(super) const SURCHARGE_OF_CHANCE: u32 = 100;
 pub(super) const GOOD_ENOUGH: [u32; 2] = [500, 1100];
 /// A cube about two processes that the step does not ask for has at most about four literals.
 pub(super) const HEAVIEST_PAIR: u32 = 600;
+/// None is looked for until so much work is done. Paxos needs heavy cubes, and is done by then.
+pub(super) const WORK_BEFORE_PAIRS: u64 = 6_000_000;
 /// A new cube is *heavy* if it weighs so much more than the one that calls for it.
 pub(super) const HEAVIER: u32 = 170;
 /// A cube is given up when it has called for more heavy ones than this, or for one past the weight below. That is how

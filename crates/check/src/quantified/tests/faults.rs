@@ -6,7 +6,7 @@ use hyperreg_model::source::Span;
 
 use super::read;
 use crate::quantified::{
-    Answer, Argument, Deduction, Evidence, Open, Part, Product, Proof, Stored, Strategy, VERSION, check,
+    Answer, Argument, Deduction, Evidence, Open, Part, Product, Proof, Reply, Stored, Strategy, VERSION, check,
 };
 
 /// Offers the proof with the claim that each goal needs no line, which is right for a true goal without quantifiers.
@@ -99,6 +99,35 @@ fn a_witness_starts_from_the_present_of_earlier_traces_alone() {
         };
         let flaw = verdict(system, property, &proof(&product.system.terms, vec![strategy], Vec::new())).unwrap_err();
         assert!(flaw.contains(cause), "{flaw}");
+    }
+}
+
+#[test]
+fn a_reply_fixes_a_choice_within_its_type_and_from_earlier_traces_alone() {
+    let protocol = read(
+        "shared s: 0..1\nrule r { }\nshared t: bool -> 0..1\n\
+                         rule q { for b: bool { t[b] := any } }\nproperty it: forall a. exists b. G s_a = s_b",
+    );
+    let (system, property) = (&protocol.system, &protocol.properties[0]);
+    for is_of_witness in [false, true] {
+        let mut product = Product::new(system, property).unwrap();
+        let terms = &mut product.system.terms;
+        let body = if is_of_witness { terms.read(product.copies[1][0], 1, &[]) } else { terms.number(2) };
+        let choice = terms.variable(system.rules[1].choices[0]).clone();
+        let choices = vec![(choice.name, Open { binders: choice.indices.to_vec(), body })];
+        let strategy = Strategy {
+            copies: 0,
+            exchanged: None,
+            is_mirrored: false,
+            unexchanged: Vec::new(),
+            start: Vec::new(),
+            choices: Vec::new(),
+            keeps: Open::closed(Term::TRUE),
+            replies: vec![Reply { asked: 0, rule: 1, when: Open::closed(Term::TRUE), choices }],
+            answers: vec![Answer::Same],
+        };
+        let flaw = verdict(system, property, &proof(terms, vec![strategy], Vec::new())).unwrap_err();
+        assert!(flaw.contains("is not of its type, or reads a later trace"), "{flaw}");
     }
 }
 
