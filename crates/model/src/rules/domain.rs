@@ -36,8 +36,9 @@ impl Value {
         Value::Element(Sort::PROCESS, index as u32)
     }
 
+    #[inline]
     pub fn is_true(self) -> bool {
-        self == Value::Bool(true)
+        matches!(self, Value::Bool(true))
     }
 }
 
@@ -194,6 +195,7 @@ impl Domain {
         self.constants().chain(self.sorts.iter().flat_map(elements))
     }
 
+    #[inline]
     fn number_count(&self) -> usize {
         self.numbers.map_or(0, |(least, greatest)| (greatest.abs_diff(least) as usize).saturating_add(1))
     }
@@ -204,13 +206,14 @@ impl Domain {
     }
 
     /// The place of a value among [`Domain::values`].
+    #[inline]
     pub fn position(&self, value: Value, sizes: &[usize]) -> Option<usize> {
         let numbers_from = 2 * usize::from(self.booleans);
         let symbols_from = numbers_from + self.number_count();
         match value {
             Value::Bool(truth) => self.booleans.then_some(usize::from(truth)),
             Value::Number(number) => {
-                let (least, _) = self.numbers.filter(|_| self.contains(value))?;
+                let (least, _) = self.numbers.filter(|&(least, greatest)| (least..=greatest).contains(&number))?;
                 Some(numbers_from + number.abs_diff(least) as usize)
             }
             Value::Symbol(symbol) => Some(symbols_from + self.symbols.iter().position(|&known| known == symbol)?),

@@ -5,7 +5,9 @@ use super::{Binder, Rule, Term, Terms, Var};
 /// The variables that hold a multiset, or an array of multisets. Each element lies in a *place*.
 ///
 /// Whoever lists one promises that no rule and no property can tell two orders of the places apart, and that all free
-/// places hold the same. A search may then take states that differ only in that order as one.
+/// places hold the same. A search may then take states that differ only in that order as one. The promise also covers
+/// each firing whose parameter is a held place, and each instance of a check of all held places: it does the same for
+/// that element wherever the element lies.
 #[derive(Clone, Debug)]
 pub struct Multiset {
     /// 1 where a place holds an element, and else 0. Its last index is the place.

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::values::can_overflow;
-use super::{Binder, Node, Term, Terms, Value, Var};
+use super::{Binder, Domain, Node, Term, Terms, Value, Var};
 use crate::logic::{Formula, Index, Quantifier};
 
 impl From<Index> for Binder {
@@ -17,8 +17,8 @@ impl From<Index> for Binder {
 impl Terms {
     /// The same operation on other operands, given in the order of [`Node::operands`].
     pub fn with_operands(&mut self, term: Term, new: &[Term]) -> Term {
-        match self.node(term).clone() {
-            node if node.operands()[..] == *new => term,
+        match *self.node(term) {
+            ref node if node.operands()[..] == *new => term,
             Node::Constant(_) | Node::Bound(_) | Node::End(..) => term,
             Node::Read { variable, trace, .. } => self.read(variable, trace, new),
             Node::Not(_) => self.not(new[0]),
@@ -32,7 +32,7 @@ impl Terms {
                 self.narrow_arithmetic(op, new[0], new[1])
             }
             Node::Arithmetic(op, ..) => self.arithmetic(op, new[0], new[1]),
-            Node::In(_, domain) => self.within(new[0], &domain),
+            Node::In(_, ref domain) => self.within(new[0], &Domain::clone(domain)),
             Node::Forall(binder, _) => self.forall(&[binder], new[0]),
             Node::Exists(binder, _) => self.exists(&[binder], new[0]),
             Node::Count(binder, _) => self.count(binder, new[0]),
@@ -59,15 +59,16 @@ impl Terms {
             return result;
         }
         let image = |binder: Binder| map.iter().find(|(old, _)| *old == binder).map(|&(_, new)| new);
-        let node = self.node(term).clone();
+        let node = self.node(term);
         let clashes = |binder: Binder| map.iter().any(|&(old, new)| old == binder || self.free(new).contains(&binder));
-        let result = match node {
+        let result = match *node {
             Node::Bound(binder) => image(binder).unwrap_or(term),
             Node::Member(process, set) => {
                 let process = self.substitute_with(process, map, done);
                 self.member(process, image(set).map_or(set, |new| self.free(new)[0]))
             }
             _ if let Some(binder) = node.binds().filter(|&binder| clashes(binder)) => {
+                let node = node.clone();
                 let (fresh, body) = (self.binder_like(binder), node.operands()[0]);
                 let mut inner: Vec<(Binder, Term)> = map.iter().copied().filter(|(old, _)| *old != binder).collect();
                 inner.push((binder, self.bound(fresh)));
@@ -81,8 +82,8 @@ impl Terms {
                 }
             }
             _ => {
-                let operands: SmallVec<[Term; 4]> =
-                    node.operands().into_iter().map(|operand| self.substitute_with(operand, map, done)).collect();
+                let mut operands = node.operands();
+                operands.iter_mut().for_each(|operand| *operand = self.substitute_with(*operand, map, done));
                 self.with_operands(term, &operands)
             }
         };
@@ -160,6 +161,20 @@ impl Terms {
     /// Whether some of the terms speak of a set of processes.
     pub fn has_sets(&self, roots: impl IntoIterator<Item = Term>) -> bool {
         self.subterms(roots).into_iter().any(|term| matches!(self.node(term), Node::Member(..)))
+    }
+
+    /// For each sort, whether the terms treat all its elements alike. An ordered sort never counts.
+    pub fn symmetric_sorts(&self, roots: impl IntoIterator<Item = Term>) -> Vec<bool> {
+        let mut symmetric: Vec<bool> = self.sorts.iter().map(|sort| !sort.is_ordered).collect();
+        for term in self.subterms(roots) {
+            let told_apart = match *self.node(term) {
+                Node::Constant(Value::Element(..)) | Node::End(..) | Node::Neighbour { .. } => term,
+                Node::Less(left, _) => left,
+                _ => continue,
+            };
+            self.domain(told_apart).sorts.iter().for_each(|sort| symmetric[sort.0 as usize] = false);
+        }
+        symmetric
     }
 
     /// Whether a quantifier or a count within the term binds one of these.

@@ -1,6 +1,6 @@
 //! Rules, fairness and properties.
 
-use super::{Binder, Kind, Node, Sort, Term, Terms, Value, Var};
+use super::{Binder, Kind, Sort, Term, Terms, Var};
 use crate::logic::{Formula, Hyper, Quantifier, Trace};
 use crate::source::Span;
 
@@ -206,22 +206,18 @@ impl RuleSystem {
 
     /// The terms that say how the system starts and moves.
     pub fn roots(&self) -> impl Iterator<Item = Term> + '_ {
-        let updates = self.rules.iter().flat_map(|rule| rule.updates.iter().map(|update| update.value));
-        std::iter::once(self.initial).chain(self.rules.iter().map(|rule| rule.guard)).chain(updates)
+        std::iter::once(self.initial).chain(self.steps())
     }
 
-    /// For each sort, whether the system and the other terms treat all its elements alike. An ordered sort never counts.
+    /// The terms that say how it moves.
+    pub fn steps(&self) -> impl Iterator<Item = Term> + '_ {
+        let updates = self.rules.iter().flat_map(|rule| rule.updates.iter().map(|update| update.value));
+        self.rules.iter().map(|rule| rule.guard).chain(updates)
+    }
+
+    /// For each sort, whether the system and the other terms treat all its elements alike.
     pub fn symmetric_sorts(&self, others: impl IntoIterator<Item = Term>) -> Vec<bool> {
-        let mut symmetric: Vec<bool> = self.terms.sorts.iter().map(|sort| !sort.is_ordered).collect();
-        for term in self.terms.subterms(self.roots().chain(others)) {
-            let told_apart = match *self.terms.node(term) {
-                Node::Constant(Value::Element(..)) | Node::End(..) | Node::Neighbour { .. } => term,
-                Node::Less(left, _) => left,
-                _ => continue,
-            };
-            self.terms.domain(told_apart).sorts.iter().for_each(|sort| symmetric[sort.0 as usize] = false);
-        }
-        symmetric
+        self.terms.symmetric_sorts(self.roots().chain(others))
     }
 
     /// That no rule of the user's can fire.

@@ -3,9 +3,11 @@
 //! Every term has a value in every state: what cannot be computed is [`Value::MISSING`]. A reader
 //! whose language blocks a rule or reports an error in such a case says so in a guard or a check.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -114,13 +116,15 @@ pub enum Node {
 
 impl Node {
     pub fn operands(&self) -> SmallVec<[Term; 4]> {
+        // Every pass over terms comes here, and a copy from a slice takes several times as long.
+        let few = |operands: [Term; 4], count: usize| SmallVec::from_buf_and_len(operands, count);
         match self {
             Node::Constant(_) | Node::Bound(_) | Node::End(..) => SmallVec::new(),
             Node::Read { arguments, .. } => SmallVec::from_slice(arguments),
-            Node::And(operands) | Node::Or(operands) => operands.clone(),
-            Node::If(test, then, otherwise) => SmallVec::from_slice(&[*test, *then, *otherwise]),
+            Node::And(operands) | Node::Or(operands) => SmallVec::from_slice(operands),
+            Node::If(test, then, otherwise) => few([*test, *then, *otherwise, *test], 3),
             Node::Equal(left, right) | Node::Less(left, right) | Node::Arithmetic(_, left, right) => {
-                SmallVec::from_slice(&[*left, *right])
+                few([*left, *right, *left, *left], 2)
             }
             Node::Not(operand)
             | Node::In(operand, _)
@@ -130,7 +134,7 @@ impl Node {
             | Node::Sum(_, operand)
             | Node::Extreme(_, _, operand)
             | Node::Neighbour { of: operand, .. }
-            | Node::Member(operand, _) => SmallVec::from_slice(&[*operand]),
+            | Node::Member(operand, _) => few([*operand; 4], 1),
         }
     }
 
@@ -257,8 +261,26 @@ pub struct Terms {
     domain_numbers: FxHashMap<Domain, u32>,
     entries: Layered<Entry>,
     /// The numbers of the terms from before [`Terms::share`], and of the later ones.
-    shared_numbers: Arc<FxHashMap<Node, Term>>,
-    numbers: FxHashMap<Node, Term>,
+    shared_numbers: Arc<HashTable<Numbered>>,
+    numbers: HashTable<Numbered>,
+}
+
+/// A term with a short hash of its node, so that a table of them can grow without a look at the nodes.
+#[derive(Clone, Copy, Debug)]
+struct Numbered {
+    term: Term,
+    hash: u32,
+}
+
+/// A table reads both ends of a hash.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Numbered {
+    fn add_to(self, table: &mut HashTable<Numbered>) {
+        table.insert_unique(widened(self.hash), self, |it| widened(it.hash));
+    }
 }
 
 impl Default for Terms {
@@ -274,7 +296,7 @@ impl Default for Terms {
             domain_numbers: FxHashMap::default(),
             entries: Layered::default(),
             shared_numbers: Arc::default(),
-            numbers: FxHashMap::default(),
+            numbers: HashTable::new(),
         };
         terms.number_of(Domain::boolean());
         terms.constant(Value::Bool(false));
@@ -289,7 +311,8 @@ impl Terms {
     pub fn share(&mut self) {
         self.entries.share();
         self.binders.share();
-        Arc::make_mut(&mut self.shared_numbers).extend(std::mem::take(&mut self.numbers));
+        let shared = Arc::make_mut(&mut self.shared_numbers);
+        std::mem::take(&mut self.numbers).into_iter().for_each(|it| it.add_to(shared));
     }
 
     pub fn add_sort(&mut self, info: SortInfo) -> Sort {
@@ -476,25 +499,28 @@ impl Terms {
 
     /// Stores a node as it is.
     pub(super) fn store(&mut self, node: Node) -> Term {
-        if let Some(&term) = self.numbers.get(&node).or_else(|| self.shared_numbers.get(&node)) {
-            return term;
+        let hash = FxBuildHasher.hash_one(&node) as u32;
+        let is_it = |known: &Numbered| known.hash == hash && *self.node(known.term) == node;
+        let known = self.numbers.find(widened(hash), is_it).or_else(|| self.shared_numbers.find(widened(hash), is_it));
+        if let Some(known) = known {
+            return known.term;
         }
         let domain = self.values_of(&node).map_or(0, |domain| self.number_of(domain));
-        let mut entry = Entry { node: node.clone(), domain, free: SmallVec::new(), size: 1, depth: 1 };
-        if let Node::Bound(binder) | Node::Member(_, binder) = node {
+        let mut entry = Entry { node, domain, free: SmallVec::new(), size: 1, depth: 1 };
+        if let Node::Bound(binder) | Node::Member(_, binder) = entry.node {
             entry.free.push(binder);
         }
-        for operand in node.operands() {
+        for operand in entry.node.operands() {
             entry.free.extend_from_slice(self.free(operand));
             entry.size = entry.size.saturating_add(self.size(operand));
             entry.depth = entry.depth.max(self.depth(operand) + 1);
         }
         entry.free.sort_unstable();
         entry.free.dedup();
-        entry.free.retain(|binder| Some(*binder) != node.binds());
+        entry.free.retain(|binder| Some(*binder) != entry.node.binds());
         let term = Term(self.entries.len() as u32);
         self.entries.push(entry);
-        self.numbers.insert(node, term);
+        Numbered { term, hash }.add_to(&mut self.numbers);
         term
     }
 }
