@@ -18,7 +18,7 @@ pub(crate) const GLANCED_SIZES: usize = 2;
 /// A protocol with at most so many bits in a letter goes first to the regular engines. Its automata can be
 /// exponential in them.
 pub(crate) const NARROW_LETTER_BITS: usize = 16;
-/// And no variable of it has more values than this.
+/// And if it computes with numbers, no variable of it has more values than this.
 pub(crate) const NARROW_VALUES: usize = 64;
 /// With at most so many rules, any other system gets a first search for lemmas before the race starts.
 pub(crate) const FEW_RULES: usize = 16;
@@ -35,6 +35,8 @@ pub(crate) const SHARES_OF_LEMMAS: (u64, u64, u64) = (5, 5_000_000, 25);
 pub(crate) const FEW_TRACES: usize = 3;
 /// The delay and the cost of the regular engines on any other system, where they seldom win.
 pub(crate) const LATE_AUTOMATA: (u64, u64) = (5_000_000, 3);
+/// The delays beside the search for lemmas suit a system with up to so many rules times variables, as FLASH has.
+pub(crate) const USUAL_OBLIGATIONS: usize = 6000;
 /// Nearly every violation of a protocol shows with so many processes. Past them, refutation costs so many times more.
 pub(crate) const LIKELY_SIZES: (usize, u64) = (5, 2);
 /// Its delay and its cost beside the search for the lemmas of a safety property, which meets most violations by itself.
@@ -51,6 +53,9 @@ pub(crate) const LASSO_FOR_CTL: (u64, u64) = (20_000_000, 8);
 /// The delay and the cost of what a Murphi file can do at open sizes, beside the search at one size, which mostly ends
 /// soon.
 pub(crate) const OPEN_SIZES_OF_MURPHI: (u64, u64) = (8_000_000, 4);
+/// The head start of the search of a Murphi file in any order of its loops, on that in their true order. Where the order
+/// matters, the first mostly meets a fault well within it.
+pub(crate) const TRUE_ORDER_AFTER_ANY: u64 = 50_000_000;
 /// The delay and the cost of a proof for every size, when only one size is asked for.
 pub(crate) const LEMMAS_AT_ONE_SIZE: (u64, u64) = (500_000, 1);
 /// The delay and the cost of decision diagrams beside the explicit search of one size. They win on protocols with

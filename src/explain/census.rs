@@ -5,8 +5,9 @@
 
 use hyperreg_instance::explicit::{self, Settings};
 use hyperreg_model::error::Outcome;
-use hyperreg_model::rules::{RuleSystem, Term};
+use hyperreg_model::rules::RuleSystem;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use crate::inquiry::Inquiry;
 use crate::load::rules::Asked;
@@ -20,11 +21,12 @@ fn listed(inquiry: &Inquiry) -> u64 {
     measures.flat_map(|measure| measure.sizes).find(|(what, _)| *what == "states").map_or(0, |(_, states)| states)
 }
 
-/// The name of each rule, with the condition that one of its alternatives can fire.
-fn firings(system: &mut RuleSystem) -> (Vec<String>, Vec<Term>) {
-    let RuleSystem { rules, terms, .. } = system;
-    let ways = rules.iter().map(|rule| (&rule.name, rule.can_fire(terms, &[]))).into_group_map();
-    rules.iter().map(|rule| &rule.name).unique().map(|name| (name.clone(), terms.or(ways[name].clone()))).unzip()
+/// The names of the rules, and for each rule the place of its name. Those of one name are alternatives.
+fn names(system: &RuleSystem) -> (Vec<String>, Vec<usize>) {
+    let names: Vec<String> = system.rules.iter().map(|rule| &rule.name).unique().cloned().collect();
+    let places: FxHashMap<&String, usize> = names.iter().zip(0..).collect();
+    let groups = system.rules.iter().map(|rule| places[&rule.name]).collect();
+    (names, groups)
 }
 
 /// `None` unless the question is about one finite instance. It comes last, so it cannot take time from the verdict.
@@ -41,8 +43,8 @@ pub(crate) fn census(inquiry: &Inquiry, asked: &Asked, answer: &Answer) -> Outco
 
 fn take(inquiry: &Inquiry, asked: &Asked, sizes: &[usize]) -> Outcome<Census> {
     let options = inquiry.context.options;
-    let (mut system, needed) = (asked.file.plain_system(), listed(inquiry));
-    let (rules, targets) = firings(&mut system);
+    let (system, needed) = (asked.file.plain_system(), listed(inquiry));
+    let (rules, groups) = names(&system);
     let is_narrow = breadth(&system, sizes) <= tuning::CENSUS_WORK;
     let exact = inquiry.within(tuning::CENSUS_WORK, |budget| {
         let settings = Settings { symmetry: false, ..Settings::default() };
@@ -56,7 +58,7 @@ fn take(inquiry: &Inquiry, asked: &Asked, sizes: &[usize]) -> Outcome<Census> {
     };
     // A search that runs out of work tells nothing, so the first look ends after a few states.
     let look = |states| {
-        let search = |budget: &_| Ok(explicit::reachable(&system, &targets, sizes, states, budget)?);
+        let search = |budget: &_| Ok(explicit::fire(&system, &groups, sizes, states, budget)?);
         if is_narrow || options.coverage { inquiry.within(work, search) } else { Ok(None) }
     };
     let fires = match look(tuning::CENSUS_STATES as usize)? {

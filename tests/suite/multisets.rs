@@ -132,3 +132,51 @@ fn a_chosen_place_cannot_be_named_once_others_may_have_taken_it() {
         assert!(error.contains("depends on their order") || error.contains("replaces the multiset"), "{error}");
     }
 }
+
+#[test]
+fn a_loop_in_order_has_the_verdict_that_it_has_without_symmetry() {
+    let loops = [
+        "for m: Node do if Has(m, k) = 0 then last := m end end",
+        "for m: Node do if m != n & x = 0 & Has(m, 0) + Has(m, 1) < 2 then Send(m, k, n); x := 1 end end",
+        "for m: Node do if m != n & Has(n, 0) + Has(n, 1) < 2 then Send(n, k, m) end end",
+        "clear last",
+    ];
+    let (mut seen, mut reduced) = ([0; 2], 0);
+    for seed in 0..120 {
+        let rule = format!("ruleset n: Node; k: Kind do rule last = n ==> {} end end;", loops[seed as usize % 4]);
+        let [own, twin] = [("scalarset(2)", 0), ("enum { P, Q }", 1)]
+            .map(|(nodes, at)| answer(&format!("{}{rule}", twins(&mut Rng::with_seed(seed), nodes)[at])));
+        assert_eq!(own.verdict, twin.verdict, "seed {seed}");
+        seen[usize::from(own.verdict == Verdict::Violated)] += 1;
+        reduced += usize::from(own.verdict == Verdict::Holds && states(&own) < states(&twin));
+    }
+    assert!(
+        seen.iter().all(|&count| count >= 8) && reduced >= 4,
+        "{seen:?} hold and fail, {reduced} with fewer states"
+    );
+}
+
+#[test]
+fn what_depends_on_the_order_of_a_loop_is_decided_in_the_true_order() {
+    // `Pick` always gives the same node of those that it may take.
+    let head = "type Node: scalarset(3); var m: multiset [3] of Node; a, b, c: Node; step: 0..3; tick: boolean;
+        function Pick(but: Node): Node; begin for n: Node do if n != but then return n end end; return but end;
+        ruleset s: Node do startstate a := s; b := s; c := s; step := 0; tick := false; undefine m end end;
+        rule step = 0 ==> b := Pick(a); MultiSetAdd(b, m); step := 1 end;
+        rule step = 1 ==> c := Pick(b); step := 2 end;";
+    let ticks = "rule tick := !tick end;";
+    for (rest, blamed) in [
+        (format!("{ticks} invariant \"same\" step > 0 -> b = Pick(a)"), None),
+        (format!("{ticks} invariant \"back\" step = 2 -> c = a"), Some("back")),
+        (format!("{ticks} invariant \"on\" step = 2 -> c != a"), Some("on")),
+        (format!("{ticks} choose i: m do invariant \"kept\" m[i] = Pick(a) end"), None),
+        ("rule step = 2 & b = Pick(a) ==> tick := !tick end".to_owned(), None),
+        ("rule step = 2 & a = Pick(b) ==> tick := !tick end".to_owned(), Some("deadlock")),
+        ("rule step = 2 & b != Pick(a) ==> tick := !tick end".to_owned(), Some("deadlock")),
+    ] {
+        let answer = answer(&format!("{head}{rest}"));
+        assert_eq!(answer.verdict, if blamed.is_some() { Verdict::Violated } else { Verdict::Holds }, "{rest}");
+        let part = answer.explanation.and_then(|it| it.part).unwrap_or_default();
+        assert!(part.contains(blamed.unwrap_or_default()), "{rest}: {part}");
+    }
+}

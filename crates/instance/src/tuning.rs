@@ -66,5 +66,7 @@ pub(crate) const LARGEST_UNROLLING: usize = 200_000;
 pub(crate) const MOST_SWEEPS: usize = 64;
 /// From so many symmetric elements on, those that are alike in a state fire only once. Among fewer, most differ.
 pub(crate) const ELEMENTS_WITH_TWINS: usize = 10;
+/// A sort of at most so many elements is tried in any order. A step that names them all is taken once for each order.
+pub(crate) const MOST_REORDERED: usize = 6;
 /// A chain of so many comparisons of one term with constants becomes one look-up.
 pub(crate) const ROWS_OF_A_LOOK_UP: usize = 16;

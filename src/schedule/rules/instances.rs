@@ -103,13 +103,31 @@ impl<'a> Instances<'a> {
         Ok(decision.map_or((true, None), |decision| (decision.holds, decision.witness)))
     }
 
+    fn with_jobs(&self, jobs: usize) -> hyperreg_instance::config::Context {
+        self.context.with(&Options { jobs, ..self.context.options.clone() }).for_instance()
+    }
+
+    /// The checks but that for a deadlock, and whether there is such a one.
+    fn without_deadlock<'c>(&self, checks: &'c [Term]) -> (&'c [Term], bool) {
+        let deadlocks = self.asked.aim == Aim::WholeFileAndDeadlocks;
+        (&checks[..checks.len() - usize::from(deadlocks)], deadlocks)
+    }
+
+    /// A Murphi file names single elements only by accident, such as the order of a loop. So it mostly holds in any
+    /// order, and far fewer states show that.
+    fn in_any_order(&self, checks: &[Term], sizes: &[usize], jobs: usize) -> Option<Task<'_, Decided>> {
+        let (others, deadlocks) = self.without_deadlock(checks);
+        let is_murphi = self.asked.file.language == Language::Murphi;
+        let any = is_murphi.then(|| explicit::AnyOrder::new(self.slice(), others, sizes))??;
+        Some(Task::new(0, 1, move |budget| {
+            Ok(explicit::holds_in_any_order(&any, deadlocks, &self.with_jobs(jobs), &budget)?.then_some((true, None)))
+        }))
+    }
+
     /// A state that the search cannot leave is noticed for free, while the check for a deadlock reads every variable.
     /// So that check is left out at first, and is only needed once such a state turns up.
     fn by_states(&self, checks: &[Term], sizes: &[usize], jobs: usize, budget: &Budget) -> Outcome<Decided> {
-        let options = Options { jobs, ..self.context.options.clone() };
-        let context = self.context.with(&options).for_instance();
-        let deadlocks = self.asked.aim == Aim::WholeFileAndDeadlocks;
-        let others = &checks[..checks.len() - usize::from(deadlocks)];
+        let (context, (others, deadlocks)) = (self.with_jobs(jobs), self.without_deadlock(checks));
         let decision = match explicit::decide(self.slice(), others, sizes, deadlocks, &context, budget)? {
             explicit::Decision::MayDeadlock => explicit::decide(self.slice(), checks, sizes, false, &context, budget)?,
             decision => decision,
@@ -148,8 +166,9 @@ impl<'a> Instances<'a> {
         };
         // Two tasks run at a time where diagrams take part, and the explicit search gets the other threads.
         let turns = if diagrams.is_some() { jobs.min(2) } else { 1 };
-        let mut tasks =
-            vec![Task::new(0, 1, |budget| self.by_states(checks, sizes, jobs + 1 - turns, &budget).map(Some))];
+        let mut tasks = Vec::from_iter(self.in_any_order(checks, sizes, jobs));
+        let wait = if tasks.is_empty() { 0 } else { tuning::TRUE_ORDER_AFTER_ANY };
+        tasks.push(Task::new(wait, 1, |budget| self.by_states(checks, sizes, jobs + 1 - turns, &budget).map(Some)));
         tasks.extend(
             diagrams.map(|(delay, cost)| Task::new(delay, cost, |budget| self.by_diagrams(sizes, &budget).map(Some))),
         );

@@ -3,8 +3,8 @@
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::rules::{RuleSystem, Term};
 
-use super::evaluate::Scratch;
 use super::machine::{Machine, Plan};
+use super::orders::AnyOrder;
 use super::reduce::{irrelevant, uninitialised};
 use super::run::{Path, Run};
 use super::schedule::Schedule;
@@ -70,6 +70,47 @@ pub fn decide(
     Ok(violation.map_or(deadlock.map_or(Decision::Holds, |_| Decision::MayDeadlock), Decision::Violated))
 }
 
+/// Whether every state that is reachable in any order passes the checks, and, if `deadlocks` count, can be left in
+/// every order. Then [`decide()`] would say that they hold. If not, nothing is known.
+pub fn holds_in_any_order(any: &AnyOrder, deadlocks: bool, context: &Context, budget: &Budget) -> Result<bool, Stop> {
+    let AnyOrder { system, checks, orders, symmetric, sizes } = any;
+    let plan = Plan {
+        checks,
+        symmetric: symmetric.clone(),
+        ignored: irrelevant(system, checks.iter().copied().chain([system.finished])),
+        orders: orders.clone(),
+        ..Plan::up_to_places(system)
+    };
+    context.timed(STEP, || {
+        let (machine, mut search) = prepare(system, sizes, &plan, deadlocks, budget)?;
+        search.start(&machine, usize::MAX, budget)?;
+        while !search.is_over() && search.deadlock.is_none() {
+            search.advance(&machine, search.store.len() + FIRST_ROUND, context.config.jobs, budget)?;
+        }
+        let holds = search.violation.is_none() && search.deadlock.is_none();
+        // The states of a search that fails need not be reachable, so they are not told.
+        if holds {
+            context.size(STEP, "states", search.store.len());
+        }
+        Ok(holds)
+    })
+}
+
+/// A machine, and a search of it that has not started.
+fn prepare(
+    system: &RuleSystem,
+    sizes: &[usize],
+    plan: &Plan,
+    deadlocks: bool,
+    budget: &Budget,
+) -> Result<(Machine, Search), Stop> {
+    let mut machine = Machine::planned(system, sizes, plan, budget)?;
+    let finished = deadlocks.then(|| machine.test(&system.terms, system.finished, &[], budget)).transpose()?;
+    let mut search = Search::new(&machine);
+    search.finished = finished;
+    Ok((machine, search))
+}
+
 /// Visits the reachable states, nearest first, until one fails a check.
 pub fn explore(
     system: &RuleSystem,
@@ -80,11 +121,11 @@ pub fn explore(
     budget: &Budget,
 ) -> Result<Exploration, Stop> {
     let observed = || checks.iter().copied().chain(settings.deadlocks.then_some(system.finished));
-    let mut plan = Plan { checks, sorts_multisets: !system.multisets.is_empty(), ..Plan::default() };
+    let mut plan = Plan { checks, ..Plan::up_to_places(system) };
     if settings.symmetry {
         // A run through sorted states is found again from a true start, so the starts need not be symmetric then.
-        let steps = plan.sorts_multisets.then(|| RuleSystem { initial: Term::TRUE, ..system.clone() });
-        plan.symmetric = steps.as_ref().unwrap_or(system).symmetric_sorts(observed());
+        let initial = (!plan.sorts_multisets).then_some(system.initial);
+        plan.symmetric = system.terms.symmetric_sorts(system.steps().chain(initial).chain(observed()));
     }
     if settings.shortcuts {
         (plan.ignored, plan.lazy) = (irrelevant(system, observed()), uninitialised(system));
@@ -93,22 +134,23 @@ pub fn explore(
         plan.lazy.retain(|_| !plan.sorts_multisets);
     }
     context.timed(STEP, || {
-        let mut machine = Machine::planned(system, sizes, &plan, budget)?;
-        let mut search = Search::new(&machine);
-        if settings.deadlocks {
-            search.finished = Some(machine.test(&system.terms, system.finished, &[], budget)?);
-        }
+        let (machine, mut search) = prepare(system, sizes, &plan, settings.deadlocks, budget)?;
         let walker = settings.shortcuts.then(|| Walker::new(system.rules.len(), 0));
         let outcome = run_rounds(&machine, &mut search, walker, context, budget);
         context.size(STEP, "states", search.store.len());
         let walked = outcome?;
+        let finder = walked.as_ref().unwrap_or(&search);
+        // A run needs the firings of each place.
+        let machine = match plan.shares_firings && (finder.violation.is_some() || search.deadlock.is_some()) {
+            true => Machine::planned(system, sizes, &Plan { shares_firings: false, ..plan.clone() }, budget)?,
+            false => machine,
+        };
         let whole = |path: Path| match plan.ignored.is_empty() {
             true => Ok(path.run),
             false => path.replay(system, &machine, budget).map(Schedule::into_run),
         };
         let mut exploration = Exploration { states: search.store.len() as u64, violation: None, deadlock: None };
-        let finder = walked.as_ref().unwrap_or(&search);
-        if let Some((_, number)) = finder.violation {
+        if let Some(number) = finder.violation {
             let path = Path::to_failure(&machine, &finder.store, number, budget)?;
             exploration.violation = Some(if walked.is_some() {
                 let shortened = path.replay(system, &machine, budget)?.into_violation(checks, budget)?;
@@ -155,33 +197,4 @@ fn run_rounds(
             }
         }
     }
-}
-
-/// For each closed term, whether a reachable state satisfies it; `None` if the first `most_states` do not tell.
-pub fn reachable(
-    system: &RuleSystem,
-    targets: &[Term],
-    sizes: &[usize],
-    most_states: usize,
-    budget: &Budget,
-) -> Result<Vec<Option<bool>>, Stop> {
-    let mut plan = Plan { symmetric: system.symmetric_sorts(targets.iter().copied()), ..Plan::default() };
-    (plan.ignored, plan.lazy) = (irrelevant(system, targets.iter().copied()), uninitialised(system));
-    let mut machine = Machine::planned(system, sizes, &plan, budget)?;
-    let tests = targets.iter().map(|&target| machine.test(&system.terms, target, &[], budget));
-    let mut open: Vec<_> = tests.collect::<Result<Vec<_>, Stop>>()?.into_iter().enumerate().collect();
-    let (mut search, mut scratch, mut seen) = (Search::new(&machine), Scratch::default(), 0);
-    let has_all_initial = search.start(&machine, most_states, budget)?;
-    while !open.is_empty() && seen < search.store.len() {
-        for at in (0..open.len()).rev() {
-            if machine.can_hold(open[at].1, search.store.state(seen), &mut scratch, budget)? {
-                open.swap_remove(at);
-            }
-        }
-        seen += 1;
-        search.advance(&machine, (seen + 1).min(most_states), 1, budget)?;
-    }
-    let mut answers = vec![Some(true); targets.len()];
-    open.iter().for_each(|&(at, _)| answers[at] = (has_all_initial && search.is_over()).then_some(false));
-    Ok(answers)
 }

@@ -19,6 +19,8 @@ pub struct Scratch {
     pub(super) memory: Memory,
     /// The successor that is being built.
     pub(super) next: Vec<u64>,
+    /// The state with another element of a multiset at the first place.
+    pub(super) moved: Vec<u64>,
     pub(super) outcomes: Outcomes,
 }
 
@@ -61,6 +63,12 @@ impl<'a> Evaluator<'a> {
         Evaluator { gates, memory }
     }
 
+    /// The slots from this one on are those of choices.
+    #[inline]
+    pub fn first_choice(&self) -> u32 {
+        self.gates.layout.instance.state_slots as u32
+    }
+
     pub fn start_recording(&mut self) {
         // A remembered gate would hide its tests.
         self.memory.attempt += 1;
@@ -81,7 +89,8 @@ impl<'a> Evaluator<'a> {
         while let Some(&slot) = self.memory.trail.last() {
             self.memory.attempt += 1;
             let field = &self.gates.layout.fields[slot as usize];
-            let code = field.get(&self.memory.state) + 1;
+            let code =
+                self.gates.layout.free_code(&self.memory.state, slot as usize, field.get(&self.memory.state) + 1);
             field.set(&mut self.memory.state, code);
             if code < field.count {
                 return true;
@@ -137,8 +146,9 @@ impl<'a> Evaluator<'a> {
         is_among
     }
 
+    /// An unset slot gets a value first.
     #[inline]
-    fn unrecorded_code(&mut self, slot: u32) -> u64 {
+    pub fn unrecorded_code(&mut self, slot: u32) -> u64 {
         let field = &self.gates.layout.fields[slot as usize];
         let code = field.get(&self.memory.state);
         if code != field.count { code } else { self.choose(slot) }
@@ -148,7 +158,10 @@ impl<'a> Evaluator<'a> {
     #[cold]
     fn choose(&mut self, slot: u32) -> u64 {
         let field = &self.gates.layout.fields[slot as usize];
-        let code = self.memory.dice.as_mut().map_or(0, |dice| dice.u64(..field.count));
+        let code = match &mut self.memory.dice {
+            Some(dice) => dice.u64(..field.count),
+            None => self.gates.layout.free_code(&self.memory.state, slot as usize, 0),
+        };
         field.set(&mut self.memory.state, code);
         self.memory.trail.push(slot);
         code
@@ -268,7 +281,10 @@ impl<'a> Evaluator<'a> {
         match *self.gates.op(gate) {
             _ if gate == own => Assigned::Same,
             Op::Slot(other) if layout.fields[other as usize].domain == layout.fields[slot as usize].domain => {
-                self.unrecorded_code(other);
+                // A remembered effect can copy only what is sure to be set.
+                if layout.fields[other as usize].is_lazy {
+                    return Assigned::Code(self.code(other));
+                }
                 Assigned::Copy(other)
             }
             _ => layout.code_of(slot as usize, self.value(gate)).map_or(Assigned::Outside, Assigned::Code),

@@ -239,7 +239,12 @@ impl Gates {
                 codes => flat.push(self.among(same[0].0, codes)),
             }
         }
-        flat.sort_unstable_by_key(|&gate| (self.entry(gate).reads_lazy, self.entry(gate).cost > 1, gate));
+        // Each order that is tried repeats the evaluation, so a test that is sure to read one comes last of all.
+        let has_orders = !self.layout.orders.is_empty();
+        flat.sort_unstable_by_key(|&gate| {
+            let &Entry { reads_lazy, cost, .. } = self.entry(gate);
+            (reads_lazy, (cost > 1) != (reads_lazy && has_orders), gate)
+        });
         flat.dedup();
         match flat[..] {
             [] => Gate::TRUE,

@@ -2,7 +2,7 @@
 
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_circuit::Exclusion;
-use hyperreg_model::rules::{Binder, Domain, Node, Term, Terms, Value, Var};
+use hyperreg_model::rules::{Binder, Domain, Node, Table, Term, Terms, Value, Var};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -17,19 +17,32 @@ pub(super) struct Grounder<'a> {
     pub gates: &'a mut Gates,
     terms: &'a Terms,
     meter: Meter<'a>,
-    /// By binder.
-    bindings: Vec<Value>,
-    known: FxHashMap<(Term, SmallVec<[Value; 2]>), Gate>,
+    /// By binder: its value, and the number of that among the `values`.
+    bindings: Vec<(Value, u32)>,
+    /// Numbers for the values that have been bound. They make short keys.
+    values: FxHashMap<Value, u32>,
+    /// By a term and the values of its free binders.
+    known: FxHashMap<SmallVec<[u32; 6]>, Gate>,
+    /// See [`Grounder::row`].
+    tables: FxHashMap<Term, Option<Table>>,
+}
+
+/// The table that the term starts, if it is a long one.
+fn long_table(terms: &Terms, term: Term) -> Option<Table> {
+    terms.table(term).filter(|table| table.rows.len() >= tuning::ROWS_OF_A_LOOK_UP)
 }
 
 impl<'a> Grounder<'a> {
     pub fn new(gates: &'a mut Gates, terms: &'a Terms, budget: &'a Budget) -> Grounder<'a> {
-        let bindings = vec![Value::MISSING; terms.binder_count()];
-        Grounder { gates, terms, meter: Meter::new(budget), bindings, known: FxHashMap::default() }
+        let bindings = vec![(Value::MISSING, 0); terms.binder_count()];
+        let values = FxHashMap::from_iter([(Value::MISSING, 0)]);
+        let (known, tables) = Default::default();
+        Grounder { gates, terms, meter: Meter::new(budget), bindings, values, known, tables }
     }
 
     pub fn bind(&mut self, binder: Binder, value: Value) {
-        self.bindings[binder.0 as usize] = value;
+        let count = self.values.len() as u32;
+        self.bindings[binder.0 as usize] = (value, *self.values.entry(value).or_insert(count));
     }
 
     /// Calls `visit` with the binders at each tuple of their values, the last running fastest, while it returns true.
@@ -57,11 +70,11 @@ impl<'a> Grounder<'a> {
     }
 
     pub fn binding(&self, binder: Binder) -> Value {
-        self.bindings[binder.0 as usize]
+        self.bindings[binder.0 as usize].0
     }
 
     /// The value of a term that is plainly a constant. This saves making a gate for it.
-    fn plain(&self, term: Term) -> Option<Value> {
+    pub fn plain(&self, term: Term) -> Option<Value> {
         match *self.terms.node(term) {
             Node::Constant(value) => Some(value),
             Node::Bound(binder) => Some(self.binding(binder)),
@@ -71,14 +84,25 @@ impl<'a> Grounder<'a> {
 
     pub fn gate(&mut self, mut term: Term) -> Result<Gate, Stop> {
         // The update of an array is a long chain of tests of its indices, which is not worth remembering.
+        let mut failed = 0;
         while let Node::If(test, then, otherwise) = *self.terms.node(term) {
             match self.gate(test)? {
                 Gate::TRUE => term = then,
-                Gate::FALSE => term = otherwise,
+                Gate::FALSE if failed < tuning::ROWS_OF_A_LOOK_UP => (term, failed) = (otherwise, failed + 1),
+                Gate::FALSE => (term, failed) = (self.row(otherwise).unwrap_or(otherwise), 0),
                 test => return self.remembered(term, |this| this.conditional(term, test, then, otherwise)),
             }
         }
         self.remembered(term, |this| this.compute(term))
+    }
+
+    /// What a long chain comes to, if the term starts one that tests a binder.
+    fn row(&mut self, term: Term) -> Option<Term> {
+        let Table { subject, rows, rest } =
+            self.tables.entry(term).or_insert_with(|| long_table(self.terms, term)).as_ref()?;
+        let Node::Bound(binder) = *self.terms.node(*subject) else { return None };
+        let Value::Number(number) = self.bindings[binder.0 as usize].0 else { return Some(*rest) };
+        Some(rows.get(&number).map_or(*rest, |row| row.then))
     }
 
     fn conditional(&mut self, term: Term, test: Gate, then: Term, otherwise: Term) -> Result<Gate, Stop> {
@@ -97,7 +121,8 @@ impl<'a> Grounder<'a> {
         if self.terms.size(term) <= REMEMBERED {
             return compute(self);
         }
-        let key = (term, self.terms.free(term).iter().map(|&binder| self.binding(binder)).collect());
+        let mut key = SmallVec::from_buf_and_len([term.0; 6], 1);
+        self.terms.free(term).iter().for_each(|binder| key.push(self.bindings[binder.0 as usize].1));
         if let Some(&gate) = self.known.get(&key) {
             return Ok(gate);
         }
@@ -197,25 +222,14 @@ impl<'a> Grounder<'a> {
 
     /// One look-up for a long chain that compares one term with numbers, if the term starts such a chain.
     fn look_up(&mut self, term: Term) -> Result<Option<Gate>, Stop> {
-        let (terms, mut rows, mut rest, mut subject) = (self.terms, Vec::new(), term, None);
-        while let Node::If(test, then, otherwise) = *terms.node(rest)
-            && let Node::Equal(left, right) = *terms.node(test)
-            && let Some(Value::Number(number)) = terms.value(right)
-            && *subject.get_or_insert(left) == left
-        {
-            rows.push((number, then));
-            rest = otherwise;
-        }
-        let numbers = || rows.iter().map(|row| row.0);
-        let (Some(subject), Some(least), Some(greatest)) = (subject, numbers().min(), numbers().max()) else {
-            return Ok(None);
-        };
-        if rows.len() < tuning::ROWS_OF_A_LOOK_UP || greatest.abs_diff(least) > 4 * rows.len() as u64 {
+        let Some(Table { subject, rows, rest }) = long_table(self.terms, term) else { return Ok(None) };
+        let (Some(&least), Some(&greatest)) = (rows.keys().next(), rows.keys().next_back()) else { return Ok(None) };
+        if greatest.abs_diff(least) > 4 * rows.len() as u64 {
             return Ok(None);
         }
         let mut options = vec![self.gate(rest)?; greatest.abs_diff(least) as usize + 2];
-        for &(number, then) in rows.iter().rev() {
-            options[number.abs_diff(least) as usize] = self.gate(then)?;
+        for (number, row) in rows.into_iter().rev() {
+            options[number.abs_diff(least) as usize] = self.gate(row.then)?;
         }
         let index = self.gate(subject)?;
         Ok(Some(self.gates.select(index, &Domain::range(least, greatest), &options)))

@@ -17,23 +17,22 @@ struct Block {
 pub(super) struct Guards {
     blocks: Vec<Block>,
     tables: Vec<u64>,
-    /// By guard: what is left to evaluate once the tables let it pass.
-    pub rests: Vec<Gate>,
     /// The work of one look at all the tables.
     pub work: u64,
 }
 
 /// Puts conditions that test the same rare slot side by side, so that one look at it rules out whole blocks.
-pub(super) fn by_rarest_slot<T>(gates: &Gates, conditions: &mut [(Gate, T)]) {
+pub(super) fn by_rarest_slot<T>(gates: &Gates, conditions: &mut [(T, Gate)]) {
     let slots = |gate: Gate| gates.conjuncts(gate).into_iter().filter_map(|part| Some(gates.as_among(part)?.0));
     let mut uses = vec![0usize; gates.layout.fields.len()];
-    conditions.iter().flat_map(|condition| slots(condition.0)).for_each(|slot| uses[slot] += 1);
-    conditions.sort_by_cached_key(|condition| slots(condition.0).min_by_key(|&slot| uses[slot]));
+    conditions.iter().flat_map(|condition| slots(condition.1)).for_each(|slot| uses[slot] += 1);
+    conditions.sort_by_cached_key(|condition| slots(condition.1).min_by_key(|&slot| uses[slot]));
 }
 
 impl Guards {
-    pub fn new(gates: &mut Gates, guards: &[Gate]) -> Guards {
-        let (mut blocks, mut tables, mut rests) = (Vec::new(), Vec::new(), Vec::new());
+    /// For each guard, adds to `rests` what is left to evaluate once the tables let it pass.
+    pub fn new(gates: &mut Gates, guards: &[Gate], rests: &mut Vec<Gate>) -> Guards {
+        let (mut blocks, mut tables) = (Vec::new(), Vec::new());
         for block in guards.chunks(64) {
             let mut tests = Vec::new();
             for (bit, &guard) in block.iter().enumerate() {
@@ -62,7 +61,7 @@ impl Guards {
             blocks.push(Block { all: u64::MAX >> (64 - block.len()), tested });
         }
         let work = 1 + blocks.iter().map(|block| block.tested.len() as u64 + 1).sum::<u64>() / 12;
-        Guards { blocks, tables, rests, work }
+        Guards { blocks, tables, work }
     }
 
     /// The places of the guards that the tables let pass, in order.

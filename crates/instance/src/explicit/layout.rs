@@ -45,6 +45,7 @@ impl Field {
     }
 
     /// The set of all its codes but unset, if it is narrow.
+    #[inline]
     pub fn all_codes(&self) -> u64 {
         (1 << self.count) - 1
     }
@@ -90,6 +91,8 @@ pub struct Layout {
     pub(super) domains: Vec<Coding>,
     /// A state and choices in which every lazy slot is unset, and every other has the code 0.
     pub(super) blank: Vec<u64>,
+    /// The slots of each choice that is an order of a sort. No two of them have the same value.
+    pub(super) orders: Vec<Range<usize>>,
 }
 
 impl Layout {
@@ -133,7 +136,19 @@ impl Layout {
         }
         let mut blank = vec![0; word as usize + 1];
         fields.iter().filter(|field| field.is_lazy).for_each(|field| field.set(&mut blank, field.count));
-        Ok(Layout { instance, words, fields, domains, blank })
+        Ok(Layout { instance, words, fields, domains, blank, orders: Vec::new() })
+    }
+
+    /// The least code from this one on that a lazy slot may take beside the others, or else the code for unset.
+    #[inline]
+    pub(super) fn free_code(&self, state: &[u64], slot: usize, mut code: u64) -> u64 {
+        if let Some(order) = self.orders.iter().find(|order| order.contains(&slot)) {
+            let is_taken = |code| self.fields[order.clone()].iter().any(|field| field.get(state) == code);
+            while code < self.fields[slot].count && is_taken(code) {
+                code += 1;
+            }
+        }
+        code
     }
 
     /// The place of the slot's value in its domain.

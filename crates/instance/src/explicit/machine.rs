@@ -5,10 +5,11 @@ use std::sync::Arc;
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::rules::{Binder, Kind, Rule, RuleSystem, Step, Term, Terms, Value, Var};
 
+use super::elements::{Conditions, Focuser, Group, joined};
 use super::evaluate::{Assigned, Evaluator, Scratch};
 use super::gates::{Gate, Gates};
 use super::ground::Grounder;
-use super::guards::{Guards, by_rarest_slot};
+use super::guards::by_rarest_slot;
 use super::initial::Initial;
 use super::layout::Layout;
 use super::meter::charge;
@@ -22,19 +23,31 @@ use crate::tuning;
 pub struct Test(Gate);
 
 /// What a machine checks, and which reductions it makes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Plan<'a> {
     pub checks: &'a [Term],
     /// By sort. A sort that is not listed is not symmetric.
     pub symmetric: Vec<bool>,
     /// Whether states that differ only in the order of a multiset count as one. Then no variable may be lazy.
     pub sorts_multisets: bool,
+    /// Whether the elements of such a multiset [share their firings](super::elements). Then no run can be found.
+    pub shares_firings: bool,
     /// Variables that start unset, sorted. The initial condition reads none of them.
     pub lazy: Vec<Var>,
     /// Variables whose updates are left out, sorted. Nothing that is left in reads them.
     pub ignored: Vec<Var>,
+    /// See [`super::AnyOrder`]. With these, no variable may be lazy, and there may be no other choice.
+    pub orders: Vec<Var>,
     /// Whether each firing gives a few random successors, and not all.
     pub is_thinned: bool,
+}
+
+impl Plan<'_> {
+    /// Makes no reduction but those for the multisets of the system.
+    pub fn up_to_places(system: &RuleSystem) -> Self {
+        let has_multisets = !system.multisets.is_empty();
+        Plan { sorts_multisets: has_multisets, shares_firings: has_multisets, ..Plan::default() }
+    }
 }
 
 /// In a thinned machine: the successors of one firing, and the attempts to find them.
@@ -51,8 +64,13 @@ struct Firing {
     assignments: Vec<(u32, Gate, Gate)>,
     /// The assignments in runs: where each run ends, and a condition without which it changes nothing.
     runs: Vec<(usize, Gate)>,
-    /// Whether the new value of one of those reads a lazy slot.
-    reads_lazy: bool,
+    /// Whether the new value of one of those [is open](is_open).
+    is_open: bool,
+}
+
+/// Whether a gate reads a lazy slot other than that of an order. Its paths are then too many to remember.
+fn is_open(gates: &Gates, gate: Gate) -> bool {
+    gates.entry(gate).reads_lazy && gates.layout.orders.is_empty()
 }
 
 #[derive(Debug)]
@@ -63,10 +81,9 @@ pub struct Machine {
     gates: Gates,
     firings: Vec<Firing>,
     /// By firing.
-    guards: Guards,
-    /// The ways in which a check can fail, and for each the place of that check.
-    failures: Guards,
-    failed_checks: Vec<usize>,
+    guards: Conditions,
+    /// The ways in which a check can fail.
+    failures: Conditions,
     pub(super) is_thinned: bool,
 }
 
@@ -80,48 +97,49 @@ impl Machine {
     /// An instance that is too large is refused with [`Stop::Memory`].
     pub(super) fn planned(system: &RuleSystem, sizes: &[usize], plan: &Plan, budget: &Budget) -> Result<Machine, Stop> {
         let terms = &system.terms;
-        let layout =
-            Arc::new(Layout::new(terms, sizes, |variable| plan.lazy.binary_search(&variable).is_ok(), budget)?);
+        let mut layout = Layout::new(terms, sizes, |variable| plan.lazy.binary_search(&variable).is_ok(), budget)?;
+        layout.orders = plan.orders.iter().map(|&order| layout.instance.slots(order)).collect();
+        let layout = Arc::new(layout);
+        let is_followed = |it: Var| terms.variable(it).kind != Kind::Choice && plan.ignored.binary_search(&it).is_err();
+        let multisets = Places::all(&layout, if plan.sorts_multisets { &system.multisets } else { &[] }, is_followed);
+        let focuser = Focuser::new(terms, if plan.shares_firings { &system.multisets } else { &[] }, &multisets);
         let mut gates = Gates::new(layout.clone());
         let mut grounder = Grounder::new(&mut gates, terms, budget);
-        let (mut firings, mut guards) = (Vec::new(), Vec::new());
+        let (mut firings, mut failures) = (Vec::new(), Vec::new());
         for (at, rule) in system.rules.iter().enumerate() {
-            grounder.for_each(&rule.parameters, &mut |grounder| {
+            focuser.firings(&mut grounder, &rule.parameters, rule.guard, |grounder, focus| {
                 let guard = grounder.gate(rule.guard)?;
                 if guard != Gate::FALSE {
-                    guards.push(guard);
-                    firings.push(Firing::new(grounder, terms, at, rule, plan)?);
+                    firings.push(((focus, guard), Firing::new(grounder, terms, at, rule, plan)?));
                 }
-                Ok(true)
+                Ok(())
             })?;
         }
-        let mut failures = Vec::new();
-        for (at, &check) in plan.checks.iter().enumerate() {
-            let holds = grounder.gate(check)?;
-            failures.extend(grounder.gates.conjuncts(holds).into_iter().map(|part| (!part, at)));
+        for &check in plan.checks {
+            failures.extend(focuser.failures(&mut grounder, check)?);
         }
+        let mut failures = joined(&mut gates, failures);
         if plan.sorts_multisets {
             by_rarest_slot(&gates, &mut failures);
         }
-        let (failures, failed_checks): (Vec<Gate>, _) = failures.into_iter().unzip();
-        let is_followed = |it: Var| terms.variable(it).kind != Kind::Choice && plan.ignored.binary_search(&it).is_err();
-        let multisets = Places::all(&layout, if plan.sorts_multisets { &system.multisets } else { &[] }, is_followed);
+        firings.sort_by_key(|&((focus, _), _)| focus);
+        failures.sort_by_key(|&(focus, _)| focus);
+        let (guards, firings): (Vec<_>, _) = firings.into_iter().unzip();
         Ok(Machine {
-            guards: Guards::new(&mut gates, &guards),
-            failures: Guards::new(&mut gates, &failures),
+            guards: Conditions::new(&mut gates, &guards),
+            failures: Conditions::new(&mut gates, &failures),
             symmetry: Symmetry::new(terms, &layout, &plan.symmetric, multisets),
             initial: Initial::new(system, layout.clone(), budget)?,
             layout,
             gates,
             firings,
-            failed_checks,
             is_thinned: plan.is_thinned,
         })
     }
 
     /// Room for this machine alone, which gets faster as it is used.
     pub(super) fn scratch(&self) -> Scratch {
-        Scratch { outcomes: Outcomes::new(self.firings.len() + self.failed_checks.len()), ..Scratch::default() }
+        Scratch { outcomes: Outcomes::new(self.firings.len() + self.failures.rests.len()), ..Scratch::default() }
     }
 
     /// Compiles a Boolean term, with a value for each of its free binders.
@@ -187,27 +205,30 @@ impl Machine {
         budget: &Budget,
         visit: &mut dyn FnMut(usize, &[u64]),
     ) -> Result<(), Stop> {
-        let Scratch { memory, next, .. } = scratch;
-        let (mut evaluator, mut effect) = (Evaluator::new(&self.gates, state, memory), Effect::default());
+        let (Scratch { memory, next, moved, .. }, mut effect) = (scratch, Effect::default());
         next.resize(state.len(), 0);
-        for at in self.guards.candidates(state) {
-            let (firing, mut found, mut is_afresh) = (&self.firings[at], 0, true);
-            for _ in 0..DRAWS {
-                evaluator.redraw(is_afresh);
-                charge(&mut evaluator.memory.owed, 8 + firing.assignments.len() as u64, budget)?;
-                is_afresh = evaluator.holds(self.guards.rests[at])
-                    && firing.evaluate(&self.layout, &mut evaluator, &mut effect);
-                if is_afresh {
-                    effect.apply(&self.layout, &evaluator.memory.state, next);
-                    visit(at, next);
-                    found += 1;
-                }
-                if found == DRAWN_SUCCESSORS || !evaluator.has_chosen() {
-                    break;
+        let draw = |group: &Group, state: &[u64]| {
+            let mut evaluator = Evaluator::new(&self.gates, state, memory);
+            for at in group.candidates(state) {
+                let (firing, mut found, mut is_afresh) = (&self.firings[at], 0, true);
+                for _ in 0..DRAWS {
+                    evaluator.redraw(is_afresh);
+                    charge(&mut evaluator.memory.owed, 8 + firing.assignments.len() as u64, budget)?;
+                    is_afresh = evaluator.holds(self.guards.rests[at])
+                        && firing.evaluate(&self.layout, &mut evaluator, &mut effect);
+                    if is_afresh {
+                        effect.apply(&self.layout, &evaluator.memory.state, next);
+                        visit(at, next);
+                        found += 1;
+                    }
+                    if found == DRAWN_SUCCESSORS || !evaluator.has_chosen() {
+                        break;
+                    }
                 }
             }
-        }
-        Ok(())
+            Ok(false)
+        };
+        self.guards.any(&self.symmetry.multisets, (state, moved), draw).map(drop)
     }
 
     /// Like [`Machine::successors`], but `visit` also gets the state before the step and the choices,
@@ -222,59 +243,100 @@ impl Machine {
         budget: &Budget,
         mut visit: impl FnMut(usize, &[u64], &[u64]),
     ) -> Result<(), Stop> {
-        let Scratch { memory, next, outcomes } = scratch;
-        let mut evaluator = Evaluator::new(&self.gates, state, memory);
-        charge(&mut evaluator.memory.owed, self.guards.work, budget)?;
+        let Scratch { memory, next, moved, outcomes } = scratch;
         next.resize(state.len(), 0);
-        for at in self.guards.candidates(state) {
-            let (firing, rest) = (&self.firings[at], self.guards.rests[at]);
-            if !twins.is_empty() && self.symmetry.has_earlier_twin(&firing.step.arguments, twins) {
-                continue;
-            }
-            let tree = (!firing.reads_lazy && !self.gates.entry(rest).reads_lazy).then_some(at);
-            loop {
-                let effect = if rest == Gate::TRUE && firing.assignments.is_empty() {
-                    Some(&firing.constants)
-                } else {
-                    outcomes.get(tree, &mut evaluator, |evaluator, effect| {
-                        evaluator.holds(rest) && firing.evaluate(&self.layout, evaluator, effect)
-                    })
-                };
-                if let Some(effect) = effect {
-                    effect.apply(&self.layout, &evaluator.memory.state, next);
-                    visit(at, &evaluator.memory.state, next);
-                    // A step that changes nothing needs no representative.
-                    let renaming =
-                        if next.iter().zip(state).any(|(new, old)| new != old) { self.symmetry.work } else { 0 };
-                    evaluator.memory.owed += 2 + renaming + firing.assignments.len().min(64) as u64 / 2;
+        let fire = |group: &Group, state: &[u64]| {
+            let mut evaluator = Evaluator::new(&self.gates, state, memory);
+            charge(&mut evaluator.memory.owed, group.guards.work, budget)?;
+            for at in group.candidates(state) {
+                let firing = &self.firings[at];
+                if !twins.is_empty() && self.symmetry.has_earlier_twin(&firing.step.arguments, twins) {
+                    continue;
                 }
-                charge(&mut evaluator.memory.owed, 1, budget)?;
-                if !evaluator.retry() {
-                    break;
+                loop {
+                    if let Some(effect) = self.effect(at, &mut evaluator, outcomes) {
+                        effect.apply(&self.layout, &evaluator.memory.state, next);
+                        visit(at, &evaluator.memory.state, next);
+                        // A step that changes nothing needs no representative.
+                        let renaming =
+                            if next.iter().zip(state).any(|(new, old)| new != old) { self.symmetry.work } else { 0 };
+                        evaluator.memory.owed += 2 + renaming + firing.assignments.len().min(64) as u64 / 2;
+                    }
+                    charge(&mut evaluator.memory.owed, 1, budget)?;
+                    if !evaluator.retry() {
+                        break;
+                    }
                 }
             }
-        }
-        Ok(())
+            Ok(false)
+        };
+        self.guards.any(&self.symmetry.multisets, (state, moved), fire).map(drop)
     }
 
-    /// A check that the state fails for some values of its unset slots. Those that matter are
-    /// then left in the scratch.
-    pub(super) fn failure(&self, state: &[u64], scratch: &mut Scratch, budget: &Budget) -> Result<Option<usize>, Stop> {
-        let mut evaluator = Evaluator::new(&self.gates, state, &mut scratch.memory);
-        charge(&mut evaluator.memory.owed, self.failures.work, budget)?;
-        for at in self.failures.candidates(state) {
-            let (rest, tree) = (self.failures.rests[at], Some(self.firings.len() + at));
-            let fails = if self.gates.entry(rest).reads_lazy {
-                evaluator.can_hold(rest, budget)?
-            } else {
-                evaluator.memory.owed += 1;
-                scratch.outcomes.get(tree, &mut evaluator, |evaluator, _| evaluator.holds(rest)).is_some()
-            };
-            if fails {
-                return Ok(Some(self.failed_checks[at]));
+    /// Whether some firing leads to a state that is `other`, whatever the choices are.
+    pub(super) fn always_leads(
+        &self,
+        state: &[u64],
+        scratch: &mut Scratch,
+        budget: &Budget,
+        mut is_other: impl FnMut(&[u64]) -> bool,
+    ) -> Result<bool, Stop> {
+        let Scratch { memory, next, moved, outcomes } = scratch;
+        next.resize(state.len(), 0);
+        let leads = |group: &Group, state: &[u64]| {
+            for at in group.candidates(state) {
+                let mut evaluator = Evaluator::new(&self.gates, state, memory);
+                while let Some(effect) = self.effect(at, &mut evaluator, outcomes) {
+                    effect.apply(&self.layout, &evaluator.memory.state, next);
+                    charge(&mut evaluator.memory.owed, 2, budget)?;
+                    if !is_other(next) {
+                        break;
+                    } else if !evaluator.retry() {
+                        return Ok(true);
+                    }
+                }
             }
+            Ok(false)
+        };
+        self.guards.any(&self.symmetry.multisets, (state, moved), leads)
+    }
+
+    /// What a firing that the tables let pass writes in this attempt; `None` if it is not enabled.
+    #[inline]
+    fn effect<'a>(&'a self, at: usize, evaluator: &mut Evaluator, outcomes: &'a mut Outcomes) -> Option<&'a Effect> {
+        let (firing, rest) = (&self.firings[at], self.guards.rests[at]);
+        if rest == Gate::TRUE && firing.assignments.is_empty() {
+            return Some(&firing.constants);
         }
-        Ok(None)
+        let tree = (!firing.is_open && !is_open(&self.gates, rest)).then_some(at);
+        outcomes.get(tree, evaluator, |evaluator, effect| {
+            evaluator.holds(rest) && firing.evaluate(&self.layout, evaluator, effect)
+        })
+    }
+
+    /// Whether the state fails a check for some values of its unset slots. Those that matter are
+    /// then left in the scratch.
+    pub(super) fn fails(&self, state: &[u64], scratch: &mut Scratch, budget: &Budget) -> Result<bool, Stop> {
+        let Scratch { memory, moved, outcomes, .. } = scratch;
+        let fails = |group: &Group, state: &[u64]| {
+            let mut evaluator = Evaluator::new(&self.gates, state, memory);
+            charge(&mut evaluator.memory.owed, group.guards.work, budget)?;
+            for at in group.candidates(state) {
+                let rest = self.failures.rests[at];
+                let tree = (!is_open(&self.gates, rest)).then_some(self.firings.len() + at);
+                loop {
+                    if outcomes.get(tree, &mut evaluator, |evaluator, _| evaluator.holds(rest)).is_some() {
+                        return Ok(true);
+                    }
+                    charge(&mut evaluator.memory.owed, 1, budget)?;
+                    if !evaluator.retry() {
+                        break;
+                    }
+                }
+            }
+            Ok(false)
+        };
+        self.failures.any(&self.symmetry.multisets, (state, moved), fails)
     }
 }
 
@@ -284,7 +346,7 @@ impl Firing {
         let arguments = rule.parameters.iter().map(|&parameter| grounder.binding(parameter)).collect();
         let (layout, step) = (grounder.gates.layout.clone(), Step { rule: at, arguments });
         let mut firing =
-            Firing { step, constants: Effect::default(), assignments: Vec::new(), runs: Vec::new(), reads_lazy: false };
+            Firing { step, constants: Effect::default(), assignments: Vec::new(), runs: Vec::new(), is_open: false };
         for update in rule.updates.iter().filter(|update| plan.ignored.binary_search(&update.variable).is_err()) {
             let indices = &terms.variable(update.variable).indices;
             match layout.instance.changed_rows(terms, (rule, &firing.step.arguments), update) {
@@ -295,7 +357,7 @@ impl Firing {
                 })?,
             }
         }
-        firing.reads_lazy = firing.assignments.iter().any(|&(.., value)| grounder.gates.entry(value).reads_lazy);
+        firing.is_open = firing.assignments.iter().any(|&(.., value)| is_open(grounder.gates, value));
         firing.form_runs(grounder.gates);
         Ok(firing)
     }
@@ -326,7 +388,7 @@ impl Firing {
 
     /// A write at a computed index assigns every entry of each field, under tests that the fields share.
     fn form_runs(&mut self, gates: &mut Gates) {
-        if self.assignments.len() < tuning::ASSIGNMENTS_IN_RUNS || self.reads_lazy {
+        if self.assignments.len() < tuning::ASSIGNMENTS_IN_RUNS || self.is_open {
             return self.runs.push((self.assignments.len(), Gate::TRUE));
         }
         let mut keyed: Vec<_> = self.assignments.drain(..).map(|it| (gates.leaves(it.2, it.1), it)).collect();

@@ -5,6 +5,7 @@
 //! which invariants are guessed, and a [`Graph`] adds the steps that leave them.
 
 pub mod decide;
+mod elements;
 mod evaluate;
 mod gates;
 mod graph;
@@ -15,7 +16,9 @@ mod layout;
 mod machine;
 mod meter;
 mod multisets;
+mod orders;
 mod outcomes;
+mod reach;
 mod reduce;
 mod run;
 mod sampler;
@@ -28,7 +31,7 @@ mod targets;
 pub(crate) mod tests;
 mod walk;
 
-pub use decide::{Decision, decide, reachable};
+pub use decide::{Decision, decide, holds_in_any_order};
 pub use decide::{Settings, explore};
 pub use evaluate::Scratch;
 pub use graph::{Edge, Graph};
@@ -36,6 +39,8 @@ pub use initial::initial_with;
 pub use layout::Layout;
 #[cfg(test)]
 use machine::Machine;
+pub use orders::AnyOrder;
+pub use reach::{fire, reachable};
 pub use run::Run;
 pub use sampler::Sampler;
 pub(crate) use schedule::Schedule;

@@ -66,11 +66,28 @@ impl Places {
         }
     }
 
+    /// Visits the state with each element in turn at the first place, but for one that equals the one there before.
+    #[inline]
+    pub fn with_each_first(&self, state: &[u64], moved: &mut Vec<u64>, mut visit: impl FnMut(&[u64])) {
+        let mut is_first = true;
+        self.for_each_held(state, |_, place| {
+            if std::mem::take(&mut is_first) {
+                state.clone_into(moved);
+            } else if self.compare(moved, 0, place).is_eq() {
+                return;
+            }
+            if place != 0 {
+                self.swap(moved, 0, place);
+            }
+            visit(moved);
+        });
+    }
+
     fn swap(&self, state: &mut [u64], one: usize, other: usize) {
         for (one, other) in self.fields(one).iter().zip(self.fields(other)) {
-            let (first, second) = (one.get(state), other.get(state));
-            one.set(state, second);
-            other.set(state, first);
+            let differing = one.get(state) ^ other.get(state);
+            state[one.word as usize] ^= differing << one.shift;
+            state[other.word as usize] ^= differing << other.shift;
         }
     }
 

@@ -101,7 +101,7 @@ impl Outcomes {
     }
 
     /// The effect that `evaluate` computes in the evaluator's state, or `None` if it returns false. With
-    /// a tree, it must be the same function at each call, and read no lazy slot.
+    /// a tree, it must be the same function at each call, and read no lazy slot but those of choices.
     #[inline]
     pub fn get(
         &mut self,
@@ -113,8 +113,11 @@ impl Outcomes {
         if let Some(at) = tree.filter(|&at| at < self.trees.len()) {
             let tree = &mut self.trees[at];
             tree.credit += i64::from(tree.reads);
-            let mut link = tree.root;
+            let (mut link, first_choice) = (tree.root, evaluator.first_choice());
             while let Some(node) = self.nodes.get(link as usize) {
+                if node.slot >= first_choice {
+                    evaluator.unrecorded_code(node.slot);
+                }
                 link = node.next[usize::from(node.passes(&evaluator.memory.state))];
             }
             match link {
@@ -160,7 +163,9 @@ impl Outcomes {
             if allowed[slot as usize] & field.all_codes() & !codes != 0 {
                 allowed[slot as usize] &= codes;
                 touched.push(slot);
-                let codes = (0..64).fold(0, |set, bits: u64| set | (codes >> (bits & field.mask) & 1) << bits);
+                // One set for each value of the bits above the field: `u64::MAX / all` has a bit where each starts.
+                let all = u64::MAX >> (63 - field.mask);
+                let codes = (codes & all) * (u64::MAX / all);
                 let link = nodes.len() as Link;
                 nodes.push(Node { codes, bit: field.word * 64 + u32::from(field.shift), slot, next: [UNKNOWN; 2] });
                 append(nodes, link);

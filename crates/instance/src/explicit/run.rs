@@ -105,7 +105,7 @@ impl Path {
     /// The path to a stored state that fails a check, with values that make it fail.
     pub fn to_failure(machine: &Machine, store: &Store, number: usize, budget: &Budget) -> Result<Path, Stop> {
         let mut scratch = Scratch::default();
-        machine.failure(store.state(number), &mut scratch, budget)?;
+        machine.fails(store.state(number), &mut scratch, budget)?;
         Path::new(machine, store, number, &scratch.memory.state[..machine.layout.words], budget)
     }
 

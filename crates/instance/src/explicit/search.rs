@@ -30,8 +30,8 @@ pub(super) struct Worker {
     found: Store,
     twins: Vec<bool>,
     stuck: Option<usize>,
-    /// The first of the successors that fails a check, with that check.
-    failure: Option<(usize, usize)>,
+    /// The first of the successors that fails a check.
+    failure: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -39,8 +39,8 @@ pub(super) struct Search {
     pub store: Store,
     /// The successors of the states before this one are in the store.
     pub expanded: usize,
-    /// A check, and the first state that fails it.
-    pub violation: Option<(usize, usize)>,
+    /// The first state that fails a check.
+    pub violation: Option<usize>,
     /// Where being stuck is no deadlock, if deadlocks are looked for.
     pub finished: Option<Test>,
     pub deadlock: Option<usize>,
@@ -70,9 +70,9 @@ impl Search {
         let state = machine.symmetry.representative(&machine.layout, state, &mut self.own.sorter);
         // The check comes first, so that no state is stored unchecked when the budget stops.
         let is_checked = self.violation.is_some() || self.store.contains(state);
-        let failure = if is_checked { None } else { machine.failure(state, &mut self.own.scratch, budget)? };
+        let fails = !is_checked && machine.fails(state, &mut self.own.scratch, budget)?;
         let number = self.store.insert(state, parent, budget)?;
-        self.violation = self.violation.or(failure.map(|check| (check, number)));
+        self.violation = self.violation.or(fails.then_some(number));
         Ok(number)
     }
 
@@ -151,8 +151,8 @@ impl Search {
     fn merge(&mut self, worker: &Worker, end: usize, budget: &Budget) -> Result<(), Stop> {
         for at in 0..worker.found.len() {
             let number = self.store.insert(worker.found.state(at), worker.found.parent(at), budget)?;
-            if let Some((_, check)) = worker.failure.filter(|failure| failure.0 == at) {
-                self.violation = Some((check, number));
+            if worker.failure == Some(at) {
+                self.violation = Some(number);
                 return Ok(());
             }
         }
@@ -196,12 +196,17 @@ impl Worker {
                 machine.transitions(state, twins, scratch, budget, |_, _, after| visit(after))?;
             }
             outcome?;
+            if moves && finished.is_some() && !machine.layout.orders.is_empty() {
+                // A move in some other order than the true one is no way out.
+                let is_other = |after: &[u64]| machine.symmetry.sorted(after, sorter) != state;
+                moves = machine.always_leads(state, scratch, budget, is_other)?;
+            }
             if !moves && stuck.is_none() && finished.is_some_and(|finished| !machine.holds(finished, state, scratch)) {
                 *stuck = Some(number);
             }
             for at in before..found.len() {
-                if let Some(check) = machine.failure(found.state(at), scratch, budget)? {
-                    *failure = Some((at, check));
+                if machine.fails(found.state(at), scratch, budget)? {
+                    *failure = Some(at);
                     return Ok(());
                 }
             }

@@ -128,7 +128,7 @@ fn decision_trees_give_the_successors_and_failures_that_gates_give() {
         let results = |state: &[u64], scratch: &mut Scratch| {
             let mut found = Vec::new();
             machine.successors(state, scratch, &budget, |firing, after| found.push((firing, after.to_vec()))).unwrap();
-            (found, machine.failure(state, scratch, &budget).unwrap())
+            (found, machine.fails(state, scratch, &budget).unwrap())
         };
         // Trees grow slowly, so a few states come again and again, with one slot changed now and then.
         let (mut plain, mut remembering, mut rng) = (Scratch::default(), machine.scratch(), Rng::with_seed(case.seed));
@@ -182,6 +182,69 @@ fn symmetry_leaves_one_state_of_each_orbit() {
         let orbits: BTreeSet<State> = case.states.iter().map(|it| case.least_renaming(&symmetric, &it.0)).collect();
         let found = explored(&case.system, &[], &case.instance.sizes, Settings::default(), 1);
         assert_eq!(found.states as usize, orbits.len(), "seed {}", case.seed);
+    }
+}
+
+/// A random system without choices, in which every other rule is for one process that it names.
+fn with_names(seed: u64) -> Option<Case> {
+    let ((mut system, checks), sizes) = (random::system(seed), [2 + seed as usize % 3, 2]);
+    let (terms, mut rng) = (&mut system.terms, Rng::with_seed(seed));
+    system.rules.retain(|rule| rule.choices.is_empty());
+    for rule in system.rules.iter_mut().step_by(2) {
+        let own: Vec<_> = rule.processes(terms).collect();
+        let map: Vec<_> = own.iter().map(|&it| (it, terms.constant(Value::process(rng.usize(..sizes[0]))))).collect();
+        rule.parameters.retain(|parameter| !own.contains(parameter));
+        rule.guard = terms.substitute(rule.guard, &map);
+        rule.enabled = rule.guard;
+        rule.updates.iter_mut().for_each(|update| update.value = terms.substitute(update.value, &map));
+    }
+    let (states, instance) = (random::reachable(&system, &sizes, 300)?, Instance::new(&system.terms, sizes.into()));
+    Some(Case { seed, system, checks: checks.iter().map(|check| check.holds).collect(), instance, states })
+}
+
+#[test]
+fn a_search_in_any_order_misses_no_state_and_no_deadlock() {
+    let (context, budget, mut seen) = (Context::new(Config::default()), Budget::unlimited(), [0; 4]);
+    for mut case in (5000..6500).filter_map(with_names) {
+        let (seed, sizes) = (case.seed, case.instance.sizes.clone());
+        let holds = |system: &RuleSystem, checks: &[Term], deadlocks| {
+            AnyOrder::new(system, checks, &sizes)
+                .map(|any| holds_in_any_order(&any, deadlocks, &context, &budget).unwrap())
+        };
+        let Some(can_leave) = holds(&case.system, &[], true) else { continue };
+        let is_stuck = case.states.iter().any(|(state, _)| case.steps(state).iter().all(|(_, to)| to == state));
+        assert!(!(can_leave && is_stuck), "seed {seed}");
+        let passes = holds(&case.system, &case.checks, false) == Some(true);
+        assert!(!passes || case.distance_to_failure().is_none(), "seed {seed}");
+        // That a state is never reached is false of each that brute force reaches.
+        for (state, _) in case.states.iter().rev().step_by(7).take(6) {
+            let (terms, mut parts) = (&mut case.system.terms, Vec::new());
+            for variable in terms.state_variables().collect::<Vec<_>>() {
+                let tuples = case.instance.tuples(terms, &terms.variable(variable).indices);
+                for (slot, tuple) in case.instance.slots(variable).zip(tuples) {
+                    let arguments: Vec<Term> = tuple.into_iter().map(|value| terms.constant(value)).collect();
+                    let read = terms.read(variable, 0, &arguments);
+                    parts.push(terms.is(read, state[slot]));
+                }
+            }
+            let is_it = terms.and(parts);
+            let never = terms.not(is_it);
+            assert_eq!(holds(&case.system, &[never], false), Some(false), "seed {seed}");
+        }
+        let kinds = [can_leave, is_stuck, passes, case.states.len() > 20];
+        seen.iter_mut().zip(kinds).for_each(|(count, is)| *count += usize::from(is));
+    }
+    assert!(seen.iter().all(|&count| count >= 30), "too few that move on, get stuck, pass or are large: {seen:?}");
+}
+
+#[test]
+fn the_rules_that_fire_are_those_of_brute_force() {
+    for case in cases(2800..3200) {
+        let steps: Vec<_> = case.states.iter().flat_map(|(state, _)| case.steps(state)).collect();
+        let groups: Vec<usize> = (0..case.system.rules.len()).map(|rule| rule * 2 / 3).collect();
+        let fires = |group| Some(steps.iter().any(|(step, _)| groups[step.rule] == group));
+        let found = fire(&case.system, &groups, &case.instance.sizes, usize::MAX, &Budget::unlimited()).unwrap();
+        assert_eq!(found, (0..=groups[groups.len() - 1]).map(fires).collect::<Vec<_>>(), "seed {}", case.seed);
     }
 }
 
