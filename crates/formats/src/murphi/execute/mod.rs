@@ -308,7 +308,7 @@ impl<'a> Executor<'a> {
     }
 
     fn note(&mut self, leaf: usize, key: &[Term], is_write: bool) {
-        self.work += self.store[leaf].cost();
+        self.work += self.store[leaf].cost(&self.terms, key);
         if let Some(accesses) = &mut self.accesses {
             accesses.push(Access { place: Place { leaf, key: key.into() }, is_write });
             self.work += 4;
@@ -341,7 +341,7 @@ impl<'a> Executor<'a> {
         self.work += self.store.len() / 8;
         for (leaf, content) in then.iter().enumerate().take(self.store.len()) {
             if !Rc::ptr_eq(content, &self.store[leaf]) {
-                self.work += content.cost();
+                self.work += content.cost(&self.terms, &[]);
                 let merged = content.merged(&mut self.terms, test, &self.store[leaf]);
                 merged.terms().try_for_each(|term| self.shallow(term).map(drop))?;
                 self.store_mut()[leaf] = Rc::new(merged);

@@ -3,13 +3,16 @@
 use std::rc::Rc;
 
 use hyperreg_model::rules::{Binder, Node, Term, Terms};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::murphi::types::TypeId;
 
 /// Values for the first indices of a leaf. It stands for all cells that start so.
 pub(super) type Key = SmallVec<[Term; 2]>;
+
+/// Among fewer writes, a cell is found as soon without an index.
+const INDEXED_WRITES: usize = 16;
 
 /// The value of a leaf at each tuple of indices.
 #[derive(Clone)]
@@ -23,6 +26,9 @@ pub(in crate::murphi) struct Content {
     base: Term,
     /// Of two that apply, the later counts.
     writes: Vec<(Key, Term)>,
+    /// The places of the last few writes, each of which is to [one cell](Content::is_cell) of its own. A long loop
+    /// over an array makes many such, and would else look at all of them in each round.
+    cells: FxHashMap<Key, usize>,
 }
 
 /// By leaf: the global ones, and then the local ones as on a stack. A copy shares what it does not change.
@@ -62,7 +68,7 @@ pub(super) fn choose(terms: &mut Terms, test: Term, then: Term, otherwise: Term)
 
 impl Content {
     pub fn new(of: TypeId, indices: SmallVec<[Binder; 2]>, place: Option<usize>, base: Term) -> Content {
-        Content { of, indices, place, base, writes: Vec::new() }
+        Content { of, indices, place, base, writes: Vec::new(), cells: FxHashMap::default() }
     }
 
     /// The same leaf with this value, in terms of the indices.
@@ -70,9 +76,23 @@ impl Content {
         Content::new(self.of, self.indices.clone(), self.place, base)
     }
 
-    /// How much a read or a write may have to look at.
-    pub fn cost(&self) -> usize {
-        1 + self.writes.len()
+    /// Whether the key has a constant for each index.
+    fn is_cell(&self, terms: &Terms, key: &[Term]) -> bool {
+        key.len() == self.indices.len() && key.iter().all(|&index| terms.value(index).is_some())
+    }
+
+    /// The writes that may overlap with the key, the earliest first.
+    fn near(&self, terms: &Terms, key: &[Term]) -> &[(Key, Term)] {
+        match self.cells.get(key) {
+            Some(&at) => &self.writes[at..=at],
+            None if self.is_cell(terms, key) => &self.writes[..self.writes.len() - self.cells.len()],
+            None => &self.writes,
+        }
+    }
+
+    /// How much a read or a write at the key may have to look at.
+    pub fn cost(&self, terms: &Terms, key: &[Term]) -> usize {
+        1 + self.near(terms, key).len()
     }
 
     pub fn terms(&self) -> impl Iterator<Item = Term> + '_ {
@@ -86,7 +106,7 @@ impl Content {
         let is_new = |&(index, argument): &(Binder, Term)| *terms.node(argument) != Node::Bound(index);
         let map: SmallVec<[_; 2]> = self.indices.iter().copied().zip(key.iter().copied()).filter(is_new).collect();
         let (mut cases, mut rest): (Vec<(Term, Term)>, _) = (Vec::new(), self.base);
-        for (written, value) in self.writes.iter().rev() {
+        for (written, value) in self.near(terms, key).iter().rev() {
             match overlap(terms, &arguments, written) {
                 Term::FALSE => {}
                 Term::TRUE => {
@@ -110,7 +130,19 @@ impl Content {
     pub fn write(&mut self, terms: &mut Terms, key: &[Term], value: Term) {
         if key.is_empty() {
             self.base = value;
+            self.cells.clear();
             return self.writes.clear();
+        }
+        if let Some(&at) = self.cells.get(key) {
+            self.writes[at].1 = value;
+            return;
+        }
+        if self.writes.len() >= INDEXED_WRITES
+            && self.is_cell(terms, key)
+            && self.near(terms, key).iter().all(|(known, _)| known[..] != *key)
+        {
+            self.cells.insert(key.into(), self.writes.len());
+            return self.writes.push((key.into(), value));
         }
         if let Some(at) = self.writes.iter().rposition(|(known, _)| known[..] == *key) {
             // Keeping its place lets two branches be merged write by write.
@@ -119,6 +151,7 @@ impl Content {
                 return;
             }
         }
+        self.cells.clear();
         self.writes.retain(|(known, _)| !known.starts_with(key));
         self.writes.push((key.into(), value));
     }
