@@ -27,8 +27,8 @@ struct Tableau<'a> {
     promised: FxHashMap<LtlId, Bdd>,
     /// The formulas that are required at every step.
     lasting: Vec<LtlId>,
-    /// For the first link of each chain: its operand, and that its counter runs.
-    counted: FxHashMap<LtlId, (LtlId, Bdd)>,
+    /// For the first link of each chain: its operand, that its counter runs, and that a step counts it down.
+    counted: FxHashMap<LtlId, (LtlId, Bdd, Bdd)>,
 }
 
 /// That the operand holds at each of the next steps, or at one of them.
@@ -54,11 +54,6 @@ fn chain(ltl: &Ltl, mut body: LtlId) -> Option<Chain> {
         (body, steps) = (link(parts(body)).filter(|(_, own)| *own == repeated)?.0, steps + 1);
     }
     Some(Chain { operand: body, is_always, steps })
-}
-
-/// That one number is less than another. Both have their highest bit first.
-fn less(g: &Bdds, left: &[Bdd], right: &[Bdd]) -> Bdd {
-    left.iter().zip(right).rev().fold(Bdd::FALSE, |lower, (&left, &right)| g.ite(g.iff(left, right), lower, right))
 }
 
 /// The automaton of the words that satisfy the formula.
@@ -113,8 +108,8 @@ impl Tableau<'_> {
             };
             let mut operands = node.operands();
             let passed = match (node, self.read.get(&id)) {
-                _ if let Some(&(operand, runs)) = self.counted.get(&id) => {
-                    restrict(runs, runs);
+                _ if let Some(&(operand, runs, falls)) = self.counted.get(&id) => {
+                    restrict(runs, falls);
                     operands = vec![operand];
                     (Bdd::FALSE, runs)
                 }
@@ -201,23 +196,26 @@ impl Tableau<'_> {
         guard
     }
 
-    /// A counter of the next steps of which the chain is claimed, or 0. A step may always claim more than it must.
+    /// A counter of the next steps of which the chain is claimed, or 0. It starts at the length of the chain and
+    /// falls by one, so that a run of the system has few runs of the counter beside it.
     fn count_down(&mut self, id: LtlId, &Chain { operand, is_always, steps }: &Chain) -> Bdd {
         let (g, promise, width) = (self.g, self.promise(operand), bits_for(steps + 2));
         let (now, next): (Vec<Bdd>, Vec<Bdd>) = (0..width).map(|_| self.claim(&[promise])).unzip();
         let number =
             |value: usize| (0..width).rev().map(|bit| Bdd::constant(value >> bit & 1 == 1)).collect::<Vec<_>>();
         let (runs, kept) = (g.any(now.iter().copied()), g.shift(promise, 1));
-        self.counted.insert(id, (operand, runs));
-        let (step, claim) = if is_always {
-            let one_less: Vec<Bdd> =
-                (0..width).map(|at| g.iff(now[at], g.any(now[at + 1..].iter().copied()))).collect();
-            (g.and(kept, !less(g, &next, &one_less)), !less(g, &now, &number(steps)))
-        } else {
-            let waits = g.and(g.shift(runs, 1), less(g, &next, &now));
-            (g.or(kept, waits), g.and(runs, less(g, &now, &number(steps + 1))))
+        let same = |left: &[Bdd], right: &[Bdd]| g.all(left.iter().zip(right).map(|(&one, &other)| g.iff(one, other)));
+        let one_less: Vec<Bdd> = (0..width).map(|at| g.iff(now[at], g.any(now[at + 1..].iter().copied()))).collect();
+        let (falls, is_full) = (g.and(runs, same(&next, &one_less)), same(&now, &number(steps)));
+        self.counted.insert(id, (operand, runs, falls));
+        let (runs_on, restarts) = (g.shift(runs, 1), g.shift(is_full, 1));
+        // A new claim takes the place of an old one if it asks for more, and else waits until the old one is met.
+        let (step, claim) = match is_always {
+            true => (g.and(kept, g.or(falls, restarts)), is_full),
+            false => (g.or(kept, g.and(falls, runs_on)), runs),
         };
-        self.automaton.steps.push(g.implies(runs, step));
+        self.automaton.initial.push(g.implies(runs, is_full));
+        self.automaton.steps.extend([g.implies(runs, step), g.implies(runs_on, g.or(falls, restarts))]);
         claim
     }
 
