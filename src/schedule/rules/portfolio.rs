@@ -8,7 +8,7 @@ use hyperreg_automata::compile;
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::error::{ErrorKind, Failure, Outcome, ensured};
 use hyperreg_model::limits;
-use hyperreg_model::rules::Terms;
+use hyperreg_model::rules::{Node, RuleSystem};
 use hyperreg_race::portfolio::{Task, attempt, race};
 use hyperreg_regular::Prover;
 
@@ -30,9 +30,20 @@ fn pace_beside_automata(work: u64) -> u64 {
     work.min(until) / early + work.saturating_sub(until) / late
 }
 
-/// Automata list the pairs of values in a sum or a comparison.
-fn has_small_types(terms: &Terms) -> bool {
+/// Automata list the pairs of values in a sum or a comparison. So a type must be small, unless its values only serve
+/// as names.
+fn has_small_types(asked: &Asked) -> bool {
+    let (system, terms) = (asked.system(), &asked.system().terms);
+    let computes = |term| matches!(terms.node(term), Node::Arithmetic(..) | Node::Less(..) | Node::Count(..));
     terms.variables.iter().all(|it| !it.domain.sorts.is_empty() || it.domain.count(&[]) <= tuning::NARROW_VALUES)
+        || asked.checks.is_some()
+            && !terms.subterms(system.roots().chain(asked.goal().atoms())).into_iter().any(computes)
+}
+
+/// How many times longer than usual the other searches wait for that for lemmas, which has an obligation for each
+/// rule and each lemma.
+fn patience(system: &RuleSystem) -> u64 {
+    (system.rules.len() * system.terms.state_variables().count() / tuning::USUAL_OBLIGATIONS).max(1) as u64
 }
 
 impl Inquiry<'_> {
@@ -117,8 +128,8 @@ impl Inquiry<'_> {
             _ => (false, width.is_ok()),
         };
         let is_narrow = asked.file.language == Language::Protocol
-            && has_small_types(&asked.system().terms)
-            && width.as_ref().is_ok_and(|&bits| bits <= tuning::NARROW_LETTER_BITS);
+            && width.as_ref().is_ok_and(|&bits| bits <= tuning::NARROW_LETTER_BITS)
+            && has_small_types(asked);
         let lemmas = Lemmas::new(instances, context);
         // A small system is mostly settled before any other task would start, and then needs no thread.
         let mut has_given_up = false;
@@ -143,12 +154,13 @@ impl Inquiry<'_> {
         let prover = built.as_ref().and_then(|built| built.as_ref().ok()).map(|(problem, _)| Prover::new(problem));
 
         let for_regular = context.for_regular();
+        let patience = if uses_lemmas && !has_given_up { patience(instances.slice()) } else { 1 };
         let mut tasks: Vec<Task<Conclusion>> = Vec::new();
         if let Some(prover) = &prover {
             tasks.extend(prover.tasks(&for_regular).into_iter().map(|task| task.map(Conclusion::Advice)));
         } else if uses_automata && built.is_none() {
             let (delay, cost) = if uses_lemmas && !has_given_up { tuning::LATE_AUTOMATA } else { (0, 1) };
-            tasks.push(Task::new(delay, cost, |budget| {
+            tasks.push(Task::new(delay * patience, cost * patience, |budget| {
                 let Ok((problem, _)) = build(budget.clone())? else { return Ok(None) };
                 let prover = Prover::new(&problem);
                 Ok(race(prover.tasks(&for_regular), 1, &budget)?.map(Conclusion::Advice))
@@ -168,7 +180,9 @@ impl Inquiry<'_> {
         let has_many_starts = asked.file.language.is_first_order();
         let (delay, cost) = match (&prover, &asked.checks) {
             (_, Some(_)) if has_many_starts => tuning::REFUTATION_BESIDE_SEARCH_BY_COST,
-            (None, Some(_)) if !has_given_up => tuning::REFUTATION_BESIDE_LEMMAS,
+            (None, Some(_)) if !has_given_up => {
+                (tuning::REFUTATION_BESIDE_LEMMAS.0 * patience, tuning::REFUTATION_BESIDE_LEMMAS.1)
+            }
             _ => tuning::REFUTATION,
         };
         let by_size = |budget: Budget| match instances.search(tuning::LIKELY_SIZES.0, &budget)? {
@@ -189,6 +203,7 @@ impl Inquiry<'_> {
         if asked.checks.is_some() {
             let (delay, cost) =
                 if has_many_starts { tuning::BOUNDED_SEARCH_BY_COST } else { tuning::BOUNDED_SEARCH_AHEAD };
+            let delay = if has_many_starts { delay } else { delay * patience };
             let search = if has_many_starts { Instances::search_by_cost } else { Instances::search_ahead };
             tasks.push(Task::new(delay, cost, move |budget| search(instances, &budget)).map(Conclusion::Violated));
         }

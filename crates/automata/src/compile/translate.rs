@@ -7,10 +7,11 @@ use std::collections::BTreeMap;
 use hyperreg_budget::Budget;
 use hyperreg_model::error::{Outcome, ensured};
 use hyperreg_model::logic::{Atom, Formula, Index, Quantifier};
-use hyperreg_model::rules::{Arithmetic, Binder, Node, Side, Term, Terms, Value, Var};
+use hyperreg_model::rules::{Arithmetic, Binder, Node, Row, Side, Table, Term, Terms, Value, Var};
 
 use super::letters::{Letters, is_process, unfit_binder};
 use super::unfit;
+use crate::tuning;
 
 /// Of the formulas of one translator. They are trees, where terms are graphs.
 const MOST_NODES: usize = 1 << 22;
@@ -259,7 +260,8 @@ impl<'a> Translator<'a> {
                 Formula::any(ways)
             }
             Node::Read { variable, trace, arguments } => {
-                self.read(variable, trace, &arguments)?.remove(&Value::Bool(true)).unwrap_or(Formula::Constant(false))
+                let mut cases = self.read(variable, trace, &arguments, None)?;
+                cases.remove(&Value::Bool(true)).unwrap_or(Formula::Constant(false))
             }
             _ => return Err(unfit("it has a condition that is not about a word")),
         })
@@ -285,7 +287,11 @@ impl<'a> Translator<'a> {
                 field.bits.clone().map(|bit| Formula::bit(0, bit, at).iff(Formula::bit(1, bit, at))),
             ));
         }
-        let (lefts, mut rights) = (self.cases(left)?, self.cases(right)?);
+        let lefts = match (self.terms.node(left).clone(), self.terms.value(right)) {
+            (Node::Read { variable, trace, arguments }, only @ Some(_)) => self.read(variable, trace, &arguments, only),
+            _ => self.cases(left),
+        };
+        let (lefts, mut rights) = (lefts?, self.cases(right)?);
         Ok(some_case(lefts.into_iter().filter_map(|(value, when)| Some(when.and(rights.remove(&value)?))).collect()))
     }
 
@@ -368,7 +374,8 @@ impl<'a> Translator<'a> {
         })
     }
 
-    fn read(&mut self, variable: Var, trace: usize, arguments: &[Term]) -> Outcome<Cases> {
+    /// With `only`, the other values are left out.
+    fn read(&mut self, variable: Var, trace: usize, arguments: &[Term], only: Option<Value>) -> Outcome<Cases> {
         let letters = self.letters;
         let own = letters.fields.get(&variable).ok_or_else(|| unfit("it speaks of the rules that fire"))?.process;
         let mut entries = vec![(Vec::new(), Formula::Constant(true))];
@@ -392,7 +399,8 @@ impl<'a> Translator<'a> {
         let (domain, mut ways) = (self.terms.variable(variable).domain.clone(), Vec::new());
         for (tuple, when) in entries {
             let Some(field) = letters.field(self.terms, variable, &tuple) else { continue };
-            for (value, coded) in domain.constants().zip(field.domain.values()) {
+            let values = domain.constants().zip(field.domain.values());
+            for (value, coded) in values.filter(|(value, _)| only.is_none_or(|only| only == *value)) {
                 let holds = when.clone().and(process.satisfies(field.holds(&coded, trace, process.index)));
                 self.spend(holds.count(&|_| true))?;
                 ways.push((value, holds));
@@ -410,13 +418,23 @@ impl<'a> Translator<'a> {
                 let holds = self.formula(term)?;
                 [(Value::Bool(false), !self.copy(&holds)?), (Value::Bool(true), holds)].into()
             }
-            Node::Read { variable, trace, arguments } => self.read(variable, trace, &arguments)?,
+            Node::Read { variable, trace, arguments } => self.read(variable, trace, &arguments, None)?,
             Node::Arithmetic(op, left, right) => {
                 self.combine(left, right, |left, right| Some(op.apply(left, right)).filter(|&it| it != Value::MISSING))?
             }
             Node::If(test, then, otherwise) => {
-                let (holds, mut ways) = (self.formula(test)?, Vec::new());
-                for (test, branch) in [(holds.clone(), then), (!holds, otherwise)] {
+                // No two rows of a table apply, so none needs to say that the earlier ones do not.
+                let table = self.terms.table(term).filter(|table| table.rows.len() >= tuning::TABLE_ROWS);
+                let (rows, rest) = match table {
+                    Some(Table { rows, rest, .. }) => (rows.into_values().collect(), rest),
+                    None => (vec![Row { test, then }], otherwise),
+                };
+                let (mut branches, mut ways) = (Vec::new(), Vec::new());
+                for Row { test, then } in rows {
+                    branches.push((self.formula(test)?, then));
+                }
+                branches.push((!Formula::any(branches.iter().map(|it| it.0.clone())), rest));
+                for (test, branch) in branches {
                     for (value, when) in self.cases(branch)? {
                         ways.push((value, self.copy(&test)?.and(when)));
                     }
