@@ -31,7 +31,7 @@ use crate::explain::proof::PROOF_FILE;
 use crate::inquiry::Inquiry;
 use crate::load::input::{Input, Role};
 use crate::load::question::{Question, Subject};
-use crate::load::rules::Asked;
+use crate::load::rules::{Asked, Language};
 use crate::load::{with_budget, with_question};
 use crate::options::{Deadlock, Inclusion, Options};
 use crate::replay::replay;
@@ -246,10 +246,23 @@ impl Certificate {
     /// of the report has the stated verdict if the certificate stands. Else it is unknown, with the
     /// cause [`Cause::Rejected`] or a limit. A certificate that cannot be read is an error.
     pub fn check(&self, limits: &Options) -> Result<Report, Error> {
-        let (input, options) = self.request(limits)?;
+        let (input, mut options) = self.request(limits)?;
+        if input.get(Role::Protocol).map(Language::of) != Some(Language::Protocol) {
+            return self.check_on(&input, &options);
+        }
+        options.watch.deadline = options.deadline();
+        // The other properties of a protocol seldom matter, but they can add hidden variables that a proof names.
+        let is_refused = |answer: &Answer| answer.doubt.as_ref().is_some_and(|doubt| doubt.cause == Cause::Rejected);
+        match self.check_on(&input.clone().skipping_others(), &options) {
+            Ok(found) if !found.properties.iter().any(is_refused) => Ok(found),
+            _ => self.check_on(&input, &options),
+        }
+    }
+
+    fn check_on(&self, input: &Input, options: &Options) -> Result<Report, Error> {
         let mut found = match self.manifest.evidence {
-            Evidence::Witness => replay(&input, &options, &Witness::from_itf(&self.open(WITNESS)?)?)?,
-            evidence => report(&input, &options, |loaded, budget| {
+            Evidence::Witness => replay(input, options, &Witness::from_itf(&self.open(WITNESS)?)?)?,
+            evidence => report(input, options, |loaded, budget| {
                 let asked =
                     if let Subject::Rules(asked) = &loaded.only()?.subject { Some(asked.clone()) } else { None };
                 if evidence == Evidence::Advice {
@@ -257,8 +270,7 @@ impl Certificate {
                 }
                 // A proof is for every size, whatever the manifest states.
                 let options = Options { size: None, ..options.clone() };
-                let case =
-                    Inquiry { question: loaded.only()?, input: &input, context: &Context::new(&options), budget };
+                let case = Inquiry { question: loaded.only()?, input, context: &Context::new(&options), budget };
                 let answer = match evidence {
                     Evidence::Advice => self.check_advice(&case)?,
                     _ => self.check_lemmas(case.question, budget)?,

@@ -35,8 +35,11 @@ pub use recording::Recording;
 fn any_system(input: &Input, options: &Options, budget: &Budget) -> Outcome<RuleSystem> {
     let source =
         input.get(Role::Protocol).ok_or_else(|| Error::usage("this needs the rules of a protocol: pass --protocol"))?;
-    let reading =
-        Reading { is_whole: input.get(Role::Formula).is_some(), finds_nodes: options.size.is_some(), counts: false };
+    let reading = Reading {
+        is_whole: input.get(Role::Formula).is_some(),
+        finds_nodes: options.size.is_some(),
+        ..Reading::default()
+    };
     Ok(RuleFile::read(source, options, reading, budget)?.plain_system())
 }
 

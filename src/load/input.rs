@@ -70,6 +70,8 @@ impl Role {
 pub struct Input {
     sources: BTreeMap<Role, Vec<Source>>,
     property: Option<String>,
+    /// See [`Input::skipping_others`].
+    pub(crate) skips_others: bool,
     /// Whether only the first grouping of the formula is asked about, as in a certificate that says so.
     pub(crate) has_one_grouping: bool,
     /// Whether no range of a Murphi file varies unless the options name it, as a certificate's do.
@@ -94,6 +96,12 @@ impl Input {
     /// NuSMV model may also be given by its number.
     pub fn only(self, property: &str) -> Input {
         Input { property: Some(property.to_owned()), ..self }
+    }
+
+    /// With [`Input::only`], leaves the other properties of a protocol unread, and so their mistakes unnoticed. This
+    /// is for a caller that asks many properties of one file in turn.
+    pub fn skipping_others(self) -> Input {
+        Input { skips_others: true, ..self }
     }
 
     /// Every text with its role.
@@ -175,7 +183,7 @@ impl Input {
         RuleFile::read(
             self.need(Role::Protocol)?,
             options,
-            Reading { is_whole: true, finds_nodes: options.size.is_some(), counts: false },
+            Reading { is_whole: true, finds_nodes: options.size.is_some(), ..Reading::default() },
             budget,
         )
     }

@@ -68,10 +68,12 @@ impl Language {
     }
 }
 
-/// What the options leave open about the reading of a Murphi file.
-#[derive(Clone, Copy)]
-pub(crate) struct Reading {
-    /// Whether it keeps the variables that none of its checks depends on.
+/// What the options leave open about the reading of a file.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Reading<'a> {
+    /// The only property of a protocol to read.
+    pub alone: Option<&'a str>,
+    /// Whether a Murphi file keeps the variables that none of its checks depends on.
     pub is_whole: bool,
     /// See [`murphi::Settings::finds_nodes`].
     pub finds_nodes: bool,
@@ -235,7 +237,7 @@ impl RuleFile {
         let (mut system, properties, warnings) = match language {
             Language::Murphi => {
                 let Options { size, sorts, vary, declared_sizes, .. } = options.clone();
-                let Reading { is_whole: keeps_unread, finds_nodes, counts } = reading;
+                let Reading { is_whole: keeps_unread, finds_nodes, counts, .. } = reading;
                 let settings =
                     murphi::Settings { size, sorts, vary, finds_nodes, counts, declared_sizes, keeps_unread };
                 let model = murphi::read(source, &settings)?;
@@ -254,7 +256,7 @@ impl RuleFile {
                 (read.system, read.properties, read.notes)
             }
             Language::Protocol => {
-                let protocol = language::read_with(source, &options.constants)?;
+                let protocol = language::read_with(source, &options.constants, reading.alone)?;
                 (vocabulary, outline, faulty_starts) = (protocol.vocabulary, protocol.outline, protocol.faulty_starts);
                 (protocol.system, protocol.properties, protocol.warnings)
             }
@@ -380,7 +382,8 @@ impl RuleFile {
     ) -> Outcome<Loaded> {
         let has_formula = input.get(Role::Formula).is_some();
         let with = |finds_nodes: bool| {
-            let reading = Reading { is_whole: is_whole || has_formula, finds_nodes, counts: input.counts };
+            let alone = input.property().filter(|_| input.skips_others);
+            let reading = Reading { alone, is_whole: is_whole || has_formula, finds_nodes, counts: input.counts };
             RuleFile::read(source, options, reading, budget)?.questions(input)
         };
         match with(!input.keeps_ranges && !has_formula) {

@@ -77,3 +77,76 @@ fn proofs_among_many_variables_and_properties_are_certified() {
     }
     assert_eq!(sandbox.run("certify out").exits(0).stdout.matches("CERTIFIED").count(), 16);
 }
+
+#[test]
+fn a_long_table_of_each_process_is_decided_for_every_size() {
+    // From 0, the rows lead through the even numbers to 80, and the default from there to 1. The last row is hidden.
+    let rows: String =
+        (0..40).chain([6]).enumerate().map(|(at, row)| format!("x[i] = {}: {};", row * 2, at * 2 + 2)).collect();
+    for (avoided, code) in [(80, 1), (82, 0), (1, 1), (3, 0)] {
+        let rule = format!("rule step(i) {{ x[i] := case {rows} true: 1; esac }}");
+        let text = format!("var x: 0..90 = 0\n{rule}\nproperty p: always(x[i] != {avoided})");
+        let sandbox = Sandbox::with(&[("f.protocol", &text)]);
+        sandbox.run("check f.protocol").exits(code);
+        sandbox.run("check f.protocol --engine learn").exits(code);
+        // A violation at one size would be found without the automata, so they are also judged by themselves.
+        sandbox.run("export f.protocol --to mata --out m").exits(0);
+        let bit = |at: usize| format!("{}x_{at}_a[i]", if avoided >> at & 1 == 1 { "!" } else { "" });
+        sandbox
+            .write("f.hltl", &format!("forall a. G (forall i. {})", (0..7).map(bit).collect::<Vec<_>>().join(" | ")));
+        let system = "--initial-config m/initial.mata --system-transducer m/step.mata --symbol-mapping m/mapping.txt";
+        sandbox.run(&format!("check {system} --formula f.hltl")).exits(code);
+    }
+}
+
+#[test]
+fn long_loops_over_an_array_write_what_a_program_would() {
+    const CELLS: usize = 48;
+    for seed in 0..40 {
+        // One array for each value of the parameter `p`.
+        let (mut rng, mut code) = (fastrand::Rng::with_seed(seed), String::new());
+        let mut arrays: Vec<Vec<usize>> = vec![(0..CELLS).collect(); 3];
+        for _ in 0..7 {
+            let (from, to, by, kind) = (rng.usize(..12), rng.usize(30..CELLS - 3), rng.usize(..4), rng.u8(..5));
+            code += &match kind {
+                0 | 1 => format!("for k := {from} to {to} do q[k] := q[k + {by}] end;"),
+                2 => format!("q[p + {to}] := q[p + {from}];"),
+                3 => format!("if p = 1 then q[{to}] := {by} end;"),
+                _ => format!("if p != 0 then for k := {from} to {to} do q[k + {by}] := q[k] end end;"),
+            };
+            for (p, q) in arrays.iter_mut().enumerate() {
+                match kind {
+                    0 | 1 => (from..=to).for_each(|k| q[k] = q[k + by]),
+                    2 => q[p + to] = q[p + from],
+                    3 if p == 1 => q[to] = by,
+                    4 if p != 0 => (from..=to).for_each(|k| q[k + by] = q[k]),
+                    _ => {}
+                }
+            }
+        }
+        let cells = |q: &[usize]| q.iter().enumerate().map(|(at, it)| format!(" & q[{at}] = {it}")).collect::<String>();
+        let ends: String = arrays.iter().enumerate().map(|(p, q)| format!(" | ran = {p}{}", cells(q))).collect();
+        let text = format!(
+            "var q: array [0..47] of 0..47; ran: 0..3; startstate ran := 3; for k := 0 to 47 do q[k] := k end end;
+            ruleset p: 0..2 do rule ran = 3 ==> {code} ran := p end end; invariant ran = 3{ends};"
+        );
+        let ran = Sandbox::with(&[("f.m", &text)]).run("check f.m --deadlock stutter --coverage").exits(0);
+        assert!(ran.stdout.contains("Every rule fires"));
+    }
+}
+
+#[test]
+fn a_property_that_is_read_alone_keeps_its_verdict_and_its_certificate() {
+    // The first makes the system record the arguments of its steps, which the second does not ask for.
+    let properties = "rule pick(i, v: bool) when pc[i] = idle { asked[i] := v }
+        property actions: forall a, b. G same_action(a, b) -> G (lock_a <-> lock_b)
+        property steps: forall a, b. G same_step(a, b) -> G (lock_a <-> lock_b)
+        property mutex: mutual_exclusion(pc[i] = crit)";
+    let sandbox = Sandbox::with(&[("f.protocol", &format!("{LOCK}{properties}"))]);
+    sandbox.run("suite f.protocol").exits(0);
+    sandbox.run("check f.protocol --engine lemmas --out out").exits(0);
+    assert_eq!(sandbox.run("certify out").exits(0).stdout.matches("CERTIFIED").count(), 3);
+    sandbox.write("f.protocol", &format!("{LOCK}{properties}\nproperty slip: always(lokc)"));
+    assert!(sandbox.run("suite f.protocol").exits(1).stdout.contains("lokc"));
+    assert!(sandbox.run("check f.protocol --property mutex").exits(2).stderr.contains("lokc"));
+}

@@ -60,6 +60,7 @@ impl Runs {
     /// Every run must meet the expectation. The first that does not is the last, and so is one that overruns.
     fn run(self, inputs: Inputs, mut options: Options, outcome: &mut Outcome) -> Result<(), Error> {
         let input = Watchdog::start(&options).run(move |_| inputs.read())??;
+        let input = if self.case.is_listed { input.skipping_others() } else { input };
         let sources = input.sources().filter(|_| self.keeps_texts);
         outcome.texts = sources.map(|(_, source)| (source.name().to_owned(), source.text().to_owned())).collect();
         options.jobs = (options.jobs / self.workers.max(1)).max(1);

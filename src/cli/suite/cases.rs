@@ -33,6 +33,8 @@ pub enum Expected {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Case {
     pub name: String,
+    /// Whether it comes from the list of a protocol's properties, for which all of them have been read.
+    pub is_listed: bool,
     pub expected: Expected,
     /// The size of the verdict.
     pub size: Option<usize>,
@@ -165,7 +167,7 @@ fn protocol(path: &Path, words: &[String], console: &Console) -> Vec<Case> {
     };
     let case = |(name, expected): (String, Option<Verdict>)| {
         let expected = if expected == Some(Verdict::Violated) { Expected::Violated } else { Expected::Holds };
-        let mut case = Case { name: format!("{}:{name}", whole.name), expected, ..whole.clone() };
+        let mut case = Case { name: format!("{}:{name}", whole.name), expected, is_listed: true, ..whole.clone() };
         case.flags.insert("property".into(), name.into());
         case
     };

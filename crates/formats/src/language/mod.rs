@@ -49,12 +49,16 @@ pub struct Protocol {
 }
 
 pub fn read(source: &Source) -> Result<Protocol, Error> {
-    read_with(source, &[])
+    read_with(source, &[], None)
 }
 
-/// `settings` gives constants a value, by their names. Of two for one name, the later counts.
-pub fn read_with(source: &Source, settings: &[(String, String)]) -> Result<Protocol, Error> {
-    let text = parse::protocol(source)?;
+/// `settings` gives constants a value, by their names. Of two for one name, the later counts. If a property has
+/// the name `alone`, the others are only parsed, and left out.
+pub fn read_with(source: &Source, settings: &[(String, String)], alone: Option<&str>) -> Result<Protocol, Error> {
+    let mut text = parse::protocol(source)?;
+    if let Some(at) = text.properties.iter().position(|property| Some(property.name.as_str()) == alone) {
+        text.properties = vec![text.properties.swap_remove(at)];
+    }
     let mut system = RuleSystem::new(Terms::default());
     system.is_ring = text.is_ring;
     system.terms.sorts[0].least = text.least_size.unwrap_or(1);
