@@ -158,11 +158,8 @@ pub fn search_lassos(
         // In a long unrolling, most of the solver's time goes into the earlier steps.
         let (steps, size) = (unrolling.loop_starts.len(), unrolling.required.size() as u64);
         g.budget().spend((4 + steps.saturating_sub(tuning::SHORT_UNROLLING) as u64) * size + 100)?;
-        // A lasso is also one of every greater length, so a long unrolling loses none if it skips most lengths.
-        let is_asked = steps <= tuning::SHORT_UNROLLING || steps % (steps.next_power_of_two() / 8) == 0;
-        let most = if is_asked { tuning::PROPOSALS_PER_LENGTH } else { 0 };
         let found = g.repeat(&mut (&mut *unrolling, 0usize), |(unrolling, proposals)| -> Outcome<_> {
-            let word = if *proposals < most { unrolling.propose(ends)? } else { None };
+            let word = if *proposals < tuning::PROPOSALS_PER_LENGTH { unrolling.propose(ends)? } else { None };
             let Some(word) = word else { return Ok(Some(None)) };
             let mut runs = right.iter().enumerate().filter_map(|(index, automaton)| {
                 word.run_of(g, automaton, &mut supply.clone()).transpose().map(|run| run.map(|run| (index, run)))
