@@ -42,7 +42,7 @@ fn a_closure_is_not_assumed_to_have_no_cycle() {
     let sandbox = Sandbox::with(&[("p.protocol", text)]);
     sandbox.run(LEMMAS_ALONE).gives_up();
     let stated = sandbox.run("stated p.protocol").exits(1).stdout;
-    assert!(stated.contains("`next` has no cycle"), "{stated}");
+    assert!(stated.contains("the closure of `next` follows") && stated.contains("!reaches[x][x]"), "{stated}");
 }
 
 #[test]
@@ -53,5 +53,17 @@ fn a_closure_needs_a_pointer() {
         );
         let ran = Sandbox::with(&[("p.protocol", &text)]).run("check p.protocol").exits(2);
         assert!(ran.stderr.contains("such as `next[x]`"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn a_closure_follows_neither_a_witness_nor_a_prophecy() {
+    for pointer in ["next_b[x]", "later[x]"] {
+        let text = format!(
+            "var next: process  rule r {{ }}  property p: forall a. exists b. G same(next, a, b)
+             hint prophecy later[j]: process = next_a[j] when true  hint closure c[x] of {pointer}"
+        );
+        let ran = Sandbox::with(&[("p.protocol", &text)]).run("check p.protocol").exits(2);
+        assert!(ran.stderr.contains("a variable of a universal trace"), "{}", ran.stderr);
     }
 }

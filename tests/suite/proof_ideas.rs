@@ -133,6 +133,8 @@ fn what_one_run_ends_in_is_used_on_two() {
             token[i] := false
             if origin[i] { crowned[i] := true } else { token[right(i)] := true }
         }
+        rule idle { }
+        fair start, pass
         property same_end: forall a, b. same(origin, a, b) -> F G same(crowned, a, b)";
     proves(text, "hint rank each i from left", ("{ token[right(i)] := true }", "{ token[right(i)] := any }"));
 }

@@ -3,7 +3,7 @@
 //! Without it, a lemma such as "no node is lost" or "the parents form a tree" calls for one about each length of a chain.
 
 use hyperreg_check::quantified::{Case, Checked};
-use hyperreg_model::rules::{RuleSystem, Term, Terms, Var};
+use hyperreg_model::rules::{Part, RuleSystem, Term, Terms, Var};
 use itertools::Itertools;
 
 use crate::advice::Advice;
@@ -64,7 +64,12 @@ pub(super) fn add(case: &mut Case, advice: &mut Advice, closures: &[Closure]) ->
         advice.kept.extend(&axioms);
         advice.lemmas.extend(axioms);
     }
-    let real =
-        |closure: &Closure| Some((closure.declared?, case.closures.iter().find(|it| it.0 == closure.pointer)?.1));
-    Ok(closures.iter().filter_map(real).collect())
+    let real = |it: &Closure| Some((it.declared?, case.closures.iter().find(|known| known.0 == it.pointer)?.1));
+    let pairs = closures.iter().filter_map(real).collect_vec();
+    for (declared, relation) in &pairs {
+        let variables = &mut case.system.terms.variables;
+        let name = Part::Name(variables[declared.0 as usize].name.clone());
+        variables[relation.0 as usize].path = vec![name, Part::Index, Part::Index];
+    }
+    Ok(pairs)
 }

@@ -78,7 +78,8 @@ impl Dictation<'_> {
         let given = guesses::axioms(&case.system).into_iter().chain(self.product.mirror.map(|it| it.1));
         parts.lemmas.extend(given.map(|lemma| (None, lemma)));
         for (pointer, relation) in case.closures.clone() {
-            let subject = format!("`{}` has no cycle", case.system.terms.variable(pointer).name);
+            let subject =
+                format!("the closure of `{}` follows chains without a cycle", case.system.terms.variable(pointer).name);
             let axioms = closures::axioms(&mut case.system.terms, pointer, relation);
             parts.lemmas.extend(axioms.into_iter().map(|lemma| (Some(subject.clone()), lemma)));
         }

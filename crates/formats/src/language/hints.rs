@@ -2,7 +2,7 @@
 
 use hyperreg_model::error::Error;
 use hyperreg_model::logic::{Formula, Hyper, Quantifier};
-use hyperreg_model::rules::{Binder, Domain, Hint, Kind, MONITOR_WORDS, Node, Property, Rule, Term};
+use hyperreg_model::rules::{Binder, Domain, Hint, Kind, MONITOR_WORDS, Node, Property, Rule, Term, Terms};
 use itertools::Itertools;
 
 use super::parse::{Call, HintText, Name, Parameter};
@@ -15,6 +15,16 @@ fn looks_further(formula: &Formula<Term>) -> bool {
     formula.contains(&|part| match part {
         Formula::Next(state) => state.has_temporal(),
         _ => part.is_temporal(),
+    })
+}
+
+/// Whether the terms read only variables of the state, and only on universal traces.
+fn are_of_universal_runs(terms: &Terms, roots: Vec<Term>, formula: &Hyper<Term>) -> bool {
+    terms.subterms(roots).into_iter().all(|term| match *terms.node(term) {
+        Node::Read { variable, trace, .. } => {
+            formula.prefix[trace].quantifier == Quantifier::Forall && terms.variable(variable).kind != Kind::Choice
+        }
+        _ => true,
     })
 }
 
@@ -151,14 +161,9 @@ impl Scope<'_> {
         }
         let (terms, mut atoms) = (&mut self.system.terms, vec![foretold]);
         step.visit_atoms(&mut |&atom| atoms.push(atom));
-        let is_hidden = |term: &Term| match *terms.node(*term) {
-            Node::Read { variable, trace, .. } => {
-                formula.prefix[trace].quantifier == Quantifier::Exists || terms.variable(variable).kind == Kind::Choice
-            }
-            _ => false,
-        };
-        if terms.subterms(atoms).iter().any(is_hidden) {
-            return Err(self.source.error(value.span.to(when.span), "a prophecy speaks of the universal traces alone"));
+        if !are_of_universal_runs(terms, atoms, formula) {
+            let cause = "a prophecy speaks of the universal traces alone, and of no name from a hint";
+            return Err(self.source.error(value.span.to(when.span), cause));
         }
         let domains: Vec<Domain> = binders.iter().map(|&binder| terms.binder_domain(binder).clone()).collect();
         let variable = terms.add_variable(&name.0, &domains, domain, Kind::Choice, name.1);
@@ -166,7 +171,7 @@ impl Scope<'_> {
         Ok(Hint::Prophecy { variable, value: foretold, when: step })
     }
 
-    fn closure(&mut self, name: &Name, index: &Parameter, expr: &Expr) -> Result<Hint, Error> {
+    fn closure(&mut self, name: &Name, index: &Parameter, expr: &Expr, formula: &Hyper<Term>) -> Result<Hint, Error> {
         let binder = self.bind(&index.name.0, index.name.1, index.of_type.as_ref())?;
         let (pointer, terms) = (self.scalar(expr)?.term, &mut self.system.terms);
         let (own, domain) = (terms.bound(binder), terms.binder_domain(binder).clone());
@@ -176,6 +181,9 @@ impl Scope<'_> {
             let cause =
                 format!("expected a variable that gives `{}` another of its type, such as `next[{0}]`", index.name.0);
             return Err(self.error(expr, cause));
+        }
+        if !are_of_universal_runs(terms, vec![pointer], formula) {
+            return Err(self.error(expr, "a closure follows a variable of a universal trace"));
         }
         let variable = terms.add_variable(&name.0, &[domain.clone(), domain], Domain::boolean(), Kind::Choice, name.1);
         Ok(Hint::Closure { variable, pointer })
@@ -206,7 +214,7 @@ impl Scope<'_> {
             HintText::Prophecy { name, indices, of_type, value, when } => {
                 self.prophecy((name, indices, of_type), (value, when), formula)?
             }
-            HintText::Closure { name, index, pointer } => self.closure(name, index, pointer)?,
+            HintText::Closure { name, index, pointer } => self.closure(name, index, pointer, formula)?,
             HintText::Witness { trace: witness, copies: original, exchanged } => {
                 let [trace, copies] = [witness, original].map(|(name, span)| self.trace_named((name, *span)));
                 let (trace, copies) = (trace?, copies?);
