@@ -42,7 +42,7 @@ fn a_closure_is_not_assumed_to_have_no_cycle() {
     let sandbox = Sandbox::with(&[("p.protocol", text)]);
     sandbox.run(LEMMAS_ALONE).gives_up();
     let stated = sandbox.run("stated p.protocol").exits(1).stdout;
-    assert!(stated.contains("the closure of `next` follows") && stated.contains("!reaches[x][x]"), "{stated}");
+    assert!(stated.contains("the closure of `next` follows") && stated.contains("!reaches[i][i]"), "{stated}");
 }
 
 #[test]

@@ -133,7 +133,7 @@ fn mistakes_point_at_their_cause() {
         ("rule r { } property q: §forall a, b. same_prefix(s, a, b) | same_prefix(x, a, b)", "up to stuttering"),
         ("property q: opacity(x, s) hint witness §a = b", "existential trace"),
         ("property q: always(x) hint rank §pc[first]", "part of a rank"),
-        ("property q: always(x) hint §lemma s", "`invariant`, `rank`, `helpful`, `witness` or `prophecy`"),
+        ("property q: always(x) hint §lemma s", "`invariant`, `rank`, `helpful`, `witness`, `prophecy` or `closure`"),
         ("property q: always(x) expect §true", "`holds` or `violated`"),
         ("property §p: always(x)", "already the name"),
         ("var y: {s_a, z} property q: forall a. G (forall i. y_a[i] = §s_a)", "both a value"),
