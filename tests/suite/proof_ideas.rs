@@ -320,3 +320,32 @@ fn a_specification_makes_a_table_of_choices_as_the_protocol_has() {
         property grows: refinement(growing, on)";
     proves(text, "answers commit", ("where pending[i][k] { on[k] := true }", "{ on[k] := pending[i][k] }"));
 }
+
+#[test]
+fn a_reference_count_is_the_number_of_pointers() {
+    let text = "
+        type Block
+        shared refs: Block -> nat = 0
+        shared is_free: Block -> bool = true
+        var held: Block? = none
+        rule take(i, b: Block) when held[i] = none { held[i] := b; refs[b] := refs[b] + 1; is_free[b] := false }
+        rule drop(i, b: Block) when held[i] = b & refs[b] > 0 { held[i] := none; refs[b] := refs[b] - 1 }
+        rule free(b: Block) when refs[b] = 0 { is_free[b] := true }
+        property no_dangling: always(held[i] != none -> !is_free[held[i]])";
+    proves(text, "count(", ("when refs[b] = 0", "when refs[b] <= 1"));
+}
+
+#[test]
+fn a_rank_reads_the_entry_at_which_a_process_points() {
+    let text = "
+        type Job
+        shared done: Job -> bool = false
+        var job: Job? = none
+        rule take(i, t: Job) when job[i] = none & !done[t] { job[i] := t }
+        rule finish(i) when job[i] != none { done[job[i]] := true; job[i] := none }
+        rule crash(i) when job[i] != none { job[i] := none }
+        fair take
+        strongly fair finish
+        property all_done: F (forall t: Job. done[t])";
+    proves(text, "done[job[", (" & !done[t]", ""));
+}

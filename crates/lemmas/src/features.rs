@@ -84,20 +84,24 @@ fn comparisons(terms: &mut Terms, globals: &[Term], locals: &[Term], ordered: Op
     features
 }
 
-/// Those of the reads that have an order, and the entries of that kind at which the others point.
-fn keys_among(terms: &mut Terms, reads: &[Term], variables: &[Var]) -> Vec<Term> {
-    let mut keys = reads.to_vec();
+/// The entries of shared tables at which some of the reads point, where those are no processes.
+fn entries_at(terms: &mut Terms, reads: &[Term], variables: &[Var]) -> Vec<Term> {
+    let mut entries = Vec::new();
     for (&pointer, &table) in reads.iter().cartesian_product(variables) {
         if let &[index] = &terms.variable(table).indices[..]
             && let Some(sort) = terms.binder_domain(index).as_sort().filter(|&it| it != Sort::PROCESS)
             && terms.domain(pointer).sorts.contains(&sort)
         {
-            keys.push(terms.read(table, 0, &[pointer]));
+            entries.push(terms.read(table, 0, &[pointer]));
         }
     }
+    entries
+}
+
+/// Whether processes could be sorted by such a value.
+fn is_key(terms: &Terms, read: Term) -> bool {
     let is_ordered = |sort: &Sort| *sort != Sort::PROCESS && terms.sorts[sort.0 as usize].is_ordered;
-    keys.retain(|&key| terms.domain(key).numbers.is_some() || terms.domain(key).sorts.iter().any(is_ordered));
-    keys
+    terms.domain(read).numbers.is_some() || terms.domain(read).sorts.iter().any(is_ordered)
 }
 
 impl Features {
@@ -149,7 +153,9 @@ impl Features {
                 add(terms, read, &[me], &mut features.reached);
             }
         }
-        features.keys = keys_among(terms, &locals, &variables);
+        let entries = entries_at(terms, &locals, &variables);
+        entries.iter().take(tuning::MOST_SPELT_VALUES).for_each(|&entry| add(terms, entry, &[], &mut features.reached));
+        features.keys = locals.iter().chain(&entries).copied().filter(|&it| is_key(terms, it)).collect();
         features.related = comparisons(terms, &globals, &locals, is_ordered.then_some(me));
         if crate::numbers::reach(terms).is_some() {
             let places = pointers.iter().flat_map(|&pointer| variables.iter().map(move |&it| (it, pointer)));

@@ -10,7 +10,6 @@ use itertools::Itertools;
 use super::block::LANES;
 use super::cube::Cube;
 use super::{Claim, Search, Subject, tuning};
-use crate::numbers::is_cut;
 
 /// Elimination works modulo this prime, so that no coefficient can overflow.
 const PRIME: i64 = (1 << 31) - 1;
@@ -64,7 +63,7 @@ fn equation(terms: &mut Terms, coefficients: &[i64], quantities: &[Term]) -> Ter
     terms.equal(left, right)
 }
 
-/// What an equation about one process may speak of.
+/// What an equation about one element may speak of.
 #[derive(Default)]
 struct Vocabulary {
     /// The number 1, then single numbers, and then sums and counts.
@@ -105,25 +104,26 @@ impl Vocabulary {
         let (here, there) = (terms.bound(own), terms.bound(other));
         let next = neighbour.map(|wraps| terms.neighbour(Side::Right, wraps, here));
         let (mut numbers, mut totals, mut conditions) = (vec![terms.number(1)], Vec::new(), vec![Term::TRUE]);
-        let (mut flags, process) = (Vec::new(), Domain::sort(Sort::PROCESS));
-        let (mut divides, mut nowhere) = (Vec::new(), Vec::new());
+        let (mut flags, mut divides, mut nowhere) = (Vec::new(), Vec::new(), Vec::new());
         totals.push(terms.count(other, Term::TRUE));
         for variable in terms.state_variables().collect::<Vec<Var>>() {
             let declared = terms.variable(variable).clone();
-            let places: &[&[Term]] = match declared.indices.len() {
-                _ if declared.indices.iter().any(|&index| *terms.binder_domain(index) != process) => &[],
-                0 => &[&[]],
-                1 => &[&[here], &[there]],
-                2 => &[&[here, there], &[there, here]],
-                _ => &[],
+            let fitting = |&index: &Binder| {
+                [here, there].into_iter().filter(|&it| terms.domain(it) == terms.binder_domain(index)).collect_vec()
             };
-            for arguments in places {
+            let places = declared.indices.iter().map(fitting).collect_vec().into_iter().multi_cartesian_product();
+            for arguments in &places.filter(|it| it.iter().all_unique()).collect_vec() {
                 let (read, is_number) = (terms.read(variable, 0, arguments), declared.domain.as_range().is_some());
                 match (arguments.contains(&there), is_number) {
                     (true, true) => totals.push(terms.sum(other, read)),
                     (true, false) => {
                         let (tests, is_own) = (tests(terms, read), arguments.len() == 1);
                         totals.extend(tests.iter().map(|&it| terms.count(other, it)));
+                        // Those that point at the element, as a reference count has them.
+                        if is_own && declared.domain.sorts == terms.domain(here).sorts {
+                            let points = terms.equal(read, here);
+                            totals.push(terms.count(other, points));
+                        }
                         divides.extend((is_own && declared.domain.is_boolean()).then_some(read));
                         nowhere.extend(tests.into_iter().filter(|_| is_own).map(|it| terms.exists(&[other], it)));
                     }
@@ -167,16 +167,19 @@ pub(super) struct Equations {
 }
 
 impl Search<'_> {
-    /// The values of some terms for one process in each sample that has that process, as far as they all have one.
-    fn table(&mut self, columns: &[Term], own: Binder) -> Result<Vec<Vec<i64>>, Stop> {
+    /// The values of some terms for one element in each sample that has that element, as far as they all have one.
+    fn table(&mut self, columns: &[Term], own: Binder, sort: Sort) -> Result<Vec<Vec<i64>>, Stop> {
         let (mut table, batches) = (Vec::new(), &mut self.sampling.samples.batches);
         let stride = batches.len().div_ceil(tuning::BATCHES_FOR_EQUATIONS).max(1);
-        for (process, at) in (0..self.world.sizes()[0]).cartesian_product((0..batches.len()).step_by(stride)) {
+        for (element, at) in
+            (0..self.world.sizes()[sort.0 as usize]).cartesian_product((0..batches.len()).step_by(stride))
+        {
             let (mut rows, batch) = (vec![Vec::new(); LANES], &mut batches[at]);
-            let lanes = batch.lanes & batch.column(self.world.gates(), self.world.gates().presence(0)[process]);
+            let lanes =
+                batch.lanes & batch.column(self.world.gates(), self.world.gates().presence(sort.0 as usize)[element]);
             for &term in columns {
                 let cases = |compiler: &mut hyperreg_circuit::Compiler<_>| compiler.cases(&self.problem.terms, term);
-                for (value, bit) in self.world.compiler.with(&[own], &[Value::process(process)], cases)? {
+                for (value, bit) in self.world.compiler.with(&[own], &[Value::Element(sort, element as u32)], cases)? {
                     let number = match value {
                         Value::Number(number) => number,
                         Value::Bool(truth) => truth.into(),
@@ -191,15 +194,24 @@ impl Search<'_> {
         Ok(table.into_iter().unique().collect())
     }
 
-    /// The equations of the samples, the short ones first.
+    /// The equations of the samples: about a process, and about an element of each sort that has numbers of its own.
     fn read_equations(&mut self) -> Result<Vec<Term>, Stop> {
+        let terms = &self.problem.terms;
+        let numbers = terms.state_variables().map(|it| terms.variable(it)).filter(|it| it.domain.as_range().is_some());
+        let sorts = numbers.filter_map(|it| terms.binder_domain(*it.indices.iter().exactly_one().ok()?).as_sort());
+        let sorts = [Sort::PROCESS].into_iter().chain(sorts).unique().collect_vec();
+        sorts.into_iter().map(|sort| self.equations_about(sort)).flatten_ok().collect()
+    }
+
+    /// Those about an element of one sort, the short ones first.
+    fn equations_about(&mut self, sort: Sort) -> Result<Vec<Term>, Stop> {
         let (terms, actions) = (&mut self.problem.terms, &self.problem.actions);
-        let binders = ["i", "j"].map(|name| terms.binder(name, Domain::sort(Sort::PROCESS)));
+        let binders = [("i", sort), ("j", Sort::PROCESS)].map(|(name, sort)| terms.binder(name, Domain::sort(sort)));
         let updates = actions.iter().flat_map(|action| &action.rule.updates).map(|update| update.value);
         let wraps = |term: Term| if let Node::Neighbour { wraps, .. } = *terms.node(term) { Some(wraps) } else { None };
-        let neighbour = terms.subterms(updates).into_iter().find_map(wraps);
+        let neighbour = terms.subterms(updates).into_iter().find_map(wraps).filter(|_| sort == Sort::PROCESS);
         let Vocabulary { quantities, conditions } = Vocabulary::new(terms, binders, neighbour, self.equations.is_wide);
-        let table = self.table(&[&quantities[..], &conditions].concat(), binders[0])?;
+        let table = self.table(&[&quantities[..], &conditions].concat(), binders[0], sort)?;
 
         let (terms, mut found, mut settled) = (&mut self.problem.terms, Vec::new(), Vec::new());
         for (at, &condition) in conditions.iter().enumerate() {
@@ -212,8 +224,7 @@ impl Search<'_> {
                 let used =
                     (1..quantities.len()).filter(|&at| coefficients[at] != 0).map(|at| quantities[at]).collect_vec();
                 let is_single = |&it: &Term| matches!(terms.node(it), Node::Read { .. });
-                let has_number =
-                    used.iter().any(|&it| is_cut(terms.domain(it)) || matches!(terms.node(it), Node::Sum(..)));
+                let has_number = used.iter().any(|it| is_single(it) || matches!(terms.node(*it), Node::Sum(..)));
                 // A cube can compare two numbers.
                 let totals = used.iter().filter(|it| !is_single(it)).count();
                 if has_number
