@@ -92,6 +92,15 @@ impl Search<'_> {
         Ok(core)
     }
 
+    /// Whether no light cube of simple literals has been found.
+    fn is_beyond_plain_cubes(&mut self, lesson: &Lesson) -> bool {
+        match lesson {
+            Lesson::Cube(learnt) => learnt.weight >= tuning::HEAVIEST_PAIR || !self.is_plain(&learnt.cube),
+            Lesson::Again => false,
+            Lesson::Nothing(_) => true,
+        }
+    }
+
     /// Works on a claim until its obligations hold, or some cube is dropped. False if the search must give up.
     pub(super) fn check(&mut self, at: usize, needed: &[usize]) -> Outcome<bool> {
         let queries = match &self.claims[at].subject {
@@ -133,9 +142,7 @@ impl Search<'_> {
                 let tuple = query.iter().find(|way| self.world.holds(way.0)).map_or([0; 64], |way| way.1);
                 match self.learn(at, &tuple, &mut heavy)? {
                     _ if self.dropped != dropped || self.violation().is_some() => return Ok(true),
-                    Lesson::Nothing(_) | Lesson::Cube(Learnt { weight: tuning::HEAVIEST_PAIR.., .. })
-                        if !held_back.is_empty() =>
-                    {
+                    lesson if !held_back.is_empty() && self.is_beyond_plain_cubes(&lesson) => {
                         assumed.append(&mut held_back);
                         self.reserves.clear();
                     }

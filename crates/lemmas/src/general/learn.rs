@@ -219,6 +219,11 @@ impl Search<'_> {
         Ok(best)
     }
 
+    /// Whether a cube has no quantifier and no connective.
+    pub(super) fn is_plain(&mut self, cube: &Cube) -> bool {
+        cube.literals.iter().all(|it| matches!(it, Literal::Plain(it) if self.weights.is_simple(&self.problem, it)))
+    }
+
     /// The cube with a new variable in place of some occurrences of this one, if there is one that is not sampled.
     fn split_variable(&mut self, cube: &Cube, variable: Variable) -> Result<Option<Cube>, Stop> {
         let (sort, new) = (cube.sorts[variable as usize], cube.sorts.len() as Variable);
@@ -375,8 +380,7 @@ impl Search<'_> {
         }
         // With gaps in the samples, a wider cube is too often reachable. That holds most of all for a cube with a
         // quantifier, so only every other try splits one.
-        let is_plain = |it: &Literal| matches!(it, Literal::Plain(it) if self.weights.is_simple(&self.problem, it));
-        let cube = if self.restarts % 2 == 1 || cube.literals.iter().all(is_plain) { self.split(cube)? } else { cube };
+        let cube = if self.restarts % 2 == 1 || self.is_plain(&cube) { self.split(cube)? } else { cube };
         let cube = if self.sampling.is_saturated() { self.widen(cube)? } else { cube };
         Ok(Lesson::Cube(Learnt { cube, core, weight }))
     }

@@ -355,6 +355,7 @@ impl<'a> Search<'a> {
         self.forget(is_kept);
         self.banned.drain().for_each(|cube| *self.pardons.entry(cube).or_default() += 1);
         self.crowded.fill(0);
+        self.reserves.clear();
         self.allowance += self.allowance / 2;
         (self.restarts, self.deadline) = (self.restarts + 1, self.budget.spent() + self.allowance);
     }
