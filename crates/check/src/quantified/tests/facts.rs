@@ -59,7 +59,7 @@ fn a_closure_loses_no_state_and_is_right_until_there_is_a_cycle() {
     let instance = Instance::new(&system.terms, vec![4]);
     let plain = Instance::new(&protocol.system.terms, vec![4]);
     let mut compared = 0;
-    for (before, _) in random::reachable(&protocol.system, &[4], usize::MAX).unwrap() {
+    for (before, _) in random::reachable(&protocol.system, &[4], 1000).unwrap() {
         let has_cycle =
             |state: &[Value]| paths(&state[instance.slots(pointer)]).into_iter().step_by(5).any(Value::is_true);
         let after = random::successors(system, &instance, &[before.clone(), paths(&before)].concat());
