@@ -121,8 +121,6 @@ pub(super) const WEIGHT_OF_COMPARISON: [u32; 3] = [94, 88, 84];
 pub(super) const WEIGHT_OF_ARITHMETIC: u32 = 40;
 /// What it adds that a place in a table over numbers is the first, and that it is another that is spelt out.
 pub(super) const WEIGHT_OF_SPELT_PLACE: [u32; 2] = [70, 300];
-/// What it adds that an atom reads a bit of the monitor. Few samples have it set, so much seems to follow from it.
-pub(super) const WEIGHT_OF_MONITOR: u32 = 200;
 /// That a pointer names an element. The element has its weight too.
 pub(super) const WEIGHT_OF_POINTER: u32 = 85;
 /// What each further variable or operation in an atom adds, and each neighbour.

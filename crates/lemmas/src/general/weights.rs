@@ -12,7 +12,6 @@ use petgraph::graphmap::DiGraphMap;
 use super::cube::{BOUND, Cube, Literal, Plain};
 use super::tuning;
 use super::world::Problem;
-use crate::advice::monitor_word;
 use crate::entries;
 use crate::numbers::is_cut;
 
@@ -112,7 +111,6 @@ impl Weights {
         let has_numbers = all.iter().any(|&it| is_cut(terms.domain(it)));
         let sums = if is_simple && has_numbers { count(&|it| matches!(it, Node::Arithmetic(..))) } else { 0 };
         let places: u32 = all.iter().map(|&it| weight_of_places(terms, it)).sum();
-        let is_of_monitor = reads.iter().any(|&it| monitor_word(terms, it).is_some());
         let weight = |is_negated: bool| {
             let (wanted, base) = match node {
                 _ if !is_simple => (
@@ -157,7 +155,6 @@ impl Weights {
                 + tuning::WEIGHT_OF_NESTING * nested
                 + tuning::WEIGHT_OF_LINK * links
                 + tuning::WEIGHT_OF_ARITHMETIC * sums
-                + if is_of_monitor { tuning::WEIGHT_OF_MONITOR } else { 0 }
                 + places;
             (base + extra, extra)
         };
