@@ -3,7 +3,7 @@
 use super::features::Features;
 use crate::budget::Budget;
 use crate::error::Outcome;
-use crate::model::rules::{Binder, Node, Side, Sort, Term, Terms, Var, Variable};
+use crate::model::rules::{Binder, Side, Sort, Term, Terms, Var, Variable};
 use crate::portfolio::attempt;
 use crate::proof::quantified::{Case, Direction, Open, Session, Stored};
 use crate::tuning;
@@ -182,10 +182,8 @@ fn close_by_likely_groups(
     let likely = likely
         .unique_by(|(it, fit)| (*fit, it.order.as_ref().map(|order| order.body), it.direction == Direction::FromLeft));
     let mut likely = likely.take(tuning::LIKELY_INDUCTIONS).map(|it| vec![it.0.clone()]).collect_vec();
-    // With integers, a longer try that fails takes seconds.
-    let is_cheap = !session.goals().terms.declares_unbounded_numbers();
     Ok(close_with_a_group(session, goal, &mut likely, &Effort::BRIEF, budget)?
-        || (is_cheap && close_with_a_group(session, goal, &mut likely, &Effort::USUAL, budget)?))
+        || close_with_a_group(session, goal, &mut likely, &Effort::USUAL, budget)?)
 }
 
 /// Closes the open goals until one resists a brief try with the likely groups.
@@ -210,12 +208,7 @@ pub(super) fn close_by_induction(
     groups: &Stored<Vec<Vec<Extreme>>>,
     budget: &Budget,
 ) -> Outcome<()> {
-    let Ok(groups) = session.import(groups) else { return Ok(()) };
-    // The orders by a key are too many to try each at length.
-    let is_by_key = |it: &Extreme| {
-        it.order.as_ref().is_some_and(|order| !matches!(session.goals().terms.node(order.body), Node::Read { .. }))
-    };
-    let mut plain = groups.iter().filter(|group| !group.iter().any(is_by_key)).cloned().collect_vec();
+    let Ok(mut groups) = session.import(groups) else { return Ok(()) };
     let in_all = tuning::INDUCTION_WORK.1;
     for goal in session.open_goals() {
         let is_closed = match close_goal(session, goal, &[], &Effort::USUAL, budget)? {
@@ -224,7 +217,7 @@ pub(super) fn close_by_induction(
             Finding::Open => {
                 close_by_likely_groups(session, goal, &groups, budget)?
                     || attempt(budget, in_all, |share| close_by_chains(session, goal, &share))? == Some(true)
-                    || close_with_a_group(session, goal, &mut plain, &Effort::USUAL, budget)?
+                    || close_with_a_group(session, goal, &mut groups, &Effort::USUAL, budget)?
             }
         };
         if !is_closed {
