@@ -156,17 +156,8 @@ fn a_witness_starts_within_its_type() {
         let mut product = Product::new(&protocol.system, &protocol.properties[0]).unwrap();
         let terms = &mut product.system.terms;
         let (own, one) = (whole(terms, "x").body, terms.number(1));
-        let strategy = Strategy {
-            replies: Vec::new(),
-            copies: 0,
-            exchanged: None,
-            is_mirrored: false,
-            unexchanged: Vec::new(),
-            start: vec![("x".to_owned(), Open::closed(terms.arithmetic(op, own, one)))],
-            choices: Vec::new(),
-            keeps: Open::closed(Term::TRUE),
-            answers: vec![Answer::Same],
-        };
+        let start = vec![("x".to_owned(), Open::closed(terms.arithmetic(op, own, one)))];
+        let strategy = Strategy { start, ..Strategy::copying(0, vec![Answer::Same]) };
         let strategies = Stored::export(terms, vec![strategy]);
         assert_eq!(Draft::new(product, strategies).is_ok(), fits);
     }

@@ -11,22 +11,20 @@ const GUESSING: &str = "
     shared coin: bool = false
     shared guess: bool
     rule toss { guess := any; coin := any }
-    property foresight: forall a. exists b. G (guess_b <-> X coin_a)";
+    property foresight: forall a. exists b. G (guess_b <-> X (coin_a & guess_a))";
 
 #[test]
 fn a_prophecy_lets_the_witness_see_ahead() {
-    let hints = "hint prophecy next: bool = coin_a when true  hint invariant guess_b = next";
+    let prophecy = "hint prophecy next: bool = coin_a & guess_a when true";
+    let text = format!("{GUESSING} {prophecy}  hint invariant guess_b = next");
     is_not_proved(GUESSING);
-    proves(
-        &format!("{GUESSING} {hints}"),
-        "hint prophecy next: bool = coin_a when true",
-        ("guess := any;", "guess := coin;"),
-    );
+    let printed = format!("{prophecy}\n  hint witness b = a\n  hint witness b starts with guess_b = next");
+    proves(&text, &printed, ("guess := any;", "guess := coin;"));
 }
 
 #[test]
 fn a_prophecy_may_name_a_rule_although_its_property_names_none() {
-    let hints = "hint prophecy next: bool = coin_a when fires_a(toss)  hint invariant guess_b = next";
+    let hints = "hint prophecy next: bool = coin_a & guess_a when fires_a(toss)  hint invariant guess_b = next";
     Sandbox::with(&[("p.protocol", &format!("{GUESSING} {hints}"))]).run(LEMMAS_ALONE).exits(0);
 }
 
@@ -37,6 +35,8 @@ fn a_prophecy_loses_no_run() {
         ("G n_a < 2", "next: 0..1 = n_a when true"),
         ("G n_a < 2", "next: 0..2 = 2 - n_a when n_a = 0"),
         ("G F n_a = 0", "next: 0..2 = n_a when X (n_a = 0)"),
+        ("G n_a < 2", "next: 0..2 where false once n_a = 1"),
+        ("G n_a < 2", "next: 0..1 where X (n_a = next) once n_a = 2"),
         ("G !enabled_a(up) | F false", "next: bool = n_a = 1 when fires_a(up)"),
     ] {
         is_not_proved(&format!(
@@ -47,10 +47,25 @@ fn a_prophecy_loses_no_run() {
 }
 
 #[test]
+fn a_pick_is_made_anew_each_time_that_its_condition_has_been_false() {
+    // A pick that lasted for ever would hide the runs that draw two different values.
+    is_not_proved(
+        "shared is_drawn: bool = false  shared old: 0..2 = 0  shared new: 0..2 = 0
+         rule draw(v: 1..2) when !is_drawn { old := new; new := v; is_drawn := true }
+         rule reset when is_drawn { is_drawn := false }
+         property p: forall a. exists b. G (new_b = new_a & (old_a = 0 | old_a = new_a))
+           hint prophecy drawn: 0..2 where X (new_a = drawn) once is_drawn_a",
+    );
+}
+
+#[test]
 fn a_prophecy_cannot_speak_of_the_witness_or_the_far_future() {
     for (hint, cause) in [
         ("next: bool = coin_b when true", "universal traces alone"),
         ("next: bool = coin_a when F coin_a", "a condition on one step"),
+        ("next: bool where next = coin_b once coin_a", "universal traces alone"),
+        ("next: bool where next once coin_b", "universal traces alone"),
+        ("next: bool where F next once coin_a", "a condition on one step"),
     ] {
         let text = format!("{GUESSING} hint prophecy {hint}");
         let ran = Sandbox::with(&[("p.protocol", &text)]).run("check p.protocol").exits(2);

@@ -20,6 +20,7 @@ mod finite;
 mod first_order;
 mod fixtures;
 mod foreign_files;
+mod foresight;
 mod formulas;
 mod general_search;
 mod hints;

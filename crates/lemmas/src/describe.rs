@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::advice::{Fate, monitor_word, part};
 use super::argue::Setback;
-use super::{Failure, Missing};
+use super::wishes::Wishes;
+use super::{Failure, Missing, dictated};
 use crate::budget::Budget;
 use crate::error::{Error, Outcome};
 use crate::formats::first_order;
@@ -55,12 +56,7 @@ impl<'a> Writer<'a> {
     /// Gives the closure of a pointer a name that nothing else has, and returns the hint that declares it.
     pub(super) fn declare_closure(&mut self, pointer: Var, relation: Var) -> String {
         let terms = &mut self.system.terms;
-        let is_taken = |name: &String| {
-            terms.find_symbol(name).is_some()
-                || terms.variables.iter().any(|it| it.path.first() == Some(&Part::Name(name.clone())))
-        };
-        let names = std::iter::successors(Some("reaches".to_owned()), |name| Some(format!("{name}_too")));
-        let name = names.into_iter().find(|name| !is_taken(name)).unwrap_or_default();
+        let name = terms.unused_name("reaches");
         terms.variables[relation.0 as usize].path = vec![Part::Name(name.clone()), Part::Index, Part::Index];
         self.closures.push(relation);
         let (index, read) = (terms.variable(pointer).indices[0], terms.unchanged(pointer, 0));
@@ -157,22 +153,46 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// A prophecy as a hint, unless its condition needs `X` or `fires`, which have become hidden reads by now.
-    fn prophecy(&mut self, Prophecy { name, of_type, value, when }: &Prophecy) -> String {
+    /// A condition on one step, with `X` before each part about the next state. It has no form as a hint if an atom
+    /// reads both states, or a hidden variable.
+    fn show_step(&mut self, binders: &[Binder], step: Term) -> Option<String> {
         let terms = &mut self.system.terms;
-        let is_of_state = terms.on_trace(when.body, 0) == when.body;
-        let (foretold, of_type) =
-            (terms.on_trace(value.body, 0), show_domain(terms, terms.binder_domain(of_type.binders[0])));
-        if !is_of_state || !self.can_be_hinted(when.body) {
-            return format!("// `{name}` is the prophecy that the hints declare");
+        let (now, next, node) = (terms.on_trace(step, 0), terms.on_trace(step, 1), terms.node(step).clone());
+        let mut joined = |parts: &[Term], joint: &str| {
+            let parts: Option<Vec<_>> =
+                parts.iter().map(|&it| Some(format!("({})", self.show_step(binders, it)?))).collect();
+            Some(parts?.join(joint))
+        };
+        match node {
+            _ if step == now => self.can_be_hinted(now).then(|| self.show_with(binders, now).1),
+            _ if step == next => Some(format!("X {}", joined(&[now], "")?)),
+            Node::Not(part) => Some(format!("!{}", joined(&[part], "")?)),
+            Node::And(parts) => joined(&parts, " & "),
+            Node::Or(parts) => joined(&parts, " | "),
+            Node::Equal(left, right) => joined(&[left, right], " <-> "),
+            _ => None,
         }
-        let ((declared, value), (_, when)) =
-            (self.show_with(&value.binders, foretold), self.show_with(&when.binders, when.body));
-        let indices = declared.iter().map(|index| format!("[{index}]")).join("");
-        format!("hint prophecy {name}{indices}: {of_type} = {value} when {when}")
     }
 
-    /// How a witness starts, and its answers to single rules.
+    /// A prophecy as a hint, unless it needs `fires`, which has become a hidden read by now.
+    fn prophecy(&mut self, Prophecy { name, of_type, value, when }: &Prophecy) -> Option<String> {
+        let (terms, binder) = (&mut self.system.terms, of_type.binders[0]);
+        let domain = terms.binder_domain(binder).clone();
+        let written = show_domain(terms, &domain);
+        let Some(value) = value else {
+            let named = terms.binder(name, domain);
+            let fits = of_type.at(terms, &[named]).ok()?;
+            let (fits, once) = (self.show_step(&[], fits)?, self.show_step(&[], when.body)?);
+            return Some(format!("hint prophecy {name}: {written} where {fits} once {once}"));
+        };
+        let foretold = terms.on_trace(value.body, 0);
+        let ((declared, value), when) =
+            (self.show_with(&value.binders, foretold), self.show_step(&when.binders, when.body)?);
+        let indices = declared.iter().map(|index| format!("[{index}]")).join("");
+        Some(format!("hint prophecy {name}{indices}: {written} = {value} when {when}"))
+    }
+
+    /// How a witness starts, its answers to single rules, and its aims.
     fn start_and_replies(&mut self, strategy: &Strategy, trace: usize) -> Vec<String> {
         let (own, mut lines) = (self.traces[trace].clone(), Vec::new());
         for (name, value) in &strategy.start {
@@ -209,6 +229,7 @@ impl<'a> Writer<'a> {
             let (asked, rule) = (self.call(*asked, &declared), &self.product.system.rules[*rule].name);
             lines.push(format!("hint witness {own} answers {asked} with {rule}{arguments}{when}"));
         }
+        lines.extend(strategy.aims.iter().map(|aim| format!("hint witness {own} aims at {}", self.show(aim.body))));
         lines
     }
 
@@ -281,11 +302,13 @@ pub struct DescribedCase {
 pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outcome<Description> {
     let mut product = proof.product(system, property).map_err(Error::internal)?;
     let strategies = product.import(&proof.strategies).map_err(Error::internal)?;
-    let (mut lines, mut count) = (Vec::new(), 0);
+    let (mut lines, mut count, asked) = (Vec::new(), 0, Wishes::new(&mut product).always);
+    let asked = asked.into_iter().flat_map(|wish| product.system.terms.conjuncts(wish)).collect_vec();
     let mut writer = Writer::new(&product, property, product.system.terms.clone());
     if let Some(stored) = &proof.prophecies {
         for prophecy in stored.import(&mut writer.system.terms, 1).map_err(Error::internal)? {
-            lines.push(writer.prophecy(&prophecy));
+            let declared = || format!("// `{}` is the prophecy that the hints declare", prophecy.name);
+            lines.push(writer.prophecy(&prophecy).unwrap_or_else(declared));
         }
     }
     for (strategy, trace) in strategies.iter().zip(product.universal..) {
@@ -310,6 +333,11 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
             None => format!("hint witness {own} = {copied}"),
         });
         lines.extend(writer.start_and_replies(strategy, trace));
+        for kept in dictated::kept(&mut writer.system.terms, std::slice::from_ref(strategy)) {
+            if !asked.contains(&kept) && writer.can_be_hinted(kept) {
+                lines.push(format!("hint witness {own} keeps {}", writer.show(kept)));
+            }
+        }
         for &(rule, at) in &strategy.unexchanged {
             let rule = &system.rules[rule];
             lines.push(format!(

@@ -33,7 +33,7 @@ impl Parts {
 }
 
 /// What the strategies keep true of each state.
-fn kept(terms: &mut Terms, strategies: &[Strategy]) -> Vec<Term> {
+pub(super) fn kept(terms: &mut Terms, strategies: &[Strategy]) -> Vec<Term> {
     let mut parts = strategies.iter().flat_map(|strategy| terms.conjuncts(strategy.keeps.body)).collect_vec();
     parts.retain(|&part| terms.on_trace(part, 1) == part);
     parts.into_iter().map(|part| terms.on_trace(part, 0)).collect()
@@ -145,7 +145,11 @@ pub(super) fn search(
     hints: &Suggestions,
     budget: &Budget,
 ) -> Outcome<Option<(Vec<Strategy>, Proof)>> {
-    if !property.hints.iter().any(|hint| matches!(hint, Hint::Answer { .. } | Hint::Helpful { .. })) {
+    if !property
+        .hints
+        .iter()
+        .any(|hint| matches!(hint, Hint::Answer { .. } | Hint::Aim { .. } | Hint::Keep(_) | Hint::Helpful { .. }))
+    {
         return Ok(None);
     }
     for strategies in witnesses::candidates(product, &property.hints).into_iter().take(tuning::DICTATED.0) {

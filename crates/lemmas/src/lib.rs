@@ -8,6 +8,7 @@
 
 mod advice;
 mod agreements;
+mod aims;
 mod argue;
 mod closures;
 mod columns;
@@ -18,6 +19,7 @@ mod dictated;
 mod entries;
 mod equations;
 mod features;
+mod foresight;
 mod frame;
 mod general;
 mod generalise;
@@ -41,6 +43,7 @@ pub mod tuning;
 mod views;
 mod vocabulary;
 mod weights;
+mod wishes;
 mod witnesses;
 
 use hyperreg_automata as automata;
@@ -61,13 +64,16 @@ use advice::{Advice, Step, StepKind, Suggestions};
 use argue::{Closer, Judge, Setback, argue, is_hopeless};
 use closures::Closure;
 pub use describe::describe;
+use foresight::Foresight;
 use frame::Frame;
 use methods::Method;
 use samples::small_sizes;
+use wishes::Wishes;
 
 use crate::budget::{Budget, Cancel};
 use crate::config::Context;
 use crate::error::{Error, Outcome};
+use crate::logic::Formula;
 use crate::model::rules::{Binder, Goal, Hint, Property, RuleSystem, Side, Term, Var};
 use crate::portfolio::{Task, attempt, lock, race};
 use crate::proof::quantified::{
@@ -213,6 +219,17 @@ impl Proving<'_> {
         }
     }
 
+    /// Whether a sample reaches what a case awaits. That is no failure yet if the case also supposes something of the
+    /// witness for ever, since it may catch up.
+    fn fails_at_once(&self, case: &Case, supposed: &[Formula<Term>]) -> Outcome<bool> {
+        let mut lasting = Vec::new();
+        for formula in supposed.iter().filter(|it| matches!(it, Formula::Always(_))) {
+            formula.visit_atoms(&mut |&atom| lasting.push(atom));
+        }
+        let mut origins = case.system.terms.reads(lasting).into_iter().filter_map(|it| self.product.origin(it));
+        Ok(origins.all(|(_, trace)| trace < self.product.universal) && is_hopeless(case, self.context, self.budget)?)
+    }
+
     /// Tries one strategy for each existential trace.
     fn attempt(&self, strategies: &[Strategy], blame: &mut Blame) -> Outcome<Attempt> {
         let stored = Stored::export(&self.product.system.terms, strategies.to_vec());
@@ -222,7 +239,7 @@ impl Proving<'_> {
         };
         let cases = draft.borrow().cases();
         for at in (0..cases.len()).filter(|&at| !strategies.is_empty() && cases.ways(at)[0]) {
-            if cases.case(at, false).map_or(Ok(true), |case| is_hopeless(&case, self.context, self.budget))? {
+            if cases.case(at, false).map_or(Ok(true), |case| self.fails_at_once(&case, cases.supposition(at).1))? {
                 return Ok(Attempt::Failed);
             }
         }
@@ -279,7 +296,27 @@ impl Proving<'_> {
                 return Ok(found);
             }
         }
-        Ok(outcome)
+        let may_guess = has_one_witness && self.product.foretold.is_empty();
+        Ok(may_guess.then(|| self.attempt_with_foresight()).transpose()?.flatten().map_or(outcome, Attempt::Proved))
+    }
+
+    /// Tries each guess at a prophecy, with a witness that keeps to it.
+    fn attempt_with_foresight(&mut self) -> Outcome<Option<Box<Proof>>> {
+        let wishes = Wishes::new(&mut self.product);
+        for copies in 0..self.product.universal {
+            for Foresight { mut product, kept } in foresight::guessed(&mut self.product, &wishes, copies) {
+                let (mut wishes, mut suggestions) = (wishes.clone(), self.suggestions.clone());
+                wishes.always.insert(0, kept);
+                suggestions.lemmas.push(kept);
+                let strategy = witnesses::free(&mut product, &wishes, copies);
+                if let Attempt::Proved(proof) =
+                    (Proving { product, suggestions, ..*self }).attempt(&[strategy], &mut Blame::default())?
+                {
+                    return Ok(Some(proof));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// The strategy that keeps all the equalities with one universal trace which last in a small game. They become
@@ -338,7 +375,9 @@ fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Sug
             });
         };
         match hint {
-            Hint::Invariant(condition) => hinted.push(prophecies::flatten(product, &property.hints, *condition)),
+            Hint::Invariant(condition) | Hint::Keep(condition) => {
+                hinted.push(prophecies::flatten(product, &property.hints, *condition))
+            }
             Hint::Rank(parts) => parts.iter().for_each(|&part| step(&[], part, StepKind::Rank(None))),
             Hint::RankOfEach { binders, rank, from } => {
                 let direction =
@@ -351,7 +390,12 @@ fn suggestions(product: &mut Product, property: &Property, known: &Known) -> Sug
                 let pointers = product.system.terms.reads([pointer]).into_iter();
                 closures.extend(pointers.map(|pointer| Closure { pointer, declared: Some(variable) }));
             }
-            Hint::Witness { .. } | Hint::Start(_) | Hint::Answer { .. } | Hint::Prophecy { .. } => {}
+            Hint::Witness { .. }
+            | Hint::Start(_)
+            | Hint::Answer { .. }
+            | Hint::Aim { .. }
+            | Hint::Prophecy { .. }
+            | Hint::Pick { .. } => {}
         }
     }
     let guesses = [guesses::remembered, guesses::quorums, guesses::outcomes].map(|guess| guess(&mut product.system));

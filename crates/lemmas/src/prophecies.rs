@@ -15,20 +15,36 @@ fn flattened(product: &mut Product, formula: &Formula<Term>) -> Formula<Term> {
 
 /// The variables that stand for the prophecies in the other hints.
 fn declared(hints: &[Hint]) -> impl Iterator<Item = Var> {
-    hints.iter().filter_map(|hint| if let Hint::Prophecy { variable, .. } = hint { Some(*variable) } else { None })
+    hints.iter().filter_map(|hint| match *hint {
+        Hint::Prophecy { variable, .. } | Hint::Pick { variable, .. } => Some(variable),
+        _ => None,
+    })
 }
 
 pub(super) fn add(product: &mut Product, hints: &[Hint]) -> Checked<()> {
     let mut prophecies = Vec::new();
     for hint in hints {
-        let Hint::Prophecy { variable, value, when } = hint else { continue };
-        let (value, when) = (product.flatten(*value), flattened(product, when).normal(true));
+        let (Hint::Prophecy { variable, value: state, when: step }
+        | Hint::Pick { variable, once: state, fits: step, .. }) = hint
+        else {
+            continue;
+        };
+        let (state, step) = (product.flatten(*state), flattened(product, step).normal(true));
         let (declared, terms) = (product.system.terms.variable(*variable).clone(), &mut product.system.terms);
-        let when = step_term(terms, &when).ok_or("a prophecy needs a condition on one step")?;
-        let [value, when] =
-            [terms.on_trace(value, 1), when].map(|body| Open { binders: declared.indices.to_vec(), body });
-        let of_type = Open { binders: vec![terms.binder("v", declared.domain)], body: Term::TRUE };
-        prophecies.push(Prophecy { name: declared.name, of_type, value, when });
+        let (name, step) = (declared.name, step_term(terms, &step).ok_or("a prophecy needs a condition on one step")?);
+        prophecies.push(if let Hint::Pick { binder, .. } = *hint {
+            Prophecy {
+                name,
+                of_type: Open { binders: vec![binder], body: step },
+                value: None,
+                when: Open::closed(state),
+            }
+        } else {
+            let [value, when] =
+                [terms.on_trace(state, 1), step].map(|body| Open { binders: declared.indices.to_vec(), body });
+            let of_type = Open { binders: vec![terms.binder("v", declared.domain)], body: Term::TRUE };
+            Prophecy { name, of_type, value: Some(value), when }
+        });
     }
     if prophecies.is_empty() {
         Ok(())

@@ -63,6 +63,12 @@ pub(crate) const COUNTING_WORK: u64 = 5_000_000;
 pub(crate) const CONFINED_ELEMENTS: usize = 3;
 /// The rounds of that search, each of which gives up the lemmas that the checker cannot prove.
 pub(crate) const WEAKENING_ROUNDS: usize = 300;
+/// The pairs of named processes that a witness tries to exchange.
+pub(crate) const MOST_EXCHANGES: usize = 3;
+/// A witness that is behind looks so many of its own steps ahead. Each step nests one more quantifier in its aims.
+pub(crate) const STEPS_AHEAD: usize = 3;
+/// The guesses at a prophecy. Each gets a search of its own.
+pub(crate) const MOST_PROPHECIES: usize = 4;
 /// The roles of processes in each of which alone a witness tries to exchange two.
 pub(crate) const MOST_ROLES: usize = 4;
 /// The processes in the game that tells what a witness can keep: two that the formula may name, and another.

@@ -1,54 +1,18 @@
 //! Strategies to try for the existential traces: copy a run, with the changes that the formula asks for.
 
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
 use super::agreements::regions;
 use super::equations::{Assignment, assignments};
 use super::guesses::is_input;
 use super::prophecies::flatten;
-use super::replies;
 use super::roles::Roles;
-use crate::logic::{Binary, Formula};
-use crate::model::rules::{Binder, Hint, Kind, Node, Side, Sort, Term, Terms, Var};
-use crate::proof::quantified::{Answer, Open, Product, Renaming, Reply, Strategy, step_term};
+use super::wishes::Wishes;
+use super::{aims, replies};
+use crate::model::rules::{Binder, Hint, Kind, Node, Side, Sort, Term, Var};
+use crate::proof::quantified::{Answer, Open, Product, Renaming, Reply, Strategy};
 use crate::tuning;
-
-/// What the body plainly asks of the witness.
-#[derive(Default)]
-struct Wishes {
-    at_start: Vec<Term>,
-    always: Vec<Term>,
-    /// Of each step, such as that a rule does not fire. Trace 1 in them is the next state.
-    steps: Vec<Term>,
-}
-
-impl Wishes {
-    /// From the negation of the body: each state that it could start in or await is to be avoided.
-    fn collect(&mut self, terms: &mut Terms, negation: &Formula<Term>, scope: &mut Vec<Binder>) {
-        let avoided = |terms: &mut Terms, state: &Formula<Term>| {
-            terms.of_formula(&state.normal(false)).map(|it| terms.forall(scope, it))
-        };
-        match negation {
-            _ if !negation.has_temporal() => self.at_start.extend(avoided(terms, negation)),
-            Formula::Eventually(state) | Formula::Binary(Binary::Until, _, state) if !state.has_temporal() => {
-                self.always.extend(avoided(terms, state))
-            }
-            Formula::Eventually(step) | Formula::Binary(Binary::Until, _, step) => {
-                for part in step_term(terms, &step.normal(false)).map_or(Vec::new(), |it| terms.conjuncts(it)) {
-                    let list = if terms.on_trace(part, 0) == part { &mut self.always } else { &mut self.steps };
-                    list.push(terms.forall(scope, part));
-                }
-            }
-            Formula::And(operands) | Formula::Or(operands) => {
-                operands.iter().for_each(|it| self.collect(terms, it, scope))
-            }
-            Formula::Quantified(_, index, body) => {
-                scope.push((*index).into());
-                self.collect(terms, body, scope);
-                scope.pop();
-            }
-            _ => {}
-        }
-    }
-}
 
 /// The run that a witness follows.
 #[derive(Clone, Copy)]
@@ -60,6 +24,10 @@ struct Original<'a> {
 }
 
 impl Original<'_> {
+    fn plain(trace: usize) -> Original<'static> {
+        Original { trace, renaming: Renaming::Identity, role: None }
+    }
+
     fn renaming_as(&self, role: impl FnOnce(&Roles) -> usize) -> Renaming {
         if self.role.is_none_or(|(roles, only)| role(roles) == only) { self.renaming } else { Renaming::Identity }
     }
@@ -107,6 +75,39 @@ fn assigned(product: &mut Product, variable: Var, all: &[Assignment], original: 
     (body != copied).then(|| Open { binders: declared.indices.to_vec(), body })
 }
 
+/// The first values that the initial condition computes from assigned ones.
+fn derived(product: &mut Product, given: &[Assignment], original: Original) -> Vec<Assignment> {
+    let (mut equations, is_given) = (Vec::new(), |variable: Var| given.iter().any(|it| it.variable == variable));
+    for mut part in product.system.terms.conjuncts(product.system.initial) {
+        let terms = &product.system.terms;
+        while let Node::Forall(_, body) = *terms.node(part) {
+            part = body;
+        }
+        let Node::Equal(left, right) = *terms.node(part) else { continue };
+        for (target, value) in [(left, right), (right, left)] {
+            if let Node::Read { variable, ref arguments, .. } = *terms.node(target)
+                && !is_given(variable)
+                && terms.reads([value]).into_iter().any(is_given)
+            {
+                equations.push(Assignment { variable, arguments: arguments.to_vec(), when: Term::TRUE, value });
+            }
+        }
+    }
+    for Assignment { value, .. } in &mut equations {
+        let read = product.system.terms.reads([*value]);
+        let first = |variable: Var| {
+            let own = assigned(product, variable, given, original);
+            (variable, own.map_or_else(|| original.copy(product, variable), |it| it.body))
+        };
+        let firsts: FxHashMap<Var, Term> = read.into_iter().map(first).collect();
+        *value = product
+            .system
+            .terms
+            .map_reads(*value, &mut |terms, it, _, arguments| terms.select(it, firsts[&it], arguments));
+    }
+    equations
+}
+
 /// How far a strategy departs from copying.
 #[derive(Clone, Copy, PartialEq)]
 enum Freedom {
@@ -137,6 +138,7 @@ fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Orig
         at_start.iter().chain(&always).for_each(|&wish| assignments(product, trace, wish, Term::TRUE, &mut first));
         always.iter().for_each(|&wish| assignments(product, trace, wish, Term::TRUE, &mut lasting));
     }
+    first.extend(derived(product, &first, original));
     let (mut start, mut choices) = (Vec::new(), Vec::new());
     for variable in product.copies[0].clone() {
         let declared = product.system.terms.variable(variable).clone();
@@ -199,15 +201,13 @@ fn strategy(product: &mut Product, wishes: &Wishes, trace: usize, original: Orig
     let exchanged = if let Renaming::Exchange(pair) = original.renaming { Some(pair.map(Open::closed)) } else { None };
     let is_mirrored = matches!(original.renaming, Renaming::Mirror(_));
     Strategy {
-        copies: original.trace,
         exchanged,
         is_mirrored,
         unexchanged,
         start,
         choices,
         keeps,
-        replies: Vec::new(),
-        answers,
+        ..Strategy::copying(original.trace, answers)
     }
 }
 
@@ -218,8 +218,13 @@ fn observed(product: &Product, wishes: &Wishes, trace: usize) -> Vec<Var> {
 }
 
 fn only_renames(strategy: &Strategy) -> bool {
-    let Strategy { unexchanged, start, choices, replies, answers, .. } = strategy;
-    replies.is_empty() && unexchanged.is_empty() && start.is_empty() && choices.is_empty() && *answers == [Answer::Same]
+    let Strategy { unexchanged, start, choices, replies, aims, answers, .. } = strategy;
+    replies.is_empty()
+        && aims.is_empty()
+        && unexchanged.is_empty()
+        && start.is_empty()
+        && choices.is_empty()
+        && *answers == [Answer::Same]
 }
 
 /// Whether the body could ask for a mirror image: it names both ends, on which a witness depends.
@@ -233,12 +238,14 @@ pub(super) fn suggests_mirror(product: &Product) -> bool {
         .all(|&side| all.iter().any(|&it| *terms.node(it) == Node::End(side, Sort::PROCESS)))
 }
 
-/// A strategy for a single witness that may fire any rule, and equalities with the run that it follows, which it might
-/// keep as well. They are excused where the formula no longer asks anything.
+/// A strategy for a single witness that may fire any rule.
+pub(super) fn free(product: &mut Product, wishes: &Wishes, copies: usize) -> Strategy {
+    strategy(product, wishes, product.universal, Original::plain(copies), Freedom::Any)
+}
+
+/// That strategy, and equalities with the run that it follows, which it might keep as well. They are excused where the formula no longer asks anything.
 pub(super) fn with_equalities(product: &mut Product, copies: usize) -> (Strategy, Vec<Term>) {
-    let (mut wishes, trace) = (Wishes::default(), product.universal);
-    wishes.collect(&mut product.system.terms, &product.body.normal(false), &mut Vec::new());
-    let original = Original { trace: copies, renaming: Renaming::Identity, role: None };
+    let (wishes, trace, original) = (Wishes::new(product), product.universal, Original::plain(copies));
     let mut excuses = match wishes.always.first().map(|&wish| product.system.terms.node(wish)) {
         Some(Node::Or(parts)) => parts.to_vec(),
         _ => Vec::new(),
@@ -256,7 +263,7 @@ pub(super) fn with_equalities(product: &mut Product, copies: usize) -> (Strategy
             equalities.push(terms.or(excuses.iter().copied().chain([there])));
         }
     }
-    (strategy(product, &wishes, trace, original, Freedom::Any), equalities)
+    (free(product, &wishes, copies), equalities)
 }
 
 /// Lists of one strategy for each existential trace, those that the hints ask for first.
@@ -265,24 +272,8 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
     if existential.is_empty() {
         return vec![Vec::new()];
     }
-    let (mut wishes, terms) = (Wishes::default(), &mut product.system.terms);
-    wishes.collect(terms, &product.body.normal(false), &mut Vec::new());
-    // Processes that may be exchanged: the frozen ones, and the ends and their neighbours where the formula names them.
-    let mut named: Vec<Term> = product.frozen.iter().map(|(_, read)| *read).collect();
-    let all = terms.subterms(wishes.at_start.iter().chain(&wishes.always).copied());
-    named.extend(
-        all.into_iter().filter(|&it| {
-            terms.free(it).is_empty() && matches!(terms.node(it), Node::End(..) | Node::Neighbour { .. })
-        }),
-    );
-    for name in &mut named {
-        if let Node::Neighbour { side: side @ (Side::Left | Side::Right), of, .. } = *terms.node(*name) {
-            *name = terms.neighbour(side, true, of);
-        }
-    }
-    named.retain(|&name| terms.domain(name).as_sort() == Some(Sort::PROCESS));
-    let pairs = (0..named.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
-    let exchanges = pairs.take(3).map(|(first, second)| Renaming::Exchange([named[first], named[second]]));
+    let mut wishes = Wishes::new(product);
+    let exchanges = wishes.pairs(product).into_iter().map(Renaming::Exchange);
     let renamings: Vec<Renaming> = match product.mirror {
         Some((image, _)) => vec![Renaming::Mirror(image)],
         None => [Renaming::Identity].into_iter().chain(exchanges).collect(),
@@ -304,12 +295,17 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
     let mut single = roles.of_indices(&product.system.terms, &product.copies[0]);
     single.truncate(if single.len() > 1 { tuning::MOST_ROLES } else { 0 });
     // A hinted invariant says how the witness starts and chooses, as the formula does.
-    let mut replies = Vec::new();
+    let (mut replies, mut aims) = (Vec::new(), Vec::new());
     for hint in hints {
         match *hint {
-            Hint::Start(condition) => {
+            Hint::Start(condition) | Hint::Keep(condition) => {
                 let condition = flatten(product, hints, condition);
-                wishes.at_start.insert(0, product.system.terms.closure(condition));
+                let list = if matches!(hint, Hint::Start(_)) { &mut wishes.at_start } else { &mut wishes.always };
+                list.insert(0, product.system.terms.closure(condition));
+            }
+            Hint::Aim { trace, condition } => {
+                let condition = flatten(product, hints, condition);
+                aims.push((trace, Open::closed(product.system.terms.closure(condition))));
             }
             Hint::Answer { trace, asked, rule, ref binders, when } => {
                 let when = Open { binders: binders.clone(), body: flatten(product, hints, when) };
@@ -320,7 +316,7 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
             _ => {}
         }
     }
-    let mut guided = Wishes { at_start: wishes.at_start.clone(), always: Vec::new(), steps: wishes.steps.clone() };
+    let mut guided = Wishes { always: Vec::new(), ..wishes.clone() };
     for hint in hints {
         if let Hint::Invariant(condition) = *hint {
             let condition = flatten(product, hints, condition);
@@ -329,12 +325,13 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
     }
     let is_guided = !guided.always.is_empty();
     guided.always.extend(&wishes.always);
+    let may_only_copy = !hints.iter().any(|hint| matches!(hint, Hint::Start(_) | Hint::Keep(_)));
     let tries = [(true, &wishes), (true, &guided), (false, &wishes)];
-    let is_due = [hinted.iter().any(Option::is_some) || !replies.is_empty(), is_guided, true];
+    let is_due = [hinted.iter().any(Option::is_some) || !replies.is_empty() || !aims.is_empty(), is_guided, true];
     for ((follows_hints, wishes), _) in tries.into_iter().zip(is_due).filter(|(_, is_due)| *is_due) {
         // An exchange may be all that the formula asks for. A plain copy seldom is, unless it needs no adjustment.
         let freedoms = [Freedom::Copy, Freedom::Adjust, Freedom::Idle, Freedom::Follow, Freedom::Any, Freedom::Copy];
-        for (round, freedom) in freedoms.into_iter().enumerate() {
+        for (round, freedom) in freedoms.into_iter().enumerate().filter(|it| it.1 != Freedom::Copy || may_only_copy) {
             let skipped = usize::from(round == 0 && !is_due[0] && renamings[0] == Renaming::Identity);
             for (copies, &renaming) in
                 (0..product.universal).flat_map(|copies| renamings[skipped..].iter().map(move |it| (copies, it)))
@@ -345,7 +342,12 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
                         let role = role.filter(|_| matches!(renaming, Renaming::Exchange(_)));
                         let own = replies.iter().filter(|it| follows_hints && it.0 == trace).map(|it| it.1.clone());
                         let original = Original { trace: copies, renaming, role };
-                        Strategy { replies: own.collect(), ..strategy(product, wishes, trace, original, freedom) }
+                        let aims = aims.iter().filter(|it| follows_hints && it.0 == trace).map(|it| it.1.clone());
+                        Strategy {
+                            replies: own.collect(),
+                            aims: aims.collect(),
+                            ..strategy(product, wishes, trace, original, freedom)
+                        }
                     };
                     let mut list: Vec<Strategy> = existential.clone().zip(&hinted).map(one).collect();
                     if list.iter().all(|it| only_renames(it) && product.is_symmetry(it.renaming(product))) {
@@ -361,9 +363,17 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
         wishes.at_start.iter().for_each(|&wish| assignments(product, trace, wish, Term::TRUE, &mut start));
         let observed = observed(product, &wishes, trace);
         for guess in replies::guessed(product, &start, &observed) {
-            let original = Original { trace: 0, renaming: Renaming::Identity, role: None };
             let replies = replies.iter().map(|it| it.1.clone()).chain(guess).collect();
-            lists.push(vec![Strategy { replies, ..strategy(product, &wishes, trace, original, Freedom::Any) }]);
+            lists.push(vec![Strategy { replies, ..free(product, &wishes, 0) }]);
+        }
+    }
+    if existential.len() == 1 && product.mirror.is_none() {
+        for (aims, copies) in aims::guessed(product, &wishes).into_iter().cartesian_product(0..product.universal) {
+            lists.push(vec![Strategy {
+                aims,
+                answers: vec![Answer::Same, Answer::Any],
+                ..free(product, &wishes, copies)
+            }]);
         }
     }
     lists

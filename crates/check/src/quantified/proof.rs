@@ -45,9 +45,13 @@ pub struct Strategy {
     pub choices: Vec<(String, Open)>,
     /// What each answer must achieve. Trace 1 in it is the next state.
     pub keeps: Open,
-    /// The first of these that is possible is taken, or else the first such kind of answer.
+    /// The first of these that is possible is taken.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replies: Vec<Reply>,
+    /// Or else any step after which the first possible one of these conditions holds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aims: Vec<Open>,
+    /// Or else the first possible kind of answer.
     pub answers: Vec<Answer>,
 }
 
@@ -120,7 +124,8 @@ impl Parts for Strategy {
         let values = self.start.iter_mut().chain(&mut self.choices).map(|(_, value)| value);
         let replies =
             self.replies.iter_mut().flat_map(|it| it.choices.iter_mut().map(|it| &mut it.1).chain([&mut it.when]));
-        self.exchanged.iter_mut().flatten().chain(values).chain(replies).chain([&mut self.keeps]).collect()
+        let conditions = self.aims.iter_mut().chain([&mut self.keeps]);
+        self.exchanged.iter_mut().flatten().chain(values).chain(replies).chain(conditions).collect()
     }
 }
 

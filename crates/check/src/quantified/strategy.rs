@@ -24,11 +24,7 @@ impl Renaming {
         match self {
             _ if !terms.domain(term).sorts.contains(&Sort::PROCESS) => term,
             Renaming::Identity => term,
-            Renaming::Exchange([first, second]) => {
-                let (is_first, is_second) = (terms.equal(term, first), terms.equal(term, second));
-                let other = terms.ite(is_second, first, term);
-                terms.ite(is_first, second, other)
-            }
+            Renaming::Exchange(pair) => terms.exchanged(term, pair),
             Renaming::Mirror(image) if terms.domain(term).as_sort().is_some() => terms.read(image, 0, &[term]),
             Renaming::Mirror(_) => term,
         }
@@ -36,6 +32,13 @@ impl Renaming {
 }
 
 impl Strategy {
+    /// Does what one trace does, with these kinds of answer.
+    pub fn copying(copies: usize, answers: Vec<Answer>) -> Strategy {
+        let (exchanged, is_mirrored, unexchanged, start, choices, replies, aims) = Default::default();
+        let keeps = Open::closed(Term::TRUE);
+        Strategy { copies, exchanged, is_mirrored, unexchanged, start, choices, keeps, replies, aims, answers }
+    }
+
     pub fn renaming(&self, product: &Product) -> Renaming {
         match (&self.exchanged, product.mirror) {
             (_, Some((image, _))) if self.is_mirrored => Renaming::Mirror(image),
@@ -246,15 +249,21 @@ impl<'a> Player<'a> {
 
     /// The moves with this trace's answer, and for each old move the condition that it has an answer.
     pub(crate) fn answer(&mut self, moves: &[Move]) -> Checked<(Vec<Move>, Vec<Term>)> {
-        let keeps = self.strategy.keeps.condition(&self.product.system.terms)?;
+        let terms = &mut self.product.system.terms;
+        let (keeps, mut aims) = (self.strategy.keeps.condition(terms)?, Vec::new());
+        for aim in &self.strategy.aims {
+            let reached = [keeps, terms.on_trace(aim.condition(terms)?, 1)];
+            aims.push((Answer::Any, terms.and(reached)));
+        }
         let (mut longer, mut answerable) = (Vec::new(), Vec::new());
         for asked in moves {
             let mut possible = Vec::new();
             let (asked_rule, asked_arguments) = asked.fired_on(self.strategy.copies)?;
             let replies = self.strategy.replies.iter().filter(|reply| reply.asked == *asked_rule);
-            let replies = replies.map(|reply| (Answer::Any, vec![reply.rule], Some(reply)));
-            let kinds = self.strategy.answers.iter().map(|&it| (it, self.rules_for(it, *asked_rule), None));
-            for (answer, rules, reply) in replies.chain(kinds).collect::<Vec<_>>() {
+            let replies = replies.map(|reply| (Answer::Any, vec![reply.rule], keeps, Some(reply)));
+            let kinds = aims.iter().copied().chain(self.strategy.answers.iter().map(|&it| (it, keeps)));
+            let kinds = kinds.map(|(answer, keeps)| (answer, self.rules_for(answer, *asked_rule), keeps, None));
+            for (answer, rules, keeps, reply) in replies.chain(kinds).collect::<Vec<_>>() {
                 let earlier = self.product.system.terms.or(possible.clone());
                 for rule in rules {
                     let fixed = reply.map_or(&[][..], |it| &it.choices);

@@ -3,6 +3,7 @@
 use hyperreg_model::error::Error;
 use hyperreg_model::logic::{Formula, Hyper, Quantifier};
 use hyperreg_model::rules::{Binder, Domain, Hint, Kind, MONITOR_WORDS, Node, Property, Rule, Term, Terms};
+use hyperreg_model::source::Span;
 use itertools::Itertools;
 
 use super::parse::{Call, HintText, Name, Parameter};
@@ -46,8 +47,10 @@ impl Scope<'_> {
             self.bindings = 0;
             hints.extend(self.hint(text, &formula, property)?);
             self.bound.truncate(outer);
-            if let HintText::Prophecy { name, .. } | HintText::Closure { name, .. } = text
-                && let Some(&(Hint::Prophecy { variable, .. } | Hint::Closure { variable, .. })) = hints.last()
+            if let HintText::Prophecy { name, .. } | HintText::Pick { name, .. } | HintText::Closure { name, .. } = text
+                && let Some(
+                    &(Hint::Prophecy { variable, .. } | Hint::Pick { variable, .. } | Hint::Closure { variable, .. }),
+                ) = hints.last()
             {
                 let (term, declared) = (self.system.terms.unchanged(variable, 0), self.system.terms.variable(variable));
                 let path = declared.indices.iter().copied().map(Selector::Index).collect();
@@ -148,6 +151,38 @@ impl Scope<'_> {
         Ok(hints)
     }
 
+    /// The condition on one step in a prophecy. `other` is the rest of what the prophecy reads, and `span` covers both.
+    fn foreseen(
+        &mut self,
+        step: &Expr,
+        (other, span): (Term, Span),
+        formula: &Hyper<Term>,
+    ) -> Result<Formula<Term>, Error> {
+        let (condition, mut atoms) = (self.formula(step)?, vec![other]);
+        if looks_further(&condition) {
+            return Err(self.error(step, "expected a condition on one step, with no temporal operator but `X`"));
+        }
+        condition.visit_atoms(&mut |&atom| atoms.push(atom));
+        if !are_of_universal_runs(&self.system.terms, atoms, formula) {
+            let cause = "a prophecy speaks of the universal traces alone, and of no name from a hint";
+            return Err(self.source.error(span, cause));
+        }
+        Ok(condition)
+    }
+
+    fn pick(
+        &mut self,
+        (name, of_type): (&Name, &Expr),
+        (fits, once): (&Expr, &Expr),
+        formula: &Hyper<Term>,
+    ) -> Result<Hint, Error> {
+        let (domain, span, once) = (self.domain(of_type)?, fits.span.to(once.span), self.whole_condition(once)?);
+        let binder = self.bind_as(std::slice::from_ref(name), vec![domain.clone()])?[0];
+        let fits = self.foreseen(fits, (once, span), formula)?;
+        let variable = self.system.terms.add_variable(&name.0, &[], domain, Kind::Choice, name.1);
+        Ok(Hint::Pick { variable, binder, fits, once })
+    }
+
     fn prophecy(
         &mut self,
         (name, indices, of_type): (&Name, &[Parameter], &Expr),
@@ -155,16 +190,9 @@ impl Scope<'_> {
         formula: &Hyper<Term>,
     ) -> Result<Hint, Error> {
         let (binders, domain) = (self.bind_all(indices)?, self.domain(of_type)?);
-        let (foretold, step) = (self.argument(value, &domain)?, self.formula(when)?);
-        if looks_further(&step) {
-            return Err(self.error(when, "expected a condition on one step, with no temporal operator but `X`"));
-        }
-        let (terms, mut atoms) = (&mut self.system.terms, vec![foretold]);
-        step.visit_atoms(&mut |&atom| atoms.push(atom));
-        if !are_of_universal_runs(terms, atoms, formula) {
-            let cause = "a prophecy speaks of the universal traces alone, and of no name from a hint";
-            return Err(self.source.error(value.span.to(when.span), cause));
-        }
+        let foretold = self.argument(value, &domain)?;
+        let step = self.foreseen(when, (foretold, value.span.to(when.span)), formula)?;
+        let terms = &mut self.system.terms;
         let domains: Vec<Domain> = binders.iter().map(|&binder| terms.binder_domain(binder).clone()).collect();
         let variable = terms.add_variable(&name.0, &domains, domain, Kind::Choice, name.1);
         terms.variables[variable.0 as usize].indices = binders.into_iter().collect();
@@ -211,6 +239,14 @@ impl Scope<'_> {
             HintText::Answer { trace, asked, answer, when } => {
                 return self.answers((self.witness(formula, trace)?, property), (asked, answer), when.as_ref());
             }
+            HintText::Keep { trace, condition } => {
+                self.witness(formula, trace)?;
+                Hint::Keep(self.whole_condition(condition)?)
+            }
+            HintText::Aim { trace, condition } => {
+                Hint::Aim { trace: self.witness(formula, trace)?, condition: self.whole_condition(condition)? }
+            }
+            HintText::Pick { name, of_type, fits, once } => self.pick((name, of_type), (fits, once), formula)?,
             HintText::Prophecy { name, indices, of_type, value, when } => {
                 self.prophecy((name, indices, of_type), (value, when), formula)?
             }

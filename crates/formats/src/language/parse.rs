@@ -87,6 +87,9 @@ pub(super) enum HintText {
     Helpful { rule: Option<Call<Name>>, when: Expr },
     Start { trace: Name, condition: Expr },
     Answer { trace: Name, asked: Call<Name>, answer: Call<Expr>, when: Option<Expr> },
+    Keep { trace: Name, condition: Expr },
+    Aim { trace: Name, condition: Expr },
+    Pick { name: Name, of_type: Expr, fits: Expr, once: Expr },
     Prophecy { name: Name, indices: Vec<Parameter>, of_type: Expr, value: Expr, when: Expr },
     Closure { name: Name, index: Parameter, pointer: Expr },
 }
@@ -287,8 +290,13 @@ fn witness_hint(parser: &mut Parser) -> Result<HintText, Error> {
     } else if parser.eat("answers") {
         let (asked, (), answer) = (call(parser, parameter_name)?, parser.expect("with")?, call(parser, expression)?);
         return Ok(HintText::Answer { trace, asked, answer, when: expression_after(parser, "when")? });
+    } else if parser.eat("keeps") {
+        return Ok(HintText::Keep { trace, condition: expression(parser)? });
+    } else if parser.eat("aims") {
+        parser.expect("at")?;
+        return Ok(HintText::Aim { trace, condition: expression(parser)? });
     } else if !parser.eat("=") {
-        return Err(parser.expected("`=`, `starts` or `answers`"));
+        return Err(parser.expected("`=`, `starts`, `keeps`, `answers` or `aims`"));
     }
     let (copies, mut exchanged) = (name(parser, "a trace")?, None);
     if parser.eat("with") {
@@ -305,7 +313,12 @@ fn prophecy_hint(parser: &mut Parser) -> Result<HintText, Error> {
         indices.push(parameter(parser)?);
         parser.expect("]")?;
     }
-    let ((), of_type, ()) = (parser.expect(":")?, parser.type_expression()?, parser.expect("=")?);
+    let ((), of_type) = (parser.expect(":")?, parser.type_expression()?);
+    if indices.is_empty() && parser.eat("where") {
+        let (fits, (), once) = (expression(parser)?, parser.expect("once")?, expression(parser)?);
+        return Ok(HintText::Pick { name, of_type, fits, once });
+    }
+    parser.expect("=")?;
     let (value, (), when) = (expression(parser)?, parser.expect("when")?, expression(parser)?);
     Ok(HintText::Prophecy { name, indices, of_type, value, when })
 }

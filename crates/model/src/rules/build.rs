@@ -138,6 +138,13 @@ impl Terms {
         }
     }
 
+    /// The term, with each of two values in place of the other.
+    pub fn exchanged(&mut self, term: Term, [first, second]: [Term; 2]) -> Term {
+        let (is_first, is_second) = (self.equal(term, first), self.equal(term, second));
+        let other = self.ite(is_second, first, term);
+        self.ite(is_first, second, other)
+    }
+
     pub fn differ(&mut self, left: Term, right: Term) -> Term {
         let equal = self.equal(left, right);
         self.not(equal)

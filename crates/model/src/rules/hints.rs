@@ -24,12 +24,19 @@ pub enum Hint {
     Witness { trace: usize, copies: usize, exchanged: Option<(Binder, Binder)> },
     /// Equations that say how the existential traces start.
     Start(Term),
+    /// What the existential traces keep true, beside what the formula asks of them.
+    Keep(Term),
     /// An existential trace answers the rule `asked` of the trace that it copies with `rule`, for arguments that
     /// satisfy the condition. The binders stand for the parameters of the one and then of the other.
     Answer { trace: usize, asked: usize, rule: usize, binders: Vec<Binder>, when: Term },
+    /// An existential trace takes a step after which the condition holds, if it has one.
+    Aim { trace: usize, condition: Term },
     /// Each entry of the variable foretells the value after the next step that satisfies the formula. Both have the
     /// variable's indices free. Other hints may read the variable, which is no part of the state.
     Prophecy { variable: Var, value: Term, when: Formula<Term> },
+    /// The variable foretells a value of the binder with which the step that makes `once` true satisfies the formula.
+    /// It keeps that value until `once` is false again. Other hints may read it, like a prophecy.
+    Pick { variable: Var, binder: Binder, fits: Formula<Term>, once: Term },
     /// The variable says of two elements whether a pointer leads from the one to the other, in one step or more. The
     /// term reads that pointer. Other hints may read the variable, which is no part of the state.
     Closure { variable: Var, pointer: Term },
@@ -41,13 +48,16 @@ impl Hint {
         match self {
             Hint::Invariant(term)
             | Hint::Start(term)
+            | Hint::Keep(term)
             | Hint::Closure { pointer: term, .. }
             | Hint::RankOfEach { rank: term, .. }
             | Hint::Helpful { when: term, .. } => *term = shift(*term),
             Hint::Rank(parts) => parts.iter_mut().for_each(|part| *part = shift(*part)),
             Hint::Witness { trace, copies, .. } => (*trace, *copies) = (*trace + 1, *copies + 1),
-            Hint::Answer { trace, when, .. } => (*trace, *when) = (*trace + 1, shift(*when)),
-            Hint::Prophecy { value, when, .. } => {
+            Hint::Answer { trace, when, .. } | Hint::Aim { trace, condition: when } => {
+                (*trace, *when) = (*trace + 1, shift(*when));
+            }
+            Hint::Prophecy { value, when, .. } | Hint::Pick { once: value, fits: when, .. } => {
                 (*value, *when) = (shift(*value), super::constants::map_atoms(when, shift));
             }
         }

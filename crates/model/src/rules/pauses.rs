@@ -84,7 +84,7 @@ impl RuleSystem {
         let (atoms, pauses) = (property.atoms(), &property.pauses);
         let (is_compared, mut read) = (self.is_compared(&atoms), atoms.clone());
         for hint in property.hints.iter().filter(|_| !is_compared) {
-            if let super::Hint::Prophecy { when, .. } = hint {
+            if let super::Hint::Prophecy { when, .. } | super::Hint::Pick { fits: when, .. } = hint {
                 when.visit_atoms(&mut |&atom| read.push(atom));
             }
         }

@@ -351,6 +351,14 @@ impl Terms {
         self.symbol_numbers.get(name).copied()
     }
 
+    /// This name, or a longer one, that no symbol and no variable has.
+    pub fn unused_name(&self, name: &str) -> String {
+        let part = Part::Name(name.to_owned());
+        let is_taken =
+            self.find_symbol(name).is_some() || self.variables.iter().any(|it| it.path.first() == Some(&part));
+        if is_taken { self.unused_name(&format!("{name}_too")) } else { name.to_owned() }
+    }
+
     pub fn symbol_name(&self, symbol: Symbol) -> &str {
         &self.symbols[symbol.0 as usize]
     }

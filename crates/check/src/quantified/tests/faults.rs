@@ -86,17 +86,8 @@ fn a_witness_starts_from_the_present_of_earlier_traces_alone() {
     for (copy, trace, cause) in [(0, 1, "next state"), (1, 0, "later trace")] {
         let mut product = Product::new(system, property).unwrap();
         let value = product.system.terms.read(product.copies[copy][0], trace, &[]);
-        let strategy = Strategy {
-            copies: 0,
-            exchanged: None,
-            is_mirrored: false,
-            unexchanged: Vec::new(),
-            start: vec![("s".to_owned(), Open::closed(value))],
-            choices: Vec::new(),
-            keeps: Open::closed(Term::TRUE),
-            replies: Vec::new(),
-            answers: vec![Answer::Same],
-        };
+        let start = vec![("s".to_owned(), Open::closed(value))];
+        let strategy = Strategy { start, ..Strategy::copying(0, vec![Answer::Same]) };
         let flaw = verdict(system, property, &proof(&product.system.terms, vec![strategy], Vec::new())).unwrap_err();
         assert!(flaw.contains(cause), "{flaw}");
     }
@@ -115,17 +106,8 @@ fn a_reply_fixes_a_choice_within_its_type_and_from_earlier_traces_alone() {
         let body = if is_of_witness { terms.read(product.copies[1][0], 1, &[]) } else { terms.number(2) };
         let choice = terms.variable(system.rules[1].choices[0]).clone();
         let choices = vec![(choice.name, Open { binders: choice.indices.to_vec(), body })];
-        let strategy = Strategy {
-            copies: 0,
-            exchanged: None,
-            is_mirrored: false,
-            unexchanged: Vec::new(),
-            start: Vec::new(),
-            choices: Vec::new(),
-            keeps: Open::closed(Term::TRUE),
-            replies: vec![Reply { asked: 0, rule: 1, when: Open::closed(Term::TRUE), choices }],
-            answers: vec![Answer::Same],
-        };
+        let replies = vec![Reply { asked: 0, rule: 1, when: Open::closed(Term::TRUE), choices }];
+        let strategy = Strategy { replies, ..Strategy::copying(0, vec![Answer::Same]) };
         let flaw = verdict(system, property, &proof(terms, vec![strategy], Vec::new())).unwrap_err();
         assert!(flaw.contains("is not of its type, or reads a later trace"), "{flaw}");
     }
