@@ -166,8 +166,9 @@ impl Features {
             numbers.truncate(tuning::MOST_RANKED_NUMBERS);
             let kinds = Kinds::new(terms, rules.iter(), case.system.initial);
             let pairs = numbers.iter().copied().cartesian_product(numbers.iter().copied());
-            features.numbers =
-                pairs.filter(|&(one, other)| one != other && kinds.are_alike(terms, one, other)).collect();
+            features.numbers = pairs
+                .filter(|&(one, other)| one != other && kinds.are_alike(terms, [one, other], &Vec::new()))
+                .collect();
             let is_own = |number: Term| !terms.free(number).is_empty();
             let mixed = features.numbers.iter().copied().sorted_by_key(|&(one, other)| is_own(one) == is_own(other));
             features.related.extend(mixed.take(tuning::MOST_SPELT_VALUES).map(|(one, other)| terms.less(one, other)));

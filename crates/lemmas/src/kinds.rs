@@ -1,6 +1,6 @@
 //! Which variables hold numbers of one kind, such as ballots: those that the system compares or assigns to each other.
 
-use hyperreg_model::rules::{Binder, Node, Rule, Term, Terms, Var};
+use hyperreg_model::rules::{Binder, Node, Rule, Term, Terms};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
@@ -20,46 +20,105 @@ pub(crate) fn add_leaves(terms: &Terms, term: Term, leaves: &mut Vec<Term>) {
     }
 }
 
-/// The classes of the variables, and then of the binders.
-pub(crate) struct Kinds(UnionFind<usize>);
+/// The kinds of the names in some literals, as pairs. A name may have several, and one that has none may be of any.
+pub(crate) type Names = Vec<(Binder, usize)>;
+
+pub(crate) struct Kinds {
+    /// Of the variables, and then of the binders.
+    classes: UnionFind<usize>,
+    variables: usize,
+}
+
+/// The lists of numbers that meet in some terms: in a comparison, or as the argument of an index.
+fn meetings(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<(Option<Binder>, Vec<Term>)> {
+    let mut meetings = Vec::new();
+    let mut meet = |index: Option<Binder>, sides: &[Term]| {
+        let mut leaves = Vec::new();
+        sides.iter().for_each(|&side| add_leaves(terms, side, &mut leaves));
+        meetings.extend((!leaves.is_empty()).then_some((index, leaves)));
+    };
+    for term in terms.subterms(roots) {
+        match *terms.node(term) {
+            Node::Equal(left, right) | Node::Less(left, right) => meet(None, &[left, right]),
+            Node::Read { variable, ref arguments, .. } => {
+                let indices = terms.variable(variable).indices.iter();
+                indices.zip(arguments).for_each(|(&index, &argument)| meet(Some(index), &[argument]));
+            }
+            _ => {}
+        }
+    }
+    meetings
+}
 
 impl Kinds {
     pub fn new<'a>(terms: &Terms, rules: impl Iterator<Item = &'a Rule> + Clone, initial: Term) -> Kinds {
-        let mut kinds = UnionFind::new(terms.variables.len() + terms.binder_count());
-        if reach(terms).is_none() {
-            return Kinds(kinds);
-        }
-        let of_binder = |binder: Binder| terms.variables.len() + binder.0 as usize;
-        let mut join = |own: Option<usize>, sides: &[Term]| {
-            let mut leaves = Vec::new();
-            sides.iter().for_each(|&side| add_leaves(terms, side, &mut leaves));
+        let variables = terms.variables.len();
+        let mut classes = UnionFind::new(variables + terms.binder_count());
+        let of_binder = |binder: Binder| variables + binder.0 as usize;
+        let mut join = |own: Option<usize>, leaves: Vec<Term>| {
             let places = leaves.into_iter().filter_map(|leaf| match *terms.node(leaf) {
                 Node::Read { variable, .. } => Some(variable.0 as usize),
                 Node::Bound(binder) => Some(of_binder(binder)),
                 _ => None,
             });
-            places.chain(own).tuple_windows().for_each(|(one, other)| _ = kinds.union(one, other));
+            places.chain(own).tuple_windows().for_each(|(one, other)| _ = classes.union(one, other));
         };
-        let updates = rules.clone().flat_map(|rule| &rule.updates);
-        updates.clone().for_each(|update| join(Some(update.variable.0 as usize), &[update.value]));
-        let guards = rules.map(|rule| rule.guard);
-        for term in terms.subterms(guards.chain(updates.map(|update| update.value)).chain([initial])) {
-            match *terms.node(term) {
-                Node::Equal(left, right) | Node::Less(left, right) => join(None, &[left, right]),
-                Node::Read { variable, ref arguments, .. } => {
-                    let indices = terms.variable(variable).indices.iter();
-                    indices.zip(arguments).for_each(|(&index, &argument)| join(Some(of_binder(index)), &[argument]));
-                }
-                _ => {}
+        if reach(terms).is_some() {
+            let updates = rules.clone().flat_map(|rule| &rule.updates);
+            for update in updates.clone() {
+                let mut leaves = Vec::new();
+                add_leaves(terms, update.value, &mut leaves);
+                join(Some(update.variable.0 as usize), leaves);
             }
+            let roots = rules.map(|rule| rule.guard).chain(updates.map(|update| update.value)).chain([initial]);
+            meetings(terms, roots).into_iter().for_each(|(index, leaves)| join(index.map(of_binder), leaves));
         }
-        Kinds(kinds)
+        Kinds { classes, variables }
     }
 
-    /// The name of a number may be of any kind.
-    pub fn are_alike(&self, terms: &Terms, one: Term, other: Term) -> bool {
-        let variable = |term| if let Node::Read { variable, .. } = *terms.node(term) { Some(variable) } else { None };
-        let are_joined = |(one, other): (Var, Var)| self.0.equiv(one.0 as usize, other.0 as usize);
-        variable(one).zip(variable(other)).is_none_or(are_joined)
+    fn of_index(&self, index: Binder) -> usize {
+        self.classes.find(self.variables + index.0 as usize)
+    }
+
+    /// None if it may be of any.
+    fn of(&self, terms: &Terms, number: Term, names: &Names) -> Vec<usize> {
+        match *terms.node(number) {
+            Node::Read { variable, .. } => vec![self.classes.find(variable.0 as usize)],
+            Node::Bound(name) => names.iter().filter(|it| it.0 == name).map(|it| it.1).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// A name is of the kind of each variable that it meets in the literals.
+    pub fn of_names(&self, terms: &Terms, literals: impl IntoIterator<Item = Term>) -> Names {
+        let mut names = Names::new();
+        for (index, leaves) in meetings(terms, literals) {
+            let met = leaves
+                .iter()
+                .flat_map(|&it| self.of(terms, it, &Names::new()))
+                .chain(index.map(|it| self.of_index(it)));
+            let own =
+                leaves.iter().filter_map(|&it| if let Node::Bound(name) = *terms.node(it) { Some(name) } else { None });
+            names.extend(own.cartesian_product(met.collect_vec()));
+        }
+        names
+    }
+
+    /// These names, as places in any table over numbers.
+    pub fn of_places(&self, terms: &Terms, names: impl Iterator<Item = Binder>) -> Names {
+        let indices = terms.state_variables().flat_map(|it| terms.variable(it).indices.iter().copied());
+        let kinds = indices.filter(|&it| is_cut(terms.binder_domain(it))).map(|it| self.of_index(it)).unique();
+        names.cartesian_product(kinds.collect_vec()).collect()
+    }
+
+    pub fn are_alike(&self, terms: &Terms, [one, other]: [Term; 2], names: &Names) -> bool {
+        let [one, other] = [one, other].map(|it| self.of(terms, it, names));
+        one.is_empty() || other.is_empty() || one.iter().any(|it| other.contains(it))
+    }
+
+    /// Whether a name could be the argument for an index.
+    pub fn fits(&self, terms: &Terms, name: Term, index: Binder, names: &Names) -> bool {
+        let own = self.of(terms, name, names);
+        own.is_empty() || own.contains(&self.of_index(index))
     }
 }

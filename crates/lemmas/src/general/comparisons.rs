@@ -5,14 +5,39 @@
 //! other, which weighs less.
 
 use hyperreg_budget::Stop;
-use hyperreg_model::rules::{Arithmetic, Node, Term, Terms, Value};
+use hyperreg_model::rules::{Arithmetic, Node, Sort, Term, Terms, Value, Var};
 use itertools::Itertools;
 
 use super::implicant::Implicant;
 use super::tuning;
+use super::world::Problem;
 use crate::kinds::{Kinds, add_leaves};
 
 impl Implicant<'_> {
+    /// Names the first and the last process by a key that never changes, such as an identifier, and adds that they are.
+    /// They are to that order what the ends are to the line.
+    pub(super) fn name_ends(&mut self, key: Var) -> Result<(), Stop> {
+        let other = self.problem.terms.variable(key).indices[0];
+        let theirs = self.problem.terms.unchanged(key, 0);
+        for (at, is_greatest) in (0..self.world.size(Sort::PROCESS) as u32).cartesian_product([true, false]) {
+            let Problem { terms, atoms, .. } = &mut *self.problem;
+            let process = atoms.placeholder(terms, Sort::PROCESS, at);
+            let process = terms.bound(process);
+            let own = terms.read(key, 0, &[process]);
+            let is_beyond = if is_greatest { terms.less(own, theirs) } else { terms.less(theirs, own) };
+            let is_within = terms.not(is_beyond);
+            let is_end = terms.forall(&[other], is_within);
+            if self.evaluate(is_end)?.is_true() {
+                self.name(Value::Element(Sort::PROCESS, at));
+                let (value, terms) = (self.evaluate(own)?, &self.problem.terms);
+                let name = self.name(self.problem.atoms.as_element(terms, terms.domain(own), value));
+                let has_it = self.problem.terms.equal(own, name);
+                [is_end, has_it].into_iter().try_for_each(|atom| self.add(atom))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Adds how the numbers of its literals, and these further ones, compare with each other.
     pub(super) fn compare_numbers(&mut self, mut leaves: Vec<Term>, kinds: &Kinds) -> Result<(), Stop> {
         let (terms, mut own) = (&self.problem.terms, Vec::new());
@@ -37,7 +62,7 @@ impl Implicant<'_> {
                 .extend((number < 0 || terms.domain(leaf).contains(Value::Number(-1))).then(|| terms.less(leaf, zero)));
         }
         for (&(lower, below), &(upper, above)) in numbers.iter().tuple_combinations() {
-            if !kinds.are_alike(terms, below, above) {
+            if !kinds.are_alike(terms, [below, above], &self.found.kinds) {
                 continue;
             }
             // Each becomes a literal with the truth value that it has.
@@ -64,5 +89,32 @@ impl Implicant<'_> {
             }
         }
         atoms.into_iter().try_for_each(|atom| self.add(atom))
+    }
+
+    /// Where a literal has counted one step of a number, adds how sums of two numbers compare with a third. Such a
+    /// literal covers any number of those steps.
+    pub(super) fn compare_sums(&mut self) -> Result<(), Stop> {
+        let (terms, mut leaves, mut moved) = (&self.problem.terms, Vec::new(), Vec::new());
+        for part in terms.subterms(self.found.literals.iter().copied()) {
+            if terms.free(part).iter().all(|&binder| self.problem.atoms.element(binder).is_some()) {
+                add_leaves(
+                    terms,
+                    part,
+                    if matches!(terms.node(part), Node::Arithmetic(..)) { &mut moved } else { &mut leaves },
+                );
+            }
+        }
+        leaves.retain(|&leaf| matches!(terms.node(leaf), Node::Read { .. }) && terms.domain(leaf).as_range().is_some());
+        if leaves.len() > tuning::MOST_SUMMED_NUMBERS {
+            return Ok(());
+        }
+        for ((&one, &other), &third) in leaves.iter().tuple_combinations().cartesian_product(&leaves) {
+            if third != one && third != other && moved.contains(&one) && moved.contains(&other) {
+                let terms = &mut self.problem.terms;
+                let sum = terms.arithmetic(Arithmetic::Add, one, other);
+                [terms.less(sum, third), terms.less(third, sum)].into_iter().try_for_each(|atom| self.add(atom))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -12,6 +12,7 @@ use super::cube::add_conjuncts;
 use super::tuning;
 use super::world::{Problem, World};
 use crate::entries;
+use crate::kinds::Names;
 use crate::numbers::is_cut;
 
 pub(super) type Set<T> = IndexSet<T, FxBuildHasher>;
@@ -36,6 +37,8 @@ pub(super) struct Findings {
     /// For each quantified condition, what it says of its element, which is [`super::cube::Atoms::anyone`].
     pub about_anyone: Vec<Set<Term>>,
     pub thresholds: Set<Threshold>,
+    /// What the numbers among the named elements stand for.
+    pub kinds: Names,
 }
 
 pub(super) struct Implicant<'a> {

@@ -131,9 +131,12 @@ impl Search<'_> {
         let is_goal = matches!(self.claims[at].subject, Subject::Goal(_));
         let outputs = problem.outputs.keys().copied().filter(|_| is_goal).collect_vec();
         let mut implicant = Implicant::new(problem, world, breach.binders.clone(), breach.values.clone());
+        shape.keys.iter().try_for_each(|&key| implicant.name_ends(key))?;
         implicant.explain_all(&breach.conditions, &self.written)?;
         let state = implicant.found.literals.iter().copied().collect();
         if implicant.problem.atoms.numbers.is_some() {
+            implicant.found.kinds = kinds.of_names(&implicant.problem.terms, implicant.found.literals.iter().copied());
+            implicant.compare_sums()?;
             implicant.compare_numbers(Vec::new(), kinds)?;
         }
         let mut gatherer = Gatherer::new(implicant, weights, kinds);
@@ -200,10 +203,16 @@ impl Search<'_> {
         let others = others.filter(|&sort| is_index(sort) || problem.atoms.numbers.is_none_or(|it| it.sort != sort));
         let elements = |sort: Sort| (0..world.size(sort) as u32).map(move |at| Value::Element(sort, at));
         let (others, mut best) = (others.flat_map(elements).collect_vec(), None);
-        let most = shape.room(problem, world.sizes());
+        let (most, mut numbers) = (shape.room(problem, world.sizes()), Vec::new());
+        if let Some(sort) = problem.atoms.numbers.map(|it| it.sort) {
+            numbers
+                .extend((0..world.size(sort) as u32).map(|at| problem.atoms.placeholder(&mut problem.terms, sort, at)));
+        }
+        let places = kinds.of_places(&problem.terms, numbers.into_iter());
         for pair in elements(Sort::PROCESS).combinations(world.size(Sort::PROCESS).min(2)).collect_vec() {
             let mut implicant = Implicant::new(problem, world, Vec::new(), Vec::new());
             implicant.found.named.extend(pair.iter().chain(&others));
+            implicant.found.kinds.clone_from(&places);
             let mut gatherer = Gatherer::new(implicant, weights, kinds);
             gatherer.describe_state(|_, _| true, 0, &self.twins, shape.has_ends)?;
             gatherer.order_elements(&shape.is_symmetric);

@@ -246,11 +246,12 @@ impl Search<'_> {
         Ok(found.into_iter().sorted_by_key(|it| (it.0, it.1)).map(|it| it.2).collect())
     }
 
-    /// Whether a cube adds or subtracts.
+    /// Whether a cube adds or subtracts a literal.
     pub(super) fn does_arithmetic(&self, cube: &Cube) -> bool {
         let atoms = cube.literals.iter().flat_map(|it| it.parts()).map(|plain| self.problem.atoms.get(plain.atom).0);
         let terms = &self.problem.terms;
-        terms.subterms(atoms).into_iter().any(|term| matches!(terms.node(term), Node::Arithmetic(..)))
+        let is_shift = |term: Term| matches!(*terms.node(term), Node::Arithmetic(_, one, other) if terms.value(one).or(terms.value(other)).is_some());
+        terms.subterms(atoms).into_iter().any(is_shift)
     }
 
     /// Gives up each learnt cube with arithmetic that leads to this lemma by others of that kind, if that has arithmetic too. One that the cut has

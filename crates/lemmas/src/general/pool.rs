@@ -1,7 +1,7 @@
 //! The literals from which a new cube is chosen. All hold in the state that the cube must contain.
 
 use hyperreg_budget::{Budget, Stop};
-use hyperreg_model::rules::{Binder, Domain, Node, Side, Sort, Term, Terms, Value, Var};
+use hyperreg_model::rules::{Binder, Node, Side, Sort, Term, Terms, Value, Var};
 use itertools::Itertools;
 
 use super::cube::{BOUND, Literal, Plain, Tuple, Variable};
@@ -183,8 +183,13 @@ impl<'a> Gatherer<'a> {
             let indices = terms.variable(variable).indices.clone();
             let mut of_index = |index: Binder| {
                 let domain = terms.binder_domain(index).clone();
-                let fits = |own: &Domain| if is_cut(own) { is_cut(&domain) } else { own.is_within(&domain) };
-                let mut own = names.iter().copied().filter(|&name| fits(terms.domain(name))).collect_vec();
+                let fits = |&name: &Term| match terms.domain(name) {
+                    own if is_cut(own) => {
+                        is_cut(&domain) && self.kinds.fits(terms, name, index, &self.implicant.found.kinds)
+                    }
+                    own => own.is_within(&domain),
+                };
+                let mut own = names.iter().copied().filter(fits).collect_vec();
                 let spelt = if is_cut(&domain) { domain.without_numbers() } else { domain };
                 own.extend(spelt.constants().take(tuning::MOST_SPELT_VALUES).map(|it| terms.constant(it)));
                 own

@@ -129,7 +129,17 @@ impl Search<'_> {
             if starts.iter().filter(|row| is_largest(row)).take(tuning::SOLVED_STARTS).count() < tuning::SOLVED_STARTS {
                 starts.extend(self.solve_starts()?);
             }
-            // The axioms may ask for more elements.
+            // The axioms may ask for more elements: for any start, or for one with so many processes, as when each has
+            // an identifier of its own.
+            let most = self.sizes()[0];
+            let fewer =
+                (1..self.sizes().len()).filter(|&it| self.sizes()[it] < most).map(|it| Sort(it as u32)).collect_vec();
+            if self.shape.may_lack_elements
+                && starts.iter().all(|row| self.world.sizes_of(row)[0] < most)
+                && self.grow(fewer)?
+            {
+                continue;
+            }
             if !starts.is_empty()
                 || !self.shape.may_lack_elements
                 || !self.grow((0..self.sizes().len() as u32).map(Sort))?

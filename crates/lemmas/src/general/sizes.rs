@@ -1,9 +1,10 @@
 //! The sizes of the instance in which lemmas are looked for.
 
-use hyperreg_model::rules::{Binder, Instance, Node, Sort, Term};
+use hyperreg_model::rules::{Binder, Instance, Node, Sort, Term, Var, Variable};
 
 use super::tuning;
 use super::world::Problem;
+use crate::numbers::is_cut;
 
 /// What the rules and the goals say about each sort.
 pub(super) struct Shape {
@@ -15,6 +16,8 @@ pub(super) struct Shape {
     pub has_arithmetic: bool,
     /// The sorts whose elements they count.
     pub counted: Vec<Sort>,
+    /// The constants that give each process a place in another order, such as its identifier.
+    pub keys: Vec<Var>,
     /// Whether the start speaks of elements in such a way that a small instance may have no initial state.
     pub may_lack_elements: bool,
     /// By sort: the least size at which lemmas are seldom true by accident.
@@ -57,7 +60,15 @@ impl Shape {
             matches!(node, Node::Exists(..) | Node::Count(..))
                 || (matches!(node, Node::Equal(..)) && node.operands().iter().all(is_element))
         });
-        Shape { is_symmetric, has_ends, has_arithmetic, counted, may_lack_elements, wanted }
+        let is_key = |&variable: &Var| {
+            let Variable { indices, domain, .. } = terms.variable(variable);
+            let is_ordered = |sort: Sort| sort != Sort::PROCESS && terms.sorts[sort.0 as usize].is_ordered;
+            matches!(indices[..], [only] if terms.binder_domain(only).as_sort() == Some(Sort::PROCESS))
+                && (domain.as_sort().is_some_and(is_ordered) || is_cut(domain))
+                && problem.actions.iter().all(|action| action.rule.update(variable).is_none())
+        };
+        let keys = terms.state_variables().filter(is_key).collect();
+        Shape { is_symmetric, has_ends, has_arithmetic, counted, keys, may_lack_elements, wanted }
     }
 
     pub fn first_sizes(&self, problem: &Problem) -> Vec<usize> {

@@ -27,6 +27,8 @@ pub(super) const SWEEPS_AROUND: usize = 3;
 pub(super) const SWEEPS_NEAR: usize = 6;
 /// How long one process of a walk is left out.
 pub(super) const SWEEPS_ASLEEP: usize = 8;
+/// How long a walk keeps to one value for the parameters of a type.
+pub(super) const SWEEPS_OF_A_THEME: usize = 8;
 /// The searches for states that lack one literal of a cube. Each gives up to eight.
 pub(super) const NEAR_HITS: usize = 4;
 /// Walks try to reach a needed cube that is heavier than this. The lighter ones are seldom false.
@@ -73,6 +75,8 @@ pub(super) const DEEPEST_ATOM: u32 = 3;
 pub(super) const DEEPEST_LEAF: usize = 8;
 /// The numbers of a state that are compared with each other.
 pub(super) const MOST_NUMBERS: usize = 14;
+/// The numbers of a step whose sums are compared. The comparisons are cubic in them.
+pub(super) const MOST_SUMMED_NUMBERS: usize = 5;
 /// The atoms from which the clauses about a sort are made. Their number is cubic in it.
 pub(super) const MOST_MATERIAL: usize = 48;
 /// Lamport's "choosable" has three atoms.

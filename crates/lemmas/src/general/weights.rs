@@ -108,16 +108,25 @@ impl Weights {
         let is_simple = count(&|it| it.binds().is_some() || matches!(it, Node::And(_) | Node::Or(_))) == 0;
         let (accesses, links) =
             (count(&|it| matches!(it, Node::Read { .. })), count(&|it| matches!(it, Node::Neighbour { .. })));
+        // What an update leaves behind in a quantified formula.
+        let cases = count(&|it| {
+            matches!(it, Node::If(..)) || matches!(it, Node::Equal(left, right) if is_name(left) && is_name(right))
+        });
+        let cases = cases.saturating_sub(1) * 2;
+        let is_of_constants = reads.iter().all(|&variable| self.is_constant(variable));
         let has_numbers = all.iter().any(|&it| is_cut(terms.domain(it)));
         let sums = if is_simple && has_numbers { count(&|it| matches!(it, Node::Arithmetic(..))) } else { 0 };
+        let is_read = |term: &Term| matches!(terms.node(*term), Node::Read { .. });
+        let plain_sums = count(&|it| matches!(it, Node::Arithmetic(_, left, right) if is_read(left) && is_read(right)));
         let places: u32 = all.iter().map(|&it| weight_of_places(terms, it)).sum();
         let weight = |is_negated: bool| {
             let (wanted, base) = match node {
+                Node::Forall(..) if is_of_constants && accesses == 2 => (None, tuning::WEIGHT_OF_CONSTANT),
                 _ if !is_simple => (
                     None,
                     tuning::WEIGHT_OF_LITERAL
                         + tuning::WEIGHT_IN_CLAUSE
-                            * (accesses + count(&|it| it.binds().is_some())).saturating_sub(1).max(1),
+                            * (accesses + cases + count(&|it| it.binds().is_some())).saturating_sub(1).max(1),
                 ),
                 Node::Equal(left, right) if is_name(left) && is_name(right) => (None, tuning::WEIGHT_OF_DIFFERENCE),
                 Node::Less(left, right) if is_name(left) && is_name(right) => (None, tuning::WEIGHT_OF_ORDER),
@@ -147,7 +156,8 @@ impl Weights {
                     |side: &Term| matches!(terms.node(*side), Node::Read { .. }) && is_cut(terms.domain(*side));
                 let is_comparison =
                     matches!(node, Node::Less(..) | Node::Equal(..)) && node.operands().iter().all(is_number);
-                accesses.saturating_sub(1 + u32::from(is_comparison)) + count(&|it| matches!(it, Node::Arithmetic(..)))
+                (accesses + count(&|it| matches!(it, Node::Arithmetic(..))))
+                    .saturating_sub(1 + u32::from(is_comparison) + 2 * plain_sums)
             } else {
                 0
             };
