@@ -65,8 +65,10 @@ pub(super) struct Advice {
     pub deductions: Vec<Deduction>,
     /// Pairs of variables that stand for one variable on two traces.
     pub twins: Vec<(Var, Var)>,
-    /// Those of the lemmas that go without a hint: that such a pair is equal, and how the bits of the monitor relate.
+    /// Those of the lemmas that go without a hint: that such a pair is equal, and what the bits of the monitor mean.
     pub plain: Vec<Term>,
+    /// Those of the lemmas that repeat a [goal](guesses::rich_goals).
+    pub goals: Vec<Term>,
     /// Those of the lemmas that define a closure. The prover needs them even where a small instance does not.
     pub pinned: Vec<Term>,
 }
@@ -210,17 +212,17 @@ impl Advice {
             }
             advice.hints.push((*written, meanings));
         }
-        if !advice.ranks.is_empty() {
-            advice.plain = about_monitor(terms).into_iter().filter(|&it| it != Term::TRUE).collect();
-            advice.lemmas.extend(&advice.plain);
-        }
-        if case.needs_limit {
+        if case.needs_limit || !advice.ranks.is_empty() {
             let mut atoms = Vec::new();
             product.body.visit_atoms(&mut |&atom| atoms.push(atom));
             let atoms = atoms.into_iter().map(|atom| read(terms, atom)).collect_vec();
             let atoms = atoms.into_iter().filter_map(|atom| readings(product, terms, atom, &[]).pop()).collect_vec();
-            advice.lemmas.extend(while_owed(terms, &atoms));
-            advice.lemmas.extend(about_monitor(terms).into_iter().filter(|&it| it != Term::TRUE));
+            let mut guesses = [while_owed(terms, &atoms), about_monitor(terms)].concat();
+            guesses.retain(|&it| it != Term::TRUE);
+            advice.lemmas.extend(&guesses);
+            if advice.has_statements() {
+                advice.plain = guesses;
+            }
         }
         advice.relate_traces(terms, product, strategies);
         Ok(advice)
@@ -298,12 +300,22 @@ impl Advice {
         });
         let meanings = self.hints.iter_mut().flat_map(|(_, meanings)| meanings);
         let bodies = parts.map(|part| &mut part.body);
-        bodies.chain(&mut self.lemmas).chain(&mut self.plain).chain(&mut self.kept).chain(meanings)
+        bodies
+            .chain(&mut self.lemmas)
+            .chain(&mut self.plain)
+            .chain(&mut self.goals)
+            .chain(&mut self.kept)
+            .chain(meanings)
     }
 
     /// The reading of a hint or an invariant that names the most of what the formula has chosen.
     pub fn narrowest(&self, written: Term) -> Option<Term> {
         self.hints.iter().find(|(hint, _)| *hint == written)?.1.last().copied()
+    }
+
+    /// Whether the user has written any invariant or hint.
+    pub fn has_statements(&self) -> bool {
+        !self.hints.is_empty()
     }
 
     /// Whether the user has written this candidate lemma.

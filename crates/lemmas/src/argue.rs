@@ -113,7 +113,8 @@ pub(super) fn argue(
     budget: &Budget,
 ) -> Outcome<bool> {
     let mut advice = advice.clone();
-    advice.lemmas.extend(guesses::rich_goals(&case.system.terms, &case.goals));
+    advice.goals = guesses::rich_goals(&case.system.terms, &case.goals);
+    advice.lemmas.extend(&advice.goals);
     let guards = if method == Method::General { numbers::cut(&mut case, &mut advice) } else { None };
     if !case.is_whole {
         focus(&mut case, &mut advice, budget)?;

@@ -2,11 +2,15 @@
 //!
 //! Without it, a lemma such as "no node is lost" or "the parents form a tree" calls for one about each length of a chain.
 
-use hyperreg_check::quantified::{Case, Checked};
+use hyperreg_budget::Budget;
+use hyperreg_check::quantified::{Case, Checked, Obligation};
+use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::{Part, RuleSystem, Term, Terms, Var};
 use itertools::Itertools;
 
 use crate::advice::Advice;
+use crate::argue::is_hopeless;
+use crate::config::Context;
 use crate::guesses::is_input;
 
 /// A pointer whose closure a case gets.
@@ -72,4 +76,12 @@ pub(super) fn add(case: &mut Case, advice: &mut Advice, closures: &[Closure]) ->
         variables[relation.0 as usize].path = vec![name, Part::Index, Part::Index];
     }
     Ok(pairs)
+}
+
+/// Whether a sample shows that a closure of the case does not follow its pointer.
+pub(super) fn are_refuted(case: &Case, advice: &Advice, context: &Context, budget: &Budget) -> Outcome<bool> {
+    let mut case = case.clone();
+    let holds = case.system.terms.and(advice.pinned.clone());
+    case.goals = vec![Obligation::new(String::new(), Vec::new(), Term::TRUE, holds)];
+    is_hopeless(&case, context, budget)
 }

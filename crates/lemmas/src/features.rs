@@ -157,6 +157,14 @@ impl Features {
         entries.iter().take(tuning::MOST_SPELT_VALUES).for_each(|&entry| add(terms, entry, &[], &mut features.reached));
         features.keys = locals.iter().chain(&entries).copied().filter(|&it| is_key(terms, it)).collect();
         features.related = comparisons(terms, &globals, &locals, is_ordered.then_some(me));
+        // Those that are ahead of a waiting process by some key often finish, and none joins them.
+        let waiting = pointers.iter().copied().filter(|&it| is_constant(terms, it)).collect_vec();
+        for (&key, waiting) in features.keys.iter().cartesian_product(waiting) {
+            let theirs = terms.substitute(key, &[(process, waiting)]);
+            if !is_cut(terms.domain(key)) {
+                features.related.extend([terms.less(key, theirs), terms.less(theirs, key)]);
+            }
+        }
         if crate::numbers::reach(terms).is_some() {
             let places = pointers.iter().flat_map(|&pointer| variables.iter().map(move |&it| (it, pointer)));
             let named: Vec<Term> =
@@ -218,8 +226,7 @@ impl Features {
     /// Adds, for the first few sets of processes that have settled, that the process is the first member and that it is
     /// the last. Says whether there are any.
     pub fn add_ends_of_sets(&mut self, terms: &mut Terms, found: &[Deduction]) -> bool {
-        let (other, before) = (terms.binder_like(self.process), self.own.len());
-        let (me, there) = (terms.bound(self.process), terms.bound(other));
+        let (me, before) = (terms.bound(self.process), self.own.len());
         let sets =
             found.iter().filter_map(|it| if let Deduction::Settles { rank, .. } = it { Some(rank) } else { None });
         let is_set = |it: &&Open| {
@@ -227,10 +234,8 @@ impl Features {
                 && matches!(it.binders[..], [only] if terms.binder_domain(only) == terms.domain(me))
         };
         for set in sets.filter(is_set).take(tuning::SETS_WITH_ENDS).collect_vec() {
-            let [has_me, has_other] = [me, there].map(|it| terms.substitute(set.body, &[(set.binders[0], it)]));
-            for precedes in [terms.less(there, me), terms.less(me, there)] {
-                let both = terms.and([precedes, has_other]);
-                let is_preceded = terms.exists(&[other], both);
+            let has_me = terms.substitute(set.body, &[(set.binders[0], me)]);
+            for is_preceded in self.on_each_side(terms, has_me) {
                 let is_end = [has_me, terms.not(is_preceded)];
                 self.own.insert(0, terms.and(is_end));
             }
@@ -356,15 +361,22 @@ impl Features {
         loads
     }
 
+    /// That some process before this one meets a condition on it, and that some process after it does.
+    fn on_each_side(&self, terms: &mut Terms, condition: Term) -> [Term; 2] {
+        let other = terms.binder_like(self.process);
+        let (me, there) = (terms.bound(self.process), terms.bound(other));
+        let meets = terms.substitute(condition, &[(self.process, there)]);
+        [terms.less(there, me), terms.less(me, there)].map(|precedes| {
+            let both = terms.and([meets, precedes]);
+            terms.exists(&[other], both)
+        })
+    }
+
     /// Stretches of the line: all of it, and what lies on one side of a mark. They cut a ring open.
     pub fn stretches(&self, terms: &mut Terms) -> Vec<Term> {
-        let other = terms.binder_like(self.process);
-        let (me, there, mut stretches) = (terms.bound(self.process), terms.bound(other), vec![Term::TRUE]);
+        let mut stretches = vec![Term::TRUE];
         for &mark in &self.marks {
-            let marked = terms.substitute(mark, &[(self.process, there)]);
-            for precedes in [terms.less(there, me), terms.less(me, there)] {
-                let both = terms.and([marked, precedes]);
-                let beyond = terms.exists(&[other], both);
+            for beyond in self.on_each_side(terms, mark) {
                 stretches.extend([beyond, terms.not(beyond)]);
             }
         }

@@ -8,7 +8,7 @@ use crate::portfolio::attempt;
 use crate::proof::quantified::{Case, Direction, Open, Session, Stored};
 use crate::tuning;
 use hyperreg_prover::{Effort, Extreme, Finding, close_by_chains, close_easy_goals, close_goal, weigh_inductions};
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
 /// The tables that say something of each pair of processes, such as who waits behind whom.
 fn relations(terms: &Terms) -> Vec<Var> {
@@ -18,40 +18,19 @@ fn relations(terms: &Terms) -> Vec<Var> {
     terms.state_variables().filter(|&variable| is_relation(terms.variable(variable))).collect()
 }
 
-/// For each relation and each direction: the sets of the processes that meet one of the conditions.
-fn along_relations(terms: &mut Terms, process: Binder, conditions: &[Term]) -> Vec<Vec<Extreme>> {
-    let mut groups = Vec::new();
-    for relation in relations(terms) {
-        let binders = vec![terms.binder_like(process), terms.binder_like(process)];
-        let pair = [terms.bound(binders[0]), terms.bound(binders[1])];
-        let order = Some(Open { binders, body: terms.read(relation, 0, &pair) });
-        for (&body, direction) in
-            conditions.iter().flat_map(|it| [(it, Direction::FromRight), (it, Direction::FromLeft)])
-        {
-            groups.push(vec![Extreme { set: Open { binders: vec![process], body }, direction, order: order.clone() }]);
-        }
-    }
-    groups
-}
-
-/// For each number or ordered element that a process has, such as its ticket, and each direction: the sets of the
-/// processes that meet one of the conditions. Their own order breaks ties.
-fn along_keys(terms: &mut Terms, features: &Features, conditions: &[Term], is_ordered: bool) -> Vec<Vec<Extreme>> {
-    let (process, mut groups) = (features.process, Vec::new());
+/// Ways to order two processes: by each relation, and by each number or ordered element that a process has, such as its
+/// ticket. Their own order breaks the ties of those.
+fn orders(terms: &mut Terms, features: &Features, is_ordered: bool) -> Vec<Open> {
+    let binders = [(); 2].map(|()| terms.binder_like(features.process));
+    let pair = binders.map(|binder| terms.bound(binder));
+    let mut orders = relations(terms).into_iter().map(|relation| terms.read(relation, 0, &pair)).collect_vec();
     for &key in &features.keys {
-        let binders = vec![terms.binder_like(process), terms.binder_like(process)];
-        let pair = [terms.bound(binders[0]), terms.bound(binders[1])];
-        let [own, other] = pair.map(|it| terms.substitute(key, &[(process, it)]));
+        let [own, other] = pair.map(|it| terms.substitute(key, &[(features.process, it)]));
         let tie = [terms.equal(own, other), if is_ordered { terms.less(pair[0], pair[1]) } else { Term::FALSE }];
         let ways = [terms.less(own, other), terms.and(tie)];
-        let order = Some(Open { binders, body: terms.or(ways) });
-        for (&body, direction) in
-            conditions.iter().flat_map(|it| [(it, Direction::FromLeft), (it, Direction::FromRight)])
-        {
-            groups.push(vec![Extreme { set: Open { binders: vec![process], body }, direction, order: order.clone() }]);
-        }
+        orders.push(terms.or(ways));
     }
-    groups
+    orders.into_iter().map(|body| Open { binders: binders.to_vec(), body }).collect()
 }
 
 /// For each kind of entry of a shared sequence: the places from the first on that has none of that kind.
@@ -92,12 +71,12 @@ fn inductions(case: &mut Case, is_ordered: bool) -> Vec<Vec<Extreme>> {
     for &comparison in features.related.iter().filter(|&&it| !terms.free(it).is_empty()).collect_vec() {
         conditions.extend([comparison, terms.not(comparison)]);
     }
-    let related = [
-        along_sequences(terms, &features),
-        along_relations(terms, features.process, &conditions),
-        along_keys(terms, &features, &conditions, is_ordered),
-    ]
-    .concat();
+    let mut related = along_sequences(terms, &features);
+    let directions = [Direction::FromRight, Direction::FromLeft];
+    for (order, &body, direction) in iproduct!(orders(terms, &features, is_ordered), &conditions, directions) {
+        let set = Open { binders: vec![features.process], body };
+        related.push(vec![Extreme { set, direction, order: Some(order) }]);
+    }
     if !is_ordered {
         return related;
     }
@@ -112,8 +91,8 @@ fn inductions(case: &mut Case, is_ordered: bool) -> Vec<Vec<Extreme>> {
             extreme(terms.differ(feature, there), direction)
         })
     };
-    let own: Vec<[Extreme; 2]> = features.own.iter().map(|&feature| differing(feature)).collect();
-    let mut groups: Vec<Vec<Extreme>> = own.iter().map(|[from_left, _]| vec![from_left.clone()]).collect();
+    let [own, keys] = [&features.own, &features.keys].map(|list| list.iter().map(|&it| differing(it)).collect_vec());
+    let mut groups: Vec<Vec<Extreme>> = keys.iter().chain(&own).map(|[from_left, _]| vec![from_left.clone()]).collect();
     groups.extend((2..=4).contains(&own.len()).then(|| own.iter().map(|[from_left, _]| from_left.clone()).collect()));
     let rows = differing_rows(terms, features.process).into_iter().map(|row| extreme(row, Direction::FromLeft));
     groups.extend(Some(rows.collect::<Vec<_>>()).filter(|group| !group.is_empty()));
@@ -165,35 +144,52 @@ fn close_with_a_group(
     Ok(attempt(budget, in_all, helper)? == Some(true))
 }
 
-/// Whether a brief try closes a goal, by itself or with one of the groups that its candidates speak for.
-fn close_by_likely_groups(
+/// What a brief try without an induction finds, and the groups that its candidates speak for.
+fn likely_groups(
     session: &mut Session,
     goal: usize,
     groups: &[Vec<Extreme>],
     budget: &Budget,
-) -> Outcome<bool> {
+) -> Outcome<(Finding, Vec<Vec<Extreme>>)> {
     let singles = groups.iter().filter_map(|group| group.iter().exactly_one().ok()).collect_vec();
     let (finding, fits) = weigh_inductions(session, goal, &singles, budget)?;
-    if finding != Finding::Open {
-        return Ok(finding == Finding::Proved);
-    }
     let likely = singles.into_iter().zip(fits).filter(|it| it.1 > 0).sorted_by_key(|it| -it.1);
     // Two sets that fit one order equally well have had the same members in every candidate.
     let likely = likely
         .unique_by(|(it, fit)| (*fit, it.order.as_ref().map(|order| order.body), it.direction == Direction::FromLeft));
-    let mut likely = likely.take(tuning::LIKELY_INDUCTIONS).map(|it| vec![it.0.clone()]).collect_vec();
-    Ok(close_with_a_group(session, goal, &mut likely, &Effort::BRIEF, budget)?
-        || close_with_a_group(session, goal, &mut likely, &Effort::USUAL, budget)?)
+    Ok((finding, likely.take(tuning::LIKELY_INDUCTIONS).map(|it| vec![it.0.clone()]).collect()))
 }
 
-/// Closes the open goals until one resists a brief try with the likely groups.
+/// Tries the ways to close a goal, from the cheapest on. The last is to go through all groups.
+fn close_with_induction(
+    session: &mut Session,
+    goal: usize,
+    groups: &mut [Vec<Extreme>],
+    budget: &Budget,
+) -> Outcome<Finding> {
+    let (mut finding, mut likely) = likely_groups(session, goal, groups, budget)?;
+    if finding == Finding::Open {
+        let is_closed = close_with_a_group(session, goal, &mut likely, &Effort::BRIEF, budget)?;
+        finding = if is_closed { Finding::Proved } else { close_goal(session, goal, &[], &Effort::USUAL, budget)? };
+    }
+    let is_closed = finding == Finding::Open
+        && (attempt(budget, tuning::INDUCTION_WORK.1, |share| close_by_chains(session, goal, &share))? == Some(true)
+            || close_with_a_group(session, goal, &mut likely, &Effort::USUAL, budget)?
+            || close_with_a_group(session, goal, groups, &Effort::USUAL, budget)?);
+    Ok(if is_closed { Finding::Proved } else { finding })
+}
+
+/// Closes the open goals until one resists a brief try. Those about no lemma get the likely groups.
 pub(super) fn close_briefly(session: &mut Session, groups: &Stored<Vec<Vec<Extreme>>>, budget: &Budget) -> Outcome<()> {
     close_easy_goals(session, budget)?;
     let Ok(groups) = session.import(groups) else { return Ok(()) };
     for goal in session.open_goals() {
-        let is_closed = match session.goals().list[goal].lemma {
-            Some(_) => close_goal(session, goal, &[], &Effort::USUAL, budget)? == Finding::Proved,
-            None => close_by_likely_groups(session, goal, &groups, budget)?,
+        let is_closed = if session.goals().list[goal].lemma.is_some() {
+            close_goal(session, goal, &[], &Effort::USUAL, budget)? == Finding::Proved
+        } else {
+            let (finding, mut likely) = likely_groups(session, goal, &groups, budget)?;
+            finding == Finding::Proved
+                || (finding == Finding::Open && close_with_a_group(session, goal, &mut likely, &Effort::BRIEF, budget)?)
         };
         if !is_closed {
             break;
@@ -209,18 +205,8 @@ pub(super) fn close_by_induction(
     budget: &Budget,
 ) -> Outcome<()> {
     let Ok(mut groups) = session.import(groups) else { return Ok(()) };
-    let in_all = tuning::INDUCTION_WORK.1;
-    for goal in session.open_goals() {
-        let is_closed = match close_goal(session, goal, &[], &Effort::USUAL, budget)? {
-            Finding::Proved => true,
-            Finding::Countermodel(_) => false,
-            Finding::Open => {
-                close_by_likely_groups(session, goal, &groups, budget)?
-                    || attempt(budget, in_all, |share| close_by_chains(session, goal, &share))? == Some(true)
-                    || close_with_a_group(session, goal, &mut groups, &Effort::USUAL, budget)?
-            }
-        };
-        if !is_closed {
+    while let Some(&goal) = session.open_goals().first() {
+        if close_with_induction(session, goal, &mut groups, budget)? != Finding::Proved {
             break;
         }
     }

@@ -77,7 +77,7 @@ use crate::logic::Formula;
 use crate::model::rules::{Binder, Goal, Hint, Property, RuleSystem, Side, Term, Var};
 use crate::portfolio::{Task, attempt, lock, race};
 use crate::proof::quantified::{
-    Answer, Argument, Case, Cases, Direction, Draft, Obligation, Open, Product, Proof, Stored, Strategy,
+    Answer, Argument, Case, Cases, Direction, Draft, Open, Product, Proof, Stored, Strategy,
 };
 use hyperreg_prover::{STATED_GOAL_WORK, close_all, close_all_with};
 
@@ -188,12 +188,9 @@ impl Proving<'_> {
     ) -> Outcome<bool> {
         let advice = Advice::new(&mut case, &self.product, strategies, &self.suggestions).map_err(Error::internal)?;
         let context = self.context;
-        if self.suggestions.closures.iter().any(|it| it.declared.is_none()) {
-            let holds = case.system.terms.and(advice.pinned.clone());
-            let goals = vec![Obligation::new(String::new(), Vec::new(), Term::TRUE, holds)];
-            if is_hopeless(&Case { goals, ..case.clone() }, context, self.budget)? {
-                return Ok(false);
-            }
+        let is_guessed = self.suggestions.closures.iter().any(|it| it.declared.is_none());
+        if is_guessed && closures::are_refuted(&case, &advice, context, self.budget)? {
+            return Ok(false);
         }
         if case.needs_limit && !strategies.is_empty() && self.without_start(&case, judge)? {
             return Ok(true);

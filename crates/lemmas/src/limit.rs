@@ -78,6 +78,33 @@ fn named(terms: &mut Terms, binders: &[Binder]) -> Vec<Term> {
     ways
 }
 
+/// The conditions that lack one technical part of a region, or that say of its own process what it says of some or all.
+fn shorter(terms: &mut Terms, region: &Open) -> Vec<Term> {
+    let mut changes = Vec::new();
+    for part in terms.conjuncts(region.body) {
+        changes.push((part, Term::TRUE));
+        if let Node::Or(ways) = terms.node(part) {
+            changes.extend(ways.iter().map(|&way| (way, Term::FALSE)));
+        }
+    }
+    // A part about a missing value mostly says that a step makes no error, which is shown elsewhere.
+    let is_technical = |&it: &Term| terms.value(it) == Some(Value::MISSING);
+    changes.retain(|&(part, _)| terms.subterms([part]).iter().any(is_technical));
+    for (part, &own) in terms.subterms([region.body]).into_iter().cartesian_product(&region.binders) {
+        if let Node::Forall(binder, body) | Node::Exists(binder, body) = *terms.node(part)
+            && terms.binder_domain(binder) == terms.binder_domain(own)
+            && terms.size(body) > tuning::SMALL_PART_OF_A_REGION
+        {
+            let map = [(binder, terms.bound(own))];
+            changes.push((part, terms.substitute(body, &map)));
+        }
+    }
+    let changed = |change| terms.rewrite(region.body, &mut FxHashMap::from_iter([change]), &mut Terms::with_operands);
+    let mut found = changes.into_iter().map(changed).collect_vec();
+    found.retain(|&it| terms.size(it) < terms.size(region.body));
+    found
+}
+
 fn count(edges: &[Vec<Edge>]) -> usize {
     edges.iter().map(Vec::len).sum()
 }
@@ -273,7 +300,9 @@ impl<'a> Ranking<'a> {
                 {
                     body = terms.substitute(body, &[(owner, process)]);
                 }
-                let way = Open { binders: rule.parameters.clone(), body };
+                let mut parts = terms.conjuncts(body);
+                parts.retain(|part| !terms.conjuncts(condition.enabled).contains(part));
+                let way = Open { binders: rule.parameters.clone(), body: terms.and(parts) };
                 let own: Vec<_> = rule.parameters.iter().map(|&parameter| terms.binder_like(parameter)).collect();
                 ways.extend(way.at(terms, &own).map(|way| terms.exists(&own, way)));
             }
@@ -297,7 +326,31 @@ impl<'a> Ranking<'a> {
 
     /// The formula's own conditions come first in the list, and need no such region once the groups have one.
     fn attempt_stalled(&mut self) -> Result<bool, Stop> {
-        self.stalled().into_iter().rev().try_fold(false, |is_done, deduction| Ok(is_done || self.attempt(deduction)?))
+        for deduction in self.stalled().into_iter().rev() {
+            let left = self.left.clone();
+            if let Some(after) = self.deduce(&deduction, &left)?.filter(|after| count(after) < count(&left)) {
+                let deduction = self.simplified(deduction, count(&after))?;
+                return self.attempt(deduction);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A deduction with a shorter region that leaves as few edges. Much of what a guard asks always holds, and most
+    /// ranks can change only at the process that moves.
+    fn simplified(&mut self, mut deduction: Deduction, edges: usize) -> Result<Deduction, Stop> {
+        let left = self.left.clone();
+        'shorter: while let Deduction::Neglects { condition, region } = deduction.clone() {
+            for body in shorter(&mut self.case.system.terms, &region) {
+                let trial = Deduction::Neglects { condition, region: Open { body, ..region.clone() } };
+                if self.deduce(&trial, &left)?.is_some_and(|after| count(&after) == edges) {
+                    deduction = trial;
+                    continue 'shorter;
+                }
+            }
+            break;
+        }
+        Ok(deduction)
     }
 
     /// Reads one rank off the views with these features, or before that a region.

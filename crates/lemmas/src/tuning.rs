@@ -122,6 +122,8 @@ pub(crate) const GREATEST_REACH: i64 = 12;
 pub(crate) const GREATEST_SMALL_LITERAL: i64 = 5;
 /// Of so many settled sets of processes, a rank may single out the first member and the last.
 pub(crate) const SETS_WITH_ENDS: usize = 2;
+/// A quantified part of a region with at most so many nodes stays, even if the samples could do without it.
+pub(crate) const SMALL_PART_OF_A_REGION: u32 = 10;
 /// The numbers whose distances from each other are tried as ranks.
 pub(crate) const MOST_RANKED_NUMBERS: usize = 12;
 /// So many strategies are tried on the hints alone, each with so much work. Each degree of freedom comes up twice.

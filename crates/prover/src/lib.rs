@@ -94,22 +94,31 @@ pub fn weigh_inductions(
 }
 
 /// Tries one goal with the inductions that its own candidates suggest, one more in each round. Says whether it is closed.
+/// If so, the later goals are tried with the same inductions, since those of one obligation often need the same.
 pub fn close_by_chains(session: &mut Session, goal: usize, budget: &Budget) -> Outcome<bool> {
-    let mut prove = || {
-        let (has_lemmas, mut lines) = (session.goals().obligation(goal).has_lemmas, Vec::new());
-        for _ in 0..=tuning::MOST_INDUCTIONS {
-            let mut attempt = Attempt::new(session, has_lemmas, budget)?;
-            let (finding, inductions) = attempt.prove_by_induction(goal, &lines)?;
-            drop(attempt);
+    let prove = |session: &mut Session, goal: usize, lines: &[Line]| {
+        let has_lemmas = session.goals().obligation(goal).has_lemmas;
+        Attempt::new(session, has_lemmas, budget)?.prove_by_induction(goal, lines)
+    };
+    let mut close = || {
+        let mut lines = Vec::new();
+        loop {
+            let (finding, inductions) = prove(session, goal, &lines)?;
             let suggested: Vec<Line> = inductions.iter().map(|it| it.line(session.logic_mut())).try_collect()?;
             match suggested.into_iter().find(|line| !lines.contains(line)) {
-                Some(line) if finding == Finding::Open => lines.push(line),
-                _ => return Ok(finding == Finding::Proved),
+                _ if finding == Finding::Proved => break,
+                Some(line) if finding == Finding::Open && lines.len() < tuning::MOST_INDUCTIONS => lines.push(line),
+                _ => return Ok(false),
             }
         }
-        Ok(false)
+        for later in session.open_goals().into_iter().filter(|_| !lines.is_empty()) {
+            if prove(session, later, &lines)?.0 != Finding::Proved {
+                break;
+            }
+        }
+        Ok(true)
     };
-    Ok(Halt::split(prove())?.unwrap_or(false))
+    Ok(Halt::split(close())?.unwrap_or(false))
 }
 
 /// Closes goals until one resists, and says what became of that one.

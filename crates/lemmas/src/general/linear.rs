@@ -164,6 +164,12 @@ pub(super) struct Equations {
     is_wide: bool,
     /// Those that have been made lemmas.
     taken: Vec<Term>,
+    /// The restart during which those with a count are [doubted](Search::doubt_counts).
+    doubted: Option<u32>,
+}
+
+fn has_count(terms: &Terms, lemma: Term) -> bool {
+    terms.subterms([lemma]).iter().any(|&it| matches!(terms.node(it), Node::Count(..)))
 }
 
 impl Search<'_> {
@@ -254,8 +260,8 @@ impl Search<'_> {
         terms.subterms(atoms).into_iter().any(is_shift)
     }
 
-    /// Gives up each learnt cube with arithmetic that leads to this lemma by others of that kind, if that has arithmetic too. One that the cut has
-    /// made true is often a link of an endless chain, in which `x + 2 < y` calls for `x + 4 < y`.
+    /// Gives up the cubes that have led to this lemma, as long as each adds a literal to a number. They are often the
+    /// start of an endless chain, in which `x + 2 < y` calls for `x + 4 < y`, and which only the cut has ended.
     pub(super) fn ban_chain_of_sums(&mut self, lemma: Term) {
         let mut needed = self.needed();
         needed.retain(|&at| {
@@ -282,6 +288,7 @@ impl Search<'_> {
         }
         for lemma in self.equations.waiting.clone() {
             if self.equations.taken.contains(&lemma)
+                || (self.equations.doubted == Some(self.restarts) && has_count(&self.problem.terms, lemma))
                 || self.world.value(&self.problem.terms, lemma, &[], &[])?.is_true()
             {
                 continue;
@@ -298,13 +305,32 @@ impl Search<'_> {
         Ok(false)
     }
 
-    /// Gives up the equations that the goals need, and says whether there were any. In a small instance, one with a
-    /// count implies much that the prover cannot follow, by the pigeonhole principle.
+    /// The places of the equations that the goals need, each with its lemma.
+    fn needed_equations(&self) -> Vec<(usize, Term)> {
+        let equation =
+            |at: usize| Some((at, self.claims[at].suggestion.filter(|it| self.equations.taken.contains(it))?));
+        self.needed().into_iter().filter_map(equation).collect()
+    }
+
+    /// Gives those up, and says whether there were any.
     pub(super) fn ban_equations(&mut self) -> bool {
-        let is_equation = |at: &usize| self.claims[*at].suggestion.is_some_and(|it| self.equations.taken.contains(&it));
-        let used = self.needed().into_iter().filter(is_equation).collect_vec();
-        used.iter().for_each(|&at| self.drop_claim(at));
-        !used.is_empty()
+        let needed = self.needed_equations();
+        needed.iter().for_each(|&(at, _)| self.drop_claim(at));
+        !needed.is_empty()
+    }
+
+    /// Does without the equations with a count until the next restart, if the goals need one and that has not been tried.
+    /// In a small instance they imply much that the prover cannot follow, by the pigeonhole principle.
+    pub(super) fn doubt_counts(&mut self) -> bool {
+        let is_counting = |it: &(usize, Term)| has_count(&self.problem.terms, it.1);
+        if self.equations.doubted.is_some() || !self.needed_equations().iter().any(is_counting) {
+            return false;
+        }
+        self.equations.doubted = Some(self.restarts);
+        let doubted = self.equations.taken.extract_if(.., |it| has_count(&self.problem.terms, *it)).collect_vec();
+        let places = self.claims.iter().positions(|claim| claim.suggestion.is_some_and(|it| doubted.contains(&it)));
+        places.collect_vec().into_iter().for_each(|at| self.drop_claim(at));
+        true
     }
 }
 

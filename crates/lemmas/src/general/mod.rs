@@ -156,7 +156,7 @@ struct Search<'a> {
     /// How often the next restart has been put off.
     extensions: u64,
     /// How many lists of lemmas the prover has tried with inductions.
-    offers: usize,
+    inductions: usize,
     /// The work of the budget at which the next restart is due, and the work that this try was given.
     deadline: u64,
     allowance: u64,
@@ -206,8 +206,7 @@ impl<'a> Search<'a> {
             };
             claims.extend(cubes.filter(|cube| seen.insert((suggestion, cube.clone()))).map(claim));
         }
-        let rich = crate::guesses::rich_goals(&problem.terms, goals);
-        let [pinned, reserves] = [&advice.pinned, &rich]
+        let [pinned, reserves] = [&advice.pinned, &advice.goals]
             .map(|lemmas| claims.iter().positions(|it| it.suggestion.is_some_and(|it| lemmas.contains(&it))).collect());
         is_symmetric.resize(problem.terms.sorts.len(), false);
         let shape = Shape::new(&problem, is_symmetric);
@@ -241,7 +240,7 @@ impl<'a> Search<'a> {
             restarts: 0,
             last_setback: 0,
             extensions: 0,
-            offers: 0,
+            inductions: 0,
             deadline: budget.spent() + tuning::FIRST_TRY,
             allowance: tuning::FIRST_TRY,
             context,

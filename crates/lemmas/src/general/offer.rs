@@ -1,5 +1,7 @@
 //! Offers the lemmas that hold in the instance to the prover. A goal that it cannot close says how to go on.
 
+use std::cell::LazyCell;
+
 use hyperreg_budget::Budget;
 use hyperreg_check::quantified::{Case, Obligation, Session};
 use hyperreg_model::error::Outcome;
@@ -12,7 +14,6 @@ use super::{Search, tuning};
 use crate::advice::Advice;
 use crate::argue::{Closer, Setback, fits_automata};
 use crate::config::Context;
-use crate::guesses::rich_goals;
 use crate::inductions::{self, close_by_induction};
 
 /// Says whether the trusted checker accepts these lemmas, once the closer has worked on their goals.
@@ -39,7 +40,7 @@ pub(crate) fn argue(
     budget: &Budget,
 ) -> Outcome<bool> {
     let mut search = Search::new(case, goals, advice, context, budget)?;
-    let outcome = match are_enough(&mut search, goals, advice, offer) {
+    let outcome = match are_enough(&mut search, case, advice, offer) {
         Ok(false) => strengthen(&mut search, case, offer),
         outcome => outcome,
     };
@@ -55,8 +56,11 @@ pub(crate) fn argue(
 
 /// Whether what the user has stated is enough, with the [plain guesses](Advice::plain) or with the goals themselves.
 /// Arithmetic costs the prover less than it costs the solver of an instance, and the cut does not hinder it.
-fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer: Offer) -> Outcome<bool> {
-    if search.problem.atoms.numbers.is_none() && advice.ranks.is_empty() {
+fn are_enough(search: &mut Search, case: &Case, advice: &Advice, offer: Offer) -> Outcome<bool> {
+    if search.problem.atoms.numbers.is_none()
+        && advice.ranks.is_empty()
+        && !(case.needs_limit && advice.has_statements())
+    {
         return Ok(false);
     }
     search.keep_sampling()?;
@@ -65,7 +69,7 @@ fn are_enough(search: &mut Search, goals: &[Obligation], advice: &Advice, offer:
     let stated = advice.lemmas.iter().copied().filter(|&it| advice.is_stated(it)).filter(stands).collect_vec();
     let axioms = search.claims.iter().filter(|claim| claim.is_stable).filter_map(|claim| claim.suggestion);
     let plain = advice.plain.iter().copied().filter(stands).collect_vec();
-    let mut lists = vec![[&stated[..], &plain].concat(), [&stated[..], &rich_goals(terms, goals)].concat()];
+    let mut lists = vec![[&stated[..], &plain].concat(), [&stated[..], &advice.goals].concat()];
     lists.retain(|lemmas| !lemmas.is_empty() && search.violation().is_none());
     for lemmas in lists.into_iter().dedup() {
         let mut lemmas = lemmas.into_iter().chain(axioms.clone()).unique().collect_vec();
@@ -113,14 +117,15 @@ fn unrelated(terms: &Terms, lemmas: &[Term], stated: &[Term]) -> Vec<Vec<usize>>
 fn rejection(search: &mut Search, case: &Case, offer: Offer, is_believed: bool) -> Outcome<Option<Rejection>> {
     let (lemmas, is_ordered, budget) = (search.lemmas(), !search.shape.is_symmetric[0], search.budget);
     let (mut finding, mut blamed, terms) = (Finding::Open, None, &search.problem.terms);
-    let may_induce = (is_believed || is_ordered) && search.offers < tuning::OFFERS_WITH_INDUCTIONS;
-    search.offers += usize::from(may_induce);
+    let may_induce = (is_believed || is_ordered) && search.inductions < tuning::OFFERS_WITH_INDUCTIONS;
+    search.inductions += usize::from(may_induce);
     // Along an order, a goal that resists is more likely to need an induction than further instances.
     let more = if is_ordered { 0 } else { tuning::HARD_GOAL_WORK + if is_believed { budget.spent() / 2 } else { 0 } };
+    let groups = LazyCell::new(|| inductions::suggested(case, is_ordered, terms));
     let is_accepted = offer(terms, &lemmas, &mut |session| {
         // That nobody waits for ever nearly always takes an induction, and a long try without one is wasted.
         if case.needs_limit && !fits_automata(case) {
-            inductions::close_briefly(session, &inductions::suggested(case, is_ordered, terms), budget)?;
+            inductions::close_briefly(session, &groups, budget)?;
         }
         finding = close_all_with(session, more, budget)?;
         let goals = session.open_goals();
@@ -131,7 +136,7 @@ fn rejection(search: &mut Search, case: &Case, offer: Offer, is_believed: bool) 
         if fits_automata(case) {
             attempt(budget, tuning::AUTOMATA_CHECK_WORK, |share| session.use_automata(&goals, &share))?;
         } else if may_induce {
-            close_by_induction(session, &inductions::suggested(case, is_ordered, terms), budget)?;
+            close_by_induction(session, &groups, budget)?;
         }
         Ok(())
     })?;
@@ -148,6 +153,11 @@ fn strengthen(search: &mut Search, case: &Case, offer: Offer) -> Outcome<bool> {
             rejected = rejection(search, case, offer, false)?;
         }
         let Some(Rejection { ref finding, blamed, is_final, .. }) = rejected else { return Ok(true) };
+
+        if *finding == Finding::Open && search.doubt_counts() {
+            search.deadline = search.budget.spent() + search.allowance;
+            continue;
+        }
 
         // The goal may fail in a smaller instance, or in a larger one. If it fails in neither, the lemma must go.
         let sizes = search.sizes().to_vec();

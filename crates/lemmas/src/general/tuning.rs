@@ -27,8 +27,6 @@ pub(super) const SWEEPS_AROUND: usize = 3;
 pub(super) const SWEEPS_NEAR: usize = 6;
 /// How long one process of a walk is left out.
 pub(super) const SWEEPS_ASLEEP: usize = 8;
-/// How long a walk keeps to one value for the parameters of a type.
-pub(super) const SWEEPS_OF_A_THEME: usize = 8;
 /// The searches for states that lack one literal of a cube. Each gives up to eight.
 pub(super) const NEAR_HITS: usize = 4;
 /// Walks try to reach a needed cube that is heavier than this. The lighter ones are seldom false.

@@ -87,10 +87,6 @@ pub(super) struct Walks {
     success: Vec<f32>,
     /// By process: the lanes in which no rule may choose it.
     asleep: Vec<Block>,
-    /// The lanes whose walks have a *theme*: for a while, one value for all parameters of a type.
-    themed: Block,
-    /// By the first and the last value of a type: the lanes that have each value as their theme.
-    themes: FxHashMap<[Value; 2], Vec<Block>>,
     budget: Budget,
     /// The operands that have been evaluated since the budget was last charged.
     work: u64,
@@ -105,8 +101,7 @@ impl Walks {
         let mut can = vec![Block::NONE; 2 * gates.len()];
         (can[FALSE as usize], can[TRUE as usize]) = (Block::NONE, Block::ALL);
         let rng = Rng::with_seed(gates.len() as u64);
-        let (asleep, success, themes, work) = Default::default();
-        Ok(Walks { can, asleep, success, themed: Block::NONE, themes, rng, budget: budget.clone(), work })
+        Ok(Walks { can, asleep: Vec::new(), success: Vec::new(), rng, budget: budget.clone(), work: 0 })
     }
 
     fn set(&mut self, bit: Bit, lanes: Block) {
@@ -174,14 +169,6 @@ impl Walks {
                 let is_kept = is_kept & cases.iter().fold(Block::NONE, |lanes, case| lanes | old(case.1));
                 hands.iter_mut().zip(cases).for_each(|(hand, case)| *hand = hand.with(is_kept, old(case.1)));
             }
-            let ends = [cases[0].0, cases[cases.len() - 1].0];
-            let is_data = !matches!(ends[0], Value::Element(Sort::PROCESS, _) | Value::Bool(_))
-                && !matches!(ends[1], Value::Element(Sort::PROCESS, _));
-            let themed = if is_data { self.themed } else { Block::NONE };
-            if !themed.is_empty() {
-                let theme = self.themes.entry(ends).or_insert_with(|| hands.clone());
-                hands.iter_mut().zip(theme).for_each(|(hand, theme)| *hand = hand.with(themed, *theme));
-            }
             for _ in 0..cases.len() {
                 // A lane whose value has failed goes on to the next one.
                 let mut carried = hands[hands.len() - 1];
@@ -196,7 +183,6 @@ impl Walks {
                 };
                 let sleeping = hands.iter().zip(cases).filter_map(sleeps).fold(Block::NONE, |all, lanes| all | lanes);
                 failed = lanes & (sleeping | !self.passes(gates, test));
-                (lanes, failed) = (lanes & !(failed & themed), failed & !themed);
                 if failed.is_empty() {
                     break;
                 }
@@ -241,11 +227,6 @@ impl Walks {
                 let has_sleeper = Block::random(&mut self.rng);
                 self.asleep = self.deal(gates.presence(0).len()).into_iter().map(|lanes| lanes & has_sleeper).collect();
             }
-            // A quorum must agree on a round and a value, which it seldom does if each member draws its own.
-            if sweep % tuning::SWEEPS_OF_A_THEME == 0 {
-                self.themed = Block::random(&mut self.rng);
-                self.themes.clear();
-            }
             self.rng.shuffle(&mut liked);
             let mut moved = Block::NONE;
             for &(at, [likes, loves]) in &liked {
@@ -269,7 +250,6 @@ impl Walks {
             found.extend(self.states(gates, moved));
         }
         self.asleep.clear();
-        self.themed = Block::NONE;
         Ok(found)
     }
 }
