@@ -98,6 +98,22 @@ fn entries_at(terms: &mut Terms, reads: &[Term], variables: &[Var]) -> Vec<Term>
     entries
 }
 
+/// The entries of the tables over two processes, at each two of these.
+fn crossed_entries(terms: &mut Terms, processes: &[Term], variables: &[Var]) -> Vec<Term> {
+    let is_process = |&index: &Binder| terms.binder_domain(index).as_sort() == Some(Sort::PROCESS);
+    let is_table = |&&it: &&Var| terms.variable(it).indices.iter().map(is_process).eq([true, true]);
+    let tables = variables.iter().filter(is_table).collect_vec();
+    let places = tables.into_iter().cartesian_product(processes.iter().copied().permutations(2));
+    places.map(|(&table, pair)| terms.read(table, 0, &pair)).collect()
+}
+
+/// How far one number is below another, or else 0.
+fn distance(terms: &mut Terms, lower: Term, upper: Term) -> Term {
+    let (is_below, difference) = (terms.less(lower, upper), terms.arithmetic(Arithmetic::Subtract, upper, lower));
+    let zero = terms.number(0);
+    terms.ite(is_below, difference, zero)
+}
+
 /// Whether processes could be sorted by such a value.
 fn is_key(terms: &Terms, read: Term) -> bool {
     let is_ordered = |sort: &Sort| *sort != Sort::PROCESS && terms.sorts[sort.0 as usize].is_ordered;
@@ -159,7 +175,7 @@ impl Features {
         features.related = comparisons(terms, &globals, &locals, is_ordered.then_some(me));
         // Those that are ahead of a waiting process by some key often finish, and none joins them.
         let waiting = pointers.iter().copied().filter(|&it| is_constant(terms, it)).collect_vec();
-        for (&key, waiting) in features.keys.iter().cartesian_product(waiting) {
+        for (&key, &waiting) in features.keys.iter().cartesian_product(&waiting) {
             let theirs = terms.substitute(key, &[(process, waiting)]);
             if !is_cut(terms.domain(key)) {
                 features.related.extend([terms.less(key, theirs), terms.less(theirs, key)]);
@@ -169,7 +185,8 @@ impl Features {
             let places = pointers.iter().flat_map(|&pointer| variables.iter().map(move |&it| (it, pointer)));
             let named: Vec<Term> =
                 places.flat_map(|(variable, pointer)| reads(terms, variable, Some(pointer))).collect();
-            let mut numbers = [globals, named, locals].concat();
+            let crossed = crossed_entries(terms, &waiting, &variables);
+            let mut numbers = [globals, crossed, named, locals].concat();
             numbers.retain(|&it| is_cut(terms.domain(it)) && terms.domain(it).as_range().is_some());
             numbers.truncate(tuning::MOST_RANKED_NUMBERS);
             let kinds = Kinds::new(terms, rules.iter(), case.system.initial);
@@ -177,6 +194,13 @@ impl Features {
             features.numbers = pairs
                 .filter(|&(one, other)| one != other && kinds.are_alike(terms, [one, other], &Vec::new()))
                 .collect();
+            // A rank is likeliest between two numbers that the formula or a guard compares.
+            let is_comparison = |&it: &Term| matches!(terms.node(it), Node::Equal(..) | Node::Less(..));
+            let compared = terms.subterms(rules.iter().map(|rule| rule.guard)).into_iter().filter(is_comparison);
+            let compared = compared.map(|it| terms.node(it).operands()).collect_vec();
+            features
+                .numbers
+                .sort_by_key(|(one, other)| !compared.iter().any(|it| it.contains(one) && it.contains(other)));
             let is_own = |number: Term| !terms.free(number).is_empty();
             let mixed = features.numbers.iter().copied().sorted_by_key(|&(one, other)| is_own(one) == is_own(other));
             features.related.extend(mixed.take(tuning::MOST_SPELT_VALUES).map(|(one, other)| terms.less(one, other)));
@@ -210,17 +234,33 @@ impl Features {
     /// named by the formula, or the others.
     pub fn distances(&self, terms: &mut Terms, has_named_target: bool) -> Vec<Open> {
         let is_named = |number: Term| terms.reads([number]).into_iter().any(|it| frozen_name(terms, it).is_some());
-        let is_wanted = |pair: &&(Term, Term)| (is_named(pair.1) && !is_named(pair.0)) == has_named_target;
+        let is_own = |number: Term| is_named(number) && terms.reads([number]).len() < 3;
+        let is_wanted = |pair: &&(Term, Term)| (is_named(pair.1) && !is_own(pair.0)) == has_named_target;
         let pairs = self.numbers.iter().filter(is_wanted).collect_vec();
-        let distance = |(&(lower, upper), beyond): (&(Term, Term), bool)| {
-            let (zero, one) = (terms.number(0), terms.number(1));
+        let rank = |(&(lower, upper), beyond): (&(Term, Term), bool)| {
+            let one = terms.number(1);
             let upper = if beyond { terms.arithmetic(Arithmetic::Add, upper, one) } else { upper };
-            let (is_below, difference) =
-                (terms.less(lower, upper), terms.arithmetic(Arithmetic::Subtract, upper, lower));
-            let body = terms.ite(is_below, difference, zero);
+            let body = distance(terms, lower, upper);
             Open { binders: terms.free(body).to_vec(), body }
         };
-        pairs.into_iter().cartesian_product([true, false]).map(distance).collect()
+        pairs.into_iter().cartesian_product([true, false]).map(rank).collect()
+    }
+
+    /// Ranks that say how far a number of the process is below the greatest that any process has.
+    pub fn lags(&self, terms: &mut Terms) -> Vec<Open> {
+        let numbers = self
+            .keys
+            .iter()
+            .filter(|&&it| is_cut(terms.domain(it)) && terms.domain(it).as_range().is_some())
+            .collect_vec();
+        let lag = |&own: &Term| {
+            let other = terms.binder_like(self.process);
+            let map = [(self.process, terms.bound(other))];
+            let theirs = terms.substitute(own, &map);
+            let greatest = terms.extreme(Side::Right, other, theirs);
+            Open { binders: vec![self.process], body: distance(terms, own, greatest) }
+        };
+        numbers.into_iter().map(lag).collect()
     }
 
     /// Adds, for the first few sets of processes that have settled, that the process is the first member and that it is

@@ -88,7 +88,10 @@ fn shorter(terms: &mut Terms, region: &Open) -> Vec<Term> {
         }
     }
     // A part about a missing value mostly says that a step makes no error, which is shown elsewhere.
-    let is_technical = |&it: &Term| terms.value(it) == Some(Value::MISSING);
+    let is_technical = |&it: &Term| {
+        terms.value(it) == Some(Value::MISSING)
+            || matches!(terms.node(it), Node::In(_, all) if all.is_open_ended || !all.sorts.is_empty())
+    };
     changes.retain(|&(part, _)| terms.subterms([part]).iter().any(is_technical));
     for (part, &own) in terms.subterms([region.body]).into_iter().cartesian_product(&region.binders) {
         if let Node::Forall(binder, body) | Node::Exists(binder, body) = *terms.node(part)
@@ -164,7 +167,7 @@ impl<'a> Ranking<'a> {
     /// The ranks that need no table, such as each variable rising or falling, and the regions that need none.
     fn plain(&mut self, features: &Features, is_ordered: bool) -> Vec<Deduction> {
         let terms = &mut self.case.system.terms;
-        let mut ranks = features.distances(terms, true);
+        let mut ranks = features.lags(terms);
         for &(_, closure) in &self.case.closures {
             ranks.extend(features.ahead_of_pointers(terms, closure));
         }
@@ -324,6 +327,18 @@ impl<'a> Ranking<'a> {
         deductions.iter().try_fold(false, |is_progress, deduction| Ok(self.attempt(deduction.clone())? | is_progress))
     }
 
+    /// Follows each of some ranks with all the regions that it allows. Between a few numbers, the later ranks would
+    /// mostly hold by accident, and hide the need for those regions.
+    fn attempt_each(&mut self, ranks: &[Deduction], regions: &[Deduction]) -> Result<bool, Stop> {
+        let before = self.found.len();
+        for rank in ranks {
+            if self.attempt(rank.clone())? {
+                while count(&self.left) > 0 && (self.attempt_all(regions)? || self.attempt_stalled()?) {}
+            }
+        }
+        Ok(self.found.len() > before)
+    }
+
     /// The formula's own conditions come first in the list, and need no such region once the groups have one.
     fn attempt_stalled(&mut self) -> Result<bool, Stop> {
         for deduction in self.stalled().into_iter().rev() {
@@ -409,8 +424,11 @@ impl<'a> Ranking<'a> {
     fn exhaust_with(&mut self, hints: &[Deduction], features: &Features, is_ordered: bool) -> Result<(), Stop> {
         let (plain, travelling) =
             (self.plain(features, is_ordered), if is_ordered { self.travelling(features) } else { Vec::new() });
-        let distances = features.distances(&mut self.case.system.terms, false).into_iter();
-        let distances = distances.map(|rank| Deduction::Settles { rank, direction: None }).collect_vec();
+        let [to_named, distances] = [true, false].map(|has_named_target| {
+            let ranks = features.distances(&mut self.case.system.terms, has_named_target);
+            ranks.into_iter().map(|rank| Deduction::Settles { rank, direction: None }).collect_vec()
+        });
+        let regions = plain.iter().filter(|it| matches!(it, Deduction::Neglects { .. })).cloned().collect_vec();
         let Features { shared, own, reached, related, phases, near, .. } = features;
         let is_table = |feature: &&Term| *self.case.system.terms.domain(**feature) != Domain::boolean();
         let mut narrow: Vec<Vec<Term>> =
@@ -424,7 +442,7 @@ impl<'a> Ranking<'a> {
         let stated =
             if hints.is_empty() && !self.ranks_first { Vec::new() } else { [&of_monitor(self.case), hints].concat() };
         'progress: while count(&self.left) > 0 {
-            if self.attempt_all(&stated)? || self.attempt_all(&plain)? {
+            if self.attempt_all(&stated)? || self.attempt_each(&to_named, &regions)? | self.attempt_all(&plain)? {
                 continue;
             }
             // Regions that follow from the ranks are seldom accidents of the samples, unlike those of the views.

@@ -252,15 +252,18 @@ impl Search<'_> {
         Ok(found.into_iter().sorted_by_key(|it| (it.0, it.1)).map(|it| it.2).collect())
     }
 
-    /// Whether a cube adds or subtracts a literal.
+    /// Whether a cube does more arithmetic than to add two numbers of the state, which no step makes longer.
     pub(super) fn does_arithmetic(&self, cube: &Cube) -> bool {
         let atoms = cube.literals.iter().flat_map(|it| it.parts()).map(|plain| self.problem.atoms.get(plain.atom).0);
         let terms = &self.problem.terms;
-        let is_shift = |term: Term| matches!(*terms.node(term), Node::Arithmetic(_, one, other) if terms.value(one).or(terms.value(other)).is_some());
-        terms.subterms(atoms).into_iter().any(is_shift)
+        let is_leaf = |term: Term| matches!(terms.node(term), Node::Read { .. } | Node::Bound(_));
+        terms.subterms(atoms).into_iter().any(|term| match *terms.node(term) {
+            Node::Arithmetic(operation, one, other) => operation != Arithmetic::Add || !is_leaf(one) || !is_leaf(other),
+            _ => false,
+        })
     }
 
-    /// Gives up the cubes that have led to this lemma, as long as each adds a literal to a number. They are often the
+    /// Gives up the cubes that have led to this lemma, as long as each does arithmetic. They are often the
     /// start of an endless chain, in which `x + 2 < y` calls for `x + 4 < y`, and which only the cut has ended.
     pub(super) fn ban_chain_of_sums(&mut self, lemma: Term) {
         let mut needed = self.needed();
