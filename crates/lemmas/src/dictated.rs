@@ -138,7 +138,8 @@ impl Dictation<'_> {
     }
 }
 
-/// The proof, with its strategies, if the hints are all of it. It is tried where they name an answer or a helpful rule.
+/// The proof, with its strategies, if the hints are all of it. It is tried where they name a helpful rule, or say how
+/// a witness moves.
 pub(super) fn search(
     product: &mut Product,
     property: &Property,

@@ -103,6 +103,8 @@ impl Search<'_> {
         if !picked.is_empty() {
             let rules = self.world.plans[..self.problem.rules].iter().collect_vec();
             let sweeps = if rounds.is_multiple_of(4) { tuning::SWEEPS } else { tuning::SWEEPS / 2 };
+            let sweeps =
+                sweeps << tuning::WORK_BEFORE_LONGER_WALKS.iter().filter(|&&it| it < before - self.begun).count();
             found.truncate(LANES / 4);
             found.extend(walks.walk(self.world.gates(), &rules, &picked.iter().collect_vec(), sweeps)?);
         }

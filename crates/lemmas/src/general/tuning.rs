@@ -22,7 +22,10 @@ pub(super) const CROWDED_CUBES: usize = 4;
 pub(super) const SAMPLING_SHARE: (u64, u64) = (2, 10);
 /// How often a walk from a start tries each rule. Paxos needs about half of that for a decision.
 pub(super) const SWEEPS: usize = 16;
-/// The same for a walk from a state that has refuted a cube, and from one that nearly does.
+/// A search that has done so much work is mostly held up by false cubes that only long runs reach. Each of these marks
+/// doubles the length of its walks.
+pub(super) const WORK_BEFORE_LONGER_WALKS: [u64; 2] = [300_000, 4_000_000];
+/// How often a rule is tried in a walk from a state that has refuted a cube, and from one that nearly does.
 pub(super) const SWEEPS_AROUND: usize = 3;
 pub(super) const SWEEPS_NEAR: usize = 6;
 /// How long one process of a walk is left out.
