@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::cube::{BOUND, Cube, Literal, Tuple, Variable, add_conjuncts};
 use super::implicant::Implicant;
 use super::lightest::{Lightest, Scene, lightest};
+use super::linear::Reckoning;
 use super::pool::Gatherer;
 use super::samples::{self, Hit, Samples};
 use super::tuning;
@@ -123,15 +124,21 @@ impl Search<'_> {
         Ok(Breach { action, conditions, binders, values })
     }
 
+    /// Whether the literals that the steps ask for have had their chance.
+    fn is_late(&self) -> bool {
+        self.budget.spent() - self.begun > tuning::WORK_BEFORE_OTHER_LITERALS
+    }
+
     /// The lightest cube around the point, from ever larger pools, and the literals that make the breach.
     fn generalise(&mut self, at: usize, breach: &Breach, is_desperate: bool) -> Result<Generalised, Stop> {
+        let is_late = self.is_late();
         let Search { problem, world, sampling, banned, budget, weights, shape, kinds, .. } = self;
         let most = shape.room(problem, world.sizes());
         // A goal is about the causes of its outputs, and would otherwise only be repeated.
         let is_goal = matches!(self.claims[at].subject, Subject::Goal(_));
         let outputs = problem.outputs.keys().copied().filter(|_| is_goal).collect_vec();
         let mut implicant = Implicant::new(problem, world, breach.binders.clone(), breach.values.clone());
-        shape.keys.iter().try_for_each(|&key| implicant.name_ends(key))?;
+        shape.keys.iter().filter(|_| is_late).try_for_each(|&key| implicant.name_ends(key))?;
         implicant.explain_all(&breach.conditions, &self.written)?;
         let state = implicant.found.literals.iter().copied().collect();
         if implicant.problem.atoms.numbers.is_some() {
@@ -320,7 +327,7 @@ impl Search<'_> {
         let weight = best.cube.as_ref().map_or(u32::MAX, |cube| cube.weight);
         if weight > tuning::GOOD_ENOUGH[0]
             && self.uses(Heuristic::Pairs)
-            && self.budget.spent() - self.begun > tuning::WORK_BEFORE_PAIRS
+            && self.is_late()
             && self.problem.terms.sorts[0].is_finite
             && let Some(light) = self.about_a_pair(tuning::HEAVIEST_PAIR.min(weight - tuning::WEIGHT_OF_LITERAL))?
         {
@@ -331,11 +338,9 @@ impl Search<'_> {
         // then shows it.
         let usual = self.claims[at].weight.max(tuning::GOOD_ENOUGH[0]) + tuning::HEAVIER;
         let is_heavy = best.cube.as_ref().is_none_or(|cube| cube.weight > usual);
-        if self.shape.has_arithmetic
-            && self.uses(Heuristic::Equations)
-            && (is_heavy || best.cube.as_ref().is_some_and(|it| self.does_arithmetic(&it.cube)))
-            && self.take_equation()?
-        {
+        let light = best.cube.as_ref().filter(|_| !is_heavy && self.shape.has_arithmetic);
+        let reckoning = light.map_or(Reckoning::Other, |it| self.reckoning(&it.cube));
+        if self.take_equation(reckoning)? {
             return Ok(Lesson::Again);
         }
         if is_heavy {

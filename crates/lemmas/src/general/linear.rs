@@ -10,6 +10,7 @@ use itertools::Itertools;
 use super::block::LANES;
 use super::cube::Cube;
 use super::{Claim, Search, Subject, tuning};
+use crate::config::Heuristic;
 
 /// Elimination works modulo this prime, so that no coefficient can overflow.
 const PRIME: i64 = (1 << 31) - 1;
@@ -168,6 +169,19 @@ pub(super) struct Equations {
     doubted: Option<u32>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reckoning {
+    None,
+    /// It says as much as an equation between a few numbers, and calls for a longer one only where all processes share
+    /// in a total.
+    SumOfTwo,
+    Other,
+}
+
+fn has_total(terms: &Terms, lemma: Term) -> bool {
+    terms.subterms([lemma]).iter().any(|&it| matches!(terms.node(it), Node::Count(..) | Node::Sum(..)))
+}
+
 fn has_count(terms: &Terms, lemma: Term) -> bool {
     terms.subterms([lemma]).iter().any(|&it| matches!(terms.node(it), Node::Count(..)))
 }
@@ -252,15 +266,17 @@ impl Search<'_> {
         Ok(found.into_iter().sorted_by_key(|it| (it.0, it.1)).map(|it| it.2).collect())
     }
 
-    /// Whether a cube does more arithmetic than to add two numbers of the state, which no step makes longer.
-    pub(super) fn does_arithmetic(&self, cube: &Cube) -> bool {
+    /// How much arithmetic a cube does.
+    pub(super) fn reckoning(&self, cube: &Cube) -> Reckoning {
         let atoms = cube.literals.iter().flat_map(|it| it.parts()).map(|plain| self.problem.atoms.get(plain.atom).0);
         let terms = &self.problem.terms;
         let is_leaf = |term: Term| matches!(terms.node(term), Node::Read { .. } | Node::Bound(_));
-        terms.subterms(atoms).into_iter().any(|term| match *terms.node(term) {
-            Node::Arithmetic(operation, one, other) => operation != Arithmetic::Add || !is_leaf(one) || !is_leaf(other),
-            _ => false,
-        })
+        let of_term = |term: Term| match *terms.node(term) {
+            Node::Arithmetic(Arithmetic::Add, one, other) if is_leaf(one) && is_leaf(other) => Reckoning::SumOfTwo,
+            Node::Arithmetic(..) => Reckoning::Other,
+            _ => Reckoning::None,
+        };
+        terms.subterms(atoms).into_iter().map(of_term).max().unwrap_or(Reckoning::None)
     }
 
     /// Gives up the cubes that have led to this lemma, as long as each does arithmetic. They are often the
@@ -268,7 +284,8 @@ impl Search<'_> {
     pub(super) fn ban_chain_of_sums(&mut self, lemma: Term) {
         let mut needed = self.needed();
         needed.retain(|&at| {
-            self.claims[at].core.is_some() && self.claims[at].live_cube().is_some_and(|it| self.does_arithmetic(it))
+            self.claims[at].core.is_some()
+                && self.claims[at].live_cube().is_some_and(|it| self.reckoning(it) == Reckoning::Other)
         });
         let mut ends = needed.iter().copied().filter(|&at| self.lemma(at) == Some(lemma)).collect_vec();
         let mut links = Vec::new();
@@ -281,8 +298,12 @@ impl Search<'_> {
         links.into_iter().skip(1).for_each(|at| self.ban_claim(at));
     }
 
-    /// Makes a lemma of an equation that the point of the world breaks, and begins again. Says whether there is one.
-    pub(super) fn take_equation(&mut self) -> Result<bool, Stop> {
+    /// Makes a lemma of an equation that the point of the world breaks, and begins again. Says whether there is one
+    /// that is worth more than a cube with so much arithmetic.
+    pub(super) fn take_equation(&mut self, reckoning: Reckoning) -> Result<bool, Stop> {
+        if reckoning == Reckoning::None || !self.shape.has_arithmetic || !self.uses(Heuristic::Equations) {
+            return Ok(false);
+        }
         let was_wide =
             std::mem::replace(&mut self.equations.is_wide, self.budget.spent() - self.begun > tuning::FIRST_TRY / 2);
         if self.sampling.samples.rows.len() > 2 * self.equations.samples || was_wide != self.equations.is_wide {
@@ -291,6 +312,7 @@ impl Search<'_> {
         }
         for lemma in self.equations.waiting.clone() {
             if self.equations.taken.contains(&lemma)
+                || (reckoning == Reckoning::SumOfTwo && !has_total(&self.problem.terms, lemma))
                 || (self.equations.doubted == Some(self.restarts) && has_count(&self.problem.terms, lemma))
                 || self.world.value(&self.problem.terms, lemma, &[], &[])?.is_true()
             {

@@ -120,6 +120,8 @@ pub(super) const WEIGHT_OF_CYCLE: u32 = 100;
 pub(super) const WEIGHT_OF_DIFFERENCE: u32 = 20;
 pub(super) const WEIGHT_OF_ORDER: u32 = 70;
 pub(super) const WEIGHT_OF_CONSTANT: u32 = 60;
+/// That a process has the least key of all, or the greatest. It weighs more than to compare two keys.
+pub(super) const WEIGHT_OF_END_OF_KEY: u32 = 150;
 /// That one number is less than another, that it is at least as large, and that they differ.
 pub(super) const WEIGHT_OF_COMPARISON: [u32; 3] = [94, 88, 84];
 /// What each addition adds. A cube with `x + 1` often calls for one with `x + 2`.
@@ -144,8 +146,9 @@ pub(super) const SURCHARGE_OF_CHANCE: u32 = 100;
 pub(super) const GOOD_ENOUGH: [u32; 2] = [500, 1100];
 /// A cube about two processes that the step does not ask for has at most about four literals.
 pub(super) const HEAVIEST_PAIR: u32 = 600;
-/// None is looked for until so much work is done. Paxos needs heavy cubes, and is done by then.
-pub(super) const WORK_BEFORE_PAIRS: u64 = 6_000_000;
+/// Until so much work is done, no such cube is looked for, and no end of a key is named. Paxos needs heavy cubes, and is
+/// done by then.
+pub(super) const WORK_BEFORE_OTHER_LITERALS: u64 = 6_000_000;
 /// A new cube is *heavy* if it weighs so much more than the one that calls for it.
 pub(super) const HEAVIER: u32 = 170;
 /// A cube is given up when it has called for more heavy ones than this, or for one past the weight below. That is how

@@ -113,7 +113,9 @@ impl Weights {
             matches!(it, Node::If(..)) || matches!(it, Node::Equal(left, right) if is_name(left) && is_name(right))
         });
         let cases = cases.saturating_sub(1) * 2;
-        let is_of_constants = reads.iter().all(|&variable| self.is_constant(variable));
+        let is_end_of_key = matches!(reads[..], [key] if self.is_constant(key))
+            && accesses == 2
+            && count(&|it| matches!(it, Node::Less(..))) == 1;
         let has_numbers = all.iter().any(|&it| is_cut(terms.domain(it)));
         let sums = if is_simple && has_numbers { count(&|it| matches!(it, Node::Arithmetic(..))) } else { 0 };
         let is_read = |term: &Term| matches!(terms.node(*term), Node::Read { .. });
@@ -121,7 +123,7 @@ impl Weights {
         let places: u32 = all.iter().map(|&it| weight_of_places(terms, it)).sum();
         let weight = |is_negated: bool| {
             let (wanted, base) = match node {
-                Node::Forall(..) if is_of_constants && accesses == 2 => (None, tuning::WEIGHT_OF_CONSTANT),
+                Node::Forall(..) if is_end_of_key => (None, tuning::WEIGHT_OF_END_OF_KEY),
                 _ if !is_simple => (
                     None,
                     tuning::WEIGHT_OF_LITERAL
