@@ -33,6 +33,7 @@ mod limit;
 mod methods;
 mod numbers;
 mod one_run;
+mod pads;
 mod prophecies;
 mod replies;
 mod roles;

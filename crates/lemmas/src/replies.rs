@@ -1,4 +1,5 @@
-//! Answers with the rules of a specification, which share no name and no choice with those of the protocol.
+//! Answers to single rules: with other choices, or with the rules of a specification, which share no name and no choice
+//! with those of the protocol.
 
 use hyperreg_check::quantified::{Open, Product, Reply};
 use hyperreg_model::rules::{Binder, Kind, Node, Rule, Term, Terms, Update, Var};
@@ -50,38 +51,63 @@ fn imitation(terms: &mut Terms, rule: &Rule, update: &Update, choice: Var) -> Op
     terms.reads([value]).iter().all(|&it| terms.variable(it).kind != Kind::Choice).then_some(value)
 }
 
+/// A value over the parameters of the answering rule and the indices of a choice, as a part of the reply.
+fn fixed_choice(terms: &mut Terms, rule: &Rule, reply: &Reply, choice: Var, value: Term) -> (String, Open) {
+    let arguments = &reply.when.binders[reply.when.binders.len() - rule.parameters.len()..];
+    let map = rule.parameters.iter().zip(arguments).map(|(&own, &it)| (own, terms.bound(it))).collect_vec();
+    let binders = [&reply.when.binders[..], &terms.variable(choice).indices].concat();
+    (terms.variable(choice).name.clone(), Open { binders, body: terms.substitute(value, &map) })
+}
+
 /// Gives a reply to the first trace a value for each choice with indices, so that the observed variables change alike.
 /// The solver can pick a single value, but not a whole table.
 pub(super) fn with_choices(product: &mut Product, reply: Reply, observed: &[Var]) -> Reply {
     let (rule, terms, mut choices) = (&product.system.rules[reply.rule], &mut product.system.terms, Vec::new());
-    let arguments = &reply.when.binders[reply.when.binders.len() - rule.parameters.len()..];
-    let map = rule.parameters.iter().zip(arguments).map(|(&own, &it)| (own, terms.bound(it))).collect_vec();
     for &choice in rule.choices.iter().filter(|_| reply.rule != reply.asked) {
         let declared = terms.variable(choice).clone();
         let mut updates =
             rule.updates.iter().filter(|it| observed.contains(&it.variable) && !declared.indices.is_empty());
         if let Some(value) = updates.find_map(|update| imitation(terms, rule, update, choice)) {
-            let binders = [&reply.when.binders[..], &declared.indices].concat();
-            choices.push((declared.name, Open { binders, body: terms.substitute(value, &map) }));
+            choices.push(fixed_choice(terms, rule, &reply, choice, value));
         }
     }
     Reply { choices, ..reply }
 }
 
-/// One rule as the answer to another. With `is_alike`, each of its arguments is the first of the other's that has its
-/// type and is not yet taken.
-fn reply(product: &mut Product, asked: usize, rule: usize, is_alike: bool) -> Option<Reply> {
+/// One rule as the answer to another. `sources` says for each of its first arguments which of the other's it is.
+fn reply(product: &mut Product, asked: usize, rule: usize, sources: &[usize]) -> Option<Reply> {
     let (rules, terms) = (&product.system.rules, &mut product.system.terms);
     let [theirs, own] =
         [asked, rule].map(|at| rules[at].parameters.iter().map(|&it| terms.binder_like(it)).collect_vec());
-    let (mut left, mut parts) = (theirs.clone(), Vec::new());
-    for &binder in own.iter().filter(|_| is_alike) {
-        let source = left.remove(left.iter().position(|&it| terms.binder_domain(it) == terms.binder_domain(binder))?);
-        let pair = [terms.bound(binder), terms.bound(source)];
+    let mut parts = Vec::new();
+    for (&binder, &source) in own.iter().zip(sources) {
+        let pair = [terms.bound(binder), terms.bound(theirs[source])];
+        if terms.domain(pair[0]) != terms.domain(pair[1]) {
+            return None;
+        }
         parts.push(terms.equal(pair[0], pair[1]));
     }
     let when = Open { binders: [theirs, own].concat(), body: terms.and(parts) };
     Some(Reply { asked, rule, when, choices: Vec::new() })
+}
+
+/// Each rule that draws a Boolean variable at random, as the answer to itself. It draws the opposite of what a trace
+/// draws wherever a condition on the variable's indices holds.
+pub(super) fn flipping(product: &mut Product, copies: usize, variable: Var, is_flipped: Term) -> Vec<Reply> {
+    let (source, mut replies) = (product.copies[copies][variable.0 as usize], Vec::new());
+    for (at, rule) in product.system.rules.clone().iter().enumerate() {
+        let Some(update) = rule.updates.iter().find(|it| it.variable == variable) else { continue };
+        for &choice in &rule.choices {
+            let Some(entry) = decided_entry(&mut product.system.terms, rule, update, choice) else { continue };
+            let Some(same) = reply(product, at, at, &(0..rule.parameters.len()).collect_vec()) else { continue };
+            let terms = &mut product.system.terms;
+            let drawn = terms.unchanged(source, 1);
+            let value = terms.differ(drawn, is_flipped);
+            let value = terms.substitute(value, &entry);
+            replies.push(Reply { choices: vec![fixed_choice(terms, rule, &same, choice, value)], ..same });
+        }
+    }
+    replies
 }
 
 /// Lists of replies for a witness whose start selects the rules of a specification.
@@ -98,10 +124,12 @@ pub(super) fn guessed(product: &mut Product, start: &[Assignment], observed: &[V
     let shows = rules.iter().map(|rule| observed.iter().any(|&it| rule.update(it).is_some())).collect_vec();
     let (mut showing, mut hidden) = (Vec::new(), Vec::new());
     for (&rule, &asked) in answering.iter().cartesian_product(&asked) {
-        match reply(product, asked, rule, !shows[rule]) {
-            Some(reply) if !shows[rule] => hidden.push(reply),
-            Some(reply) if shows[asked] => showing.push(with_choices(product, reply, observed)),
-            _ => {}
+        let [theirs, own] = [asked, rule].map(|at| product.system.rules[at].parameters.len());
+        if !shows[rule] {
+            let sources = (0..theirs).permutations(own).take(tuning::MOST_SPELT_VALUES);
+            hidden.extend(sources.filter_map(|sources| reply(product, asked, rule, &sources)));
+        } else if shows[asked] {
+            showing.extend(reply(product, asked, rule, &[]).map(|it| with_choices(product, it, observed)));
         }
     }
     showing.retain(|reply| !reply.choices.is_empty());

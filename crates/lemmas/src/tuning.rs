@@ -67,6 +67,8 @@ pub(crate) const WEAKENING_ROUNDS: usize = 300;
 pub(crate) const MOST_EXCHANGES: usize = 3;
 /// A witness that is behind looks so many of its own steps ahead. Each step nests one more quantifier in its aims.
 pub(crate) const STEPS_AHEAD: usize = 3;
+/// The ways to flip a pad that are tried for each copied trace. A sample refutes most of them at once.
+pub(crate) const MOST_PADS: usize = 12;
 /// The guesses at a prophecy. Each gets a search of its own.
 pub(crate) const MOST_PROPHECIES: usize = 4;
 /// The roles of processes in each of which alone a witness tries to exchange two.

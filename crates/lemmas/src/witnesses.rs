@@ -9,7 +9,7 @@ use super::guesses::is_input;
 use super::prophecies::flatten;
 use super::roles::Roles;
 use super::wishes::Wishes;
-use super::{aims, replies};
+use super::{aims, pads, replies};
 use crate::model::rules::{Binder, Hint, Kind, Node, Side, Sort, Term, Var};
 use crate::proof::quantified::{Answer, Open, Product, Renaming, Reply, Strategy};
 use crate::tuning;
@@ -368,6 +368,10 @@ pub(super) fn candidates(product: &mut Product, hints: &[Hint]) -> Vec<Vec<Strat
         }
     }
     if existential.len() == 1 && product.mirror.is_none() {
+        for copies in 0..product.universal {
+            let adjusted = strategy(product, &wishes, existential.start, Original::plain(copies), Freedom::Adjust);
+            lists.extend(pads::flipped(product, &adjusted).into_iter().map(|it| vec![it]));
+        }
         for (aims, copies) in aims::guessed(product, &wishes).into_iter().cartesian_product(0..product.universal) {
             lists.push(vec![Strategy {
                 aims,
