@@ -145,6 +145,10 @@ impl Census {
         self.sorts.is_empty()
     }
 
+    fn has_quotient(&self, logic: &Logic) -> bool {
+        self.others.iter().any(|&term| matches!(logic.node(term).0, Op::Quotient(..)))
+    }
+
     /// The same, with the order of the integers among the inequalities.
     fn ordered(&self) -> Census {
         Census { inequalities: [&self.inequalities[..], &self.order].concat(), order: Vec::new(), ..self.clone() }
@@ -189,8 +193,8 @@ impl Census {
         let values = others.iter().map(|&(term, value)| (term, solution.var_value(value)));
         let values = values.chain(self.counts.iter().map(|&count| (count, size(count)))).collect_vec();
         let (term, value) = *values.iter().find(|it| !is_whole(it.1))?;
-        let has_integers = self.others.iter().any(|&term| logic.is_integer(term));
-        let forced = has_integers.then(|| forced_fraction(&self.inequalities, &values)).flatten();
+        let is_endless = self.has_quotient(logic) || self.others.iter().any(|&term| logic.is_integer(term));
+        let forced = is_endless.then(|| forced_fraction(&self.inequalities, &values)).flatten();
         let (linear, value) = forced.unwrap_or((Linear::term(term), value));
         linear.plus(-1, &Linear::number(value.ceil() as i64)).ok()
     }
@@ -208,7 +212,10 @@ impl Attempt<'_> {
         let ordered = (!census.order.is_empty()).then(|| census.ordered());
         let last = ordered.as_ref().unwrap_or(census);
         Ok((degrees > 1 && ordered.is_some() && self.weigh(last, degrees)?)
-            || (degrees > 2 && (self.branch(last)? || (!last.is_whole() && self.contradict(last, Copies::None)?))))
+            || (degrees > 2
+                && (self.compare_stretches(last)?
+                    || self.branch(last)?
+                    || (!last.is_whole() && self.contradict(last, Copies::None)?))))
     }
 
     fn weigh(&mut self, census: &Census, degrees: usize) -> Result<bool, Halt> {
@@ -304,6 +311,29 @@ impl Attempt<'_> {
             if logic.counted(count).is_some_and(|(own, set)| own == sort && !logic.is_closed(set)) && !is_renamed {
                 let element = logic.make(Op::Bound(0, sort), &[])?;
                 lines.push(Line::Renaming { count, image: logic.make(Op::Apply(function), &[element])? });
+            }
+        }
+        self.add_all(lines)
+    }
+
+    /// Ties together two counts that seem to differ at one named element at most, if one counts a stretch of the line.
+    /// A remainder leaves a linear program so much room that no conflict would ask for that.
+    fn compare_stretches(&mut self, census: &Census) -> Result<bool, Halt> {
+        let (logic, mut lines) = (self.round.logic(), Vec::new());
+        let is_stretch = |count: Expr| logic.closure([count]).iter().any(|&it| *logic.node(it).0 == Op::Less);
+        let sort = |count: Expr| logic.counted(count).map(|it| it.0);
+        for (&one, &other) in census.counts.iter().tuple_combinations().filter(|_| census.has_quotient(logic)) {
+            let excess =
+                |member: &Member| i64::from(member.counts.contains(&one)) - i64::from(member.counts.contains(&other));
+            if let Ok(point) = census.members.iter().filter(|it| excess(it) != 0).at_most_one()
+                && point.is_none_or(|it| !it.is_anonymous)
+                && sort(one) == sort(other)
+                && (is_stretch(one) || is_stretch(other))
+            {
+                lines.extend([1, -1].map(|sign| Line::Sum {
+                    counts: vec![(one, sign), (other, -sign)],
+                    points: point.map(|it| (it.term, sign * excess(it))).into_iter().collect(),
+                }));
             }
         }
         self.add_all(lines)

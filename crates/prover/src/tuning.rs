@@ -34,7 +34,7 @@ pub(crate) const COUNTING_GENERATIONS: [u32; 3] = [2, 4, 6];
 /// The multipliers that a linear program proposes are scaled by at most this to make them whole.
 pub(crate) const LARGEST_SCALE: i64 = 720;
 /// The case distinctions on integers for one goal. They need not end.
-pub(crate) const MOST_BRANCHES: usize = 12;
+pub(crate) const MOST_BRANCHES: usize = 24;
 /// The work that one linear program counts as.
 pub(crate) const WORK_OF_A_PROGRAM: u64 = 2_000;
 /// A candidate may have this many times as many integers as elements of another sort, since each value is one.

@@ -9,58 +9,23 @@ use itertools::Itertools;
 
 use super::block::LANES;
 use super::cube::Cube;
+use super::kernel::{Kernel, LARGE_PRIME, small_multiple};
 use super::{Claim, Search, Subject, tuning};
 use crate::config::Heuristic;
 
-/// Elimination works modulo this prime, so that no coefficient can overflow.
-const PRIME: i64 = (1 << 31) - 1;
-
-fn inverse(number: i64) -> i64 {
-    let step =
-        |power: i64, bit: i64| power * power % PRIME * if (PRIME - 2) >> bit & 1 == 1 { number } else { 1 } % PRIME;
-    (0..31).rev().fold(1, step)
-}
-
-/// The equations that some rows of numbers satisfy, each as the place of its last quantity and its coefficients. That
-/// quantity has the coefficient 1, and occurs in no other equation.
-struct Kernel(Vec<(usize, Vec<i64>)>);
-
-impl Kernel {
-    fn new(width: usize) -> Kernel {
-        Kernel((0..width).map(|own| (own, (0..width).map(|at| i64::from(at == own)).collect())).collect())
+/// The sum of the quantities with positive coefficients, each times that.
+pub(super) fn combination(terms: &mut Terms, coefficients: impl Iterator<Item = i64>, quantities: &[Term]) -> Term {
+    let mut total = None;
+    for (coefficient, &quantity) in coefficients.zip(quantities).filter(|it| it.0 > 0).collect_vec().into_iter().rev() {
+        let factor = terms.number(coefficient);
+        let part = if coefficient == 1 { quantity } else { terms.arithmetic(Arithmetic::Multiply, factor, quantity) };
+        total = Some(total.map_or(part, |total| terms.arithmetic(Arithmetic::Add, total, part)));
     }
-
-    fn add(&mut self, row: &[i64]) {
-        let residue = |it: &[i64]| it.iter().zip(row).map(|(left, right)| left * right).sum::<i64>().rem_euclid(PRIME);
-        let Some(broken) = self.0.iter().position(|(_, equation)| residue(equation) != 0) else { return };
-        let (_, pivot) = self.0.remove(broken);
-        let scale = inverse(residue(&pivot));
-        for (_, equation) in &mut self.0[broken..] {
-            let factor = residue(equation) * scale % PRIME;
-            equation.iter_mut().zip(&pivot).for_each(|(own, other)| *own = (*own - factor * other).rem_euclid(PRIME));
-        }
-    }
-}
-
-/// A multiple of the equation whose coefficients are small integers, if there is one.
-fn small_multiple(equation: &[i64]) -> Option<Vec<i64>> {
-    let times = |factor: i64| equation.iter().map(|it| (it * factor + PRIME / 2) % PRIME - PRIME / 2).collect_vec();
-    (1..=tuning::GREATEST_COEFFICIENT)
-        .map(times)
-        .find(|all| all.iter().all(|it| it.abs() <= tuning::GREATEST_COEFFICIENT))
+    total.unwrap_or_else(|| terms.number(0))
 }
 
 fn equation(terms: &mut Terms, coefficients: &[i64], quantities: &[Term]) -> Term {
-    let [left, right] = [1, -1].map(|sign| {
-        let mut total = None;
-        for (&coefficient, &quantity) in coefficients.iter().zip(quantities).rev().filter(|it| it.0 * sign > 0) {
-            let factor = terms.number(coefficient * sign);
-            let part =
-                if coefficient == sign { quantity } else { terms.arithmetic(Arithmetic::Multiply, factor, quantity) };
-            total = Some(total.map_or(part, |total| terms.arithmetic(Arithmetic::Add, total, part)));
-        }
-        total.unwrap_or_else(|| terms.number(0))
-    });
+    let [left, right] = [1, -1].map(|sign| combination(terms, coefficients.iter().map(|it| it * sign), quantities));
     terms.equal(left, right)
 }
 
@@ -87,7 +52,7 @@ fn tests(terms: &mut Terms, read: Term) -> Vec<Term> {
 }
 
 /// Each total over just the processes on one side of a divide, such as those that have taken a snapshot.
-fn divided(terms: &mut Terms, totals: &[Term], divides: &[Term]) -> Vec<Term> {
+pub(super) fn divided(terms: &mut Terms, totals: &[Term], divides: &[Term]) -> Vec<Term> {
     let (zero, mut parts) = (terms.number(0), Vec::new());
     for (&divide, &total) in divides.iter().cartesian_product(totals) {
         parts.extend(match *terms.node(total) {
@@ -172,9 +137,8 @@ pub(super) struct Equations {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reckoning {
     None,
-    /// It says as much as an equation between a few numbers, and calls for a longer one only where all processes share
-    /// in a total.
-    SumOfTwo,
+    /// It adds two numbers, or reads a checksum. That calls for a longer cube only where all processes share in a total.
+    Little,
     Other,
 }
 
@@ -188,7 +152,7 @@ fn has_count(terms: &Terms, lemma: Term) -> bool {
 
 impl Search<'_> {
     /// The values of some terms for one element in each sample that has that element, as far as they all have one.
-    fn table(&mut self, columns: &[Term], own: Binder, sort: Sort) -> Result<Vec<Vec<i64>>, Stop> {
+    pub(super) fn table(&mut self, columns: &[Term], own: Binder, sort: Sort) -> Result<Vec<Vec<i64>>, Stop> {
         let (mut table, batches) = (Vec::new(), &mut self.sampling.samples.batches);
         let stride = batches.len().div_ceil(tuning::BATCHES_FOR_EQUATIONS).max(1);
         for (element, at) in
@@ -220,7 +184,8 @@ impl Search<'_> {
         let numbers = terms.state_variables().map(|it| terms.variable(it)).filter(|it| it.domain.as_range().is_some());
         let sorts = numbers.filter_map(|it| terms.binder_domain(*it.indices.iter().exactly_one().ok()?).as_sort());
         let sorts = [Sort::PROCESS].into_iter().chain(sorts).unique().collect_vec();
-        sorts.into_iter().map(|sort| self.equations_about(sort)).flatten_ok().collect()
+        let congruences = self.congruences()?.into_iter().map(Ok);
+        congruences.chain(sorts.into_iter().map(|sort| self.equations_about(sort)).flatten_ok()).collect()
     }
 
     /// Those about an element of one sort, the short ones first.
@@ -235,11 +200,11 @@ impl Search<'_> {
 
         let (terms, mut found, mut settled) = (&mut self.problem.terms, Vec::new(), Vec::new());
         for (at, &condition) in conditions.iter().enumerate() {
-            let mut kernel = Kernel::new(quantities.len());
+            let mut kernel = Kernel::new(quantities.len(), LARGE_PRIME);
             let rows = table.iter().filter(|row| row[quantities.len() + at] == 1);
             rows.clone().for_each(|row| kernel.add(row));
-            self.budget.spend((rows.count() * (1 + kernel.0.len())) as u64 / 4)?;
-            for (_, coefficients) in kernel.0.iter().filter(|(last, _)| !settled.contains(last)) {
+            self.budget.spend((rows.count() * (1 + kernel.equations.len())) as u64 / 4)?;
+            for (_, coefficients) in kernel.equations.iter().filter(|(last, _)| !settled.contains(last)) {
                 let Some(coefficients) = small_multiple(coefficients) else { continue };
                 let used =
                     (1..quantities.len()).filter(|&at| coefficients[at] != 0).map(|at| quantities[at]).collect_vec();
@@ -261,7 +226,7 @@ impl Search<'_> {
                     found.push((condition != Term::TRUE, used.len(), terms.closure(lemma)));
                 }
             }
-            settled.extend(kernel.0.iter().map(|(last, _)| *last).filter(|_| at == 0));
+            settled.extend(kernel.equations.iter().map(|(last, _)| *last).filter(|_| at == 0));
         }
         Ok(found.into_iter().sorted_by_key(|it| (it.0, it.1)).map(|it| it.2).collect())
     }
@@ -272,8 +237,9 @@ impl Search<'_> {
         let terms = &self.problem.terms;
         let is_leaf = |term: Term| matches!(terms.node(term), Node::Read { .. } | Node::Bound(_));
         let of_term = |term: Term| match *terms.node(term) {
-            Node::Arithmetic(Arithmetic::Add, one, other) if is_leaf(one) && is_leaf(other) => Reckoning::SumOfTwo,
+            Node::Arithmetic(Arithmetic::Add, one, other) if is_leaf(one) && is_leaf(other) => Reckoning::Little,
             Node::Arithmetic(..) => Reckoning::Other,
+            Node::Read { variable, .. } if self.shape.checksums.iter().any(|it| it.0 == variable) => Reckoning::Little,
             _ => Reckoning::None,
         };
         terms.subterms(atoms).into_iter().map(of_term).max().unwrap_or(Reckoning::None)
@@ -312,7 +278,7 @@ impl Search<'_> {
         }
         for lemma in self.equations.waiting.clone() {
             if self.equations.taken.contains(&lemma)
-                || (reckoning == Reckoning::SumOfTwo && !has_total(&self.problem.terms, lemma))
+                || (reckoning == Reckoning::Little && !has_total(&self.problem.terms, lemma))
                 || (self.equations.doubted == Some(self.restarts) && has_count(&self.problem.terms, lemma))
                 || self.world.value(&self.problem.terms, lemma, &[], &[])?.is_true()
             {
@@ -356,21 +322,5 @@ impl Search<'_> {
         let places = self.claims.iter().positions(|claim| claim.suggestion.is_some_and(|it| doubted.contains(&it)));
         places.collect_vec().into_iter().for_each(|at| self.drop_claim(at));
         true
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Kernel, small_multiple};
-
-    #[test]
-    fn the_kernel_has_just_the_equations_by_which_the_rows_were_made() {
-        let (mut kernel, mut rng) = (Kernel::new(5), fastrand::Rng::with_seed(1));
-        for _ in 0..20 {
-            let (x, y) = (2 * rng.i64(-9..9), rng.i64(-9..9));
-            kernel.add(&[1, x, y, x - y + 3, x / 2]);
-        }
-        let found: Vec<_> = kernel.0.iter().map(|(_, equation)| small_multiple(equation)).collect();
-        assert_eq!(found, [Some(vec![-3, -1, 1, 1, 0]), Some(vec![0, -1, 0, 0, 2])]);
     }
 }

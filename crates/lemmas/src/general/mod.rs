@@ -14,18 +14,21 @@
 //! | Reachable states | `walks.rs`, `unrolling.rs`, `archive.rs`, `samples.rs`, `sampling.rs`, on `block.rs` |
 //! | The obligations of a cube | `check.rs`, `clauses.rs` |
 //! | From a counterexample to a cube | `learn.rs`, with `implicant.rs`, `pool.rs`, `weights.rs` and `lightest.rs` |
+//! | Equations in place of cubes | `linear.rs` and `checksums.rs`, on `kernel.rs` |
 //! | From the instance to every size | `offer.rs` |
 
 mod archive;
 mod block;
 mod causes;
 mod check;
+mod checksums;
 mod clauses;
 mod comparisons;
 mod cube;
 mod gates;
 mod growth;
 mod implicant;
+mod kernel;
 mod learn;
 mod lightest;
 mod linear;

@@ -2,8 +2,10 @@
 
 use hyperreg_model::rules::{Binder, Instance, Node, Sort, Term, Var, Variable};
 
-use super::tuning;
+use itertools::Itertools;
+
 use super::world::Problem;
+use super::{checksums, tuning};
 use crate::numbers::is_cut;
 
 /// What the rules and the goals say about each sort.
@@ -14,6 +16,8 @@ pub(super) struct Shape {
     pub has_ends: bool,
     /// Whether numbers have no bound, or a rule computes one.
     pub has_arithmetic: bool,
+    /// Each [checksum](super::checksums), with its prime.
+    pub checksums: Vec<(Var, i64)>,
     /// The sorts whose elements they count.
     pub counted: Vec<Sort>,
     /// The constants that give each process a place in another order, such as its identifier.
@@ -33,7 +37,16 @@ impl Shape {
         };
         let updates = problem.actions.iter().flat_map(|action| &action.rule.updates).map(|update| update.value);
         let is_sum = |term: Term| matches!(terms.node(term), Node::Arithmetic(..));
-        let has_arithmetic = problem.atoms.numbers.is_some() || terms.subterms(updates.clone()).into_iter().any(is_sum);
+        let shared = problem
+            .actions
+            .iter()
+            .flat_map(|action| &action.rule.updates)
+            .filter(|it| terms.variable(it.variable).indices.is_empty());
+        let checksums =
+            shared.filter_map(|it| Some((it.variable, checksums::modulus(terms, it)?))).unique().collect_vec();
+        let has_arithmetic = problem.atoms.numbers.is_some()
+            || !checksums.is_empty()
+            || terms.subterms(updates.clone()).into_iter().any(is_sum);
         for term in terms.subterms(problem.actions.iter().map(|action| action.rule.guard).chain(updates)) {
             want(&terms.domain(term).sorts, tuning::FIRST_SIZE);
             match *terms.node(term) {
@@ -68,7 +81,7 @@ impl Shape {
                 && problem.actions.iter().all(|action| action.rule.update(variable).is_none())
         };
         let keys = terms.state_variables().filter(is_key).collect();
-        Shape { is_symmetric, has_ends, has_arithmetic, counted, keys, may_lack_elements, wanted }
+        Shape { is_symmetric, has_ends, has_arithmetic, checksums, counted, keys, may_lack_elements, wanted }
     }
 
     pub fn first_sizes(&self, problem: &Problem) -> Vec<usize> {
