@@ -9,22 +9,22 @@ fn is_not_proved(text: &str) {
 
 const GUESSING: &str = "
     shared coin: bool = false
-    shared guess: bool
+    shared guess: 0..2
     rule toss { guess := any; coin := any }
-    property foresight: forall a. exists b. G (guess_b <-> X (coin_a & guess_a))";
+    property foresight: forall a. exists b. G (guess_b = 2 <-> X coin_a)";
 
 #[test]
 fn a_prophecy_lets_the_witness_see_ahead() {
-    let prophecy = "hint prophecy next: bool = coin_a & guess_a when true";
-    let text = format!("{GUESSING} {prophecy}  hint invariant guess_b = next");
+    let prophecy = "hint prophecy next: bool = coin_a when true";
+    let text = format!("{GUESSING} {prophecy}  hint invariant guess_b = (next ? 2 : 0)");
     is_not_proved(GUESSING);
-    let printed = format!("{prophecy}\n  hint witness b = a\n  hint witness b starts with guess_b = next");
-    proves(&text, &printed, ("guess := any;", "guess := coin;"));
+    let printed = format!("{prophecy}\n  hint witness b = a\n  hint witness b starts with guess_b = (next ? 2 : 0)");
+    proves(&text, &printed, ("guess := any;", "guess := coin ? 2 : 0;"));
 }
 
 #[test]
 fn a_prophecy_may_name_a_rule_although_its_property_names_none() {
-    let hints = "hint prophecy next: bool = coin_a & guess_a when fires_a(toss)  hint invariant guess_b = next";
+    let hints = "hint prophecy next: bool = coin_a when fires_a(toss)  hint invariant guess_b = (next ? 2 : 0)";
     Sandbox::with(&[("p.protocol", &format!("{GUESSING} {hints}"))]).run(LEMMAS_ALONE).exits(0);
 }
 

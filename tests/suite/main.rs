@@ -2,6 +2,7 @@
 
 mod adapter;
 mod advice;
+mod arithmetic_ideas;
 mod case_studies;
 mod certificates;
 mod closures;

@@ -307,6 +307,24 @@ fn a_specification_takes_a_step_that_does_not_show_yet() {
 }
 
 #[test]
+fn a_specification_takes_its_step_for_the_process_that_is_served() {
+    let text = "
+        shared lamp: bool = false
+        var pc: {idle, asked, served} = idle
+        var answer, result: bool = false
+        rule ask(i) when pc[i] = idle { pc[i] := asked }
+        rule serve(i, j) when pc[j] = asked { answer[j] := lamp; lamp := !lamp; pc[j] := served }
+        rule take(i) when pc[i] = served { result[i] := answer[i]; pc[i] := idle }
+        specification atomic {
+          rule call(i) when pc[i] = idle { pc[i] := asked }
+          rule effect(i) when pc[i] = asked { answer[i] := lamp; lamp := !lamp; pc[i] := served }
+          rule reply(i) when pc[i] = served { result[i] := answer[i]; pc[i] := idle }
+        }
+        property p: refinement(atomic, {pc[i] = idle, result})";
+    proves(text, "answers serve(i, j) with effect(j)", ("answer[j] := lamp;", "answer[j] := !lamp;"));
+}
+
+#[test]
 fn a_specification_makes_a_table_of_choices_as_the_protocol_has() {
     let text = "
         type Key

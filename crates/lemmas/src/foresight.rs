@@ -27,11 +27,15 @@ fn foreseeing(product: &Product, prophecies: Vec<Prophecy>) -> Option<(Product, 
 fn early_equations(product: &mut Product, wishes: &Wishes, lasting: &[Assignment]) -> Vec<(Term, Term)> {
     let mut equations = Vec::new();
     for &wish in &wishes.steps {
-        // An equivalence between the two states has become two implications.
-        if let Node::Or(parts) = product.system.terms.node(wish).clone()
-            && let [one, other] = parts[..]
+        // A flag must be set exactly if that fulfils the wish.
+        let terms = &product.system.terms;
+        let is_own =
+            |it: &Term| matches!(terms.node(*it), Node::Read { .. }) && !product.reads_before(*it, product.universal);
+        if let Ok(held) = terms.subterms([wish]).into_iter().filter(is_own).exactly_one()
+            && terms.is_boolean(held)
         {
-            equations.extend([(one, other), (other, one)].map(|(held, shown)| (product.system.terms.not(held), shown)));
+            let mut done = [(held, Term::TRUE)].into_iter().collect();
+            equations.push((held, product.system.terms.rewrite(wish, &mut done, &mut Terms::with_operands)));
         }
     }
     for (rule, shown) in product.system.rules.clone().iter().cartesian_product(lasting) {
