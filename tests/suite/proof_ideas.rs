@@ -311,17 +311,17 @@ fn a_specification_takes_its_step_for_the_process_that_is_served() {
     let text = "
         shared lamp: bool = false
         var pc: {idle, asked, served} = idle
-        var answer, result: bool = false
+        var answer, result, is_done: bool = false
         rule ask(i) when pc[i] = idle { pc[i] := asked }
         rule serve(i, j) when pc[j] = asked { answer[j] := lamp; lamp := !lamp; pc[j] := served }
         rule take(i) when pc[i] = served { result[i] := answer[i]; pc[i] := idle }
         specification atomic {
           rule call(i) when pc[i] = idle { pc[i] := asked }
-          rule effect(i) when pc[i] = asked { answer[i] := lamp; lamp := !lamp; pc[i] := served }
-          rule reply(i) when pc[i] = served { result[i] := answer[i]; pc[i] := idle }
+          rule effect(i) when pc[i] = asked & !is_done[i] { answer[i] := !lamp; lamp := !lamp; is_done[i] := true }
+          rule reply(i) when is_done[i] { result[i] := !answer[i]; is_done[i] := false; pc[i] := idle }
         }
         property p: refinement(atomic, {pc[i] = idle, result})";
-    proves(text, "answers serve(i, j) with effect(j)", ("answer[j] := lamp;", "answer[j] := !lamp;"));
+    proves(text, "answers serve(i, j) with effect(j)", ("answer[j] := lamp;", "answer[j] := true;"));
 }
 
 #[test]

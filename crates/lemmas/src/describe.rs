@@ -305,6 +305,8 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
     let (mut lines, mut count, asked) = (Vec::new(), 0, Wishes::new(&mut product).always);
     let asked = asked.into_iter().flat_map(|wish| product.system.terms.conjuncts(wish)).collect_vec();
     let mut writer = Writer::new(&product, property, product.system.terms.clone());
+    // What the formula asks goes without a hint. A stored term has binders of its own, so only its text is the same.
+    let asked = asked.into_iter().filter(|_| !strategies.is_empty()).map(|wish| writer.show(wish)).collect_vec();
     if let Some(stored) = &proof.prophecies {
         for prophecy in stored.import(&mut writer.system.terms, 1).map_err(Error::internal)? {
             let declared = || format!("// `{}` is the prophecy that the hints declare", prophecy.name);
@@ -333,11 +335,10 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
             None => format!("hint witness {own} = {copied}"),
         });
         lines.extend(writer.start_and_replies(strategy, trace));
-        for kept in dictated::kept(&mut writer.system.terms, std::slice::from_ref(strategy)) {
-            if !asked.contains(&kept) && writer.can_be_hinted(kept) {
-                lines.push(format!("hint witness {own} keeps {}", writer.show(kept)));
-            }
-        }
+        let mut kept = dictated::kept(&mut writer.system.terms, std::slice::from_ref(strategy));
+        kept.retain(|&it| writer.can_be_hinted(it));
+        let kept = kept.into_iter().map(|it| writer.show(it)).filter(|text| !asked.contains(text));
+        lines.extend(kept.map(|text| format!("hint witness {own} keeps {text}")));
         for &(rule, at) in &strategy.unexchanged {
             let rule = &system.rules[rule];
             lines.push(format!(
