@@ -42,6 +42,7 @@ fn command(input: &Input, property: Option<&str>, options: &Options) -> Vec<Stri
         (if is_named { "solver" } else { "solver-command" }, solver),
         ("inclusion", choice(&options.inclusion)),
         ("omega-backend", choice(&options.omega_backend)),
+        ("jobs", number(Some(options.jobs).filter(|&jobs| jobs != usual.jobs))),
         ("timeout", (options.timeout != usual.timeout).then_some(seconds)),
         (
             "memory-limit",

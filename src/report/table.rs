@@ -8,13 +8,23 @@ pub(super) struct Column {
     pub cells: Vec<String>,
 }
 
+/// How a cell shows the value of a variable.
+#[derive(Clone, Copy)]
+enum Style {
+    /// The name, if it is true.
+    Flag,
+    Bare,
+    Named,
+}
+
 /// The values of one process: the Booleans that are set, and the other values.
-fn letter(moment: &Moment, locals: &[&str], named: &[bool], process: usize) -> String {
-    let words = locals.iter().zip(named).filter_map(|(&name, &named)| match moment.values.get(name)?.at(process)? {
-        Datum::Bool(set) => set.then(|| name.to_owned()),
-        datum if named => Some(format!("{name}={datum}")),
-        datum => Some(datum.to_string()),
-    });
+fn letter(moment: &Moment, locals: &[&str], styles: &[Style], process: usize) -> String {
+    let words =
+        locals.iter().zip(styles).filter_map(|(&name, style)| match (style, moment.values.get(name)?.at(process)?) {
+            (Style::Flag, datum) => (*datum == Datum::Bool(true)).then(|| name.to_owned()),
+            (Style::Bare, datum) => Some(datum.to_string()),
+            (Style::Named, datum) => Some(format!("{name}={datum}")),
+        });
     let words: Vec<String> = words.collect();
     if words.is_empty() { "-".to_owned() } else { words.join(" ") }
 }
@@ -38,11 +48,21 @@ pub(super) fn columns(run: &Run) -> Vec<Column> {
         data.all(|entry| matches!(entry, Entry::Each(data) if data.iter().all(is_symbol)))
     };
     let bare = locals.iter().find(|name| locals.len() == 1 || !name.contains(['.', '[']) && has_symbols(name));
-    let named: Vec<bool> = locals.iter().map(|name| Some(name) != bare).collect();
+    // A `bool?` that is also `none` in this run is no mere flag.
+    let is_flag = |name: &str| {
+        let mut data = run.steps.iter().filter_map(|moment| moment.values.get(name)).flat_map(Entry::data);
+        data.all(|datum| matches!(datum, Datum::Bool(_)))
+    };
+    let style = |name: &&str| match () {
+        _ if is_flag(name) => Style::Flag,
+        _ if Some(name) == bare => Style::Bare,
+        _ => Style::Named,
+    };
+    let styles: Vec<Style> = locals.iter().map(style).collect();
     let size = locals.iter().filter_map(|name| each(name)).map(Vec::len).max().unwrap_or(0);
     let processes = (0..size).map(|process| Column {
         heading: format!("p{process}"),
-        cells: run.steps.iter().map(|moment| letter(moment, &locals, &named, process)).collect(),
+        cells: run.steps.iter().map(|moment| letter(moment, &locals, &styles, process)).collect(),
     });
     let variables = single.iter().map(|&name| {
         let cell = |moment: &Moment| moment.values.get(name).and_then(|entry| entry.at(0)).map(Datum::to_string);

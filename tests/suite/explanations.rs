@@ -204,3 +204,19 @@ fn the_times_of_the_statistics_add_up() {
         }
     }
 }
+
+#[test]
+fn a_path_shows_each_value_of_an_optional_boolean() {
+    let protocol = "var v: bool? = none var w: bool = false
+        rule a(i) when v[i] = none { v[i] := false }
+        rule b(i) when v[i] = false { v[i] := true; w[i] := true }
+        property p: always(!w[i])";
+    assert_has(&check("b.protocol", protocol, "--size 1"), &["0     v=none ", "1     v=false ", "2     v=true w"]);
+}
+
+#[test]
+fn a_suggested_command_keeps_the_number_of_jobs() {
+    let jobs = hyperreg::Options::default().jobs + 1;
+    let text = check("q.protocol", &format!("{QUEUE}property p: G !open"), &format!("--size 1 --jobs {jobs}"));
+    assert_has(&text, &[&format!("hyperreg check --protocol q.protocol --property p --jobs {jobs}\n")]);
+}
