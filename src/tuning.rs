@@ -43,6 +43,8 @@ pub(crate) const LIKELY_SIZES: (usize, u64) = (5, 2);
 pub(crate) const REFUTATION_BESIDE_LEMMAS: (u64, u64) = (4_000_000, 3);
 /// With so many properties, the clones of a file's terms share them. That makes each look at a term a little slower.
 pub(crate) const PROPERTIES_THAT_SHARE: usize = 16;
+/// They also do if there are so many terms, since even one property takes several clones.
+pub(crate) const TERMS_THAT_SHARE: usize = 10_000;
 /// The proofs of so many earlier properties give candidates for lemmas. All of them would cost quadratic time.
 pub(crate) const EARLIER_PROOFS: usize = 32;
 /// Lemmas are looked for in a slice that leaves out so many variables, and most of them. Below that, the others cost

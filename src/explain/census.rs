@@ -3,9 +3,10 @@
 //! The search that gave the verdict cannot tell either: it leaves out the variables and the rules that do not matter to
 //! the property, and may be no listing of states at all. So the whole system gets a short look of its own.
 
-use hyperreg_instance::explicit::{self, Settings};
+use hyperreg_instance::explicit::{self, Compiled, Settings};
 use hyperreg_model::error::Outcome;
 use hyperreg_model::rules::RuleSystem;
+use hyperreg_race::portfolio::lock;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -57,8 +58,12 @@ fn take(inquiry: &Inquiry, asked: &Asked, sizes: &[usize]) -> Outcome<Census> {
         false => tuning::CENSUS_WORK.max(inquiry.budget.spent() / tuning::COST_OF_CENSUS),
     };
     // A search that runs out of work tells nothing, so the first look ends after a few states.
-    let look = |states| {
-        let search = |budget: &_| Ok(explicit::fire(&system, &groups, sizes, states, budget)?);
+    let mut compiled = lock(&asked.file.compiled).take().filter(|rules| rules.sizes() == sizes);
+    let mut look = |states| {
+        let search = |budget: &_| {
+            let rules = compiled.take().map_or_else(|| Compiled::new(&system, sizes, budget), Ok)?;
+            Ok(compiled.insert(rules).fire(&groups, states, budget)?)
+        };
         if is_narrow || options.coverage { inquiry.within(work, search) } else { Ok(None) }
     };
     let fires = match look(tuning::CENSUS_STATES as usize)? {

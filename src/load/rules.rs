@@ -93,6 +93,8 @@ pub(crate) struct RuleFile {
     pub review: OnceLock<Review>,
     /// What has been proved for every size so far. Later proofs may use it.
     pub proved: Mutex<Known>,
+    /// Its rules, if a search of one instance has compiled them all.
+    pub compiled: Mutex<Option<hyperreg_instance::explicit::Compiled>>,
     /// See [`murphi::Model::obstacle`].
     pub obstacle: Option<Error>,
     /// See [`cubicle::Model::bar_to_formulas`].
@@ -272,6 +274,7 @@ impl RuleFile {
             warnings,
             review: OnceLock::new(),
             proved: Mutex::default(),
+            compiled: Mutex::default(),
             is_varied: (!options.vary.is_empty() || varied.is_some()) && obstacle.is_some(),
             obstacle,
             bar_to_formulas,
@@ -414,7 +417,9 @@ impl RuleFile {
             None => file.chosen(input.property())?,
         };
         let checks: Vec<_> = properties.iter().map(|property| as_checks(&mut file.system.terms, property)).collect();
-        if file.properties.len() >= tuning::PROPERTIES_THAT_SHARE {
+        if file.properties.len() >= tuning::PROPERTIES_THAT_SHARE
+            || file.system.terms.term_count() >= tuning::TERMS_THAT_SHARE
+        {
             file.system.terms.share();
         }
         let is_first = formula.is_none() && properties[0].name == file.properties[0].name;

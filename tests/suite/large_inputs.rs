@@ -150,3 +150,38 @@ fn a_property_that_is_read_alone_keeps_its_verdict_and_its_certificate() {
     assert!(sandbox.run("suite f.protocol").exits(1).stdout.contains("lokc"));
     assert!(sandbox.run("check f.protocol --property mutex").exits(2).stderr.contains("lokc"));
 }
+
+#[test]
+fn a_wide_property_of_two_runs_fails_just_if_one_part_does() {
+    const BITS: usize = 50;
+    let bits =
+        |separator: &str, part: &dyn Fn(usize) -> String| (0..BITS).map(part).collect::<Vec<_>>().join(separator);
+    let same = format!("(forall i. {})", bits(" & ", &|at| format!("(b{at}_a[i] <-> b{at}_c[i])")));
+    for (leak, code) in [(None, 0), (Some(0), 1), (Some(BITS - 1), 1)] {
+        let source = |at: usize| if leak == Some(at) { "secret".to_owned() } else { format!("b{}", (at + 1) % BITS) };
+        let protocol = format!(
+            "var secret: bool {} rule turn {{ for i {{ {} }} }}",
+            bits(" ", &|at| format!("var b{at}: bool")),
+            bits("; ", &|at| format!("b{at}[i] := {}[i]", source(at)))
+        );
+        let sandbox = Sandbox::with(&[(
+            "f.protocol",
+            &format!("{protocol}\nproperty p: forall a. forall c. {same} -> G {same}"),
+        )]);
+        sandbox.run("check f.protocol --engine lemmas --out out").exits(code);
+        sandbox.run("certify out").exits(0);
+    }
+}
+
+#[test]
+fn a_long_lasso_has_every_step() {
+    // One counter has rings of one state. Beside a free bit they have two.
+    for (free, last) in [("", 100), ("", 9000), ("b: boolean;", 3000)] {
+        let model = format!(
+            "MODULE main VAR c: 0..{last}; {free} ASSIGN init(c) := 0; next(c) := c < {last} ? c + 1 : c; LTLSPEC G c < {last}"
+        );
+        let report = Sandbox::with(&[("m.smv", &model)]).run("check m.smv --json").exits(1).json();
+        let steps = report["properties"][0]["witness"]["traces"][0]["steps"].as_array().unwrap();
+        assert!(steps.iter().map(|step| step["values"]["c"].as_u64().unwrap()).take(last + 1).eq(0..=last as u64));
+    }
+}

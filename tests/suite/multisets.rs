@@ -180,3 +180,25 @@ fn what_depends_on_the_order_of_a_loop_is_decided_in_the_true_order() {
         assert!(part.contains(blamed.unwrap_or_default()), "{rest}: {part}");
     }
 }
+
+#[test]
+fn a_rule_that_fires_only_in_another_order_never_fires() {
+    let text = "type Node: scalarset(3); var m: multiset [3] of Node; a, b: Node; tick: boolean;
+        function Pick(): Node; begin for n: Node do return n end; return a end;
+        startstate a := Pick(); b := a; tick := false; undefine m; MultiSetAdd(a, m) end;
+        choose i: m do rule \"same\" m[i] = Pick() ==> b := Pick(); tick := !tick end end;
+        rule \"other\" a != b ==> tick := !tick end; rule \"idle\" tick := !tick end;";
+    assert_eq!(answer(text).census.unwrap().never_fired, ["other"]);
+}
+
+#[test]
+fn elements_that_are_wider_than_a_word_are_sorted_as_a_whole() {
+    // The three elements differ in their first part or their last. They make 20 multisets of up to three.
+    let text = "type Part: 0..1000000; Wide: record a, b, c, d, e: Part end; var m: multiset [3] of Wide;
+        startstate undefine m end;
+        ruleset k: 0..2 do rule MultiSetCount(i: m, true) < 3 ==> var w: Wide;
+        begin clear w; w.a := k / 2; w.e := k % 2; MultiSetAdd(w, m) end end;
+        choose i: m do rule MultiSetRemove(i, m) end; invariant m[i].a + m[i].b + m[i].c + m[i].d + m[i].e < 2 end;";
+    let answer = answer(text);
+    assert_eq!((answer.verdict, states(&answer)), (Verdict::Holds, Some(20)));
+}

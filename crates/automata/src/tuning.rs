@@ -38,10 +38,10 @@ pub(crate) const SIMULATION_DEPTH: usize = 500;
 
 /// The work that may go into determinizing the transducer, which is often but not always smaller.
 pub(crate) const MINIMIZING_WORK: u64 = 2_000_000;
-/// A chain of so many comparisons of one term with numbers is translated row by row. Link by link, it takes quadratic room.
-pub(crate) const TABLE_ROWS: usize = 16;
 /// A bounded operator over so many steps gets a counter. Below that, a claim for each step makes smaller automata.
 pub(crate) const COUNTED_STEPS: usize = 6;
-/// Up to so many steps, a step of the search for lassos costs the same, and it asks after each whether any run is that
-/// long.
+/// Up to so many steps, a step of the search for lassos costs the same, and it asks the solver after each.
 pub(crate) const SHORT_UNROLLING: usize = 64;
+/// That search gives up after so many steps. Each costs as much as all before it, while a step on sets of states does
+/// not.
+pub(crate) const LONGEST_UNROLLING: usize = 128;

@@ -11,6 +11,9 @@ use super::{Bdd, Bdds};
 /// A loop first collects when it has built this many nodes. Below that, the cache is worth more
 /// than the memory.
 const GARBAGE_NODES: usize = 1 << 20;
+/// After so many rounds it collects so many nodes already. Its rounds are small then, and share little. A table that
+/// fits the processor's cache is worth more to them.
+const IN_A_LONG_LOOP: (usize, usize) = (1 << 10, 1 << 16);
 
 /// The state of a loop.
 pub trait Roots {
@@ -76,6 +79,7 @@ impl Bdds {
         round: impl Fn(&mut S) -> Result<Option<T>, E>,
     ) -> Result<T, E> {
         let first = self.node_count();
+        let (mut kept, mut rounds) = (first, 0);
         let mut collect_at = first + GARBAGE_NODES;
         loop {
             let result = round(state);
@@ -83,9 +87,12 @@ impl Bdds {
             if let Some(result) = result? {
                 return Ok(result);
             }
-            if self.node_count() >= collect_at {
+            rounds += 1;
+            let is_long = rounds >= IN_A_LONG_LOOP.0 && self.node_count() >= 2 * kept + IN_A_LONG_LOOP.1;
+            if is_long || self.node_count() >= collect_at {
                 self.store.borrow_mut().collect(first, state);
-                collect_at = 2 * self.node_count() + GARBAGE_NODES;
+                (kept, rounds) = (self.node_count(), 0);
+                collect_at = 2 * kept + GARBAGE_NODES;
             }
         }
     }

@@ -39,6 +39,17 @@ impl Bdds {
         vars.iter().map(|var| set.binary_search(var).is_ok()).collect()
     }
 
+    /// Whether it gives one value to each of these variables, which are in order, and reads no other.
+    pub fn is_point(&self, mut f: Bdd, vars: &[Var]) -> bool {
+        for &var in vars {
+            match self.split(f) {
+                Some((own, Bdd::FALSE, rest) | (own, rest, Bdd::FALSE)) if own == var => f = rest,
+                _ => return false,
+            }
+        }
+        f == Bdd::TRUE
+    }
+
     /// [`Bdds::pick`] as a conjunction of literals.
     pub fn pick_cube(&self, f: Bdd, vars: &[Var]) -> Bdd {
         self.cube(vars.iter().copied().zip(self.pick(f, vars)))

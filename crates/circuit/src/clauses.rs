@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Cases, Circuit};
+use crate::tuning;
 
 /// Gives each slot of each trace its variables when it is first read, and builds equal gates once.
 pub struct Clauses {
@@ -87,6 +88,10 @@ impl Circuit for Clauses {
             [] => Builder::TRUE,
             [only] => only,
             _ if inputs[0] == Builder::FALSE || inputs.windows(2).any(|pair| pair[0] == !pair[1]) => Builder::FALSE,
+            _ if inputs.len() > tuning::WIDEST_GATE => {
+                let parts: Vec<Lit> = inputs.chunks(tuning::WIDEST_GATE / 4).map(|part| self.and(part)).collect();
+                self.and(&parts)
+            }
             _ => *self.gates.entry(inputs).or_insert_with_key(|inputs| self.builder.and(inputs.iter().copied())),
         }
     }

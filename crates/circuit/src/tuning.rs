@@ -9,3 +9,6 @@ pub(crate) const WIDE_SUM_VALUES: usize = 24;
 pub(crate) const TABLE_ROWS: usize = 16;
 /// From so many values on, an exclusion gets gates for each value. Below that, those for each pair are no worse.
 pub(crate) const VALUES_OF_AN_EXCLUSION: usize = 24;
+/// A conjunction with more inputs becomes a tree of gates. As its inputs get values, a SAT solver goes over its clause
+/// again and again, in quadratic time.
+pub(crate) const WIDEST_GATE: usize = 128;

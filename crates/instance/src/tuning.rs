@@ -68,5 +68,5 @@ pub(crate) const MOST_SWEEPS: usize = 64;
 pub(crate) const ELEMENTS_WITH_TWINS: usize = 10;
 /// A sort of at most so many elements is tried in any order. A step that names them all is taken once for each order.
 pub(crate) const MOST_REORDERED: usize = 6;
-/// A chain of so many comparisons of one term with constants becomes one look-up.
-pub(crate) const ROWS_OF_A_LOOK_UP: usize = 16;
+/// An initial condition with so many open conjuncts is solved in groups of so many. A shorter one is cheap as a whole.
+pub(crate) const CONJUNCTS_IN_GROUPS: (usize, usize) = (48, 4);

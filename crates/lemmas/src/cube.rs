@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::model::rules::{Binder, Instance, Node, Sort, Term, Terms, Value};
+use crate::tuning;
 
 pub(super) type Tuple = SmallVec<[Value; 6]>;
 
@@ -26,6 +27,35 @@ pub(super) fn add_literals(terms: &mut Terms, term: Term, truth: bool, literals:
         }
         _ => literals.extend(Some(terms.signed(term, truth)).filter(|it| *it != Term::TRUE && !literals.contains(it))),
     }
+}
+
+/// If a condition can fail in very many ways: the binders of its leading quantifiers, and its parts under those.
+pub(super) fn wide_parts(terms: &mut Terms, condition: Term) -> Option<(Vec<Binder>, Vec<Term>)> {
+    let (mut binders, mut body, mut truth) = (Vec::new(), condition, true);
+    loop {
+        match (terms.node(body), truth) {
+            (&Node::Not(operand), _) => (body, truth) = (operand, !truth),
+            (&Node::Forall(binder, inner), true) | (&Node::Exists(binder, inner), false) if !terms.is_set(binder) => {
+                binders.push(binder);
+                body = inner;
+            }
+            _ => break,
+        }
+    }
+    let parts = match (terms.node(body), truth) {
+        (Node::And(parts), true) | (Node::Or(parts), false) if parts.len() >= tuning::PARTS_OF_A_WIDE_GOAL => {
+            parts.clone()
+        }
+        _ => return None,
+    };
+    // Binders of their own, so that they are no parameters of an obligation.
+    let fresh: Vec<Binder> = binders.iter().map(|&binder| terms.binder_like(binder)).collect();
+    let map: Vec<_> = binders.iter().zip(&fresh).map(|(&old, &new)| (old, terms.bound(new))).collect();
+    let own = |part: Term| {
+        let part = terms.substitute(part, &map);
+        terms.signed(part, truth)
+    };
+    Some((fresh, parts.into_iter().map(own).collect()))
 }
 
 impl Cube {

@@ -70,6 +70,8 @@ fn without_closures(system: &RuleSystem, config: &Config) -> Vec<Entry> {
         |term| matches!(terms.node(term), Node::Count(binder, _) if !terms.binder_domain(*binder).sorts.is_empty());
     let is_rich = system.rules.len() <= tuning::MOST_SIMPLE_RULES
         || has_few_rules && (!relations.is_empty() || terms.subterms(system.roots()).into_iter().any(counts));
-    let pace = if is_rich { tuning::SECOND_METHOD_SOON } else { tuning::SECOND_METHOD_LATE };
+    let (delay, cost) = tuning::SECOND_METHOD_SOON;
+    let width = 1 + (terms.state_variables().count() / tuning::VARIABLES_PER_HEAD_START) as u64;
+    let pace = if is_rich { (delay * width, cost) } else { tuning::SECOND_METHOD_LATE };
     vec![entry(Method::PlainCubes, (0, 1), !is_rich), entry(Method::General, pace, false)]
 }

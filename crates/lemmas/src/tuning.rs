@@ -37,6 +37,8 @@ pub(crate) const SHORT_PLAIN_CUBE: usize = 4;
 /// A candidate is given up once one of its obligations has called for so many cubes beyond its pre-images.
 /// That is how a false candidate behaves while no sample refutes it.
 pub(crate) const MOST_STATE_CUBES: usize = 8;
+/// A goal with so many parts under its quantifiers is tried part by part. In one query, each would cost as much as all.
+pub(crate) const PARTS_OF_A_WIDE_GOAL: usize = 16;
 /// The most processes that are sampled. Neighbours and ends make lemmas true by accident up to about there.
 pub(crate) const MOST_SAMPLED_PROCESSES: usize = 6;
 /// Of a finite type, so many values get literals, features and indices of their own.
@@ -90,6 +92,8 @@ pub(crate) const TIME_TO_EXPLAIN: std::time::Duration = std::time::Duration::fro
 /// first often fails, and otherwise only once that has taken longer than on FLASH.
 pub(crate) const SECOND_METHOD_SOON: (u64, u64) = (6_000_000, 1);
 pub(crate) const SECOND_METHOD_LATE: (u64, u64) = (60_000_000, 16);
+/// Plain cubes get that short head start once more for each so many variables, which mostly need a lemma each.
+pub(crate) const VARIABLES_PER_HEAD_START: usize = 100;
 
 /// The same for a search with the closure of a pointer, and the pointers that get one.
 pub(crate) const WITH_CLOSURE: (u64, u64) = (4_000_000, 1);

@@ -74,7 +74,8 @@ impl Table {
         for running in seats.iter().filter(|seat| seat.state == State::Running).count()..self.jobs {
             let waiting = seats.iter_mut().enumerate().filter(|(_, seat)| seat.state == State::Waiting);
             let Some((index, seat)) = waiting.min_by_key(|(_, seat)| seat.clock) else { return };
-            if running > 0 && spent < seat.clock.clamp(tuning::SOLO_WORK.0, tuning::SOLO_WORK.1) {
+            let by_delay = if seat.spent == 0 { seat.clock / tuning::SOLO_PART_OF_A_DELAY } else { 0 };
+            if running > 0 && spent < seat.clock.clamp(tuning::SOLO_WORK.0, tuning::SOLO_WORK.1).max(by_delay) {
                 return;
             }
             seat.state = State::Running;

@@ -51,13 +51,14 @@ impl<'a> Instances<'a> {
     pub fn new(asked: &'a Asked, context: &'a Context<'a>) -> Instances<'a> {
         let (whole, goal) = (asked.system(), asked.goal());
         let slice = whole.slice(goal);
-        let [matters_to_slice, matters_to_whole] =
-            [slice.as_ref().unwrap_or(whole), whole].map(|system| match system.terms.sorts.len() {
-                1 => vec![true],
-                // A quantifier of the formula may range over a sort that no term names.
-                sorts if asked.checks.is_none() => vec![true; sorts],
-                _ => system.used_sorts(goal.atoms()),
-            });
+        let matters = |system: &RuleSystem| match system.terms.sorts.len() {
+            1 => vec![true],
+            // A quantifier of the formula may range over a sort that no term names.
+            sorts if asked.checks.is_none() => vec![true; sorts],
+            _ => system.used_sorts(goal.atoms()),
+        };
+        let matters_to_whole = matters(whole);
+        let matters_to_slice = slice.as_ref().map_or_else(|| matters_to_whole.clone(), matters);
         let (held, rounds) = Default::default();
         Instances { asked, context, slice, matters_to_slice, matters_to_whole, held, rounds }
     }
@@ -120,7 +121,8 @@ impl<'a> Instances<'a> {
         let is_murphi = self.asked.file.language == Language::Murphi;
         let any = is_murphi.then(|| explicit::AnyOrder::new(self.slice(), others, sizes))??;
         Some(Task::new(0, 1, move |budget| {
-            Ok(explicit::holds_in_any_order(&any, deadlocks, &self.with_jobs(jobs), &budget)?.then_some((true, None)))
+            let rules = explicit::holds_in_any_order(&any, deadlocks, &self.with_jobs(jobs), &budget)?;
+            Ok(rules.map(|rules| self.held_with(rules)))
         }))
     }
 
@@ -132,7 +134,20 @@ impl<'a> Instances<'a> {
             explicit::Decision::MayDeadlock => explicit::decide(self.slice(), checks, sizes, false, &context, budget)?,
             decision => decision,
         };
-        Ok(if let explicit::Decision::Violated(found) = decision { (false, Some(path(found))) } else { (true, None) })
+        Ok(match decision {
+            explicit::Decision::Violated(found) => (false, Some(path(found))),
+            explicit::Decision::Holds(rules) => self.held_with(rules),
+            explicit::Decision::MayDeadlock => (true, None),
+        })
+    }
+
+    /// The verdict of a search without a fault. If it had all rules of the file, the census can use them.
+    fn held_with(&self, rules: explicit::Compiled) -> Decided {
+        let is_whole_file = matches!(self.asked.aim, Aim::WholeFile | Aim::WholeFileAndDeadlocks);
+        if is_whole_file && !self.is_sliced() && self.only().is_some() {
+            *lock(&self.asked.file.compiled) = Some(rules);
+        }
+        (true, None)
     }
 
     /// The conditions on states, if the property asks nothing else.

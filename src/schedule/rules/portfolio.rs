@@ -41,9 +41,10 @@ fn has_small_types(asked: &Asked) -> bool {
 }
 
 /// How many times longer than usual the other searches wait for that for lemmas, which has an obligation for each
-/// rule and each lemma.
+/// rule and each lemma, and may read every variable in each.
 fn patience(system: &RuleSystem) -> u64 {
-    (system.rules.len() * system.terms.state_variables().count() / tuning::USUAL_OBLIGATIONS).max(1) as u64
+    let variables = system.terms.state_variables().count();
+    (system.rules.len().max(variables) * variables / tuning::USUAL_OBLIGATIONS).max(1) as u64
 }
 
 impl Inquiry<'_> {
@@ -201,10 +202,11 @@ impl Inquiry<'_> {
             tasks.push(Task::new(delay, cost, by_size).map(Conclusion::Violated));
         }
         if asked.checks.is_some() {
-            let (delay, cost) =
-                if has_many_starts { tuning::BOUNDED_SEARCH_BY_COST } else { tuning::BOUNDED_SEARCH_AHEAD };
-            let delay = if has_many_starts { delay } else { delay * patience };
-            let search = if has_many_starts { Instances::search_by_cost } else { Instances::search_ahead };
+            let ahead = (tuning::BOUNDED_SEARCH_AHEAD.0 * patience, tuning::BOUNDED_SEARCH_AHEAD.1);
+            let ((delay, cost), search): (_, fn(&_, &_) -> _) = match has_many_starts {
+                true => (tuning::BOUNDED_SEARCH_BY_COST, Instances::search_by_cost),
+                false => (ahead, Instances::search_ahead),
+            };
             tasks.push(Task::new(delay, cost, move |budget| search(instances, &budget)).map(Conclusion::Violated));
         }
 

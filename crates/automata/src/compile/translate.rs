@@ -11,7 +11,6 @@ use hyperreg_model::rules::{Arithmetic, Binder, Node, Row, Side, Table, Term, Te
 
 use super::letters::{Letters, is_process, unfit_binder};
 use super::unfit;
-use crate::tuning;
 
 /// Of the formulas of one translator. They are trees, where terms are graphs.
 const MOST_NODES: usize = 1 << 22;
@@ -424,8 +423,7 @@ impl<'a> Translator<'a> {
             }
             Node::If(test, then, otherwise) => {
                 // No two rows of a table apply, so none needs to say that the earlier ones do not.
-                let table = self.terms.table(term).filter(|table| table.rows.len() >= tuning::TABLE_ROWS);
-                let (rows, rest) = match table {
+                let (rows, rest) = match self.terms.long_table(term) {
                     Some(Table { rows, rest, .. }) => (rows.into_values().collect(), rest),
                     None => (vec![Row { test, then }], otherwise),
                 };

@@ -143,21 +143,28 @@ fn conditions(g: &Bdds, automaton: &Symbolic, word: &Lasso, run: &Lasso) -> Vec<
     conditions
 }
 
-/// A run of the closed automaton `left` that none of `right` accepts; `None` if the solver shows that
-/// there is none. It may go on until the budget stops.
+/// A run of the closed automaton `left` that none of `right` accepts, or `Some(None)` if the solver shows that
+/// there is none. `None` if it gives up.
 pub fn search_lassos(
     g: &Bdds,
     left: &Symbolic,
     right: &[Symbolic],
     supply: &(impl Supply + Clone),
     backend: &Backend,
-) -> Outcome<Option<Lasso>> {
+) -> Outcome<Option<Option<Lasso>>> {
     let timeless: Vec<bool> = right.iter().map(|automaton| automaton.parameters(g, left).is_some()).collect();
     g.repeat(&mut Unrolling::new(g, left, backend), |unrolling| {
+        if unrolling.loop_starts.len() == tuning::LONGEST_UNROLLING {
+            return Ok(Some(None));
+        }
         let ends = unrolling.lengthen();
-        // In a long unrolling, most of the solver's time goes into the earlier steps.
         let (steps, size) = (unrolling.loop_starts.len(), unrolling.required.size() as u64);
+        // In a long unrolling, most of the solver's time goes into the earlier steps.
         g.budget().spend((4 + steps.saturating_sub(tuning::SHORT_UNROLLING) as u64) * size + 100)?;
+        // So it is asked ever more seldom. That misses no lasso: each is also a longer one whose loop starts later.
+        if steps > tuning::SHORT_UNROLLING && !steps.is_power_of_two() {
+            return Ok(None);
+        }
         let found = g.repeat(&mut (&mut *unrolling, 0usize), |(unrolling, proposals)| -> Outcome<_> {
             let word = if *proposals < tuning::PROPOSALS_PER_LENGTH { unrolling.propose(ends)? } else { None };
             let Some(word) = word else { return Ok(Some(None)) };
@@ -179,8 +186,6 @@ pub fn search_lassos(
             unrolling.builder.clause(clause);
             Ok(None)
         })?;
-        // A model of all the steps so far costs as much as they do, so a long unrolling asks for one ever more seldom.
-        let is_due = steps <= tuning::SHORT_UNROLLING || steps.is_power_of_two();
-        Ok((found.is_some() || is_due && unrolling.builder.solve(&[])?.is_none()).then_some(found))
+        Ok((found.is_some() || unrolling.builder.solve(&[])?.is_none()).then_some(Some(found)))
     })
 }

@@ -91,15 +91,17 @@ impl<'a> Graph<'a> {
     fn trace_back(&self, rings: &[Bdd], goal: Bdd) -> Result<Vec<Bdd>, Stop> {
         let g = self.g;
         let end = rings.iter().position(|&ring| g.meets(ring, goal)).map_or(0, |last| last + 1);
-        let (mut path, mut wanted) = (Vec::new(), goal);
-        for &ring in rings[..end].iter().rev() {
-            let state = self.pick(g.and(ring, wanted));
+        let mut path: Vec<Bdd> = Vec::new();
+        g.repeat(&mut path, |path| -> Result<_, Stop> {
+            let Some(&ring) = rings[..end - path.len()].last() else { return Ok(Some(())) };
+            let wanted = || path.last().map_or(goal, |&later| self.relation.preimage(later));
+            // A ring of one state leaves no choice.
+            let state = if g.is_point(ring, &self.state) { ring } else { self.pick(g.and(ring, wanted())) };
             path.push(state);
-            wanted = self.relation.preimage(state);
-            g.check()?;
-        }
+            Ok(None)
+        })?;
         path.reverse();
-        g.check().map(|()| path)
+        Ok(path)
     }
 
     /// A shortest path from an initial state to the goal.

@@ -130,7 +130,7 @@ fn every_method_of_inclusion_respects_compassion() {
         let search = || Ok(search_lassos(g, &left, &rights, &fresh.clone(), &Backend::default()));
         let by_sat = g.within(if by_sets.is_some() { 5_000_000 } else { 20_000 }, search).unwrap();
         assert_eq!(
-            by_sat.is_some_and(|found| found.unwrap().is_some_and(|run| smaller.is_fair_run(&run))),
+            by_sat.is_some_and(|found| found.unwrap().flatten().is_some_and(|run| smaller.is_fair_run(&run))),
             by_sets.is_some()
         );
         let simulated = simulates(g, &left, &right, fresh).unwrap();

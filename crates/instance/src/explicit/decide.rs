@@ -5,6 +5,7 @@ use hyperreg_model::rules::{RuleSystem, Term};
 
 use super::machine::{Machine, Plan};
 use super::orders::AnyOrder;
+use super::reach::Compiled;
 use super::reduce::{irrelevant, uninitialised};
 use super::run::{Path, Run};
 use super::schedule::Schedule;
@@ -46,11 +47,12 @@ pub struct Exploration {
     pub violation: Option<Run>,
     /// A run to such a state. With shortcuts, its steps may still change ignored variables, and the search ends soon after it.
     pub deadlock: Option<Run>,
+    rules: Compiled,
 }
 
 #[derive(Debug)]
 pub enum Decision {
-    Holds,
+    Holds(Compiled),
     /// The search ended at a state in which no step changes a variable that matters to a guard or a check.
     MayDeadlock,
     Violated(Run),
@@ -66,13 +68,18 @@ pub fn decide(
     budget: &Budget,
 ) -> Result<Decision, Stop> {
     let settings = Settings { symmetry: true, deadlocks, shortcuts: true };
-    let Exploration { violation, deadlock, .. } = explore(system, checks, sizes, &settings, context, budget)?;
-    Ok(violation.map_or(deadlock.map_or(Decision::Holds, |_| Decision::MayDeadlock), Decision::Violated))
+    let Exploration { violation, deadlock, rules, .. } = explore(system, checks, sizes, &settings, context, budget)?;
+    Ok(violation.map_or(deadlock.map_or(Decision::Holds(rules), |_| Decision::MayDeadlock), Decision::Violated))
 }
 
 /// Whether every state that is reachable in any order passes the checks, and, if `deadlocks` count, can be left in
-/// every order. Then [`decide()`] would say that they hold. If not, nothing is known.
-pub fn holds_in_any_order(any: &AnyOrder, deadlocks: bool, context: &Context, budget: &Budget) -> Result<bool, Stop> {
+/// every order. Then it gives what [`Decision::Holds`] would. If not, nothing is known.
+pub fn holds_in_any_order(
+    any: &AnyOrder,
+    deadlocks: bool,
+    context: &Context,
+    budget: &Budget,
+) -> Result<Option<Compiled>, Stop> {
     let AnyOrder { system, checks, orders, symmetric, sizes } = any;
     let plan = Plan {
         checks,
@@ -92,7 +99,7 @@ pub fn holds_in_any_order(any: &AnyOrder, deadlocks: bool, context: &Context, bu
         if holds {
             context.size(STEP, "states", search.store.len());
         }
-        Ok(holds)
+        Ok(holds.then(|| Compiled::of(machine)))
     })
 }
 
@@ -149,10 +156,10 @@ pub fn explore(
             true => Ok(path.run),
             false => path.replay(system, &machine, budget).map(Schedule::into_run),
         };
-        let mut exploration = Exploration { states: search.store.len() as u64, violation: None, deadlock: None };
+        let (mut violation, mut deadlock) = (None, None);
         if let Some(number) = finder.violation {
             let path = Path::to_failure(&machine, &finder.store, number, budget)?;
-            exploration.violation = Some(if walked.is_some() {
+            violation = Some(if walked.is_some() {
                 let shortened = path.replay(system, &machine, budget)?.into_violation(checks, budget)?;
                 shortened.expect("no guard and no check reads an ignored variable")
             } else {
@@ -161,9 +168,9 @@ pub fn explore(
         }
         if let Some(number) = search.deadlock {
             let path = Path::new(&machine, &search.store, number, search.store.state(number), budget)?;
-            exploration.deadlock = Some(whole(path)?);
+            deadlock = Some(whole(path)?);
         }
-        Ok(exploration)
+        Ok(Exploration { states: search.store.len() as u64, violation, deadlock, rules: Compiled::of(machine) })
     })
 }
 

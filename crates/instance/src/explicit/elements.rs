@@ -15,7 +15,7 @@ use super::ground::Grounder;
 use super::guards::Guards;
 use super::multisets::Places;
 
-/// The multiset, among [`Places::all`], at whose first place a firing or a check looks. `None` for any other.
+/// The multiset, among those of the instance, at whose first place a firing or a check looks. `None` for any other.
 pub(super) type Focus = Option<usize>;
 
 /// Lists the instances of rules and checks, with one for all the places of a multiset.

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::rules::Value;
 
-use super::gates::{Gate, Gates, Op};
+use super::gates::{Entry, Gate, Gates, Op};
 use super::layout::Layout;
 use super::meter::charge;
 use super::outcomes::Outcomes;
@@ -137,7 +137,7 @@ impl<'a> Evaluator<'a> {
         code
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_among(&mut self, slot: u32, codes: u64) -> bool {
         let is_among = codes >> self.unrecorded_code(slot) & 1 == 1;
         if self.memory.is_recording {
@@ -147,7 +147,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// An unset slot gets a value first.
-    #[inline]
+    #[inline(always)]
     pub fn unrecorded_code(&mut self, slot: u32) -> u64 {
         let field = &self.gates.layout.fields[slot as usize];
         let code = field.get(&self.memory.state);
@@ -167,19 +167,30 @@ impl<'a> Evaluator<'a> {
         code
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds(&mut self, gate: Gate) -> bool {
         let holds = match *self.gates.op(gate) {
             Op::Among { slot, codes } => self.is_among(slot, codes),
+            _ if let (attempt, value) = self.memory.remembered[gate.index()]
+                && attempt == self.memory.attempt =>
+            {
+                value.is_true()
+            }
             _ => gate.index() != Gate::FALSE.index() && self.operation_holds(gate),
         };
         holds != gate.is_negated()
     }
 
+    /// Whether the value of a gate is kept for this attempt. A recording keeps all, so as not to repeat their tests.
+    #[inline(always)]
+    fn keeps(&self, entry: &Entry) -> bool {
+        self.memory.is_recording || entry.is_remembered()
+    }
+
     fn operation_holds(&mut self, gate: Gate) -> bool {
         let entry = self.gates.entry(gate);
         match entry.op {
-            Op::And(ref operands) if !entry.is_remembered() => operands.iter().all(|&operand| self.holds(operand)),
+            Op::And(ref operands) if !self.keeps(entry) => operands.iter().all(|&operand| self.holds(operand)),
             _ => self.operation(gate).is_true(),
         }
     }
@@ -197,7 +208,7 @@ impl<'a> Evaluator<'a> {
     /// The value of the gate without its negation.
     fn operation(&mut self, gate: Gate) -> Value {
         let entry = self.gates.entry(gate);
-        if entry.is_remembered() && self.memory.remembered[gate.index()].0 == self.memory.attempt {
+        if self.memory.remembered[gate.index()].0 == self.memory.attempt {
             return self.memory.remembered[gate.index()].1;
         }
         let value = match entry.op {
@@ -219,9 +230,9 @@ impl<'a> Evaluator<'a> {
                 self.value(branch)
             }
         };
-        if entry.is_remembered() {
+        if self.keeps(entry) {
             self.memory.remembered[gate.index()] = (self.memory.attempt, value);
-            self.memory.owed += 2;
+            self.memory.owed += 2 * u64::from(entry.is_remembered());
         }
         value
     }
@@ -232,11 +243,14 @@ impl<'a> Evaluator<'a> {
             && let Some(value) = self.gates.known(right)
         {
             let left = self.taken(left);
-            return match *self.gates.op(left) {
-                Op::Slot(slot) if self.gates.layout.fields[slot as usize].is_narrow() => {
+            if let Some(known) = self.gates.known(left) {
+                return known == value;
+            }
+            return match self.gates.narrow_slot(left) {
+                Some(slot) => {
                     self.gates.layout.code_of(slot as usize, value).is_some_and(|code| self.is_among(slot, 1 << code))
                 }
-                _ => self.value(left) == value,
+                None => self.value(left) == value,
             };
         }
         self.value(left) == self.value(right)
@@ -245,25 +259,32 @@ impl<'a> Evaluator<'a> {
     /// What is left of a gate once its conditionals and selections are decided.
     #[inline]
     fn taken(&mut self, whole: Gate) -> Gate {
-        let is_remembered = self.gates.entry(whole).is_remembered();
-        if is_remembered && self.memory.decided[whole.index()].0 == self.memory.attempt {
+        let entry = self.gates.entry(whole);
+        if !matches!(entry.op, Op::If(..) | Op::Select { .. }) {
+            return whole;
+        }
+        let keeps = self.keeps(entry);
+        if keeps && self.memory.decided[whole.index()].0 == self.memory.attempt {
             return self.memory.decided[whole.index()].1.negated_if(whole.is_negated());
         }
         let mut gate = whole;
         while let Some(branch) = self.branch(self.gates.op(gate)) {
             gate = branch.negated_if(gate.is_negated());
         }
-        if is_remembered {
+        if keeps {
             self.memory.decided[whole.index()] = (self.memory.attempt, gate.negated_if(whole.is_negated()));
         }
         gate
     }
 
     /// The operand whose value a conditional or a selection takes.
-    #[inline]
+    #[inline(always)]
     fn branch(&mut self, op: &Op) -> Option<Gate> {
         match *op {
             Op::If(test, then, otherwise) => Some(if self.holds(test) { then } else { otherwise }),
+            Op::Select { index, ref options, .. } if let Some(slot) = self.gates.narrow_slot(index) => {
+                Some(options[self.code(slot) as usize])
+            }
             Op::Select { index, domain, ref options } => {
                 let sizes = &self.gates.layout.instance.sizes;
                 let at = self.gates.indices[domain as usize].position(self.value(index), sizes);

@@ -343,6 +343,7 @@ impl Gates {
             {
                 Gate::FALSE
             }
+            (&Op::Count(least, _), Value::Number(number)) if number == least => self.all_are(false, gate),
             // With both branches cheap, this costs a bounded number of steps.
             (&Op::If(test, then, otherwise), _) if !self.entry(gate).is_remembered() && self.is_shallow(gate) => {
                 let (then, otherwise) = (self.has_value(then, value), self.has_value(otherwise, value));
@@ -355,6 +356,12 @@ impl Gates {
         }
     }
 
+    /// That each operand of a count has this value. Unlike the count, this is mostly settled by the first few.
+    fn all_are(&mut self, truth: bool, count: Gate) -> Gate {
+        let operands: Operands = self.op(count).operands().map(|operand| operand.negated_if(!truth)).collect();
+        self.and(&operands)
+    }
+
     fn is_shallow(&self, gate: Gate) -> bool {
         self.op(gate).operands().skip(1).all(|operand| !self.entry(operand).is_remembered())
     }
@@ -365,7 +372,12 @@ impl Gates {
         let function = match *node {
             Node::Less(..) => Node::Less(any, any),
             Node::Arithmetic(op, ..) => Node::Arithmetic(op, any, any),
-            Node::In(_, ref domain) => Node::In(any, domain.clone()),
+            Node::In(_, ref domain) => {
+                match self.functions.iter().position(|known| matches!(known, Node::In(_, other) if other == domain)) {
+                    Some(known) => return known as u32,
+                    None => Node::In(any, domain.clone()),
+                }
+            }
             Node::Neighbour { side, wraps, .. } => Node::Neighbour { side, wraps, of: any },
             _ => node.clone(),
         };
@@ -395,9 +407,16 @@ impl Gates {
                     return self.among(slot, codes);
                 }
                 Op::Count(least, ref operands) => {
-                    let at_least = given(self, Value::Number(least));
-                    if (1..=operands.len() as i64).all(|more| given(self, Value::Number(least + more)) == at_least) {
-                        return self.constant(at_least);
+                    let results: Vec<Value> =
+                        (0..=operands.len() as i64).map(|more| given(self, Value::Number(least + more))).collect();
+                    let is_constant = |results: &[Value]| results.iter().all(|&result| result == results[0]);
+                    let (with_none, with_all) = (results[0], results[operands.len()]);
+                    if is_constant(&results) {
+                        return self.constant(with_none);
+                    } else if is_constant(&results[1..]) {
+                        return self.all_are(false, only).negated_if(!with_none.is_true());
+                    } else if is_constant(&results[..operands.len()]) {
+                        return self.all_are(true, only).negated_if(!with_all.is_true());
                     }
                 }
                 _ => {}
@@ -413,11 +432,29 @@ impl Gates {
         if open.is_empty() { self.constant(Value::Number(least)) } else { self.store(Op::Count(least, open), false) }
     }
 
+    /// The narrow slot whose value the gate is, if any. A selection by it has an option for each of its codes.
+    #[inline]
+    pub fn narrow_slot(&self, gate: Gate) -> Option<u32> {
+        let Op::Slot(slot) = *self.op(gate) else { return None };
+        self.layout.fields[slot as usize].is_narrow().then_some(slot)
+    }
+
     /// There is an option for each value of the domain, and a last one for any other value.
     pub fn select(&mut self, index: Gate, domain: &Domain, options: &[Gate]) -> Gate {
         if let Some(value) = self.known(index) {
             return options[domain.position(value, &self.layout.instance.sizes).unwrap_or(options.len() - 1)];
         }
+        let (layout, by_code): (_, Operands);
+        let (domain, options) = match self.narrow_slot(index) {
+            None => (domain, options),
+            Some(slot) => {
+                layout = self.layout.clone();
+                let (field, last) = (&layout.fields[slot as usize], options.len() - 1);
+                let place = |code| domain.position(layout.value_of(slot as usize, code), &layout.instance.sizes);
+                by_code = (0..field.count).map(place).chain([None]).map(|at| options[at.unwrap_or(last)]).collect();
+                (&layout.domains[field.domain as usize].domain, &by_code[..])
+            }
+        };
         let is_boolean = options.iter().all(|&option| self.entry(option).is_boolean);
         let domain = place_of(&mut self.indices, domain);
         self.store(Op::Select { index, domain, options: options.into() }, is_boolean)

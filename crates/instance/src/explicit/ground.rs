@@ -1,17 +1,18 @@
 //! From terms to gates.
 
+use std::hash::Hasher;
+
+use hashbrown::HashTable;
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_circuit::Exclusion;
 use hyperreg_model::rules::{Binder, Domain, Node, Table, Term, Terms, Value, Var};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::gates::{Gate, Gates, Operands};
 use super::meter::Meter;
-use crate::tuning;
 
 /// The gate of a term with more nodes than this is remembered, so that shared subterms cost their size once.
-const REMEMBERED: u32 = 12;
+const REMEMBERED: u32 = 2;
 
 pub(super) struct Grounder<'a> {
     pub gates: &'a mut Gates,
@@ -21,23 +22,29 @@ pub(super) struct Grounder<'a> {
     bindings: Vec<(Value, u32)>,
     /// Numbers for the values that have been bound. They make short keys.
     values: FxHashMap<Value, u32>,
-    /// By a term and the values of its free binders.
-    known: FxHashMap<SmallVec<[u32; 6]>, Gate>,
+    known: HashTable<Known>,
+    /// For each known gate in turn, its term and the numbers of the values of that term's free binders.
+    keys: Vec<u32>,
+    /// By slot: the gate that reads it, once it is made.
+    slots: Vec<Gate>,
     /// See [`Grounder::row`].
     tables: FxHashMap<Term, Option<Table>>,
 }
 
-/// The table that the term starts, if it is a long one.
-fn long_table(terms: &Terms, term: Term) -> Option<Table> {
-    terms.table(term).filter(|table| table.rows.len() >= tuning::ROWS_OF_A_LOOK_UP)
+/// A remembered gate.
+struct Known {
+    hash: u64,
+    /// Where its key starts in [`Grounder::keys`].
+    key: u32,
+    gate: Gate,
 }
 
 impl<'a> Grounder<'a> {
     pub fn new(gates: &'a mut Gates, terms: &'a Terms, budget: &'a Budget) -> Grounder<'a> {
         let bindings = vec![(Value::MISSING, 0); terms.binder_count()];
         let values = FxHashMap::from_iter([(Value::MISSING, 0)]);
-        let (known, tables) = Default::default();
-        Grounder { gates, terms, meter: Meter::new(budget), bindings, values, known, tables }
+        let (known, keys, slots, tables) = Default::default();
+        Grounder { gates, terms, meter: Meter::new(budget), bindings, values, known, keys, slots, tables }
     }
 
     pub fn bind(&mut self, binder: Binder, value: Value) {
@@ -88,7 +95,7 @@ impl<'a> Grounder<'a> {
         while let Node::If(test, then, otherwise) = *self.terms.node(term) {
             match self.gate(test)? {
                 Gate::TRUE => term = then,
-                Gate::FALSE if failed < tuning::ROWS_OF_A_LOOK_UP => (term, failed) = (otherwise, failed + 1),
+                Gate::FALSE if failed < Table::LEAST_ROWS => (term, failed) = (otherwise, failed + 1),
                 Gate::FALSE => (term, failed) = (self.row(otherwise).unwrap_or(otherwise), 0),
                 test => return self.remembered(term, |this| this.conditional(term, test, then, otherwise)),
             }
@@ -99,7 +106,7 @@ impl<'a> Grounder<'a> {
     /// What a long chain comes to, if the term starts one that tests a binder.
     fn row(&mut self, term: Term) -> Option<Term> {
         let Table { subject, rows, rest } =
-            self.tables.entry(term).or_insert_with(|| long_table(self.terms, term)).as_ref()?;
+            self.tables.entry(term).or_insert_with(|| self.terms.long_table(term)).as_ref()?;
         let Node::Bound(binder) = *self.terms.node(*subject) else { return None };
         let Value::Number(number) = self.bindings[binder.0 as usize].0 else { return Some(*rest) };
         Some(rows.get(&number).map_or(*rest, |row| row.then))
@@ -107,7 +114,7 @@ impl<'a> Grounder<'a> {
 
     fn conditional(&mut self, term: Term, test: Gate, then: Term, otherwise: Term) -> Result<Gate, Stop> {
         self.meter.spend(2)?;
-        if self.terms.depth(term) as usize > tuning::ROWS_OF_A_LOOK_UP
+        if self.terms.depth(term) as usize > Table::LEAST_ROWS
             && let Some(gate) = self.look_up(term)?
         {
             return Ok(gate);
@@ -121,14 +128,32 @@ impl<'a> Grounder<'a> {
         if self.terms.size(term) <= REMEMBERED {
             return compute(self);
         }
-        let mut key = SmallVec::from_buf_and_len([term.0; 6], 1);
-        self.terms.free(term).iter().for_each(|binder| key.push(self.bindings[binder.0 as usize].1));
-        if let Some(&gate) = self.known.get(&key) {
-            return Ok(gate);
+        let (free, mut hasher) = (self.terms.free(term), FxHasher::default());
+        hasher.write_u32(term.0);
+        free.iter().for_each(|binder| hasher.write_u32(self.bindings[binder.0 as usize].1));
+        let hash = hasher.finish();
+        let is_it = |known: &Known| {
+            let key = &self.keys[known.key as usize..];
+            key[0] == term.0 && free.iter().zip(&key[1..]).all(|(it, &value)| self.bindings[it.0 as usize].1 == value)
+        };
+        if let Some(known) = self.known.find(hash, is_it) {
+            return Ok(known.gate);
         }
         let gate = compute(self)?;
-        self.known.insert(key, gate);
+        let key = u32::try_from(self.keys.len()).map_err(|_| Stop::Memory)?;
+        self.keys.push(term.0);
+        self.keys.extend(free.iter().map(|binder| self.bindings[binder.0 as usize].1));
+        self.known.insert_unique(hash, Known { hash, key, gate }, |known| known.hash);
         Ok(gate)
+    }
+
+    /// The gate that reads a slot.
+    pub fn slot(&mut self, slot: usize) -> Gate {
+        self.slots.resize(self.slots.len().max(slot + 1), Gate::FALSE);
+        if self.slots[slot] == Gate::FALSE {
+            self.slots[slot] = self.gates.slot(slot);
+        }
+        self.slots[slot]
     }
 
     fn compute(&mut self, term: Term) -> Result<Gate, Stop> {
@@ -222,7 +247,7 @@ impl<'a> Grounder<'a> {
 
     /// One look-up for a long chain that compares one term with numbers, if the term starts such a chain.
     fn look_up(&mut self, term: Term) -> Result<Option<Gate>, Stop> {
-        let Some(Table { subject, rows, rest }) = long_table(self.terms, term) else { return Ok(None) };
+        let Some(Table { subject, rows, rest }) = self.terms.long_table(term) else { return Ok(None) };
         let (Some(&least), Some(&greatest)) = (rows.keys().next(), rows.keys().next_back()) else { return Ok(None) };
         if greatest.abs_diff(least) > 4 * rows.len() as u64 {
             return Ok(None);
@@ -238,7 +263,7 @@ impl<'a> Grounder<'a> {
     /// Reads a variable at its last arguments. The earlier ones select the block at `offset`.
     fn read(&mut self, variable: Var, arguments: &[Term], offset: usize) -> Result<Gate, Stop> {
         let Some((&argument, rest)) = arguments.split_first() else {
-            return Ok(self.gates.slot(self.gates.layout.instance.slots(variable).start + offset));
+            return Ok(self.slot(self.gates.layout.instance.slots(variable).start + offset));
         };
         let declared = self.terms.variable(variable);
         let domain = self.terms.binder_domain(declared.indices[declared.indices.len() - arguments.len()]);

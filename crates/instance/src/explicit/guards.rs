@@ -67,21 +67,27 @@ impl Guards {
     /// The places of the guards that the tables let pass, in order.
     #[inline]
     pub fn candidates<'a>(&'a self, state: &'a [u64]) -> impl Iterator<Item = usize> + 'a {
-        self.blocks.iter().enumerate().flat_map(move |(at, block)| {
-            let passing = |(field, table): &(Field, usize)| self.tables[table + field.get(state) as usize];
-            let mut set = block.all;
-            let (first, rest) = block.tested.split_at(block.tested.len().min(2));
-            for some in std::iter::once(first).chain(rest.chunks(8)) {
-                set = some.iter().fold(set, |set, tested| set & passing(tested));
-                if set == 0 {
-                    break;
-                }
+        let (mut next, mut set) = (0, 0u64);
+        std::iter::from_fn(move || {
+            while set == 0 {
+                set = self.passing(self.blocks.get(next)?, state);
+                next += 1;
             }
-            std::iter::from_fn(move || {
-                let bit = (set != 0).then(|| set.trailing_zeros() as usize)?;
-                set &= set - 1;
-                Some(at * 64 + bit)
-            })
+            let bit = set.trailing_zeros() as usize;
+            set &= set - 1;
+            Some((next - 1) * 64 + bit)
         })
+    }
+
+    /// The guards of a block that the tables let pass.
+    fn passing(&self, block: &Block, state: &[u64]) -> u64 {
+        let mut set = block.all;
+        for (at, (field, table)) in block.tested.iter().enumerate() {
+            set &= self.tables[table + field.get(state) as usize];
+            if at % 8 == 1 && set == 0 {
+                break;
+            }
+        }
+        set
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! The search gives one slot a value, simplifies the condition, and assigns all that is then implied.
 //! Gates are stored once each, so a condition that proved unsatisfiable is recognised when it comes
-//! again. That keeps independent parts and counts from being searched over and over.
+//! again. That keeps independent parts and counts from being searched over and over. A long
+//! condition is first cut into groups that share no slot, so that a decision need not go over all of it.
 
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use super::gates::{Gate, Gates, Op, Operands};
 use super::ground::Grounder;
 use super::layout::Layout;
 use super::meter::Meter;
+use crate::tuning;
 
 /// A random initial state that has the given values in some slots. No rule is compiled, so large sizes are cheap.
 pub fn initial_with(
@@ -24,7 +26,7 @@ pub fn initial_with(
     rng: &mut Rng,
     budget: &Budget,
 ) -> Result<Option<State>, Stop> {
-    let layout = Arc::new(Layout::new(&system.terms, sizes, |_| false, budget)?);
+    let layout = Arc::new(Layout::new(&system.terms, sizes, |_| false, |_| Vec::new(), budget)?);
     let mut initial = Initial::new(system, layout.clone(), budget)?;
     let mut parts = vec![initial.condition];
     for &(slot, value) in given {
@@ -82,6 +84,8 @@ impl Initial {
 /// A slot whose codes are being tried in a condition.
 struct Decision {
     condition: Gate,
+    /// How many groups come after the condition.
+    later: usize,
     slot: usize,
     first: u64,
     tried: u64,
@@ -114,9 +118,17 @@ impl<'a> Solver<'a> {
     fn solve(&mut self, mut condition: Gate, visit: &mut Visit<'_>) -> Result<bool, Stop> {
         let (layout, turn) = (self.gates.layout.clone(), self.rng.as_mut().map_or(0, |rng| rng.u32(..1 << 30)));
         let (mut decisions, mut unsatisfiable, mut solutions) = (Vec::new(), FxHashSet::default(), 0);
+        condition = self.propagate(condition)?;
+        let groups = self.groups(condition)?;
+        let mut later = groups.len();
+        condition = Gate::TRUE;
         loop {
             condition = self.propagate(condition)?;
-            if condition == Gate::TRUE {
+            if condition == Gate::TRUE && later > 0 {
+                later -= 1;
+                condition = groups[later];
+                continue;
+            } else if condition == Gate::TRUE {
                 solutions += 1;
                 let (mut state, mut free) = (layout.blank[..layout.words].to_vec(), Vec::new());
                 for (slot, (code, field)) in self.codes.iter().zip(&layout.fields).enumerate() {
@@ -134,7 +146,15 @@ impl<'a> Solver<'a> {
                 let rank = |&slot: &usize| (self.places[slot].1, (self.places[slot].0 + turn) % self.places[slot].1);
                 let slot = self.gates.support([condition]).into_iter().min_by_key(rank).unwrap_or_default();
                 let first = self.rng.as_mut().map_or(0, |rng| rng.u64(..layout.fields[slot].count));
-                decisions.push(Decision { condition, slot, first, tried: 0, assigned: self.trail.len(), solutions });
+                decisions.push(Decision {
+                    condition,
+                    later,
+                    slot,
+                    first,
+                    tried: 0,
+                    assigned: self.trail.len(),
+                    solutions,
+                });
             }
             condition = loop {
                 let Some(decision) = decisions.last_mut() else { return Ok(true) };
@@ -142,7 +162,7 @@ impl<'a> Solver<'a> {
                 let count = layout.fields[decision.slot].count;
                 if decision.tried < count {
                     self.assign(decision.slot, (decision.first + decision.tried) % count);
-                    decision.tried += 1;
+                    (decision.tried, later) = (decision.tried + 1, decision.later);
                     break self.simplify(decision.condition, &mut FxHashMap::default())?;
                 }
                 if decision.solutions == solutions {
@@ -151,6 +171,41 @@ impl<'a> Solver<'a> {
                 decisions.pop();
             };
         }
+    }
+
+    /// Conditions without a common slot, whose conjunction is this one.
+    fn groups(&mut self, condition: Gate) -> Result<Vec<Gate>, Stop> {
+        let conjuncts = self.gates.conjuncts(condition);
+        if conjuncts.len() < tuning::CONJUNCTS_IN_GROUPS.0 {
+            return Ok(vec![condition]);
+        }
+        // Conjuncts that share a slot have the same leader, which is the first of them.
+        let (mut leaders, mut readers): (Vec<usize>, _) = ((0..conjuncts.len()).collect(), FxHashMap::default());
+        let leader = |leaders: &mut [usize], mut at: usize| {
+            while leaders[at] != at {
+                leaders[at] = leaders[leaders[at]];
+                at = leaders[at];
+            }
+            at
+        };
+        for (at, &conjunct) in conjuncts.iter().enumerate() {
+            for slot in self.gates.support([conjunct]) {
+                self.meter.spend(2)?;
+                let (one, other) = (leader(&mut leaders, at), leader(&mut leaders, *readers.entry(slot).or_insert(at)));
+                leaders[one.max(other)] = one.min(other);
+            }
+        }
+        let mut led: Vec<_> = conjuncts.iter().enumerate().map(|(at, &it)| (leader(&mut leaders, at), it)).collect();
+        led.sort_by_key(|it| it.0);
+        let (mut groups, mut group) = (Vec::new(), Vec::new());
+        for same in led.chunk_by(|left, right| left.0 == right.0) {
+            group.extend(same.iter().map(|it| it.1));
+            if group.len() >= tuning::CONJUNCTS_IN_GROUPS.1 {
+                groups.push(self.gates.and(&std::mem::take(&mut group)));
+            }
+        }
+        groups.push(self.gates.and(&group));
+        Ok(groups)
     }
 
     fn assign(&mut self, slot: usize, code: u64) {

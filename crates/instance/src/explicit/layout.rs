@@ -2,7 +2,8 @@
 //!
 //! The code of a value is its [`Domain::position`]. The field of a *lazy* slot has room for one more
 //! code, *unset*, which stands for every value at once. The slots of choices are lazy, and lie in
-//! words of their own after those of the state.
+//! words of their own after those of the state. The parts of an element of a multiset lie side by side, so that it
+//! moves in one piece.
 
 use std::ops::Range;
 
@@ -38,6 +39,10 @@ impl Field {
         *word = *word & !(self.mask << self.shift) | code << self.shift;
     }
 
+    pub fn width(&self) -> u8 {
+        self.mask.count_ones() as u8
+    }
+
     /// Whether a set of its codes, with unset, fits in a word.
     #[inline]
     pub fn is_narrow(&self) -> bool {
@@ -51,8 +56,44 @@ impl Field {
     }
 }
 
+/// The slots in runs, each as long as fits in a word.
+pub(super) fn pieces<'a>(fields: &[Field], mut slots: &'a [usize]) -> Vec<&'a [usize]> {
+    let mut pieces = Vec::new();
+    while !slots.is_empty() {
+        let mut used = 0;
+        let fits = |&&slot: &&usize| {
+            used += fields[slot].width();
+            used <= 64
+        };
+        let (piece, rest) = slots.split_at(slots.iter().take_while(fits).count());
+        pieces.push(piece);
+        slots = rest;
+    }
+    pieces
+}
+
+/// Where the fields end that have a position so far.
+#[derive(Default)]
+struct End {
+    word: u32,
+    used: u8,
+}
+
+impl End {
+    /// Gives positions in one word to the fields of the slots.
+    fn append(&mut self, fields: &mut [Field], slots: &[usize]) {
+        if self.used + slots.iter().map(|&slot| fields[slot].width()).sum::<u8>() > 64 {
+            *self = End { word: self.word + 1, used: 0 };
+        }
+        for &slot in slots {
+            (fields[slot].word, fields[slot].shift) = (self.word, self.used);
+            self.used += fields[slot].width();
+        }
+    }
+}
+
 /// The values of a domain by their codes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Coding {
     pub domain: Domain,
     numbers: Range<u64>,
@@ -81,7 +122,7 @@ impl Coding {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Layout {
     pub instance: Instance,
     /// The length of a coded state; at least 1.
@@ -96,10 +137,12 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// `elements` lists the state slots that belong together. They are cut into [`pieces`], each within one word.
     pub(super) fn new(
         terms: &Terms,
         sizes: &[usize],
         is_lazy: impl Fn(Var) -> bool,
+        elements: impl FnOnce(&Instance) -> Vec<Vec<usize>>,
         budget: &Budget,
     ) -> Result<Layout, Stop> {
         let instance = Instance::new(terms, sizes.to_vec());
@@ -110,7 +153,6 @@ impl Layout {
             budget.reserve(instance.all_slots * size_of::<Field>())?;
         }
         let (mut fields, mut domains) = (Vec::with_capacity(instance.all_slots), Vec::<Coding>::new());
-        let (mut word, mut used, mut words) = (0, 0, 0);
         for is_choice in [false, true] {
             for (at, variable) in terms.variables.iter().enumerate() {
                 if (variable.kind == Kind::Choice) != is_choice {
@@ -121,20 +163,22 @@ impl Layout {
                     domains.len() - 1
                 }) as u32;
                 let (count, is_lazy) = (variable.domain.count(sizes) as u64, is_choice || is_lazy(Var(at as u32)));
-                let width = (count + u64::from(is_lazy)).next_power_of_two().trailing_zeros().max(1) as u8;
-                for _ in instance.slots(Var(at as u32)) {
-                    if used + width > 64 {
-                        (word, used) = (word + 1, 0);
-                    }
-                    fields.push(Field { word, shift: used, is_lazy, domain, mask: (1 << width) - 1, count });
-                    used += width;
-                }
-            }
-            if !is_choice {
-                (words, used) = (word as usize + 1, 64);
+                let mask = (count + u64::from(is_lazy)).next_power_of_two().max(2) - 1;
+                let field = Field { word: 0, shift: 0, is_lazy, domain, mask, count };
+                fields.extend(instance.slots(Var(at as u32)).map(|_| field));
             }
         }
-        let mut blank = vec![0; word as usize + 1];
+        let (elements, mut is_apart) = (elements(&instance), vec![true; instance.state_slots]);
+        elements.iter().flatten().for_each(|&slot| is_apart[slot] = false);
+        let mut end = End::default();
+        (0..instance.state_slots).filter(|&slot| is_apart[slot]).for_each(|slot| end.append(&mut fields, &[slot]));
+        for element in &elements {
+            pieces(&fields, element).into_iter().for_each(|piece| end.append(&mut fields, piece));
+        }
+        let words = end.word as usize + 1;
+        end.used = 64;
+        (instance.state_slots..instance.all_slots).for_each(|slot| end.append(&mut fields, &[slot]));
+        let mut blank = vec![0; end.word as usize + 1];
         fields.iter().filter(|field| field.is_lazy).for_each(|field| field.set(&mut blank, field.count));
         Ok(Layout { instance, words, fields, domains, blank, orders: Vec::new() })
     }
@@ -149,6 +193,13 @@ impl Layout {
             }
         }
         code
+    }
+
+    /// Whether a state with its choices has an element at some place of an order.
+    #[inline]
+    pub(super) fn has_order(&self, state: &[u64]) -> bool {
+        !self.orders.is_empty()
+            && state[self.words..].iter().zip(&self.blank[self.words..]).any(|(own, unset)| own != unset)
     }
 
     /// The place of the slot's value in its domain.

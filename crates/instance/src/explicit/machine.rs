@@ -13,7 +13,7 @@ use super::guards::by_rarest_slot;
 use super::initial::Initial;
 use super::layout::Layout;
 use super::meter::charge;
-use super::multisets::Places;
+use super::multisets::{Places, slots_of};
 use super::outcomes::{Effect, Outcomes};
 use super::symmetry::Symmetry;
 use crate::tuning;
@@ -97,11 +97,16 @@ impl Machine {
     /// An instance that is too large is refused with [`Stop::Memory`].
     pub(super) fn planned(system: &RuleSystem, sizes: &[usize], plan: &Plan, budget: &Budget) -> Result<Machine, Stop> {
         let terms = &system.terms;
-        let mut layout = Layout::new(terms, sizes, |variable| plan.lazy.binary_search(&variable).is_ok(), budget)?;
+        let is_followed = |it: Var| terms.variable(it).kind != Kind::Choice && plan.ignored.binary_search(&it).is_err();
+        let mut multisets = Vec::new();
+        let elements = |instance: &_| {
+            multisets = slots_of(instance, if plan.sorts_multisets { &system.multisets } else { &[] }, is_followed);
+            multisets.iter().flatten().map(|place| place[1..].to_vec()).collect()
+        };
+        let mut layout = Layout::new(terms, sizes, |it| plan.lazy.binary_search(&it).is_ok(), elements, budget)?;
         layout.orders = plan.orders.iter().map(|&order| layout.instance.slots(order)).collect();
         let layout = Arc::new(layout);
-        let is_followed = |it: Var| terms.variable(it).kind != Kind::Choice && plan.ignored.binary_search(&it).is_err();
-        let multisets = Places::all(&layout, if plan.sorts_multisets { &system.multisets } else { &[] }, is_followed);
+        let multisets: Vec<Places> = multisets.iter().map(|places| Places::new(&layout, places)).collect();
         let focuser = Focuser::new(terms, if plan.shares_firings { &system.multisets } else { &[] }, &multisets);
         let mut gates = Gates::new(layout.clone());
         let mut grounder = Grounder::new(&mut gates, terms, budget);
@@ -135,6 +140,19 @@ impl Machine {
             firings,
             is_thinned: plan.is_thinned,
         })
+    }
+
+    /// The same machine without its checks. If it takes elements in any order, it now takes them in the true one.
+    pub(super) fn into_plain(mut self) -> Machine {
+        if !self.layout.orders.is_empty() {
+            let mut layout = Layout::clone(&self.layout);
+            for (slot, code) in self.layout.orders.iter().flat_map(|order| order.clone().zip(0..)) {
+                layout.fields[slot].set(&mut layout.blank, code);
+            }
+            self.gates.layout = Arc::new(layout);
+            self.symmetry = Symmetry::of_places(self.symmetry.multisets);
+        }
+        Machine { failures: Conditions::new(&mut self.gates, &[]), ..self }
     }
 
     /// Room for this machine alone, which gets faster as it is used.
@@ -375,7 +393,7 @@ impl Firing {
             let value = grounder.gate(value)?;
             match grounder.gates.known(value).and_then(|value| layout.code_of(slot, value)) {
                 Some(code) => self.constants.write(&layout, slot, code),
-                None => match grounder.gates.slot(slot) {
+                None => match grounder.slot(slot) {
                     own if own == value => {}
                     own => self.assignments.push((slot as u32, own, value)),
                 },

@@ -40,7 +40,7 @@ pub use layout::Layout;
 #[cfg(test)]
 use machine::Machine;
 pub use orders::AnyOrder;
-pub use reach::{fire, reachable};
+pub use reach::{Compiled, reachable};
 pub use run::Run;
 pub use sampler::Sampler;
 pub(crate) use schedule::Schedule;

@@ -114,11 +114,17 @@ impl Outcomes {
             let tree = &mut self.trees[at];
             tree.credit += i64::from(tree.reads);
             let (mut link, first_choice) = (tree.root, evaluator.first_choice());
-            while let Some(node) = self.nodes.get(link as usize) {
-                if node.slot >= first_choice {
-                    evaluator.unrecorded_code(node.slot);
+            while let Some(path @ [_, ..]) = self.nodes.get(link as usize..) {
+                // The nodes of a path lie in a row. Going along it, a test need not wait for the result of the last.
+                for (node, following) in path.iter().zip(link + 1..) {
+                    if node.slot >= first_choice {
+                        evaluator.unrecorded_code(node.slot);
+                    }
+                    link = node.next[usize::from(node.passes(&evaluator.memory.state))];
+                    if link != following {
+                        break;
+                    }
                 }
-                link = node.next[usize::from(node.passes(&evaluator.memory.state))];
             }
             match link {
                 DISABLED => return None,

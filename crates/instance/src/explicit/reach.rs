@@ -56,17 +56,31 @@ pub fn reachable(
     })
 }
 
-/// The same for whether some rule of each group fires. `groups` has the number of each rule's, counted from 0.
-pub fn fire(
-    system: &RuleSystem,
-    groups: &[usize],
-    sizes: &[usize],
-    most_states: usize,
-    budget: &Budget,
-) -> Result<Vec<Option<bool>>, Stop> {
-    let machine = machine(system, &[], sizes, budget)?;
-    let (mut scratch, count) = (machine.scratch(), groups.iter().max().map_or(0, |last| last + 1));
-    survey(&machine, count, most_states, budget, |state, met| {
-        machine.successors(state, &mut scratch, budget, |firing, _| met[groups[machine.step(firing).rule]] = true)
-    })
+/// The rules of a system, compiled for one instance. That can cost more than a short search, so a search that has
+/// found no fault hands them on.
+#[derive(Debug)]
+pub struct Compiled(Box<Machine>);
+
+impl Compiled {
+    pub fn new(system: &RuleSystem, sizes: &[usize], budget: &Budget) -> Result<Compiled, Stop> {
+        machine(system, &[], sizes, budget).map(Compiled::of)
+    }
+
+    pub(super) fn of(machine: Machine) -> Compiled {
+        Compiled(Box::new(machine.into_plain()))
+    }
+
+    pub fn sizes(&self) -> &[usize] {
+        &self.0.layout.instance.sizes
+    }
+
+    /// Like [`reachable`], for whether some rule of each group fires. `groups` has the number of each rule's, counted
+    /// from 0.
+    pub fn fire(&self, groups: &[usize], most_states: usize, budget: &Budget) -> Result<Vec<Option<bool>>, Stop> {
+        let Compiled(machine) = self;
+        let (mut scratch, count) = (machine.scratch(), groups.iter().max().map_or(0, |last| last + 1));
+        survey(machine, count, most_states, budget, |state, met| {
+            machine.successors(state, &mut scratch, budget, |firing, _| met[groups[machine.step(firing).rule]] = true)
+        })
+    }
 }

@@ -1,6 +1,6 @@
 //! Which variables a search need not follow.
 
-use hyperreg_model::rules::{Instance, Node, RuleSystem, Term, Var};
+use hyperreg_model::rules::{Node, RuleSystem, Term, Var};
 
 /// The state variables that the initial condition does not read, sorted.
 pub(super) fn uninitialised(system: &RuleSystem) -> Vec<Var> {
@@ -10,10 +10,10 @@ pub(super) fn uninitialised(system: &RuleSystem) -> Vec<Var> {
 
 /// The number of ways to give values to the variables. It saturates.
 pub(super) fn valuations(system: &RuleSystem, variables: &[Var], sizes: &[usize]) -> usize {
-    let instance = Instance::new(&system.terms, sizes.to_vec());
-    variables.iter().fold(1, |ways: usize, &variable| {
-        let slots = instance.slots(variable).len().min(64) as u32;
-        ways.saturating_mul(system.terms.variable(variable).domain.count(sizes).saturating_pow(slots))
+    variables.iter().map(|&variable| system.terms.variable(variable)).fold(1, |ways: usize, variable| {
+        let counts = variable.indices.iter().map(|&index| system.terms.binder_domain(index).count(sizes));
+        let slots = counts.fold(1, usize::saturating_mul).min(64) as u32;
+        ways.saturating_mul(variable.domain.count(sizes).saturating_pow(slots))
     })
 }
 

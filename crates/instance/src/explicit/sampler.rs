@@ -21,6 +21,8 @@ const RANDOM_STATES_WORK: u64 = 500_000;
 /// The work that one more state may take on average, and the steps of a walk between two looks at it.
 const WORK_PER_STATE: u64 = 1000;
 const STRIDE: usize = 16;
+/// Walks that keep meeting new rules get the work for one effort for so many rules of the system.
+const RULES_PER_EFFORT: u64 = 8;
 
 /// Each collected state is reachable.
 #[derive(Debug)]
@@ -72,6 +74,11 @@ impl Sampler {
             self.search.advance(&self.machine, self.search.store.len() + 1, 1, &own)?;
         }
         for _ in (0..effort).step_by(STRIDE).take_while(|_| own.spent() < 2 * work) {
+            self.walker.walk(&self.machine, &mut self.search, STRIDE, &own)?;
+        }
+        // While walks keep meeting new rules, they have not seen the whole system.
+        let longest = work.saturating_mul(self.walker.rules() as u64 / RULES_PER_EFFORT);
+        while !self.search.is_over() && self.walker.since_first < STRIDE && own.spent() < longest {
             self.walker.walk(&self.machine, &mut self.search, STRIDE, &own)?;
         }
         self.complete();

@@ -180,9 +180,13 @@ impl Worker {
         found.clear();
         for number in numbers {
             let (state, before, mut moves, mut outcome) = (store.state(number), found.len(), false, Ok(0));
-            let mut visit = |after: &[u64]| {
+            // Whether it is known to move in every order, or nobody asks.
+            let mut surely_moves = finished.is_none();
+            let mut visit = |is_sure: bool, after: &[u64]| {
                 if after.iter().zip(state).any(|(new, old)| new != old) {
-                    moves = moves || machine.symmetry.sorted(after, sorter) != state;
+                    if !surely_moves && (is_sure || !moves) && machine.symmetry.sorted(after, sorter) != state {
+                        (moves, surely_moves) = (true, is_sure);
+                    }
                     let after = machine.symmetry.representative(&machine.layout, after, sorter);
                     if !store.contains(after) {
                         outcome = outcome.and_then(|_| found.insert(after, Some(number), budget));
@@ -190,13 +194,15 @@ impl Worker {
                 }
             };
             if machine.is_thinned {
-                machine.successors(state, scratch, budget, |_, after| visit(after))?;
+                machine.successors(state, scratch, budget, |_, after| visit(true, after))?;
             } else {
                 machine.symmetry.find_twins(state, twins);
-                machine.transitions(state, twins, scratch, budget, |_, _, after| visit(after))?;
+                machine.transitions(state, twins, scratch, budget, |_, before, after| {
+                    visit(!machine.layout.has_order(before), after);
+                })?;
             }
             outcome?;
-            if moves && finished.is_some() && !machine.layout.orders.is_empty() {
+            if moves && !surely_moves {
                 // A move in some other order than the true one is no way out.
                 let is_other = |after: &[u64]| machine.symmetry.sorted(after, sorter) != state;
                 moves = machine.always_leads(state, scratch, budget, is_other)?;

@@ -19,10 +19,14 @@ pub(super) struct Store {
 
 #[inline]
 fn hash(state: &[u64]) -> u64 {
-    state.iter().fold(0x243f_6a88_85a3_08d3, |hash, &word| {
-        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
-        product as u64 ^ (product >> 64) as u64
-    })
+    // No product waits for another. Each place has its own offset, so that words cannot trade places.
+    let (mut sum, mut offset) = (0u64, 0x243f_6a88_85a3_08d3u64);
+    for &word in state {
+        let product = u128::from(word ^ offset) * u128::from(0x9e37_79b9_7f4a_7c15 ^ offset << 1);
+        sum = sum.wrapping_add(product as u64 ^ (product >> 64) as u64);
+        offset = offset.wrapping_add(0xd6e8_feb8_6659_fd93);
+    }
+    sum
 }
 
 /// Cheaper than a call of `memcmp` for a few words.

@@ -75,13 +75,15 @@ struct Signed {
     parts: Vec<(usize, bool)>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Symmetry {
     pub multisets: Vec<Places>,
     /// By multiset.
     signed: Vec<Signed>,
     /// By sort: its elements, or none unless it is symmetric and has several.
     sorts: Vec<Range<u32>>,
+    /// By element: its place in its sort.
+    ranks: Vec<u64>,
     /// By element.
     locals: Vec<Vec<Local>>,
     relations: Vec<Relation>,
@@ -115,6 +117,11 @@ fn mix(left: u64, right: u64) -> u64 {
 }
 
 impl Symmetry {
+    /// It renames nothing, and only sorts the multisets.
+    pub fn of_places(multisets: Vec<Places>) -> Symmetry {
+        Symmetry { work: 2 * multisets.len() as u64, multisets, ..Symmetry::default() }
+    }
+
     pub fn new(terms: &Terms, layout: &Layout, symmetric: &[bool], multisets: Vec<Places>) -> Symmetry {
         let (sizes, mut count) = (&layout.instance.sizes, 0);
         let numbered = |(sort, &size): (usize, &usize)| {
@@ -123,12 +130,11 @@ impl Symmetry {
             first..count
         };
         let sorts = sizes.iter().enumerate().map(numbered).collect();
-        let (locals, relations, words, choices, elements, signed) = Default::default();
-        let work = 2 * multisets.len() as u64;
-        let mut symmetry = Symmetry { multisets, signed, sorts, locals, relations, words, choices, elements, work };
+        let mut symmetry = Symmetry { sorts, ..Symmetry::of_places(multisets) };
         if count == 0 {
             return symmetry;
         }
+        symmetry.ranks = symmetry.sorts.iter().flat_map(|sort| 0..sort.len() as u64).collect();
         symmetry.locals.resize_with(count as usize, Vec::new);
         for coding in &layout.domains {
             let end = coding.domain.count(sizes) as u64;
@@ -200,7 +206,9 @@ impl Symmetry {
     }
 
     fn index_relations(&mut self, layout: &Layout, unordered: &[bool]) {
-        for (at, Relation { field, slot, .. }) in self.relations.iter().enumerate() {
+        let mut relations: Vec<_> = self.relations.iter().enumerate().collect();
+        relations.sort_by_key(|(_, relation)| relation.field.word);
+        for (at, Relation { field, slot, .. }) in relations {
             let place = field.word as usize;
             if self.words.last().is_none_or(|word| word.place != place) {
                 self.words.push(Word { place, mask: 0, usual: 0, never_usual: 0, ordered: 0, relations: [0; 64] });
@@ -208,7 +216,7 @@ impl Symmetry {
             let Some(word) = self.words.last_mut() else { continue };
             word.mask |= field.mask << field.shift;
             word.ordered |= if unordered[*slot as usize] { 0 } else { field.mask << field.shift };
-            word.relations[field.shift as usize..][..field.mask.count_ones() as usize].fill(at as u32);
+            word.relations[field.shift as usize..][..field.width() as usize].fill(at as u32);
             // A value such as `undefined` or `none` is the last symbol of its domain.
             match self.elements[field.domain as usize].0 {
                 0 => word.never_usual |= 1 << field.shift,
@@ -219,7 +227,7 @@ impl Symmetry {
     }
 
     /// Visits the relations that do not have their usual values, with or without those in multisets.
-    #[inline]
+    #[inline(always)]
     fn for_each_unusual(&self, state: &[u64], with_multisets: bool, mut visit: impl FnMut(&Relation)) {
         for word in &self.words {
             let mut bits = (state[word.place] ^ word.usual) & word.mask | word.never_usual;
@@ -234,7 +242,7 @@ impl Symmetry {
 
     fn element(&self, value: Value) -> u32 {
         let Value::Element(sort, at) = value else { return NONE };
-        self.sorts[sort.0 as usize].clone().nth(at as usize).unwrap_or(NONE)
+        self.sorts.get(sort.0 as usize).and_then(|elements| elements.clone().nth(at as usize)).unwrap_or(NONE)
     }
 
     #[inline]
@@ -287,28 +295,32 @@ impl Symmetry {
     pub fn rename(&self, layout: &Layout, renaming: &[u32], state: &[u64], renamed: &mut Vec<u64>) {
         renamed.clear();
         renamed.extend_from_slice(state);
-        let distance = |element: u32| renaming[element as usize].wrapping_sub(element);
         for (element, locals) in self.locals.iter().enumerate() {
-            let distance = distance(element as u32);
+            let distance = renaming[element].wrapping_sub(element as u32);
             for local in if distance == 0 { &[][..] } else { locals } {
                 let slot = local.slot.wrapping_add(distance.wrapping_mul(local.stride));
                 layout.fields[slot as usize].set(renamed, local.field.get(state));
             }
         }
         self.words.iter().for_each(|word| renamed[word.place] = renamed[word.place] & !word.mask | word.usual);
-        let mut rename = |relation: &Relation| {
-            let moved = |slot: u32, &(index, stride): &_| slot.wrapping_add(distance(index).wrapping_mul(stride));
-            let code = relation.field.get(state);
-            let code = match self.element_at(&relation.field, code) {
-                NONE => code,
-                element => code + u64::from(renaming[element as usize]) - u64::from(element),
-            };
-            layout.fields[relation.indices.iter().fold(relation.slot, moved) as usize].set(renamed, code);
-        };
-        self.for_each_unusual(state, true, &mut rename);
-        if state.len() > layout.words {
-            self.choices.iter().for_each(rename);
+        let renamed = &mut renamed[..];
+        self.for_each_unusual(state, true, |relation| self.rename_one(layout, renaming, relation, state, renamed));
+        for relation in if state.len() > layout.words { &self.choices[..] } else { &[] } {
+            self.rename_one(layout, renaming, relation, state, renamed);
         }
+    }
+
+    #[inline(always)]
+    fn rename_one(&self, layout: &Layout, renaming: &[u32], relation: &Relation, state: &[u64], renamed: &mut [u64]) {
+        let (mut slot, code) = (relation.slot, relation.field.get(state));
+        for &(index, stride) in &relation.indices {
+            slot = slot.wrapping_add(renaming[index as usize].wrapping_sub(index).wrapping_mul(stride));
+        }
+        let code = match self.element_at(&relation.field, code) {
+            NONE => code,
+            element => code + u64::from(renaming[element as usize]) - u64::from(element),
+        };
+        layout.fields[slot as usize].set(renamed, code);
     }
 
     /// The renaming of the state that stands for all of them.
@@ -316,7 +328,7 @@ impl Symmetry {
     pub fn representative<'a>(&self, layout: &Layout, state: &'a [u64], sorter: &'a mut Sorter) -> &'a [u64] {
         if !self.locals.is_empty() && self.find_renaming(state, sorter) {
             self.rename(layout, &sorter.renaming, state, &mut sorter.state);
-            self.multisets.iter().for_each(|places| places.sort(&mut sorter.state));
+            self.sort_multisets(&mut sorter.state);
             return &sorter.state;
         }
         self.sorted(state, sorter)
@@ -329,8 +341,14 @@ impl Symmetry {
             return state;
         }
         state.clone_into(&mut sorter.state);
-        self.multisets.iter().for_each(|places| places.sort(&mut sorter.state));
+        self.sort_multisets(&mut sorter.state);
         &sorter.state
+    }
+
+    fn sort_multisets(&self, state: &mut [u64]) {
+        for places in &self.multisets {
+            places.sort(state);
+        }
     }
 
     /// Returns whether the renaming moves any element.
@@ -368,7 +386,9 @@ impl Symmetry {
         sorter.linked.clear();
         self.for_each_unusual(state, false, |relation| {
             let start = sorter.linked.len();
-            sorter.linked.extend(relation.indices.iter().map(|index| index.0));
+            for index in &relation.indices {
+                sorter.linked.push(index.0);
+            }
             let nameless = self.nameless(&relation.field, state, &mut sorter.linked);
             sorter.link(start, relation.weight, nameless);
         });
@@ -378,7 +398,9 @@ impl Symmetry {
             }
             places.for_each_held(state, |_, place| {
                 let (start, fields) = (sorter.linked.len(), places.fields(place));
-                sorter.linked.extend_from_slice(indices);
+                for &index in indices {
+                    sorter.linked.push(index);
+                }
                 let mut nameless = 0u64;
                 for &(part, holds_elements) in parts {
                     let field = &fields[part];
@@ -400,8 +422,7 @@ impl Symmetry {
             NONE => code,
             element => {
                 linked.push(element);
-                let first = self.sorts.iter().find(|sort| element < sort.end).map_or(0, |sort| sort.start);
-                code - u64::from(element - first)
+                code - self.ranks[element as usize]
             }
         }
     }
@@ -430,7 +451,7 @@ impl Symmetry {
 
 impl Sorter {
     /// Adds to the signatures of the elements in `linked` from `start` on. They stay there as a link if they differ.
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, start: usize, weight: u64, nameless: u64) {
         let named = &self.linked[start..];
         let is_link = named.iter().any(|&element| element != named[0]);

@@ -209,7 +209,7 @@ fn a_search_in_any_order_misses_no_state_and_no_deadlock() {
         let (seed, sizes) = (case.seed, case.instance.sizes.clone());
         let holds = |system: &RuleSystem, checks: &[Term], deadlocks| {
             AnyOrder::new(system, checks, &sizes)
-                .map(|any| holds_in_any_order(&any, deadlocks, &context, &budget).unwrap())
+                .map(|any| holds_in_any_order(&any, deadlocks, &context, &budget).unwrap().is_some())
         };
         let Some(can_leave) = holds(&case.system, &[], true) else { continue };
         let is_stuck = case.states.iter().any(|(state, _)| case.steps(state).iter().all(|(_, to)| to == state));
@@ -239,13 +239,22 @@ fn a_search_in_any_order_misses_no_state_and_no_deadlock() {
 
 #[test]
 fn the_rules_that_fire_are_those_of_brute_force() {
-    for case in cases(2800..3200) {
+    let (context, budget, mut reordered) = (Context::new(Config::default()), Budget::unlimited(), 0);
+    let afresh =
+        cases(2800..3200).map(|case| (Compiled::new(&case.system, &case.instance.sizes, &budget).unwrap(), case));
+    let handed_on = (5000..6500).filter_map(with_names).filter_map(|case| {
+        let any = AnyOrder::new(&case.system, &[], &case.instance.sizes)?;
+        reordered += 1;
+        Some((holds_in_any_order(&any, false, &context, &budget).unwrap().unwrap(), case))
+    });
+    for (rules, case) in afresh.chain(handed_on) {
         let steps: Vec<_> = case.states.iter().flat_map(|(state, _)| case.steps(state)).collect();
         let groups: Vec<usize> = (0..case.system.rules.len()).map(|rule| rule * 2 / 3).collect();
         let fires = |group| Some(steps.iter().any(|(step, _)| groups[step.rule] == group));
-        let found = fire(&case.system, &groups, &case.instance.sizes, usize::MAX, &Budget::unlimited()).unwrap();
+        let found = rules.fire(&groups, usize::MAX, &Budget::unlimited()).unwrap();
         assert_eq!(found, (0..=groups[groups.len() - 1]).map(fires).collect::<Vec<_>>(), "seed {}", case.seed);
     }
+    assert!(reordered > 100, "only {reordered} systems were searched in any order");
 }
 
 #[test]
@@ -340,4 +349,32 @@ fn a_search_stops_with_its_budget() {
     let ((system, check), config) = (counters(), Config::default());
     let (settings, budget) = (Settings { symmetry: false, ..Settings::default() }, Budget::unlimited().share(100_000));
     assert!(explore(&system, &[check], &[40], &settings, &Context::new(config.clone()), &budget).is_err());
+}
+
+#[test]
+fn a_long_initial_condition_has_the_solutions_of_its_parts() {
+    // Stretches of bits, whose neighbours differ and whose ends agree. There are two ways, or none for an even length.
+    for (lengths, solutions) in [([21, 3, 19, 25], 16), ([21, 4, 19, 25], 0), ([20, 3, 19, 25], 0)] {
+        let (mut system, mut parts) = (random::system(0).0, Vec::new());
+        system.terms = Default::default();
+        let terms = &mut system.terms;
+        for (stretch, length) in lengths.into_iter().enumerate() {
+            let bit = |at: usize| {
+                let name = format!("b{stretch}_{at}");
+                let variable = terms.add_variable(&name, &[], Domain::boolean(), Kind::State, Span::default());
+                terms.read(variable, 0, &[])
+            };
+            let bits: Vec<Term> = (0..length).map(bit).collect();
+            parts.extend(bits.windows(2).map(|pair| terms.differ(pair[0], pair[1])));
+            parts.push(terms.equal(bits[0], bits[length - 1]));
+        }
+        (system.initial, system.rules) = (terms.and(parts), Vec::new());
+        let (budget, mut found) = (Budget::unlimited(), BTreeSet::new());
+        let machine = Machine::new(&system, &[1], &budget).unwrap();
+        assert!(machine.initial_states(&budget, |state| found.insert(machine.layout.decode(state))).unwrap());
+        assert_eq!(found.len(), solutions);
+        let instance = Instance::new(&system.terms, vec![1]);
+        let case = Case { seed: 0, system, checks: Vec::new(), instance, states: Vec::new() };
+        assert!(found.iter().all(|state| case.holds(case.system.initial, state)));
+    }
 }

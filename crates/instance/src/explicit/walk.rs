@@ -11,6 +11,8 @@ use super::search::Search;
 /// A walk ends after so many steps in a row that find nothing new, or so many in all.
 const PATIENCE: usize = 12;
 const LENGTH: usize = 300;
+/// Where more steps than this change nothing, they would crowd out the others, and are not taken.
+const IDLE_STEPS: usize = 32;
 
 #[derive(Debug)]
 pub(super) struct Walker {
@@ -21,11 +23,23 @@ pub(super) struct Walker {
     frontier: Vec<Option<usize>>,
     /// The stored state at which the current walk stands, its steps so far, and how many of the last found nothing.
     current: Option<(usize, usize, usize)>,
+    /// The steps since a rule last fired for the first time.
+    pub since_first: usize,
 }
 
 impl Walker {
     pub fn new(rules: usize, seed: u64) -> Walker {
-        Walker { rng: Rng::with_seed(seed), fired: vec![0; rules], frontier: vec![None; rules], current: None }
+        Walker {
+            rng: Rng::with_seed(seed),
+            fired: vec![0; rules],
+            frontier: vec![None; rules],
+            current: None,
+            since_first: 0,
+        }
+    }
+
+    pub fn rules(&self) -> usize {
+        self.fired.len()
     }
 
     /// Makes the next walk start at a stored state.
@@ -53,14 +67,25 @@ impl Walker {
                 break;
             }
             let (number, length, idle) = self.current.take().unwrap_or_else(|| (self.restart(search), 0, 0));
+            self.since_first += 1;
             timed.clear();
             successors.clear();
+            let mut idle_steps = 0;
             // The successors race with random times, each at the rate of its rule.
             machine.successors(search.store.state(number), &mut search.own.scratch, budget, |firing, after| {
+                if after.iter().zip(search.store.state(number)).all(|(new, old)| new == old) {
+                    idle_steps += 1;
+                    if idle_steps > IDLE_STEPS {
+                        return;
+                    }
+                }
                 let rule = machine.step(firing).rule;
                 timed.push((-self.rng.f32().ln() * (1 + self.fired[rule]) as f32, rule, successors.len()));
                 successors.extend_from_slice(after);
             })?;
+            if idle_steps > IDLE_STEPS {
+                timed.retain(|&(.., at)| successors[at..][..words] != *search.store.state(number));
+            }
             timed.sort_unstable_by(|left, right| left.0.total_cmp(&right.0));
             let is_new = |&&(.., at): &&(f32, usize, usize)| {
                 let after = &successors[at..][..words];
@@ -70,6 +95,10 @@ impl Walker {
             let Some(&(_, rule, at)) = new.or(timed.first()) else { continue };
             successors[at..][..words].clone_into(&mut chosen);
             let next = search.add(machine, &chosen, Some(number), budget)?;
+            // A rule that fires for the first time opens new ground, so the walk counts its length from there.
+            let is_first = self.fired[rule] == 0;
+            self.since_first = if is_first { 0 } else { self.since_first };
+            let length = if is_first { 0 } else { length };
             self.fired[rule] += 1;
             self.frontier[rule] = Some(next);
             let idle = if new.is_some() { 0 } else { idle + 1 };

@@ -130,7 +130,7 @@ impl BuiltIn<'_> {
             Task::new(delay, cost, |budget| table.resume(&budget, explore).map(Some)),
             Task::new(0, 2, |budget| {
                 let found = table.resume(&budget, lassos)?;
-                Ok((found.is_some() || config.trusts_unsat()).then_some(found))
+                Ok(found.filter(|found| found.is_some() || config.trusts_unsat()))
             }),
         ];
         if !right.is_empty() {

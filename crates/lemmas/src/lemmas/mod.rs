@@ -11,7 +11,7 @@ mod learn;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::advice::Fate;
-use super::cube::{Cube, Tuple, add_literals, extensions, is_packed};
+use super::cube::{Cube, Tuple, add_literals, extensions, is_packed, wide_parts};
 use super::frame::Frame;
 use super::generalise::Generalised;
 use super::implicant::Placeholders;
@@ -103,11 +103,14 @@ impl<'a> Search<'a> {
             for part in
                 goal.conclusions.iter().flat_map(|(_, conclusion)| terms.conjuncts(*conclusion)).collect::<Vec<_>>()
             {
-                let mut literals = Vec::new();
-                add_literals(terms, goal.premise, true, &mut literals);
-                add_literals(terms, part, false, &mut literals);
-                let cube = Cube { binders: goal.parameters.clone(), is_distinct: false, literals };
-                claims.push(Claim { goal: Some(at), ..Claim::new(cube) });
+                let (own, parts) = wide_parts(terms, part).unwrap_or_else(|| (Vec::new(), vec![part]));
+                for part in parts {
+                    let (mut literals, mut binders) = (Vec::new(), goal.parameters.clone());
+                    add_literals(terms, goal.premise, true, &mut literals);
+                    add_literals(terms, part, false, &mut literals);
+                    binders.extend(own.iter().filter(|binder| terms.free(part).contains(binder)));
+                    claims.push(Claim { goal: Some(at), ..Claim::new(Cube { binders, is_distinct: false, literals }) });
+                }
             }
         }
         for &suggestion in suggestions {

@@ -147,14 +147,36 @@ impl Terms {
 
     /// The terms and all their subterms, once each, operands first.
     pub fn subterms(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
-        let mut seen = FxHashSet::default();
-        let mut found: Vec<Term> = roots.into_iter().filter(|&root| seen.insert(root)).collect();
+        let mut found: Vec<Term> = roots.into_iter().collect();
+        let words = found.iter().max().map_or(0, |last| last.0 as usize / 64 + 1);
+        if found.iter().map(|&root| self.size(root) as usize).sum::<usize>() >= words {
+            return self.subterms_by_marks(found, words);
+        }
+        // As trees they are small, so a subterm may come several times.
         let mut next = 0;
         while let Some(&term) = found.get(next) {
-            found.extend(self.node(term).operands().into_iter().filter(|&operand| seen.insert(operand)));
+            found.extend(self.node(term).operands());
             next += 1;
         }
         found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// The same with a bit for each term, in so many words. Operands have lower numbers, so one pass down finds all.
+    fn subterms_by_marks(&self, mut found: Vec<Term>, words: usize) -> Vec<Term> {
+        let mut marks = vec![0u64; words];
+        let mark = |marks: &mut [u64], term: Term| marks[term.0 as usize / 64] |= 1 << (term.0 % 64);
+        found.drain(..).for_each(|root| mark(&mut marks, root));
+        for word in (0..words).rev() {
+            while let Some(bit) = marks[word].checked_ilog2() {
+                let term = Term(word as u32 * 64 + bit);
+                marks[word] ^= 1 << bit;
+                found.push(term);
+                self.node(term).operands().iter().for_each(|&operand| mark(&mut marks, operand));
+            }
+        }
+        found.reverse();
         found
     }
 

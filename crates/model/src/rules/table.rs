@@ -18,9 +18,14 @@ pub struct Row {
     pub then: Term,
 }
 
+impl Table {
+    /// A shorter chain is as cheap link by link.
+    pub const LEAST_ROWS: usize = 16;
+}
+
 impl Terms {
-    /// The longest such chain that the term starts.
-    pub fn table(&self, term: Term) -> Option<Table> {
+    /// The longest such chain that the term starts, if it is long enough to be worth a look-up.
+    pub fn long_table(&self, term: Term) -> Option<Table> {
         let (mut rows, mut rest, mut subject) = (BTreeMap::new(), term, None);
         while let Node::If(test, then, otherwise) = *self.node(rest)
             && let Node::Equal(left, right) = *self.node(test)
@@ -30,6 +35,6 @@ impl Terms {
             rows.entry(number).or_insert(Row { test, then });
             rest = otherwise;
         }
-        Some(Table { subject: subject?, rows, rest })
+        Some(Table { subject: subject?, rows, rest }).filter(|table| table.rows.len() >= Table::LEAST_ROWS)
     }
 }

@@ -115,13 +115,19 @@ pub enum Node {
 }
 
 impl Node {
+    #[inline]
     pub fn operands(&self) -> SmallVec<[Term; 4]> {
         // Every pass over terms comes here, and a copy from a slice takes several times as long.
         let few = |operands: [Term; 4], count: usize| SmallVec::from_buf_and_len(operands, count);
+        let any = |operands: &[Term]| match *operands {
+            [only] => few([only; 4], 1),
+            [first, second] => few([first, second, first, first], 2),
+            _ => SmallVec::from_slice(operands),
+        };
         match self {
             Node::Constant(_) | Node::Bound(_) | Node::End(..) => SmallVec::new(),
-            Node::Read { arguments, .. } => SmallVec::from_slice(arguments),
-            Node::And(operands) | Node::Or(operands) => SmallVec::from_slice(operands),
+            Node::Read { arguments, .. } => any(arguments),
+            Node::And(operands) | Node::Or(operands) => any(operands),
             Node::If(test, then, otherwise) => few([*test, *then, *otherwise, *test], 3),
             Node::Equal(left, right) | Node::Less(left, right) | Node::Arithmetic(_, left, right) => {
                 few([*left, *right, *left, *left], 2)
@@ -399,6 +405,7 @@ impl Terms {
         &self.binders[binder.0 as usize].name
     }
 
+    #[inline]
     pub fn binder_domain(&self, binder: Binder) -> &Domain {
         &self.domains[self.binders[binder.0 as usize].domain as usize]
     }
@@ -448,34 +455,41 @@ impl Terms {
         self.entries.len()
     }
 
+    #[inline]
     pub fn node(&self, term: Term) -> &Node {
         &self.entries[term.0 as usize].node
     }
 
     /// Holds every value that the term can have, and perhaps more.
+    #[inline]
     pub fn domain(&self, term: Term) -> &Domain {
         &self.domains[self.entries[term.0 as usize].domain as usize]
     }
 
+    #[inline]
     pub fn is_boolean(&self, term: Term) -> bool {
         self.entries[term.0 as usize].domain == 0
     }
 
     /// The binders that occur free in it, sorted.
+    #[inline]
     pub fn free(&self, term: Term) -> &[Binder] {
         &self.entries[term.0 as usize].free
     }
 
     /// Its number of nodes as a tree, without sharing. It saturates.
+    #[inline]
     pub fn size(&self, term: Term) -> u32 {
         self.entries[term.0 as usize].size
     }
 
     /// Passes over a term recurse this deep, so a reader must refuse what is past the limit.
+    #[inline]
     pub fn depth(&self, term: Term) -> u32 {
         self.entries[term.0 as usize].depth
     }
 
+    #[inline]
     pub fn value(&self, term: Term) -> Option<Value> {
         if let Node::Constant(value) = self.node(term) { Some(*value) } else { None }
     }
@@ -500,7 +514,19 @@ impl Terms {
             self.binders[binder.0 as usize].domain = self.number_of(of_binder(self, binder));
         }
         for at in 0..self.entries.len() {
-            self.entries[at].domain = self.values_of(&self.entries[at].node).map_or(0, |domain| self.number_of(domain));
+            self.entries[at].domain = self.domain_number(&self.entries[at].node.clone());
+        }
+    }
+
+    /// The number of the domain that holds every value of the node.
+    fn domain_number(&mut self, node: &Node) -> u32 {
+        let of = |term: Term| self.entries[term.0 as usize].domain;
+        match *node {
+            Node::If(_, then, otherwise) if of(then) == of(otherwise) => of(then),
+            Node::Neighbour { wraps, of: inner, .. } if matches!(*self.node(inner), Node::Neighbour { wraps: same, .. } if same == wraps) => {
+                of(inner)
+            }
+            _ => self.values_of(node).map_or(0, |domain| self.number_of(domain)),
         }
     }
 
@@ -508,23 +534,37 @@ impl Terms {
     pub(super) fn store(&mut self, node: Node) -> Term {
         let hash = FxBuildHasher.hash_one(&node) as u32;
         let is_it = |known: &Numbered| known.hash == hash && *self.node(known.term) == node;
-        let known = self.numbers.find(widened(hash), is_it).or_else(|| self.shared_numbers.find(widened(hash), is_it));
-        if let Some(known) = known {
+        let known =
+            || self.numbers.find(widened(hash), is_it).or_else(|| self.shared_numbers.find(widened(hash), is_it));
+        // The newest term is no operand of another yet.
+        let operands = node.operands();
+        if operands.iter().all(|operand| operand.0 as usize + 1 < self.entries.len())
+            && let Some(known) = known()
+        {
             return known.term;
         }
-        let domain = self.values_of(&node).map_or(0, |domain| self.number_of(domain));
-        let mut entry = Entry { node, domain, free: SmallVec::new(), size: 1, depth: 1 };
-        if let Node::Bound(binder) | Node::Member(_, binder) = entry.node {
-            entry.free.push(binder);
+        let (domain, mut free, mut size, mut depth) = (self.domain_number(&node), SmallVec::new(), 1u32, 1);
+        if let Node::Bound(binder) | Node::Member(_, binder) = node {
+            free.push(binder);
         }
-        for operand in entry.node.operands() {
-            entry.free.extend_from_slice(self.free(operand));
-            entry.size = entry.size.saturating_add(self.size(operand));
-            entry.depth = entry.depth.max(self.depth(operand) + 1);
+        let mut is_sorted = true;
+        for operand in operands.iter().map(|operand| &self.entries[operand.0 as usize]) {
+            if free.is_empty() {
+                free = SmallVec::from_slice(&operand.free);
+            } else if operand.free.iter().any(|binder| free.binary_search(binder).is_err()) {
+                free.extend_from_slice(&operand.free);
+                is_sorted = false;
+            }
+            (size, depth) = (size.saturating_add(operand.size), depth.max(operand.depth + 1));
         }
-        entry.free.sort_unstable();
-        entry.free.dedup();
-        entry.free.retain(|binder| Some(*binder) != entry.node.binds());
+        if !is_sorted {
+            free.sort_unstable();
+            free.dedup();
+        }
+        if let Some(bound) = node.binds() {
+            free.retain(|binder| *binder != bound);
+        }
+        let entry = Entry { node, domain, free, size, depth };
         let term = Term(self.entries.len() as u32);
         self.entries.push(entry);
         Numbered { term, hash }.add_to(&mut self.numbers);
