@@ -11,6 +11,8 @@ use super::search::Search;
 /// A walk ends after so many steps in a row that find nothing new, or so many in all.
 const PATIENCE: usize = 12;
 const LENGTH: usize = 300;
+/// With many rules it may be longer, so that it can reach one that needs all the others first.
+const STEPS_PER_RULE: usize = 3;
 /// Where more steps than this change nothing, they would crowd out the others, and are not taken.
 const IDLE_STEPS: usize = 32;
 
@@ -95,14 +97,17 @@ impl Walker {
             let Some(&(_, rule, at)) = new.or(timed.first()) else { continue };
             successors[at..][..words].clone_into(&mut chosen);
             let next = search.add(machine, &chosen, Some(number), budget)?;
-            // A rule that fires for the first time opens new ground, so the walk counts its length from there.
-            let is_first = self.fired[rule] == 0;
-            self.since_first = if is_first { 0 } else { self.since_first };
-            let length = if is_first { 0 } else { length };
+            if self.fired[rule] == 0 {
+                self.since_first = 0;
+            }
             self.fired[rule] += 1;
             self.frontier[rule] = Some(next);
             let idle = if new.is_some() { 0 } else { idle + 1 };
-            self.current = (idle < PATIENCE && length < LENGTH).then_some((next, length + 1, idle));
+            self.current = (idle < PATIENCE && length < LENGTH.max(STEPS_PER_RULE * self.rules())).then_some((
+                next,
+                length + 1,
+                idle,
+            ));
         }
         Ok(())
     }
