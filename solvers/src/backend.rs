@@ -88,7 +88,7 @@ impl Backend {
                 Box::new(External { program, arguments, answer, cnf: Cnf::default(), interrupt })
             }
         };
-        Box::new(Checked { name: self.name().to_owned(), inner, cnf: Cnf::default() })
+        Box::new(Checked { name: self.name().to_owned(), inner, cnf: Cnf::default(), satisfying: Vec::new() })
     }
 
     /// Asks an external program one satisfiable question, so that a broken one shows before real work.

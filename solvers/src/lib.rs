@@ -64,6 +64,7 @@ pub struct Model(Vec<bool>);
 
 impl Model {
     /// Whether the literal is true.
+    #[inline]
     pub fn value(&self, lit: Lit) -> bool {
         self.0.get(lit.index()).copied().unwrap_or(false) == lit.is_positive()
     }
