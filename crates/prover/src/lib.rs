@@ -193,6 +193,7 @@ fn is_valid(goals: Checked<Goals>, more: u64, budget: &Budget) -> Outcome<bool> 
 
 /// Whether it can be shown that the premises imply the conclusion at every size.
 pub fn entails(system: &RuleSystem, premises: &[Term], conclusion: Term, budget: &Budget) -> Outcome<bool> {
+    budget.spend(tuning::WORK_PER_VARIABLE * system.terms.variables.len() as u64)?;
     let obligation = Obligation::new("the conclusion follows".to_owned(), Vec::new(), Term::TRUE, conclusion);
     is_valid(Goals::new(system.terms.clone(), premises.to_vec(), vec![obligation]), 0, budget)
 }

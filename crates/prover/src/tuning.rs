@@ -59,3 +59,5 @@ pub(crate) const MEMBERS_OF_A_CHAIN: usize = 2;
 pub(crate) const MOST_KEYS: u32 = 32;
 /// The further work for a goal about what the user has stated. It is likely to hold.
 pub const STATED_GOAL_WORK: u64 = 3_000_000;
+/// The work of starting a session, for each variable of its system.
+pub(crate) const WORK_PER_VARIABLE: u64 = 8;
