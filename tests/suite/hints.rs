@@ -66,6 +66,8 @@ fn a_prophecy_cannot_speak_of_the_witness_or_the_far_future() {
         ("next: bool where next = coin_b once coin_a", "universal traces alone"),
         ("next: bool where next once coin_b", "universal traces alone"),
         ("next: bool where F next once coin_a", "a condition on one step"),
+        ("next: bool where next once keeping", "nothing that is bound after them"),
+        ("next: bool where next once exists S. first in S", "sets of processes"),
     ] {
         let text = format!("{GUESSING} hint prophecy {hint}");
         let ran = Sandbox::with(&[("p.protocol", &text)]).run("check p.protocol").exits(2);

@@ -173,19 +173,12 @@ impl Features {
         entries.iter().take(tuning::MOST_SPELT_VALUES).for_each(|&entry| add(terms, entry, &[], &mut features.reached));
         features.keys = locals.iter().chain(&entries).copied().filter(|&it| is_key(terms, it)).collect();
         features.related = comparisons(terms, &globals, &locals, is_ordered.then_some(me));
-        // Those that are ahead of a waiting process by some key often finish, and none joins them.
-        let waiting = pointers.iter().copied().filter(|&it| is_constant(terms, it)).collect_vec();
-        for (&key, &waiting) in features.keys.iter().cartesian_product(&waiting) {
-            let theirs = terms.substitute(key, &[(process, waiting)]);
-            if !is_cut(terms.domain(key)) {
-                features.related.extend([terms.less(key, theirs), terms.less(theirs, key)]);
-            }
-        }
         if crate::numbers::reach(terms).is_some() {
             let places = pointers.iter().flat_map(|&pointer| variables.iter().map(move |&it| (it, pointer)));
             let named: Vec<Term> =
                 places.flat_map(|(variable, pointer)| reads(terms, variable, Some(pointer))).collect();
-            let crossed = crossed_entries(terms, &waiting, &variables);
+            let fixed = pointers.iter().copied().filter(|&it| is_constant(terms, it)).collect_vec();
+            let crossed = crossed_entries(terms, &fixed, &variables);
             let mut numbers = [globals, crossed, named, locals].concat();
             numbers.retain(|&it| is_cut(terms.domain(it)) && terms.domain(it).as_range().is_some());
             numbers.truncate(tuning::MOST_RANKED_NUMBERS);
@@ -233,9 +226,9 @@ impl Features {
     /// Ranks that say how far one number is from reaching another, and from passing it: either those whose target is
     /// named by the formula, or the others.
     pub fn distances(&self, terms: &mut Terms, has_named_target: bool) -> Vec<Open> {
-        let is_named = |number: Term| terms.reads([number]).into_iter().any(|it| frozen_name(terms, it).is_some());
-        let is_own = |number: Term| is_named(number) && terms.reads([number]).len() < 3;
-        let is_wanted = |pair: &&(Term, Term)| (is_named(pair.1) && !is_own(pair.0)) == has_named_target;
+        let names = |number: Term| terms.reads([number]).iter().filter(|&&it| frozen_name(terms, it).is_some()).count();
+        // What one named process has seen of another may approach what that one has, but not so two numbers of one.
+        let is_wanted = |pair: &&(Term, Term)| (names(pair.1) > 0 && names(pair.0) != 1) == has_named_target;
         let pairs = self.numbers.iter().filter(is_wanted).collect_vec();
         let rank = |(&(lower, upper), beyond): (&(Term, Term), bool)| {
             let one = terms.number(1);

@@ -279,11 +279,13 @@ impl Proving<'_> {
         if let Some((_, proof)) = dictated::search(&mut self.product, self.property, &self.suggestions, self.budget)? {
             return Ok(Attempt::Proved(Box::new(proof)));
         }
-        let mut outcome = Attempt::Failed;
+        // That a strategy is unfit is worth telling only if all are.
+        let mut outcome = None;
         for strategies in witnesses::candidates(&mut self.product, &self.property.hints) {
-            outcome = self.attempt(&strategies, blame)?;
-            if !matches!(outcome, Attempt::Failed | Attempt::Unfit(_)) {
-                return Ok(outcome);
+            match self.attempt(&strategies, blame)? {
+                Attempt::Failed => outcome = Some(Attempt::Failed),
+                unfit @ Attempt::Unfit(_) => _ = outcome.get_or_insert(unfit),
+                decided => return Ok(decided),
             }
         }
         let has_one_witness = self.product.copies.len() == self.product.universal + 1 && self.product.mirror.is_none();
@@ -295,7 +297,8 @@ impl Proving<'_> {
             }
         }
         let may_guess = has_one_witness && self.product.foretold.is_empty();
-        Ok(may_guess.then(|| self.attempt_with_foresight()).transpose()?.flatten().map_or(outcome, Attempt::Proved))
+        let proof = if may_guess { self.attempt_with_foresight()? } else { None };
+        Ok(proof.map(Attempt::Proved).or(outcome).unwrap_or(Attempt::Failed))
     }
 
     /// Tries each guess at a prophecy, with a witness that keeps to it.

@@ -243,7 +243,8 @@ pub(super) fn free(product: &mut Product, wishes: &Wishes, copies: usize) -> Str
     strategy(product, wishes, product.universal, Original::plain(copies), Freedom::Any)
 }
 
-/// That strategy, and equalities with the run that it follows, which it might keep as well. They are excused where the formula no longer asks anything.
+/// That strategy, and equalities with the run that it follows, which it might keep as well.
+/// They are excused where the formula no longer asks anything.
 pub(super) fn with_equalities(product: &mut Product, copies: usize) -> (Strategy, Vec<Term>) {
     let (wishes, trace, original) = (Wishes::new(product), product.universal, Original::plain(copies));
     let mut excuses = match wishes.always.first().map(|&wish| product.system.terms.node(wish)) {

@@ -84,15 +84,15 @@ impl Scope<'_> {
         Ok(property)
     }
 
-    fn speaks_of_steps(&self, property: &Property) -> bool {
-        self.system.without_history(&property.atoms()).as_ref().unwrap_or(self.system).history.is_some()
+    pub(super) fn speaks_of_steps(&self, atoms: &[Term]) -> bool {
+        self.system.without_history(atoms).as_ref().unwrap_or(self.system).history.is_some()
     }
 
     /// Refuses a property that has no meaning, or no known one.
     fn check_meaning(&self, property: &Property) -> Result<(), Error> {
         let cause = if let Some(rule) = &self.system.loosely_enabled {
             format!("a formula needs to know when `{rule}` can fire, and no first-order condition for that was found")
-        } else if self.system.is_compared(&property.atoms()) && self.speaks_of_steps(property) {
+        } else if self.system.is_compared(&property.atoms()) && self.speaks_of_steps(&property.atoms()) {
             "a property that names a specification cannot speak of the rules that fire".to_owned()
         } else if let Some(sort) = self.system.infinite_sort_in(property.atoms()) {
             format!("the sort `{sort}` may be infinite, so it has no count, no built-in order and no sets")

@@ -156,29 +156,40 @@ impl Scope<'_> {
         &mut self,
         step: &Expr,
         (other, span): (Term, Span),
-        formula: &Hyper<Term>,
+        property: &Property,
     ) -> Result<Formula<Term>, Error> {
         let (condition, mut atoms) = (self.formula(step)?, vec![other]);
         if looks_further(&condition) {
             return Err(self.error(step, "expected a condition on one step, with no temporal operator but `X`"));
         }
         condition.visit_atoms(&mut |&atom| atoms.push(atom));
-        if !are_of_universal_runs(&self.system.terms, atoms, formula) {
-            let cause = "a prophecy speaks of the universal traces alone, and of no name from a hint";
-            return Err(self.source.error(span, cause));
-        }
-        Ok(condition)
+        let (system, terms, outermost) = (&self.system, &self.system.terms, property.outermost());
+        let is_later = |it: &Binder| {
+            MONITOR_WORDS.contains(&terms.binder_name(*it)) || (outermost.contains(it) && !property.frozen.contains(it))
+        };
+        let cause = if !are_of_universal_runs(terms, atoms.clone(), &property.formula()) {
+            "a prophecy speaks of the universal traces alone, and of no name from a hint"
+        } else if atoms.iter().any(|&atom| terms.free(atom).iter().any(is_later)) {
+            "a prophecy comes before the existential traces, and can name nothing that is bound after them"
+        } else if terms.has_sets(atoms.iter().copied()) {
+            "a prophecy cannot speak of sets of processes"
+        } else if system.is_compared(&property.atoms()) && self.speaks_of_steps(&atoms) {
+            "a property that names a specification cannot speak of the rules that fire"
+        } else {
+            return Ok(condition);
+        };
+        Err(self.source.error(span, cause))
     }
 
     fn pick(
         &mut self,
         (name, of_type): (&Name, &Expr),
         (fits, once): (&Expr, &Expr),
-        formula: &Hyper<Term>,
+        property: &Property,
     ) -> Result<Hint, Error> {
         let (domain, span, once) = (self.domain(of_type)?, fits.span.to(once.span), self.whole_condition(once)?);
         let binder = self.bind_as(std::slice::from_ref(name), vec![domain.clone()])?[0];
-        let fits = self.foreseen(fits, (once, span), formula)?;
+        let fits = self.foreseen(fits, (once, span), property)?;
         let variable = self.system.terms.add_variable(&name.0, &[], domain, Kind::Choice, name.1);
         Ok(Hint::Pick { variable, binder, fits, once })
     }
@@ -187,11 +198,11 @@ impl Scope<'_> {
         &mut self,
         (name, indices, of_type): (&Name, &[Parameter], &Expr),
         (value, when): (&Expr, &Expr),
-        formula: &Hyper<Term>,
+        property: &Property,
     ) -> Result<Hint, Error> {
         let (binders, domain) = (self.bind_all(indices)?, self.domain(of_type)?);
         let foretold = self.argument(value, &domain)?;
-        let step = self.foreseen(when, (foretold, value.span.to(when.span)), formula)?;
+        let step = self.foreseen(when, (foretold, value.span.to(when.span)), property)?;
         let terms = &mut self.system.terms;
         let domains: Vec<Domain> = binders.iter().map(|&binder| terms.binder_domain(binder).clone()).collect();
         let variable = terms.add_variable(&name.0, &domains, domain, Kind::Choice, name.1);
@@ -246,9 +257,9 @@ impl Scope<'_> {
             HintText::Aim { trace, condition } => {
                 Hint::Aim { trace: self.witness(formula, trace)?, condition: self.whole_condition(condition)? }
             }
-            HintText::Pick { name, of_type, fits, once } => self.pick((name, of_type), (fits, once), formula)?,
+            HintText::Pick { name, of_type, fits, once } => self.pick((name, of_type), (fits, once), property)?,
             HintText::Prophecy { name, indices, of_type, value, when } => {
-                self.prophecy((name, indices, of_type), (value, when), formula)?
+                self.prophecy((name, indices, of_type), (value, when), property)?
             }
             HintText::Closure { name, index, pointer } => self.closure(name, index, pointer, formula)?,
             HintText::Witness { trace: witness, copies: original, exchanged } => {

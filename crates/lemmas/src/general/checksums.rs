@@ -11,9 +11,9 @@ use super::kernel::Kernel;
 use super::linear::{combination, divided};
 use super::{Search, tuning};
 
-/// The prime by which an update adds to a checksum, if it does.
+/// The prime by which the update of a shared variable adds to it, if it does.
 pub(super) fn modulus(terms: &Terms, update: &Update) -> Option<i64> {
-    let is_old = |term: Term| matches!(terms.node(term), Node::Read { variable, arguments, .. } if *variable == update.variable && arguments.is_empty());
+    let is_old = |term: Term| matches!(*terms.node(term), Node::Read { variable, .. } if variable == update.variable);
     let adds = |term: Term| match *terms.node(term) {
         Node::Equal(one, other) if terms.is_boolean(one) && (is_old(one) || is_old(other)) => Some(2),
         Node::Arithmetic(Arithmetic::Remainder, sum, divisor)
@@ -60,13 +60,8 @@ fn totals(terms: &mut Terms, (sort, is_ordered): (Sort, bool), variables: &[Var]
 impl Search<'_> {
     /// For each checksum, what it is congruent to: always, or else for each value of a shared variable.
     pub(super) fn congruences(&mut self) -> Result<Vec<Term>, Stop> {
-        self.shape
-            .checksums
-            .clone()
-            .into_iter()
-            .map(|(checksum, prime)| self.congruences_of(checksum, prime))
-            .flatten_ok()
-            .collect()
+        let checksums = self.shape.checksums.clone().into_iter();
+        checksums.map(|(checksum, prime)| self.congruences_of(checksum, prime)).flatten_ok().collect()
     }
 
     fn congruences_of(&mut self, checksum: Var, prime: i64) -> Result<Vec<Term>, Stop> {

@@ -1,4 +1,4 @@
-//! Literals about numbers without a bound.
+//! Literals that compare numbers without a bound, and the keys of processes.
 //!
 //! The literals of a step compare numbers exactly, as in `ticket[j] = next + 1`. A lemma from those calls for one
 //! about `next + 2`, and so on. So the pool also gets the plain order of any two numbers that have to do with each
@@ -97,11 +97,8 @@ impl Implicant<'_> {
         let (terms, mut leaves, mut moved) = (&self.problem.terms, Vec::new(), Vec::new());
         for part in terms.subterms(self.found.literals.iter().copied()) {
             if terms.free(part).iter().all(|&binder| self.problem.atoms.element(binder).is_some()) {
-                add_leaves(
-                    terms,
-                    part,
-                    if matches!(terms.node(part), Node::Arithmetic(..)) { &mut moved } else { &mut leaves },
-                );
+                let is_sum = matches!(terms.node(part), Node::Arithmetic(..));
+                add_leaves(terms, part, if is_sum { &mut moved } else { &mut leaves });
             }
         }
         leaves.retain(|&leaf| matches!(terms.node(leaf), Node::Read { .. }) && terms.domain(leaf).as_range().is_some());

@@ -210,11 +210,9 @@ impl Search<'_> {
         let others = others.filter(|&sort| is_index(sort) || problem.atoms.numbers.is_none_or(|it| it.sort != sort));
         let elements = |sort: Sort| (0..world.size(sort) as u32).map(move |at| Value::Element(sort, at));
         let (others, mut best) = (others.flat_map(elements).collect_vec(), None);
-        let (most, mut numbers) = (shape.room(problem, world.sizes()), Vec::new());
-        if let Some(sort) = problem.atoms.numbers.map(|it| it.sort) {
-            numbers
-                .extend((0..world.size(sort) as u32).map(|at| problem.atoms.placeholder(&mut problem.terms, sort, at)));
-        }
+        let (most, sort) = (shape.room(problem, world.sizes()), problem.atoms.numbers.map(|it| it.sort));
+        let numbers = sort.into_iter().flat_map(|sort| (0..world.size(sort) as u32).map(move |at| (sort, at)));
+        let numbers = numbers.map(|(sort, at)| problem.atoms.placeholder(&mut problem.terms, sort, at)).collect_vec();
         let places = kinds.of_places(&problem.terms, numbers.into_iter());
         for pair in elements(Sort::PROCESS).combinations(world.size(Sort::PROCESS).min(2)).collect_vec() {
             let mut implicant = Implicant::new(problem, world, Vec::new(), Vec::new());

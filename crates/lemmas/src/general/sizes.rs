@@ -1,7 +1,6 @@
 //! The sizes of the instance in which lemmas are looked for.
 
 use hyperreg_model::rules::{Binder, Instance, Node, Sort, Term, Var, Variable};
-
 use itertools::Itertools;
 
 use super::world::Problem;
