@@ -69,7 +69,7 @@ impl<'a> Writer<'a> {
         self.traces.len() == 1 && self.system.terms.reads([term]).iter().all(|&it| self.product.origin(it).is_some())
     }
 
-    /// Whether a hint could say it: it reads no hidden variable that has no name there.
+    /// Whether a hint could say it: it reads no hidden variable that has no name there, and no entry at a missing index.
     fn can_be_hinted(&self, term: Term) -> bool {
         let terms = &self.system.terms;
         let is_own =
@@ -80,7 +80,11 @@ impl<'a> Writer<'a> {
         };
         let (bits, others): (Vec<Var>, Vec<Var>) =
             terms.reads([term]).into_iter().partition(|&it| monitor_word(terms, it).is_some());
+        let is_missing = |&it: &Term| terms.value(it) == Some(Value::MISSING);
+        let is_nowhere =
+            |it: Term| matches!(terms.node(it), Node::Read { arguments, .. } if arguments.iter().any(is_missing));
         bits.into_iter().map(|bit| monitor_word(terms, bit)).all_unique()
+            && !terms.subterms([term]).into_iter().any(is_nowhere)
             && others
                 .into_iter()
                 .all(|it| is_own(it) || is_declared(it) || frozen_name(terms, it).is_some_and(is_outermost))
