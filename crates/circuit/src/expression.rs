@@ -96,6 +96,10 @@ impl<C: Circuit> Compiler<C> {
                 let (left, right) = (self.cases(terms, *left)?, self.cases(terms, *right)?);
                 self.equal(&left, &right)
             }
+            Node::Less(left, right) if terms.domain(*left).sorts.is_empty() => {
+                let (left, right) = (self.cases(terms, *left)?, self.cases(terms, *right)?);
+                self.less(&left, &right)?
+            }
             _ => {
                 let cases = self.compute(terms, term)?;
                 let truth = cases.into_iter().find(|(value, _)| value.is_true());
@@ -188,6 +192,30 @@ impl<C: Circuit> Compiler<C> {
             }
         }
         self.circuit.or(&ways)
+    }
+
+    /// Where both are numbers, and the first is the smaller: some threshold lies between them. All comparisons of a
+    /// number share the gates for its thresholds, and a SAT solver learns more from those than from single values.
+    fn less(&mut self, left: &Cases<C::Bit>, right: &Cases<C::Bit>) -> Result<C::Bit, Stop> {
+        self.budget.spend((left.len() + right.len()) as u64)?;
+        let numbers = |cases: &Cases<C::Bit>| {
+            let mut numbers = cases.clone();
+            numbers.retain(|case| matches!(case.0, Value::Number(_)));
+            numbers.sort_by_key(|case| case.0);
+            numbers
+        };
+        let (left, right, never) = (numbers(left), numbers(right), self.circuit.constant(false));
+        let mut at_least = vec![never.clone(); right.len() + 1];
+        for (at, (_, bit)) in right.iter().enumerate().rev() {
+            at_least[at] = self.circuit.or(&[bit.clone(), at_least[at + 1].clone()]);
+        }
+        let (mut at_most, mut ways) = (never, Vec::new());
+        for (value, bit) in left {
+            at_most = self.circuit.or(&[at_most, bit]);
+            let is_above = at_least[right.partition_point(|case| case.0 <= value)].clone();
+            ways.push(self.circuit.and(&[at_most.clone(), is_above]));
+        }
+        Ok(self.circuit.or(&ways))
     }
 
     /// The values of any term.

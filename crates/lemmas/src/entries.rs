@@ -2,7 +2,9 @@
 //!
 //! What a sequence holds beyond its length means nothing. So a literal about an entry also says that it is there.
 
-use hyperreg_model::rules::{Node, Part, Term, Terms};
+use hyperreg_model::rules::{Node, Part, Term, Terms, Variable};
+
+use crate::tuning;
 
 /// That each entry which an atom reads is within its sequence, as far as the atom does not bind its place.
 pub(super) fn bounds(terms: &mut Terms, atom: Term) -> Vec<Term> {
@@ -20,6 +22,28 @@ pub(super) fn bounds(terms: &mut Terms, atom: Term) -> Vec<Term> {
         }
     }
     bounds
+}
+
+/// For the sequence with this length: that the entry at a place is there and has a value, for each field with a few
+/// named values, such as the kind of a message.
+pub(super) fn kinds(terms: &mut Terms, length: Term, place: Term) -> Vec<Term> {
+    let Node::Read { variable: own, trace, mut arguments } = terms.node(length).clone() else { return Vec::new() };
+    let (at, mut kinds) = (terms.variable(own).path.len() - 1, Vec::new());
+    arguments = arguments.iter().copied().chain([place]).collect();
+    for field in terms.state_variables().collect::<Vec<_>>() {
+        let Variable { path, indices, domain, .. } = terms.variable(field).clone();
+        if path.get(at) == Some(&Part::Entry)
+            && indices.len() == arguments.len()
+            && terms.length_of(field, at) == Some(own)
+        {
+            let (entry, is_there) = (terms.read(field, trace, &arguments), terms.less(place, length));
+            for value in domain.without_numbers().constants().take(tuning::MOST_SPELT_VALUES) {
+                let has_it = terms.is(entry, value);
+                kinds.push(terms.and([is_there, has_it]));
+            }
+        }
+    }
+    kinds
 }
 
 /// An atom without those bounds, and whether it is then negated.

@@ -1,6 +1,6 @@
 //! Which variables hold numbers of one kind, such as ballots: those that the system compares or assigns to each other.
 
-use hyperreg_model::rules::{Binder, Node, Rule, Term, Terms};
+use hyperreg_model::rules::{Binder, Node, Rule, Term, Terms, Var};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
@@ -27,6 +27,8 @@ pub(crate) struct Kinds {
     /// Of the variables, and then of the binders.
     classes: UnionFind<usize>,
     variables: usize,
+    /// The lengths of sequences that the system compares with the length of another.
+    compared: Vec<Var>,
 }
 
 /// The lists of numbers that meet in some terms: in a comparison, or as the argument of an index.
@@ -50,9 +52,15 @@ fn meetings(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<(Option
     meetings
 }
 
+/// The variable of a read, if it is the length of a sequence.
+fn length(terms: &Terms, term: Term) -> Option<Var> {
+    let Node::Read { variable, .. } = *terms.node(term) else { return None };
+    terms.variable(variable).is_length().then_some(variable)
+}
+
 impl Kinds {
     pub fn new<'a>(terms: &Terms, rules: impl Iterator<Item = &'a Rule> + Clone, initial: Term) -> Kinds {
-        let variables = terms.variables.len();
+        let (variables, mut compared) = (terms.variables.len(), Vec::new());
         let mut classes = UnionFind::new(variables + terms.binder_count());
         let of_binder = |binder: Binder| variables + binder.0 as usize;
         let mut join = |own: Option<usize>, leaves: Vec<Term>| {
@@ -71,9 +79,13 @@ impl Kinds {
                 join(Some(update.variable.0 as usize), leaves);
             }
             let roots = rules.map(|rule| rule.guard).chain(updates.map(|update| update.value)).chain([initial]);
-            meetings(terms, roots).into_iter().for_each(|(index, leaves)| join(index.map(of_binder), leaves));
+            for (index, leaves) in meetings(terms, roots) {
+                let lengths = leaves.iter().filter_map(|&it| length(terms, it)).collect_vec();
+                compared.extend(lengths.iter().filter(|_| lengths.len() > 1));
+                join(index.map(of_binder), leaves);
+            }
         }
-        Kinds { classes, variables }
+        Kinds { classes, variables, compared }
     }
 
     fn of_index(&self, index: Binder) -> usize {
@@ -111,7 +123,12 @@ impl Kinds {
         names.cartesian_product(kinds.collect_vec()).collect()
     }
 
+    /// Whether to compare two numbers could mean something. Two channels that the system never compares have lengths
+    /// in some order only by chance.
     pub fn are_alike(&self, terms: &Terms, [one, other]: [Term; 2], names: &Names) -> bool {
+        if length(terms, one).is_some_and(|it| length(terms, other) == Some(it) && !self.compared.contains(&it)) {
+            return false;
+        }
         let [one, other] = [one, other].map(|it| self.of(terms, it, names));
         one.is_empty() || other.is_empty() || one.iter().any(|it| other.contains(it))
     }

@@ -38,6 +38,7 @@ mod prophecies;
 mod replies;
 mod roles;
 mod samples;
+mod scans;
 mod stages;
 pub mod stated;
 pub mod tuning;

@@ -168,6 +168,10 @@ impl<'a> Ranking<'a> {
     fn plain(&mut self, features: &Features, is_ordered: bool) -> Vec<Deduction> {
         let terms = &mut self.case.system.terms;
         let mut ranks = features.lags(terms);
+        for atom in crate::scans::atoms(terms, self.case.system.rules.iter()) {
+            let binders = terms.free(atom).to_vec();
+            ranks.extend([terms.not(atom), atom].map(|body| Open { binders: binders.clone(), body }));
+        }
         for &(_, closure) in &self.case.closures {
             ranks.extend(features.ahead_of_pointers(terms, closure));
         }

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use hyperreg_check::quantified::logic::{Expr, Logic, Op};
 use hyperreg_model::rules::Side;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::candidate::{Candidate, Tuple};
@@ -132,8 +133,21 @@ impl Uses {
     }
 }
 
-/// By column and value, the youngest integer argument in the tables and the counts of a candidate.
-pub(crate) struct Anchors(FxHashMap<(Column, i128), (u32, Expr)>);
+pub(crate) struct Anchors {
+    /// By column and value, the youngest integer argument in the tables and the counts of a candidate.
+    arguments: FxHashMap<(Column, i128), (u32, Expr)>,
+    /// The numbers from 0 up to this are anchors too. A formula says that some term is above them, such as the length of
+    /// a sequence, and it may take all those places to see that it cannot be.
+    numerals: i64,
+}
+
+/// The literal that a true inequality puts below a single term, if it is small and leaves two numbers under it.
+fn small_lower_bound(logic: &Logic, inequality: Expr) -> Option<i64> {
+    let linear = logic.inequality(inequality).ok()?;
+    let bound = linear.constant().checked_neg().filter(|it| (2..=tuning::MOST_NUMERALS).contains(it))?;
+    let (term, factor) = linear.factors().exactly_one().ok()?;
+    (factor == 1 && logic.is_integer(term)).then_some(bound)
+}
 
 impl Anchors {
     pub fn new(candidate: &Candidate) -> Anchors {
@@ -151,13 +165,22 @@ impl Anchors {
                 }
             }
         }
-        Anchors(anchors)
+        let bounds = candidate.inequalities.iter().filter_map(|&it| small_lower_bound(logic, it));
+        Anchors { arguments: anchors, numerals: bounds.max().unwrap_or(0) }
+    }
+
+    fn numeral(candidate: &Candidate, offset: i64) -> Place {
+        Place { generation: tuning::AGE_OF_A_NUMERAL, term: candidate.integers[0], offset }
+    }
+
+    pub fn add_numerals(&self, candidate: &mut Candidate) {
+        (1..self.numerals).for_each(|number| candidate.add_integer(Anchors::numeral(candidate, number)));
     }
 
     /// Makes elements of the integers at which a shifted argument meets a table.
     pub fn add_shifted(&self, candidate: &mut Candidate, uses: &[Uses]) {
         for slot in uses.iter().flat_map(|it| &it.slots).filter(|slot| slot.offset != 0) {
-            for (_, &(generation, term)) in self.0.iter().filter(|it| it.0.0 == slot.column) {
+            for (_, &(generation, term)) in self.arguments.iter().filter(|it| it.0.0 == slot.column) {
                 candidate.add_integer(Place {
                     generation: generation + tuning::AGE_OF_A_SHIFT,
                     term,
@@ -182,7 +205,7 @@ impl Anchors {
         for &Slot { column, offset, whole } in &uses.slots {
             let term = match whole {
                 Some(whole) => candidate.entry(whole, tuple).map(|entry| logic.node(entry).1[column.1]),
-                None => self.0.get(&(column, number + i128::from(offset))).map(|it| it.1),
+                None => self.arguments.get(&(column, number + i128::from(offset))).map(|it| it.1),
             };
             term.into_iter().for_each(|term| note(term, -offset, true));
         }
@@ -194,6 +217,8 @@ impl Anchors {
                 note(term, offset, candidate.named_number(term).is_some());
             }
         }
+        let numeral = (0..self.numerals).find(|&it| i128::from(it) == number).filter(|_| !uses.slots.is_empty());
+        found.extend(numeral.map(|it| Anchor { place: Anchors::numeral(candidate, it), is_named: true, side: None }));
         found.into_iter().min_by_key(|anchor| anchor.place)
     }
 }

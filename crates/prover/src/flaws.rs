@@ -43,6 +43,7 @@ impl Flaws {
             let (sorts, matrix) = prefix(logic, formula);
             anchors.add_shifted(candidate, uses.entry(formula).or_insert_with(|| Uses::of(logic, matrix, sorts.len())));
         }
+        anchors.iter().for_each(|anchors| anchors.add_numerals(candidate));
         let mut flaws = Flaws { generation: u32::MAX, instances: Vec::new(), witnesses: Vec::new() };
         for formula in candidate.unwitnessed.clone() {
             let mut generation = candidate.facts.generation_of_witness(formula);

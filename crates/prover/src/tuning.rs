@@ -45,6 +45,9 @@ pub(crate) const CONFLICTS_PER_ROUND: usize = 8;
 pub(crate) const AGE_OF_A_NEIGHBOUR: u32 = 2;
 /// The same for one that a formula reaches from it by a constant.
 pub(crate) const AGE_OF_A_SHIFT: u32 = 1;
+/// The age of a small number that only a bound suggests, and how many there may be.
+pub(crate) const AGE_OF_A_NUMERAL: u32 = 5;
+pub(crate) const MOST_NUMERALS: i64 = 6;
 /// How much older an instance is if one of its integers has no anchor.
 pub(crate) const AGE_WITHOUT_AN_ANCHOR: u32 = 5;
 /// The inductions for one goal. Each adds a name, and costs another attempt.

@@ -7,7 +7,7 @@ use hyperreg_model::rules::Sort;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::cube::{BOUND, Cube, Tuple};
+use super::cube::{BOUND, Cube, Literal, Tuple};
 use super::gates::{Bit, FALSE, TRUE};
 use super::learn::{Learnt, Lesson};
 use super::samples::{self, Step};
@@ -193,9 +193,20 @@ impl Search<'_> {
 
     /// The assumptions of a query.
     fn within_sizes(&mut self, query: &[(Bit, Tuple)]) -> Vec<Bit> {
-        let (any, gates) = (self.any_of(query), self.world.gates());
-        let largest = gates.fields[..gates.sorts()].iter().map(|field| field.cases[0].1);
-        [any].into_iter().chain(largest.filter(|_| !self.has_all_sizes)).collect()
+        let (any, fewer) = (self.any_of(query), self.spared_processes());
+        let gates = self.world.gates();
+        let mut sizes = gates.fields[..gates.sorts()].iter().map(|field| field.cases[0].1).collect_vec();
+        sizes[0] = gates.fields[0].cases[fewer.min(gates.fields[0].cases.len() - 1)].1;
+        [any].into_iter().chain(sizes.into_iter().filter(|_| !self.has_all_sizes)).collect()
+    }
+
+    /// How many processes of the instance a query does without. The solver has to list the ways in which a sum can come
+    /// about, and the prover has not. So while a lemma has one, the larger sizes are left to the samples and the prover.
+    fn spared_processes(&mut self) -> usize {
+        let mut atoms =
+            self.claims.iter().filter_map(Claim::live_cube).flat_map(|it| &it.literals).flat_map(Literal::parts);
+        let has_sum = self.problem.atoms.numbers.is_some() && atoms.any(|it| self.weights.has_sum(&self.problem, it));
+        if has_sum { self.sizes()[0].saturating_sub(tuning::SIZE_WITH_SUMS) } else { 0 }
     }
 
     /// That the parameters of a symmetric sort take its further elements in their order. Any step is a renaming of

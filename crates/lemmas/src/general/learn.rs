@@ -148,6 +148,8 @@ impl Search<'_> {
         }
         let mut gatherer = Gatherer::new(implicant, weights, kinds);
         gatherer.take_literals(0);
+        gatherer.take_absences(0)?;
+        gatherer.take_scans()?;
         for literal in self.claims[at].live_cube().into_iter().flat_map(|cube| &cube.literals) {
             gatherer.take_over(literal, &breach.values)?;
         }

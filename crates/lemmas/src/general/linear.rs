@@ -203,11 +203,16 @@ impl Search<'_> {
             let mut kernel = Kernel::new(quantities.len(), LARGE_PRIME);
             let rows = table.iter().filter(|row| row[quantities.len() + at] == 1);
             rows.clone().for_each(|row| kernel.add(row));
-            self.budget.spend((rows.count() * (1 + kernel.equations.len())) as u64 / 4)?;
+            self.budget.spend((rows.clone().count() * (1 + kernel.equations.len())) as u64 / 4)?;
             for (_, coefficients) in kernel.equations.iter().filter(|(last, _)| !settled.contains(last)) {
                 let Some(coefficients) = small_multiple(coefficients) else { continue };
-                let used =
-                    (1..quantities.len()).filter(|&at| coefficients[at] != 0).map(|at| quantities[at]).collect_vec();
+                let places = (1..quantities.len()).filter(|&at| coefficients[at] != 0).collect_vec();
+                let used = places.iter().map(|&at| quantities[at]).collect_vec();
+                // A few points lie on some plane by chance.
+                let points = rows.clone().map(|row| places.iter().map(|&at| row[at]).collect_vec()).unique();
+                if points.take(tuning::points_for(used.len())).count() < tuning::points_for(used.len()) {
+                    continue;
+                }
                 let is_single = |&it: &Term| matches!(terms.node(it), Node::Read { .. });
                 let has_number = used.iter().any(|it| is_single(it) || matches!(terms.node(*it), Node::Sum(..)));
                 // A cube can compare two numbers.

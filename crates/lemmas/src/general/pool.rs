@@ -4,14 +4,15 @@ use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::rules::{Binder, Node, Side, Sort, Term, Terms, Value, Var};
 use itertools::Itertools;
 
-use super::cube::{BOUND, Literal, Plain, Tuple, Variable};
+use super::cube::{BOUND, Literal, Numbers, Plain, Tuple, Variable};
 use super::gates::{Bit, TRUE};
 use super::implicant::{Implicant, Set, Threshold};
 use super::lightest::LARGEST_POOL;
 use super::samples::{self, Samples};
 use super::tuning;
 use super::weights::Weights;
-use super::world::Time;
+use super::world::{Problem, Time};
+use crate::entries;
 use crate::kinds::Kinds;
 use crate::numbers::is_cut;
 
@@ -234,6 +235,49 @@ impl<'a> Gatherer<'a> {
             self.implicant.compare_numbers(numbers, self.kinds)?;
         }
         self.take_literals(surcharge);
+        self.take_absences(surcharge)
+    }
+
+    /// How far each [scan](crate::scans) has come.
+    pub fn take_scans(&mut self) -> Result<(), Stop> {
+        let processes =
+            (0..self.named()).filter(|&at| self.sorts[at] == Sort::PROCESS).map(|at| self.binders[at]).collect_vec();
+        for general in self.implicant.problem.scans.clone() {
+            let free = self.implicant.problem.terms.free(general).to_vec();
+            for names in processes.iter().permutations(free.len()) {
+                let terms = &mut self.implicant.problem.terms;
+                let map = free.iter().zip(names).map(|(&binder, &name)| (binder, terms.bound(name))).collect_vec();
+                let atom = terms.substitute(general, &map);
+                let truth = self.implicant.evaluate(atom)?.is_true();
+                let literal = self.implicant.problem.terms.signed(atom, truth);
+                let Some(plain) = self.plain(literal) else { continue };
+                self.weights.favour(self.implicant.problem, &plain);
+                self.literals.insert(Literal::Plain(plain), 0);
+            }
+        }
+        Ok(())
+    }
+
+    /// That a sequence whose length the literals read has no entry of some kind, as when no request is on its way. That
+    /// covers any number of other entries, which literals about the length and the places would have to count.
+    pub fn take_absences(&mut self, surcharge: u32) -> Result<(), Stop> {
+        let Implicant { problem: Problem { terms, atoms, has_sequences, .. }, found, .. } = &mut self.implicant;
+        let Some(Numbers { sort, .. }) = atoms.numbers.filter(|_| *has_sequences) else { return Ok(()) };
+        let mut lengths = terms.subterms(found.literals.iter().copied());
+        lengths.retain(
+            |&it| matches!(*terms.node(it), Node::Read { variable, .. } if terms.variable(variable).is_length()),
+        );
+        lengths.retain(|&it| terms.free(it).iter().all(|binder| self.binders.contains(binder)));
+        let place = atoms.anyone(terms, sort);
+        let place = terms.bound(place);
+        for kind in lengths.into_iter().flat_map(|length| entries::kinds(terms, length, place)).collect_vec() {
+            let Some(plain) = self.plain(kind) else { continue };
+            let literal = Literal::All(sort, vec![Plain { is_negated: !plain.is_negated, ..plain }]);
+            let bit = self.implicant.world.literal(self.implicant.problem, &literal, &self.tuple, Time::Now)?;
+            if self.implicant.world.holds(bit) {
+                self.literals.entry(literal).or_insert(surcharge);
+            }
+        }
         Ok(())
     }
 
@@ -454,7 +498,7 @@ impl<'a> Gatherer<'a> {
             let weight = self.weights.of(problem, literal, &self.sorts) + surcharge;
             let weight =
                 if self.inherited.contains(literal) { weight * tuning::PERCENT_OF_INHERITED / 100 } else { weight };
-            let is_quantified = !matches!(literal, Literal::Plain(plain) if self.weights.is_simple(problem, plain));
+            let is_quantified = !matches!(literal, Literal::Plain(plain) if self.weights.stands_alone(problem, plain));
             Entry { literal: literal.clone(), is_quantified, weight, support: literal.support() }
         };
         let mut entries = self.literals.iter().filter(|it| !self.idle.contains(it.0)).map(&mut entry).collect_vec();

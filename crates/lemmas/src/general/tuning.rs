@@ -8,6 +8,8 @@ pub(super) use crate::tuning::{AUTOMATA_CHECK_WORK, GREATEST_REACH, MOST_SPELT_V
 pub(super) const FIRST_SIZE: usize = 3;
 /// Neighbours and ends make lemmas true by accident in anything smaller.
 pub(super) const FIRST_SIZE_WITH_NEIGHBOURS: usize = 5;
+/// The processes of a query while a lemma has a sum.
+pub(super) const SIZE_WITH_SUMS: usize = 3;
 /// An instance grows no further than to so many elements of a sort, and so many slots.
 pub(super) const LARGEST_SIZE: usize = 6;
 pub(super) const MOST_SLOTS: usize = 4000;
@@ -96,6 +98,10 @@ pub(super) const MOST_QUANTITIES: usize = 48;
 pub(super) const MOST_CONDITIONS: usize = 16;
 /// An equation with a greater coefficient or constant is taken for an accident.
 pub(super) const GREATEST_COEFFICIENT: i64 = 8;
+/// So is one between so many quantities, unless the samples have this many different points on it.
+pub(super) fn points_for(quantities: usize) -> usize {
+    quantities.saturating_sub(1).pow(2)
+}
 /// Equations are read off so many batches of samples, and then tested on all.
 pub(super) const BATCHES_FOR_EQUATIONS: usize = 6;
 
@@ -124,6 +130,8 @@ pub(super) const WEIGHT_OF_CONSTANT: u32 = 60;
 pub(super) const WEIGHT_OF_END_OF_KEY: u32 = 150;
 /// That one number is less than another, that it is at least as large, and that they differ.
 pub(super) const WEIGHT_OF_COMPARISON: [u32; 3] = [94, 88, 84];
+/// An atom about a scan, and its negation, which is the weaker for all but a flag.
+pub(super) const WEIGHT_OF_SCAN: [u32; 2] = [50, 40];
 /// What each addition adds. A cube with `x + 1` often calls for one with `x + 2`.
 pub(super) const WEIGHT_OF_ARITHMETIC: u32 = 40;
 /// What it adds that a place in a table over numbers is the first, and that it is another that is spelt out.

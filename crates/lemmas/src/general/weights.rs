@@ -22,6 +22,11 @@ struct Traits {
     weights: [(u32, u32); 2],
     /// Whether it has no quantifier and no connective.
     is_simple: bool,
+    /// Whether it says something of the value of a number without a bound, other than the length of a sequence.
+    is_numeric: bool,
+    has_sum: bool,
+    /// Whether it is about a [scan](crate::scans).
+    is_favoured: bool,
     /// Whether it is one Boolean variable.
     is_relation: bool,
 }
@@ -29,6 +34,8 @@ struct Traits {
 pub(super) struct Weights {
     /// By variable: whether a cube reads it.
     is_read: Vec<bool>,
+    /// By variable: whether a cube compares it as a number.
+    is_compared: Vec<bool>,
     /// By variable: each value that a rule gives it, or `None` for one that is no constant.
     written: Vec<Vec<Option<Value>>>,
     /// There is an edge where a function or an `exists` of the start gives an element of one sort for one of another.
@@ -93,7 +100,7 @@ impl Weights {
                 add(terms.free(term), terms.binder_domain(binder));
             }
         }
-        Weights { is_read, written, functions, traits: Vec::new() }
+        Weights { is_compared: is_read.clone(), is_read, written, functions, traits: Vec::new() }
     }
 
     fn leads(&self, from: Sort, to: Sort) -> bool {
@@ -171,7 +178,22 @@ impl Weights {
             (base + extra, extra)
         };
         let is_relation = matches!(node, Node::Read { .. });
-        Traits { weights: [weight(is_turned), weight(!is_turned)], reads, is_simple, is_relation }
+        let is_number = |side: &Term| terms.domain(*side).numbers.is_some();
+        let is_numeric = has_numbers
+            && is_simple
+            && !is_relation
+            && node.operands().iter().all(is_number)
+            && reads.iter().any(|&it| !terms.variable(it).is_length());
+        let has_sum = count(&|it| matches!(it, Node::Sum(..))) > 0;
+        Traits {
+            weights: [weight(is_turned), weight(!is_turned)],
+            reads,
+            has_sum,
+            is_simple,
+            is_numeric,
+            is_favoured: false,
+            is_relation,
+        }
     }
 
     fn traits(&mut self, problem: &Problem, plain: &Plain) -> &Traits {
@@ -183,6 +205,23 @@ impl Weights {
 
     pub fn is_simple(&mut self, problem: &Problem, plain: &Plain) -> bool {
         self.traits(problem, plain).is_simple
+    }
+
+    pub fn has_sum(&mut self, problem: &Problem, plain: &Plain) -> bool {
+        self.traits(problem, plain).has_sum
+    }
+
+    /// Makes the atom of a literal light, since it stands for a whole chain of cubes.
+    pub fn favour(&mut self, problem: &Problem, plain: &Plain) {
+        self.traits(problem, plain);
+        let traits = &mut self.traits[plain.atom];
+        (traits.is_favoured, traits.weights) = (true, tuning::WEIGHT_OF_SCAN.map(|weight| (weight, 0)));
+    }
+
+    /// Whether a literal is none of those with a quantifier, of which a cube should have only one.
+    pub fn stands_alone(&mut self, problem: &Problem, plain: &Plain) -> bool {
+        let traits = self.traits(problem, plain);
+        traits.is_simple || traits.is_favoured
     }
 
     /// Whether a literal says that the bound element is not some other one. A clause with it speaks of that one alone.
@@ -225,7 +264,11 @@ impl Weights {
     pub fn add(&mut self, problem: &Problem, cube: &Cube) {
         for plain in cube.literals.iter().flat_map(Literal::parts) {
             self.traits(problem, plain);
-            self.traits[plain.atom].reads.iter().for_each(|variable| self.is_read[variable.0 as usize] = true);
+            let Traits { reads, is_numeric, .. } = &self.traits[plain.atom];
+            for variable in reads {
+                self.is_read[variable.0 as usize] = true;
+                self.is_compared[variable.0 as usize] |= is_numeric;
+            }
         }
     }
 
@@ -239,6 +282,14 @@ impl Weights {
                 .iter()
                 .any(|variable| !self.is_read[variable.0 as usize] && !self.is_constant(*variable));
             total += if matches!(literal, Literal::Plain(_)) { alone } else { tuning::WEIGHT_IN_CLAUSE + extra };
+            let Traits { reads, is_numeric, .. } = &self.traits[plain.atom];
+            total += if *is_numeric {
+                crate::x("NUM") as u32
+                    + reads.iter().filter(|it| !self.is_compared[it.0 as usize]).count() as u32
+                        * crate::x("NEWNUM") as u32
+            } else {
+                0
+            };
             total += if is_new { tuning::WEIGHT_OF_NEW_VARIABLE } else { 0 };
         }
         let Literal::All(sort, clause) = literal else { return total };

@@ -42,6 +42,8 @@ pub(super) struct Problem {
     /// For each sort, the choices that stand for the first parameter of that sort, for the second, and so on.
     pub parameters: Vec<(Sort, Vec<Term>)>,
     pub has_sequences: bool,
+    /// See [`crate::scans::atoms`].
+    pub scans: Vec<Term>,
     /// The binder that stands for the count in a threshold, once there is one.
     pub hole: Option<Binder>,
 }
@@ -59,6 +61,7 @@ impl Problem {
                 all.push(Rule::new(&goal.name, parameters, terms.and(conjuncts), Vec::new()));
             }
         }
+        let scans = crate::scans::atoms(&mut terms, all.iter());
         // All rules share these choices, and with them the gates that read a variable at a parameter.
         let mut shared: FxHashMap<(Domain, usize), Var> = FxHashMap::default();
         let action = |rule: Rule| {
@@ -86,6 +89,7 @@ impl Problem {
         Problem {
             has_sequences: terms.variables.iter().any(Variable::is_length),
             terms,
+            scans,
             parameters,
             witnessed: Vec::new(),
             outputs: FxHashMap::default(),
