@@ -137,11 +137,15 @@ pub(crate) const COST_OF_CENSUS: u64 = 8;
 
 /// The delay and the cost of the search for lemmas beside that of twins, which finds the plainest violations at once.
 pub(crate) const LEMMAS_BESIDE_TWINS: (u64, u64) = (100_000, 1);
+/// For a safety property they start together. After the first figure of work, the twins pause for the second.
+pub(crate) const PAUSE_OF_TWINS: (u64, u64) = (150_000, 4_000_000);
 /// After so much work, the search of twins costs so many times more.
 pub(crate) const LATE_TWINS: (u64, u64) = (5_000_000, 2);
 /// The work for the smallest twin, and the least for each firing and each value of a state.
 pub(crate) const FIRST_TWIN_WORK: u64 = 30_000;
 pub(crate) const TWIN_WORK_BY_BREADTH: u64 = 1_000;
+/// The work that making a twin and its engines counts as, beside that for its terms.
+pub(crate) const WORK_TO_MAKE_A_TWIN: u64 = 10_000;
 /// With more processes than this, or with larger numbers than this, a twin gets less work.
 pub(crate) const PROCESSES_OF_A_TWIN: usize = 3;
 pub(crate) const NUMBERS_OF_A_TWIN: i64 = 4;

@@ -3,6 +3,7 @@
 use hyperreg_model::rules::{Binder, Node, Rule, Term, Terms, Var};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashSet;
 
 use crate::numbers::{is_cut, reach};
 
@@ -99,6 +100,17 @@ impl Kinds {
             Node::Bound(name) => names.iter().filter(|it| it.0 == name).map(|it| it.1).collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// The variables with numbers that meet no index, parameter or quantifier, such as clocks.
+    pub fn unbound(&self, terms: &Terms) -> Vec<Var> {
+        let bound = (self.variables..self.classes.len()).map(|it| self.classes.find(it)).collect::<FxHashSet<_>>();
+        let is_unbound = |it: &Var| !bound.contains(&self.classes.find(it.0 as usize));
+        terms
+            .state_variables()
+            .filter(|&it| is_cut(&terms.variable(it).domain) && !terms.variable(it).is_length())
+            .filter(is_unbound)
+            .collect()
     }
 
     /// A name is of the kind of each variable that it meets in the literals.

@@ -146,13 +146,24 @@ fn abstract_literals(case: &mut Case, advice: &mut Advice) -> Literals {
     literals
 }
 
+/// Whether a system subtracts or names a negative number. If not, one negative number stands for all.
+fn can_fall(system: &RuleSystem) -> bool {
+    system.terms.subterms(system.roots()).into_iter().any(|term| {
+        matches!(
+            system.terms.node(term),
+            Node::Arithmetic(Arithmetic::Subtract, ..) | Node::Constant(Value::Number(..0))
+        )
+    })
+}
+
 /// The greatest number that the search begins with. Each further one costs more where numbers are indices, or may be
 /// negative. But a number must be able to pass each literal.
-fn first_reach(terms: &Terms, literals: &Literals) -> i64 {
+fn first_reach(system: &RuleSystem, literals: &Literals) -> i64 {
+    let (terms, can_fall) = (&system.terms, can_fall(system));
     let is_costly = |variable: Var| {
         let declared = terms.variable(variable);
         declared.indices.iter().any(|&index| terms.binder_domain(index).is_unbounded())
-            || declared.domain.bounds().is_some_and(|(least, _)| least.is_none())
+            || can_fall && declared.domain.bounds().is_some_and(|(least, _)| least.is_none())
     };
     let usual =
         if terms.state_variables().any(is_costly) { tuning::FIRST_REACH_IF_COSTLY } else { tuning::FIRST_REACH };
@@ -167,9 +178,14 @@ pub(crate) fn cut(case: &mut Case, advice: &mut Advice) -> Option<Vec<Term>> {
         return None;
     }
     let literals = abstract_literals(case, advice);
-    let greatest = first_reach(&case.system.terms, &literals);
+    let greatest = first_reach(&case.system, &literals);
     let (whole, mut twin) = (&case.system, case.system.twin(Bound { greatest, has_margin: false }));
-    let marked = |own: &Domain, whole: &Domain| Domain { is_open_ended: whole.is_unbounded(), ..own.clone() };
+    let floor = if can_fall(whole) { -greatest } else { -1 };
+    let marked = |own: &Domain, whole: &Domain| {
+        let has_floor = whole.bounds().is_none_or(|(least, _)| least.is_some());
+        let numbers = own.numbers.map(|(least, most)| (if has_floor { least } else { floor.min(most) }, most));
+        Domain { numbers, is_open_ended: whole.is_unbounded(), ..own.clone() }
+    };
     for (own, original) in twin.terms.variables.iter_mut().zip(&whole.terms.variables) {
         own.domain = marked(&own.domain, &original.domain);
     }
@@ -184,12 +200,25 @@ pub(crate) fn cut(case: &mut Case, advice: &mut Advice) -> Option<Vec<Term>> {
     Some(std::mem::replace(&mut case.system, twin).rules.iter().map(|rule| rule.guard).collect())
 }
 
-/// Gives each type that has been cut another greatest number.
-pub(crate) fn extend(terms: &mut Terms, greatest: i64) {
-    change_domains(terms, |domain| match domain.numbers {
-        Some((least, _)) if is_cut(domain) => Domain { numbers: Some((least, greatest)), ..domain.clone() },
+fn extended(domain: &Domain, greatest: i64) -> Domain {
+    match domain.numbers {
+        Some((least, own)) if is_cut(domain) => Domain { numbers: Some((least, greatest.max(own))), ..domain.clone() },
         _ => domain.clone(),
-    });
+    }
+}
+
+/// Lets each type that has been cut go up to this number at least.
+pub(crate) fn extend(terms: &mut Terms, greatest: i64) {
+    change_domains(terms, |domain| extended(domain, greatest));
+}
+
+/// The same for the values of some variables alone.
+pub(crate) fn extend_some(terms: &mut Terms, variables: &[Var], greatest: i64) {
+    for variable in variables {
+        let domain = &mut terms.variables[variable.0 as usize].domain;
+        *domain = extended(domain, greatest);
+    }
+    change_domains(terms, Domain::clone);
 }
 
 /// Takes the cut back, and gives some of the terms their literals again.

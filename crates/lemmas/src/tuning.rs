@@ -120,7 +120,7 @@ pub const VALUES_AHEAD: usize = 3;
 pub const FEW_VALUES: usize = 2;
 
 /// The greatest number in the first instance of a system with unbounded ones, without and with numbers as indices.
-pub(crate) const FIRST_REACH: i64 = 5;
+pub(crate) const FIRST_REACH: i64 = 4;
 pub(crate) const FIRST_REACH_IF_COSTLY: i64 = 3;
 /// No instance has a greater one.
 pub(crate) const GREATEST_REACH: i64 = 12;

@@ -139,7 +139,8 @@ impl<'a> Twins<'a> {
         let mut waiting = BinaryHeap::from([trial(least.clone(), tuning::FIRST_TWIN_WORK)]);
         while let Some(Reverse(next)) = waiting.pop() {
             let (Shape { sizes, greatest, longest }, before) = (&next.shape, budget.spent());
-            budget.spend(system.terms.term_count() as u64 * tuning::WORK_TO_READ_A_TERM)?;
+            budget
+                .spend(tuning::WORK_TO_MAKE_A_TWIN + system.terms.term_count() as u64 * tuning::WORK_TO_READ_A_TERM)?;
             let twin = asked.twin(Bound::with_margin(*greatest), *longest);
             let breadth = breadth(twin.system(), sizes);
             let least_work = breadth.saturating_mul(tuning::TWIN_WORK_BY_BREADTH);

@@ -51,8 +51,10 @@ impl Inquiry<'_> {
         }
         let (lemmas, (delay, cost)) = (Lemmas::new(instances, self.context), tuning::LEMMAS_BESIDE_TWINS);
         let uses_lemmas = matches!(options.engine, Engine::Auto | Engine::Lemmas);
-        let mut tasks = vec![Task::new(0, 1, refute).at_pace(pace_of_twins)];
-        tasks.extend(uses_lemmas.then(|| Task::new(delay, cost, |budget| lemmas.search(&budget))));
+        let (pace, head_start): (fn(u64) -> u64, _) =
+            if instances.asked.checks.is_some() { (pace_beside_samples, 0) } else { (pace_of_twins, delay) };
+        let mut tasks = vec![Task::new(0, 1, refute).at_pace(pace)];
+        tasks.extend(uses_lemmas.then(|| Task::new(head_start, cost, |budget| lemmas.search(&budget))));
         if let Some(sizes) = instances.only() {
             tasks.push(Task::new(delay, cost, move |budget| {
                 let holds = instances.decide_uncut(&sizes, &budget)? == Some(true);
@@ -82,4 +84,11 @@ impl Inquiry<'_> {
 fn pace_of_twins(work: u64) -> u64 {
     let (until, cost) = tuning::LATE_TWINS;
     work.min(until).saturating_add(work.saturating_sub(until).saturating_mul(cost))
+}
+
+/// The samples of the search for lemmas meet most violations of a safety property, and it then ends. So the twins pause
+/// after the plainest ones.
+fn pace_beside_samples(work: u64) -> u64 {
+    let (glance, pause) = tuning::PAUSE_OF_TWINS;
+    pace_of_twins(work).saturating_add(if work > glance { pause } else { 0 })
 }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::cube::{BOUND, Cube, Literal, Tuple};
 use super::gates::{Bit, FALSE, TRUE};
 use super::learn::{Learnt, Lesson};
+use super::linear::Reckoning;
 use super::samples::{self, Step};
 use super::tuning;
 use super::world::Time;
@@ -17,7 +18,7 @@ use super::{Claim, Search, Subject};
 use crate::advice::Fate;
 
 /// Some ways to break an obligation, each with the elements for the variables of the cube.
-type Query = Vec<(Bit, Tuple)>;
+pub(super) type Query = Vec<(Bit, Tuple)>;
 
 /// Elements for the variables of a cube, and the bits of its literals there.
 type Instance = (Tuple, SmallVec<[Bit; 10]>);
@@ -101,24 +102,38 @@ impl Search<'_> {
         }
     }
 
-    /// Works on a claim until its obligations hold, or some cube is dropped. False if the search must give up.
-    pub(super) fn check(&mut self, at: usize, needed: &[usize]) -> Outcome<bool> {
-        let queries = match &self.claims[at].subject {
-            &Subject::Goal(goal) => vec![vec![(self.world.guards[goal], [0; 64])]],
+    /// The ways to break a claim, each with the assumptions under which to try them.
+    pub(super) fn obligations(&mut self, at: usize) -> Result<Vec<(Query, Vec<Bit>)>, Stop> {
+        let (queries, sorts) = match &self.claims[at].subject {
+            _ if self.claims[at].is_stable => return Ok(Vec::new()),
+            &Subject::Goal(goal) => (vec![vec![(self.world.guards[goal], [0; 64])]], Vec::new()),
             Subject::Cube(cube) => {
-                let (cube, dropped) = (cube.clone(), self.dropped);
-                if self.claims[at].weight > tuning::PROBED_WEIGHT
-                    && self.may_probe()
-                    && !std::mem::replace(&mut self.claims[at].is_probed, true)
-                {
-                    self.sample_near(&cube)?;
-                }
-                if self.dropped != dropped || self.violation().is_some() || self.meets_start(&cube)? {
-                    return Ok(true);
-                }
-                if self.claims[at].is_stable { Vec::new() } else { self.queries(&cube, Time::Next)? }
+                let cube = cube.clone();
+                (self.queries(&cube, Time::Next)?, cube.sorts)
             }
         };
+        let with_bits = |query: Query| {
+            let bits = [self.within_sizes(&query), self.in_order(&sorts, &query)?].concat();
+            Ok((query, bits))
+        };
+        queries.into_iter().map(with_bits).collect()
+    }
+
+    /// Works on a claim until its obligations hold, or some cube is dropped. False if the search must give up.
+    pub(super) fn check(&mut self, at: usize, needed: &[usize]) -> Outcome<bool> {
+        if let Some(cube) = self.claims[at].live_cube().cloned() {
+            let dropped = self.dropped;
+            if self.claims[at].weight > tuning::PROBED_WEIGHT
+                && self.may_probe()
+                && !std::mem::replace(&mut self.claims[at].is_probed, true)
+            {
+                self.sample_near(&cube)?;
+            }
+            if self.dropped != dropped || self.violation().is_some() || self.meets_start(&cube)? {
+                return Ok(true);
+            }
+        }
+        let queries = self.obligations(at)?;
         // Cores prefer what comes first, so a cube that is needed anyway precedes the others.
         let is_live = |at: &usize| self.claims[*at].live_cube().is_some();
         let mut needed = needed.iter().copied().filter(is_live).collect_vec();
@@ -132,9 +147,7 @@ impl Search<'_> {
 
         let (mut needs, dropped, first_new) = (Vec::new(), self.dropped, self.claims.len());
         let mut heavy = 0;
-        for query in queries {
-            let sorts = self.claims[at].live_cube().map_or(Vec::new(), |cube| cube.sorts.clone());
-            let bits = [self.within_sizes(&query), self.in_order(&sorts, &query)?].concat();
+        for (query, bits) in queries {
             let core = loop {
                 if let Some(core) = self.solver.exclude(&mut self.world, &assumed, &bits)? {
                     break self.shrink(core, &needed, &bits)?;
@@ -147,10 +160,14 @@ impl Search<'_> {
                         self.reserves.clear();
                     }
                     Lesson::Cube(Learnt { cube, core, weight }) => {
+                        let is_detour = heavy > 0 || self.reckoning(&cube) == Reckoning::Other;
                         self.weights.add(&self.problem, &cube);
                         assumed.push(self.claims.len());
                         self.claims.push(Claim { core: Some(core), ..Claim::new(Subject::Cube(cube), weight) });
                         self.encode(self.claims.len() - 1)?;
+                        if is_detour && self.spare(at)? {
+                            return Ok(true);
+                        }
                     }
                     Lesson::Again => {}
                     Lesson::Nothing(rule) => {

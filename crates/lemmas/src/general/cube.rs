@@ -109,9 +109,12 @@ impl Numbers {
         Some(Numbers { sort: terms.add_sort(SortInfo { fixed, is_ordered: true, ..SortInfo::open("#number") }), least })
     }
 
+    pub fn greatest(self, terms: &Terms) -> i64 {
+        self.least + terms.sorts[self.sort.0 as usize].fixed.unwrap_or(1) as i64 - 1
+    }
+
     fn domain(self, terms: &Terms) -> Domain {
-        let count = terms.sorts[self.sort.0 as usize].fixed.unwrap_or(1) as i64;
-        Domain { is_open_ended: true, ..Domain::range(self.least, self.least + count - 1) }
+        Domain { is_open_ended: true, ..Domain::range(self.least, self.greatest(terms)) }
     }
 
     /// The value that a term has where its binder stands for this one.

@@ -46,6 +46,8 @@ pub(super) struct Gates {
     /// By slot of the state: the rules that may change it, each as the bit that it fires and the new value.
     pub writers: Vec<Vec<(Bit, Cases<Bit>)>>,
     next: FxHashMap<usize, Cases<Bit>>,
+    /// The inputs of the state that only walks set, in their order. A solver takes them for false.
+    pub beyond: Vec<Bit>,
 }
 
 impl Gates {
@@ -53,7 +55,18 @@ impl Gates {
     pub fn empty() -> Gates {
         let (numbers, fields, presence, slots, writers, next) = Default::default();
         let nodes = vec![Gate::False];
-        Gates { nodes, numbers, fields, state_fields: 0, state_inputs: 0, presence, slots, writers, next }
+        Gates {
+            nodes,
+            numbers,
+            fields,
+            state_fields: 0,
+            state_inputs: 0,
+            presence,
+            slots,
+            writers,
+            next,
+            beyond: Vec::new(),
+        }
     }
 
     pub fn new(terms: &Terms, instance: &Instance) -> Gates {
@@ -101,6 +114,15 @@ impl Gates {
         }
         self.fields.push(Field { cases, valid: TRUE });
         field
+    }
+
+    /// Puts the greater numbers of a slot [beyond](Gates::beyond) the solvers, and gives the bit that it has none.
+    pub fn confine(&mut self, slot: usize, greatest: i64) -> Bit {
+        let cases = self.slot(0, slot).into_iter();
+        let greater: Operands =
+            cases.filter(|it| matches!(it.0, Value::Number(own) if own > greatest)).map(|it| it.1).collect();
+        self.beyond.extend(&greater);
+        self.or(&greater) ^ 1
     }
 
     /// That a field points to no element which does not exist.

@@ -11,6 +11,7 @@ use super::sampling::Sampling;
 use super::solver::Solver;
 use super::world::{Time, World};
 use super::{Search, Subject, tuning};
+use crate::numbers::is_cut;
 
 impl Search<'_> {
     /// These sizes with one more element of some sorts, as far as they may grow.
@@ -39,8 +40,27 @@ impl Search<'_> {
         terms.sorts[sort.0 as usize].fixed = Some(sizes[sort.0 as usize]);
         crate::numbers::extend(terms, greatest);
         // The old states lack the entries at the new number.
-        self.sampling.samples = Samples::default();
+        if terms
+            .state_variables()
+            .flat_map(|it| &terms.variable(it).indices)
+            .any(|&index| is_cut(terms.binder_domain(index)))
+        {
+            self.sampling.samples = Samples::default();
+        }
         self.grow_to(sizes)
+    }
+
+    /// The same for a lemma that the prover has rejected, or else for the goals. The others are not tried again until it
+    /// rejects them too, since few fail only with more numbers.
+    pub(super) fn grow_numbers_for(&mut self, lemma: Option<Term>) -> Result<bool, Stop> {
+        let mut kept = self.needed();
+        kept.retain(|&at| self.lemma(at) != lemma);
+        let kept: Vec<_> = kept.into_iter().map(|at| (at, self.claims[at].needs.clone())).collect();
+        let has_grown = self.grow_numbers()?;
+        for (at, needs) in kept.into_iter().filter(|_| has_grown) {
+            (self.claims[at].needs, self.claims[at].has_all_sizes) = (needs, false);
+        }
+        Ok(has_grown)
     }
 
     /// Goes on at these sizes, with the samples and the needed cubes. Says whether they are new.
@@ -76,6 +96,9 @@ impl Search<'_> {
             let larger = self.larger(&most, sorts.iter().copied());
             if std::mem::replace(&mut most, larger) == most && step > 0 {
                 break;
+            }
+            if most == least {
+                return self.small_counterexample(lemma, &least);
             }
             let world = World::new(&self.problem, most.clone(), self.budget)?;
             let world = std::mem::replace(&mut self.world, world);

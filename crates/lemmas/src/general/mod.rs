@@ -12,7 +12,7 @@
 //! | The instance | `gates.rs`, `world.rs`, `point.rs`, `solver.rs`, `tables.rs` |
 //! | Its sizes | `sizes.rs`, `growth.rs` |
 //! | Reachable states | `walks.rs`, `unrolling.rs`, `archive.rs`, `samples.rs`, `sampling.rs`, on `block.rs` |
-//! | The obligations of a cube | `check.rs`, `clauses.rs` |
+//! | The obligations of a cube | `check.rs`, `clauses.rs`, `spare.rs` |
 //! | From a counterexample to a cube | `learn.rs`, with `implicant.rs`, `pool.rs`, `weights.rs` and `lightest.rs` |
 //! | Equations in place of cubes | `linear.rs` and `checksums.rs`, on `kernel.rs` |
 //! | From the instance to every size | `offer.rs` |
@@ -39,6 +39,7 @@ mod samples;
 mod sampling;
 mod sizes;
 mod solver;
+mod spare;
 mod tables;
 mod tuning;
 mod unrolling;
@@ -88,6 +89,8 @@ struct Claim {
     steps: usize,
     /// The cubes from which its obligations follow, once they do.
     needs: Option<Vec<usize>>,
+    /// It is not tried to [spare](Search::spare) it again before the goals need more cubes than this.
+    spared_after: usize,
     /// Whether they were tried in the smaller instances too.
     has_all_sizes: bool,
 }
@@ -104,6 +107,7 @@ impl Claim {
             is_probed: false,
             steps: 0,
             needs: None,
+            spared_after: 0,
             has_all_sizes: false,
         }
     }
@@ -211,6 +215,10 @@ impl<'a> Search<'a> {
         }
         let [pinned, reserves] = [&advice.pinned, &advice.goals]
             .map(|lemmas| claims.iter().positions(|it| it.suggestion.is_some_and(|it| lemmas.contains(&it))).collect());
+        let kinds = Kinds::new(&problem.terms, problem.actions.iter().map(|it| &it.rule), problem.initial);
+        if !case.needs_limit {
+            problem.give_headroom(&kinds);
+        }
         is_symmetric.resize(problem.terms.sorts.len(), false);
         let shape = Shape::new(&problem, is_symmetric);
         let world = context.timed("gates", || World::new(&problem, shape.first_sizes(&problem), budget))?;
@@ -221,7 +229,7 @@ impl<'a> Search<'a> {
             solver: Solver::new(&context.config.solver, budget),
             sampling: Sampling::new(&problem, &world, budget)?,
             equations: <_>::default(),
-            kinds: Kinds::new(&problem.terms, problem.actions.iter().map(|it| &it.rule), problem.initial),
+            kinds,
             weights: Weights::new(&problem),
             written: problem.terms.subterms(problem.actions.iter().map(|it| it.rule.guard)).into_iter().collect(),
             crowded: vec![0; world.sizes().len()],

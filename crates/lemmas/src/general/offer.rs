@@ -174,7 +174,7 @@ fn strengthen(search: &mut Search, case: &Case, offer: Offer) -> Outcome<bool> {
             }
             None => {
                 blamed.filter(|_| *finding != Finding::Open).into_iter().for_each(|it| search.ban_chain_of_sums(it));
-                search.ban_equations() || search.grow_numbers()? || search.grow(short)?
+                search.ban_equations() || search.grow_numbers_for(blamed)? || search.grow(short)?
             }
         };
         search.deadline = search.deadline.max(search.budget.spent() + search.allowance);

@@ -48,8 +48,7 @@ impl Solver {
     /// A literal that implies the bit.
     pub fn lit(&mut self, gates: &Gates, bit: Bit) -> Lit {
         if self.lits.len() < gates.len() {
-            self.lits.resize(gates.len(), None);
-            self.is_defined.resize(2 * gates.len(), false);
+            self.add_nodes(gates);
         }
         if let (None, &Gate::Input(field, _)) = (self.known(bit), gates.gate(bit)) {
             self.add_field(gates, field);
@@ -69,8 +68,24 @@ impl Solver {
         lit
     }
 
+    /// Makes room for the new nodes. Those that are constant without the inputs [beyond](Gates::beyond) it get no clause.
+    fn add_nodes(&mut self, gates: &Gates) {
+        for bit in (self.lits.len()..gates.len()).map(|node| 2 * node as Bit) {
+            let mut operands = gates.operands(bit).iter().map(|&operand| self.known(operand));
+            let constant = match gates.gate(bit) {
+                _ if gates.beyond.is_empty() => None,
+                Gate::And(_) if operands.clone().all(|it| it == Some(Builder::TRUE)) => Some(Builder::TRUE),
+                Gate::And(_) => operands.any(|it| it == Some(Builder::FALSE)).then_some(Builder::FALSE),
+                _ => gates.beyond.binary_search(&bit).is_ok().then_some(Builder::FALSE),
+            };
+            self.lits.push(constant);
+            self.is_defined.extend([constant.is_some(); 2]);
+        }
+    }
+
     fn add_field(&mut self, gates: &Gates, field: usize) {
-        let cases = &gates.fields[field].cases;
+        let mut cases = gates.fields[field].cases.clone();
+        cases.retain(|case| self.known(case.1) != Some(Builder::FALSE));
         for (&(_, bit), lit) in cases.iter().zip(self.builder.one_hot(cases.len())).filter(|(it, _)| it.1 & 1 == 0) {
             self.lits[bit as usize / 2] = Some(lit);
         }

@@ -22,6 +22,8 @@ pub(super) const CROWDED_CUBES: usize = 4;
 
 /// Sampling gets one part in so many of the work while it refutes cubes, and in up to so many more while it does not.
 pub(super) const SAMPLING_SHARE: (u64, u64) = (2, 10);
+/// How far a walk may move a number that is no index, whatever the cut.
+pub(super) const GREATEST_OF_A_CLOCK: i64 = 15;
 /// How often a walk from a start tries each rule. Paxos needs about half of that for a decision.
 pub(super) const SWEEPS: usize = 16;
 /// A search that has done so much work is mostly held up by false cubes that only long runs reach. Each of these marks
@@ -38,6 +40,8 @@ pub(super) const NEAR_HITS: usize = 4;
 pub(super) const PROBED_WEIGHT: u32 = 450;
 /// A rule that fires in a smaller share of its tries is tried more often.
 pub(super) const RARE_RULE: f32 = 0.25;
+/// One that fires in a greater share is left out of a quarter of the walks.
+pub(super) const COMMON_RULE: f32 = 0.8;
 /// A start that is bred from a promising state draws one in so many constants anew, as a power of 2.
 pub(super) const MUTATION_BITS: usize = 3;
 /// With fewer drawn starts in the largest instance, the solver finds so many.
@@ -56,9 +60,9 @@ pub(super) const SOURCES_OF_GRAPHS: usize = 2000;
 // Unrolling
 
 /// Most searches are over before they have done so much work.
-pub(super) const WORK_BEFORE_UNROLLING: u64 = 1_000_000;
+pub(super) const WORK_BEFORE_UNROLLING: u64 = 3_000_000;
 /// After that, short runs get one part of the work for so many others, and for one more after so many misses in a row.
-pub(super) const UNROLLING_SHARE: (u64, u64) = (3, 3);
+pub(super) const UNROLLING_SHARE: (u64, u64) = (5, 2);
 /// The further work that each run into a cube earns.
 pub(super) const REWARD_FOR_A_RUN: u64 = 1_000_000;
 /// The steps of the first run that is tried into a cube, and of the last.
@@ -130,6 +134,8 @@ pub(super) const WEIGHT_OF_CONSTANT: u32 = 60;
 pub(super) const WEIGHT_OF_END_OF_KEY: u32 = 150;
 /// That one number is less than another, that it is at least as large, and that they differ.
 pub(super) const WEIGHT_OF_COMPARISON: [u32; 3] = [94, 88, 84];
+/// What it adds that those numbers are no lengths. Such a comparison often only stands in for a plainer fact.
+pub(super) const WEIGHT_OF_NUMBER: u32 = 15;
 /// An atom about a scan, and its negation, which is the weaker for all but a flag.
 pub(super) const WEIGHT_OF_SCAN: [u32; 2] = [50, 40];
 /// What each addition adds. A cube with `x + 1` often calls for one with `x + 2`.
@@ -175,6 +181,8 @@ pub(super) const WORK_OF_A_TEST: usize = 100;
 pub(super) const GUESSES: usize = 200;
 /// The cubes of one core that are left out on trial, each at the cost of a query.
 pub(super) const MOST_CORE_TRIALS: usize = 8;
+/// When a cube calls for a heavy one, so many cubes on the way from a goal to it are left out on trial.
+pub(super) const LINKS_TO_SPARE: usize = 8;
 /// The work before the first restart. Each later try gets half as much again.
 pub(super) const FIRST_TRY: u64 = 8_000_000;
 /// A restart is put off at most so often, each time for longer.

@@ -230,12 +230,14 @@ impl Walks {
             self.rng.shuffle(&mut liked);
             let mut moved = Block::NONE;
             for &(at, [likes, loves]) in &liked {
-                // A walk tries a rule with a chance between 3/4 and 3/32, but one that can seldom fire more often.
+                // A walk tries a rule with a chance between 3/4 and 3/32, but one that can seldom fire more often. One that
+                // nearly always can, such as a crash, would undo what the others do, so some walks never try it.
                 let [a, b, c, d, e] = [(); 5].map(|()| Block::random(&mut self.rng));
-                let tried = if self.success[at] < tuning::RARE_RULE {
-                    likes | a
-                } else {
-                    (a | b) & (likes | c) & (loves | (d & e))
+                let usual = (a | b) & (likes | c) & (loves | (d & e));
+                let tried = match self.success[at] {
+                    ..tuning::RARE_RULE => likes | a,
+                    tuning::COMMON_RULE.. => usual & (likes | loves),
+                    _ => usual,
                 };
                 let fired = self.fire(gates, rules[at], tried)?;
                 self.success[at] = 0.8 * self.success[at] + 0.2 * fired.len() as f32 / tried.len().max(1) as f32;

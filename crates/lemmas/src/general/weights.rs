@@ -22,8 +22,6 @@ struct Traits {
     weights: [(u32, u32); 2],
     /// Whether it has no quantifier and no connective.
     is_simple: bool,
-    /// Whether it says something of the value of a number without a bound, other than the length of a sequence.
-    is_numeric: bool,
     has_sum: bool,
     /// Whether it is about a [scan](crate::scans).
     is_favoured: bool,
@@ -34,8 +32,6 @@ struct Traits {
 pub(super) struct Weights {
     /// By variable: whether a cube reads it.
     is_read: Vec<bool>,
-    /// By variable: whether a cube compares it as a number.
-    is_compared: Vec<bool>,
     /// By variable: each value that a rule gives it, or `None` for one that is no constant.
     written: Vec<Vec<Option<Value>>>,
     /// There is an edge where a function or an `exists` of the start gives an element of one sort for one of another.
@@ -100,7 +96,7 @@ impl Weights {
                 add(terms.free(term), terms.binder_domain(binder));
             }
         }
-        Weights { is_compared: is_read.clone(), is_read, written, functions, traits: Vec::new() }
+        Weights { is_read, written, functions, traits: Vec::new() }
     }
 
     fn leads(&self, from: Sort, to: Sort) -> bool {
@@ -128,6 +124,10 @@ impl Weights {
         let is_read = |term: &Term| matches!(terms.node(*term), Node::Read { .. });
         let plain_sums = count(&|it| matches!(it, Node::Arithmetic(_, left, right) if is_read(left) && is_read(right)));
         let places: u32 = all.iter().map(|&it| weight_of_places(terms, it)).sum();
+        let is_numeric = has_numbers
+            && matches!(node, Node::Less(..) | Node::Equal(..))
+            && node.operands().iter().all(|&side| terms.domain(side).numbers.is_some())
+            && reads.iter().any(|&it| !terms.variable(it).is_length());
         let weight = |is_negated: bool| {
             let (wanted, base) = match node {
                 Node::Forall(..) if is_end_of_key => (None, tuning::WEIGHT_OF_END_OF_KEY),
@@ -174,23 +174,17 @@ impl Weights {
                 + tuning::WEIGHT_OF_NESTING * nested
                 + tuning::WEIGHT_OF_LINK * links
                 + tuning::WEIGHT_OF_ARITHMETIC * sums
+                + tuning::WEIGHT_OF_NUMBER * u32::from(is_numeric && is_simple)
                 + places;
             (base + extra, extra)
         };
         let is_relation = matches!(node, Node::Read { .. });
-        let is_number = |side: &Term| terms.domain(*side).numbers.is_some();
-        let is_numeric = has_numbers
-            && is_simple
-            && !is_relation
-            && node.operands().iter().all(is_number)
-            && reads.iter().any(|&it| !terms.variable(it).is_length());
         let has_sum = count(&|it| matches!(it, Node::Sum(..))) > 0;
         Traits {
             weights: [weight(is_turned), weight(!is_turned)],
             reads,
             has_sum,
             is_simple,
-            is_numeric,
             is_favoured: false,
             is_relation,
         }
@@ -264,11 +258,7 @@ impl Weights {
     pub fn add(&mut self, problem: &Problem, cube: &Cube) {
         for plain in cube.literals.iter().flat_map(Literal::parts) {
             self.traits(problem, plain);
-            let Traits { reads, is_numeric, .. } = &self.traits[plain.atom];
-            for variable in reads {
-                self.is_read[variable.0 as usize] = true;
-                self.is_compared[variable.0 as usize] |= is_numeric;
-            }
+            self.traits[plain.atom].reads.iter().for_each(|variable| self.is_read[variable.0 as usize] = true);
         }
     }
 
@@ -282,14 +272,6 @@ impl Weights {
                 .iter()
                 .any(|variable| !self.is_read[variable.0 as usize] && !self.is_constant(*variable));
             total += if matches!(literal, Literal::Plain(_)) { alone } else { tuning::WEIGHT_IN_CLAUSE + extra };
-            let Traits { reads, is_numeric, .. } = &self.traits[plain.atom];
-            total += if *is_numeric {
-                crate::x("NUM") as u32
-                    + reads.iter().filter(|it| !self.is_compared[it.0 as usize]).count() as u32
-                        * crate::x("NEWNUM") as u32
-            } else {
-                0
-            };
             total += if is_new { tuning::WEIGHT_OF_NEW_VARIABLE } else { 0 };
         }
         let Literal::All(sort, clause) = literal else { return total };

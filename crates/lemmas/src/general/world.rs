@@ -16,7 +16,10 @@ use super::cube::{Atoms, BOUND, Literal, Numbers, Plain, Tuple, add_witnessed};
 use super::gates::{Bit, FALSE, Gates, TRUE};
 use super::point::Point;
 use super::samples::Batch;
+use super::tuning;
 use super::walks::Plan;
+use crate::kinds::Kinds;
+use crate::numbers;
 
 /// A rule, or a goal as a rule whose guard says that it is broken.
 pub(super) struct Action {
@@ -42,6 +45,8 @@ pub(super) struct Problem {
     /// For each sort, the choices that stand for the first parameter of that sort, for the second, and so on.
     pub parameters: Vec<(Sort, Vec<Term>)>,
     pub has_sequences: bool,
+    /// See [`Problem::give_headroom`].
+    pub clocks: Vec<Var>,
     /// See [`crate::scans::atoms`].
     pub scans: Vec<Term>,
     /// The binder that stands for the count in a threshold, once there is one.
@@ -90,6 +95,7 @@ impl Problem {
             has_sequences: terms.variables.iter().any(Variable::is_length),
             terms,
             scans,
+            clocks: Vec::new(),
             parameters,
             witnessed: Vec::new(),
             outputs: FxHashMap::default(),
@@ -98,6 +104,17 @@ impl Problem {
             actions,
             rules,
             hole: None,
+        }
+    }
+
+    /// Lets the numbers that rules change, and that meet no binder, go far beyond the cut in a walk. Where each step
+    /// moves a clock, walks would otherwise end after a few, and lemmas would be true of the samples for want of time.
+    /// The solver keeps within the cut.
+    pub fn give_headroom(&mut self, kinds: &Kinds) {
+        self.clocks = kinds.unbound(&self.terms);
+        self.clocks.retain(|&it| self.actions.iter().any(|action| action.rule.update(it).is_some()));
+        if !self.clocks.is_empty() {
+            numbers::extend_some(&mut self.terms, &self.clocks, tuning::GREATEST_OF_A_CLOCK);
         }
     }
 }
@@ -146,7 +163,13 @@ impl World {
         }
         let mut compiler = Compiler::new(Gates::new(terms, &instance), instance, budget);
         let firing = compiler.circuit.add_field((0..=problem.rules as i64).map(Value::Number));
-        let initial = compiler.bit(terms, problem.initial)?;
+        let mut initial = vec![compiler.bit(terms, problem.initial)?];
+        for (&clock, numbers) in problem.clocks.iter().cartesian_product(problem.atoms.numbers) {
+            for slot in compiler.instance.slots(clock) {
+                initial.push(compiler.circuit.confine(slot, numbers.greatest(terms)));
+            }
+        }
+        let initial = compiler.circuit.and(&initial);
         let start = Plan::of_start(&mut compiler.circuit, initial);
         let (mut guards, mut plans, mut obeyed) = (Vec::new(), Vec::new(), Vec::new());
         for (at, action) in problem.actions.iter().enumerate() {
