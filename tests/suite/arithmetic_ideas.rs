@@ -98,3 +98,78 @@ fn a_flipped_pad_hides_which_row_is_asked_for() {
         property p: anonymity(wanted, sent)";
     proves(text, "answers draw with draw", ("pad[j] := any", "pad[j] := true"));
 }
+
+#[test]
+fn a_scan_has_added_up_what_lies_behind_it() {
+    let text = "
+        line
+        var stock: nat
+        shared at: process = first
+        shared total: nat = 0
+        shared is_done: bool = false
+        shared is_spoilt: bool = false
+        rule sell(i) when stock[i] > 0 & !is_done {
+            stock[i] := stock[i] - 1
+            if i < at { is_spoilt := true }
+        }
+        rule visit(i) when at = i & !last(i) { total := total + stock[i]; at := right(i) }
+        rule finish(i) when at = i & last(i) & !is_done { total := total + stock[i]; is_done := true }
+        property p: G (is_done & !is_spoilt -> total = sum(j. stock[j]))";
+    proves(text, "< at ? stock[", ("if i < at {", "if right(i) < at {"));
+}
+
+#[test]
+fn each_process_may_have_a_scan_of_its_own() {
+    let text = "
+        line
+        const weight: process -> nat
+        var cursor: process = last
+        var seen: nat = 0
+        rule add(i) when !first(cursor[i]) { seen[i] := seen[i] + weight[cursor[i]]; cursor[i] := left(cursor[i]) }
+        property p: forall i, j. G (first(cursor[i]) & first(cursor[j]) -> seen[i] = seen[j])";
+    proves(text, "? weight[", ("+ weight[cursor[i]]", "+ weight[i]"));
+}
+
+#[test]
+fn a_request_is_on_its_way_until_it_is_known() {
+    let text = "
+        var is_waiting, is_known: bool = false
+        var channel: seq of {request, noise} = []
+        rule chat(i) { channel[i] := append(channel[i], noise) }
+        rule ask(i) when !is_waiting[i] { is_waiting[i] := true; channel[i] := append(channel[i], request) }
+        rule receive(i) when len(channel[i]) > 0 {
+            if head(channel[i]) = request { is_known[i] := true }
+            channel[i] := tail(channel[i])
+        }
+        property p: always(is_waiting[i] & len(channel[i]) = 0 -> is_known[i])";
+    proves(text, "] = request)", ("= request {", "= request & len(channel[i]) < 3 {"));
+}
+
+#[test]
+fn a_sequence_without_repetition_is_short() {
+    let text = "
+        type Colour = {red, green, blue, black, white}
+        shared row: seq of Colour = []
+        rule add(c: Colour) when forall k: nat. k < len(row) -> row[k] != c { row := append(row, c) }
+        rule take when len(row) > 0 { row := tail(row) }
+        invariant distinct: forall k: nat, m: nat. k < m & m < len(row) -> row[k] != row[m]
+        property p: G (len(row) <= 5)";
+    proves(text, "row[", ("len(row) <= 5", "len(row) <= 4"));
+}
+
+#[test]
+fn walks_outlast_a_clock_that_every_step_moves() {
+    let text = "
+        shared now: nat = 1
+        var pc: {idle, packing, dressing, leaving, walking, waiting, inside} = idle
+        var stamp: nat = 0
+        rule pack(i) when pc[i] = idle { pc[i] := packing; now := now + 1 }
+        rule dress(i) when pc[i] = packing { pc[i] := dressing; now := now + 1 }
+        rule leave(i) when pc[i] = dressing { pc[i] := leaving; now := now + 1 }
+        rule walk(i) when pc[i] = leaving { pc[i] := walking; now := now + 1 }
+        rule arrive(i) when pc[i] = walking { pc[i] := waiting; stamp[i] := now; now := now + 1 }
+        rule enter(i) when pc[i] = waiting & (forall j. j != i & stamp[j] > 0 -> stamp[i] < stamp[j]) { pc[i] := inside }
+        rule exit(i) when pc[i] = inside { pc[i] := idle; stamp[i] := 0 }
+        property p: mutual_exclusion(pc[i] = inside)";
+    proves(text, "stamp[", ("stamp[i] := now;", "stamp[i] := pc[first] = inside ? 1 : now;"));
+}

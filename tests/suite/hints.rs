@@ -59,6 +59,13 @@ fn a_pick_is_made_anew_each_time_that_its_condition_has_been_false() {
 }
 
 #[test]
+fn an_index_of_a_prophecy_may_have_the_name_of_a_word_of_the_monitor() {
+    let hints = "hint prophecy next[keeping: bool]: bool = (coin_a = keeping) when true
+                 hint invariant guess_b = (next[true] ? 2 : 0)";
+    Sandbox::with(&[("p.protocol", &format!("{GUESSING} {hints}"))]).run(LEMMAS_ALONE).exits(0);
+}
+
+#[test]
 fn a_prophecy_cannot_speak_of_the_witness_or_the_far_future() {
     for (hint, cause) in [
         ("next: bool = coin_b when true", "universal traces alone"),

@@ -3,7 +3,7 @@
 //! It copies that run until the state is within a few steps of its own, and then takes the shortest way.
 
 use hyperreg_check::quantified::{Open, Product, after};
-use hyperreg_model::rules::{Rule, Term, Update};
+use hyperreg_model::rules::Term;
 use itertools::Itertools;
 
 use crate::tuning;
@@ -12,18 +12,11 @@ use crate::wishes::Wishes;
 /// That the witness has a step after which a condition holds, if the other traces stay as they are.
 fn one_step_before(product: &mut Product, condition: Term) -> Term {
     let (trace, read, mut ways) = (product.universal, product.system.terms.reads([condition]), Vec::new());
-    for rule in product.system.rules.clone().into_iter().filter(|rule| rule.choices.is_empty()) {
+    for rule in product.system.rules.iter().positions(|rule| rule.choices.is_empty()).collect_vec() {
         let terms = &mut product.system.terms;
-        let parameters = rule.parameters.iter().map(|&it| terms.binder_like(it)).collect_vec();
-        let map = rule.parameters.iter().zip(&parameters).map(|(&old, &new)| (old, terms.bound(new))).collect_vec();
-        let copies = product.copies[trace].clone();
-        let mut place = |term: Term| {
-            let moved = product.on(trace, term);
-            product.system.terms.substitute(moved, &map)
-        };
-        let update = |it: &Update| Update { variable: copies[it.variable.0 as usize], value: place(it.value) };
-        let updates = rule.updates.iter().map(update).collect_vec();
-        let (own, terms) = (Rule::new("", Vec::new(), place(rule.guard), updates), &mut product.system.terms);
+        let parameters = product.system.rules[rule].parameters.iter().map(|&it| terms.binder_like(it)).collect_vec();
+        let arguments = parameters.iter().map(|&it| terms.bound(it)).collect_vec();
+        let (own, terms) = (product.rule_on(trace, rule, &arguments, &[]), &mut product.system.terms);
         if read.iter().any(|&variable| own.update(variable).is_some()) {
             let reaches = [own.guard, after(terms, &own, condition, &mut Default::default())];
             let reaches = terms.and(reaches);

@@ -58,8 +58,7 @@ pub(super) type Closer<'a> = &'a mut dyn FnMut(&mut Session) -> Outcome<()>;
 pub(super) type Judge<'a> = &'a dyn Fn(Stored<Argument>, &Budget, Closer) -> Outcome<bool>;
 
 /// Whether a quick sample shows that a goal of the case fails.
-pub(super) fn is_hopeless(case: &Case, context: &Context, budget: &Budget) -> Outcome<bool> {
-    let mut case = case.clone();
+pub(super) fn is_hopeless(mut case: Case, context: &Context, budget: &Budget) -> Outcome<bool> {
     numbers::cut(&mut case, &mut Advice::default());
     let mut search = Search::new(case.system, &case.goals, &[], Vec::new(), context, budget);
     search.sample(2, 2)?;

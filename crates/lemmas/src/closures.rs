@@ -83,5 +83,5 @@ pub(super) fn are_refuted(case: &Case, advice: &Advice, context: &Context, budge
     let mut case = case.clone();
     let holds = case.system.terms.and(advice.pinned.clone());
     case.goals = vec![Obligation::new(String::new(), Vec::new(), Term::TRUE, holds)];
-    is_hopeless(&case, context, budget)
+    is_hopeless(case, context, budget)
 }

@@ -160,6 +160,18 @@ fn likely_groups(
     Ok((finding, likely.take(tuning::LIKELY_INDUCTIONS).map(|it| vec![it.0.clone()]).collect()))
 }
 
+/// A brief try without an induction, and then one with each of the likely groups, which it gives too.
+fn close_with_likely(
+    session: &mut Session,
+    goal: usize,
+    groups: &[Vec<Extreme>],
+    budget: &Budget,
+) -> Outcome<(Finding, Vec<Vec<Extreme>>)> {
+    let (finding, mut likely) = likely_groups(session, goal, groups, budget)?;
+    let is_closed = finding == Finding::Open && close_with_a_group(session, goal, &mut likely, &Effort::BRIEF, budget)?;
+    Ok((if is_closed { Finding::Proved } else { finding }, likely))
+}
+
 /// Tries the ways to close a goal, from the cheapest on. The last is to go through all groups.
 fn close_with_induction(
     session: &mut Session,
@@ -167,10 +179,9 @@ fn close_with_induction(
     groups: &mut [Vec<Extreme>],
     budget: &Budget,
 ) -> Outcome<Finding> {
-    let (mut finding, mut likely) = likely_groups(session, goal, groups, budget)?;
+    let (mut finding, mut likely) = close_with_likely(session, goal, groups, budget)?;
     if finding == Finding::Open {
-        let is_closed = close_with_a_group(session, goal, &mut likely, &Effort::BRIEF, budget)?;
-        finding = if is_closed { Finding::Proved } else { close_goal(session, goal, &[], &Effort::USUAL, budget)? };
+        finding = close_goal(session, goal, &[], &Effort::USUAL, budget)?;
     }
     let is_closed = finding == Finding::Open
         && (attempt(budget, tuning::INDUCTION_WORK.1, |share| close_by_chains(session, goal, &share))? == Some(true)
@@ -184,14 +195,11 @@ pub(super) fn close_briefly(session: &mut Session, groups: &Stored<Vec<Vec<Extre
     close_easy_goals(session, budget)?;
     let Ok(groups) = session.import(groups) else { return Ok(()) };
     for goal in session.open_goals() {
-        let is_closed = if session.goals().list[goal].lemma.is_some() {
-            close_goal(session, goal, &[], &Effort::USUAL, budget)? == Finding::Proved
-        } else {
-            let (finding, mut likely) = likely_groups(session, goal, &groups, budget)?;
-            finding == Finding::Proved
-                || (finding == Finding::Open && close_with_a_group(session, goal, &mut likely, &Effort::BRIEF, budget)?)
+        let finding = match session.goals().list[goal].lemma {
+            Some(_) => close_goal(session, goal, &[], &Effort::USUAL, budget)?,
+            None => close_with_likely(session, goal, &groups, budget)?.0,
         };
-        if !is_closed {
+        if finding != Finding::Proved {
             break;
         }
     }

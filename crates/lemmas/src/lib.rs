@@ -220,7 +220,7 @@ impl Proving<'_> {
 
     /// Whether a sample reaches what a case awaits. That is no failure yet if the case also supposes something of the
     /// witness for ever, since it may catch up.
-    fn fails_at_once(&self, case: &Case, supposed: &[Formula<Term>]) -> Outcome<bool> {
+    fn fails_at_once(&self, case: Case, supposed: &[Formula<Term>]) -> Outcome<bool> {
         let mut lasting = Vec::new();
         for formula in supposed.iter().filter(|it| matches!(it, Formula::Always(_))) {
             formula.visit_atoms(&mut |&atom| lasting.push(atom));
@@ -238,7 +238,7 @@ impl Proving<'_> {
         };
         let cases = draft.borrow().cases();
         for at in (0..cases.len()).filter(|&at| !strategies.is_empty() && cases.ways(at)[0]) {
-            if cases.case(at, false).map_or(Ok(true), |case| self.fails_at_once(&case, cases.supposition(at).1))? {
+            if cases.case(at, false).map_or(Ok(true), |case| self.fails_at_once(case, cases.supposition(at).1))? {
                 return Ok(Attempt::Failed);
             }
         }

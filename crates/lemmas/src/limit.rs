@@ -298,7 +298,7 @@ impl<'a> Ranking<'a> {
         }
         let (terms, mut deductions) = (&mut case.system.terms, Vec::new());
         for (at, condition) in case.conditions.iter().enumerate() {
-            let mut ways = Vec::new();
+            let (mut ways, enabling) = (Vec::new(), terms.conjuncts(condition.enabled));
             for ((rule, &fires), &step) in case.system.rules.iter().zip(&condition.fires).zip(&steps) {
                 let mut body = terms.and([fires, step]);
                 // The process that the condition is about needs no quantifier.
@@ -308,7 +308,7 @@ impl<'a> Ranking<'a> {
                     body = terms.substitute(body, &[(owner, process)]);
                 }
                 let mut parts = terms.conjuncts(body);
-                parts.retain(|part| !terms.conjuncts(condition.enabled).contains(part));
+                parts.retain(|part| !enabling.contains(part));
                 let way = Open { binders: rule.parameters.clone(), body: terms.and(parts) };
                 let own: Vec<_> = rule.parameters.iter().map(|&parameter| terms.binder_like(parameter)).collect();
                 ways.extend(way.at(terms, &own).map(|way| terms.exists(&own, way)));
@@ -345,10 +345,10 @@ impl<'a> Ranking<'a> {
 
     /// The formula's own conditions come first in the list, and need no such region once the groups have one.
     fn attempt_stalled(&mut self) -> Result<bool, Stop> {
+        let left = self.left.clone();
         for deduction in self.stalled().into_iter().rev() {
-            let left = self.left.clone();
             if let Some(after) = self.deduce(&deduction, &left)?.filter(|after| count(after) < count(&left)) {
-                let deduction = self.simplified(deduction, count(&after))?;
+                let deduction = self.simplified(deduction, &left, count(&after))?;
                 return self.attempt(deduction);
             }
         }
@@ -357,12 +357,11 @@ impl<'a> Ranking<'a> {
 
     /// A deduction with a shorter region that leaves as few edges. Much of what a guard asks always holds, and most
     /// ranks can change only at the process that moves.
-    fn simplified(&mut self, mut deduction: Deduction, edges: usize) -> Result<Deduction, Stop> {
-        let left = self.left.clone();
+    fn simplified(&mut self, mut deduction: Deduction, left: &[Vec<Edge>], edges: usize) -> Result<Deduction, Stop> {
         'shorter: while let Deduction::Neglects { condition, region } = deduction.clone() {
             for body in shorter(&mut self.case.system.terms, &region) {
                 let trial = Deduction::Neglects { condition, region: Open { body, ..region.clone() } };
-                if self.deduce(&trial, &left)?.is_some_and(|after| count(&after) == edges) {
+                if self.deduce(&trial, left)?.is_some_and(|after| count(&after) == edges) {
                     deduction = trial;
                     continue 'shorter;
                 }
@@ -446,6 +445,7 @@ impl<'a> Ranking<'a> {
         let stated =
             if hints.is_empty() && !self.ranks_first { Vec::new() } else { [&of_monitor(self.case), hints].concat() };
         'progress: while count(&self.left) > 0 {
+            // The plain deductions are tried even after progress towards a named number, before any further such rank.
             if self.attempt_all(&stated)? || self.attempt_each(&to_named, &regions)? | self.attempt_all(&plain)? {
                 continue;
             }

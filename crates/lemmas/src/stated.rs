@@ -143,7 +143,7 @@ fn strategies(
             continue;
         };
         let mut direct = (0..cases.len()).filter_map(|at| cases.case(at, false).ok());
-        if !direct.try_fold(false, |is_lost, case| is_hopeless(&case, context, budget).map(|it| it || is_lost))? {
+        if !direct.try_fold(false, |is_lost, case| is_hopeless(case, context, budget).map(|it| it || is_lost))? {
             return Ok(strategies.clone());
         }
     }

@@ -206,7 +206,7 @@ impl Product {
 
     /// A rule of the system on one trace, for these arguments. `choose` may fix a choice, as a term
     /// over the choice's indices. The result has no parameters yet.
-    pub(super) fn rule_on(&mut self, trace: usize, rule: usize, arguments: &[Term], chosen: &[(Var, Term)]) -> Rule {
+    pub fn rule_on(&mut self, trace: usize, rule: usize, arguments: &[Term], chosen: &[(Var, Term)]) -> Rule {
         let original = self.system.rules[rule].clone();
         let map: Vec<_> = original.parameters.iter().copied().zip(arguments.iter().copied()).collect();
         let (copies, terms) = (&self.copies[trace], &mut self.system.terms);

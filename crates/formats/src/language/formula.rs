@@ -88,12 +88,18 @@ impl Scope<'_> {
         self.system.without_history(atoms).as_ref().unwrap_or(self.system).history.is_some()
     }
 
+    /// Why these atoms of a property, or of its hints, may not say which rule fires, if they do.
+    pub(super) fn misplaced_steps(&self, property: &Property, atoms: &[Term]) -> Option<&'static str> {
+        (self.system.is_compared(&property.atoms()) && self.speaks_of_steps(atoms))
+            .then_some("a property that names a specification cannot speak of the rules that fire")
+    }
+
     /// Refuses a property that has no meaning, or no known one.
     fn check_meaning(&self, property: &Property) -> Result<(), Error> {
         let cause = if let Some(rule) = &self.system.loosely_enabled {
             format!("a formula needs to know when `{rule}` can fire, and no first-order condition for that was found")
-        } else if self.system.is_compared(&property.atoms()) && self.speaks_of_steps(&property.atoms()) {
-            "a property that names a specification cannot speak of the rules that fire".to_owned()
+        } else if let Some(cause) = self.misplaced_steps(property, &property.atoms()) {
+            cause.to_owned()
         } else if let Some(sort) = self.system.infinite_sort_in(property.atoms()) {
             format!("the sort `{sort}` may be infinite, so it has no count, no built-in order and no sets")
         } else {

@@ -152,10 +152,12 @@ impl Scope<'_> {
     }
 
     /// The condition on one step in a prophecy. `other` is the rest of what the prophecy reads, and `span` covers both.
+    /// It binds `own` itself.
     fn foreseen(
         &mut self,
         step: &Expr,
         (other, span): (Term, Span),
+        own: &[Binder],
         property: &Property,
     ) -> Result<Formula<Term>, Error> {
         let (condition, mut atoms) = (self.formula(step)?, vec![other]);
@@ -163,18 +165,16 @@ impl Scope<'_> {
             return Err(self.error(step, "expected a condition on one step, with no temporal operator but `X`"));
         }
         condition.visit_atoms(&mut |&atom| atoms.push(atom));
-        let (system, terms, outermost) = (&self.system, &self.system.terms, property.outermost());
-        let is_later = |it: &Binder| {
-            MONITOR_WORDS.contains(&terms.binder_name(*it)) || (outermost.contains(it) && !property.frozen.contains(it))
-        };
+        let terms = &self.system.terms;
+        let is_later = |it: &Binder| !own.contains(it) && !property.frozen.contains(it);
         let cause = if !are_of_universal_runs(terms, atoms.clone(), &property.formula()) {
             "a prophecy speaks of the universal traces alone, and of no name from a hint"
         } else if atoms.iter().any(|&atom| terms.free(atom).iter().any(is_later)) {
             "a prophecy comes before the existential traces, and can name nothing that is bound after them"
         } else if terms.has_sets(atoms.iter().copied()) {
             "a prophecy cannot speak of sets of processes"
-        } else if system.is_compared(&property.atoms()) && self.speaks_of_steps(&atoms) {
-            "a property that names a specification cannot speak of the rules that fire"
+        } else if let Some(cause) = self.misplaced_steps(property, &atoms) {
+            cause
         } else {
             return Ok(condition);
         };
@@ -189,7 +189,7 @@ impl Scope<'_> {
     ) -> Result<Hint, Error> {
         let (domain, span, once) = (self.domain(of_type)?, fits.span.to(once.span), self.whole_condition(once)?);
         let binder = self.bind_as(std::slice::from_ref(name), vec![domain.clone()])?[0];
-        let fits = self.foreseen(fits, (once, span), property)?;
+        let fits = self.foreseen(fits, (once, span), &[binder], property)?;
         let variable = self.system.terms.add_variable(&name.0, &[], domain, Kind::Choice, name.1);
         Ok(Hint::Pick { variable, binder, fits, once })
     }
@@ -202,7 +202,7 @@ impl Scope<'_> {
     ) -> Result<Hint, Error> {
         let (binders, domain) = (self.bind_all(indices)?, self.domain(of_type)?);
         let foretold = self.argument(value, &domain)?;
-        let step = self.foreseen(when, (foretold, value.span.to(when.span)), property)?;
+        let step = self.foreseen(when, (foretold, value.span.to(when.span)), &binders, property)?;
         let terms = &mut self.system.terms;
         let domains: Vec<Domain> = binders.iter().map(|&binder| terms.binder_domain(binder).clone()).collect();
         let variable = terms.add_variable(&name.0, &domains, domain, Kind::Choice, name.1);

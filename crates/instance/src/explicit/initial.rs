@@ -10,6 +10,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::rules::{RuleSystem, State, Value, Var};
+use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gates::{Gate, Gates, Op, Operands};
@@ -179,23 +180,20 @@ impl<'a> Solver<'a> {
         if conjuncts.len() < tuning::CONJUNCTS_IN_GROUPS.0 {
             return Ok(vec![condition]);
         }
-        // Conjuncts that share a slot have the same leader, which is the first of them.
-        let (mut leaders, mut readers): (Vec<usize>, _) = ((0..conjuncts.len()).collect(), FxHashMap::default());
-        let leader = |leaders: &mut [usize], mut at: usize| {
-            while leaders[at] != at {
-                leaders[at] = leaders[leaders[at]];
-                at = leaders[at];
-            }
-            at
-        };
+        let (mut classes, mut readers) = (UnionFind::new(conjuncts.len()), FxHashMap::default());
         for (at, &conjunct) in conjuncts.iter().enumerate() {
             for slot in self.gates.support([conjunct]) {
                 self.meter.spend(2)?;
-                let (one, other) = (leader(&mut leaders, at), leader(&mut leaders, *readers.entry(slot).or_insert(at)));
-                leaders[one.max(other)] = one.min(other);
+                classes.union(at, *readers.entry(slot).or_insert(at));
             }
         }
-        let mut led: Vec<_> = conjuncts.iter().enumerate().map(|(at, &it)| (leader(&mut leaders, at), it)).collect();
+        // Each class keeps the place of its first conjunct.
+        let mut firsts = FxHashMap::default();
+        let mut led: Vec<_> = conjuncts
+            .iter()
+            .enumerate()
+            .map(|(at, &it)| (*firsts.entry(classes.find_mut(at)).or_insert(at), it))
+            .collect();
         led.sort_by_key(|it| it.0);
         let (mut groups, mut group) = (Vec::new(), Vec::new());
         for same in led.chunk_by(|left, right| left.0 == right.0) {

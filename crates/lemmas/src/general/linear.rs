@@ -142,12 +142,12 @@ pub(super) enum Reckoning {
     Other,
 }
 
-fn has_total(terms: &Terms, lemma: Term) -> bool {
-    terms.subterms([lemma]).iter().any(|&it| matches!(terms.node(it), Node::Count(..) | Node::Sum(..)))
+fn has_part(terms: &Terms, lemma: Term, is_wanted: fn(&Node) -> bool) -> bool {
+    terms.subterms([lemma]).iter().any(|&it| is_wanted(terms.node(it)))
 }
 
 fn has_count(terms: &Terms, lemma: Term) -> bool {
-    terms.subterms([lemma]).iter().any(|&it| matches!(terms.node(it), Node::Count(..)))
+    has_part(terms, lemma, |it| matches!(it, Node::Count(..)))
 }
 
 impl Search<'_> {
@@ -283,7 +283,8 @@ impl Search<'_> {
         }
         for lemma in self.equations.waiting.clone() {
             if self.equations.taken.contains(&lemma)
-                || (reckoning == Reckoning::Little && !has_total(&self.problem.terms, lemma))
+                || (reckoning == Reckoning::Little
+                    && !has_part(&self.problem.terms, lemma, |it| matches!(it, Node::Count(..) | Node::Sum(..))))
                 || (self.equations.doubted == Some(self.restarts) && has_count(&self.problem.terms, lemma))
                 || self.world.value(&self.problem.terms, lemma, &[], &[])?.is_true()
             {
