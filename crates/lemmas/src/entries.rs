@@ -2,7 +2,7 @@
 //!
 //! What a sequence holds beyond its length means nothing. So a literal about an entry also says that it is there.
 
-use hyperreg_model::rules::{Node, Part, Term, Terms, Variable};
+use hyperreg_model::rules::{Node, Part, Sort, Term, Terms, Var, Variable};
 
 use crate::tuning;
 
@@ -24,23 +24,35 @@ pub(super) fn bounds(terms: &mut Terms, atom: Term) -> Vec<Term> {
     bounds
 }
 
+/// The variables that hold the entries of the sequence with this length, unless those have indices of their own.
+fn fields(terms: &Terms, length: Var) -> Vec<Var> {
+    let own = terms.variable(length);
+    let is_field = |&field: &Var| {
+        let (Variable { path, indices, .. }, at) = (terms.variable(field), own.path.len() - 1);
+        path.get(at) == Some(&Part::Entry) && indices.len() == own.indices.len() + 1 && path[..at] == own.path[..at]
+    };
+    if own.is_length() { terms.state_variables().filter(is_field).collect() } else { Vec::new() }
+}
+
+/// Whether a variable is the length of a sequence of processes.
+pub(super) fn holds_processes(terms: &Terms, length: Var) -> bool {
+    fields(terms, length).into_iter().any(|it| terms.variable(it).domain.sorts.contains(&Sort::PROCESS))
+}
+
 /// For the sequence with this length: that the entry at a place is there and has a value, for each field with a few
-/// named values, such as the kind of a message.
-pub(super) fn kinds(terms: &mut Terms, length: Term, place: Term) -> Vec<Term> {
-    let Node::Read { variable: own, trace, mut arguments } = terms.node(length).clone() else { return Vec::new() };
-    let (at, mut kinds) = (terms.variable(own).path.len() - 1, Vec::new());
-    arguments = arguments.iter().copied().chain([place]).collect();
-    for field in terms.state_variables().collect::<Vec<_>>() {
-        let Variable { path, indices, domain, .. } = terms.variable(field).clone();
-        if path.get(at) == Some(&Part::Entry)
-            && indices.len() == arguments.len()
-            && terms.length_of(field, at) == Some(own)
-        {
-            let (entry, is_there) = (terms.read(field, trace, &arguments), terms.less(place, length));
-            for value in domain.without_numbers().constants().take(tuning::MOST_SPELT_VALUES) {
-                let has_it = terms.is(entry, value);
-                kinds.push(terms.and([is_there, has_it]));
-            }
+/// named values, such as the kind of a message. Of a field that holds an element, the values are those of `elements`.
+pub(super) fn kinds(terms: &mut Terms, length: Term, place: Term, elements: &[Term]) -> Vec<Term> {
+    let Node::Read { variable, trace, arguments } = terms.node(length).clone() else { return Vec::new() };
+    let (arguments, is_there, mut kinds) = ([&arguments[..], &[place]].concat(), terms.less(place, length), Vec::new());
+    for field in fields(terms, variable) {
+        let (entry, domain) = (terms.read(field, trace, &arguments), terms.variable(field).domain.clone());
+        let mut values = elements.to_vec();
+        values.retain(|&it| terms.domain(it).is_within(&domain));
+        values
+            .extend(domain.without_numbers().constants().take(tuning::MOST_SPELT_VALUES).map(|it| terms.constant(it)));
+        for value in values {
+            let has_it = terms.equal(entry, value);
+            kinds.push(terms.and([is_there, has_it]));
         }
     }
     kinds

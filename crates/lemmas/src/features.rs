@@ -293,6 +293,42 @@ impl Features {
         pointers.into_iter().map(ahead).collect()
     }
 
+    /// The elements that the formula names.
+    pub fn named(terms: &mut Terms) -> Vec<Term> {
+        let frozen = terms.state_variables().filter(|&it| frozen_name(terms, it).is_some()).collect_vec();
+        frozen.into_iter().map(|variable| terms.read(variable, 0, &[])).collect()
+    }
+
+    /// Ranks that say which elements stand before a named one in a sequence, as in a queue of waiting processes.
+    pub fn ahead_in_sequence(terms: &mut Terms, variable: Var) -> Vec<Open> {
+        let declared = terms.variable(variable).clone();
+        let (Some(&last), Some(sort)) = (declared.indices.last(), declared.domain.as_sort()) else { return Vec::new() };
+        let places = declared.indices.iter().chain([&last]).map(|&it| terms.binder_like(it)).collect_vec();
+        let (element, mut owners) =
+            (terms.binder("j", Domain::sort(sort)), places.iter().map(|&it| terms.bound(it)).collect_vec());
+        let ([near, far], there) = ([(); 2].map(|()| owners.pop().unwrap_or(Term::FALSE)), terms.bound(element));
+        let [ahead, behind] = [near, far].map(|place| terms.read(variable, 0, &[&owners[..], &[place]].concat()));
+        let (mut parts, mut named) = (entries::bounds(terms, behind), Features::named(terms));
+        named.retain(|&it| !parts.is_empty() && terms.domain(it).as_sort() == Some(sort));
+        parts.extend([terms.less(near, far), terms.equal(ahead, there)]);
+        let rank = |name: Term| {
+            let is_named = terms.equal(behind, name);
+            let body = terms.and(parts.iter().copied().chain([is_named]));
+            Open { binders: vec![element], body: terms.exists(&places, body) }
+        };
+        named.into_iter().map(rank).collect()
+    }
+
+    /// Ranks that are the numbers of a named process alone. Those of the others may rise and fall for ever.
+    pub fn of_named(&self, terms: &mut Terms) -> Vec<Open> {
+        let (mut named, mut numbers) = (Features::named(terms), self.keys.clone());
+        named.retain(|&it| terms.domain(it).as_sort() == Some(Sort::PROCESS));
+        numbers
+            .retain(|&it| is_cut(terms.domain(it)) && terms.domain(it).as_range().is_some_and(|(least, _)| least >= 0));
+        let pairs = named.into_iter().cartesian_product(numbers);
+        pairs.map(|(name, number)| Open::closed(terms.substitute(number, &[(self.process, name)]))).collect()
+    }
+
     /// Ranks that say which entries of a sequence have some value, or agree with a shared flag.
     pub fn sets_of_entries(&self, terms: &mut Terms, variable: Var) -> Vec<Open> {
         let binders =

@@ -15,7 +15,7 @@ use crate::budget::{Budget, Stop};
 use crate::explicit::Edge;
 use crate::model::rules::{Binder, Domain, Kind, Node, Sort, State, Term, Terms, Value};
 use crate::numbers::is_cut;
-use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open, frozen_name};
+use crate::proof::quantified::{Case, Deduction, Direction, Limit, Open};
 use crate::tuning;
 
 pub(super) struct Ranking<'a> {
@@ -66,9 +66,7 @@ pub(super) fn of_monitor(case: &mut Case) -> Vec<Deduction> {
 
 /// For each way to give all the binders values that the formula names: that they have those.
 fn named(terms: &mut Terms, binders: &[Binder]) -> Vec<Term> {
-    let frozen = terms.state_variables().filter(|&it| frozen_name(terms, it).is_some()).collect_vec();
-    let frozen = frozen.into_iter().map(|variable| terms.read(variable, 0, &[])).collect_vec();
-    let mut ways = vec![Term::TRUE];
+    let (frozen, mut ways) = (Features::named(terms), vec![Term::TRUE]);
     for &binder in binders {
         let own = terms.bound(binder);
         let names = frozen.iter().copied().filter(|&it| terms.domain(it) == terms.domain(own)).collect_vec();
@@ -180,6 +178,7 @@ impl<'a> Ranking<'a> {
             // A table with an entry for each number can change one after another for ever.
             if indices.iter().any(|&index| is_cut(terms.binder_domain(index))) {
                 ranks.extend(features.sets_of_entries(terms, variable));
+                ranks.extend(Features::ahead_in_sequence(terms, variable));
                 continue;
             }
             let binders: Vec<_> = indices.iter().map(|&index| terms.binder_like(index)).collect();
@@ -233,6 +232,7 @@ impl<'a> Ranking<'a> {
             };
             ranks.extend([read, opposite].map(|body| Open { binders: binders.clone(), body }));
         }
+        ranks.extend(features.of_named(terms));
         let mut deductions: Vec<Deduction> =
             ranks.into_iter().map(|rank| Deduction::Settles { rank, direction: None }).collect();
         for (at, condition) in self.case.conditions.iter().enumerate() {

@@ -33,9 +33,20 @@ fn change(terms: &mut Terms, update: &Update, owner: Option<Term>) -> Option<(Te
     }
 }
 
+/// The neighbour that a pointer moves to, perhaps only until it has reached an end.
+fn step(terms: &Terms, next: Term) -> Option<(Side, Term)> {
+    match *terms.node(next) {
+        Node::Neighbour { side, of, .. } => Some((side, of)),
+        Node::If(_, then, otherwise) if terms.size(next) < 1 << 8 => {
+            step(terms, then).or_else(|| step(terms, otherwise))
+        }
+        _ => None,
+    }
+}
+
 fn visit(terms: &mut Terms, rule: &Rule, update: &Update, owner: Option<Term>) -> Option<Visit> {
     let (pointer, next) = change(terms, update, owner).filter(|it| terms.free(it.0).is_empty() == owner.is_none())?;
-    let &Node::Neighbour { side, of: visited, .. } = terms.node(next) else { return None };
+    let (side, visited) = step(terms, next)?;
     let is_named = terms.equal(pointer, visited);
     (visited == pointer || terms.conjuncts(rule.guard).contains(&is_named)).then_some(Visit {
         pointer,

@@ -3,7 +3,7 @@
 //! In them, a placeholder stands for each element of the state, so that any subset of them is a cube.
 
 use hyperreg_budget::Stop;
-use hyperreg_model::rules::{Binder, Domain, Kind, Node, Side, Sort, Term, Terms, Value, Var};
+use hyperreg_model::rules::{Arithmetic, Binder, Domain, Kind, Node, Side, Sort, Term, Terms, Value, Var};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -311,7 +311,16 @@ impl<'a> Implicant<'a> {
         let (node, mut operands) = (self.problem.terms.node(term).clone(), Vec::new());
         for (at, operand) in node.operands().into_iter().enumerate() {
             let mut flat = self.flatten(operand)?;
-            if matches!(node, Node::Read { .. } | Node::Neighbour { .. }) {
+            if let (Node::Read { .. }, &Node::Arithmetic(Arithmetic::Remainder, turns, size)) =
+                (&node, self.problem.terms.node(flat))
+                && is_cut(self.problem.terms.domain(turns))
+            {
+                // A cell of a ring buffer is named by the number that goes round it.
+                let name = self.name_value(turns)?;
+                let is_named = self.problem.terms.equal(turns, name);
+                self.add(is_named)?;
+                flat = self.problem.terms.arithmetic(Arithmetic::Remainder, name, size);
+            } else if matches!(node, Node::Read { .. } | Node::Neighbour { .. }) {
                 let (mut value, terms) = (self.evaluate(operand)?, &self.problem.terms);
                 if let Node::Read { variable, .. } = node {
                     let index = terms.binder_domain(terms.variable(variable).indices[at]);

@@ -10,8 +10,11 @@ use itertools::Itertools;
 use super::block::LANES;
 use super::cube::Cube;
 use super::kernel::{Kernel, LARGE_PRIME, small_multiple};
+use super::world::Action;
 use super::{Claim, Search, Subject, tuning};
 use crate::config::Heuristic;
+use crate::entries;
+use crate::numbers::is_cut;
 
 /// The sum of the quantities with positive coefficients, each times that.
 pub(super) fn combination(terms: &mut Terms, coefficients: impl Iterator<Item = i64>, quantities: &[Term]) -> Term {
@@ -64,20 +67,57 @@ pub(super) fn divided(terms: &mut Terms, totals: &[Term], divides: &[Term]) -> V
     parts
 }
 
+/// The comparisons of the guards between a number of one process and a shared one, as conditions on this process.
+fn standings(terms: &mut Terms, actions: &[Action], process: Binder) -> Vec<Term> {
+    let (there, mut found) = (terms.bound(process), Vec::new());
+    for comparison in terms.subterms(actions.iter().map(|action| action.rule.guard)) {
+        let (Node::Less(left, right) | Node::Equal(left, right)) = *terms.node(comparison) else { continue };
+        let is_number =
+            |side: Term| matches!(terms.node(side), Node::Read { .. }) && terms.domain(side).numbers.is_some();
+        if let (&[own], &[]) | (&[], &[own]) = (terms.free(left), terms.free(right))
+            && terms.binder_domain(own) == terms.domain(there)
+            && is_number(left)
+            && is_number(right)
+        {
+            found.push(terms.substitute(comparison, &[(own, there)]));
+        }
+    }
+    found.into_iter().unique().collect()
+}
+
 impl Vocabulary {
-    /// A wide one also divides the totals, and has conditions on all processes.
-    fn new(terms: &mut Terms, [own, other]: [Binder; 2], neighbour: Option<bool>, is_wide: bool) -> Vocabulary {
+    /// A wide one also divides the totals, by flags and by [`standings`], and has conditions on all processes.
+    fn new(
+        terms: &mut Terms,
+        [own, other]: [Binder; 2],
+        neighbour: Option<bool>,
+        wide: Option<Vec<Term>>,
+    ) -> Vocabulary {
         let (here, there) = (terms.bound(own), terms.bound(other));
         let next = neighbour.map(|wraps| terms.neighbour(Side::Right, wraps, here));
         let (mut numbers, mut totals, mut conditions) = (vec![terms.number(1)], Vec::new(), vec![Term::TRUE]);
-        let (mut flags, mut divides, mut nowhere) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut flags, mut divides, mut nowhere, mut whole) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         totals.push(terms.count(other, Term::TRUE));
-        for variable in terms.state_variables().collect::<Vec<Var>>() {
+        // In a small instance, the length of a queue of processes says who is in it, which the prover cannot follow.
+        for variable in terms.state_variables().filter(|&it| !entries::holds_processes(terms, it)).collect::<Vec<Var>>()
+        {
             let declared = terms.variable(variable).clone();
             let fitting = |&index: &Binder| {
                 [here, there].into_iter().filter(|&it| terms.domain(it) == terms.binder_domain(index)).collect_vec()
             };
             let places = declared.indices.iter().map(fitting).collect_vec().into_iter().multi_cartesian_product();
+            // The entry that each process has about itself counts too, as in a vector clock, and so does a whole table.
+            let is_table = declared.domain.as_range().is_some() && declared.indices.len() == 2;
+            if is_table
+                && wide.is_some()
+                && declared.indices.iter().all(|&it| terms.binder_domain(it) == terms.domain(there))
+            {
+                let inner = terms.binder_like(other);
+                let column = terms.bound(inner);
+                let [diagonal, entry] = [there, column].map(|column| terms.read(variable, 0, &[there, column]));
+                let row = terms.sum(inner, entry);
+                whole.extend([diagonal, row].map(|part| terms.sum(other, part)));
+            }
             for arguments in &places.filter(|it| it.iter().all_unique()).collect_vec() {
                 let (read, is_number) = (terms.read(variable, 0, arguments), declared.domain.as_range().is_some());
                 match (arguments.contains(&there), is_number) {
@@ -109,10 +149,10 @@ impl Vocabulary {
         conditions.truncate(tuning::MOST_CONDITIONS);
         let opposites = conditions[1..].iter().map(|&condition| terms.not(condition)).collect_vec();
         let mut conditions = [conditions, opposites].concat();
-        if is_wide {
+        if let Some(standings) = wide {
             let agreements = divides.iter().cartesian_product(&flags).map(|(&one, &flag)| terms.equal(one, flag));
-            let divides = [agreements.collect_vec(), divides].concat();
-            totals.extend(divided(terms, &totals, &divides));
+            let divides = [agreements.collect_vec(), divides, standings].concat();
+            totals.extend([whole, divided(terms, &totals, &divides)].concat());
             conditions.extend(nowhere.into_iter().take(tuning::MOST_CONDITIONS).map(|it| terms.not(it)));
         }
         numbers.extend(totals.into_iter().unique());
@@ -195,7 +235,8 @@ impl Search<'_> {
         let updates = actions.iter().flat_map(|action| &action.rule.updates).map(|update| update.value);
         let wraps = |term: Term| if let Node::Neighbour { wraps, .. } = *terms.node(term) { Some(wraps) } else { None };
         let neighbour = terms.subterms(updates).into_iter().find_map(wraps).filter(|_| sort == Sort::PROCESS);
-        let Vocabulary { quantities, conditions } = Vocabulary::new(terms, binders, neighbour, self.equations.is_wide);
+        let wide = self.equations.is_wide.then(|| standings(terms, actions, binders[1]));
+        let Vocabulary { quantities, conditions } = Vocabulary::new(terms, binders, neighbour, wide);
         let table = self.table(&[&quantities[..], &conditions].concat(), binders[0], sort)?;
 
         let (terms, mut found, mut settled) = (&mut self.problem.terms, Vec::new(), Vec::new());
@@ -215,10 +256,18 @@ impl Search<'_> {
                 }
                 let is_single = |&it: &Term| matches!(terms.node(it), Node::Read { .. });
                 let has_number = used.iter().any(|it| is_single(it) || matches!(terms.node(*it), Node::Sum(..)));
-                // A cube can compare two numbers.
+                // A cube can compare two numbers of one kind.
+                let is_beyond_cubes = match used[..] {
+                    [one, other] => {
+                        at == 0
+                            && [one, other].iter().all(|&it| is_cut(terms.domain(it)))
+                            && !self.kinds.are_alike(terms, [one, other], &Vec::new())
+                    }
+                    _ => used.len() > 2,
+                };
                 let totals = used.iter().filter(|it| !is_single(it)).count();
                 if has_number
-                    && (used.len() > 2 || totals > 0)
+                    && (is_beyond_cubes || totals > 0)
                     && (terms.free(condition).is_empty() && (at == 0 || self.equations.is_wide) || totals < 2)
                 {
                     let mut premises = vec![condition];
@@ -275,8 +324,8 @@ impl Search<'_> {
         if reckoning == Reckoning::None || !self.shape.has_arithmetic || !self.uses(Heuristic::Equations) {
             return Ok(false);
         }
-        let was_wide =
-            std::mem::replace(&mut self.equations.is_wide, self.budget.spent() - self.begun > tuning::FIRST_TRY / 2);
+        let is_late = self.restarts > 0 || self.budget.spent() - self.begun > tuning::FIRST_TRY / 2;
+        let was_wide = std::mem::replace(&mut self.equations.is_wide, is_late);
         if self.sampling.samples.rows.len() > 2 * self.equations.samples || was_wide != self.equations.is_wide {
             self.equations.samples = self.sampling.samples.rows.len();
             self.equations.waiting = self.read_equations()?;

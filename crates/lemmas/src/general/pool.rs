@@ -261,6 +261,7 @@ impl<'a> Gatherer<'a> {
     /// That a sequence whose length the literals read has no entry of some kind, as when no request is on its way. That
     /// covers any number of other entries, which literals about the length and the places would have to count.
     pub fn take_absences(&mut self, surcharge: u32) -> Result<(), Stop> {
+        let named = self.named();
         let Implicant { problem: Problem { terms, atoms, has_sequences, .. }, found, .. } = &mut self.implicant;
         let Some(Numbers { sort, .. }) = atoms.numbers.filter(|_| *has_sequences) else { return Ok(()) };
         let mut lengths = terms.subterms(found.literals.iter().copied());
@@ -270,7 +271,23 @@ impl<'a> Gatherer<'a> {
         lengths.retain(|&it| terms.free(it).iter().all(|binder| self.binders.contains(binder)));
         let place = atoms.anyone(terms, sort);
         let place = terms.bound(place);
-        for kind in lengths.into_iter().flat_map(|length| entries::kinds(terms, length, place)).collect_vec() {
+        let elements =
+            (0..named).filter(|&at| self.sorts[at] != sort).map(|at| terms.bound(self.binders[at])).collect_vec();
+        let mut kinds =
+            lengths.iter().flat_map(|&length| entries::kinds(terms, length, place, &elements)).collect_vec();
+        // An element may be in the sequence of any process.
+        let owner = atoms.anyone_else(terms, Sort::PROCESS);
+        for length in lengths {
+            let &[own] = terms.free(length) else { continue };
+            let map = [(own, terms.bound(owner))];
+            if terms.binder_domain(own) == terms.binder_domain(owner) {
+                let anywhere = terms.substitute(length, &map);
+                for kind in entries::kinds(terms, anywhere, place, &elements) {
+                    kinds.extend((terms.free(kind).len() > 2).then(|| terms.exists(&[owner], kind)));
+                }
+            }
+        }
+        for kind in kinds {
             let Some(plain) = self.plain(kind) else { continue };
             let literal = Literal::All(sort, vec![Plain { is_negated: !plain.is_negated, ..plain }]);
             let bit = self.implicant.world.literal(self.implicant.problem, &literal, &self.tuple, Time::Now)?;
