@@ -100,64 +100,6 @@ fn a_flipped_pad_hides_which_row_is_asked_for() {
 }
 
 #[test]
-fn a_scan_has_added_up_what_lies_behind_it() {
-    let text = "
-        line
-        var stock: nat
-        shared at: process = first
-        shared total: nat = 0
-        shared is_done: bool = false
-        shared is_spoilt: bool = false
-        rule sell(i) when stock[i] > 0 & !is_done {
-            stock[i] := stock[i] - 1
-            if i < at { is_spoilt := true }
-        }
-        rule visit(i) when at = i & !last(i) { total := total + stock[i]; at := right(i) }
-        rule finish(i) when at = i & last(i) & !is_done { total := total + stock[i]; is_done := true }
-        property p: G (is_done & !is_spoilt -> total = sum(j. stock[j]))";
-    proves(text, "< at ? stock[", ("if i < at {", "if right(i) < at {"));
-}
-
-#[test]
-fn each_process_may_have_a_scan_of_its_own() {
-    let text = "
-        line
-        const weight: process -> nat
-        var cursor: process = last
-        var seen: nat = 0
-        rule add(i) when !first(cursor[i]) { seen[i] := seen[i] + weight[cursor[i]]; cursor[i] := left(cursor[i]) }
-        property p: forall i, j. G (first(cursor[i]) & first(cursor[j]) -> seen[i] = seen[j])";
-    proves(text, "? weight[", ("+ weight[cursor[i]]", "+ weight[i]"));
-}
-
-#[test]
-fn a_request_is_on_its_way_until_it_is_known() {
-    let text = "
-        var is_waiting, is_known: bool = false
-        var channel: seq of {request, noise} = []
-        rule chat(i) { channel[i] := append(channel[i], noise) }
-        rule ask(i) when !is_waiting[i] { is_waiting[i] := true; channel[i] := append(channel[i], request) }
-        rule receive(i) when len(channel[i]) > 0 {
-            if head(channel[i]) = request { is_known[i] := true }
-            channel[i] := tail(channel[i])
-        }
-        property p: always(is_waiting[i] & len(channel[i]) = 0 -> is_known[i])";
-    proves(text, "] = request)", ("= request {", "= request & len(channel[i]) < 3 {"));
-}
-
-#[test]
-fn a_sequence_without_repetition_is_short() {
-    let text = "
-        type Colour = {red, green, blue, black, white}
-        shared row: seq of Colour = []
-        rule add(c: Colour) when forall k: nat. k < len(row) -> row[k] != c { row := append(row, c) }
-        rule take when len(row) > 0 { row := tail(row) }
-        invariant distinct: forall k: nat, m: nat. k < m & m < len(row) -> row[k] != row[m]
-        property p: G (len(row) <= 5)";
-    proves(text, "row[", ("len(row) <= 5", "len(row) <= 4"));
-}
-
-#[test]
 fn walks_outlast_a_clock_that_every_step_moves() {
     let text = "
         shared now: nat = 1
@@ -172,4 +114,66 @@ fn walks_outlast_a_clock_that_every_step_moves() {
         rule exit(i) when pc[i] = inside { pc[i] := idle; stamp[i] := 0 }
         property p: mutual_exclusion(pc[i] = inside)";
     proves(text, "stamp[", ("stamp[i] := now;", "stamp[i] := pc[first] = inside ? 1 : now;"));
+}
+
+#[test]
+fn a_barrier_counts_those_that_wait_in_this_round() {
+    let text = "
+        var round: nat = 0
+        var waits: bool = false
+        shared arrived: nat = 0
+        shared epoch: nat = 0
+        rule arrive(i) when !waits[i] {
+          waits[i] := true
+          if arrived + 1 = count(j. true) { arrived := 0; epoch := epoch + 1 } else { arrived := arrived + 1 }
+        }
+        rule go(i) when waits[i] & epoch > round[i] { waits[i] := false; round[i] := round[i] + 1 }
+        fair {arrive, go}
+        property p: forall i, j. G (round[i] <= round[j] + 1)";
+    proves(text, "count(", ("epoch > round[i]", "epoch >= round[i]"));
+}
+
+#[test]
+fn the_own_entries_of_a_table_add_up() {
+    let text = "
+        var seen: process -> nat = 0
+        shared truth: nat = 0
+        rule inc(i) { seen[i][i] := seen[i][i] + 1; truth := truth + 1 }
+        rule merge(i, j) { for k { seen[i][k] := max(seen[i][k], seen[j][k]) } }
+        property p: forall i. G (sum(k. seen[i][k]) <= truth)";
+    proves(text, "sum(i. seen[i][i])", ("max(seen[i][k], seen[j][k])", "seen[i][k] + seen[j][k]"));
+}
+
+#[test]
+fn all_entries_of_a_table_add_up() {
+    let text = "
+        shared stock: int
+        var rights: nat
+        var sold: nat = 0
+        var moving: process -> nat = 0
+        init stock = sum(j. rights[j])
+        rule sell(i) when rights[i] > 0 { rights[i] := rights[i] - 1; sold[i] := sold[i] + 1; stock := stock - 1 }
+        rule give(i, j, n: nat) when n <= rights[i] { rights[i] := rights[i] - n; moving[i][j] := moving[i][j] + n }
+        rule take(i, j) { rights[i] := rights[i] + moving[j][i]; moving[j][i] := 0 }
+        property p: G (stock >= 0)";
+    proves(text, "sum(i. sum(j.", ("; moving[j][i] := 0", ""));
+}
+
+#[test]
+fn a_counter_that_nothing_reads_does_not_hide_a_rank() {
+    let text = "
+        shared slot: process = first
+        shared now: nat = 0
+        var queue: nat = 0
+        var served: nat = 0
+        ring
+        rule submit(i) { queue[i] := queue[i] + 1 }
+        rule tick {
+            if queue[slot] > 0 { queue[slot] := queue[slot] - 1; served[slot] := served[slot] + 1 }
+            slot := right(slot); now := now + 1
+        }
+        rule idle { }
+        fair tick
+        property p: forall i. G F (slot = i)";
+    proves(text, "slot", ("rule tick {", "rule tick when !last(slot) {"));
 }

@@ -50,6 +50,8 @@ mod results;
 mod rule_exports;
 mod rule_systems;
 mod saved_files;
+mod scans;
+mod sequence_ideas;
 mod simulation;
 mod stated;
 mod suggestions;

@@ -73,7 +73,7 @@ pub(super) fn fits_automata(Case { system, .. }: &Case) -> bool {
 }
 
 /// Leaves out the variables that cannot matter to a case, which would only swell its graphs and its samples.
-fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
+fn focus(case: &mut Case, advice: &mut Advice, method: Method, budget: &Budget) -> Outcome<()> {
     let goals = case.goals.iter().flat_map(|goal| goal.conclusions.iter().map(|it| it.1).chain([goal.premise]));
     let conditions = case.conditions.iter().flat_map(|it| it.fires.iter().copied().chain([it.enabled]));
     let Some(slice) =
@@ -82,10 +82,13 @@ fn focus(case: &mut Case, advice: &mut Advice, budget: &Budget) -> Outcome<()> {
         return Ok(());
     };
     // If the case has no start, the reason may lie among those variables.
-    let mut samples = Samples::new(budget);
+    let (mut samples, mut whole) = (Samples::new(budget), Cow::Borrowed(&*case));
+    if method == Method::General && numbers::are_many(&case.system.terms) {
+        numbers::cut(whole.to_mut(), &mut Advice::default());
+    }
     for processes in 2..=3 {
         if samples.len() == 0 {
-            samples.include(&case.system, &small_sizes(&case.system.terms, processes, tuning::FEW_VALUES))?;
+            samples.include(&whole.system, &small_sizes(&whole.system.terms, processes, tuning::FEW_VALUES))?;
         }
     }
     if samples.len() > 0 {
@@ -114,10 +117,11 @@ pub(super) fn argue(
     let mut advice = advice.clone();
     advice.goals = guesses::rich_goals(&case.system.terms, &case.goals);
     advice.lemmas.extend(&advice.goals);
-    let guards = if method == Method::General { numbers::cut(&mut case, &mut advice) } else { None };
+    // The cut makes guards read every number that a rule changes, so it comes second.
     if !case.is_whole {
-        focus(&mut case, &mut advice, budget)?;
+        focus(&mut case, &mut advice, method, budget)?;
     }
+    let guards = if method == Method::General { numbers::cut(&mut case, &mut advice) } else { None };
     let mut attempt = Attempt { case, guards, goals: Vec::new(), advice: &advice, limit: None, judge, method, context };
     if !attempt.case.needs_limit {
         attempt.goals = attempt.case.goals.clone();

@@ -319,12 +319,31 @@ impl Features {
         named.into_iter().map(rank).collect()
     }
 
+    /// The numbers of the process that have no bound, and are never negative.
+    fn amounts(&self, terms: &Terms) -> Vec<Term> {
+        let is_amount =
+            |it: &Term| is_cut(terms.domain(*it)) && terms.domain(*it).as_range().is_some_and(|it| it.0 >= 0);
+        self.keys.iter().copied().filter(is_amount).collect()
+    }
+
+    /// Ranks that say how far the foremost load is from an end of the line, however many more may follow it.
+    pub fn fronts(&self, terms: &mut Terms) -> Vec<Open> {
+        let mut ranks = Vec::new();
+        for amount in self.amounts(terms).into_iter().filter(|_| !self.near.is_empty()) {
+            let zero = terms.number(0);
+            let has_load = terms.less(zero, amount);
+            for is_beyond in self.on_each_side(terms, has_load) {
+                let is_reached = terms.or([has_load, is_beyond]);
+                ranks.push(Open { binders: vec![self.process], body: terms.not(is_reached) });
+            }
+        }
+        ranks
+    }
+
     /// Ranks that are the numbers of a named process alone. Those of the others may rise and fall for ever.
     pub fn of_named(&self, terms: &mut Terms) -> Vec<Open> {
-        let (mut named, mut numbers) = (Features::named(terms), self.keys.clone());
+        let (mut named, numbers) = (Features::named(terms), self.amounts(terms));
         named.retain(|&it| terms.domain(it).as_sort() == Some(Sort::PROCESS));
-        numbers
-            .retain(|&it| is_cut(terms.domain(it)) && terms.domain(it).as_range().is_some_and(|(least, _)| least >= 0));
         let pairs = named.into_iter().cartesian_product(numbers);
         pairs.map(|(name, number)| Open::closed(terms.substitute(number, &[(self.process, name)]))).collect()
     }

@@ -232,7 +232,7 @@ impl<'a> Ranking<'a> {
             };
             ranks.extend([read, opposite].map(|body| Open { binders: binders.clone(), body }));
         }
-        ranks.extend(features.of_named(terms));
+        ranks.extend([features.of_named(terms), features.fronts(terms)].concat());
         let mut deductions: Vec<Deduction> =
             ranks.into_iter().map(|rank| Deduction::Settles { rank, direction: None }).collect();
         for (at, condition) in self.case.conditions.iter().enumerate() {
