@@ -50,11 +50,16 @@ impl Subset {
         a | b | c | d == 0
     }
 
-    fn places(mut self) -> impl Iterator<Item = usize> {
+    #[inline]
+    fn places(self) -> impl Iterator<Item = usize> {
+        let (mut word, mut rest) = (0, self.0[0]);
         std::iter::from_fn(move || {
-            let word = self.0.iter().position(|&word| word != 0)?;
-            let at = 64 * word + self.0[word].trailing_zeros() as usize;
-            self = self.toggled(at);
+            while rest == 0 {
+                word += 1;
+                rest = *self.0.get(word)?;
+            }
+            let at = 64 * word + rest.trailing_zeros() as usize;
+            rest &= rest - 1;
             Some(at)
         })
     }
@@ -158,15 +163,15 @@ pub(super) fn lightest(pool: &Pool, bound: u32, scene: Scene) -> Result<Lightest
 }
 
 impl Walk<'_> {
-    /// What a literal adds to the weight of a subset with these variables, unless they leave no room for its own.
-    fn price(&self, at: usize, chosen: Subset, support: u64) -> Option<u32> {
+    /// What a literal adds to the weight of a subset with these variables.
+    fn price(&self, at: usize, chosen: Subset, support: u64) -> u32 {
         let entry = &self.pool.entries[at];
         let is_further = entry.is_quantified && !(chosen & self.quantified).is_empty();
         let own = entry.weight + if is_further { tuning::WEIGHT_OF_FURTHER_QUANTIFIER } else { 0 };
         if entry.support & !support == 0 {
-            return Some(own);
+            return own;
         }
-        Some(own + self.weight_of_variables(support | entry.support) - self.weight_of_variables(support))
+        own + self.weight_of_variables(support | entry.support) - self.weight_of_variables(support)
     }
 
     fn weight_of_variables(&self, support: u64) -> u32 {
@@ -244,22 +249,29 @@ impl Walk<'_> {
 
     /// Finds some subset greedily, so that the search has a bound and an answer. Says whether it has.
     fn guess(&mut self) -> Result<bool, Stop> {
+        // A literal is worth the more, the fewer others meet the needs that it meets.
+        let share = |need: &Subset, worth: &mut [i32]| {
+            let each = (1 << 16) / need.len().max(1) as i32;
+            need.places().for_each(|at| worth[at] += each);
+        };
+        let (mut whole, mut counted) = (vec![0; self.pool.entries.len()], 0);
         for _ in 0..tuning::GUESSES {
+            self.needs[std::mem::replace(&mut counted, self.needs.len())..].iter().for_each(|it| share(it, &mut whole));
             let (mut chosen, mut subset, mut support, mut unmet) =
                 (Vec::new(), Subset::default(), 0, self.needs.clone());
+            let mut worth = whole.clone();
             while !unmet.is_empty() {
-                // A literal is worth the more, the fewer others meet the needs that it meets.
-                let mut worth = vec![0.0f32; self.pool.entries.len()];
-                unmet.iter().for_each(|need| need.places().for_each(|at| worth[at] += 1.0 / need.len() as f32));
-                let offers = (0..worth.len()).filter(|&at| worth[at] > 0.0);
-                let offers = offers.filter_map(|at| Some((worth[at] / self.price(at, subset, support)? as f32, at)));
+                let offers = (0..worth.len()).filter(|&at| worth[at] > 0);
+                let offers = offers.map(|at| (worth[at] as f32 / self.price(at, subset, support) as f32, at));
                 let Some((_, best)) = offers.max_by(|left, right| left.0.total_cmp(&right.0)) else { return Ok(false) };
                 chosen.push(best);
                 subset = subset.toggled(best);
                 support |= self.pool.entries[best].support;
                 unmet.retain(|need| !need.has(best));
+                worth.fill(0);
+                unmet.iter().for_each(|need| share(need, &mut worth));
             }
-            self.scene.budget.spend(self.needs.len() as u64)?;
+            self.scene.budget.spend((self.needs.len() + self.pool.entries.len() * chosen.len() / 2) as u64)?;
             if self.test(subset)? {
                 chosen.sort_by_key(|&at| std::cmp::Reverse(self.pool.entries[at].weight));
                 for at in chosen {
@@ -312,9 +324,7 @@ impl Walk<'_> {
         }
         for at in options.places().filter(|_| dearest < left) {
             branch.allowed = branch.allowed.toggled(at);
-            let Some(weight) = self.price(at, chosen, branch.support).map(|price| branch.weight + price) else {
-                continue;
-            };
+            let weight = branch.weight + self.price(at, chosen, branch.support);
             let more = if finishers.has(at) { 0 } else { self.least_more(inherited.clone(), at, branch.allowed) };
             if weight.saturating_add(more) < self.bound.min(self.horizon) && self.work < self.scene.effort {
                 let (chosen, support) = (chosen.toggled(at), branch.support | self.pool.entries[at].support);
