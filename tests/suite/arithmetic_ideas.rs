@@ -177,3 +177,33 @@ fn a_counter_that_nothing_reads_does_not_hide_a_rank() {
         property p: forall i. G F (slot = i)";
     proves(text, "slot", ("rule tick {", "rule tick when !last(slot) {"));
 }
+
+#[test]
+fn two_runs_agree_because_each_computes_the_greatest() {
+    let text = "
+        var bid: nat? = none
+        shared best: nat? = none
+        shared winner: process? = none
+        rule place(i, n: nat) when bid[i] = none {
+            bid[i] := n
+            if n > best | (n = best & winner != none & i < winner) { best := n; winner := i }
+        }
+        property p: forall a, b. G ((forall j. bid_a[j] = bid_b[j]) -> winner_a = winner_b)";
+    proves(text, "best_b", (" & i < winner", ""));
+}
+
+#[test]
+fn ever_fewer_processes_have_nothing() {
+    let text = "
+        const Total: nat
+        var tasks: nat
+        shared done: nat = 0
+        init sum(j. tasks[j]) = Total
+        rule run(i) when tasks[i] > 0 { tasks[i] := tasks[i] - 1; done := done + 1 }
+        rule steal(i, j) when tasks[i] = 0 & tasks[j] > 1 {
+            tasks[i] := tasks[j] / 2; tasks[j] := tasks[j] - tasks[j] / 2
+        }
+        final true
+        property p: F (done = Total)";
+    proves(text, "tasks[i] = 0", ("tasks[j] > 1", "tasks[j] > 0"));
+}

@@ -95,3 +95,16 @@ fn the_foremost_load_reaches_the_end_of_a_line() {
         property p: forall n: nat. fed >= n ~> out >= n";
     proves(text, "forall", ("if last(i) { out := out + 1 }", "if last(i) { out := out + min(buffer[i] - 1, 1) }"));
 }
+
+#[test]
+fn an_entry_is_within_the_sequence_of_its_own_trace() {
+    let text = "
+        type Op
+        shared log: seq of Op = []
+        var at: nat = 0
+        var state: seq of Op = []
+        rule submit(o: Op) { log := append(log, o) }
+        rule apply(i) when at[i] < len(log) { state[i] := append(state[i], log[at[i]]); at[i] := at[i] + 1 }
+        property p: forall a, b. forall i, j. G (log_a = log_b & at_a[i] = at_b[j] -> state_a[i] = state_b[j])";
+    proves(text, "len(log_b)", ("log[at[i]]", "log[len(log) - 1]"));
+}

@@ -29,7 +29,9 @@ fn fields(terms: &Terms, length: Var) -> Vec<Var> {
     let own = terms.variable(length);
     let is_field = |&field: &Var| {
         let (Variable { path, indices, .. }, at) = (terms.variable(field), own.path.len() - 1);
-        path.get(at) == Some(&Part::Entry) && indices.len() == own.indices.len() + 1 && path[..at] == own.path[..at]
+        path.get(at) == Some(&Part::Entry)
+            && indices.len() == own.indices.len() + 1
+            && terms.length_of(field, at) == Some(length)
     };
     if own.is_length() { terms.state_variables().filter(is_field).collect() } else { Vec::new() }
 }

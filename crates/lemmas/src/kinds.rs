@@ -1,9 +1,9 @@
 //! Which variables hold numbers of one kind, such as ballots: those that the system compares or assigns to each other.
 
-use hyperreg_model::rules::{Binder, Node, Rule, Term, Terms, Var};
+use hyperreg_model::rules::{Binder, Node, Rule, Term, Terms, Update, Var};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::numbers::{is_cut, reach};
 
@@ -30,6 +30,8 @@ pub(crate) struct Kinds {
     variables: usize,
     /// The lengths of sequences that the system compares with the length of another.
     compared: Vec<Var>,
+    /// By variable with such numbers: the places of the rules that add to it.
+    movers: FxHashMap<Var, Vec<usize>>,
 }
 
 /// The lists of numbers that meet in some terms: in a comparison, or as the argument of an index.
@@ -59,9 +61,24 @@ fn length(terms: &Terms, term: Term) -> Option<Var> {
     terms.variable(variable).is_length().then_some(variable)
 }
 
+/// Whether an update adds to its variable, or subtracts from it.
+fn counts(terms: &Terms, update: &Update) -> bool {
+    let is_old = |term: Term| matches!(*terms.node(term), Node::Read { variable, .. } if variable == update.variable);
+    terms
+        .subterms([update.value])
+        .into_iter()
+        .any(|it| matches!(*terms.node(it), Node::Arithmetic(_, old, _) if is_old(old)))
+}
+
 impl Kinds {
     pub fn new<'a>(terms: &Terms, rules: impl Iterator<Item = &'a Rule> + Clone, initial: Term) -> Kinds {
         let (variables, mut compared) = (terms.variables.len(), Vec::new());
+        let mut movers = FxHashMap::<Var, Vec<usize>>::default();
+        for (at, rule) in rules.clone().enumerate() {
+            let counted =
+                rule.updates.iter().filter(|it| is_cut(&terms.variable(it.variable).domain) && counts(terms, it));
+            counted.for_each(|it| movers.entry(it.variable).or_default().push(at));
+        }
         let mut classes = UnionFind::new(variables + terms.binder_count());
         let of_binder = |binder: Binder| variables + binder.0 as usize;
         let mut join = |own: Option<usize>, leaves: Vec<Term>| {
@@ -86,7 +103,7 @@ impl Kinds {
                 join(index.map(of_binder), leaves);
             }
         }
-        Kinds { classes, variables, compared }
+        Kinds { classes, variables, compared, movers }
     }
 
     fn of_index(&self, index: Binder) -> usize {
@@ -136,10 +153,16 @@ impl Kinds {
     }
 
     /// Whether to compare two numbers could mean something. Two channels that the system never compares have lengths
-    /// in some order only by chance.
+    /// in some order only by chance, and two counters that the same rules move may well be equal.
     pub fn are_alike(&self, terms: &Terms, [one, other]: [Term; 2], names: &Names) -> bool {
         if length(terms, one).is_some_and(|it| length(terms, other) == Some(it) && !self.compared.contains(&it)) {
             return false;
+        }
+        if let (Node::Read { variable: own, .. }, Node::Read { variable: theirs, .. }) =
+            (terms.node(one), terms.node(other))
+            && self.movers.get(own).is_some_and(|rules| self.movers.get(theirs) == Some(rules))
+        {
+            return true;
         }
         let [one, other] = [one, other].map(|it| self.of(terms, it, names));
         one.is_empty() || other.is_empty() || one.iter().any(|it| other.contains(it))

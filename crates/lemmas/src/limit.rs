@@ -165,7 +165,7 @@ impl<'a> Ranking<'a> {
     /// The ranks that need no table, such as each variable rising or falling, and the regions that need none.
     fn plain(&mut self, features: &Features, is_ordered: bool) -> Vec<Deduction> {
         let terms = &mut self.case.system.terms;
-        let mut ranks = features.lags(terms);
+        let mut ranks = Vec::new();
         for atom in crate::scans::atoms(terms, self.case.system.rules.iter()) {
             let binders = terms.free(atom).to_vec();
             ranks.extend([terms.not(atom), atom].map(|body| Open { binders: binders.clone(), body }));
@@ -190,7 +190,8 @@ impl<'a> Ranking<'a> {
             let opposite = match terms.domain(read).as_range() {
                 _ if terms.is_boolean(read) => terms.not(read),
                 Some((least, _)) if is_cut(terms.domain(read)) => {
-                    ranks.extend((least >= 0).then_some(Open { binders, body: read }));
+                    let bodies = [read, terms.is(read, Value::Number(0))].into_iter().filter(|_| least >= 0);
+                    ranks.extend(bodies.map(|body| Open { binders: binders.clone(), body }));
                     continue;
                 }
                 Some((_, greatest)) => {
@@ -232,7 +233,7 @@ impl<'a> Ranking<'a> {
             };
             ranks.extend([read, opposite].map(|body| Open { binders: binders.clone(), body }));
         }
-        ranks.extend([features.of_named(terms), features.fronts(terms)].concat());
+        ranks.extend([features.of_named(terms), features.fronts(terms), features.lags(terms)].concat());
         let mut deductions: Vec<Deduction> =
             ranks.into_iter().map(|rank| Deduction::Settles { rank, direction: None }).collect();
         for (at, condition) in self.case.conditions.iter().enumerate() {

@@ -3,7 +3,7 @@
 use hyperreg_budget::{Budget, Stop};
 use hyperreg_check::quantified::after;
 use hyperreg_model::error::{Outcome, ensured};
-use hyperreg_model::rules::{Binder, Node, Sort, Term, Value};
+use hyperreg_model::rules::{Binder, Node, Sort, Term, Value, Var};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -129,8 +129,30 @@ impl Search<'_> {
         self.budget.spent() - self.begun > tuning::WORK_BEFORE_OTHER_LITERALS
     }
 
-    /// The lightest cube around the point, from ever larger pools, and the literals that make the breach.
+    /// The lightest cube around the point, and the literals that make the breach.
     fn generalise(&mut self, at: usize, breach: &Breach, is_desperate: bool) -> Result<Generalised, Stop> {
+        if self.keeps_to_one_trace() {
+            let [first, others] = self.sides();
+            let found = [others, first].map(|hidden| self.generalise_without(&hidden, at, breach, true));
+            let found: Vec<Generalised> = found.into_iter().try_collect()?;
+            let weight = |it: &Generalised| it.cube.as_ref().map_or(u32::MAX, |cube| cube.weight);
+            if let Some(best) =
+                found.into_iter().min_by_key(weight).filter(|it| weight(it) <= tuning::HEAVIEST_OF_ONE_TRACE)
+            {
+                return Ok(best);
+            }
+        }
+        self.generalise_without(&[], at, breach, is_desperate)
+    }
+
+    /// The same from ever larger pools, none of which reads the hidden variables.
+    fn generalise_without(
+        &mut self,
+        hidden: &[Var],
+        at: usize,
+        breach: &Breach,
+        is_desperate: bool,
+    ) -> Result<Generalised, Stop> {
         let is_late = self.is_late();
         let Search { problem, world, sampling, banned, budget, weights, shape, kinds, .. } = self;
         let most = shape.room(problem, world.sizes());
@@ -141,6 +163,9 @@ impl Search<'_> {
         shape.keys.iter().filter(|_| is_late).try_for_each(|&key| implicant.name_ends(key))?;
         implicant.explain_all(&breach.conditions, &self.written)?;
         let state = implicant.found.literals.iter().copied().collect();
+        if !hidden.is_empty() {
+            implicant.name_compared()?;
+        }
         if implicant.problem.atoms.numbers.is_some() {
             implicant.found.kinds = kinds.of_names(&implicant.problem.terms, implicant.found.literals.iter().copied());
             implicant.compare_sums()?;
@@ -168,7 +193,7 @@ impl Search<'_> {
             match stage {
                 0 => gatherer.quantify(true)?,
                 1 => gatherer.describe_state(
-                    |_, it| !outputs.contains(&it),
+                    |_, it| !outputs.contains(&it) && !hidden.contains(&it),
                     tuning::SURCHARGE_OF_STATE,
                     &self.twins,
                     shape.has_ends,
@@ -177,7 +202,7 @@ impl Search<'_> {
             }
             if stage == 0 || gatherer.len() > before {
                 gatherer.drop_idle(&mut sampling.samples, budget)?;
-                let (pool, bound) = (gatherer.pool(&most), best.cube.as_ref().map_or(u32::MAX, |cube| cube.1));
+                let (pool, bound) = (gatherer.pool(&most, hidden), best.cube.as_ref().map_or(u32::MAX, |cube| cube.1));
                 let Implicant { problem, world, .. } = &mut gatherer.implicant;
                 let found = lightest(
                     &pool,
@@ -224,7 +249,7 @@ impl Search<'_> {
             gatherer.describe_state(|_, _| true, 0, &self.twins, shape.has_ends)?;
             gatherer.order_elements(&shape.is_symmetric);
             gatherer.drop_idle(&mut sampling.samples, budget)?;
-            let (pool, effort) = (gatherer.pool(&most), tuning::HITTING_SET_WORK);
+            let (pool, effort) = (gatherer.pool(&most, &[]), tuning::HITTING_SET_WORK);
             let Implicant { problem, world, .. } = &mut gatherer.implicant;
             let scene = Scene { problem, world, samples: &mut sampling.samples, banned, budget, effort };
             if let Some(found) = lightest(&pool, bound, scene)?.cube.filter(|cube| cube.1 < bound) {
@@ -328,6 +353,7 @@ impl Search<'_> {
         if weight > tuning::GOOD_ENOUGH[0]
             && self.uses(Heuristic::Pairs)
             && self.is_late()
+            && !self.keeps_to_one_trace()
             && self.problem.terms.sorts[0].is_finite
             && let Some(light) = self.about_a_pair(tuning::HEAVIEST_PAIR.min(weight - tuning::WEIGHT_OF_LITERAL))?
         {

@@ -328,10 +328,13 @@ impl Search<'_> {
         let was_wide = std::mem::replace(&mut self.equations.is_wide, is_late);
         if self.sampling.samples.rows.len() > 2 * self.equations.samples || was_wide != self.equations.is_wide {
             self.equations.samples = self.sampling.samples.rows.len();
-            self.equations.waiting = self.read_equations()?;
+            let equations = self.read_equations()?.into_iter();
+            self.equations.waiting =
+                equations.flat_map(|it| [Some(it), self.on_second_trace(it)]).flatten().unique().collect();
         }
         for lemma in self.equations.waiting.clone() {
             if self.equations.taken.contains(&lemma)
+                || (self.mixes_traces(lemma) && self.keeps_to_one_trace())
                 || (reckoning == Reckoning::Little
                     && !has_part(&self.problem.terms, lemma, |it| matches!(it, Node::Count(..) | Node::Sum(..))))
                 || (self.equations.doubted == Some(self.restarts) && has_count(&self.problem.terms, lemma))

@@ -13,7 +13,7 @@
 //! | Its sizes | `sizes.rs`, `growth.rs` |
 //! | Reachable states | `walks.rs`, `unrolling.rs`, `archive.rs`, `samples.rs`, `sampling.rs`, on `block.rs` |
 //! | The obligations of a cube | `check.rs`, `clauses.rs`, `spare.rs` |
-//! | From a counterexample to a cube | `learn.rs`, with `implicant.rs`, `pool.rs`, `weights.rs` and `lightest.rs` |
+//! | From a counterexample to a cube | `learn.rs`, with `implicant.rs`, `pool.rs`, `weights.rs`, `traces.rs` and `lightest.rs` |
 //! | Equations in place of cubes | `linear.rs` and `checksums.rs`, on `kernel.rs` |
 //! | From the instance to every size | `offer.rs` |
 
@@ -41,6 +41,7 @@ mod sizes;
 mod solver;
 mod spare;
 mod tables;
+mod traces;
 mod tuning;
 mod unrolling;
 mod walks;
@@ -151,6 +152,8 @@ struct Search<'a> {
     equations: linear::Equations,
     /// Pairs of variables that stand for one variable on two traces.
     twins: Vec<(Var, Var)>,
+    /// See [`Advice::goals`].
+    goals: Vec<Term>,
     /// The subterms of the guards and the goals.
     written: FxHashSet<Term>,
     /// Whether obligations are tried in the smaller instances too. The largest gives the most general counterexamples.
@@ -245,6 +248,7 @@ impl<'a> Search<'a> {
             banned: FxHashSet::default(),
             pardons: FxHashMap::default(),
             twins: advice.twins.clone(),
+            goals: advice.goals.clone(),
             is_last_resort: case.is_whole,
             has_all_sizes: false,
             dropped: 0,

@@ -508,9 +508,13 @@ impl<'a> Gatherer<'a> {
         Ok(())
     }
 
-    /// The most promising of the literals so far. A cube may have so many variables of each sort.
-    pub fn pool(&mut self, most: &[usize]) -> Pool {
+    /// The most promising of the literals so far that read no hidden variable. A cube may have so many variables of each
+    /// sort.
+    pub fn pool(&mut self, most: &[usize], hidden: &[Var]) -> Pool {
         let (problem, strangers) = (&*self.implicant.problem, u64::MAX << self.named());
+        self.literals.retain(|literal, _| {
+            hidden.is_empty() || !literal.parts().iter().any(|it| self.weights.reads_any(problem, it, hidden))
+        });
         let mut entry = |(literal, surcharge): (&Literal, &u32)| {
             let weight = self.weights.of(problem, literal, &self.sorts) + surcharge;
             let weight =

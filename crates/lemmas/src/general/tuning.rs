@@ -160,6 +160,8 @@ pub(super) const SURCHARGE_OF_CHANCE: u32 = 100;
 pub(super) const GOOD_ENOUGH: [u32; 2] = [500, 1100];
 /// A cube about two processes that the step does not ask for has at most about four literals.
 pub(super) const HEAVIEST_PAIR: u32 = 600;
+/// A try that keeps to one trace takes a cube about several rather than one that is heavier than this.
+pub(super) const HEAVIEST_OF_ONE_TRACE: u32 = 700;
 /// Until so much work is done, no such cube is looked for, and no end of a key is named. Paxos needs heavy cubes, and is
 /// done by then.
 pub(super) const WORK_BEFORE_OTHER_LITERALS: u64 = 6_000_000;

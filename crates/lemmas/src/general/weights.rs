@@ -248,6 +248,10 @@ impl Weights {
         !self.traits(problem, plain).reads.is_empty()
     }
 
+    pub fn reads_any(&mut self, problem: &Problem, plain: &Plain, variables: &[Var]) -> bool {
+        self.traits(problem, plain).reads.iter().any(|it| variables.contains(it))
+    }
+
     /// A number that two literals share if a clause should not have both.
     pub fn symbol(&mut self, problem: &Problem, plain: &Plain) -> usize {
         let traits = self.traits(problem, plain);

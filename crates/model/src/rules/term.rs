@@ -441,10 +441,11 @@ impl Terms {
     }
 
     /// The length of the sequence whose place is the part `at` of the variable's path. Its indices are those before.
+    /// Copies of a system have the same paths, and in each a length is declared before its entries.
     pub fn length_of(&self, variable: Var, at: usize) -> Option<Var> {
         let before = &self.variable(variable).path[..at];
         let is_it = |other: &Variable| other.path.split_last() == Some((&Part::Length, before));
-        self.variables.iter().position(is_it).map(|place| Var(place as u32))
+        self.variables[..variable.0 as usize].iter().rposition(is_it).map(|place| Var(place as u32))
     }
 
     /// The variables that make up a state: all but the choices.
