@@ -35,6 +35,7 @@ mod numbers;
 mod one_run;
 mod pads;
 mod prophecies;
+mod ranks;
 mod replies;
 mod roles;
 mod samples;

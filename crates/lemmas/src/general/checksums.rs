@@ -8,7 +8,8 @@ use hyperreg_model::rules::{Arithmetic, Domain, Node, Sort, Term, Terms, Update,
 use itertools::Itertools;
 
 use super::kernel::Kernel;
-use super::linear::{combination, divided};
+use super::linear::combination;
+use super::quantities::divided;
 use super::{Search, tuning};
 
 /// The prime by which the update of a shared variable adds to it, if it does.

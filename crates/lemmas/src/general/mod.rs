@@ -8,13 +8,13 @@
 //!
 //! | Job | Files |
 //! |---|---|
-//! | What a lemma can say | `cube.rs`, `causes.rs` |
+//! | What a lemma can say | `cube.rs`, `causes.rs`, `comparisons.rs`, `summaries.rs` |
 //! | The instance | `gates.rs`, `world.rs`, `point.rs`, `solver.rs`, `tables.rs` |
 //! | Its sizes | `sizes.rs`, `growth.rs` |
 //! | Reachable states | `walks.rs`, `unrolling.rs`, `archive.rs`, `samples.rs`, `sampling.rs`, on `block.rs` |
 //! | The obligations of a cube | `check.rs`, `clauses.rs`, `spare.rs` |
 //! | From a counterexample to a cube | `learn.rs`, with `implicant.rs`, `pool.rs`, `weights.rs`, `traces.rs` and `lightest.rs` |
-//! | Equations in place of cubes | `linear.rs` and `checksums.rs`, on `kernel.rs` |
+//! | Equations in place of cubes | `linear.rs` and `checksums.rs`, on `quantities.rs` and `kernel.rs` |
 //! | From the instance to every size | `offer.rs` |
 
 mod archive;
@@ -35,11 +35,13 @@ mod linear;
 mod offer;
 mod point;
 mod pool;
+mod quantities;
 mod samples;
 mod sampling;
 mod sizes;
 mod solver;
 mod spare;
+mod summaries;
 mod tables;
 mod traces;
 mod tuning;
