@@ -207,3 +207,14 @@ fn ever_fewer_processes_have_nothing() {
         property p: F (done = Total)";
     proves(text, "tasks[i] = 0", ("tasks[j] > 1", "tasks[j] > 0"));
 }
+
+#[test]
+fn a_start_may_need_several_negative_numbers() {
+    let text = "
+        shared low, middle, high: int
+        shared is_moved: bool = false
+        init low < middle & middle < high & high < 0
+        rule move_up when !is_moved { low := middle; middle := high; is_moved := true }
+        property p: G (low < high)";
+    proves(text, "middle", ("when !is_moved ", ""));
+}

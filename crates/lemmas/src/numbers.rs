@@ -146,14 +146,16 @@ fn abstract_literals(case: &mut Case, advice: &mut Advice) -> Literals {
     literals
 }
 
-/// Whether a system subtracts or names a negative number. If not, one negative number stands for all.
+/// Whether a system subtracts, names a negative number, or compares one of its first values with 0 from below. If not, one
+/// negative number stands for all.
 fn can_fall(system: &RuleSystem) -> bool {
-    system.terms.subterms(system.roots()).into_iter().any(|term| {
-        matches!(
-            system.terms.node(term),
-            Node::Arithmetic(Arithmetic::Subtract, ..) | Node::Constant(Value::Number(..0))
-        )
-    })
+    let terms = &system.terms;
+    let falls = |&term: &Term| {
+        matches!(terms.node(term), Node::Arithmetic(Arithmetic::Subtract, ..) | Node::Constant(Value::Number(..0)))
+    };
+    let asks_for_less =
+        |&term: &Term| matches!(*terms.node(term), Node::Less(_, zero) if terms.value(zero) == Some(Value::Number(0)));
+    terms.subterms(system.roots()).iter().any(falls) || terms.subterms([system.initial]).iter().any(asks_for_less)
 }
 
 /// The greatest number that the search begins with. Each further one costs more where numbers are indices, or may be

@@ -210,7 +210,7 @@ impl Search<'_> {
 
     /// The assumptions of a query.
     fn within_sizes(&mut self, query: &[(Bit, Tuple)]) -> Vec<Bit> {
-        let (any, fewer) = (self.any_of(query), self.spared_processes());
+        let (any, fewer) = (self.any_of(query), self.absent_processes());
         let gates = self.world.gates();
         let mut sizes = gates.fields[..gates.sorts()].iter().map(|field| field.cases[0].1).collect_vec();
         sizes[0] = gates.fields[0].cases[fewer.min(gates.fields[0].cases.len() - 1)].1;
@@ -219,7 +219,7 @@ impl Search<'_> {
 
     /// How many processes of the instance a query does without. The solver has to list the ways in which a sum can come
     /// about, and the prover has not. So while a lemma has one, the larger sizes are left to the samples and the prover.
-    fn spared_processes(&mut self) -> usize {
+    fn absent_processes(&mut self) -> usize {
         let mut atoms =
             self.claims.iter().filter_map(Claim::live_cube).flat_map(|it| &it.literals).flat_map(Literal::parts);
         let has_sum = self.problem.atoms.numbers.is_some() && atoms.any(|it| self.weights.has_sum(&self.problem, it));

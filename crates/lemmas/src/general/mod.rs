@@ -92,7 +92,7 @@ struct Claim {
     steps: usize,
     /// The cubes from which its obligations follow, once they do.
     needs: Option<Vec<usize>>,
-    /// It is not tried to [spare](Search::spare) it again before the goals need more cubes than this.
+    /// The next try to [spare](Search::spare) it waits until the goals need more cubes than this.
     spared_after: usize,
     /// Whether they were tried in the smaller instances too.
     has_all_sizes: bool,
