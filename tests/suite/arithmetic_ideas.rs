@@ -217,4 +217,17 @@ fn a_start_may_need_several_negative_numbers() {
         rule move_up when !is_moved { low := middle; middle := high; is_moved := true }
         property p: G (low < high)";
     proves(text, "middle", ("when !is_moved ", ""));
+    proves(&text.replace("high < 0", "high <= 0"), "middle", ("when !is_moved ", ""));
+}
+
+#[test]
+fn only_the_property_may_name_a_negative_number() {
+    let text = "
+        shared low, high: int
+        shared is_level: bool = false
+        init low <= high
+        rule catch_up when !is_level { low := high; is_level := true }
+        rule go_on when is_level { high := high + 1; is_level := false }
+        property p: G (high < -2 -> low < -2)";
+    proves(text, "low", ("low := high;", "low := high + 1;"));
 }

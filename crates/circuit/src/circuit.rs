@@ -7,6 +7,14 @@ use smallvec::SmallVec;
 /// condition holds in each state. No value occurs twice, and no condition is the constant false.
 pub type Cases<Bit> = SmallVec<[(Value, Bit); 2]>;
 
+/// How the values of two terms are compared.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Relation {
+    Equal,
+    /// Both are numbers, and the first is the smaller.
+    Less,
+}
+
 /// Boolean functions of the slots of an instance. Gates must fold constants.
 pub trait Circuit {
     type Bit: Clone + PartialEq;
@@ -23,4 +31,7 @@ pub trait Circuit {
     fn exists(&mut self, _element: Value) -> Self::Bit {
         self.constant(true)
     }
+
+    /// Hears that a bit compares two numbers, which clauses can say in a better way than its gates do.
+    fn note_comparison(&mut self, _bit: &Self::Bit, _relation: Relation, _sides: [Cases<Self::Bit>; 2]) {}
 }

@@ -7,7 +7,7 @@ use hyperreg_model::rules::{Arithmetic, Binder, Instance, Node, Rule, Sort, Term
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Cases, Circuit, Exclusion};
+use super::{Cases, Circuit, Exclusion, Relation};
 use crate::tuning;
 
 type Key = (Term, SmallVec<[Value; 2]>);
@@ -92,13 +92,9 @@ impl<C: Circuit> Compiler<C> {
                 let is_forall = matches!(node, Node::Forall(..));
                 self.junction(is_forall, &values, |this, &value| this.at(terms, *binder, value, *body, is_forall))?
             }
-            Node::Equal(left, right) => {
-                let (left, right) = (self.cases(terms, *left)?, self.cases(terms, *right)?);
-                self.equal(&left, &right)
-            }
+            Node::Equal(left, right) => self.compare(terms, Relation::Equal, [*left, *right])?,
             Node::Less(left, right) if terms.domain(*left).sorts.is_empty() => {
-                let (left, right) = (self.cases(terms, *left)?, self.cases(terms, *right)?);
-                self.less(&left, &right)?
+                self.compare(terms, Relation::Less, [*left, *right])?
             }
             _ => {
                 let cases = self.compute(terms, term)?;
@@ -183,8 +179,18 @@ impl<C: Circuit> Compiler<C> {
         Ok(if is_and { self.circuit.and(&bits) } else { self.circuit.or(&bits) })
     }
 
+    fn compare(&mut self, terms: &Terms, relation: Relation, [left, right]: [Term; 2]) -> Result<C::Bit, Stop> {
+        let is_numeric = terms.domain(left).numbers.is_some();
+        let (left, right) = (self.cases(terms, left)?, self.cases(terms, right)?);
+        let bit = if relation == Relation::Equal { self.equal(&left, &right) } else { self.less(&left, &right)? };
+        if is_numeric {
+            self.circuit.note_comparison(&bit, relation, [left, right]);
+        }
+        Ok(bit)
+    }
+
     /// Where the two have the same value.
-    pub fn equal(&mut self, left: &Cases<C::Bit>, right: &Cases<C::Bit>) -> C::Bit {
+    fn equal(&mut self, left: &Cases<C::Bit>, right: &Cases<C::Bit>) -> C::Bit {
         let mut ways: SmallVec<[C::Bit; 8]> = SmallVec::new();
         for (value, here) in left {
             if let Some((_, there)) = right.iter().find(|(other, _)| other == value) {

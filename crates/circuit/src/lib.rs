@@ -6,7 +6,7 @@ mod expression;
 mod pairs;
 mod tuning;
 
-pub use circuit::{Cases, Circuit};
+pub use circuit::{Cases, Circuit, Relation};
 pub use clauses::Clauses;
 pub use expression::Compiler;
 pub use pairs::Exclusion;

@@ -6,6 +6,12 @@ use hyperreg_model::rules::{Node, Part, Sort, Term, Terms, Var, Variable};
 
 use crate::tuning;
 
+/// The variable of a read, if it is the length of a sequence.
+pub(super) fn length(terms: &Terms, term: Term) -> Option<Var> {
+    let Node::Read { variable, .. } = *terms.node(term) else { return None };
+    terms.variable(variable).is_length().then_some(variable)
+}
+
 /// That each entry which an atom reads is within its sequence, as far as the atom does not bind its place.
 pub(super) fn bounds(terms: &mut Terms, atom: Term) -> Vec<Term> {
     let mut bounds = Vec::new();
@@ -62,9 +68,7 @@ pub(super) fn kinds(terms: &mut Terms, length: Term, place: Term, elements: &[Te
 
 /// An atom without those bounds, and whether it is then negated.
 pub(super) fn without_bounds(terms: &Terms, atom: Term) -> (Term, bool) {
-    let is_length =
-        |term: Term| matches!(*terms.node(term), Node::Read { variable, .. } if terms.variable(variable).is_length());
-    let is_bound = |term: &Term| matches!(*terms.node(*term), Node::Less(_, length) if is_length(length));
+    let is_bound = |term: &Term| matches!(*terms.node(*term), Node::Less(_, end) if length(terms, end).is_some());
     match terms.node(atom) {
         Node::And(parts)
             if let [bounds @ .., own] = &parts[..]

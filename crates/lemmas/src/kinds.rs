@@ -1,10 +1,11 @@
 //! Which variables hold numbers of one kind, such as ballots: those that the system compares or assigns to each other.
 
-use hyperreg_model::rules::{Binder, Node, Rule, Term, Terms, Update, Var};
+use hyperreg_model::rules::{Arithmetic, Binder, Node, Rule, Term, Terms, Update, Var};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::entries::length;
 use crate::numbers::{is_cut, reach};
 
 /// The reads and the names that a number is computed from.
@@ -55,12 +56,6 @@ fn meetings(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<(Option
     meetings
 }
 
-/// The variable of a read, if it is the length of a sequence.
-fn length(terms: &Terms, term: Term) -> Option<Var> {
-    let Node::Read { variable, .. } = *terms.node(term) else { return None };
-    terms.variable(variable).is_length().then_some(variable)
-}
-
 /// Whether an update adds to its variable, or subtracts from it.
 fn counts(terms: &Terms, update: &Update) -> bool {
     let is_old = |term: Term| matches!(*terms.node(term), Node::Read { variable, .. } if variable == update.variable);
@@ -68,6 +63,24 @@ fn counts(terms: &Terms, update: &Update) -> bool {
         .subterms([update.value])
         .into_iter()
         .any(|it| matches!(*terms.node(it), Node::Arithmetic(_, old, _) if is_old(old)))
+}
+
+/// The constants that rules only add to other numbers, or compare with literals. Such a constant is a distance, and its
+/// order with a place means nothing.
+fn strides<'a>(terms: &Terms, rules: impl Iterator<Item = &'a Rule> + Clone) -> Vec<Term> {
+    let updates = rules.clone().flat_map(|rule| &rule.updates);
+    let is_constant = |variable: Var| updates.clone().all(|update| update.variable != variable);
+    let (mut added, mut others) = (Vec::new(), updates.clone().map(|update| update.value).collect_vec());
+    for term in terms.subterms(rules.map(|rule| rule.guard).chain(others.clone())) {
+        match *terms.node(term) {
+            Node::Arithmetic(Arithmetic::Add, one, other) => added.extend([one, other]),
+            Node::Less(one, other) | Node::Equal(one, other) if terms.value(one).or(terms.value(other)).is_some() => {}
+            ref node => others.extend(node.operands()),
+        }
+    }
+    added.retain(|it| matches!(*terms.node(*it), Node::Read { variable, .. } if is_constant(variable)));
+    added.retain(|it| !others.contains(it));
+    added
 }
 
 impl Kinds {
@@ -81,7 +94,10 @@ impl Kinds {
         }
         let mut classes = UnionFind::new(variables + terms.binder_count());
         let of_binder = |binder: Binder| variables + binder.0 as usize;
-        let mut join = |own: Option<usize>, leaves: Vec<Term>| {
+        let has_numbers = reach(terms).is_some();
+        let strides = if has_numbers { strides(terms, rules.clone()) } else { Vec::new() };
+        let mut join = |own: Option<usize>, mut leaves: Vec<Term>| {
+            leaves.retain(|it| !strides.contains(it));
             let places = leaves.into_iter().filter_map(|leaf| match *terms.node(leaf) {
                 Node::Read { variable, .. } => Some(variable.0 as usize),
                 Node::Bound(binder) => Some(of_binder(binder)),
@@ -89,7 +105,7 @@ impl Kinds {
             });
             places.chain(own).tuple_windows().for_each(|(one, other)| _ = classes.union(one, other));
         };
-        if reach(terms).is_some() {
+        if has_numbers {
             let updates = rules.clone().flat_map(|rule| &rule.updates);
             for update in updates.clone() {
                 let mut leaves = Vec::new();

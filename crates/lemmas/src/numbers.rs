@@ -146,22 +146,17 @@ fn abstract_literals(case: &mut Case, advice: &mut Advice) -> Literals {
     literals
 }
 
-/// Whether a system subtracts, names a negative number, or compares one of its first values with 0 from below. If not, one
-/// negative number stands for all.
+/// Whether a system subtracts or names a negative number. If not, the search begins with one negative number for all.
 fn can_fall(system: &RuleSystem) -> bool {
     let terms = &system.terms;
-    let falls = |&term: &Term| {
+    terms.subterms(system.roots()).into_iter().any(|term| {
         matches!(terms.node(term), Node::Arithmetic(Arithmetic::Subtract, ..) | Node::Constant(Value::Number(..0)))
-    };
-    let asks_for_less =
-        |&term: &Term| matches!(*terms.node(term), Node::Less(_, zero) if terms.value(zero) == Some(Value::Number(0)));
-    terms.subterms(system.roots()).iter().any(falls) || terms.subterms([system.initial]).iter().any(asks_for_less)
+    })
 }
 
 /// The greatest number that the search begins with. Each further one costs more where numbers are indices, or may be
 /// negative. But a number must be able to pass each literal.
-fn first_reach(system: &RuleSystem, literals: &Literals) -> i64 {
-    let (terms, can_fall) = (&system.terms, can_fall(system));
+fn first_reach(terms: &Terms, literals: &Literals, can_fall: bool) -> i64 {
     let is_costly = |variable: Var| {
         let declared = terms.variable(variable);
         declared.indices.iter().any(|&index| terms.binder_domain(index).is_unbounded())
@@ -180,9 +175,10 @@ pub(crate) fn cut(case: &mut Case, advice: &mut Advice) -> Option<Vec<Term>> {
         return None;
     }
     let literals = abstract_literals(case, advice);
-    let greatest = first_reach(&case.system, &literals);
+    let can_fall = can_fall(&case.system);
+    let greatest = first_reach(&case.system.terms, &literals, can_fall);
     let (whole, mut twin) = (&case.system, case.system.twin(Bound { greatest, has_margin: false }));
-    let floor = if can_fall(whole) { -greatest } else { -1 };
+    let floor = if can_fall { -greatest } else { -1 };
     let marked = |own: &Domain, whole: &Domain| {
         let has_floor = whole.bounds().is_none_or(|(least, _)| least.is_some());
         let numbers = own.numbers.map(|(least, most)| (if has_floor { least } else { floor.min(most) }, most));
@@ -202,23 +198,27 @@ pub(crate) fn cut(case: &mut Case, advice: &mut Advice) -> Option<Vec<Term>> {
     Some(std::mem::replace(&mut case.system, twin).rules.iter().map(|rule| rule.guard).collect())
 }
 
-fn extended(domain: &Domain, greatest: i64) -> Domain {
+fn extended(domain: &Domain, (least, greatest): (i64, i64)) -> Domain {
     match domain.numbers {
-        Some((least, own)) if is_cut(domain) => Domain { numbers: Some((least, greatest.max(own))), ..domain.clone() },
+        Some((low, high)) if is_cut(domain) => {
+            let low = if low < 0 { low.min(least) } else { low };
+            Domain { numbers: Some((low, high.max(greatest))), ..domain.clone() }
+        }
         _ => domain.clone(),
     }
 }
 
-/// Lets each type that has been cut go up to this number at least.
-pub(crate) fn extend(terms: &mut Terms, greatest: i64) {
-    change_domains(terms, |domain| extended(domain, greatest));
+/// Lets each type that has been cut have all numbers of this range, or those of them that are not negative if it has
+/// no others.
+pub(crate) fn extend(terms: &mut Terms, range: (i64, i64)) {
+    change_domains(terms, |domain| extended(domain, range));
 }
 
-/// The same for the values of some variables alone.
+/// Lets the values of some variables go up to this number at least.
 pub(crate) fn extend_some(terms: &mut Terms, variables: &[Var], greatest: i64) {
     for variable in variables {
         let domain = &mut terms.variables[variable.0 as usize].domain;
-        *domain = extended(domain, greatest);
+        *domain = extended(domain, (0, greatest));
     }
     change_domains(terms, Domain::clone);
 }

@@ -25,6 +25,14 @@ fn have_sizes(system: &mut RuleSystem, sizes: &[usize]) -> Term {
 }
 
 impl Instances<'_> {
+    /// Whether no state of these sizes breaks the property, reachable or not, as with mutual exclusion and one process.
+    pub(super) fn holds_in_any_state(&self, sizes: &[usize], budget: &Budget) -> Outcome<bool> {
+        let Some(checks) = self.checks() else { return Ok(false) };
+        let mut system = self.asked.system().clone();
+        let (premise, conclusion) = (have_sizes(&mut system, sizes), system.terms.and(checks));
+        entails(&system, &[premise], conclusion, budget)
+    }
+
     /// Whether the property holds at these sizes, by a twin that cuts nothing off. `None` if no such twin is found.
     pub(super) fn decide_uncut(&self, sizes: &[usize], budget: &Budget) -> Outcome<Option<bool>> {
         let most = self.context.options.max_size.map_or(limits::BOUND, |most| most as i64);

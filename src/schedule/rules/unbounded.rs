@@ -25,7 +25,9 @@ impl Inquiry<'_> {
         let sizes = sizes_of_answer(violation, system);
         let holds = self.within(tuning::UNCUT_WORK, |budget| {
             for smaller in (first_sizes(system, 1).start..sizes[0]).flat_map(|it| combinations(system, it, &sizes)) {
-                if instances.decide_uncut(&smaller, budget)? != Some(true) {
+                if !instances.holds_in_any_state(&smaller, budget)?
+                    && instances.decide_uncut(&smaller, budget)? != Some(true)
+                {
                     return Ok(false);
                 }
             }
@@ -51,10 +53,12 @@ impl Inquiry<'_> {
         }
         let (lemmas, (delay, cost)) = (Lemmas::new(instances, self.context), tuning::LEMMAS_BESIDE_TWINS);
         let uses_lemmas = matches!(options.engine, Engine::Auto | Engine::Lemmas);
-        let (pace, head_start): (fn(u64) -> u64, _) =
-            if instances.asked.checks.is_some() { (pace_beside_samples, 0) } else { (pace_of_twins, delay) };
-        let mut tasks = vec![Task::new(0, 1, refute).at_pace(pace)];
-        tasks.extend(uses_lemmas.then(|| Task::new(head_start, cost, |budget| lemmas.search(&budget))));
+        let (pace, [twins_wait, lemmas_wait]): (fn(u64) -> u64, _) = match instances.asked.checks {
+            Some(_) => (pace_beside_samples, [tuning::TWINS_BESIDE_SAMPLES, 0]),
+            None => (pace_of_twins, [0, delay]),
+        };
+        let mut tasks = vec![Task::new(twins_wait, 1, refute).at_pace(pace)];
+        tasks.extend(uses_lemmas.then(|| Task::new(lemmas_wait, cost, |budget| lemmas.search(&budget))));
         if let Some(sizes) = instances.only() {
             tasks.push(Task::new(delay, cost, move |budget| {
                 let holds = instances.decide_uncut(&sizes, &budget)? == Some(true);
@@ -86,8 +90,8 @@ fn pace_of_twins(work: u64) -> u64 {
     work.min(until).saturating_add(work.saturating_sub(until).saturating_mul(cost))
 }
 
-/// The samples of the search for lemmas meet most violations of a safety property, and it then ends. So the twins pause
-/// after the plainest ones.
+/// The samples of the search for lemmas meet most violations of a safety property, and it then ends. So the twins start
+/// late, and pause after the plainest violations.
 fn pace_beside_samples(work: u64) -> u64 {
     let (glance, pause) = tuning::PAUSE_OF_TWINS;
     pace_of_twins(work).saturating_add(if work > glance { pause } else { 0 })

@@ -10,7 +10,7 @@ use fastrand::Rng;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::block::Row;
+use super::block::{Row, ones};
 use super::tuning;
 use super::world::{Problem, World};
 
@@ -60,9 +60,7 @@ impl Archive {
     pub fn visit(&mut self, row: &Row, rng: &mut Rng) -> bool {
         self.counts.fill(0);
         for (&word, kinds) in row.iter().zip(self.kinds.chunks(64)) {
-            let ones =
-                std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1))).take_while(|&it| it != 0);
-            for kind in ones.filter_map(|rest| kinds[rest.trailing_zeros() as usize]) {
+            for kind in ones(word).filter_map(|at| kinds[at]) {
                 self.counts[kind as usize] = self.counts[kind as usize].saturating_add(1);
             }
         }

@@ -2,6 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
+use super::gates::{Bit, TRUE};
+
 const WORDS: usize = 8;
 /// The states of a block.
 pub(super) const LANES: usize = 64 * WORDS;
@@ -11,6 +13,19 @@ pub(super) struct Block([u64; WORDS]);
 
 /// A state: one bit for each input of the state.
 pub(super) type Row = smallvec::SmallVec<[u64; 4]>;
+
+/// Whether the bit of a value holds in a state.
+pub(super) fn has(row: &Row, bit: Bit) -> bool {
+    let Some(input) = (bit as usize / 2).checked_sub(1) else { return bit == TRUE };
+    row[input / 64] >> (input % 64) & 1 != u64::from(bit & 1)
+}
+
+/// The places of the bits that are set.
+#[inline]
+pub(super) fn ones(word: u64) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
 
 impl Block {
     pub const NONE: Block = Block([0; WORDS]);
@@ -54,7 +69,7 @@ impl Block {
     }
 
     pub fn lanes(self) -> impl Iterator<Item = usize> {
-        (0..LANES).filter(move |lane| self.0[lane / 64] >> (lane % 64) & 1 == 1)
+        (0..WORDS).flat_map(move |word| ones(self.0[word]).map(move |at| 64 * word + at))
     }
 }
 
@@ -124,8 +139,7 @@ pub(super) fn rows(columns: &[Block], lanes: Block) -> Vec<Row> {
             square
         };
         let squares: Vec<[u64; 64]> = columns.chunks(64).map(square).collect();
-        let wanted = (0..64).filter(|lane| lanes.0[word] >> lane & 1 == 1);
-        rows.extend(wanted.map(|lane| squares.iter().map(|square| square[lane]).collect::<Row>()));
+        rows.extend(ones(lanes.0[word]).map(|lane| squares.iter().map(|square| square[lane]).collect::<Row>()));
     }
     rows
 }

@@ -7,11 +7,12 @@ use hyperreg_model::rules::Sort;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::cube::{BOUND, Cube, Literal, Tuple};
+use super::cube::{BOUND, Cube, Tuple};
 use super::gates::{Bit, FALSE, TRUE};
 use super::learn::{Learnt, Lesson};
 use super::linear::Reckoning;
 use super::samples::{self, Step};
+use super::solver::Solver;
 use super::tuning;
 use super::world::Time;
 use super::{Claim, Search, Subject};
@@ -112,8 +113,9 @@ impl Search<'_> {
                 (self.queries(&cube, Time::Next)?, cube.sorts)
             }
         };
+        let processes = self.processes_for(at);
         let with_bits = |query: Query| {
-            let bits = [self.within_sizes(&query), self.in_order(&sorts, &query)?].concat();
+            let bits = [self.within_sizes(&query, processes), self.in_order(&sorts, &query)?].concat();
             Ok((query, bits))
         };
         queries.into_iter().map(with_bits).collect()
@@ -191,39 +193,38 @@ impl Search<'_> {
 
     /// Lets the other lemmas stand in for each that they imply, the heaviest first.
     pub(super) fn drop_implied(&mut self) -> Outcome<()> {
-        let is_learnt = |at: &usize| self.claims[*at].core.is_some();
-        for at in
-            self.needed().into_iter().filter(is_learnt).sorted_by_key(|&at| std::cmp::Reverse(self.claims[at].weight))
-        {
-            let mut others = self.needed();
-            let Some(cube) = self.claims[at].live_cube().filter(|_| others.contains(&at)).cloned() else { continue };
-            others.retain(|&other| other != at && self.claims[other].live_cube().is_some());
-            let query = self.queries(&cube, Time::Now)?.concat();
-            let bits = self.within_sizes(&query);
-            let Some(core) = self.solver.exclude(&mut self.world, &others, &bits)? else { continue };
-            for needs in self.claims.iter_mut().filter_map(|claim| claim.needs.as_mut()).filter(|it| it.contains(&at)) {
-                *needs = needs.iter().chain(&core).copied().filter(|&need| need != at).unique().collect();
-            }
+        // No step is involved, and a solver without the clauses of one answers much sooner.
+        let own = Solver::new(&self.context.config.solver, self.budget);
+        let usual = std::mem::replace(&mut self.solver, own);
+        let mut order = self.needed();
+        order.sort_by_key(|&at| std::cmp::Reverse(self.claims[at].weight));
+        let outcome = order.iter().try_for_each(|&at| self.encode(at)).map_err(Into::into);
+        let outcome = outcome.and_then(|()| order.into_iter().try_for_each(|at| self.drop_if_implied(at)));
+        self.solver = usual;
+        outcome
+    }
+
+    fn drop_if_implied(&mut self, at: usize) -> Outcome<()> {
+        let mut others = self.needed();
+        let is_candidate = self.claims[at].core.is_some() && others.contains(&at);
+        let Some(cube) = self.claims[at].live_cube().filter(|_| is_candidate).cloned() else { return Ok(()) };
+        others.retain(|&other| other != at && self.claims[other].live_cube().is_some());
+        let (query, processes) = (self.queries(&cube, Time::Now)?.concat(), self.most_processes());
+        let bits = self.within_sizes(&query, processes);
+        let Some(core) = self.solver.exclude(&mut self.world, &others, &bits)? else { return Ok(()) };
+        for needs in self.claims.iter_mut().filter_map(|claim| claim.needs.as_mut()).filter(|it| it.contains(&at)) {
+            *needs = needs.iter().chain(&core).copied().filter(|&need| need != at).unique().collect();
         }
         Ok(())
     }
 
-    /// The assumptions of a query.
-    fn within_sizes(&mut self, query: &[(Bit, Tuple)]) -> Vec<Bit> {
-        let (any, fewer) = (self.any_of(query), self.absent_processes());
+    /// The assumptions of a query with at most so many processes.
+    fn within_sizes(&mut self, query: &[(Bit, Tuple)], processes: usize) -> Vec<Bit> {
+        let (any, absent) = (self.any_of(query), self.sizes()[0].saturating_sub(processes));
         let gates = self.world.gates();
         let mut sizes = gates.fields[..gates.sorts()].iter().map(|field| field.cases[0].1).collect_vec();
-        sizes[0] = gates.fields[0].cases[fewer.min(gates.fields[0].cases.len() - 1)].1;
+        sizes[0] = gates.fields[0].cases[absent.min(gates.fields[0].cases.len() - 1)].1;
         [any].into_iter().chain(sizes.into_iter().filter(|_| !self.has_all_sizes)).collect()
-    }
-
-    /// How many processes of the instance a query does without. The solver has to list the ways in which a sum can come
-    /// about, and the prover has not. So while a lemma has one, the larger sizes are left to the samples and the prover.
-    fn absent_processes(&mut self) -> usize {
-        let mut atoms =
-            self.claims.iter().filter_map(Claim::live_cube).flat_map(|it| &it.literals).flat_map(Literal::parts);
-        let has_sum = self.problem.atoms.numbers.is_some() && atoms.any(|it| self.weights.has_sum(&self.problem, it));
-        if has_sum { self.sizes()[0].saturating_sub(tuning::SIZE_WITH_SUMS) } else { 0 }
     }
 
     /// That the parameters of a symmetric sort take its further elements in their order. Any step is a renaming of

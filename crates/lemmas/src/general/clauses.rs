@@ -10,6 +10,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::Search;
+use super::block::ones;
 use super::cube::{Cube, Tuple};
 use super::gates::{Bit, FALSE, TRUE};
 use super::world::Time;
@@ -24,21 +25,17 @@ struct Factor {
     bits: Vec<Bit>,
 }
 
-fn variables(support: u64) -> impl Iterator<Item = usize> {
-    (0..u64::BITS - support.leading_zeros()).filter(move |at| support >> at & 1 == 1).map(|at| at as usize)
-}
-
 /// The number of elements for each variable of a cube.
 struct Sizes(Vec<usize>);
 
 impl Sizes {
     fn count(&self, support: u64) -> usize {
-        variables(support).fold(1, |count, at| count.saturating_mul(self.0[at]))
+        ones(support).fold(1, |count, at| count.saturating_mul(self.0[at]))
     }
 
     /// Each way to give elements to these variables, in the order of [`Factor::bits`].
     fn tuples(&self, support: u64) -> impl Iterator<Item = Tuple> {
-        let order = variables(support).collect_vec();
+        let order = ones(support).collect_vec();
         std::iter::successors(Some([0; 64]), move |tuple: &Tuple| {
             let mut tuple = *tuple;
             for &at in order.iter().rev() {
@@ -53,7 +50,7 @@ impl Sizes {
 
     /// The bits of the factors at a tuple, unless one is plainly false.
     fn conjunction(&self, factors: &[Factor], tuple: &Tuple) -> Option<Conjunction> {
-        let place = |support| variables(support).fold(0, |place, at| place * self.0[at] + tuple[at] as usize);
+        let place = |support| ones(support).fold(0, |place, at| place * self.0[at] + tuple[at] as usize);
         let bits = factors.iter().map(|factor| factor.bits[place(factor.support)]).filter(|&bit| bit != TRUE);
         bits.map(|bit| Some(bit).filter(|&bit| bit != FALSE)).collect()
     }
@@ -82,7 +79,7 @@ impl Search<'_> {
         loop {
             let around =
                 |at: usize| factors.iter().map(|it| it.support).filter(|it| it >> at & 1 == 1).fold(0, |a, b| a | b);
-            let buckets = variables(left).map(|at| (at, around(at))).filter(|&(_, support)| support != left);
+            let buckets = ones(left).map(|at| (at, around(at))).filter(|&(_, support)| support != left);
             let Some((variable, support)) = buckets.min_by_key(|&(_, support)| sizes.count(support)) else { break };
             self.budget.spend(sizes.count(support) as u64)?;
             let bucket = factors.extract_if(.., |factor| factor.support >> variable & 1 == 1).collect_vec();

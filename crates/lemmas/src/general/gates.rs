@@ -3,10 +3,12 @@
 //!
 //! The size of each sort is an input too, so the graph covers all smaller instances as well.
 
-use hyperreg_circuit::{Cases, Circuit};
+use hyperreg_circuit::{Cases, Circuit, Relation};
 use hyperreg_model::rules::{Instance, Terms, Value, Var};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+
+use super::tuning;
 
 /// Twice the place of a node, plus 1 for its negation.
 pub(super) type Bit = u32;
@@ -30,6 +32,13 @@ pub(super) struct Field {
     pub valid: Bit,
 }
 
+/// What a bit says about two numbers.
+pub(super) struct Comparison {
+    pub bit: Bit,
+    pub relation: Relation,
+    pub sides: [Cases<Bit>; 2],
+}
+
 pub(super) struct Gates {
     /// Operands come before their gates.
     nodes: Vec<Gate>,
@@ -48,6 +57,8 @@ pub(super) struct Gates {
     next: FxHashMap<usize, Cases<Bit>>,
     /// The inputs of the state that only walks set, in their order. A solver takes them for false.
     pub beyond: Vec<Bit>,
+    /// By node.
+    comparisons: FxHashMap<Bit, Comparison>,
 }
 
 impl Gates {
@@ -66,6 +77,7 @@ impl Gates {
             writers,
             next,
             beyond: Vec::new(),
+            comparisons: FxHashMap::default(),
         }
     }
 
@@ -164,6 +176,11 @@ impl Gates {
         if let Gate::And(operands) = self.gate(bit) { operands } else { &[] }
     }
 
+    /// The comparison that this bit or its negation makes, if it is between numbers with several values.
+    pub fn comparison(&self, bit: Bit) -> Option<&Comparison> {
+        self.comparisons.get(&(bit / 2))
+    }
+
     #[inline]
     pub fn presence(&self, sort: usize) -> &[Bit] {
         &self.presence[sort]
@@ -255,6 +272,14 @@ impl Circuit for Gates {
             self.next.insert(slot, cases);
         }
         self.next[&slot].clone()
+    }
+
+    fn note_comparison(&mut self, &bit: &Bit, relation: Relation, sides: [Cases<Bit>; 2]) {
+        // A bit that one of the sides depends on cannot be defined by them.
+        let is_later = sides.iter().flatten().all(|case| case.1 / 2 < bit / 2);
+        if is_later && sides.iter().all(|side| tuning::SUPPORTED_VALUES.contains(&side.len())) {
+            self.comparisons.entry(bit / 2).or_insert(Comparison { bit, relation, sides });
+        }
     }
 
     fn exists(&mut self, element: Value) -> Bit {

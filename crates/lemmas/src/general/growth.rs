@@ -28,7 +28,7 @@ impl Search<'_> {
         self.grow_to(self.larger(self.sizes(), sorts))
     }
 
-    /// Goes on with more numbers, if there are any without a bound and there may be more. Says whether it does.
+    /// Goes on with one more number at each open end, if there is one and there may be more. Says whether it does.
     pub(super) fn grow_numbers(&mut self) -> Result<bool, Stop> {
         let Some(Numbers { sort, least }) = self.problem.atoms.numbers else { return Ok(false) };
         let (mut sizes, terms) = (self.sizes().to_vec(), &mut self.problem.terms);
@@ -36,9 +36,11 @@ impl Search<'_> {
         if greatest > tuning::GREATEST_REACH || self.world.compiler.instance.state_slots > tuning::MOST_SLOTS / 2 {
             return Ok(false);
         }
-        sizes[sort.0 as usize] += 1;
+        let least = if least < 0 { least - 1 } else { least };
+        sizes[sort.0 as usize] = (greatest - least + 1) as usize;
         terms.sorts[sort.0 as usize].fixed = Some(sizes[sort.0 as usize]);
-        crate::numbers::extend(terms, greatest);
+        self.problem.atoms.numbers = Some(Numbers { sort, least });
+        crate::numbers::extend(terms, (least, greatest));
         // The old states lack the entries at the new number.
         if terms
             .state_variables()

@@ -124,11 +124,6 @@ impl Search<'_> {
         Ok(Breach { action, conditions, binders, values })
     }
 
-    /// Whether the literals that the steps ask for have had their chance.
-    fn is_late(&self) -> bool {
-        self.budget.spent() - self.begun > tuning::WORK_BEFORE_OTHER_LITERALS
-    }
-
     /// The lightest cube around the point, and the literals that make the breach.
     fn generalise(&mut self, at: usize, breach: &Breach, is_desperate: bool) -> Result<Generalised, Stop> {
         if self.keeps_to_one_trace() {
@@ -419,8 +414,10 @@ impl Search<'_> {
             return Ok(Lesson::Again);
         }
         // With gaps in the samples, a wider cube is too often reachable. That holds most of all for a cube with a
-        // quantifier, so only every other try splits one.
-        let cube = if self.restarts % 2 == 1 || self.is_plain(&cube) { self.split(cube)? } else { cube };
+        // quantifier, and where numbers have no bound, so there only every other try splits one.
+        let is_well_sampled = self.problem.atoms.numbers.is_none() || self.sampling.is_saturated();
+        let is_split = self.restarts % 2 == 1 || is_well_sampled && self.is_plain(&cube);
+        let cube = if is_split { self.split(cube)? } else { cube };
         let cube = if self.sampling.is_saturated() { self.widen(cube)? } else { cube };
         Ok(Lesson::Cube(Learnt { cube, core, weight }))
     }

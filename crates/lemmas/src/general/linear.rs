@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::block::LANES;
 use super::cube::Cube;
+use super::implicant::Set;
 use super::kernel::{Kernel, LARGE_PRIME, small_multiple};
 use super::quantities::{Vocabulary, standings};
 use super::{Claim, Search, Subject, tuning};
@@ -63,29 +64,31 @@ fn has_count(terms: &Terms, lemma: Term) -> bool {
 impl Search<'_> {
     /// The values of some terms for one element in each sample that has that element, as far as they all have one.
     pub(super) fn table(&mut self, columns: &[Term], own: Binder, sort: Sort) -> Result<Vec<Vec<i64>>, Stop> {
-        let (mut table, batches) = (Vec::new(), &mut self.sampling.samples.batches);
+        let (mut table, batches) = (Set::<Vec<i64>>::default(), &mut self.sampling.samples.batches);
         let stride = batches.len().div_ceil(tuning::BATCHES_FOR_EQUATIONS).max(1);
+        let mut rows = vec![vec![0; columns.len()]; LANES];
         for (element, at) in
             (0..self.world.sizes()[sort.0 as usize]).cartesian_product((0..batches.len()).step_by(stride))
         {
-            let (mut rows, batch) = (vec![Vec::new(); LANES], &mut batches[at]);
-            let lanes =
-                batch.lanes & batch.column(self.world.gates(), self.world.gates().presence(sort.0 as usize)[element]);
-            for &term in columns {
+            let (batch, exists) = (&mut batches[at], self.world.gates().presence(sort.0 as usize)[element]);
+            let mut lanes = batch.lanes & batch.column(self.world.gates(), exists);
+            for (column, &term) in columns.iter().enumerate() {
                 let cases = |compiler: &mut hyperreg_circuit::Compiler<_>| compiler.cases(&self.problem.terms, term);
                 for (value, bit) in self.world.compiler.with(&[own], &[Value::Element(sort, element as u32)], cases)? {
-                    let number = match value {
-                        Value::Number(number) => number,
-                        Value::Bool(truth) => truth.into(),
-                        _ => continue,
-                    };
-                    (lanes & batch.column(self.world.gates(), bit)).lanes().for_each(|lane| rows[lane].push(number));
+                    let holds = lanes & batch.column(self.world.gates(), bit);
+                    match value {
+                        Value::Number(number) => holds.lanes().for_each(|lane| rows[lane][column] = number),
+                        Value::Bool(truth) => holds.lanes().for_each(|lane| rows[lane][column] = truth.into()),
+                        _ => lanes = lanes & !holds,
+                    }
                 }
             }
             self.budget.spend((LANES * columns.len() / 4) as u64)?;
-            table.extend(rows.into_iter().filter(|row| row.len() == columns.len()));
+            for row in lanes.lanes().map(|lane| &rows[lane]) {
+                table.extend((!table.contains(row)).then(|| row.clone()));
+            }
         }
-        Ok(table.into_iter().unique().collect())
+        Ok(table.into_iter().collect())
     }
 
     /// The equations of the samples: about a process, and about an element of each sort that has numbers of its own.

@@ -12,7 +12,7 @@
 //! | The instance | `gates.rs`, `world.rs`, `point.rs`, `solver.rs`, `tables.rs` |
 //! | Its sizes | `sizes.rs`, `growth.rs` |
 //! | Reachable states | `walks.rs`, `unrolling.rs`, `archive.rs`, `samples.rs`, `sampling.rs`, on `block.rs` |
-//! | The obligations of a cube | `check.rs`, `clauses.rs`, `spare.rs` |
+//! | The obligations of a cube | `check.rs`, `clauses.rs`, `processes.rs`, `spare.rs` |
 //! | From a counterexample to a cube | `learn.rs`, with `implicant.rs`, `pool.rs`, `weights.rs`, `traces.rs` and `lightest.rs` |
 //! | Equations in place of cubes | `linear.rs` and `checksums.rs`, on `quantities.rs` and `kernel.rs` |
 //! | From the instance to every size | `offer.rs` |
@@ -35,6 +35,7 @@ mod linear;
 mod offer;
 mod point;
 mod pool;
+mod processes;
 mod quantities;
 mod samples;
 mod sampling;
@@ -96,6 +97,8 @@ struct Claim {
     spared_after: usize,
     /// Whether they were tried in the smaller instances too.
     has_all_sizes: bool,
+    /// Whether they were last tried with only the processes that its cube involves.
+    is_hasty: bool,
 }
 
 impl Claim {
@@ -112,6 +115,7 @@ impl Claim {
             needs: None,
             spared_after: 0,
             has_all_sizes: false,
+            is_hasty: false,
         }
     }
 
@@ -162,6 +166,8 @@ struct Search<'a> {
     has_all_sizes: bool,
     /// Whether the property has no other strategy or rank to try, so that this search should never give up.
     is_last_resort: bool,
+    /// Whether it still hopes for an easy proof, and saves [processes] in its queries.
+    is_hasty: bool,
     restarts: u32,
     /// The work of the budget when a cube that was in use was last dropped.
     last_setback: u64,
@@ -228,6 +234,7 @@ impl<'a> Search<'a> {
         let shape = Shape::new(&problem, is_symmetric);
         let world = context.timed("gates", || World::new(&problem, shape.first_sizes(&problem), budget))?;
         Ok(Search {
+            is_hasty: problem.atoms.numbers.is_some() && world.sizes()[0] == tuning::FIRST_SIZE,
             obstacle: None,
             violating: None,
             fates: FxHashMap::default(),
@@ -351,6 +358,11 @@ impl<'a> Search<'a> {
         has_any
     }
 
+    /// Whether the first and cheapest means have had their chance.
+    fn is_late(&self) -> bool {
+        self.budget.spent() - self.begun > tuning::EARLY_WORK
+    }
+
     fn sizes(&self) -> &[usize] {
         self.world.sizes()
     }
@@ -410,6 +422,9 @@ impl<'a> Search<'a> {
                 self.restart(self.are_settled());
                 context.timed("samples", || self.sample_for(self.allowance / 3))?;
                 continue;
+            }
+            if self.is_late() {
+                self.end_haste();
             }
             let needed = self.needed();
             // The light cubes come first, since what they call for often implies the heavy ones.

@@ -154,7 +154,7 @@ fn strengthen(search: &mut Search, case: &Case, offer: Offer) -> Outcome<bool> {
         }
         let Some(Rejection { ref finding, blamed, is_final, .. }) = rejected else { return Ok(true) };
 
-        if *finding == Finding::Open && search.doubt_counts() {
+        if search.end_haste() || *finding == Finding::Open && search.doubt_counts() {
             search.deadline = search.budget.spent() + search.allowance;
             continue;
         }

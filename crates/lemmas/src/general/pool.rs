@@ -178,7 +178,11 @@ impl<'a> Gatherer<'a> {
         let terms = &mut self.implicant.problem.terms;
         let names: Vec<Term> = binders.into_iter().map(|binder| terms.bound(binder)).collect();
         let (mut atoms, mut numbers) = (Vec::new(), Vec::new());
-        for variable in terms.state_variables().filter(|&it| is_wanted(self.weights, it)).collect_vec() {
+        for variable in terms
+            .state_variables()
+            .filter(|&it| is_wanted(self.weights, it) && !self.weights.is_unused(it))
+            .collect_vec()
+        {
             let terms = &mut self.implicant.problem.terms;
             let indices = terms.variable(variable).indices.clone();
             let mut of_index = |index: Binder| {

@@ -63,7 +63,8 @@ impl Search<'_> {
     pub fn keep_sampling(&mut self) -> Outcome<()> {
         loop {
             let Sampling { rounds, idle_rounds, quiet_rounds, begun, work, .. } = self.sampling;
-            let share = (tuning::SAMPLING_SHARE.0 + quiet_rounds.min(tuning::SAMPLING_SHARE.1)) << idle_rounds.min(8);
+            let (least, more, most) = tuning::SAMPLING_SHARE;
+            let share = (least + more * quiet_rounds).min(most) << idle_rounds.min(8);
             if self.violation().is_some() || (rounds > 0 && work * share >= self.budget.spent() - begun) {
                 return Ok(());
             }
@@ -219,13 +220,14 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Walks from a start with the constants of the world's point. If a step from there is possible, it may well be
-    /// only with those.
+    /// Walks from a start with the constants of the world's point, unless others have. If a step from there is
+    /// possible, it may well be only with those.
     pub(super) fn sample_with_constants(&mut self) -> Outcome<()> {
         let fields = &self.world.gates().fields;
         let wishes =
             self.world.constants.iter().map(|&field| fields[field].cases[self.world.choice(field)].1).collect_vec();
-        if wishes.len() > self.sizes().len() && self.solver.approach(&mut self.world, wishes)? {
+        let is_known = self.sampling.starts.iter().any(|start| wishes.iter().all(|&bit| block::has(start, bit)));
+        if !is_known && wishes.len() > self.sizes().len() && self.solver.approach(&mut self.world, wishes)? {
             let (start, before) = (self.world.row(Time::Now), self.budget.spent());
             let rules = self.world.plans[..self.problem.rules].iter().collect_vec();
             let mut found = self.sampling.walks.walk(self.world.gates(), &rules, &[&start], tuning::SWEEPS)?;

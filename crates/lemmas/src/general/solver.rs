@@ -1,12 +1,15 @@
 //! The gates of an instance in a SAT solver, in which lemmas are assumed and their obligations are tried.
 
 use hyperreg_budget::Budget;
+use hyperreg_circuit::{Cases, Relation};
 use hyperreg_model::error::Outcome;
+use hyperreg_model::rules::Value;
 use hyperreg_solvers::{Backend, Builder, Lit, Model};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::gates::{Bit, Gate, Gates};
+use super::gates::{Bit, Comparison, Gate, Gates};
 use super::point::Point;
 use super::world::World;
 
@@ -57,6 +60,9 @@ impl Solver {
         let lit = if bit & 1 == 1 { !own } else { own };
         if !std::mem::replace(&mut self.is_defined[bit as usize], true) && !gates.operands(bit).is_empty() {
             match bit & 1 {
+                _ if let Some(comparison) = gates.comparison(bit) => {
+                    self.support(gates, lit, comparison, bit == comparison.bit)
+                }
                 0 => gates.operands(bit).iter().for_each(|&operand| self.require(gates, lit, &[operand])),
                 _ => self.require(
                     gates,
@@ -66,6 +72,39 @@ impl Solver {
             }
         }
         lit
+    }
+
+    /// Where `when` holds, a comparison has this truth value: each value of one side calls for a value of the other that
+    /// goes with it. This is Gent's support encoding. Propagation alone then refutes a cycle such as `x < y <= z < x`.
+    fn support(&mut self, gates: &Gates, when: Lit, comparison: &Comparison, truth: bool) {
+        let [left, right] = comparison.sides.clone().map(|mut side| {
+            side.retain(|case| self.known(case.1) != Some(Builder::FALSE));
+            side
+        });
+        let mut each_needs = |own: &Cases<Bit>, others: &Cases<Bit>, fits: &dyn Fn(Value, Value) -> bool| {
+            for &(value, bit) in own {
+                let fitting = others.iter().filter(|case| fits(value, case.0)).map(|case| case.1);
+                let clause: SmallVec<[Bit; 8]> = fitting.chain([bit ^ 1]).collect();
+                if clause.len() <= others.len() {
+                    self.require(gates, when, &clause);
+                }
+            }
+        };
+        let is_less = |one, other| matches!((one, other), (Value::Number(one), Value::Number(other)) if one < other);
+        match (comparison.relation, truth) {
+            // Both raise lower bounds, so that those climb round a cycle.
+            (Relation::Less, true) => each_needs(&right, &left, &|own, other| is_less(other, own)),
+            (Relation::Less, false) => each_needs(&left, &right, &|own, other| !is_less(own, other)),
+            (Relation::Equal, true) => {
+                each_needs(&left, &right, &|own, other| own == other);
+                each_needs(&right, &left, &|own, other| own == other);
+            }
+            (Relation::Equal, false) => {
+                for (one, other) in left.iter().cartesian_product(&right).filter(|(one, other)| one.0 == other.0) {
+                    self.require(gates, when, &[one.1 ^ 1, other.1 ^ 1]);
+                }
+            }
+        }
     }
 
     /// Makes room for the new nodes. Those that are constant without the inputs [beyond](Gates::beyond) it get no clause.
@@ -101,7 +140,12 @@ impl Solver {
         let mut clause = SmallVec::<[Lit; 12]>::from_slice(&[!when]);
         match *bits {
             // A disjunction by itself is a clause, and needs no literal of its own.
-            [only] if only & 1 == 1 && self.known(only).is_none() && (1..8).contains(&gates.operands(only).len()) => {
+            [only]
+                if only & 1 == 1
+                    && self.known(only).is_none()
+                    && (1..8).contains(&gates.operands(only).len())
+                    && gates.comparison(only).is_none() =>
+            {
                 clause.extend(gates.operands(only).iter().map(|operand| self.lit(gates, operand ^ 1)));
             }
             _ => clause.extend(bits.iter().map(|&bit| self.lit(gates, bit))),

@@ -1,7 +1,7 @@
 //! Literals that stand for a whole chain of cubes: how far a scan has come, and what a sequence lacks.
 
 use hyperreg_budget::Stop;
-use hyperreg_model::rules::{Node, Sort};
+use hyperreg_model::rules::Sort;
 use itertools::Itertools;
 
 use super::cube::{Literal, Numbers, Plain};
@@ -38,9 +38,7 @@ impl Gatherer<'_> {
         let Implicant { problem: Problem { terms, atoms, has_sequences, .. }, found, .. } = &mut self.implicant;
         let Some(Numbers { sort, .. }) = atoms.numbers.filter(|_| *has_sequences) else { return Ok(()) };
         let mut lengths = terms.subterms(found.literals.iter().copied());
-        lengths.retain(
-            |&it| matches!(*terms.node(it), Node::Read { variable, .. } if terms.variable(variable).is_length()),
-        );
+        lengths.retain(|&it| entries::length(terms, it).is_some());
         lengths.retain(|&it| terms.free(it).iter().all(|binder| self.binders.contains(binder)));
         let place = atoms.anyone(terms, sort);
         let place = terms.bound(place);

@@ -1,5 +1,7 @@
 //! The constants of the general search, each with its reason. None can change a verdict.
 
+use std::ops::RangeInclusive;
+
 pub(super) use crate::tuning::{AUTOMATA_CHECK_WORK, GREATEST_REACH, MOST_SPELT_VALUES};
 
 // The instance
@@ -8,7 +10,8 @@ pub(super) use crate::tuning::{AUTOMATA_CHECK_WORK, GREATEST_REACH, MOST_SPELT_V
 pub(super) const FIRST_SIZE: usize = 3;
 /// Neighbours and ends make lemmas true by accident in anything smaller.
 pub(super) const FIRST_SIZE_WITH_NEIGHBOURS: usize = 5;
-/// The processes of a query while a lemma has a sum.
+/// The fewest processes of a hasty query, and those of any query while a lemma has a sum.
+pub(super) const LEAST_INVOLVED: usize = 2;
 pub(super) const SIZE_WITH_SUMS: usize = 3;
 /// An instance grows no further than to so many elements of a sort, and so many slots.
 pub(super) const LARGEST_SIZE: usize = 6;
@@ -17,11 +20,14 @@ pub(super) const MOST_SLOTS: usize = 4000;
 pub(super) const TRIAL_GROWTH: usize = 2;
 /// A sort grows once more cubes than this have named all its elements. A few such cubes are usually true.
 pub(super) const CROWDED_CUBES: usize = 4;
+/// A comparison gets clauses for its values if each side has so many. Their size is quadratic.
+pub(super) const SUPPORTED_VALUES: RangeInclusive<usize> = 3..=32;
 
 // Sampling
 
-/// Sampling gets one part in so many of the work while it refutes cubes, and in up to so many more while it does not.
-pub(super) const SAMPLING_SHARE: (u64, u64) = (2, 10);
+/// Sampling gets one part in so many of the work, in so many more after each round that refutes no cube, and at most in
+/// so many. A unit of its work takes several times as long as one of the solver's.
+pub(super) const SAMPLING_SHARE: (u64, u64, u64) = (6, 4, 36);
 /// How far a walk may move a number that is no index, whatever the cut.
 pub(super) const GREATEST_OF_A_CLOCK: i64 = 15;
 /// How often a walk from a start tries each rule. Paxos needs about half of that for a decision.
@@ -162,9 +168,6 @@ pub(super) const GOOD_ENOUGH: [u32; 2] = [500, 1100];
 pub(super) const HEAVIEST_PAIR: u32 = 600;
 /// A try that keeps to one trace takes a cube about several rather than one that is heavier than this.
 pub(super) const HEAVIEST_OF_ONE_TRACE: u32 = 700;
-/// Until so much work is done, no such cube is looked for, and no end of a key is named. Paxos needs heavy cubes, and is
-/// done by then.
-pub(super) const WORK_BEFORE_OTHER_LITERALS: u64 = 6_000_000;
 /// A new cube is *heavy* if it weighs so much more than the one that calls for it.
 pub(super) const HEAVIER: u32 = 170;
 /// A cube is given up when it has called for more heavy ones than this, or for one past the weight below. That is how
@@ -185,6 +188,9 @@ pub(super) const GUESSES: usize = 200;
 pub(super) const MOST_CORE_TRIALS: usize = 8;
 /// When a cube calls for a heavy one, so many cubes on the way from a goal to it are left out on trial.
 pub(super) const LINKS_TO_SPARE: usize = 8;
+/// Until so much work is done, queries may be hasty, no cube about a pair is looked for, and no end of a key is named.
+/// Paxos needs heavy cubes, and is done by then.
+pub(super) const EARLY_WORK: u64 = 6_000_000;
 /// The work before the first restart. Each later try gets half as much again.
 pub(super) const FIRST_TRY: u64 = 8_000_000;
 /// A restart is put off at most so often, each time for longer.

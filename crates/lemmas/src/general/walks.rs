@@ -197,7 +197,12 @@ impl Walks {
     pub fn fire(&mut self, gates: &Gates, rule: &Plan, lanes: Block) -> Result<Block, Stop> {
         let fired = self.draw(gates, rule, lanes)?;
         if !fired.is_empty() {
-            self.evaluate(gates, &rule.effects);
+            // Nothing is unknown any more.
+            for &gate in &rule.effects {
+                let holds = gates.operands(gate).iter().fold(Block::ALL, |all, &it| all & self.can[it as usize]);
+                self.set(gate, holds);
+            }
+            self.work += rule.effects.len() as u64 + 4;
             let new = |&(input, new): &(Bit, Bit)| self.can[input as usize].with(fired, self.can[new as usize]);
             let values: Vec<Block> = rule.changes.iter().map(new).collect();
             rule.changes.iter().zip(values).for_each(|(&(input, _), value)| self.set(input, value));

@@ -8,6 +8,7 @@ use hyperreg_model::rules::{Binder, Domain, Node, Sort, Term, Terms, Value, Var}
 use itertools::Itertools;
 use petgraph::algo::has_path_connecting;
 use petgraph::graphmap::DiGraphMap;
+use rustc_hash::FxHashSet;
 
 use super::cube::{BOUND, Cube, Literal, Plain};
 use super::tuning;
@@ -32,6 +33,8 @@ struct Traits {
 pub(super) struct Weights {
     /// By variable: whether a cube reads it.
     is_read: Vec<bool>,
+    /// The variables that the rules and the goals read.
+    used: FxHashSet<Var>,
     /// By variable: each value that a rule gives it, or `None` for one that is no constant.
     written: Vec<Vec<Option<Value>>>,
     /// There is an edge where a function or an `exists` of the start gives an element of one sort for one of another.
@@ -96,7 +99,9 @@ impl Weights {
                 add(terms.free(term), terms.binder_domain(binder));
             }
         }
-        Weights { is_read, written, functions, traits: Vec::new() }
+        let rules = problem.actions.iter().map(|action| &action.rule);
+        let used = terms.reads(rules.flat_map(|it| it.updates.iter().map(|it| it.value).chain([it.guard])));
+        Weights { is_read, used: used.into_iter().collect(), written, functions, traits: Vec::new() }
     }
 
     fn leads(&self, from: Sort, to: Sort) -> bool {
@@ -233,6 +238,11 @@ impl Weights {
 
     pub fn is_relation(&mut self, problem: &Problem, plain: &Plain) -> bool {
         self.traits(problem, plain).is_relation
+    }
+
+    /// Whether it is a constant that only the start reads. No step can depend on it.
+    pub fn is_unused(&self, variable: Var) -> bool {
+        self.is_constant(variable) && !self.used.contains(&variable)
     }
 
     pub fn is_constant(&self, variable: Var) -> bool {

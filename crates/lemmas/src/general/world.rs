@@ -300,8 +300,7 @@ impl World {
 
     /// For each field of the state, the bit of the value that it has in a row.
     pub fn pinned(&self, row: &Row) -> Vec<Bit> {
-        let input = |bit: Bit| bit as usize / 2 - 1;
-        let holds = |&bit: &Bit| bit == TRUE || row[input(bit) / 64] >> (input(bit) % 64) & 1 != u64::from(bit & 1);
+        let holds = |&bit: &Bit| block::has(row, bit);
         let fields = self.gates().fields[..self.gates().state_fields].iter();
         fields.map(|field| field.cases.iter().map(|case| case.1).find(holds).unwrap_or(TRUE)).collect()
     }
