@@ -368,7 +368,7 @@ pub fn describe(system: &RuleSystem, property: &Property, proof: &Proof) -> Outc
         }
         let mut writer = Writer::new(&product, property, case.system.terms);
         lines.extend(case.closures.iter().map(|&(pointer, relation)| writer.declare_closure(pointer, relation)));
-        for lemma in &argument.lemmas {
+        for lemma in argument.lemmas.iter().filter(|lemma| lemma.body != Term::TRUE) {
             let text = writer.show(lemma.body);
             let line = if writer.is_plain(lemma.body) && case.is_whole && case.closures.is_empty() {
                 count += 1;

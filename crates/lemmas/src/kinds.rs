@@ -1,6 +1,6 @@
 //! Which variables hold numbers of one kind, such as ballots: those that the system compares or assigns to each other.
 
-use hyperreg_model::rules::{Arithmetic, Binder, Node, Rule, Term, Terms, Update, Var};
+use hyperreg_model::rules::{Arithmetic, Binder, Node, Rule, Term, Terms, Update, Value, Var};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,6 +33,8 @@ pub(crate) struct Kinds {
     compared: Vec<Var>,
     /// By variable with such numbers: the places of the rules that add to it.
     movers: FxHashMap<Var, Vec<usize>>,
+    /// The constants that guards add to a variable or subtract from it, such as a time limit, each with that variable.
+    margins: Vec<(Term, Term)>,
 }
 
 /// The lists of numbers that meet in some terms: in a comparison, or as the argument of an index.
@@ -83,6 +85,23 @@ fn strides<'a>(terms: &Terms, rules: impl Iterator<Item = &'a Rule> + Clone) -> 
     added
 }
 
+/// See [`Kinds::margins`].
+fn margins<'a>(terms: &Terms, rules: impl Iterator<Item = &'a Rule> + Clone) -> Vec<(Term, Term)> {
+    let is_constant = |term: Term| match *terms.node(term) {
+        Node::Constant(value) => matches!(value, Value::Number(2..)),
+        Node::Read { variable, ref arguments, .. } => {
+            arguments.is_empty() && rules.clone().all(|rule| rule.update(variable).is_none())
+        }
+        _ => false,
+    };
+    let margin = |term: Term| {
+        let Node::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, own, by) = *terms.node(term) else { return None };
+        let is_variable = matches!(terms.node(own), Node::Read { .. }) && is_cut(terms.domain(own));
+        (is_variable && !is_constant(own) && is_constant(by)).then_some((by, own))
+    };
+    terms.subterms(rules.clone().map(|rule| rule.guard)).into_iter().filter_map(margin).collect()
+}
+
 impl Kinds {
     pub fn new<'a>(terms: &Terms, rules: impl Iterator<Item = &'a Rule> + Clone, initial: Term) -> Kinds {
         let (variables, mut compared) = (terms.variables.len(), Vec::new());
@@ -96,6 +115,7 @@ impl Kinds {
         let of_binder = |binder: Binder| variables + binder.0 as usize;
         let has_numbers = reach(terms).is_some();
         let strides = if has_numbers { strides(terms, rules.clone()) } else { Vec::new() };
+        let margins = if has_numbers { margins(terms, rules.clone()) } else { Vec::new() };
         let mut join = |own: Option<usize>, mut leaves: Vec<Term>| {
             leaves.retain(|it| !strides.contains(it));
             let places = leaves.into_iter().filter_map(|leaf| match *terms.node(leaf) {
@@ -119,7 +139,7 @@ impl Kinds {
                 join(index.map(of_binder), leaves);
             }
         }
-        Kinds { classes, variables, compared, movers }
+        Kinds { classes, variables, compared, movers, margins }
     }
 
     fn of_index(&self, index: Binder) -> usize {
@@ -182,6 +202,12 @@ impl Kinds {
         }
         let [one, other] = [one, other].map(|it| self.of(terms, it, names));
         one.is_empty() || other.is_empty() || one.iter().any(|it| other.contains(it))
+    }
+
+    /// The [margins](Kinds::margins) of the numbers of its kind.
+    pub fn margins_of(&self, terms: &Terms, number: Term, names: &Names) -> Vec<Term> {
+        let own = self.margins.iter().filter(|it| self.are_alike(terms, [it.1, number], names));
+        own.map(|it| it.0).unique().collect()
     }
 
     /// Whether a name could be the argument for an index.

@@ -30,6 +30,7 @@ mod inductions;
 mod kinds;
 mod lemmas;
 mod limit;
+mod literals;
 mod methods;
 mod numbers;
 mod one_run;

@@ -2,23 +2,16 @@
 //!
 //! The search works with a few numbers, as it does with a few processes. A type that has been *cut* to those keeps
 //! [`Domain::is_open_ended`] as a mark. So a term keeps its shape, and gets its real types back before the checker
-//! sees it. A large literal becomes a constant that is as small as its place among the other literals allows.
-
-use std::collections::BTreeMap;
+//! sees it. A large literal becomes a small constant (`literals.rs`).
 
 use hyperreg_check::quantified::{Case, Parts, Stored};
 use hyperreg_model::limits;
-use hyperreg_model::rules::{
-    Arithmetic, Binder, Bound, Domain, Kind, Node, RuleSystem, Term, Terms, Value, Var, for_all,
-};
-use hyperreg_model::source::Span;
+use hyperreg_model::rules::{Arithmetic, Binder, Bound, Domain, Node, RuleSystem, Term, Terms, Value, Var, for_all};
 use rustc_hash::FxHashMap;
 
 use crate::advice::Advice;
+use crate::literals::{self, Literals};
 use crate::tuning;
-
-/// Starts the name of the constant that stands for a literal. The literal follows.
-const LITERAL: &str = "#literal";
 
 pub(crate) fn is_cut(domain: &Domain) -> bool {
     domain.is_open_ended && !domain.is_unbounded()
@@ -54,71 +47,42 @@ pub(crate) fn reach(terms: &Terms) -> Option<i64> {
     domains(terms).filter(|domain| is_cut(domain)).filter_map(|domain| Some(domain.numbers?.1)).max()
 }
 
-/// The literals with which a case compares its unbounded numbers, or that it gives to them.
-#[derive(Default)]
-struct Literals {
-    greatest_small: i64,
-    /// By the distance from 0.
-    large: BTreeMap<i64, Var>,
-    done: FxHashMap<Term, Term>,
-}
-
-impl Literals {
-    /// What stands for a term in a place that may hold any number.
-    fn stand_in(&mut self, terms: &mut Terms, term: Term) -> Term {
-        let Some(Value::Number(number)) = terms.value(term) else { return term };
-        let size = number.saturating_abs();
-        if size <= tuning::GREATEST_SMALL_LITERAL {
-            self.greatest_small = self.greatest_small.max(size);
-            return term;
+/// A test for a wide range as two comparisons, whose literals can then be replaced.
+fn with_plain_bounds(terms: &mut Terms, term: Term, operands: &[Term]) -> Term {
+    match terms.node(term).clone() {
+        Node::In(_, domain)
+            if is_wide(&domain) && !domain.is_unbounded() && terms.domain(operands[0]).is_unbounded() =>
+        {
+            let (least, greatest) = domain.numbers.unwrap_or_default();
+            let [least, greatest] = [least, greatest].map(|end| terms.number(end));
+            let sides = [terms.less(operands[0], least), terms.less(greatest, operands[0])];
+            let is_outside = terms.or(sides);
+            let parts = [terms.within(operands[0], &opened(&domain)), terms.not(is_outside)];
+            terms.and(parts)
         }
-        let add = || terms.add_variable(&format!("{LITERAL}{size}"), &[], Domain::nat(), Kind::Hidden, Span::default());
-        let constant = *self.large.entry(size).or_insert_with(add);
-        let (constant, zero) = (terms.read(constant, 0, &[]), terms.number(0));
-        if number < 0 { terms.arithmetic(Arithmetic::Subtract, zero, constant) } else { constant }
-    }
-
-    fn replace(&mut self, terms: &mut Terms, term: Term) -> Term {
-        let mut done = std::mem::take(&mut self.done);
-        let replaced = terms.rewrite(term, &mut done, &mut |terms, term, operands| match terms.node(term).clone() {
-            _ if !operands.iter().any(|&it| terms.domain(it).is_unbounded()) => terms.with_operands(term, operands),
-            Node::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, ..)
-            | Node::Equal(..)
-            | Node::Less(..)
-            | Node::If(..) => {
-                let operands: Vec<Term> = operands.iter().map(|&operand| self.stand_in(terms, operand)).collect();
-                terms.with_operands(term, &operands)
-            }
-            Node::In(_, domain) if is_wide(&domain) && !domain.is_unbounded() => {
-                let (least, greatest) = domain.numbers.unwrap_or_default();
-                let [least, greatest] = [least, greatest].map(|end| terms.number(end));
-                let [least, greatest] = [least, greatest].map(|end| self.stand_in(terms, end));
-                let sides = [terms.less(operands[0], least), terms.less(greatest, operands[0])];
-                let is_outside = terms.or(sides);
-                let parts = [terms.within(operands[0], &opened(&domain)), terms.not(is_outside)];
-                terms.and(parts)
-            }
-            _ => terms.with_operands(term, operands),
-        });
-        self.done = done;
-        replaced
-    }
-
-    /// That the constants are above the small literals and in the order of theirs, with neighbours next to each other.
-    fn in_order(&self, terms: &mut Terms) -> Term {
-        let (mut parts, mut last, one) = (Vec::new(), (0, terms.number(self.greatest_small)), terms.number(1));
-        for (&size, &constant) in &self.large {
-            let (constant, next) = (terms.read(constant, 0, &[]), terms.arithmetic(Arithmetic::Add, last.1, one));
-            parts.push(if size - 1 == last.0 { terms.equal(next, constant) } else { terms.less(last.1, constant) });
-            last = (size, constant);
-        }
-        terms.and(parts)
+        _ => terms.with_operands(term, operands),
     }
 }
 
-/// Gives a case `nat` or `int` in place of each wide range, and constants in place of its large literals.
-fn abstract_literals(case: &mut Case, advice: &mut Advice) -> Literals {
-    let (RuleSystem { terms, initial, rules, .. }, mut literals) = (&mut case.system, Literals::default());
+/// Changes each term of a case and its advice. `change` also hears whether it is the new value of an unbounded number.
+fn change_terms(case: &mut Case, advice: &mut Advice, mut change: impl FnMut(&mut Terms, Term, bool) -> Term) {
+    let RuleSystem { terms, initial, rules, .. } = &mut case.system;
+    for update in rules.iter_mut().flat_map(|rule| &mut rule.updates) {
+        let is_number = terms.variable(update.variable).domain.is_unbounded();
+        update.value = change(terms, update.value, is_number);
+    }
+    let in_rules = rules.iter_mut().flat_map(|rule| [&mut rule.guard, &mut rule.enabled]).chain([initial]);
+    let in_goals =
+        case.goals.iter_mut().flat_map(|it| it.conclusions.iter_mut().map(|it| &mut it.1).chain([&mut it.premise]));
+    let in_conditions = case.conditions.iter_mut().flat_map(|it| it.fires.iter_mut().chain([&mut it.enabled]));
+    for term in in_rules.chain(in_goals).chain(in_conditions).chain(&mut case.lasting).chain(advice.terms()) {
+        *term = change(terms, *term, false);
+    }
+}
+
+/// Gives a case `nat` or `int` in place of each wide range.
+fn open_wide_ranges(case: &mut Case, advice: &mut Advice) {
+    let RuleSystem { terms, initial, .. } = &mut case.system;
     let wide = terms.state_variables().map(|it| (it, terms.variable(it).domain.clone()));
     let wide: Vec<(Var, Domain)> = wide.filter(|(_, domain)| is_wide(domain) && !domain.is_unbounded()).collect();
     change_domains(terms, |domain| if is_wide(domain) { opened(domain) } else { domain.clone() });
@@ -128,22 +92,26 @@ fn abstract_literals(case: &mut Case, advice: &mut Advice) -> Literals {
         let is_within = for_all(terms, &indices, is_within);
         *initial = terms.and([*initial, is_within]);
     }
-    for update in rules.iter_mut().flat_map(|rule| &mut rule.updates) {
-        update.value = literals.replace(terms, update.value);
-        if terms.variable(update.variable).domain.is_unbounded() {
-            update.value = literals.stand_in(terms, update.value);
-        }
+    let mut done = FxHashMap::default();
+    change_terms(case, advice, |terms, term, _| terms.rewrite(term, &mut done, &mut with_plain_bounds));
+}
+
+/// Gives a case constants in place of its large literals. The result is the least reach that passes each literal.
+fn abstract_literals(case: &mut Case, advice: &mut Advice) -> i64 {
+    let mut literals = Literals::new(&case.system);
+    let mut replace = |case: &mut Case, literals: &mut Literals| {
+        change_terms(case, advice, |terms, term, is_number| {
+            let term = literals.replace(terms, term);
+            if is_number { literals.stand_in(terms, term, false) } else { term }
+        });
+    };
+    replace(case, &mut literals);
+    let (facts, reach) = literals.plan(&mut case.system.terms);
+    if facts != Term::TRUE {
+        replace(case, &mut literals);
+        case.system.initial = case.system.terms.and([case.system.initial, facts]);
     }
-    let in_rules = rules.iter_mut().flat_map(|rule| [&mut rule.guard, &mut rule.enabled]);
-    let in_goals =
-        case.goals.iter_mut().flat_map(|it| it.conclusions.iter_mut().map(|it| &mut it.1).chain([&mut it.premise]));
-    let in_conditions = case.conditions.iter_mut().flat_map(|it| it.fires.iter_mut().chain([&mut it.enabled]));
-    for term in in_rules.chain(in_goals).chain(in_conditions).chain(&mut case.lasting).chain(advice.terms()) {
-        *term = literals.replace(terms, *term);
-    }
-    let parts = [literals.replace(terms, *initial), literals.in_order(terms)];
-    *initial = terms.and(parts);
-    literals
+    reach
 }
 
 /// Whether a system subtracts or names a negative number. If not, the search begins with one negative number for all.
@@ -155,17 +123,14 @@ fn can_fall(system: &RuleSystem) -> bool {
 }
 
 /// The greatest number that the search begins with. Each further one costs more where numbers are indices, or may be
-/// negative. But a number must be able to pass each literal.
-fn first_reach(terms: &Terms, literals: &Literals, can_fall: bool) -> i64 {
+/// negative.
+fn usual_reach(terms: &Terms, can_fall: bool) -> i64 {
     let is_costly = |variable: Var| {
         let declared = terms.variable(variable);
         declared.indices.iter().any(|&index| terms.binder_domain(index).is_unbounded())
             || can_fall && declared.domain.bounds().is_some_and(|(least, _)| least.is_none())
     };
-    let usual =
-        if terms.state_variables().any(is_costly) { tuning::FIRST_REACH_IF_COSTLY } else { tuning::FIRST_REACH };
-    let room = if literals.large.is_empty() { 0 } else { literals.large.len() as i64 + 2 };
-    usual.max(literals.greatest_small + 1 + room).min(tuning::GREATEST_REACH)
+    if terms.state_variables().any(is_costly) { tuning::FIRST_REACH_IF_COSTLY } else { tuning::FIRST_REACH }
 }
 
 /// Cuts the types of a case that have [many](are_many) numbers, if there are any. Its guards then exclude each step
@@ -174,9 +139,10 @@ pub(crate) fn cut(case: &mut Case, advice: &mut Advice) -> Option<Vec<Term>> {
     if !are_many(&case.system.terms) {
         return None;
     }
-    let literals = abstract_literals(case, advice);
+    open_wide_ranges(case, advice);
+    let least_reach = abstract_literals(case, advice);
     let can_fall = can_fall(&case.system);
-    let greatest = first_reach(&case.system.terms, &literals, can_fall);
+    let greatest = usual_reach(&case.system.terms, can_fall).max(least_reach).min(tuning::GREATEST_REACH);
     let (whole, mut twin) = (&case.system, case.system.twin(Bound { greatest, has_margin: false }));
     let floor = if can_fall { -greatest } else { -1 };
     let marked = |own: &Domain, whole: &Domain| {
@@ -228,11 +194,7 @@ pub(crate) fn uncut<'a>(terms: &mut Terms, some: impl IntoIterator<Item = &'a mu
     change_domains(terms, |domain| if is_cut(domain) { opened(domain) } else { domain.clone() });
     for term in some {
         *term = terms.map_reads(*term, &mut |terms, variable, trace, arguments| {
-            let literal = terms.variable(variable).name.strip_prefix(LITERAL).and_then(|size| size.parse().ok());
-            match literal {
-                Some(size) => terms.number(size),
-                None => terms.read(variable, trace, arguments),
-            }
+            literals::meaning(terms, variable).unwrap_or_else(|| terms.read(variable, trace, arguments))
         });
     }
 }

@@ -126,6 +126,10 @@ pub(crate) const FIRST_REACH_IF_COSTLY: i64 = 3;
 pub(crate) const GREATEST_REACH: i64 = 12;
 /// A constant stands in for any greater literal.
 pub(crate) const GREATEST_SMALL_LITERAL: i64 = 5;
+/// The sums of such constants are kept only if none has to be greater than this, and the instance has so many numbers
+/// above them.
+pub(crate) const GREATEST_STAND_IN: i64 = 10;
+pub(crate) const ROOM_ABOVE_STAND_INS: i64 = 2;
 /// Of so many settled sets of processes, a rank may single out the first member and the last.
 pub(crate) const SETS_WITH_ENDS: usize = 2;
 /// A quantified part of a region with at most so many nodes stays, even if the samples could do without it.

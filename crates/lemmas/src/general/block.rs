@@ -64,6 +64,12 @@ impl Block {
         (self & !lanes) | (other & lanes)
     }
 
+    /// The same bits in other lanes.
+    pub fn rotated(mut self, turn: u32) -> Block {
+        self.0.rotate_left(turn as usize / 64);
+        Block(self.0.map(|word| word.rotate_left(turn)))
+    }
+
     pub fn len(&self) -> usize {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }

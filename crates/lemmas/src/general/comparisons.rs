@@ -79,6 +79,12 @@ impl Implicant<'_> {
                 let next = terms.arithmetic(Arithmetic::Add, below, one);
                 atoms.push(terms.less(next, above));
             }
+            for margin in kinds.margins_of(terms, below, &self.found.kinds) {
+                for (near, far) in [(below, above), (above, below)] {
+                    let end = terms.arithmetic(Arithmetic::Add, near, margin);
+                    atoms.extend([terms.less(end, far), terms.less(far, end)]);
+                }
+            }
         }
         // A place in one sequence is often one in another, moved by a length.
         let (places, lengths): (Vec<(i64, Term)>, Vec<_>) = numbers.iter().partition(|it| is_name(terms, it.1));

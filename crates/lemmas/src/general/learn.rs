@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 use super::cube::{BOUND, Cube, Literal, Tuple, Variable, add_conjuncts};
 use super::implicant::Implicant;
 use super::lightest::{Lightest, Scene, lightest};
-use super::linear::Reckoning;
 use super::pool::Gatherer;
 use super::samples::{self, Hit, Samples};
 use super::tuning;
@@ -359,9 +358,7 @@ impl Search<'_> {
         // then shows it.
         let usual = self.claims[at].weight.max(tuning::GOOD_ENOUGH[0]) + tuning::HEAVIER;
         let is_heavy = best.cube.as_ref().is_none_or(|cube| cube.weight > usual);
-        let light = best.cube.as_ref().filter(|_| !is_heavy && self.shape.has_arithmetic);
-        let reckoning = light.map_or(Reckoning::Other, |it| self.reckoning(&it.cube));
-        if self.take_equation(reckoning)? {
+        if self.take_equation(best.cube.as_ref().map(|it| &it.cube), is_heavy)? {
             return Ok(Lesson::Again);
         }
         if is_heavy {

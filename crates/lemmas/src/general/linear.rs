@@ -8,6 +8,7 @@ use hyperreg_model::rules::{Arithmetic, Binder, Domain, Node, Sort, Term, Terms,
 use itertools::Itertools;
 
 use super::block::LANES;
+use super::bounds::bounds;
 use super::cube::Cube;
 use super::implicant::Set;
 use super::kernel::{Kernel, LARGE_PRIME, small_multiple};
@@ -27,9 +28,20 @@ pub(super) fn combination(terms: &mut Terms, coefficients: impl Iterator<Item = 
     total.unwrap_or_else(|| terms.number(0))
 }
 
-fn equation(terms: &mut Terms, coefficients: &[i64], quantities: &[Term]) -> Term {
-    let [left, right] = [1, -1].map(|sign| combination(terms, coefficients.iter().map(|it| it * sign), quantities));
-    terms.equal(left, right)
+/// The quantities with positive coefficients and those with negative ones, as the two sides of a comparison.
+fn sides(terms: &mut Terms, coefficients: &[i64], quantities: &[Term]) -> [Term; 2] {
+    [1, -1].map(|sign| combination(terms, coefficients.iter().map(|it| it * sign), quantities))
+}
+
+/// How much is looked for. Each has more accidents than the one before, and so comes later.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Breadth {
+    #[default]
+    Narrow,
+    /// See [`Vocabulary::new`].
+    Wide,
+    /// The [bounds] too.
+    WithBounds,
 }
 
 /// The equations that no lemma has yet been made of, and the samples from which they were last read.
@@ -37,8 +49,7 @@ fn equation(terms: &mut Terms, coefficients: &[i64], quantities: &[Term]) -> Ter
 pub(super) struct Equations {
     waiting: Vec<Term>,
     samples: usize,
-    /// Whether they are of the wide vocabulary, which has more accidents and so comes later.
-    is_wide: bool,
+    breadth: Breadth,
     /// Those that have been made lemmas.
     taken: Vec<Term>,
     /// The restart during which those with a count are [doubted](Search::doubt_counts).
@@ -108,7 +119,8 @@ impl Search<'_> {
         let updates = actions.iter().flat_map(|action| &action.rule.updates).map(|update| update.value);
         let wraps = |term: Term| if let Node::Neighbour { wraps, .. } = *terms.node(term) { Some(wraps) } else { None };
         let neighbour = terms.subterms(updates).into_iter().find_map(wraps).filter(|_| sort == Sort::PROCESS);
-        let wide = self.equations.is_wide.then(|| standings(terms, actions, binders[1]));
+        let is_wide = self.equations.breadth > Breadth::Narrow;
+        let wide = is_wide.then(|| standings(terms, actions, binders[1]));
         let Vocabulary { quantities, conditions } = Vocabulary::new(terms, binders, neighbour, wide);
         let table = self.table(&[&quantities[..], &conditions].concat(), binders[0], sort)?;
 
@@ -141,21 +153,31 @@ impl Search<'_> {
                 let totals = used.iter().filter(|it| !is_single(it)).count();
                 if has_number
                     && (is_beyond_cubes || totals > 0)
-                    && (terms.free(condition).is_empty() && (at == 0 || self.equations.is_wide) || totals < 2)
+                    && (terms.free(condition).is_empty() && (at == 0 || is_wide) || totals < 2)
                 {
                     let mut premises = vec![condition];
                     for &quantity in &used {
                         let is_missing = terms.is(quantity, Value::MISSING);
                         premises.push(terms.not(is_missing));
                     }
-                    let (premise, body) = (terms.and(premises), equation(terms, &coefficients, &quantities));
+                    let [left, right] = sides(terms, &coefficients, &quantities);
+                    let (premise, body) = (terms.and(premises), terms.equal(left, right));
                     let lemma = terms.implies(premise, body);
                     found.push((condition != Term::TRUE, used.len(), terms.closure(lemma)));
                 }
             }
             settled.extend(kernel.equations.iter().map(|(last, _)| *last).filter(|_| at == 0));
         }
-        Ok(found.into_iter().sorted_by_key(|it| (it.0, it.1)).map(|it| it.2).collect())
+        let mut found = found.into_iter().sorted_by_key(|it| (it.0, it.1)).map(|it| it.2).collect_vec();
+        if self.equations.breadth == Breadth::WithBounds {
+            for coefficients in bounds(terms, &quantities, &table, self.budget)? {
+                let [greater, less] = sides(terms, &coefficients, &quantities);
+                let is_broken = terms.less(greater, less);
+                let lemma = terms.not(is_broken);
+                found.push(terms.closure(lemma));
+            }
+        }
+        Ok(found)
     }
 
     /// How much arithmetic a cube does.
@@ -191,26 +213,44 @@ impl Search<'_> {
         links.into_iter().skip(1).for_each(|at| self.ban_claim(at));
     }
 
+    /// Whether a cube does arithmetic about so many processes that it probably counts them.
+    fn counts_processes(&self, cube: &Cube) -> bool {
+        let named = cube.sorts.iter().filter(|&&sort| sort == Sort::PROCESS).count();
+        named >= tuning::FIRST_SIZE && self.reckoning(cube) != Reckoning::None
+    }
+
     /// Makes a lemma of an equation that the point of the world breaks, and begins again. Says whether there is one
-    /// that is worth more than a cube with so much arithmetic.
-    pub(super) fn take_equation(&mut self, reckoning: Reckoning) -> Result<bool, Stop> {
-        if reckoning == Reckoning::None || !self.shape.has_arithmetic || !self.uses(Heuristic::Equations) {
+    /// that is worth more than the best cube around that point.
+    pub(super) fn take_equation(&mut self, best: Option<&Cube>, is_heavy: bool) -> Result<bool, Stop> {
+        if !self.shape.has_arithmetic || !self.uses(Heuristic::Equations) {
             return Ok(false);
         }
-        let is_late = self.restarts > 0 || self.budget.spent() - self.begun > tuning::FIRST_TRY / 2;
-        let was_wide = std::mem::replace(&mut self.equations.is_wide, is_late);
-        if self.sampling.samples.rows.len() > 2 * self.equations.samples || was_wide != self.equations.is_wide {
+        let reckoning = best.filter(|_| !is_heavy).map_or(Reckoning::Other, |cube| self.reckoning(cube));
+        if reckoning == Reckoning::None {
+            return Ok(false);
+        }
+        let breadth = if best.is_some_and(|cube| self.counts_processes(cube)) {
+            Breadth::WithBounds
+        } else if self.restarts > 0 || self.budget.spent() - self.begun > tuning::FIRST_TRY / 2 {
+            Breadth::Wide
+        } else {
+            Breadth::Narrow
+        };
+        if self.sampling.samples.rows.len() > 2 * self.equations.samples || breadth > self.equations.breadth {
+            self.equations.breadth = self.equations.breadth.max(breadth);
             self.equations.samples = self.sampling.samples.rows.len();
             let equations = self.read_equations()?.into_iter();
             self.equations.waiting =
                 equations.flat_map(|it| [Some(it), self.on_second_trace(it)]).flatten().unique().collect();
         }
+        // Cubes that count are worse than a count that the prover may not follow.
+        let is_doubted = self.equations.doubted == Some(self.restarts) && breadth != Breadth::WithBounds;
         for lemma in self.equations.waiting.clone() {
             if self.equations.taken.contains(&lemma)
                 || (self.mixes_traces(lemma) && self.keeps_to_one_trace())
                 || (reckoning == Reckoning::Little
                     && !has_part(&self.problem.terms, lemma, |it| matches!(it, Node::Count(..) | Node::Sum(..))))
-                || (self.equations.doubted == Some(self.restarts) && has_count(&self.problem.terms, lemma))
+                || (is_doubted && has_count(&self.problem.terms, lemma))
                 || self.world.value(&self.problem.terms, lemma, &[], &[])?.is_true()
             {
                 continue;

@@ -14,11 +14,12 @@
 //! | Reachable states | `walks.rs`, `unrolling.rs`, `archive.rs`, `samples.rs`, `sampling.rs`, on `block.rs` |
 //! | The obligations of a cube | `check.rs`, `clauses.rs`, `processes.rs`, `spare.rs` |
 //! | From a counterexample to a cube | `learn.rs`, with `implicant.rs`, `pool.rs`, `weights.rs`, `traces.rs` and `lightest.rs` |
-//! | Equations in place of cubes | `linear.rs` and `checksums.rs`, on `quantities.rs` and `kernel.rs` |
+//! | Equations in place of cubes | `linear.rs`, `bounds.rs` and `checksums.rs`, on `quantities.rs` and `kernel.rs` |
 //! | From the instance to every size | `offer.rs` |
 
 mod archive;
 mod block;
+mod bounds;
 mod causes;
 mod check;
 mod checksums;

@@ -112,6 +112,8 @@ pub(super) const GREATEST_COEFFICIENT: i64 = 8;
 pub(super) fn points_for(quantities: usize) -> usize {
     quantities.saturating_sub(1).pow(2)
 }
+/// A bound on a number counts if the samples meet it with so many different totals.
+pub(super) const TOTALS_ON_A_BOUND: usize = 3;
 /// Equations are read off so many batches of samples, and then tested on all.
 pub(super) const BATCHES_FOR_EQUATIONS: usize = 6;
 

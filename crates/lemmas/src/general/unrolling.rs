@@ -116,7 +116,7 @@ impl Search<'_> {
         let ShortRuns { work, reached, misses, .. } = self.short_runs;
         let others = (self.budget.spent() - self.begun - work).saturating_sub(tuning::WORK_BEFORE_UNROLLING);
         let earned = others / (tuning::UNROLLING_SHARE.0 + misses / tuning::UNROLLING_SHARE.1);
-        self.uses(Heuristic::Unrolling) && work < earned + reached * tuning::REWARD_FOR_A_RUN
+        self.uses(Heuristic::Unrolling) && !self.is_hasty && work < earned + reached * tuning::REWARD_FOR_A_RUN
     }
 
     /// The learnt cubes that the goals need.

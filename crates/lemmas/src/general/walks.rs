@@ -219,6 +219,17 @@ impl Walks {
         block::rows(&(1..=gates.state_inputs).map(|input| self.can[2 * input]).collect::<Vec<_>>(), lanes)
     }
 
+    /// Lets the walks that are stuck go on from the states of others. A clock that moves in large steps soon meets its
+    /// end, so this spreads the constants with which most can happen.
+    fn replace(&mut self, gates: &Gates, stuck: Block) {
+        let turn = self.rng.u32(1..LANES as u32);
+        let replaced = stuck & !stuck.rotated(turn);
+        for input in (1..=gates.state_inputs as Bit).map(|input| 2 * input) {
+            let own = self.can[input as usize];
+            self.set(input, own.with(replaced, own.rotated(turn)));
+        }
+    }
+
     /// Walks from some of these states, trying each rule so many times. Returns some of the states on the way.
     pub fn walk(&mut self, gates: &Gates, rules: &[&Plan], from: &[&Row], sweeps: usize) -> Result<Vec<Row>, Stop> {
         let starts: Vec<&Row> = (0..LANES).map(|_| from[self.rng.usize(..from.len())]).collect();
@@ -251,10 +262,14 @@ impl Walks {
             if moved.is_empty() {
                 break;
             }
+            let stuck = !moved;
             while moved.len() > LANES / 4 {
                 moved = moved & Block::random(&mut self.rng);
             }
             found.extend(self.states(gates, moved));
+            if !gates.beyond.is_empty() {
+                self.replace(gates, stuck);
+            }
         }
         self.asleep.clear();
         Ok(found)
