@@ -138,7 +138,7 @@ pub(crate) const COST_OF_CENSUS: u64 = 8;
 /// The delay and the cost of the search for lemmas beside that of twins, which finds the plainest violations at once.
 pub(crate) const LEMMAS_BESIDE_TWINS: (u64, u64) = (100_000, 1);
 /// For a safety property it is the twins that wait, for the work of an easy proof.
-pub(crate) const TWINS_BESIDE_SAMPLES: u64 = 1_000_000;
+pub(crate) const TWINS_BESIDE_SAMPLES: u64 = 300_000;
 /// After the first figure of work, they then pause for the second.
 pub(crate) const PAUSE_OF_TWINS: (u64, u64) = (150_000, 4_000_000);
 /// After so much work, the search of twins costs so many times more.

@@ -1,6 +1,7 @@
 //! For each idea of the search about numbers, keys and parities: a property that needs it, and a twin that is false.
 
-use crate::proof_ideas::proves;
+use crate::proof_ideas::{proves, z3_agrees};
+use crate::support::Sandbox;
 
 #[test]
 fn a_sum_of_two_numbers_bounds_a_third() {
@@ -230,4 +231,89 @@ fn only_the_property_may_name_a_negative_number() {
         rule go_on when is_level { high := high + 1; is_level := false }
         property p: G (high < -2 -> low < -2)";
     proves(text, "low", ("low := high;", "low := high + 1;"));
+}
+
+#[test]
+fn a_step_between_large_literals_keeps_its_length() {
+    let account = "
+        var balance: int = 0
+        var is_checked: bool = false
+        rule deposit(i) { balance[i] := balance[i] + 20 }
+        rule check(i) when balance[i] >= -70 { is_checked[i] := true }
+        rule pay(i) when is_checked[i] { balance[i] := balance[i] - 30; is_checked[i] := false }
+        property p: always(balance[i] >= -100)";
+    z3_agrees(&proves(account, "is_checked[i] ->", ("balance[i] - 30", "balance[i] - 41")));
+    // Not all sums of these literals fit into a few numbers.
+    let tank = "
+        shared level: nat = 40
+        shared is_pumping: bool = false
+        rule start when level <= 20 { is_pumping := true }
+        rule stop when level >= 80 { is_pumping := false }
+        rule fill when is_pumping & level < 80 { level := level + 15 }
+        rule drain when !is_pumping & level > 20 { level := level - 10 }
+        property p: G (level >= 10 & level <= 100)";
+    proves(tank, "level", ("level + 15", "level + 45"));
+}
+
+#[test]
+fn a_large_literal_may_be_a_total_or_a_factor() {
+    let savings = "
+        shared checking: nat = 100
+        shared savings: nat = 50
+        rule save(n: nat) when n <= checking { checking := checking - n; savings := savings + n }
+        rule draw(n: nat) when n <= savings { checking := checking + n; savings := savings - n }
+        property p: G (checking + savings = 150)";
+    proves(savings, "150", ("savings := savings - n", "savings := 0"));
+    let transfers = "
+        var balance: nat = 100
+        rule pay(i, j) when balance[i] >= 10 { balance[i] := balance[i] - 10; balance[j] := balance[j] + 10 }
+        property p: G (sum(i. balance[i]) = 100 * count(i. true))";
+    proves(transfers, "100 * count(", ("balance[j] + 10", "balance[j] + 9"));
+}
+
+#[test]
+fn reals_may_be_a_margin_apart() {
+    let slots = "
+        type state = Idle | Booked | Sending
+        const Delay : real
+        var Now : real
+        var Free : real
+        array State[proc] : state
+        array Start[proc] : real
+        init (z) { State[z] = Idle && Now = 0.0 && Free = 0.0 && 0.0 < Delay }
+        unsafe (x y) { State[x] = Sending && State[y] = Sending }
+        transition tick () requires { forall_other j. (State[j] <> Sending || Now + Delay <= Start[j] + 1.0) }
+        { Now := Now + Delay }
+        transition book (i) requires { State[i] = Idle } { State[i] := Booked; Start[i] := Free; Free := Free + 1.125 }
+        transition send (i) requires { State[i] = Booked && Start[i] <= Now && Now <= Start[i] + 1.0 }
+        { State[i] := Sending }
+        transition stop (i) requires { State[i] <> Idle } { State[i] := Idle }";
+    let sandbox = Sandbox::with(&[("apart.cub", slots), ("touching.cub", &slots.replace("1.125", "1.0"))]);
+    sandbox.run("check apart.cub --max-size 0 --out proof").exits(0);
+    sandbox.write("it.smt2", &sandbox.run("certify proof --emit smt2").exits(0).stdout);
+    z3_agrees(&sandbox);
+    sandbox.run("check touching.cub").exits(1);
+}
+
+#[test]
+fn a_count_that_may_leak_is_a_bound() {
+    let references = "
+        shared references: nat = 0
+        shared is_freed: bool = false
+        var holds: bool = false
+        rule get(i) when !holds[i] & !is_freed { holds[i] := true; references := references + 1 }
+        rule put(i) when holds[i] { holds[i] := false; references := references - 1 }
+        rule crash(i) { holds[i] := false }
+        rule free when references = 0 { is_freed := true }
+        property p: always(holds[i] -> !is_freed)";
+    z3_agrees(&proves(references, "references >= count(", ("references = 0 {", "references <= 1 {")));
+    let votes = "
+        shared votes: nat = 0
+        shared is_committed: bool = false
+        var has_voted: bool = false
+        rule tally(i) when !has_voted[i] { has_voted[i] := true; votes := votes + 1 }
+        rule forget when votes > 0 { votes := votes - 1 }
+        rule commit when votes >= count(j. true) { is_committed := true }
+        property p: always(is_committed -> has_voted[i])";
+    proves(votes, ">= votes", ("tally(i) when !has_voted[i]", "tally(i)"));
 }

@@ -96,8 +96,21 @@ fn a_nat_below_zero_and_the_end_of_an_empty_sequence_are_errors() {
 
 #[test]
 fn a_size_at_which_numbers_were_cut_off_is_undecided() {
-    let text = "var n: nat = 0 rule up(i) { n[i] := n[i] + 1 } property p: G count(j. n[j] > 0) < 3";
+    let text = "
+        var n: nat = 0
+        shared begun: nat = 0
+        rule up(i) { n[i] := n[i] + 1; if n[i] = 0 { begun := begun + 1 } }
+        property p: G begun < 3";
     assert_eq!(verdict(text), "VIOLATED with 3 processes");
+}
+
+#[test]
+fn a_size_at_which_no_state_breaks_the_property_is_decided() {
+    let system = "var n: nat = 0 rule up(i) { n[i] := n[i] + 1 }";
+    assert_eq!(verdict(&format!("{system} property p: G count(j. n[j] > 0) < 3")), "VIOLATED at size 3");
+    // One process violates this too, but only with a number that is out of reach.
+    let far = format!("{system} property p: G (count(j. n[j] > 0) < 2 & forall j. n[j] < 5000000)");
+    assert_eq!(verdict(&far), "VIOLATED with 2 processes");
 }
 
 #[test]

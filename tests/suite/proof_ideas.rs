@@ -21,7 +21,7 @@ pub fn proves(text: &str, shown: &str, (right, wrong): (&str, &str)) -> Sandbox 
     sandbox
 }
 
-fn z3_agrees(sandbox: &Sandbox) {
+pub fn z3_agrees(sandbox: &Sandbox) {
     if has_tool("z3") {
         let said = sandbox.tool("z3", &["it.smt2"]).exits(0).stdout;
         assert!(said.contains("unsat") && said.lines().all(|line| line == "unsat"), "{said}");

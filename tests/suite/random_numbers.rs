@@ -10,6 +10,9 @@ use fastrand::Rng;
 use hyperreg::report::Answer;
 use hyperreg::{Engine, Input, Options, Role, Source, Verdict};
 
+use crate::proof_ideas::z3_agrees;
+use crate::support::Sandbox;
+
 const STEPS: usize = 3;
 const PROCESSES: usize = 2;
 
@@ -241,6 +244,20 @@ fn no_proof_contradicts_a_brute_force() {
     for (text, _) in hyperreg_testkit::seeds(16).map(protocol).filter(|(_, is_violated)| *is_violated) {
         assert_eq!(check(&text, &options).verdict, Verdict::Unknown, "{text}");
     }
+}
+
+#[test]
+fn z3_accepts_the_proofs() {
+    let mut proofs = 0;
+    for (text, _) in hyperreg_testkit::seeds(30).map(protocol).filter(|(_, is_violated)| !is_violated) {
+        let sandbox = Sandbox::with(&[("p.protocol", &text)]);
+        if sandbox.run("check p.protocol --max-size 0 --timeout 1 --out proof").first_line() == "HOLDS for every size" {
+            sandbox.write("it.smt2", &sandbox.run("certify proof --emit smt2").exits(0).stdout);
+            z3_agrees(&sandbox);
+            proofs += 1;
+        }
+    }
+    assert!(proofs > 1, "only {proofs} proofs were found");
 }
 
 #[test]

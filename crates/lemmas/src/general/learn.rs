@@ -358,7 +358,7 @@ impl Search<'_> {
         // then shows it.
         let usual = self.claims[at].weight.max(tuning::GOOD_ENOUGH[0]) + tuning::HEAVIER;
         let is_heavy = best.cube.as_ref().is_none_or(|cube| cube.weight > usual);
-        if self.take_equation(best.cube.as_ref().map(|it| &it.cube), is_heavy)? {
+        if self.prefer_equation(best.cube.as_ref().map(|it| &it.cube), is_heavy)? {
             return Ok(Lesson::Again);
         }
         if is_heavy {
@@ -381,6 +381,9 @@ impl Search<'_> {
             if best.cube.as_ref().map_or(Ok(true), |it| self.is_sampled(&it.cube))? {
                 self.world.point = point;
                 best = self.generalise(at, &breach, true)?;
+                if best.cube.is_none() && self.resort_to_equation()? {
+                    return Ok(Lesson::Again);
+                }
             }
         }
         // A cube that no sample has refuted since an earlier try gave it up may well be true.

@@ -219,16 +219,12 @@ impl Search<'_> {
         named >= tuning::FIRST_SIZE && self.reckoning(cube) != Reckoning::None
     }
 
-    /// Makes a lemma of an equation that the point of the world breaks, and begins again. Says whether there is one
-    /// that is worth more than the best cube around that point.
-    pub(super) fn take_equation(&mut self, best: Option<&Cube>, is_heavy: bool) -> Result<bool, Stop> {
-        if !self.shape.has_arithmetic || !self.uses(Heuristic::Equations) {
+    /// Takes an equation if there is one that is worth more than the best cube around the point of the world.
+    pub(super) fn prefer_equation(&mut self, best: Option<&Cube>, is_heavy: bool) -> Result<bool, Stop> {
+        if !self.shape.has_arithmetic {
             return Ok(false);
         }
         let reckoning = best.filter(|_| !is_heavy).map_or(Reckoning::Other, |cube| self.reckoning(cube));
-        if reckoning == Reckoning::None {
-            return Ok(false);
-        }
         let breadth = if best.is_some_and(|cube| self.counts_processes(cube)) {
             Breadth::WithBounds
         } else if self.restarts > 0 || self.budget.spent() - self.begun > tuning::FIRST_TRY / 2 {
@@ -236,6 +232,19 @@ impl Search<'_> {
         } else {
             Breadth::Narrow
         };
+        Ok(reckoning != Reckoning::None && self.take_equation(reckoning, breadth)?)
+    }
+
+    /// Takes any equation or bound, where there is no cube at all.
+    pub(super) fn resort_to_equation(&mut self) -> Result<bool, Stop> {
+        Ok(self.shape.has_arithmetic && self.take_equation(Reckoning::Other, Breadth::WithBounds)?)
+    }
+
+    /// Makes a lemma of an equation that the point of the world breaks, and begins again. Says whether there is one.
+    fn take_equation(&mut self, reckoning: Reckoning, breadth: Breadth) -> Result<bool, Stop> {
+        if !self.uses(Heuristic::Equations) {
+            return Ok(false);
+        }
         if self.sampling.samples.rows.len() > 2 * self.equations.samples || breadth > self.equations.breadth {
             self.equations.breadth = self.equations.breadth.max(breadth);
             self.equations.samples = self.sampling.samples.rows.len();
