@@ -317,3 +317,17 @@ fn a_count_that_may_leak_is_a_bound() {
         property p: always(is_committed -> has_voted[i])";
     proves(votes, ">= votes", ("tally(i) when !has_voted[i]", "tally(i)"));
 }
+
+#[test]
+fn a_lease_runs_out() {
+    let text = "
+        shared now: nat = 0
+        var is_held: bool = false
+        var expiry: nat = 0
+        rule tick { now := now + 1 }
+        rule grant(i) when !is_held[i] { is_held[i] := true; expiry[i] := now + 60 }
+        rule reap(i) when is_held[i] & now >= expiry[i] { is_held[i] := false }
+        fair tick, reap
+        property p: response(is_held[i], !is_held[i])";
+    proves(text, "expiry[i]", ("rule tick { now := now + 1 }", "rule tick { now := min(now + 1, 3) }"));
+}

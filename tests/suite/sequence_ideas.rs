@@ -108,3 +108,14 @@ fn an_entry_is_within_the_sequence_of_its_own_trace() {
         property p: forall a, b. forall i, j. G (log_a = log_b & at_a[i] = at_b[j] -> state_a[i] = state_b[j])";
     proves(text, "len(log_b)", ("log[at[i]]", "log[len(log) - 1]"));
 }
+
+#[test]
+fn messages_are_numbered_in_turn() {
+    let text = "
+        var channel: seq of nat = []
+        var sent, received: nat = 0
+        rule send(i) { channel[i] := append(channel[i], sent[i]); sent[i] := sent[i] + 1 }
+        rule receive(i) when len(channel[i]) > 0 { channel[i] := tail(channel[i]); received[i] := received[i] + 1 }
+        property p: always(len(channel[i]) > 0 -> head(channel[i]) = received[i])";
+    proves(text, "received[i] + ", ("sent[i] + 1", "min(2, sent[i] + 1)"));
+}

@@ -403,7 +403,8 @@ pub(super) fn failure(
     let own: Vec<Term> = setback.settled.into_iter().filter(|&lemma| writer.is_plain(lemma)).collect();
     let whole = RuleSystem { terms: writer.system.terms.clone(), ..product.system.clone() };
     let is_proved = !own.is_empty() && matches!(is_inductive(&whole, &own, budget), Ok(true));
-    let proved = own.into_iter().filter(|_| is_proved).map(|lemma| writer.show(lemma)).collect();
+    let proved =
+        own.into_iter().filter(|&lemma| is_proved && lemma != Term::TRUE).map(|lemma| writer.show(lemma)).collect();
     let mut fate = |(hint, fate): &(Term, Fate)| {
         let hint = writer.show(*hint);
         match fate {

@@ -1,10 +1,11 @@
 //! Which variables hold numbers of one kind, such as ballots: those that the system compares or assigns to each other.
 
-use hyperreg_model::rules::{Arithmetic, Binder, Node, Rule, Term, Terms, Update, Value, Var};
+use hyperreg_model::rules::{Binder, Node, Rule, Term, Terms, Update, Var};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::distances::Distances;
 use crate::entries::length;
 use crate::numbers::{is_cut, reach};
 
@@ -33,7 +34,7 @@ pub(crate) struct Kinds {
     compared: Vec<Var>,
     /// By variable with such numbers: the places of the rules that add to it.
     movers: FxHashMap<Var, Vec<usize>>,
-    /// The constants that guards add to a variable or subtract from it, such as a time limit, each with that variable.
+    /// See [`Distances::margins`].
     margins: Vec<(Term, Term)>,
 }
 
@@ -67,41 +68,6 @@ fn counts(terms: &Terms, update: &Update) -> bool {
         .any(|it| matches!(*terms.node(it), Node::Arithmetic(_, old, _) if is_old(old)))
 }
 
-/// The constants that rules only add to other numbers, or compare with literals. Such a constant is a distance, and its
-/// order with a place means nothing.
-fn strides<'a>(terms: &Terms, rules: impl Iterator<Item = &'a Rule> + Clone) -> Vec<Term> {
-    let updates = rules.clone().flat_map(|rule| &rule.updates);
-    let is_constant = |variable: Var| updates.clone().all(|update| update.variable != variable);
-    let (mut added, mut others) = (Vec::new(), updates.clone().map(|update| update.value).collect_vec());
-    for term in terms.subterms(rules.map(|rule| rule.guard).chain(others.clone())) {
-        match *terms.node(term) {
-            Node::Arithmetic(Arithmetic::Add, one, other) => added.extend([one, other]),
-            Node::Less(one, other) | Node::Equal(one, other) if terms.value(one).or(terms.value(other)).is_some() => {}
-            ref node => others.extend(node.operands()),
-        }
-    }
-    added.retain(|it| matches!(*terms.node(*it), Node::Read { variable, .. } if is_constant(variable)));
-    added.retain(|it| !others.contains(it));
-    added
-}
-
-/// See [`Kinds::margins`].
-fn margins<'a>(terms: &Terms, rules: impl Iterator<Item = &'a Rule> + Clone) -> Vec<(Term, Term)> {
-    let is_constant = |term: Term| match *terms.node(term) {
-        Node::Constant(value) => matches!(value, Value::Number(2..)),
-        Node::Read { variable, ref arguments, .. } => {
-            arguments.is_empty() && rules.clone().all(|rule| rule.update(variable).is_none())
-        }
-        _ => false,
-    };
-    let margin = |term: Term| {
-        let Node::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, own, by) = *terms.node(term) else { return None };
-        let is_variable = matches!(terms.node(own), Node::Read { .. }) && is_cut(terms.domain(own));
-        (is_variable && !is_constant(own) && is_constant(by)).then_some((by, own))
-    };
-    terms.subterms(rules.clone().map(|rule| rule.guard)).into_iter().filter_map(margin).collect()
-}
-
 impl Kinds {
     pub fn new<'a>(terms: &Terms, rules: impl Iterator<Item = &'a Rule> + Clone, initial: Term) -> Kinds {
         let (variables, mut compared) = (terms.variables.len(), Vec::new());
@@ -114,8 +80,8 @@ impl Kinds {
         let mut classes = UnionFind::new(variables + terms.binder_count());
         let of_binder = |binder: Binder| variables + binder.0 as usize;
         let has_numbers = reach(terms).is_some();
-        let strides = if has_numbers { strides(terms, rules.clone()) } else { Vec::new() };
-        let margins = if has_numbers { margins(terms, rules.clone()) } else { Vec::new() };
+        let Distances { strides, margins } =
+            if has_numbers { Distances::new(terms, rules.clone()) } else { Distances::default() };
         let mut join = |own: Option<usize>, mut leaves: Vec<Term>| {
             leaves.retain(|it| !strides.contains(it));
             let places = leaves.into_iter().filter_map(|leaf| match *terms.node(leaf) {
@@ -204,7 +170,7 @@ impl Kinds {
         one.is_empty() || other.is_empty() || one.iter().any(|it| other.contains(it))
     }
 
-    /// The [margins](Kinds::margins) of the numbers of its kind.
+    /// The [margins](Distances::margins) of the numbers of its kind.
     pub fn margins_of(&self, terms: &Terms, number: Term, names: &Names) -> Vec<Term> {
         let own = self.margins.iter().filter(|it| self.are_alike(terms, [it.1, number], names));
         own.map(|it| it.0).unique().collect()

@@ -16,6 +16,7 @@ pub mod config;
 mod cube;
 pub mod describe;
 mod dictated;
+mod distances;
 mod entries;
 mod equations;
 mod features;

@@ -234,14 +234,19 @@ impl<'a> Ranking<'a> {
             ranks.extend([read, opposite].map(|body| Open { binders: binders.clone(), body }));
         }
         ranks.extend([features.of_named(terms), features.fronts(terms), features.lags(terms)].concat());
-        let mut deductions: Vec<Deduction> =
-            ranks.into_iter().map(|rank| Deduction::Settles { rank, direction: None }).collect();
+        let ranks = ranks.into_iter().map(|rank| Deduction::Settles { rank, direction: None });
+        ranks.chain(self.plain_regions(features, false)).collect()
+    }
+
+    /// For each fairness condition: everywhere, and wherever it is enabled. The same at the elements that the formula
+    /// names, but at such a process only if it is `for_a_process`, since the views tell that one from the others.
+    fn plain_regions(&mut self, features: &Features, for_a_process: bool) -> Vec<Deduction> {
+        let (terms, mut deductions) = (&mut self.case.system.terms, Vec::new());
         for (at, condition) in self.case.conditions.iter().enumerate() {
             let binders: Vec<_> = condition.binders.iter().map(|&binder| terms.binder_like(binder)).collect();
             let enabled = Open { binders: condition.binders.clone(), body: condition.enabled }.at(terms, &binders);
             let mut regions = [Term::TRUE].into_iter().chain(enabled.ok().filter(|&it| it != Term::TRUE)).collect_vec();
-            // The views tell a process that the formula names from the others, but no other element.
-            if !is_viewed(terms, &binders, features.process) {
+            if for_a_process || !is_viewed(terms, &binders, features.process) {
                 let pairs = named(terms, &binders).into_iter().cartesian_product(regions.clone());
                 regions.extend(pairs.map(|(is_named, region)| terms.and([is_named, region])));
             }
@@ -432,7 +437,7 @@ impl<'a> Ranking<'a> {
             let ranks = features.distances(&mut self.case.system.terms, has_named_target);
             ranks.into_iter().map(|rank| Deduction::Settles { rank, direction: None }).collect_vec()
         });
-        let regions = plain.iter().filter(|it| matches!(it, Deduction::Neglects { .. })).cloned().collect_vec();
+        let regions = if to_named.is_empty() { Vec::new() } else { self.plain_regions(features, true) };
         let Features { shared, own, reached, related, phases, near, .. } = features;
         let is_table = |feature: &&Term| *self.case.system.terms.domain(**feature) != Domain::boolean();
         let mut narrow: Vec<Vec<Term>> =

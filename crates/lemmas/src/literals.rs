@@ -11,6 +11,7 @@ use hyperreg_model::source::Span;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::guesses::is_input;
 use crate::tuning;
 
 /// Starts the name of the constant that stands for a literal. Its size follows, and then any unit after a `*`.
@@ -159,8 +160,8 @@ impl Literals {
         let unit = |fact: Term| {
             let Node::Less(zero, unit) = *terms.node(fact) else { return None };
             let Node::Read { variable, ref arguments, .. } = *terms.node(unit) else { return None };
-            let is_constant = arguments.is_empty() && system.rules.iter().all(|rule| rule.update(variable).is_none());
-            (is_constant && terms.value(zero) == Some(Value::Number(0))).then_some(variable)
+            (arguments.is_empty() && is_input(system, variable) && terms.value(zero) == Some(Value::Number(0)))
+                .then_some(variable)
         };
         let units = terms.conjuncts(system.initial).into_iter().filter_map(unit).map(Some).chain([None]);
         let scales = units.map(|unit| (unit, Scale { unit, ..Scale::default() })).collect();

@@ -35,12 +35,8 @@ impl Features {
 
     /// Ranks that say how far a number of the process is below the greatest that any process has.
     pub fn lags(&self, terms: &mut Terms) -> Vec<Open> {
-        let numbers = self
-            .keys
-            .iter()
-            .filter(|&&it| is_cut(terms.domain(it)) && terms.domain(it).as_range().is_some())
-            .collect_vec();
-        let lag = |&own: &Term| {
+        let numbers = self.numbers(terms);
+        let lag = |own: Term| {
             let other = terms.binder_like(self.process);
             let map = [(self.process, terms.bound(other))];
             let theirs = terms.substitute(own, &map);
@@ -113,11 +109,18 @@ impl Features {
         named.into_iter().map(rank).collect()
     }
 
-    /// The numbers of the process that have no bound, and are never negative.
+    /// The numbers of the process that have no bound.
+    fn numbers(&self, terms: &Terms) -> Vec<Term> {
+        self.keys
+            .iter()
+            .copied()
+            .filter(|&it| is_cut(terms.domain(it)) && terms.domain(it).as_range().is_some())
+            .collect()
+    }
+
+    /// Those that are never negative.
     fn amounts(&self, terms: &Terms) -> Vec<Term> {
-        let is_amount =
-            |it: &Term| is_cut(terms.domain(*it)) && terms.domain(*it).as_range().is_some_and(|it| it.0 >= 0);
-        self.keys.iter().copied().filter(is_amount).collect()
+        self.numbers(terms).into_iter().filter(|&it| terms.domain(it).as_range().is_some_and(|it| it.0 >= 0)).collect()
     }
 
     /// Ranks that say how far the foremost load is from an end of the line, however many more may follow it.

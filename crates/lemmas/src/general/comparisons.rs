@@ -11,7 +11,28 @@ use itertools::Itertools;
 use super::implicant::Implicant;
 use super::tuning;
 use super::world::Problem;
-use crate::kinds::{Kinds, add_leaves};
+use crate::entries::length;
+use crate::kinds::{Kinds, Names, add_leaves};
+use crate::numbers::is_cut;
+
+/// How each entry among the numbers compares with another number plus its place, as when messages are numbered in turn.
+fn numberings(terms: &mut Terms, numbers: &[Term], kinds: &Kinds, names: &Names) -> Vec<Term> {
+    let place = |terms: &Terms, number: Term| {
+        let Node::Read { arguments, .. } = terms.node(number) else { return None };
+        arguments.last().copied().filter(|&it| is_cut(terms.domain(it)))
+    };
+    let mut atoms = Vec::new();
+    for (&entry, &first) in numbers.iter().cartesian_product(numbers) {
+        if let (Some(place), None) = (place(terms, entry), place(terms, first))
+            && length(terms, first).is_none()
+            && kinds.are_alike(terms, [entry, first], names)
+        {
+            let numbered = terms.arithmetic(Arithmetic::Add, first, place);
+            atoms.extend([terms.less(entry, numbered), terms.less(numbered, entry)]);
+        }
+    }
+    atoms
+}
 
 impl Implicant<'_> {
     /// Names the first and the last process by a key that never changes, such as an identifier, and adds that they are.
@@ -93,6 +114,10 @@ impl Implicant<'_> {
                 let moved = terms.arithmetic(Arithmetic::Add, length.1, near.1);
                 atoms.push(terms.equal(moved, far.1));
             }
+        }
+        if self.problem.has_sequences {
+            let others = lengths.iter().map(|it| it.1).collect_vec();
+            atoms.extend(numberings(terms, &others, kinds, &self.found.kinds));
         }
         atoms.into_iter().try_for_each(|atom| self.add(atom))
     }

@@ -68,6 +68,10 @@ fn has_part(terms: &Terms, lemma: Term, is_wanted: fn(&Node) -> bool) -> bool {
     terms.subterms([lemma]).iter().any(|&it| is_wanted(terms.node(it)))
 }
 
+fn has_total(terms: &Terms, lemma: Term) -> bool {
+    has_part(terms, lemma, |it| matches!(it, Node::Count(..) | Node::Sum(..)))
+}
+
 fn has_count(terms: &Terms, lemma: Term) -> bool {
     has_part(terms, lemma, |it| matches!(it, Node::Count(..)))
 }
@@ -168,6 +172,10 @@ impl Search<'_> {
             }
             settled.extend(kernel.equations.iter().map(|(last, _)| *last).filter(|_| at == 0));
         }
+        // What holds of each element holds of their sum too, which costs far more.
+        let of_each =
+            found.iter().filter(|it| !it.0 && !has_total(terms, it.2)).map(|it| terms.reads([it.2])).collect_vec();
+        found.retain(|it| !has_total(terms, it.2) || !of_each.contains(&terms.reads([it.2])));
         let mut found = found.into_iter().sorted_by_key(|it| (it.0, it.1)).map(|it| it.2).collect_vec();
         if self.equations.breadth == Breadth::WithBounds {
             for coefficients in bounds(terms, &quantities, &table, self.budget)? {
@@ -257,8 +265,7 @@ impl Search<'_> {
         for lemma in self.equations.waiting.clone() {
             if self.equations.taken.contains(&lemma)
                 || (self.mixes_traces(lemma) && self.keeps_to_one_trace())
-                || (reckoning == Reckoning::Little
-                    && !has_part(&self.problem.terms, lemma, |it| matches!(it, Node::Count(..) | Node::Sum(..))))
+                || (reckoning == Reckoning::Little && !has_total(&self.problem.terms, lemma))
                 || (is_doubted && has_count(&self.problem.terms, lemma))
                 || self.world.value(&self.problem.terms, lemma, &[], &[])?.is_true()
             {
