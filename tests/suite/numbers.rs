@@ -114,6 +114,18 @@ fn a_size_at_which_no_state_breaks_the_property_is_decided() {
 }
 
 #[test]
+fn a_least_size_is_claimed_for_two_values_of_another_sort() {
+    let text = "
+        type Value
+        var is_inside: bool = false
+        shared n: nat = 0
+        rule enter(i) { is_inside[i] := true }
+        rule tick { n := n + 1 }
+        property p: G (count(j. is_inside[j]) < 2 & (n < 5000000 | forall u: Value, v: Value. u = v))";
+    assert!(verdict(text).starts_with("VIOLATED with 2 processes"));
+}
+
+#[test]
 fn a_twin_decides_a_size_at_which_it_cuts_nothing_off() {
     let counted = "shared n: nat = 0 var on: bool = false rule set(i) when !on[i] { on[i] := true; n := n + 1 }";
     assert_eq!(verdict(&format!("{counted} property p: G n < 3")), "VIOLATED at size 3");

@@ -304,6 +304,10 @@ fn a_murphi_file_that_is_not_read_for_every_size_is_not_proved() {
     let ran = check("m.m", &with("users <= N; var seen: array [0..N] of boolean"), "--max-size 5").exits(3);
     assert!(ran.first_line().starts_with("UNKNOWN: m.m:3:") && ran.stdout.contains("from 2 up to 5"), "{ran:?}");
 
+    let larger = |invariant: &str| with(invariant).replace(MURPHI_HEAD, &MURPHI_HEAD.replace("N: 2", "N: 4"));
+    assert_eq!(check("m.m", &larger("users <= 4"), "--declared-sizes").exits(0).first_line(), "HOLDS at size 4");
+    assert!(certified("m.m", &larger("users <= 1"), "", 1).starts_with("VIOLATED at size 2\n"));
+
     let data = "const D: 2; type P: scalarset(2); V: scalarset(D); var a, b: array[P] of boolean; n: 0..D;
         startstate n := 0 end; rule n := (n + 1) % (D + 1) end; invariant n <= 2";
     assert!(certified("m.m", data, "", 1).starts_with("VIOLATED at size 2 (V = 3)"));

@@ -1,7 +1,8 @@
-//! Sizes at which the numbers of a system never pass some bound, although their types have none.
+//! Single sizes of a system with unbounded numbers: those at which no state breaks the property, and those at which the
+//! numbers never pass some bound.
 //!
-//! There the twin has exactly the runs of the system, so it can show that a property holds. That needs a system in
-//! which only the values of variables are unbounded: no index, parameter, choice or quantifier is.
+//! At the latter, the twin has exactly the runs of the system, so it can show that a property holds. That needs a
+//! system in which only the values of variables are unbounded: no index, parameter, choice or quantifier is.
 
 use hyperreg_budget::Budget;
 use hyperreg_model::error::Outcome;
@@ -26,15 +27,20 @@ fn have_sizes(system: &mut RuleSystem, sizes: &[usize]) -> Term {
 
 impl Instances<'_> {
     /// Whether no state of these sizes breaks the property, reachable or not, as with mutual exclusion and one process.
-    pub(super) fn holds_in_any_state(&self, sizes: &[usize], budget: &Budget) -> Outcome<bool> {
+    fn holds_in_any_state(&self, sizes: &[usize], budget: &Budget) -> Outcome<bool> {
         let Some(checks) = self.checks() else { return Ok(false) };
         let mut system = self.asked.system().clone();
         let (premise, conclusion) = (have_sizes(&mut system, sizes), system.terms.and(checks));
         entails(&system, &[premise], conclusion, budget)
     }
 
-    /// Whether the property holds at these sizes, by a twin that cuts nothing off. `None` if no such twin is found.
-    pub(super) fn decide_uncut(&self, sizes: &[usize], budget: &Budget) -> Outcome<Option<bool>> {
+    /// Whether the property holds at these sizes. `None` if that cannot be told without a proof for every size.
+    pub(super) fn decide_size(&self, sizes: &[usize], budget: &Budget) -> Outcome<Option<bool>> {
+        if self.holds_in_any_state(sizes, budget)? { Ok(Some(true)) } else { self.decide_uncut(sizes, budget) }
+    }
+
+    /// The same by a twin that cuts nothing off. `None` if no such twin is found.
+    fn decide_uncut(&self, sizes: &[usize], budget: &Budget) -> Outcome<Option<bool>> {
         let most = self.context.options.max_size.map_or(limits::BOUND, |most| most as i64);
         let bounds = std::iter::successors((most > 0).then_some(1), |&last| (last < most).then(|| most.min(2 * last)));
         for bound in bounds.map(Bound::with_margin) {

@@ -9,6 +9,7 @@ use hyperreg_budget::Budget;
 use hyperreg_model::error::{ErrorKind, Failure, Outcome};
 
 use super::instances::Instances;
+use super::larger::declared_size;
 use crate::inquiry::Inquiry;
 use crate::load::rules::{Aim, Asked};
 use crate::report::{Answer, DeadlockSearch, Verdict};
@@ -42,7 +43,7 @@ impl Inquiry<'_> {
             Some(answer) if answer.verdict == Verdict::Holds => answer,
             Some(Answer { verdict: Verdict::Violated, size: Some(size), smaller_undecided, .. }) => {
                 // A range may be empty at a small size, where the file then cannot be read.
-                for size in size..=size.max(asked.system().terms.sorts[0].fixed.unwrap_or(1)) {
+                for size in size..=size.max(declared_size(asked)) {
                     if let Some(answer) = verdict_at(self, size)?.filter(|answer| answer.verdict == Verdict::Violated) {
                         return Ok(Some(Answer { smaller_undecided, ..answer }));
                     }

@@ -313,13 +313,17 @@ impl<'a> Instances<'a> {
         Ok(None)
     }
 
+    /// The [bounds](Instances::bounds) of a round, or the sizes of a violation where those are larger.
+    pub fn bounds_around(&self, sizes: &[usize], round: usize) -> Vec<usize> {
+        self.bounds(round).iter().zip(sizes).map(|(&bound, &own)| bound.max(own)).collect()
+    }
+
     /// A violation with fewer processes. The other sorts are tried up to their sizes in this one, and
     /// then larger for as long as that is cheap.
     pub fn smaller(&self, sizes: &[usize], budget: &Budget) -> Outcome<Option<Finding>> {
         let sort = &self.asked.system().terms.sorts[0];
         let fewer = sort.fixed.unwrap_or(sort.least)..sizes[0];
-        let bounds =
-            |round| self.bounds(round).iter().zip(sizes).map(|(&bound, &own)| bound.max(own)).collect::<Vec<_>>();
+        let bounds = |round| self.bounds_around(sizes, round);
         let mut found = self.first_violation(fewer.clone(), &bounds(1), budget)?;
         let (most, work) = tuning::MORE_VALUES;
         for processes in fewer.take_while(|_| sizes.len() > 1) {

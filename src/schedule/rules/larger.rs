@@ -11,16 +11,24 @@ use hyperreg_race::portfolio::{Task, lock, race};
 
 use crate::inquiry::Inquiry;
 use crate::load::rules::Asked;
-use crate::options::Options;
+use crate::options::{Deadlock, Options};
 use crate::report::{Answer, Cause, Doubt, Verdict};
 use crate::runs::sizes::{other_sorts, usual_sizes};
 use crate::tuning;
+
+pub(super) fn declared_size(asked: &Asked) -> usize {
+    asked.system().terms.sorts[0].fixed.unwrap_or(1)
+}
 
 impl Inquiry<'_> {
     /// The answer with so many processes, and so many more values than declared of each other sort that the options
     /// leave free. `None` if the file cannot be read so.
     pub(super) fn resized(&self, asked: &Asked, size: usize, more: usize) -> Outcome<Option<Answer>> {
         let mut options = Options { size: Some(size), ..self.context.options.clone() };
+        // Most protocols get stuck with one process, which counts only if the file declares that size.
+        if size == 1 && declared_size(asked) > 1 {
+            options.deadlock = Deadlock::Stutter;
+        }
         let mut others = other_sorts(asked.system(), &usual_sizes(asked.system(), size));
         others.retain(|sort| more > 0 && options.sorts.iter().all(|(name, _)| *name != sort.name));
         if more > 0 && others.is_empty() {
@@ -37,13 +45,32 @@ impl Inquiry<'_> {
         }
     }
 
+    /// The violation, or one with fewer processes than it and the file have.
+    fn or_below_declared(&self, violation: Answer, asked: &Asked) -> Outcome<Answer> {
+        let search = |budget: &Budget| {
+            let sizes = 1..violation.size.unwrap_or(1).min(declared_size(asked));
+            let mut answers = sizes.filter_map(|size| self.on(budget).resized(asked, size, 0).transpose());
+            answers.find(|answer| !answer.as_ref().is_ok_and(|it| it.verdict == Verdict::Holds)).transpose()
+        };
+        Ok(match self.within(tuning::SMALLER_SIZES_WORK, search)? {
+            Some(None) => violation,
+            Some(Some(smaller)) if smaller.verdict == Verdict::Violated => smaller,
+            _ => Answer { smaller_undecided: true, ..violation },
+        })
+    }
+
     /// `obstacle` is the place that keeps the sizes from being open.
-    pub(super) fn beyond_declared(&self, asked: &Asked, obstacle: &Error) -> Outcome<Answer> {
+    pub(super) fn at_any_size(&self, asked: &Asked, obstacle: &Error) -> Outcome<Answer> {
+        let answer = self.beyond_declared(asked, obstacle)?;
+        if answer.verdict == Verdict::Violated { self.or_below_declared(answer, asked) } else { Ok(answer) }
+    }
+
+    fn beyond_declared(&self, asked: &Asked, obstacle: &Error) -> Outcome<Answer> {
         let (answer, options) = (self.as_read(asked)?, self.context.options);
         if answer.verdict != Verdict::Holds {
             return Ok(answer);
         }
-        let declared = asked.system().terms.sorts[0].fixed.unwrap_or(1);
+        let declared = declared_size(asked);
         let (work, more) = tuning::BEYOND_DECLARED;
         let (work, last) = options.max_size.map_or((work, declared + more), |most| (u64::MAX, most));
         let held = Mutex::new(declared);

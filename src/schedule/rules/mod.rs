@@ -55,7 +55,7 @@ enum First {
 impl<'a> Inquiry<'a> {
     pub(crate) fn rules(&self, asked: &Asked) -> Outcome<Answer> {
         match asked.file.obstacle.as_ref().filter(|_| self.context.options.size.is_none()) {
-            Some(obstacle) => self.beyond_declared(asked, obstacle),
+            Some(obstacle) => self.at_any_size(asked, obstacle),
             None => self.as_read(asked),
         }
     }

@@ -1,7 +1,7 @@
 //! The verdict for a system with numbers that have no bound. It has no finite instance, even at one size. So a property
 //! holds by a quantified proof, or by a twin that cuts nothing off, and only a run that stands over all numbers refutes it.
 
-use hyperreg_budget::Stop;
+use hyperreg_budget::{Budget, Stop};
 use hyperreg_model::error::{Failure, Outcome};
 use hyperreg_race::portfolio::{Task, attempt, race};
 
@@ -19,21 +19,22 @@ use crate::schedule::doubt::{self, EXHAUSTED, REJECTED};
 use crate::tuning;
 
 impl Inquiry<'_> {
-    /// Whether the property is shown to hold with fewer processes than a violation has, and no more of any other sort.
+    /// Whether the property is shown to hold with fewer processes than a violation has. The other sorts are tried as
+    /// [`Instances::smaller`] tries them.
     fn holds_with_fewer(&self, instances: &Instances, violation: &Answer) -> Outcome<bool> {
         let system = instances.asked.system();
         let sizes = sizes_of_answer(violation, system);
-        let holds = self.within(tuning::UNCUT_WORK, |budget| {
-            for smaller in (first_sizes(system, 1).start..sizes[0]).flat_map(|it| combinations(system, it, &sizes)) {
-                if !instances.holds_in_any_state(&smaller, budget)?
-                    && instances.decide_uncut(&smaller, budget)? != Some(true)
-                {
-                    return Ok(false);
-                }
-            }
-            Ok(true)
-        })?;
-        Ok(holds == Some(true))
+        let first_failure = |round: usize, budget: &Budget| {
+            let (fewer, bounds) = (first_sizes(system, 1).start..sizes[0], instances.bounds_around(&sizes, round));
+            let smaller = fewer.flat_map(|processes| combinations(system, processes, &bounds));
+            let mut verdicts = smaller.map(|sizes| instances.decide_size(&sizes, budget));
+            verdicts.find(|verdict| !matches!(verdict, Ok(Some(true)))).transpose()
+        };
+        if self.within(tuning::UNCUT_WORK, |budget| first_failure(1, budget))? != Some(None) {
+            return Ok(false);
+        }
+        let (most, work) = tuning::MORE_VALUES;
+        Ok(sizes.len() == 1 || self.within(work, |budget| first_failure(most, budget))?.flatten().is_none())
     }
 
     /// The violation, without the claim that fewer processes have none.
@@ -61,7 +62,7 @@ impl Inquiry<'_> {
         tasks.extend(uses_lemmas.then(|| Task::new(lemmas_wait, cost, |budget| lemmas.search(&budget))));
         if let Some(sizes) = instances.only() {
             tasks.push(Task::new(delay, cost, move |budget| {
-                let holds = instances.decide_uncut(&sizes, &budget)? == Some(true);
+                let holds = instances.decide_size(&sizes, &budget)? == Some(true);
                 Ok(holds.then(|| Conclusion::AtSizes(Box::new(sized_answer(instances.asked, &sizes, true)))))
             }));
         }
