@@ -331,3 +331,17 @@ fn a_lease_runs_out() {
         property p: response(is_held[i], !is_held[i])";
     proves(text, "expiry[i]", ("rule tick { now := now + 1 }", "rule tick { now := min(now + 1, 3) }"));
 }
+
+#[test]
+fn small_multiples_of_a_positive_constant_stay_exact() {
+    let text = "
+        const Faults: nat
+        axiom Faults > 0 & count(j. true) <= 5 * Faults
+        var vote: {unset, yes, no} = unset
+        shared has_yes, has_no: bool = false
+        rule cast(i, is_yes: bool) when vote[i] = unset { vote[i] := is_yes ? yes : no }
+        rule accept when count(j. vote[j] = yes) + 1 > 3 * Faults { has_yes := true }
+        rule refuse when count(j. vote[j] = no) + 1 > 3 * Faults { has_no := true }
+        property p: G !(has_yes & has_no)";
+    proves(text, "3 * Faults", ("<= 5 * Faults", "<= 6 * Faults"));
+}

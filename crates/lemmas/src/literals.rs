@@ -97,7 +97,7 @@ impl Scale {
     /// Decides what to keep of the literals, and gives the greatest number that this takes. The small ones give way if
     /// they leave no room for the sums.
     fn plan(&mut self) -> i64 {
-        let small = if self.unit.is_some() { 1 } else { tuning::GREATEST_SMALL_LITERAL };
+        let small = tuning::GREATEST_SMALL_LITERAL;
         let is_few = self.literals.len() as i64 <= tuning::GREATEST_STAND_IN;
         let sums = if is_few { self.all_sums() } else { Vec::new() };
         self.exact = small;

@@ -12,16 +12,16 @@ use super::tuning;
 /// The least value of `sign * (number - total)`, if some rows have a greater one and it is met with several totals.
 /// Where the cut alone bounds a number, it is met with only one.
 fn tight_gap(table: &[Vec<i64>], number: usize, totals: &[usize], sign: i64) -> Option<i64> {
-    let total = |row: &Vec<i64>| totals.iter().map(|&at| row[at]).sum::<i64>();
-    let gap = |row: &Vec<i64>| sign * (row[number] - total(row));
+    let total = |row: &Vec<i64>| totals.iter().map(|&at| i128::from(row[at])).sum::<i128>();
+    let gap = |row: &Vec<i64>| i128::from(sign) * (i128::from(row[number]) - total(row));
     let (least, greatest) = table.iter().map(gap).minmax().into_option()?;
     let tight = table.iter().filter(|row| gap(row) == least);
     let varies = |&at: &usize| !tight.clone().map(|row| row[at]).all_equal();
     let is_telling = least < greatest
-        && least.abs() <= tuning::GREATEST_COEFFICIENT
+        && least.abs() <= tuning::GREATEST_COEFFICIENT.into()
         && totals.iter().all(varies)
         && tight.clone().map(total).unique().nth(tuning::TOTALS_ON_A_BOUND - 1).is_some();
-    is_telling.then_some(least)
+    is_telling.then_some(least as i64)
 }
 
 /// The coefficients of combinations of the quantities that are negative in no row, those with one total first. The first
